@@ -1,0 +1,170 @@
+"""Every exception that batchmeta raises on purpose."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from batchmeta.engine.outcome import StepOutcome
+
+
+class BatchError(Exception):
+    """The base of the errors here. Its message is one line, fit to show to a user."""
+
+
+class NotFound(BatchError, LookupError):
+    """No job, execution or step has that id."""
+
+
+class UnknownJob(NotFound):
+    """No definition has that name."""
+
+
+class IllegalTransition(BatchError):
+    """The job or execution is not in a state that allows the operation."""
+
+
+class Unsupported(BatchError):
+    """The configured repository cannot do this."""
+
+
+class Refusal(BatchError):
+    """A job was not accepted or not started. Trying again unchanged would not help."""
+
+
+class InvalidParameters(Refusal, ValueError):
+    """Parameters or options do not fit. `errors` maps each field to what is wrong with it."""
+
+    def __init__(self, errors: Mapping[str, str]) -> None:
+        super().__init__(errors)
+        self.errors = dict(errors)
+
+    def __str__(self) -> str:
+        return "; ".join(f"{field}: {message}" for field, message in self.errors.items())
+
+
+class ParametersTooLarge(InvalidParameters):
+    """Parameters are past the limit on size or nesting."""
+
+
+class JobAlreadyRunning(Refusal):
+    """The instance has a running execution."""
+
+
+class JobAlreadyComplete(Refusal):
+    """The instance has completed."""
+
+
+class JobAbandoned(JobAlreadyComplete):
+    """The instance was abandoned, which closes it as completing does."""
+
+
+class JobNotRestartable(Refusal):
+    """The instance has run before, and its definition says `restartable=False`."""
+
+
+class JobStateUnknown(Refusal):
+    """An execution or step of the instance is UNKNOWN, so nobody knows what it committed."""
+
+
+class StartLimitExceeded(Refusal):
+    """A step has been started `start_limit` times."""
+
+
+class CheckpointPassedBy(Refusal):
+    """A restart would leave an unfinished step's checkpoint behind, as after a renaming."""
+
+
+class IdempotencyConflict(Refusal):
+    """The idempotency key belongs to a job with another name or other parameters."""
+
+
+class ConcurrencyKeyActive(Refusal):
+    """Another job has the concurrency key."""
+
+
+class InsideTransaction(Refusal):
+    """`.run()` was called inside `atomic()`, where no chunk could commit."""
+
+
+class DuplicateStep(BatchError):
+    """One execution used a step name twice."""
+
+
+class StepFailed(BatchError):
+    """A step failed. `__cause__` is the error, unless an earlier failure is being replayed."""
+
+    def __init__(self, outcome: "StepOutcome", reason: str) -> None:
+        super().__init__(f"Step {outcome.name!r} failed: {reason}")
+        self.outcome = outcome
+
+
+class SkipLimitExceeded(BatchError):
+    """One more item failed than `Skip.limit` allows. `__cause__` is its error."""
+
+
+class TransactionBroken(BatchError):
+    """Job code swallowed a database error, so its transaction cannot commit."""
+
+
+class InvalidContext(BatchError, ValueError):
+    """A context holds a value that cannot be stored, or its stored text cannot be decoded."""
+
+
+class InputError(BatchError):
+    """A reader cannot read its source, or cannot go on. `Skip` does not take it."""
+
+
+class InputChanged(InputError):
+    """The part of the source that is already committed is no longer what was read."""
+
+
+class ReadError(BatchError, ValueError):
+    """One record is bad and the reader has moved past it, so `Skip` can take it."""
+
+    def __init__(self, message: str, *, item: Any = None) -> None:
+        super().__init__(message)
+        self.item = item
+
+
+class OutputError(BatchError):
+    """A file writer cannot write or resume its file."""
+
+
+class JobTimeout(BatchError, TimeoutError):
+    """The attempt ran past its `timeout`."""
+
+
+class LeaseLost(BatchError):
+    """The attempt's worker died, froze or lost its database connection."""
+
+
+class JobCancelled(BatchError):
+    """The attempt was cancelled or stopped."""
+
+
+class JobInterrupted(BatchError):
+    """The attempt's worker shut down before it finished."""
+
+
+class RetryLater(Exception):
+    """Raise in a job to run it again after a delay, at no cost in attempts."""
+
+    def __init__(self, seconds: float | timedelta) -> None:
+        self.delay = seconds if isinstance(seconds, timedelta) else timedelta(seconds=seconds)
+        super().__init__(seconds)
+
+    def __str__(self) -> str:
+        return f"Postponed for {self.delay.total_seconds():g} s."
+
+
+class Unwind(BaseException):
+    """Leaves a job's function. Not an `Exception`, so that job code lets it pass."""
+
+
+class Stopped(Unwind):
+    """A stop, a cancel, a shutdown or `RetryLater` ends the execution at its checkpoint."""
+
+
+class OwnershipLost(Unwind):
+    """The attempt was recovered or lost its connection, and may commit nothing more."""

@@ -1,0 +1,78 @@
+"""`File`: a reference to a file, which can be stored as a job's parameter."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Self, cast
+
+from django.conf import settings
+from django.core.files.storage import storages
+from django.db.models.fields.files import FieldFile
+from pydantic_core import core_schema
+
+SCHEME = "storage://"
+
+
+@dataclass(frozen=True)
+class File:
+    """A path, or a name in the Django storage with the alias `storage`. Opened lazily.
+
+    As text, a path is itself and a stored file is `storage://ALIAS/NAME`.
+    """
+
+    name: str
+    storage: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", os.fspath(self.name))
+        if not self.name:
+            raise ValueError("a file needs a name")
+        if self.storage is None:
+            return
+        if self.storage not in settings.STORAGES:
+            raise ValueError(f"there is no storage {self.storage!r} in STORAGES")
+        name = PurePosixPath(self.name.replace("\\", "/"))
+        if name.is_absolute() or ".." in name.parts:
+            raise ValueError(f"{self.name!r} is not a name inside a storage")
+
+    @classmethod
+    def of(cls, source: "Self | str | os.PathLike[str] | FieldFile") -> Self:
+        """Refer to a path, to a file given as text, or to the file in a model's `FileField`."""
+        if isinstance(source, cls):
+            return source
+        if isinstance(source, FieldFile):
+            for alias in settings.STORAGES:
+                # default_storage is a lazy proxy, which forwards == but not `is`.
+                if source.storage == storages[alias]:
+                    return cls(source.name or "", alias)
+            raise ValueError(f"the storage of {source.name!r} is not in STORAGES")
+        if not isinstance(source, str | os.PathLike):
+            raise ValueError(f"expected a path or a stored file, not {type(source).__name__}")
+        text = os.fspath(source)
+        if text.startswith(SCHEME):
+            alias, _, name = text.removeprefix(SCHEME).partition("/")
+            return cls(name, alias)
+        return cls(text)
+
+    def open(self) -> IO[bytes]:
+        if self.storage is None:
+            return Path(self.name).open("rb")
+        return cast(IO[bytes], storages[self.storage].open(self.name, "rb"))
+
+    def size(self) -> int:
+        if self.storage is None:
+            return Path(self.name).stat().st_size
+        return storages[self.storage].size(self.name)
+
+    def __str__(self) -> str:
+        return self.name if self.storage is None else f"{SCHEME}{self.storage}/{self.name}"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            cls.of, serialization=core_schema.to_string_ser_schema()
+        )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
+        return {"type": "string", "format": "file"}

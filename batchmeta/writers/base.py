@@ -1,0 +1,45 @@
+"""What the engine asks of a writer."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+Writer: TypeAlias = Callable[[list[Any]], object]
+"""Writes items inside the chunk's transaction. It may be given an item more than once."""
+
+
+@runtime_checkable
+class ValidatingWriter(Protocol):
+    """A writer that can name its bad items, which saves the engine from halving to find them."""
+
+    def validate(self, items: list[Any]) -> list[Any]:
+        """Return, for each item, either its exception or a value that `__call__` accepts for it.
+
+        It writes nothing, and it checks that foreign keys exist.
+        """
+
+    def __call__(self, items: list[Any], /) -> object: ...
+
+
+@runtime_checkable
+class FileWriter(Protocol):
+    """A writer that cannot roll back. It gets each chunk once, after the skips are settled.
+
+    A dry run calls none of these methods.
+    """
+
+    def open(self, position: Any | None, *, instance: str, execution: int) -> None:
+        """Start this execution's own part file with what was committed up to `position`.
+
+        `instance` is the same for every execution of this step, and for no other step.
+        """
+
+    def __call__(self, items: list[Any], /) -> object: ...
+
+    def position(self) -> Any:
+        """Make what was written durable, and return where it ends, for the checkpoint."""
+
+    def publish(self) -> None:
+        """Put the finished file in place. Runs under the fence, before the step commits."""
+
+    def close(self, *, completed: bool) -> None:
+        """Release the file. Once the step has `completed`, no part file is needed any more."""
