@@ -1,0 +1,55 @@
+"""Conventions for tables that people open, edit and save in a spreadsheet."""
+
+import re
+import unicodedata
+from typing import Any
+
+# Leading apostrophes count, so that text which already looks escaped survives a round trip.
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?")
+
+
+def escape_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Plain numbers stay as is."""
+    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    """Undo `escape_formula`."""
+    return text[1:] if text.startswith("'") and escape_formula(text[1:]) == text else text
+
+
+def column_key(heading: str) -> str:
+    """Spell a heading one way, whatever its case and spacing: `Unit Price` is `unit_price`."""
+    return "_".join(unicodedata.normalize("NFC", heading).lower().split())
+
+
+class TableRow(dict[str, Any]):
+    """A dict keyed by `column_key`, which also answers to a heading as the file spells it."""
+
+    __slots__ = ()
+
+    def __missing__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return self[self._stored(key)]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(self._stored(key))
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(self._stored(key), value)
+
+    def __delitem__(self, key: str) -> None:
+        super().__delitem__(self._stored(key))
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return super().get(self._stored(key), default)
+
+    def pop(self, key: str, /, *default: Any) -> Any:
+        return super().pop(self._stored(key), *default)
+
+    def _stored(self, key: Any) -> Any:
+        if super().__contains__(key) or not isinstance(key, str):
+            return key
+        return column_key(key) if super().__contains__(column_key(key)) else key
