@@ -1,0 +1,120 @@
+"""`CsvReader`."""
+
+import csv
+from collections.abc import Iterator
+from typing import Any
+
+from batchmeta.exceptions import InputError, ReadError
+from batchmeta.readers.base import Position
+from batchmeta.readers.file import FileLike
+from batchmeta.readers.header import Columns, Header, HeaderRule
+from batchmeta.readers.layout import DELIMITERS, find_layout, parse
+from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
+from batchmeta.readers.stream import Records
+from batchmeta.spreadsheet import unescape_formula
+
+SKIP_EXPORT_COLUMNS = {"_line", "_phase", "_error"}
+
+
+class CsvReader(TextReader[dict[str, Any]]):
+    """Reads delimited text as dicts of text, keyed by the headings in lower case.
+
+    `columns` names the columns to read, in the spelling that the keys are to have, or maps
+    headings to keys. The delimiter and the header's line are found unless given.
+    """
+
+    def __init__(
+        self,
+        file: FileLike,
+        *,
+        encoding: str = "utf-8",
+        delimiter: str | None = None,
+        quotechar: str | None = '"',
+        columns: Columns | None = None,
+        header_line: int | None = None,
+        strip: bool = True,
+        unescape_formulas: bool | None = None,
+        max_record_size: int = MAX_RECORD_SIZE,
+    ) -> None:
+        super().__init__(file, encoding, max_record_size)
+        if delimiter is not None and len(delimiter) != 1:
+            raise ValueError(f"delimiter= takes one character, not {delimiter!r}.")
+        self.delimiter = delimiter
+        self.quotechar = quotechar
+        self.strip = strip
+        self.unescape_formulas = unescape_formulas
+        self._rule = HeaderRule(self.source, columns, header_line)
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        # The parser's own limit is one for the whole process, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
+        with self.open_lines() as lines:
+            parser, header = self._pass_header(lines)
+            if position is not None:
+                lines.resume(position)
+            unescape = self.unescape_formulas
+            if unescape is None:
+                unescape = SKIP_EXPORT_COLUMNS.issubset(header.headings)
+            while True:
+                lines.record.clear()
+                line = lines.number + 1
+                item: dict[str, Any] | ReadError
+                try:
+                    if (cells := next(parser, None)) is None:
+                        return
+                    stripped = list(map(str.strip, cells))
+                    if not any(stripped):
+                        continue
+                    cells = stripped if self.strip else cells
+                    item = header.row(list(map(unescape_formula, cells)) if unescape else cells)
+                except UnicodeError:
+                    raise
+                except csv.Error as error:
+                    item = self._bad_quotes(lines, line, error)
+                except ValueError as error:
+                    item = self._bad_record(lines, line, str(error))
+                self.line = line
+                yield item, lines.position()
+
+    def _pass_header(self, lines: Lines) -> tuple[Iterator[list[str]], Header]:
+        sample = lines.peek(self._rule.sample_size)
+        if sample:
+            self._check_first_line(lines, sample[0])
+        try:
+            delimiters = self.delimiter or DELIMITERS
+            delimiter, header = find_layout(sample, self._rule, delimiters, self.quotechar)
+        except InputError:
+            # Text that is undecodable or too long explains a missing header best.
+            for _ in sample:
+                lines.record.clear()
+                next(lines)
+            raise
+        parser = parse(lines, delimiter, self.quotechar, self.strip)
+        for _ in range(header.line - 1):
+            next(lines)
+            lines.record.clear()
+        if header.line:
+            try:
+                next(parser)
+            except csv.Error as error:
+                raise InputError(str(self._bad_quotes(lines, header.line, error))) from error
+        return parser, header
+
+    def _check_first_line(self, lines: Lines, first: str) -> None:
+        if first.startswith("PK\x03\x04"):
+            raise InputError(f"{self.source} is a workbook or a zip archive. Try XlsxReader.")
+        lines.encode(first, 1)
+        if "\0" in first:
+            column = first.index("\0") + 1
+            raise InputError(f"{self.source}, line 1, column {column}: found NUL. {SET_ENCODING}")
+
+    def _bad_quotes(self, lines: Lines, line: int, error: csv.Error) -> ReadError:
+        reason = f"a quote is misplaced or not closed ({error}); correct it, or set quotechar="
+        if len(lines.record) > 1:
+            # It may have swallowed good records, so there is no telling where to go on.
+            raise InputError(f"{self.source}, lines {line} to {lines.number}: {reason}.") from error
+        return self._bad_record(lines, line, reason)
+
+    def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
+        raw = "".join(lines.record).rstrip("\r\n")
+        return ReadError(f"{self.source}, line {line}: {reason}.", item=raw)

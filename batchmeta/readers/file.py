@@ -1,0 +1,36 @@
+"""What the readers of one file share."""
+
+import os
+from typing import IO, TypeAlias, TypeVar
+
+from django.db.models.fields.files import FieldFile
+
+from batchmeta.exceptions import InputChanged, InputError
+from batchmeta.files import File
+from batchmeta.readers.stream import StreamReader
+
+T = TypeVar("T")
+
+FileLike: TypeAlias = File | str | os.PathLike[str] | FieldFile
+
+
+class FileReader(StreamReader[T]):
+    def __init__(self, file: FileLike) -> None:
+        self.file = File.of(file)
+        self.source = str(self.file)
+        self.line: int | None = None
+
+
+def open_file(file: File) -> IO[bytes]:
+    # Other errors may pass, as a storage's time-out does, so they are left for `Retry` to match.
+    try:
+        return file.open()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot read {file}: {error.strerror or error}.") from error
+
+
+def changed(file: File, line: int) -> InputChanged:
+    return InputChanged(
+        f"{file} has changed at or before line {line}, up to which it is already committed. "
+        "Restore those lines to resume, or start a new instance."
+    )

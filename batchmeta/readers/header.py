@@ -1,0 +1,154 @@
+"""A table's header: where it is, and the keys that it gives to the cells below it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from batchmeta.exceptions import InputError
+from batchmeta.spreadsheet import NUMBER, TableRow, column_key
+
+Columns: TypeAlias = Iterable[str] | Mapping[str, str]
+
+SAMPLE_LINES = 100
+NAME_THE_HEADER = "Set header_line= or columns= to say where the header is."
+
+
+class SampleRow(NamedTuple):
+    """A row near the top of a file that is not blank. Its cells are stripped text."""
+
+    line: int
+    cells: list[str]
+    after_blank: bool
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def extent(self) -> int:
+        return max(index for index, cell in enumerate(self.cells, 1) if cell)
+
+
+def sample_rows(rows: Iterable[tuple[int, list[str]]]) -> list[SampleRow]:
+    sample, after_blank = [], False
+    for line, cells in rows:
+        cells = [cell.strip() for cell in cells]
+        if any(cells):
+            sample.append(SampleRow(line, cells, after_blank))
+        after_blank = not any(cells)
+    return sample
+
+
+def below_titles(sample: list[SampleRow]) -> SampleRow | None:
+    """Return the row that starts a table of several columns.
+
+    Above it there may be titles, of one cell each, and a narrower block set off by a blank row.
+    """
+    first = next((row for row in sample if row.filled > 1), None)
+    if first is None:
+        return None
+    for index, row in enumerate(sample):
+        if row.line > first.line and row.after_blank:
+            above = max(other.extent for other in sample[:index])
+            wider = [other.extent > above for other in sample[index + 1 :]]
+            if row.filled > above and sum(wider) * 2 > len(wider):
+                return row
+    return first
+
+
+class HeaderRule:
+    """What the caller said about the header, and the search for one that fits."""
+
+    def __init__(self, source: str, columns: Columns | None, line: int | None) -> None:
+        if isinstance(columns, str):
+            raise TypeError("columns= takes a list of names, not one string.")
+        if not isinstance(columns, Mapping):
+            columns = {name: name for name in columns or ()}
+        if line == 0 and not columns:
+            raise ValueError("header_line=0 says that there is no header, so columns= is needed.")
+        self.source = source
+        self.columns: dict[str, str] = dict(columns)
+        self.line = line
+
+    @property
+    def sample_size(self) -> int:
+        return SAMPLE_LINES + (self.line or 0)
+
+    def find(self, sample: list[SampleRow]) -> SampleRow | None:
+        """Return the likeliest header, or None if no row suggests one."""
+        if self.line == 0:
+            return SampleRow(0, list(self.columns), after_blank=False)
+        if self.line:
+            return next((row for row in sample if row.line == self.line), None)
+        if self.columns:
+            return min(sample, key=lambda row: len(self.missing(row)), default=None)
+        return below_titles(sample)
+
+    def missing(self, row: SampleRow) -> list[str]:
+        present = set(map(column_key, row.cells))
+        return [name for name in self.columns if column_key(name) not in present]
+
+    def header(self, row: SampleRow | None, sample: list[SampleRow]) -> "Header":
+        """Check the row that was found. Without one, the table has a single column."""
+        if row is None and self.line:
+            raise InputError(f"{self.source}, line {self.line}: header_line= names an empty line.")
+        if row is None and not sample:
+            raise InputError(f"{self.source} is empty: it has no header.")
+        row = row or sample[0]
+        where = f"{self.source}, line {row.line}"
+        if missing := self.missing(row):
+            raise InputError(
+                f"{where}: the header lacks {', '.join(map(repr, missing))}, which columns= "
+                f"names. It has {', '.join(map(repr, row.cells))[:300]}."
+            )
+        guessed = self.line is None and not self.columns and row is not sample[0]
+        if guessed and any(map(NUMBER.fullmatch, row.cells)):
+            raise InputError(
+                f"{where}: this could be the header, or data under line {sample[0].line}. "
+                f"{NAME_THE_HEADER}"
+            )
+        return Header(row, self._keys(row, where), complete=not self.columns)
+
+    def _keys(self, row: SampleRow, where: str) -> dict[str, int]:
+        wanted = {column_key(name): key for name, key in self.columns.items()}
+        keys: dict[str, int] = {}
+        for index, heading in enumerate(row.cells):
+            key = wanted.get(column_key(heading)) if wanted else column_key(heading)
+            if key in keys:
+                raise InputError(
+                    f"{where}, column {index + 1}: {heading!r} also heads column {keys[key] + 1}. "
+                    "Rename one, or set columns= to leave both out."
+                )
+            if key:
+                keys[key] = index
+        return keys
+
+
+class Header:
+    """Turns cells into a dict. If it is to be `complete`, no value may be left without a key."""
+
+    def __init__(self, row: SampleRow, keys: dict[str, int], *, complete: bool) -> None:
+        self.line = row.line
+        self.headings = row.cells
+        self._keys = keys
+        self._widths = range(row.extent, len(row.cells) + 1)
+        self._plain_width = len(keys) if len(keys) == len(row.cells) else None
+        self._unnamed = [
+            index
+            for index, heading in enumerate(row.cells)
+            if not heading and (complete or index >= row.extent)
+        ]
+
+    def row(self, cells: Sequence[Any]) -> TableRow:
+        """Raise ValueError if the cells do not fit."""
+        if len(cells) == self._plain_width:
+            return TableRow(zip(self._keys, cells, strict=False))
+        if len(cells) not in self._widths:
+            named = f"the header on line {self.line}" if self.line else "columns="
+            raise ValueError(f"expected {self._widths[0]} cells like {named}, found {len(cells)}")
+        for index in self._unnamed:
+            if index < len(cells) and cells[index] != "":
+                raise ValueError(
+                    f"column {index + 1} has a value but no heading on line {self.line}; "
+                    "give it one, or set columns= or header_line="
+                )
+        return TableRow({key: cells[index] for key, index in self._keys.items()})

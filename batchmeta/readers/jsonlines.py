@@ -1,0 +1,53 @@
+"""`JsonLinesReader`."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from batchmeta.exceptions import ReadError
+from batchmeta.readers.base import Position
+from batchmeta.readers.file import FileLike
+from batchmeta.readers.lines import MAX_RECORD_SIZE, TextReader
+from batchmeta.readers.stream import Records
+
+
+class JsonLinesReader(TextReader[dict[str, Any]]):
+    """Reads one JSON object from each line. `parse_float=Decimal` keeps every digit."""
+
+    def __init__(
+        self,
+        file: FileLike,
+        *,
+        encoding: str = "utf-8",
+        parse_float: Callable[[str], Any] = float,
+        max_record_size: int = MAX_RECORD_SIZE,
+    ) -> None:
+        super().__init__(file, encoding, max_record_size)
+        self._decoder = json.JSONDecoder(parse_float=parse_float, parse_constant=_refuse_constant)
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        with self.open_lines() as lines:
+            if position is not None:
+                lines.resume(position)
+            for text in lines:
+                lines.record.clear()
+                if not text.isspace():
+                    self.line = lines.number
+                    yield self._parse(text.rstrip("\r\n")), lines.position()
+
+    def _parse(self, text: str) -> dict[str, Any] | ReadError:
+        try:
+            item = self._decoder.decode(text)
+        except json.JSONDecodeError as error:
+            problem = f", column {error.colno}: expected one JSON object a line ({error.msg})"
+        except (ValueError, RecursionError) as error:
+            problem = f": {error}"
+        else:
+            if isinstance(item, dict):
+                return item
+            problem = ": expected one JSON object a line, found another kind of value"
+        return ReadError(f"{self.source}, line {self.line}{problem}.", item=text)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")

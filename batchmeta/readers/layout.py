@@ -1,0 +1,106 @@
+"""Which delimiter and header the top of a CSV file shows."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from batchmeta.exceptions import InputError
+from batchmeta.readers.header import Header, HeaderRule, SampleRow, sample_rows
+
+if TYPE_CHECKING:
+    from _csv import Reader as Parser
+
+DELIMITERS = ",;\t|"
+
+
+@dataclass
+class Layout:
+    """The sample as one delimiter splits it."""
+
+    delimiter: str
+    sample: list[SampleRow]
+    header: SampleRow
+
+    @property
+    def body(self) -> list[SampleRow]:
+        return [row for row in self.sample if row.line > self.header.line]
+
+    @property
+    def at_top(self) -> bool:
+        return self.header is self.sample[0]
+
+    @property
+    def consistent(self) -> bool:
+        width = self.header.extent
+        fits = [row.extent <= width <= len(row.cells) for row in self.body]
+        return sum(fits) * 2 >= len(fits) if fits else self.at_top or self.header.after_blank
+
+
+def find_layout(
+    lines: list[str], rule: HeaderRule, delimiters: str, quotechar: str | None
+) -> tuple[str, Header]:
+    samples = {each: sample_rows(_rows(lines, each, quotechar)) for each in delimiters}
+    layouts = [
+        Layout(delimiter, sample, header)
+        for delimiter, sample in samples.items()
+        if (header := rule.find(sample))
+    ]
+    best = _likeliest(layouts, rule)
+    if not best:
+        return delimiters[0], rule.header(None, samples[delimiters[0]])
+    if len(best) > 1:
+        raise InputError(
+            f"{rule.source}, line {best[0].header.line or 1}: the cells could be separated by "
+            f"{' or '.join(repr(layout.delimiter) for layout in best)}. Set delimiter=."
+        )
+    layout = best[0]
+    # Some programs end every row but the header with a delimiter.
+    ends = [row.cells[len(layout.header.cells) :] for row in layout.body]
+    if len(ends) > 1 and all(end == [""] for end in ends):
+        layout.header.cells.append("")
+    return layout.delimiter, rule.header(layout.header, layout.sample)
+
+
+def _likeliest(layouts: list[Layout], rule: HeaderRule) -> list[Layout]:
+    if rule.columns and layouts:
+        layouts.sort(key=lambda each: (len(rule.missing(each.header)), -len(each.header.cells)))
+        if rule.line != 0 or len(rule.columns) == 1:
+            return layouts[:1]
+        return [each for each in layouts if each.consistent] or layouts[:1]
+    if rule.line:
+        split = [each for each in layouts if len(each.header.cells) > 1]
+        return [each for each in split if each.consistent] or split or layouts[:1]
+    consistent = [each for each in layouts if each.consistent]
+    if not consistent:
+        return [each for each in layouts if each.at_top]
+    # A lower header is only a row of the upper one's table, unless it is set off and wider.
+    top = min((each.header for each in consistent), key=lambda header: header.line)
+    return [
+        each
+        for each in consistent
+        if each.header.line == top.line
+        or (each.header.after_blank and each.header.filled > top.filled)
+    ]
+
+
+def parse(lines: Iterator[str], delimiter: str, quotechar: str | None, strip: bool) -> "Parser":
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quotechar=quotechar,
+        quoting=csv.QUOTE_MINIMAL if quotechar else csv.QUOTE_NONE,
+        skipinitialspace=strip and delimiter != " ",
+        strict=True,
+    )
+
+
+def _rows(
+    lines: list[str], delimiter: str, quotechar: str | None
+) -> Iterator[tuple[int, list[str]]]:
+    parser = parse(iter(lines), delimiter, quotechar, strip=True)
+    while (start := parser.line_num) < len(lines):
+        try:
+            yield start + 1, next(parser)
+        except csv.Error:
+            yield start + 1, [lines[start]]

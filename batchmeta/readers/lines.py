@@ -1,0 +1,138 @@
+"""A text file as lines, with a position that can tell whether the text before it has changed."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, Self, TypeVar
+
+from batchmeta.exceptions import InputError
+from batchmeta.files import File
+from batchmeta.readers.file import FileLike, FileReader, changed, open_file
+
+T = TypeVar("T")
+
+MAX_RECORD_SIZE = 1_000_000
+BLOCK = 1 << 16
+SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
+
+
+class Lines:
+    """Iterates over lines with their endings. Call `record.clear()` where a record ends."""
+
+    def __init__(self, file: File, text: IO[str], max_record_size: int) -> None:
+        self.number = 0
+        self.record: list[str] = []
+        self._file = file
+        self._text = text
+        self._limit = max_record_size
+        self._ahead: deque[str] = deque()
+        self._offset = self._record_offset = self._checksum = 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        line = self._ahead.popleft() if self._ahead else self._text.readline(self._limit + 1)
+        if not line:
+            raise StopIteration
+        if not self.record:
+            self._record_offset = self._offset
+        self.record.append(line)
+        self.number += 1
+        self._offset += len(line)
+        if self._offset - self._record_offset > self._limit:
+            raise InputError(
+                f"{self._file}, line {self.number - len(self.record) + 1}: the record is longer "
+                f"than {self._limit:,} characters. Close its quote, or raise max_record_size=."
+            )
+        self._checksum = zlib.crc32(self.encode(line, self.number), self._checksum)
+        return line
+
+    def encode(self, line: str, number: int) -> bytes:
+        """Return the line as UTF-8, which fails just where the file could not be decoded."""
+        try:
+            return line.encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{self._file}, line {number}, column {error.start + 1}: cannot decode the byte "
+                f"0x{ord(line[error.start]) & 0xFF:02X}. {SET_ENCODING}"
+            ) from None
+
+    def peek(self, count: int) -> list[str]:
+        """Return the first lines, unchecked, without moving past them."""
+        size = 0
+        while len(self._ahead) < count and size <= self._limit:
+            if not (line := self._text.readline(self._limit + 1)):
+                break
+            self._ahead.append(line)
+            size += len(line)
+        return list(self._ahead)
+
+    def position(self) -> tuple[int, int, int]:
+        return self._offset, self.number, self._checksum
+
+    def resume(self, position: Sequence[int]) -> None:
+        """Move on to `position` without parsing, and refuse if the text before it differs."""
+        offset, self.number, checksum = position
+        last = "\n"
+        while self._offset < offset:
+            size = min(BLOCK, offset - self._offset)
+            if not (block := self._ahead.popleft() if self._ahead else self._text.read(size)):
+                break
+            if len(block) > offset - self._offset:
+                self._ahead.appendleft(block[offset - self._offset :])
+                block = block[: offset - self._offset]
+            self._offset += len(block)
+            self._checksum = zlib.crc32(block.encode(errors="surrogatepass"), self._checksum)
+            last = block[-1]
+        if (self._offset, self._checksum) != (offset, checksum):
+            raise changed(self._file, self.number)
+        # The file ended here without a line ending. It may have gained one, but no more text.
+        if last not in "\r\n":
+            self.number -= 1
+            if next(self, "").strip():
+                raise changed(self._file, self.number)
+        self.record.clear()
+
+
+class TextReader(FileReader[T]):
+    """A reader of a text file, which is decompressed if its name ends in `.gz`."""
+
+    def __init__(self, file: FileLike, encoding: str, max_record_size: int) -> None:
+        super().__init__(file)
+        codec = codecs.lookup(encoding).name
+        self.encoding = "utf-8-sig" if codec == "utf-8" else codec
+        self.max_record_size = max_record_size
+        self._stored: IO[bytes] | None = None
+        self._size = 0
+
+    def progress(self) -> float | None:
+        if self._stored is None or not self._size:
+            return None
+        return 1.0 if self._stored.closed else min(self._stored.tell() / self._size, 1.0)
+
+    @contextmanager
+    def open_lines(self) -> Iterator[Lines]:
+        with ExitStack() as stack:
+            self._stored = stack.enter_context(open_file(self.file))
+            self._size = self.file.size()
+            binary: Any = self._stored
+            if self.file.name.lower().endswith(".gz"):
+                binary = gzip.GzipFile(fileobj=binary, mode="rb")
+            # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
+            text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
+            lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
+            try:
+                yield lines
+            except UnicodeError as error:
+                raise InputError(
+                    f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
+                ) from error
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise InputError(
+                    f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
+                ) from error

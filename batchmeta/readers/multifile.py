@@ -1,0 +1,94 @@
+"""`MultiFileReader`."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from batchmeta.exceptions import InputChanged, InputError, ReadError
+from batchmeta.files import File
+from batchmeta.readers.base import Position, Reader
+from batchmeta.readers.csv import CsvReader
+from batchmeta.readers.file import FileLike, open_file
+from batchmeta.readers.stream import Records, StreamReader
+
+
+class MultiFileReader(StreamReader[Any]):
+    """Reads files in the order given, each with the reader that `reader(file)` returns.
+
+    `files` may be a callable, which is called when the step runs.
+    """
+
+    def __init__(
+        self,
+        files: Iterable[FileLike] | Callable[[], Iterable[FileLike]],
+        reader: Callable[[File], Reader[Any]] = CsvReader,
+    ) -> None:
+        if isinstance(files, str | os.PathLike | File):
+            raise TypeError("MultiFileReader takes a list of files, such as sorted(path.glob(…)).")
+        self.files = files
+        self.reader = reader
+        self.source: str | None = None
+        self.line: int | None = None
+        self._listed: list[File] | None = None
+        self._index = 0
+        self._current: Any = None
+
+    def records(self, position: Position | None) -> Records[Any]:
+        files = self._list()
+        start, checksum, inner = position or (0, 0, None)
+        if start >= len(files) or _checksum(files[:start]) != checksum:
+            raise InputChanged(
+                f"The files are no longer those whose first {start + 1} are committed in whole "
+                "or in part. Restore them and their order to resume, or start a new instance."
+            )
+        for index in range(start, len(files)):
+            if index > start:
+                checksum, inner = _checksum([files[index - 1]], checksum), None
+            self._index, self.source = index, str(files[index])
+            self._current = reader = self.reader(files[index])
+            try:
+                for item in _with_bad_records(reader, inner):
+                    self.line = getattr(reader, "line", None)
+                    yield item, (index, checksum, reader.position())
+            finally:
+                if hasattr(reader, "close"):
+                    reader.close()
+
+    def progress(self) -> float | None:
+        if not self._listed:
+            return None
+        share = self._current.progress() if hasattr(self._current, "progress") else None
+        return (self._index + (share or 0)) / len(self._listed)
+
+    def _list(self) -> list[File]:
+        if self._listed is None:
+            files = self.files() if callable(self.files) else self.files
+            self._listed = [File.of(file) for file in files]
+        if not self._listed:
+            raise InputError("MultiFileReader was given no files.")
+        return self._listed
+
+
+def _with_bad_records(reader: Reader[Any], position: Position | None) -> Iterator[Any]:
+    while True:
+        try:
+            for item in reader.read(position):
+                position = reader.position()
+                yield item
+        except ReadError as error:
+            if reader.position() == position:
+                raise
+            position = reader.position()
+            yield error
+        else:
+            return
+
+
+def _checksum(files: list[File], checksum: int = 0) -> int:
+    """One number for all finished files keeps the position small, however many there are."""
+    for file in files:
+        with open_file(file) as stream:
+            while block := stream.read(1 << 20):
+                checksum = zlib.crc32(block, checksum)
+    return checksum

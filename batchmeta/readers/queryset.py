@@ -1,0 +1,95 @@
+"""`QuerySetReader`."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Manager, QuerySet
+from django.db.models.query import FlatValuesListIterable, ValuesListIterable
+from django.db.models.utils import create_namedtuple_class
+
+from batchmeta.exceptions import InputChanged
+from batchmeta.readers.base import Position
+from batchmeta.readers.keyset import Keyset, unpageable
+from batchmeta.readers.stream import Records, StreamReader
+
+STORABLE = frozenset(
+    {type(None), bool, int, float, str, bytes, Decimal, date, time, datetime, timedelta, UUID}
+)
+
+
+class QuerySetReader(StreamReader[Any]):
+    """Reads a queryset in its own order, a page at a time, each page after the last row's key."""
+
+    def __init__(self, queryset: QuerySet[Any, Any] | Manager[Any], *, page_size: int = 1000):
+        if page_size < 1:
+            raise ValueError("page_size= must be at least 1.")
+        self.queryset = queryset.all()
+        self.page_size = page_size
+        self._keyset = Keyset(self.queryset)
+        self._aliases = [term.alias for term in self._keyset.terms]
+        # A flat list would drop the key's columns before they could be read.
+        self._flat = self.queryset._iterable_class is FlatValuesListIterable
+        if self._flat:
+            self._keyset.queryset._iterable_class = ValuesListIterable
+        self._total: int | None = None
+
+    def records(self, position: Position | None) -> Records[Any]:
+        order = self._keyset.signature
+        if position is not None and position["order"] != order:
+            raise InputChanged(
+                f"The queryset is ordered by {order}, but its committed rows were read by "
+                f"{position['order']}. Restore that order to resume, or start a new instance."
+            )
+        key, count = (position["key"], position["count"]) if position else (None, 0)
+        while True:
+            page = self._page(key)
+            if page and page[0][1] == key:
+                raise unpageable(self.queryset, f"the database rounds the values of {order}")
+            for item, item_key in page:
+                # A filter across a relation repeats a row for each match.
+                if item_key != key:
+                    key, count = item_key, count + 1
+                    yield item, {"order": order, "key": key, "count": count}
+            if len(page) < self.page_size:
+                return
+
+    def progress(self) -> float | None:
+        if (position := self.position()) is None:
+            return None
+        if self._total is None:
+            rest = self._keyset.after(position["key"])
+            self._total = position["count"] + sum(rows.count() for rows in rest)
+        return float(min(position["count"] / self._total, 1))
+
+    def _page(self, key: list[Any] | None) -> list[tuple[Any, list[Any]]]:
+        rows: list[Any] = []
+        for queryset in self._keyset.after(key):
+            rows += queryset[: self.page_size - len(rows)]
+            if len(rows) == self.page_size:
+                break
+        return [self._split(row) for row in rows]
+
+    def _split(self, row: Any) -> tuple[Any, list[Any]]:
+        """Take the key off a row, before the job can change or see it."""
+        if isinstance(row, tuple):
+            size = len(row) - len(self._aliases)
+            item, key = row[0] if self._flat else row[:size], list(row[size:])
+            if hasattr(row, "_fields"):
+                item = create_namedtuple_class(*row._fields[:size])(*item)
+        else:
+            values = row if isinstance(row, dict) else vars(row)
+            item, key = row, [values.pop(alias) for alias in self._aliases]
+        return item, key if STORABLE.issuperset(map(type, key)) else list(self._storable(key))
+
+    def _storable(self, key: list[Any]) -> Iterator[Any]:
+        for alias, value in zip(self._aliases, key, strict=True):
+            if type(value) not in STORABLE:
+                field = self._keyset.queryset.query.annotations[alias].output_field
+                value = field.get_prep_value(value)
+            if type(value) not in STORABLE:
+                kind = type(value).__name__
+                raise unpageable(self.queryset, f"a checkpoint cannot hold the {kind} in its order")
+            yield value

@@ -1,0 +1,56 @@
+"""The base of the readers here, which keeps a source open across bad records."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator
+from typing import Generic, TypeAlias, TypeVar
+
+from batchmeta.exceptions import ReadError
+from batchmeta.readers.base import Position
+
+T = TypeVar("T")
+
+Records: TypeAlias = Generator[tuple[T | ReadError, Position], None, None]
+
+
+class StreamReader(ABC, Generic[T]):
+    """A reader made of one generator, `records`."""
+
+    _position: Position | None = None
+    _records: Records[T] | None = None
+
+    @abstractmethod
+    def records(self, position: Position | None) -> Records[T]:
+        """Yield each item after `position`, paired with the position after that item.
+
+        A bad record is yielded as a `ReadError`, since raising it would end the generator.
+        """
+
+    def read(self, position: Position | None) -> Iterator[T]:
+        if self._records is None or position != self._position:
+            self.close()
+            self._position = position
+            self._records = self.records(position)
+        return self._items(self._records)
+
+    def position(self) -> Position:
+        return self._position
+
+    def close(self) -> None:
+        if self._records is not None:
+            self._records.close()
+            self._records = None
+
+    def _items(self, records: Records[T]) -> Iterator[T]:
+        while True:
+            try:
+                item, self._position = next(records)
+            except BaseException as error:
+                # The generator is spent, so the next `read` must open the source again.
+                if self._records is records:
+                    self._records = None
+                if isinstance(error, StopIteration):
+                    return
+                raise
+            if isinstance(item, ReadError):
+                raise item
+            yield item
