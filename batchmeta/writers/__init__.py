@@ -1,5 +1,8 @@
 """Destinations for a chunk's items."""
 
 from batchmeta.writers.base import Writer
+from batchmeta.writers.csv import CsvWriter
+from batchmeta.writers.jsonlines import JsonLinesWriter
+from batchmeta.writers.model.writer import ModelWriter
 
-__all__ = ["Writer"]
+__all__ = ["CsvWriter", "JsonLinesWriter", "ModelWriter", "Writer"]

@@ -1,0 +1,1 @@
+"""`ModelWriter` and its parts."""

@@ -1,0 +1,82 @@
+"""The values that `bulk_create` would send, worked out a column at a time."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+from types import NoneType, SimpleNamespace
+from typing import Any
+
+from django.conf import settings
+from django.db import connections, models
+from django.db.models.expressions import DatabaseDefault
+from django.db.models.signals import post_init, pre_init
+
+from batchmeta.writers.model.cleaning import NATIVE_TYPES
+from batchmeta.writers.model.rows import Row
+from batchmeta.writers.model.target import PLAIN_PRE_SAVES, Field, Target, is_stamp
+
+
+def database_columns(
+    target: Target, rows: list[Row], fields: Sequence[Field], *, add: bool
+) -> dict[Field, list[Any]] | None:
+    """Leave out what the database fills in. Return None if a value takes SQL to express."""
+    connection = connections[target.using]
+    instances = [row.build(target.model) for row in rows] if _runs_own_code(target) else None
+    columns = {}
+    for field in fields:
+        if instances is None:
+            values = _values(field, rows, add)
+        else:
+            values = [field.pre_save(instance, add) for instance in instances]
+        if add and field.primary_key:
+            fresh: Any = field.get_pk_value_on_save  # type: ignore[attr-defined]
+            values = [fresh(None) if value is None else value for value in values]
+        kinds = set(map(type, values))
+        if add and isinstance(field, models.AutoField) and NoneType in kinds:
+            if len(kinds) > 1:
+                return None
+        elif add and kinds == {DatabaseDefault}:
+            continue
+        elif _sent_as_they_are(field, values, kinds - {NoneType}):
+            columns[field] = values
+        elif any(hasattr(kind, "resolve_expression") for kind in kinds):
+            return None
+        else:
+            columns[field] = [field.get_db_prep_save(value, connection) for value in values]
+            if any(hasattr(kind, "as_sql") for kind in set(map(type, columns[field]))):
+                return None
+    return columns
+
+
+def _values(field: Field, rows: list[Row], add: bool) -> list[Any]:
+    if is_stamp(field) and (add or getattr(field, "auto_now", False)):
+        stand_in: Any = SimpleNamespace()
+        return [field.pre_save(stand_in, add)] * len(rows)
+    name, default = field.attname, field.get_default
+    return [row.values[name] if name in row.values else default() for row in rows]
+
+
+def _sent_as_they_are(field: Field, values: list[Any], kinds: set[type]) -> bool:
+    while isinstance(field, models.ForeignKey) and kinds <= {int}:
+        field = field.target_field
+    if not kinds <= {NATIVE_TYPES.get(type(field))} or type(field) not in NATIVE_TYPES:
+        return False
+    if datetime in kinds:
+        return settings.USE_TZ and all(value is None or value.tzinfo for value in values)
+    if Decimal in kinds:
+        return all(value is None or value.is_finite() for value in values)
+    return True
+
+
+def _runs_own_code(target: Target) -> bool:
+    """Whether making or saving an instance can change its values. If not, none need be made."""
+    return (
+        target.model.__init__ is not models.Model.__init__
+        or pre_init.has_listeners(target.model)
+        or post_init.has_listeners(target.model)
+        or any(
+            type(field).pre_save not in PLAIN_PRE_SAVES
+            or not type(getattr(target.model, field.attname)).__module__.startswith("django.")
+            for field in target.fields
+        )
+    )

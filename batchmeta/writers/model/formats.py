@@ -1,0 +1,152 @@
+"""Numbers, dates and truth values as files spell them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.forms.utils import from_current_timezone
+from django.utils.dateparse import parse_date, parse_datetime
+
+from batchmeta.writers.model.target import Field
+
+TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
+SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")
+POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+GROUPED = {
+    point: re.compile(
+        rf"[+-]?[1-9]\d{{0,2}}([{mark}'\u2019\s])\d{{3}}(?:\1\d{{3}})*(?:[{point}]\d*)?"
+    )
+    for point, mark in (".,", ",.")
+}
+# A few characters of exponent can otherwise ask for gigabytes of digits.
+MAX_DIGITS = 1000
+
+
+class Formats:
+    """Parses what `to_python` would refuse or silently change. The field has the last word."""
+
+    def __init__(self, date_format: str | Sequence[str], decimal_separator: str | None) -> None:
+        if decimal_separator not in (None, ".", ","):
+            raise ValueError('decimal_separator= takes "." or ",".')
+        self.date_formats = [date_format] if isinstance(date_format, str) else list(date_format)
+        self.point = decimal_separator
+
+    def parser(self, field: Field) -> Callable[[Any], Any] | None:
+        if isinstance(field, models.BooleanField):
+            return self._boolean
+        if isinstance(field, models.IntegerField):
+            return self._integer
+        if isinstance(field, models.DecimalField):
+            places = field.decimal_places
+            return lambda value: self._decimal(value, places)
+        if isinstance(field, models.FloatField):
+            return self._float
+        if isinstance(field, models.DateTimeField):
+            return self._datetime
+        if isinstance(field, models.DateField):
+            return self._date
+        return None
+
+    def _boolean(self, value: Any) -> Any:
+        return TRUTH.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+    def _integer(self, value: Any) -> Any:
+        if type(value) is str and value.isdecimal() and len(value) < MAX_DIGITS:
+            return int(value)
+        if not isinstance(value, str | float | Decimal):
+            return value
+        number = self._decimal(value, places=0)
+        if number != int(number):
+            raise invalid(value, "is not a whole number")
+        return int(number)
+
+    def _float(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not math.isfinite(number := float(self._number(value))):
+            raise invalid(value, "is too large")
+        return number
+
+    def _decimal(self, value: Any, places: int) -> Any:
+        if isinstance(value, str):
+            number = self._number(value)
+            if places < 3 and not self.point and POINT_OR_THOUSANDS.fullmatch(value):
+                raise self._not_a_number(value)
+        elif isinstance(value, float):
+            # The digits past the fifteenth are noise, as in 0.1 + 0.2.
+            number = Decimal(value if value.is_integer() else f"{value:.15g}")
+        elif isinstance(value, Decimal):
+            number = value
+        else:
+            return value
+        if not number.is_finite() or abs(number.adjusted()) > MAX_DIGITS:
+            raise invalid(value, "is not a number that can be stored")
+        return number
+
+    def _number(self, text: str) -> Decimal:
+        plain = text
+        if self.point:
+            if grouped := GROUPED[self.point].fullmatch(text.strip()):
+                plain = text.replace(grouped[1], "")
+            if self.point == ",":
+                # A point that groups no thousands is turned into something that cannot parse.
+                plain = plain.replace(".", "?").replace(",", ".")
+        try:
+            number = Decimal(plain)
+        except InvalidOperation:
+            raise self._not_a_number(text) from None
+        if not number.is_finite() or "_" in text:
+            raise self._not_a_number(text)
+        return number
+
+    def _not_a_number(self, text: str) -> ValidationError:
+        if not SEPARATED.fullmatch(text.strip()):
+            return invalid(text, "is not a number")
+        if self.point:
+            return invalid(text, f'is not a number with decimal_separator="{self.point}"')
+        return invalid(text, 'can be read in two ways. Set decimal_separator= to "." or ","')
+
+    def _date(self, value: Any) -> Any:
+        return self._moment(value).date() if isinstance(value, str | int | float) else value
+
+    def _datetime(self, value: Any) -> Any:
+        if isinstance(value, str | int | float):
+            value = self._moment(value)
+        elif isinstance(value, date):
+            value = _as_datetime(value)
+        if isinstance(value, datetime) and value.tzinfo is None and settings.USE_TZ:
+            return from_current_timezone(value)
+        return value
+
+    def _moment(self, value: Any) -> datetime:
+        text = str(value).strip()
+        for date_format in self.date_formats:
+            with suppress(ValueError):
+                return datetime.strptime(text, date_format)
+        try:
+            moment = parse_datetime(text) or parse_date(text)
+        except ValueError:
+            raise invalid(text, "is not a date that exists") from None
+        if moment is not None:
+            return _as_datetime(moment)
+        if self.date_formats:
+            raise invalid(text, f"does not fit date_format= {' or '.join(self.date_formats)}")
+        raise invalid(text, 'is not a date like 2024-01-31. Set date_format=, such as "%d/%m/%Y"')
+
+
+def _as_datetime(day: date) -> datetime:
+    return day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
+
+
+def invalid(value: Any, problem: str) -> ValidationError:
+    params = {"value": value, "problem": problem}
+    return ValidationError("“%(value)s” %(problem)s.", code="invalid", params=params)
