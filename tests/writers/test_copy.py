@@ -1,0 +1,126 @@
+"""The writer stores what `bulk_create` does. On PostgreSQL it does so by COPY."""
+
+from datetime import UTC, datetime, timedelta, timezone
+from decimal import Decimal
+from unittest import mock
+
+import pytest
+from django.db import connection, transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.test.utils import CaptureQueriesContext
+from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import strategies as st
+
+from batchmeta.writers import ModelWriter
+from batchmeta.writers.model import postgresql
+from tests.catalog.models import Article, Product, Specimen
+
+pytestmark = pytest.mark.django_db
+
+NOW = datetime(2024, 1, 31, tzinfo=UTC)
+AWKWARD = st.sampled_from(["", "\\N", "\\.", "NULL", "\t\r\n", "'\"\\%s", " "])
+TEXT = AWKWARD | st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=9)
+FLOATS = st.floats(allow_nan=False, allow_infinity=False).filter(bool)
+ZONES = st.sampled_from([UTC, timezone(timedelta(hours=5, minutes=30))])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(-99, 99) | FLOATS | TEXT,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
+    max_leaves=3,
+)
+NULLABLE = {
+    "note": TEXT,
+    "big": st.integers(-(2**63), 2**63 - 1),
+    "ratio": FLOATS,
+    "amount": st.integers(-(10**11), 10**11).map(lambda n: Decimal(n).scaleb(-3)),
+    "flag": st.booleans(),
+    "day": st.dates(),
+    "moment": st.datetimes(datetime(1900, 1, 1), datetime(2100, 1, 1), timezones=ZONES),
+    "time": st.times(),
+    "address": st.ip_addresses().map(str),
+    "data": JSON,
+    "blob": st.binary(max_size=5),
+    "words": st.lists(st.sampled_from(["a", "\\b"]), max_size=2),
+}
+VALUES = {name: st.none() | values for name, values in NULLABLE.items()} | {
+    "text": TEXT,
+    "span": st.timedeltas(timedelta(days=-999), timedelta(days=999)),
+    "token": st.uuids(),
+}
+# Rows that differ in using a `db_default` cannot be copied, so only some examples give `rank`.
+ITEMS = st.one_of(
+    st.lists(
+        st.fixed_dictionaries({"key": st.integers(0, 5)}, optional=values),
+        min_size=1,
+        max_size=4,
+        unique_by=lambda item: item["key"],
+    )
+    for values in (VALUES, VALUES | {"rank": st.integers(0, 9)})
+)
+COLUMNS = ["key", *VALUES, "rank", "lowered", "touched"]
+
+
+def table_after(write):
+    """Every column as the database prints it, in order of id."""
+    columns = ["blob", *(Cast(name, TextField()) for name in COLUMNS if name != "blob")]
+    with transaction.atomic(), mock.patch("django.utils.timezone.now", return_value=NOW):
+        write()
+        table = list(Specimen.objects.order_by("id").values_list(*columns))
+        transaction.set_rollback(True)
+    return table
+
+
+@seed(1)
+@settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(ITEMS, st.sampled_from([dict, Specimen]))
+def test_an_insert_stores_what_bulk_create_does(items, make):
+    expected = table_after(lambda: Specimen.objects.bulk_create(Specimen(**i) for i in items))
+    assert table_after(lambda: ModelWriter(Specimen)([make(**i) for i in items])) == expected
+
+
+@seed(1)
+@settings(max_examples=50, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(ITEMS, ITEMS, st.lists(st.sampled_from([*VALUES, "rank", "touched"]), min_size=1, unique=True))
+def test_an_upsert_stores_what_bulk_create_does(old, new, update_fields):
+    options = {"unique_fields": ["key"], "update_fields": update_fields}
+
+    def after(upsert):
+        def write():
+            Specimen.objects.bulk_create(Specimen(**item) for item in old)
+            upsert([Specimen(**item) for item in new])
+
+        return table_after(write)
+
+    expected = after(
+        lambda rows: Specimen.objects.bulk_create(rows, update_conflicts=True, **options)
+    )
+    with mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
+        assert after(ModelWriter(Specimen, on_conflict="update", **options)) == expected
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize(
+    ("model", "options", "item"),
+    [
+        (Specimen, {}, lambda n: {"key": n}),
+        (Specimen, {"on_conflict": "ignore"}, lambda n: Specimen(key=n)),
+        (Specimen, {"on_conflict": "update", "unique_fields": ["key"]}, lambda n: {"key": n}),
+        (Article, {}, lambda n: {"title": n}),
+        (Product, {"update_fields": ["stock"]}, lambda n: Product(pk=n)),
+    ],
+)
+def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, item):
+    items = [item(n) for n in range(50)]
+    with CaptureQueriesContext(connection) as queries, transaction.atomic():
+        ModelWriter(model, **options)(items)
+    assert sum(query["sql"].startswith("COPY") for query in queries) == 1
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT to_regclass(%s)", [postgresql.STAGE])
+        assert cursor.fetchone() == (None,)
+
+
+@pytest.mark.postgresql
+def test_copy_can_be_turned_off():
+    with CaptureQueriesContext(connection) as queries:
+        ModelWriter(Specimen, copy=False)([{"key": 1}])
+    assert [query["sql"].split()[0] for query in queries] == ["INSERT"]
