@@ -40,6 +40,8 @@ def row(field, value):
         ("launched", "2024-02-01", {}, date(2024, 2, 1)),
         ("launched", "01/02/2024", {"date_format": "%d/%m/%Y"}, date(2024, 2, 1)),
         ("launched", "1.2.24", {"date_format": ["%d/%m/%Y", "%d.%m.%y"]}, date(2024, 2, 1)),
+        ("launched", "2024/02/01", {}, date(2024, 2, 1)),
+        ("launched", "1 Feb 2024", {}, date(2024, 2, 1)),
         ("launched", datetime(2024, 2, 1), {}, date(2024, 2, 1)),
         ("checked", "2024-02-01 10:00+01:00", {}, datetime(2024, 2, 1, 9, tzinfo=UTC)),
         ("checked", "2024-02-01", {}, datetime(2024, 2, 1, tzinfo=UTC)),
@@ -73,6 +75,7 @@ def test_values_are_converted(field, value, options, expected):
         ("name", "", {}, "cannot be blank"),
         ("name", "x" * 51, {}, "at most 50 characters"),
         ("name", "a\0", {}, "Null characters"),
+        ("name", chr(0xD800), {}, "does not fit a CharField"),
         ("size", "M", {}, "not a valid choice"),
         ("active", "maybe", {}, "True or False"),
         ("launched", "01/02/2024", {}, "Set date_format="),
@@ -82,7 +85,7 @@ def test_values_are_converted(field, value, options, expected):
         ("launched", [], {}, "does not fit a DateField"),
         ("details", "{", {}, "not JSON"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: ascii(value)[:20],
 )
 def test_errors_are_keyed_by_field(field, value, options, message):
     [error] = ModelWriter(Product, **options).validate([row(field, value)])

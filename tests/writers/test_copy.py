@@ -80,7 +80,9 @@ def test_an_insert_stores_what_bulk_create_does(items, make):
 
 @seed(1)
 @settings(max_examples=50, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(ITEMS, ITEMS, st.lists(st.sampled_from([*VALUES, "rank", "touched"]), min_size=1, unique=True))
+@given(
+    ITEMS, ITEMS, st.lists(st.sampled_from([*VALUES, "rank", "touched"]), min_size=1, unique=True)
+)
 def test_an_upsert_stores_what_bulk_create_does(old, new, update_fields):
     options = {"unique_fields": ["key"], "update_fields": update_fields}
 

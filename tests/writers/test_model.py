@@ -170,6 +170,11 @@ def test_keys_match_in_any_case_and_underscored_ones_are_ignored():
     assert stored("sku", "barCode") == [("A", "1")]
 
 
+def test_unknown_keys_can_be_ignored():
+    ModelWriter(Product, ignore_unknown=True)([{"sku": "A", "name": "a", "remarks": "x"}])
+    assert stored("sku") == [("A",)]
+
+
 @pytest.mark.parametrize(
     ("item", "message"),
     [

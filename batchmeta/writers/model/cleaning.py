@@ -48,23 +48,11 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
     holds_text = field.empty_strings_allowed or (
         isinstance(field, models.JSONField) and not from_table
     )
-    native = NATIVE_TYPES.get(type(field))
-    choices = {choice for choice, _ in field.flatchoices} if native and field.choices else None
-    validators = field.validators
 
     def clean(value: Any) -> Any:
         if value is None or (value == "" and not holds_text):
             return empty(field, value)
         value = convert(value)
-        # The usual case, at a third of the cost. The field itself words any complaint.
-        if type(value) is native and value != "" and (choices is None or value in choices):
-            try:
-                for validator in validators:
-                    validator(value)
-            except ValidationError:
-                pass
-            else:
-                return value
         field.validate(value, None)
         field.run_validators(value)
         return value
@@ -74,18 +62,15 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
 
 def converter(field: Field, formats: Formats) -> Cleaner:
     parse = formats.parser(field)
-    native = NATIVE_TYPES.get(type(field))
 
     def convert(value: Any) -> Any:
-        if parse:
-            value = parse(value)
-        if type(value) is not native:
-            try:
-                value = field.to_python(value)
-            except (TypeError, ValueError, OverflowError):
-                raise invalid(value, f"does not fit a {type(field).__name__}") from None
-        if type(value) is str and "\0" in value:
-            raise ValidationError("Null characters are not allowed.", "null_characters_not_allowed")
+        try:
+            value = field.to_python(parse(value) if parse else value)
+            # Text with half a surrogate pair fails to encode here, not in the database driver.
+            if isinstance(value, str) and b"\0" in value.encode():
+                raise ValidationError("Null characters are not allowed.", "invalid")
+        except (TypeError, ValueError, OverflowError):
+            raise invalid(ascii(value), f"does not fit a {type(field).__name__}") from None
         return value
 
     return convert

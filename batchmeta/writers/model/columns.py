@@ -28,7 +28,7 @@ def database_columns(
             values = _values(field, rows, add)
         else:
             values = [field.pre_save(instance, add) for instance in instances]
-        if add and field.primary_key:
+        if add and field.primary_key and (field.has_default() or type(field) not in NATIVE_TYPES):
             fresh: Any = field.get_pk_value_on_save  # type: ignore[attr-defined]
             values = [fresh(None) if value is None else value for value in values]
         kinds = set(map(type, values))
@@ -53,6 +53,9 @@ def _values(field: Field, rows: list[Row], add: bool) -> list[Any]:
         stand_in: Any = SimpleNamespace()
         return [field.pre_save(stand_in, add)] * len(rows)
     name, default = field.attname, field.get_default
+    if not callable(field.default) and type(field).get_default is models.Field.get_default:
+        constant = default()
+        return [row.values.get(name, constant) for row in rows]
     return [row.values[name] if name in row.values else default() for row in rows]
 
 

@@ -27,6 +27,7 @@ GROUPED = {
     )
     for point, mark in (".,", ",.")
 }
+UNAMBIGUOUS_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 # A few characters of exponent can otherwise ask for gigabytes of digits.
 MAX_DIGITS = 1000
 
@@ -113,7 +114,7 @@ class Formats:
             return invalid(text, "is not a number")
         if self.point:
             return invalid(text, f'is not a number with decimal_separator="{self.point}"')
-        return invalid(text, 'can be read in two ways. Set decimal_separator= to "." or ","')
+        return invalid(text, 'depends on the locale. Set decimal_separator= to "." or ","')
 
     def _date(self, value: Any) -> Any:
         return self._moment(value).date() if isinstance(value, str | int | float) else value
@@ -138,6 +139,9 @@ class Formats:
             raise invalid(text, "is not a date that exists") from None
         if moment is not None:
             return _as_datetime(moment)
+        for date_format in UNAMBIGUOUS_DATES:
+            with suppress(ValueError):
+                return datetime.strptime(text, date_format)
         if self.date_formats:
             raise invalid(text, f"does not fit date_format= {' or '.join(self.date_formats)}")
         raise invalid(text, 'is not a date like 2024-01-31. Set date_format=, such as "%d/%m/%Y"')

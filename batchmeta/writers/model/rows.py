@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Model
 from django.utils.hashable import make_hashable
 
+from batchmeta.writers.model.cleaning import NATIVE_TYPES
 from batchmeta.writers.model.target import Field, Target
 
 
@@ -62,6 +63,8 @@ class Row:
 
 def comparable(field: Field, value: Any) -> Hashable:
     """Return one form for the values that the database would store alike, such as 1 and "1"."""
+    if type(value) in (int, str) and type(value) is NATIVE_TYPES.get(type(field)):
+        return value
     return make_hashable(field.get_prep_value(value))  # type: ignore[no-any-return]
 
 

@@ -1,7 +1,9 @@
 """How the keys of a dict map to fields. It is worked out once for each set of keys."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from operator import itemgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,6 +16,7 @@ from batchmeta.writers.model.cleaning import UNSET, Cleaner, cleaner
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import reference_cleaner, related_field
 from batchmeta.writers.model.rows import Row
+from batchmeta.writers.model.screening import screen
 from batchmeta.writers.model.target import Field, Target, has_fallback
 
 
@@ -28,23 +31,21 @@ class Shape:
         natural_keys: Mapping[Field, Field],
         *,
         from_table: bool,
+        ignore_unknown: bool,
     ) -> None:
         self._target = target
-        sources = self._sources(keys, natural_keys)
+        self._formats = formats
+        sources = self._sources(keys, natural_keys, ignore_unknown)
         if not target.inserts:
             wanted = {*target.key, *target.update_fields}
             sources = {field: source for field, source in sources.items() if field in wanted}
-        self._single: list[tuple[str, str, Cleaner]] = []
-        self._composite: list[tuple[list[str], str, Cleaner]] = []
+        self._columns: list[tuple[Field, itemgetter[Any], Cleaner]] = []
         for field, source in sources.items():
             if isinstance(field, models.ForeignKey):
                 clean = reference_cleaner(field, tuple(source.values()), formats)
             else:
                 clean = cleaner(field, formats, from_table=from_table)
-            if len(source) == 1:
-                self._single.append((next(iter(source)), field.attname, clean))
-            else:
-                self._composite.append((list(source), field.attname, clean))
+            self._columns.append((field, itemgetter(*source), clean))
 
         self._updates = target.updated_by(sources)
         absent = [field for field in target.fields if field not in sources]
@@ -60,35 +61,35 @@ class Shape:
                 f"{target.model.__name__} needs {names}, but no column has that name."
             )
 
-    def row(self, item: Mapping[str, Any]) -> Row | ValidationError:
-        values = {}
-        errors = required(self._missing) if self._missing else {}
-        unset = False
-        for key, attname, clean in self._single:
-            try:
-                value = clean(item[key])
-            except ValidationError as error:
-                errors[self._target.meta.get_field(attname).name] = error
+    def rows(self, items: list[Mapping[str, Any]]) -> list[Any]:
+        """Return a `Row` or a ValidationError for each item."""
+        errors: dict[int, dict[str, ValidationError]] = defaultdict(dict)
+        unset: dict[int, list[Field]] = defaultdict(list)
+        values: list[dict[str, Any]] = [{} for _ in items]
+        for field, get, clean in self._columns:
+            name, column = field.attname, list(map(get, items))
+            if (screened := screen(field, self._formats, column)) is not None:
+                for each, value in zip(values, screened, strict=True):
+                    each[name] = value
                 continue
-            if value is UNSET:
-                unset = True
-            else:
-                values[attname] = value
-        for keys, attname, clean in self._composite:
-            try:
-                if (value := clean([item[key] for key in keys])) is not UNSET:
-                    values[attname] = value
-            except ValidationError as error:
-                errors[self._target.meta.get_field(attname).name] = error
-        if errors:
-            return ValidationError(errors)
-        if unset or self._composite:
-            given = (field for field in self._target.fields if field.attname in values)
-            return Row(values, self._target.updated_by(given), self._lacks)
-        return Row(values, self._updates, self._lacks)
+            for index, value in enumerate(column):
+                try:
+                    if (value := clean(value)) is UNSET:
+                        unset[index].append(field)
+                    else:
+                        values[index][name] = value
+                except ValidationError as error:
+                    errors[index][field.name] = error
+        results: list[Any] = [Row(each, self._updates, self._lacks) for each in values]
+        for index, fields in unset.items():
+            given = (field for field, _, _ in self._columns if field not in fields)
+            results[index].updates = self._target.updated_by(given)
+        for index in range(len(items)) if self._missing else list(errors):
+            results[index] = ValidationError(required(self._missing) | errors[index])
+        return results
 
     def _sources(
-        self, keys: tuple[str, ...], natural_keys: Mapping[Field, Field]
+        self, keys: tuple[str, ...], natural_keys: Mapping[Field, Field], ignore_unknown: bool
     ) -> dict[Field, dict[str, Field]]:
         """Return each field's keys, with the field by which each key's value is read."""
         names = {
@@ -111,6 +112,8 @@ class Shape:
                 if not lookup and column_key(name) == column_key(field.name):
                     read_by = natural_keys.get(field, read_by)
             if field is None or read_by is None:
+                if ignore_unknown:
+                    continue
                 raise self._unknown(key)
             if field not in self._target.fields:
                 continue
@@ -125,11 +128,11 @@ class Shape:
         return OutputError(
             f"{self._target.model.__name__} has no column for {key!r}. "
             + (f"Did you mean {close[0]!r}? " if close else "")
-            + "Rename it or leave it out, with the reader's columns= or in a processor."
+            + "Rename it with the reader's columns= or a processor, or set ignore_unknown=True."
         )
 
 
-def required(fields: Any) -> dict[str, ValidationError]:
+def required(fields: Iterable[Field]) -> dict[str, ValidationError]:
     return {field.name: ValidationError("This field is required.", "required") for field in fields}
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -37,10 +39,12 @@ class ModelWriter:
         natural_keys: Mapping[str, str] | None = None,
         date_format: str | Sequence[str] = (),
         decimal_separator: str | None = None,
+        ignore_unknown: bool = False,
         using: str | None = None,
         copy: bool = True,
     ) -> None:
         self.model = model
+        self.ignore_unknown = ignore_unknown
         self.copy = copy
         self._target = target = Target(model, on_conflict, unique_fields, update_fields, using)
         self._formats = Formats(date_format, decimal_separator)
@@ -53,7 +57,17 @@ class ModelWriter:
 
     def validate(self, items: list[Any]) -> list[Any]:
         """Return a row to write or an exception for each item. Raise if none could succeed."""
-        results = [self._row(item) for item in items]
+        results = list(items)
+        alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
+        for index, item in enumerate(items):
+            if isinstance(item, (dict, Mapping)):
+                alike[type(item), tuple(item)].append(index)
+            elif not isinstance(item, Row):
+                results[index] = self._instance_row(item)
+        for (kind, keys), indexes in alike.items():
+            made = self._shape(keys, kind is TableRow).rows([items[index] for index in indexes])
+            for index, result in zip(indexes, made, strict=True):
+                results[index] = result
         rows = {
             index: result
             for index, result in enumerate(results)
@@ -78,8 +92,9 @@ class ModelWriter:
         target = self._target
         groups: dict[tuple[bool, tuple[Field, ...]], list[Row]] = defaultdict(list)
         if target.updates:
-            for row in rows:
-                groups[target.inserts and not row.lacks, row.updates].append(row)
+            # Hashing fields is slow, and neighbours mostly share theirs.
+            for (lacks, updates), alike in groupby(rows, attrgetter("lacks", "updates")):
+                groups[target.inserts and not lacks, updates] += alike
         elif rows:
             groups[True, ()] = rows
         copy = self.copy and connections[target.using].vendor == "postgresql"
@@ -90,22 +105,15 @@ class ModelWriter:
             elif updates and not (copy and postgresql.update(target, group, updates)):
                 orm.update(target, group, updates)
 
-    def _row(self, item: Any) -> Row | Exception:
-        if isinstance(item, dict | Mapping):
-            return self._shape(tuple(item), type(item) is TableRow).row(item)
-        if isinstance(item, Row):
-            return item
-        if isinstance(item, models.Model) and isinstance(item, self._target.concrete_model):
-            return self._instance_row(item)
-        name = self.model.__name__
-        raise OutputError(
-            f"ModelWriter takes dicts or {name} instances, not {type(item).__name__}."
-        )
-
     def _instance_row(self, instance: Any) -> Row | Exception:
+        if not isinstance(instance, self._target.concrete_model):
+            raise OutputError(
+                f"ModelWriter takes dicts or {self.model.__name__} instances, "
+                f"not {type(instance).__name__}."
+            )
         if instance._state.fields_cache:
             try:
-                instance._prepare_related_fields_for_save(operation_name="ModelWriter")
+                instance._prepare_related_fields_for_save("ModelWriter")  # type: ignore[attr-defined]
             except ValueError as error:
                 return error
         values = {name: getattr(instance, name) for name in self._instance_names}
@@ -115,7 +123,14 @@ class ModelWriter:
         return row
 
     def _make_shape(self, keys: tuple[str, ...], from_table: bool) -> Shape:
-        return Shape(keys, self._target, self._formats, self._natural_keys, from_table=from_table)
+        return Shape(
+            keys,
+            self._target,
+            self._formats,
+            self._natural_keys,
+            from_table=from_table,
+            ignore_unknown=self.ignore_unknown,
+        )
 
     def _natural_key(self, names: tuple[str, str]) -> tuple[Field, Field]:
         field = self._target.field("natural_keys", names[0])

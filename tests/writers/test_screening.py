@@ -1,0 +1,39 @@
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from itertools import product
+
+import pytest
+
+from batchmeta.writers.model.cleaning import cleaner
+from batchmeta.writers.model.formats import Formats
+from batchmeta.writers.model.screening import screen
+from tests.catalog.models import Product
+
+pytestmark = pytest.mark.once
+
+TEXTS = (
+    "0 -1 1_0 1.5 1,5 1.234 1.500 0.001 9999999.99 10000000 1e9 1e-99 nan inf S M yes 2024-01-02"
+)
+VALUES = [
+    *TEXTS.split(),
+    *["", " 1", "x" * 51, "\0", "2024-01-02T03:04", "2024-01-02T03:04Z"],
+    *[None, True, -1, 1, 2**70, 1.5],
+    *map(Decimal, ["1.25", "-1.255", "1.255", "0E+9", "NaN"]),
+    *[date(2024, 1, 2), datetime(2024, 1, 2), datetime(2024, 1, 2, tzinfo=UTC)],
+]
+
+
+@pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])
+@pytest.mark.parametrize(
+    "name",
+    ["name", "price", "stock", "weight", "launched", "checked", "active", "size", "barCode"],
+)
+def test_a_screened_column_is_what_cleaning_each_value_gives(name, formats):
+    field = Product._meta.get_field(name)
+    clean = cleaner(field, formats, from_table=False)
+    passed = 0
+    for column in product(VALUES, repeat=2):
+        if (screened := screen(field, formats, list(column))) is not None:
+            assert repr(screened) == repr([clean(value) for value in column])
+            passed += 1
+    assert passed
