@@ -147,8 +147,11 @@ class Header:
             raise ValueError(f"expected {self._widths[0]} cells like {named}, found {len(cells)}")
         for index in self._unnamed:
             if index < len(cells) and cells[index] != "":
-                raise ValueError(
-                    f"column {index + 1} has a value but no heading on line {self.line}; "
-                    "give it one, or set columns= or header_line="
-                )
+                raise ValueError(self.unnamed(index + 1))
         return TableRow({key: cells[index] for key, index in self._keys.items()})
+
+    def unnamed(self, column: int) -> str:
+        return (
+            f"column {column} has a value but no heading on line {self.line}; "
+            "give it one, or set columns= or header_line="
+        )

@@ -30,10 +30,12 @@ class Layout:
     def at_top(self) -> bool:
         return self.header is self.sample[0]
 
+    def fits(self, row: SampleRow) -> bool:
+        return row.extent <= self.header.extent <= len(row.cells)
+
     @property
     def consistent(self) -> bool:
-        width = self.header.extent
-        fits = [row.extent <= width <= len(row.cells) for row in self.body]
+        fits = list(map(self.fits, self.body))
         return sum(fits) * 2 >= len(fits) if fits else self.at_top or self.header.after_blank
 
 
@@ -74,14 +76,10 @@ def _likeliest(layouts: list[Layout], rule: HeaderRule) -> list[Layout]:
     consistent = [each for each in layouts if each.consistent]
     if not consistent:
         return [each for each in layouts if each.at_top]
-    # A lower header is only a row of the upper one's table, unless it is set off and wider.
-    top = min((each.header for each in consistent), key=lambda header: header.line)
-    return [
-        each
-        for each in consistent
-        if each.header.line == top.line
-        or (each.header.after_blank and each.header.filled > top.filled)
-    ]
+    # A lower header is only data in the upper table, unless it is set off and does not fit there.
+    top = min(consistent, key=lambda each: each.header.line)
+    misfits = [row.line for row in top.body if row.after_blank and not top.fits(row)]
+    return [each for each in consistent if each.header.line in (top.header.line, *misfits)]
 
 
 def parse(lines: Iterator[str], delimiter: str, quotechar: str | None, strip: bool) -> "Parser":

@@ -49,7 +49,8 @@ class Lines:
                 f"{self._file}, line {self.number - len(self.record) + 1}: the record is longer "
                 f"than {self._limit:,} characters. Close its quote, or raise max_record_size=."
             )
-        self._checksum = zlib.crc32(self.encode(line, self.number), self._checksum)
+        data = line.encode() if line.isascii() else self.encode(line, self.number)
+        self._checksum = zlib.crc32(data, self._checksum)
         return line
 
     def encode(self, line: str, number: int) -> bytes:

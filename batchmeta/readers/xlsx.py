@@ -65,8 +65,11 @@ class XlsxReader(FileReader[dict[str, Any]]):
 
     def _item(self, header: Header, cells: list[Any]) -> dict[str, Any] | ReadError:
         where = f"{self.source}, line {self.line}"
+        width = len(header.headings)
+        if len(cells) > width and not self._rule.columns:
+            return ReadError(f"{where}: {header.unnamed(len(cells))}.", item=cells)
         try:
-            row = header.row(cells + [""] * (len(header.headings) - len(cells)))
+            row = header.row(cells[:width] + [""] * (width - len(cells)))
         except ValueError as error:
             return ReadError(f"{where}: {error}.", item=cells)
         if failed := [key for key, value in row.items() if isinstance(value, CellError)]:

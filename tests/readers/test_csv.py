@@ -1,10 +1,14 @@
+import csv
 import gzip
+import io
 import json
 from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import strategies as st
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.files import File
@@ -50,6 +54,19 @@ def test_csv_spectrum():
 @pytest.mark.parametrize("form", SAVED)
 def test_files_as_people_save_them(write, form, columns):
     assert read_all(CsvReader(write(SAVED[form]), columns=columns)) == ROWS
+
+
+@seed(1)
+@settings(max_examples=300, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.tuples(*[st.text('a1,;|\t" \r\n', max_size=9)] * 2), max_size=4),
+    st.sampled_from(",;\t|"),
+)
+def test_what_cells_hold_never_misleads_the_search_for_the_layout(write, rows, delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([("x", "y"), *rows])
+    expected = [{"x": x, "y": y} for x, y in rows if (x + y).strip()]
+    assert read_all(CsvReader(write(text.getvalue()), strip=False)) == expected
 
 
 def test_details_above_the_table(write):
