@@ -128,7 +128,7 @@ class ReadError(BatchError, ValueError):
 
 
 class OutputError(BatchError):
-    """A file writer cannot write or resume its file."""
+    """A writer cannot write any item, or cannot resume its file. `Skip` does not take it."""
 
 
 class JobTimeout(BatchError, TimeoutError):
@@ -164,6 +164,10 @@ class Unwind(BaseException):
 
 class Stopped(Unwind):
     """A stop, a cancel, a shutdown or `RetryLater` ends the execution at its checkpoint."""
+
+
+class TimedOut(Unwind):
+    """Thrown into a job that has run past its `timeout`."""
 
 
 class OwnershipLost(Unwind):

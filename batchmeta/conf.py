@@ -1,0 +1,80 @@
+"""The `BATCHMETA` setting, validated, and the names that follow from it."""
+
+from datetime import timedelta
+from functools import cache
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.signals import setting_changed
+from django.db.backends.utils import truncate_name
+from django.dispatch import receiver
+from pydantic import BaseModel, Field, ValidationError
+
+from batchmeta.text import field_errors
+
+IsolationLevel = Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
+
+ORM_REPOSITORY = "batchmeta.repository.orm.OrmRepository"
+
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    TABLE_PREFIX: str = Field("batch_", pattern=r"^([A-Za-z_][A-Za-z0-9_]*)?$", max_length=40)
+    DATABASE: str = "default"
+    REPOSITORY: str = ORM_REPOSITORY
+    ISOLATION_LEVEL_FOR_CREATE: IsolationLevel = "SERIALIZABLE"
+    SPRING_BATCH_VERSION: Literal[5, 6] = 6
+    HISTORY_TIME_ZONE: ZoneInfo = ZoneInfo("UTC")
+    LEASE_SECONDS: float = Field(30, gt=0, le=86_400)
+    MAX_RECOVERIES: int = Field(5, ge=0)
+    UPLOAD_STORAGE: str = "default"
+    NOTIFY: bool = True
+    RETENTION: timedelta | None = Field(None, gt=timedelta(0))
+
+
+@cache
+def get() -> Settings:
+    values = dict(getattr(settings, "BATCHMETA", {}))
+    if isinstance(level := values.get("ISOLATION_LEVEL_FOR_CREATE"), str):
+        # Spring spells it READ_COMMITTED, and Django "read committed".
+        values["ISOLATION_LEVEL_FOR_CREATE"] = level.upper().replace("_", " ")
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problems = (f"BATCHMETA[{key!r}]: {text}" for key, text in field_errors(error).items())
+        raise ImproperlyConfigured("; ".join(problems)) from None
+
+
+@receiver(setting_changed)
+def _reload(setting: str, **kwargs: Any) -> None:
+    if setting == "BATCHMETA":
+        get.cache_clear()
+
+
+def has_queue() -> bool:
+    """The queue shares transactions with history, so it needs history in the same database."""
+    return get().REPOSITORY == ORM_REPOSITORY
+
+
+def table(name: str) -> str:
+    # Spring's identifiers are unquoted, so they are stored in lower case.
+    return get().TABLE_PREFIX.lower() + name
+
+
+def index(name: str) -> str:
+    """Name an index within Django's rules: 30 characters, and a letter first."""
+    full = table(name)
+    return truncate_name(full if full[0].isalpha() else f"b{full}", 30, hash_len=8)
+
+
+def instance_sequence() -> str:
+    return table("job_seq" if get().SPRING_BATCH_VERSION == 5 else "job_instance_seq")
+
+
+def execution_sequence() -> str:
+    return table("job_execution_seq")
+
+
+def step_sequence() -> str:
+    return table("step_execution_seq")

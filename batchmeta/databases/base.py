@@ -1,0 +1,137 @@
+"""What batchmeta needs of a database, done through the ORM where that is possible."""
+
+import random
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import tzinfo
+from itertools import count
+from typing import Any, TypeVar
+
+from django.db import DatabaseError, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model, QuerySet
+
+from batchmeta.exceptions import Unsupported
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+Sql = tuple[str, list[Any]]
+
+CLAIM_ORDER = ("-priority", "queued_at", "id")
+
+
+class Dialect:
+    single_writer = False
+    """Whether one transaction keeps every other from writing, a lease renewal too."""
+
+    def __init__(self, connection: BaseDatabaseWrapper) -> None:
+        self.connection = connection
+
+    # Transactions
+
+    @contextmanager
+    def transaction(self, owner: str | None = None, isolation: str | None = None) -> Iterator[None]:
+        """Open a transaction, or a savepoint inside the caller's.
+
+        One with an `owner` runs job code, and is marked so that `evict` can end it. One without
+        is bookkeeping, which neither waits long for a lock nor keeps one long.
+        """
+        nested = self.connection.in_atomic_block
+        with transaction.atomic(self.connection.alias) if nested else self._begin(owner, isolation):
+            yield
+
+    def transact(self, work: Callable[[], T], patience: float = 15, **how: str | None) -> T:
+        """Call `work` in a transaction, and again while it only loses to other transactions."""
+        give_up = time.monotonic() + patience
+        for tries in count():
+            try:
+                with self.transaction(**how):
+                    return work()
+            except DatabaseError as error:
+                ours = not self.connection.in_atomic_block
+                if not (ours and self.is_contention(error) and time.monotonic() < give_up):
+                    raise
+            time.sleep(random.uniform(0, min(0.005 * 2 ** min(tries, 8), 0.5)))
+        raise AssertionError("unreachable")
+
+    @contextmanager
+    def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
+        with transaction.atomic(self.connection.alias):
+            yield
+
+    def is_contention(self, error: BaseException) -> bool:
+        """Whether the error is a deadlock, a lock timeout or a serialization failure."""
+        return False
+
+    def is_outage(self, error: BaseException) -> bool:
+        """Whether the error says that the connection is gone, and nothing about the work."""
+        return False
+
+    def is_broken(self) -> bool:
+        """Whether the open transaction can only roll back."""
+        return self.connection.needs_rollback
+
+    def check_constraints(self, *, validated: bool = False) -> None:
+        """Check deferred constraints now. `validated` rows have had their foreign keys checked."""
+
+    def evict(self, jobs: str, owner: str | None = None) -> None:
+        """End the transactions of `owner`, or of whoever lost a lease in the table `jobs`."""
+
+    # Queries
+
+    def claim(
+        self, lines: Sequence[QuerySet[M]], limit: int, changes: Mapping[str, Any]
+    ) -> list[M]:
+        """Apply `changes` to the first `limit` rows of some locking querysets, and return them."""
+        rows = lines[0].model._default_manager.all()
+
+        def update() -> list[M]:
+            found = [pk for line in lines for pk in line.values_list("pk", flat=True)]
+            first = rows.filter(pk__in=found).order_by(*CLAIM_ORDER)[:limit]
+            claimed = rows.filter(pk__in=list(first.values_list("pk", flat=True)))
+            claimed.update(**changes)
+            return list(claimed.order_by(*CLAIM_ORDER))
+
+        return self.transact(update)
+
+    def notify(self, channel: str, message: str) -> None:
+        """Send `message` to listeners once the transaction commits, where the database can."""
+
+    def listen(self, channel: str, timeout: float) -> Generator[str | None]:
+        """Yield messages, on a connection of its own, and None when `timeout` passes quietly."""
+        yield from ()
+
+    # Spring Batch's schema
+
+    timestamp_type: str | None = None
+    """The type of a timestamp without a zone, where Django's own has one."""
+
+    def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        """Convert a time in `zone` to the form in which Django keeps its own datetimes."""
+        raise self._unsupported()
+
+    def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        raise self._unsupported()
+
+    def create_sequence(self, name: str) -> list[str]:
+        raise self._unsupported()
+
+    def drop_sequence(self, name: str) -> list[str]:
+        raise self._unsupported()
+
+    def next_id(self, sequence: str) -> int:
+        raise self._unsupported()
+
+    def _unsupported(self) -> Unsupported:
+        return Unsupported(f"batchmeta cannot keep its tables in {self.connection.display_name}.")
+
+    def _quote(self, name: str) -> str:
+        return self.connection.ops.quote_name(name)
+
+    def _execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
+        """Run one statement, and return its first value if it has one."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql, params)
+            row = cursor.fetchone() if cursor.description else None
+        return row[0] if row else None

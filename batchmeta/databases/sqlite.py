@@ -1,0 +1,103 @@
+"""SQLite, which has one writer at a time and no row locks."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db import OperationalError, transaction
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
+
+from batchmeta.databases.base import Dialect, Sql
+
+# A waiting writer looks for the lock every 100 ms, and would never meet the gap between two
+# chunks. So after each turn, job code stays away for slightly longer than that.
+TURN_SECONDS = 1.0
+YIELD_SECONDS = 0.11
+
+
+class _Turn(threading.local):
+    held = 0.0
+
+
+class SQLite(Dialect):
+    single_writer = True
+    _turn = _Turn()
+
+    @contextmanager
+    def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
+        if owner and self._turn.held > TURN_SECONDS:
+            self._turn.held = 0
+            time.sleep(YIELD_SECONDS)
+        with ExitStack() as stack:
+            while True:
+                try:
+                    self._take_write_lock(stack)
+                    break
+                except OperationalError as error:
+                    if not (owner and self.is_contention(error)):
+                        raise
+            began = time.monotonic()
+            yield
+        self._turn.held += time.monotonic() - began
+
+    def _take_write_lock(self, stack: ExitStack) -> None:
+        # A transaction that reads first and writes later fails at once if another wrote between.
+        connection: Any = self.connection
+        connection.ensure_connection()
+        configured, connection.transaction_mode = connection.transaction_mode, "IMMEDIATE"
+        try:
+            stack.enter_context(transaction.atomic(connection.alias))
+        finally:
+            connection.transaction_mode = configured
+
+    def is_contention(self, error: BaseException) -> bool:
+        code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+        return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+    def check_constraints(self, *, validated: bool = False) -> None:
+        # SQLite can only check the whole database, so avoid it where we can.
+        if not validated:
+            self.connection.check_constraints()
+
+    def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        return _shift_sql(sql, str(zone), self.connection.timezone_name)
+
+    def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        return _shift_sql(sql, self.connection.timezone_name, str(zone))
+
+    def create_sequence(self, name: str) -> list[str]:
+        return [f"CREATE TABLE {self._quote(name)} (id integer PRIMARY KEY AUTOINCREMENT)"]
+
+    def drop_sequence(self, name: str) -> list[str]:
+        return [f"DROP TABLE {self._quote(name)}"]
+
+    def next_id(self, sequence: str) -> int:
+        table = self._quote(sequence)
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"INSERT INTO {table} DEFAULT VALUES")
+            value = int(cursor.lastrowid)
+            cursor.execute(f"DELETE FROM {table} WHERE id < %s", [value])
+        return value
+
+
+def _shift_sql(sql: str, source: str, target: str) -> Sql:
+    return (sql, []) if source == target else (f"batchmeta_shift({sql}, %s, %s)", [source, target])
+
+
+def _shift(text: str | None, source: str, target: str) -> str | None:
+    if text is None:
+        return None
+    moment = datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(source))
+    return str(moment.astimezone(ZoneInfo(target)).replace(tzinfo=None))
+
+
+@receiver(connection_created)
+def _add_functions(connection: Any, **kwargs: Any) -> None:
+    if connection.vendor == "sqlite":
+        connection.connection.create_function("batchmeta_shift", 3, _shift, deterministic=True)

@@ -1,0 +1,96 @@
+"""The transaction in which a step's work and its checkpoint commit."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+
+from batchmeta import conf
+from batchmeta.databases import dialect
+from batchmeta.exceptions import TransactionBroken
+from batchmeta.text import causes
+
+UNLEASED = "unleased"
+
+
+class Transactions:
+    """Transactions over some databases. The first commits last, so history never runs ahead."""
+
+    def __init__(
+        self,
+        aliases: Iterable[str] | None = None,
+        *,
+        owner: str = UNLEASED,
+        before_commit: Callable[[], None] = lambda: None,
+    ) -> None:
+        if aliases is None:
+            aliases = configured([conf.get().DATABASE, DEFAULT_DB_ALIAS])
+        self.aliases = list(dict.fromkeys(aliases))
+        self.owner = owner
+        self._before_commit = before_commit
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        nested = self.depth() > 0
+        with ExitStack() as stack:
+            for alias in self.aliases:
+                stack.enter_context(dialect(alias).transaction(self.owner))
+            yield
+            self.require_intact()
+            if nested:
+                # In a test or a dry run no commit follows that would check them.
+                self.check_constraints()
+            self._before_commit()
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for alias in self.aliases:
+                stack.enter_context(transaction.atomic(alias))
+            yield
+            self.require_intact()
+
+    def depth(self) -> int:
+        return sum(len(connections[alias].atomic_blocks) for alias in self.aliases)
+
+    def require_intact(self) -> None:
+        """Raise where Django would roll back in silence."""
+        if any(dialect(alias).is_broken() for alias in self.aliases):
+            raise TransactionBroken(
+                "Job code caught a database error and went on, but the transaction cannot. "
+                "Let the error pass, or put atomic() around the statement that may fail."
+            )
+
+    def check_constraints(self, *, validated: bool = False) -> None:
+        self.require_intact()
+        for alias in self.aliases:
+            dialect(alias).check_constraints(validated=validated)
+
+    def is_outage(self, error: BaseException) -> bool:
+        return any(dialect(a).is_outage(cause) for a in self.aliases for cause in causes(error))
+
+    @contextmanager
+    def watch(self) -> Iterator[Callable[[], bool]]:
+        """Yield a function that tells whether code in the block has left anything to roll back."""
+        touched = False
+        watched = [connections[alias] for alias in self.aliases]
+        hooks = [len(connection.run_on_commit) for connection in watched]
+
+        def observe(execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
+            nonlocal touched
+            before, touched = touched, True
+            result = execute(sql, *arguments)
+            # Even a SELECT counts if it fails, as that may break the transaction.
+            touched = before or str(sql).lstrip()[:6].upper() != "SELECT"
+            return result
+
+        with ExitStack() as stack:
+            for connection in watched:
+                stack.enter_context(connection.execute_wrapper(observe))
+            yield lambda: touched or hooks != [len(c.run_on_commit) for c in watched]
+
+
+def configured(aliases: Iterable[str]) -> list[str]:
+    """Leave out the stand-in that Django provides for a site with no SQL database."""
+    return [a for a in aliases if connections.settings[a]["ENGINE"] != "django.db.backends.dummy"]

@@ -1,0 +1,136 @@
+"""What `@job` and `@batch_job` return."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from string import Formatter
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+from asgiref.sync import sync_to_async
+
+from batchmeta import conf
+from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.options import OptionArguments, Options
+from batchmeta.definitions.policies import Retry
+from batchmeta.definitions.signature import Arguments, Signature
+
+if TYPE_CHECKING:
+    from batchmeta.models import Job
+    from batchmeta.repository.records import Execution
+
+
+@dataclass(frozen=True)
+class Request:
+    """A validated wish for one job."""
+
+    definition: "Definition"
+    arguments: Arguments
+    options: Options
+    scheduled_for: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Definition:
+    function: Callable[..., Any]
+    name: str
+    signature: Signature
+    options: Options = field(default_factory=Options)
+    key_templates: Mapping[str, str] = field(default_factory=dict)
+    retry: Retry | None = None
+    timeout: float | None = None
+    lease: float | None = None
+    schedules: tuple[Cron, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.name) <= 100 or not self.name.isprintable():
+            raise ValueError(f"A job's name has 1 to 100 printable characters: {self.name!r}.")
+        for limit in (self.timeout, self.lease):
+            if limit is not None and not limit > 0:
+                raise ValueError(f"The timeout and lease of {self.name} must be positive.")
+        usable = {p.name for p in self.signature.parameters.values() if not p.is_secret}
+        for option, template in self.key_templates.items():
+            for _, placeholder, _, _ in Formatter().parse(template):
+                if (
+                    placeholder is not None
+                    and placeholder.split(".")[0].split("[")[0] not in usable
+                ):
+                    raise ValueError(
+                        f"The {option} of {self.name} uses {{{placeholder}}}, "
+                        "which is no parameter, or is a secret one."
+                    )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Call the bare function, with no queue and no validation."""
+        return self.function(*args, **kwargs)
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def origin(self) -> str:
+        return f"{self.function.__module__}.{self.function.__qualname__}"
+
+    @property
+    def lease_seconds(self) -> float:
+        return self.lease or conf.get().LEASE_SECONDS
+
+    def using(self, **options: Unpack[OptionArguments]) -> Self:
+        """Return a copy that is queued differently. Keys given here are not templates."""
+        templates = {key: text for key, text in self.key_templates.items() if key not in options}
+        return replace(self, options=self.options.merge(options), key_templates=templates)
+
+    def request(self, parameters: Mapping[str, Any]) -> Request:
+        arguments = self.signature.bind(parameters)
+        keys = {key: text.format_map(arguments.values) for key, text in self.key_templates.items()}
+        return Request(self, arguments, self.options.merge(keys))
+
+    def enqueue(self, /, **parameters: Any) -> "Job":
+        """Queue a job, as part of the caller's transaction."""
+        from batchmeta.queue.enqueue import enqueue
+
+        return enqueue(self.request(parameters))
+
+    async def aenqueue(self, /, **parameters: Any) -> "Job":
+        return await sync_to_async(self.enqueue)(**parameters)
+
+    def enqueue_many(self, parameters: Iterable[Mapping[str, Any]]) -> list["Job"]:
+        """Queue one job for each dict of parameters: all of them, or none."""
+        from batchmeta.queue.enqueue import enqueue_many
+
+        return enqueue_many(map(self.request, parameters))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class JobDefinition(Definition):
+    takes_context: bool = False
+    atomic: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BatchDefinition(Definition):
+    identifying: frozenset[str]
+    repeatable: bool
+    restartable: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if inspect.iscoroutinefunction(self.function):
+            raise TypeError(f"{self.name} cannot be `async def`: its steps hold transactions.")
+        for parameter in self.signature.parameters.values():
+            if not parameter.is_scalar or len(parameter.name) > 100:
+                raise TypeError(
+                    f"Parameter {parameter.name!r} of {self.name} must be annotated as a scalar: "
+                    "str, int, float, bool, Decimal, date, time, datetime, UUID, File, an enum "
+                    "or a literal."
+                )
+
+    def run(self, /, **parameters: Any) -> "Execution":
+        """Run here and now. Return the execution, be it completed, failed or stopped."""
+        from batchmeta.worker.inline import run
+
+        return run(self.request(parameters))

@@ -1,0 +1,58 @@
+"""How a job is queued: the options of `.using()`."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, Self, TypedDict
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.text import field_errors
+
+NO_NUL = r"^[^\x00]*$"
+KEYS = ("idempotency_key", "concurrency_key")
+MAX_DELAY = timedelta(days=365 * 1000)
+
+Key = Annotated[str, Field(min_length=1, max_length=255, pattern=NO_NUL)]
+QueueName = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=100)]
+
+
+class OptionArguments(TypedDict, total=False):
+    priority: int
+    run_after: datetime | timedelta | float | None
+    queue: str
+    idempotency_key: str | None
+    concurrency_key: str | None
+    if_active: Literal["wait", "reject"]
+
+
+class Options(BaseModel, frozen=True, extra="forbid"):
+    priority: int = Field(default=0, ge=-(2**31), lt=2**31)
+    # A number is a delay in seconds, not a Unix time.
+    run_after: timedelta | datetime | None = Field(default=None, union_mode="left_to_right")
+    queue: QueueName = "default"
+    idempotency_key: Key | None = None
+    concurrency_key: Key | None = None
+    if_active: Literal["wait", "reject"] = "wait"
+
+    @field_validator("run_after")
+    @classmethod
+    def _storable(cls, value: timedelta | datetime | None) -> timedelta | datetime | None:
+        if isinstance(value, timedelta) and abs(value) > MAX_DELAY:
+            raise ValueError("The delay is too long")
+        if isinstance(value, datetime):
+            if not 1900 <= value.year <= 9000:
+                raise ValueError("The year is out of range")
+            if settings.USE_TZ and timezone.is_naive(value):
+                raise ValueError("A datetime needs a time zone")
+            if not settings.USE_TZ and timezone.is_aware(value):
+                return timezone.make_naive(value, timezone.get_default_timezone())
+        return value
+
+    def merge(self, changes: Mapping[str, Any]) -> Self:
+        try:
+            return self.model_validate({**vars(self), **changes}) if changes else self
+        except ValidationError as error:
+            raise InvalidParameters(field_errors(error)) from None

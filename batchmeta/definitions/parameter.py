@@ -1,0 +1,97 @@
+"""One parameter of a job, and what its annotation says."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from uuid import UUID
+
+from pydantic import Secret
+
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import File
+
+SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: Any
+    default: Any = inspect.Parameter.empty
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
+    def types(self) -> list[Any]:
+        """The alternatives of the annotation, bare of `Annotated` and `Secret`."""
+        return list(_alternatives(self.annotation))
+
+    @property
+    def is_secret(self) -> bool:
+        return _mentions(self.annotation, Secret)
+
+    @property
+    def is_file(self) -> bool:
+        """Whether a `File` stands anywhere in it, in a list or a dict too."""
+        return _mentions(self.annotation, File)
+
+    @property
+    def is_scalar(self) -> bool:
+        return all(get_origin(kind) is Literal or _is(kind, SCALARS) for kind in self.types)
+
+    @property
+    def choices(self) -> list[Any]:
+        """The values that its literals and enums allow."""
+        members = [m for kind in self.types if _is(kind, Enum) for m in kind]
+        members += [v for kind in self.types if get_origin(kind) is Literal for v in get_args(kind)]
+        return [member.value if isinstance(member, Enum) else member for member in members]
+
+    def parse(self, text: str) -> Any:
+        """Do what pydantic will not for typed text: choices, JSON, and nothing for None."""
+        for choice in self.choices:
+            if str(choice) == text:
+                return choice
+        if str in self.types:
+            return text
+        if not text and NoneType in self.types:
+            return None
+        if text.isdecimal() and any(_is(kind, date) for kind in self.types):
+            # It would pass for a Unix time.
+            raise InvalidParameters({self.name: "Write a date as 2026-01-31"})
+        if self.is_scalar:
+            return text
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            if Any in self.types:
+                return text
+            raise InvalidParameters({self.name: "Input should be JSON"}) from None
+
+
+def _is(kind: Any, base: type | tuple[type, ...]) -> bool:
+    return inspect.isclass(kind) and issubclass(kind, base)
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Annotated, Secret):
+        yield from _alternatives(arguments[0])
+    elif origin in (Union, UnionType):
+        for argument in arguments:
+            yield from _alternatives(argument)
+    else:
+        yield annotation
+
+
+def _mentions(annotation: Any, kind: type) -> bool:
+    if (get_origin(annotation) or annotation) is kind:
+        return True
+    return any(_mentions(argument, kind) for argument in get_args(annotation))

@@ -1,0 +1,129 @@
+"""A function's signature as its parameter schema."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Annotated, Any, cast, get_type_hints
+
+from pydantic import (
+    ConfigDict,
+    Field,
+    PydanticUserError,
+    Secret,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
+from pydantic_core import to_jsonable_python
+from typing_extensions import TypedDict
+
+from batchmeta.definitions import limits
+from batchmeta.definitions.parameter import Parameter
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import File
+from batchmeta.text import MASK, field_errors, summarise
+
+CONFIG = ConfigDict(
+    extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", validate_default=True
+)
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Validated parameters: `values` for the function, the other two for the queue's row."""
+
+    values: dict[str, Any]
+    payload: dict[str, Any]
+    secrets: dict[str, Any]
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any], *, leading: int = 0) -> None:
+        """`leading` arguments, such as `run`, are passed by batchmeta and are not parameters."""
+        self.parameters = {p.name: p for p in _parameters(function, leading)}
+        self._secret_names = [p.name for p in self.parameters.values() if p.is_secret]
+        fields = {
+            p.name: p.annotation if p.required else Annotated[p.annotation, Field(p.default)]
+            for p in self.parameters.values()
+        }
+        schema = with_config(CONFIG)(cast(Any, TypedDict)("Parameters", fields))
+        try:
+            self._adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(schema)
+        except PydanticUserError as error:
+            raise TypeError(
+                f"The parameters of {function.__name__}() must be storable as JSON. "
+                "Pass an object's key instead of the object."
+            ) from error
+
+    def bind(self, given: Mapping[str, Any]) -> Arguments:
+        """Validate what a caller gave, and fix the defaults."""
+        for name, value in given.items():
+            limits.check_depth(name, value)
+        values = self.load(given)
+        payload = {name: _to_json(name, value) for name, value in values.items()}
+        limits.check_payload(payload)
+        secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
+        return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets)
+
+    def load(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the function's keyword arguments, from a caller's values or a stored payload."""
+        try:
+            return self._adapter.validate_python(given)
+        except ValidationError as error:
+            raise InvalidParameters(field_errors(error)) from None
+
+    def parse(self, texts: Mapping[str, Any]) -> dict[str, Any]:
+        """Prepare values that arrive as text, from a command line or a form, for `bind`."""
+        return {
+            name: self.parameters[name].parse(text)
+            if name in self.parameters and isinstance(text, str)
+            else text
+            for name, text in texts.items()
+        }
+
+    def json_schema(self) -> dict[str, Any]:
+        schema = self._adapter.json_schema()
+        for name in self._secret_names:
+            schema["properties"][name].pop("default", None)
+            schema["properties"][name]["writeOnly"] = True
+        return schema
+
+
+def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Parameter]:
+    declared = list(inspect.signature(function).parameters.values())
+    if len(declared) < leading:
+        raise TypeError(f"{function.__name__}() must take the run or context as first argument.")
+    declared = declared[leading:]
+    # Only these are resolved, so `Run` and the return type may be imported for typing alone.
+    annotations = {p.name: Any if p.annotation is p.empty else p.annotation for p in declared}
+    hints = get_type_hints(
+        SimpleNamespace(__annotations__=annotations),
+        getattr(inspect.unwrap(function), "__globals__", {}),
+        include_extras=True,
+    )
+    for p in declared:
+        if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
+            raise TypeError(f"{function.__name__}() must take named parameters, not {p}.")
+        yield Parameter(p.name, hints[p.name], p.default)
+
+
+def _to_json(name: str, value: Any) -> Any:
+    try:
+        return to_jsonable_python(_reveal(value), inf_nan_mode="constants", by_alias=True)
+    except (ValueError, TypeError) as error:
+        raise InvalidParameters({name: f"It cannot be stored: {summarise(error)}"}) from None
+
+
+def _reveal(value: Any) -> Any:
+    if isinstance(value, Secret):
+        return _reveal(value.get_secret_value())
+    if isinstance(value, File):
+        return str(value)
+    if isinstance(value, dict):
+        return {key: _reveal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_reveal(item) for item in value]
+    if isinstance(value, Iterator):
+        raise TypeError("an iterator may have no end; pass a list")
+    return value

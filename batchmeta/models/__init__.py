@@ -1,0 +1,25 @@
+from batchmeta.models.history import (
+    JobExecution,
+    JobExecutionContext,
+    JobInstance,
+    JobParameter,
+    StepExecution,
+    StepExecutionContext,
+)
+from batchmeta.models.job import Job
+from batchmeta.models.runtime import Queue, Schedule, Worker
+from batchmeta.models.skips import SkippedItem
+
+__all__ = [
+    "Job",
+    "JobExecution",
+    "JobExecutionContext",
+    "JobInstance",
+    "JobParameter",
+    "Queue",
+    "Schedule",
+    "SkippedItem",
+    "StepExecution",
+    "StepExecutionContext",
+    "Worker",
+]

@@ -1,0 +1,38 @@
+"""Keeps every model on the `DATABASE` alias, with no router to configure."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self, TypeVar
+
+from django.db import models
+from django.db.models.sql import Query
+
+from batchmeta import conf
+
+M = TypeVar("M", bound=models.Model, covariant=True)
+
+
+class PinnedQuerySet(models.QuerySet[M]):
+    @property
+    def db(self) -> str:
+        return getattr(self, "_db", None) or conf.get().DATABASE
+
+
+class PinnedModel(models.Model):
+    objects: ClassVar[models.Manager[Self]] = PinnedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+        base_manager_name = "objects"
+        default_permissions: ClassVar[Sequence[str]] = ("view",)
+
+    def save(self, *, using: str | None = None, **kwargs: Any) -> None:
+        super().save(using=using or self._state.db or conf.get().DATABASE, **kwargs)
+
+
+def select(*expressions: Any) -> list[Any]:
+    """Evaluate expressions, subqueries among them, in one query with no table of its own."""
+    query = Query(None)
+    for number, expression in enumerate(expressions):
+        query.add_annotation(expression, f"value{number}")
+    [row] = query.get_compiler(conf.get().DATABASE).results_iter()
+    return list(row)

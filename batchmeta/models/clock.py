@@ -1,0 +1,41 @@
+"""The database's clock, which every lease and due time goes by."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import DateTimeField, Expression, ExpressionWrapper, functions
+from django.utils import timezone
+
+from batchmeta.models.base import select
+
+
+class Now(functions.Now):
+    """The time of the statement, not of its transaction."""
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        if settings.USE_TZ:
+            return super().as_sqlite(compiler, connection, **extra)
+        # Without USE_TZ Django stores local time, but its own Now() still gives UTC.
+        return "STRFTIME('%%Y-%%m-%%d %%H:%%M:%%f', 'NOW', 'localtime')", []
+
+
+def from_now(delay: timedelta | float) -> Expression:
+    if not isinstance(delay, timedelta):
+        delay = timedelta(seconds=delay)
+    return ExpressionWrapper(Now() + delay, output_field=DateTimeField())
+
+
+def now() -> datetime:
+    moment: datetime = select(Now())[0]
+    return moment
+
+
+def aware(moment: datetime) -> datetime:
+    """Give a stored time its zone, which it lacks without USE_TZ."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.get_default_timezone())
+
+
+def storable(moment: datetime) -> datetime:
+    zone = timezone.get_default_timezone()
+    return moment if settings.USE_TZ else timezone.make_naive(aware(moment), zone)

@@ -1,0 +1,155 @@
+"""Spring Batch's six tables, with its columns in its order. We add indexes, but no column."""
+
+from typing import Any
+
+from django.db import models
+
+from batchmeta import conf
+from batchmeta.models.base import PinnedModel
+from batchmeta.models.fields import FlagField, WallClockField
+from batchmeta.statuses import BatchStatus
+
+
+class JobInstance(PinnedModel):
+    job_instance_id = models.BigIntegerField("id", primary_key=True)
+    version = models.BigIntegerField(null=True)
+    job_name = models.CharField(max_length=100)
+    job_key = models.CharField(max_length=32)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_instance")
+        verbose_name = "instance"
+        constraints = [
+            models.UniqueConstraint(fields=["job_name", "job_key"], name=conf.index("job_inst_un"))
+        ]
+        indexes = [
+            models.Index(fields=["job_name", "job_instance_id"], name=conf.index("job_inst_name"))
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.job_name} #{self.pk}"
+
+
+class JobExecution(PinnedModel):
+    job_execution_id = models.BigIntegerField("id", primary_key=True)
+    version = models.BigIntegerField(null=True)
+    job_instance = models.ForeignKey(JobInstance, models.DO_NOTHING, related_name="executions")
+    create_time = WallClockField()
+    start_time = WallClockField(null=True)
+    end_time = WallClockField(null=True)
+    status = models.CharField(max_length=10, null=True, choices=BatchStatus.choices)
+    exit_code = models.CharField(max_length=2500, null=True)
+    exit_message = models.CharField(max_length=2500, null=True)
+    last_updated = WallClockField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_execution")
+        verbose_name = "execution"
+        permissions = [
+            ("stop_jobexecution", "Can stop execution"),
+            ("restart_jobexecution", "Can restart execution"),
+            ("abandon_jobexecution", "Can abandon execution"),
+            ("recover_jobexecution", "Can recover execution"),
+        ]
+        indexes = [
+            models.Index(fields=["status", "end_time"], name=conf.index("job_exec_status")),
+            models.Index(fields=["create_time"], name=conf.index("job_exec_created")),
+        ]
+
+    def __str__(self) -> str:
+        return f"Execution {self.pk}"
+
+
+class JobParameter(PinnedModel):
+    pk = models.CompositePrimaryKey("job_execution_id", "parameter_name")
+    job_execution = models.ForeignKey(
+        JobExecution, models.DO_NOTHING, related_name="parameters", db_index=False
+    )
+    parameter_name = models.CharField(max_length=100)
+    parameter_type = models.CharField(max_length=100)
+    parameter_value = models.CharField(max_length=2500, null=True)
+    identifying = FlagField(max_length=1)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_execution_params")
+        verbose_name = "parameter"
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.parameter_name}={self.parameter_value}"
+
+
+class StepExecution(PinnedModel):
+    step_execution_id = models.BigIntegerField("id", primary_key=True)
+    version = models.BigIntegerField()
+    step_name = models.CharField(max_length=100)
+    job_execution = models.ForeignKey(JobExecution, models.DO_NOTHING, related_name="steps")
+    create_time = WallClockField()
+    start_time = WallClockField(null=True)
+    end_time = WallClockField(null=True)
+    status = models.CharField(max_length=10, null=True, choices=BatchStatus.choices)
+    commit_count = models.BigIntegerField(null=True)
+    read_count = models.BigIntegerField(null=True)
+    filter_count = models.BigIntegerField(null=True)
+    write_count = models.BigIntegerField(null=True)
+    read_skip_count = models.BigIntegerField(null=True)
+    write_skip_count = models.BigIntegerField(null=True)
+    process_skip_count = models.BigIntegerField(null=True)
+    rollback_count = models.BigIntegerField(null=True)
+    exit_code = models.CharField(max_length=2500, null=True)
+    exit_message = models.CharField(max_length=2500, null=True)
+    last_updated = WallClockField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("step_execution")
+        verbose_name = "step"
+
+    def __str__(self) -> str:
+        return f"{self.step_name} #{self.pk}"
+
+
+class StoredContext:
+    """A context is whole in `short_context` if it fits, and else in `serialized_context`."""
+
+    short_context: Any
+    serialized_context: Any
+
+    @property
+    def text(self) -> str:
+        return str(self.serialized_context or self.short_context)
+
+    @staticmethod
+    def columns(text: str) -> dict[str, str | None]:
+        if len(text) <= 2500:
+            return {"short_context": text, "serialized_context": None}
+        return {"short_context": f"{text[:2492]} ...", "serialized_context": text}
+
+
+class StepExecutionContext(StoredContext, PinnedModel):
+    step_execution = models.OneToOneField(
+        StepExecution, models.DO_NOTHING, primary_key=True, related_name="context"
+    )
+    short_context = models.CharField(max_length=2500)
+    serialized_context = models.TextField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("step_execution_context")
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Context of step {self.pk}"
+
+
+class JobExecutionContext(StoredContext, PinnedModel):
+    job_execution = models.OneToOneField(
+        JobExecution, models.DO_NOTHING, primary_key=True, related_name="context"
+    )
+    short_context = models.CharField(max_length=2500)
+    serialized_context = models.TextField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_execution_context")
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Context of execution {self.pk}"

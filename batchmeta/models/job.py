@@ -1,0 +1,161 @@
+"""The queue table."""
+
+from typing import Any
+from uuid import UUID
+
+import uuid6
+from django.db import models
+from django.db.models import Q
+
+from batchmeta import conf
+from batchmeta.models.base import PinnedModel
+from batchmeta.models.clock import Now
+from batchmeta.models.history import JobExecution
+from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
+
+
+def new_job_id() -> UUID:
+    return UUID(int=uuid6.uuid7().int)
+
+
+def _index(name: str, *fields: str, **condition: Any) -> models.Index:
+    where = Q(**condition) if condition else None
+    return models.Index(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
+
+
+def _unique(name: str, *fields: str, **condition: Any) -> models.UniqueConstraint:
+    where = Q(**condition) if condition else None
+    return models.UniqueConstraint(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
+
+
+_UNCLAIMED, _LEASED, _LIVE = ([str(s) for s in group] for group in (UNCLAIMED, LEASED, LIVE))
+_KEYED = {"concurrency_key__isnull": False}
+
+
+class Job(PinnedModel):
+    """One attempt to run a definition."""
+
+    job_id = models.UUIDField(unique=True, default=new_job_id)
+    root_job_id = models.UUIDField()
+    attempt_number = models.IntegerField(default=1)
+
+    type = models.CharField(max_length=100)
+    payload = models.JSONField(default=dict)
+    # Apart from the payload, which holds their masks and so is safe to show and to search.
+    secrets = models.JSONField(default=dict, editable=False)
+    queue = models.CharField(max_length=100, default="default")
+    priority = models.IntegerField(default=0)
+
+    status = models.CharField(max_length=20, choices=JobStatus.choices, default="QUEUED")
+    gate = models.CharField(max_length=10, choices=Gate.choices, default="OPEN")
+    queued_at = models.DateTimeField(db_default=Now())
+    not_before = models.DateTimeField(null=True)
+    execution_time = models.DateTimeField(null=True)
+    completion_time = models.DateTimeField(null=True)
+
+    worker_id = models.CharField(max_length=100, null=True)
+    fencing_token = models.BigIntegerField(default=0)
+    lease_expires_at = models.DateTimeField(null=True)
+    failures = models.IntegerField(default=0, help_text="Earlier attempts that `Retry` counts.")
+    recoveries = models.IntegerField(default=0, help_text="Leases lost since the last progress.")
+
+    idempotency_key = models.CharField(max_length=255, null=True)
+    concurrency_key = models.CharField(max_length=255, null=True)
+    if_active = models.CharField(max_length=10, default="wait")
+
+    scheduled_for = models.DateTimeField(null=True)
+    run_id = models.BigIntegerField(null=True, help_text="Of a repeatable batch job.")
+    instance_key = models.CharField(max_length=32, null=True)
+    # No constraint: Spring Batch must stay able to delete history that it knows.
+    execution = models.ForeignKey(
+        JobExecution,
+        models.DO_NOTHING,
+        null=True,
+        related_name="attempts",
+        db_constraint=False,
+        db_index=False,
+    )
+
+    result = models.JSONField(null=True)
+    progress = models.JSONField(null=True)
+    error_type = models.CharField(max_length=255, blank=True)
+    error = models.TextField(blank=True)
+
+    objects = JobQuerySet.as_manager()  # type: ignore[misc]
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("jobs")
+        permissions = [
+            ("launch_job", "Can launch any job"),
+            ("cancel_job", "Can cancel job"),
+            ("retry_job", "Can retry job"),
+        ]
+        constraints = [
+            _unique("lineage", "root_job_id", "attempt_number"),
+            # Every attempt carries the key, and two lineages with one key meet at their first.
+            _unique(
+                "idempotency", "idempotency_key", "attempt_number", idempotency_key__isnull=False
+            ),
+            _unique("key_holder", "concurrency_key", gate="OPEN", status__in=_LIVE, **_KEYED),
+            _unique("key_reject", "concurrency_key", if_active="reject", status__in=_LIVE),
+            _unique(
+                "live_instance",
+                "instance_key",
+                "type",
+                instance_key__isnull=False,
+                status__in=_LIVE,
+            ),
+        ]
+        indexes = [
+            _index(
+                "claim", "queue", "-priority", "queued_at", "id", gate="OPEN", status__in=_UNCLAIMED
+            ),
+            _index("delayed", "not_before", gate="DELAYED", status__in=_UNCLAIMED),
+            _index(
+                "key_line",
+                *("concurrency_key", "-priority", "queued_at", "id"),
+                gate="BLOCKED",
+                status__in=_UNCLAIMED,
+            ),
+            _index("lease", "lease_expires_at", "id", status__in=_LEASED),
+            _index("key", "concurrency_key", "status", **_KEYED),
+            _index("execution", "execution", execution__isnull=False),
+            _index("status", "status", "completion_time"),
+            _index("type", "type", "status", "completion_time"),
+            _index("queued", "queued_at"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.job_id}"
+
+    def save(self, **kwargs: Any) -> None:
+        self.root_job_id = self.root_job_id or self.job_id
+        super().save(**kwargs)
+
+    @property
+    def finished(self) -> bool:
+        """Whether the lineage ended with this attempt."""
+        if self.status == JobStatus.FAILED:
+            later = Job.objects.filter(attempt_number__gt=self.attempt_number)
+            return not later.attempts(self.root_job_id).exists()
+        return self.status in FINISHED
+
+    def current(self) -> "Job":
+        """Return the lineage's latest attempt, as it is now."""
+        return Job.objects.attempts(self.root_job_id).latest("attempt_number")
+
+    @property
+    def reason(self) -> str:
+        """The first line of `error`, which sums it up."""
+        return self.error.partition("\n")[0]
+
+    @property
+    def owner(self) -> str:
+        """Names this claim in the transactions that it opens."""
+        return f"{self.job_id.hex}:{self.fencing_token}"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The payload with its secrets in the clear."""
+        return {**self.payload, **self.secrets}

@@ -1,0 +1,108 @@
+"""The queue's queries. Each is answered from an index."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+from uuid import UUID
+
+from django.db.models import Expression, Max, Min, Q
+
+from batchmeta.databases.base import CLAIM_ORDER
+from batchmeta.models.base import PinnedQuerySet
+from batchmeta.models.clock import Now
+from batchmeta.statuses import LEASED, LIVE, UNCLAIMED, Gate
+
+if TYPE_CHECKING:
+    from batchmeta.models.job import Job
+
+Statuses = Iterable[str]
+Moment = datetime | Expression
+
+
+class JobQuerySet(PinnedQuerySet["Job"]):
+    """The `lock_` methods need a transaction."""
+
+    def live(self) -> Self:
+        return self.filter(status__in=LIVE)
+
+    def leased(self) -> Self:
+        return self.filter(status__in=LEASED)
+
+    def at_gate(self, gate: Gate) -> Self:
+        return self.filter(status__in=UNCLAIMED, gate=gate)
+
+    def in_claim_order(self) -> Self:
+        return self.order_by(*CLAIM_ORDER)
+
+    def due(self) -> Self:
+        passed = Q(not_before__isnull=True) | Q(not_before__lte=Now())
+        return self.filter(passed, status__in=UNCLAIMED)
+
+    def lock_due(self, limit: int) -> Self:
+        return self.due().in_claim_order().select_for_update(skip_locked=True)[:limit]
+
+    def expired(self) -> Self:
+        return self.leased().filter(lease_expires_at__lt=Now()).order_by("lease_expires_at", "id")
+
+    def lock_expired(self, limit: int) -> Self:
+        return self.expired().select_for_update(skip_locked=True)[:limit]
+
+    def owned(self, ids: Iterable[int], worker_id: str | None, fencing_token: int) -> Self:
+        """The guard of every fenced transition: those of `ids` that this claim still holds."""
+        return self.leased().filter(pk__in=ids, worker_id=worker_id, fencing_token=fencing_token)
+
+    def renew_lease(
+        self, id: int, worker_id: str | None, fencing_token: int, lease_expires_at: Moment
+    ) -> int:
+        return self.owned([id], worker_id, fencing_token).update(lease_expires_at=lease_expires_at)
+
+    def by_job_id(self, job_id: UUID | str) -> "Job | None":
+        return self.filter(job_id=job_id).first()
+
+    def lock_by_id(self, id: int) -> "Job | None":
+        return self.select_for_update().filter(pk=id).first()
+
+    def lock_by_job_id(self, job_id: UUID | str) -> "Job | None":
+        return self.select_for_update().by_job_id(job_id)
+
+    def by_idempotency_key(self, key: str) -> "Job | None":
+        """The latest attempt of the lineage that has the key."""
+        return self.filter(idempotency_key=key).order_by("attempt_number").last()
+
+    def attempts(self, root_job_id: UUID | str) -> Self:
+        return self.filter(root_job_id=root_job_id).order_by("attempt_number")
+
+    def latest_attempt_numbers(self, root_job_ids: Iterable[UUID]) -> dict[UUID, int]:
+        lineages = self.filter(root_job_id__in=root_job_ids).order_by().values_list("root_job_id")
+        latest: Any = lineages.annotate(Max("attempt_number"))
+        return dict(latest)
+
+    def holding(self, key: str) -> Self:
+        """The job that holds a concurrency key. There is at most one."""
+        return self.live().filter(concurrency_key=key, gate=Gate.OPEN)
+
+    def has_concurrency_key(self, key: str, statuses: Statuses) -> bool:
+        return self.filter(concurrency_key=key, status__in=statuses).exists()
+
+    def has_type(self, type: str, statuses: Statuses) -> bool:
+        return self.filter(type=type, status__in=statuses).exists()
+
+    def count_in(self, statuses: Statuses) -> int:
+        return self.filter(status__in=statuses).count()
+
+    def oldest_queued_at(self, statuses: Statuses) -> datetime | None:
+        # Grouped, or the planner may walk the queued_at index through all of history.
+        groups = self.filter(status__in=statuses).order_by().values("status")
+        oldest: datetime | None = groups.annotate(at=Min("queued_at")).aggregate(v=Min("at"))["v"]
+        return oldest
+
+    def latest_completion_time(self, status: str, type: str) -> datetime | None:
+        matching = self.filter(status=status, type=type)
+        latest: datetime | None = matching.aggregate(at=Max("completion_time"))["at"]
+        return latest
+
+    def completed_before(self, statuses: Statuses, time: Moment) -> Self:
+        return self.filter(status__in=statuses, completion_time__lt=time)
+
+    def started_before(self, statuses: Statuses, time: Moment) -> Self:
+        return self.filter(status__in=statuses, execution_time__lt=time)

@@ -1,0 +1,68 @@
+"""Workers, queues and schedules. No promise about a job rests on these rows."""
+
+from django.db import models
+
+from batchmeta import conf
+from batchmeta.models.base import PinnedModel, PinnedQuerySet
+from batchmeta.models.clock import Now
+
+
+class WorkerQuerySet(PinnedQuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(expires_at__gte=Now())
+
+
+class Worker(PinnedModel):
+    """A worker process, as it last described itself."""
+
+    id = models.CharField(primary_key=True, max_length=100)
+    host = models.CharField(max_length=255)
+    pid = models.IntegerField()
+    version = models.CharField(max_length=50)
+    threads = models.IntegerField()
+    queues = models.JSONField(default=list, help_text="Empty for every queue.")
+    types = models.JSONField(default=list, help_text="The names of the jobs that it knows.")
+    started_at = models.DateTimeField()
+    heartbeat_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()  # type: ignore[misc]
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("workers")
+
+    def __str__(self) -> str:
+        return self.id
+
+    def serves(self, queue: str) -> bool:
+        return not self.queues or queue in self.queues
+
+
+class Queue(PinnedModel):
+    """A queue needs no row until it is first paused."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    paused_at = models.DateTimeField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("queues")
+        permissions = [("pause_queue", "Can pause queue"), ("resume_queue", "Can resume queue")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Schedule(PinnedModel):
+    """How far one `Cron` of a definition has got."""
+
+    key = models.CharField(primary_key=True, max_length=32)
+    type = models.CharField(max_length=100)
+    next_tick = models.DateTimeField()
+    last_tick = models.DateTimeField(null=True)
+    last_job_id = models.UUIDField(null=True)
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("schedules")
+
+    def __str__(self) -> str:
+        return f"Schedule of {self.type}"

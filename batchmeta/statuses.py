@@ -1,0 +1,48 @@
+"""The statuses of queue jobs and of history, and the groups that rules speak of."""
+
+from django.db.models import TextChoices
+
+
+class JobStatus(TextChoices):
+    QUEUED = "QUEUED"
+    RETRY_PENDING = "RETRY_PENDING"
+    WAITING = "WAITING"
+    RUNNING = "RUNNING"
+    CANCEL_REQUESTED = "CANCEL_REQUESTED"
+    COMPLETED = "COMPLETED"
+    FAILED = "FAILED"
+    INTERRUPTED = "INTERRUPTED"
+    CANCELLED = "CANCELLED"
+
+
+UNCLAIMED = (JobStatus.QUEUED, JobStatus.RETRY_PENDING)
+LEASED = (JobStatus.RUNNING, JobStatus.CANCEL_REQUESTED)
+LIVE = (*UNCLAIMED, JobStatus.WAITING, *LEASED)
+# An INTERRUPTED attempt has ended too, but its lineage always goes on.
+FINISHED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.CANCELLED)
+
+
+class Gate(TextChoices):
+    """What stands between an unclaimed job and a worker. Only OPEN jobs are in the claim index."""
+
+    DELAYED = "DELAYED"  # A worker promotes it at `not_before`.
+    BLOCKED = "BLOCKED"  # In line for its concurrency key.
+    OPEN = "OPEN"  # Nothing does. It holds its concurrency key until it ends.
+
+
+class BatchStatus(TextChoices):
+    """The status of an execution or a step, as Spring Batch has it."""
+
+    COMPLETED = "COMPLETED"
+    STARTING = "STARTING"
+    STARTED = "STARTED"
+    STOPPING = "STOPPING"
+    STOPPED = "STOPPED"
+    FAILED = "FAILED"
+    ABANDONED = "ABANDONED"
+    UNKNOWN = "UNKNOWN"
+
+
+RUNNING = (BatchStatus.STARTING, BatchStatus.STARTED, BatchStatus.STOPPING)
+RESTARTABLE = (BatchStatus.STOPPED, BatchStatus.FAILED)
+CLOSED = (BatchStatus.COMPLETED, BatchStatus.ABANDONED)
