@@ -1,0 +1,95 @@
+"""The read phase: fills chunks from a reader, through its errors."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from batchmeta.engine.copies import clone
+from batchmeta.engine.tolerance import Entry, Tolerance
+from batchmeta.exceptions import InputError, ReadError
+from batchmeta.readers import Position, Reader
+
+
+class Feed:
+    def __init__(
+        self, reader: Reader[Any], position: Position | None, records: int, tolerance: Tolerance
+    ) -> None:
+        self.position = position
+        """Just after the last record handed on, be it an item or a read skip."""
+        self.exhausted = False
+        self._reader = reader
+        self._records = records
+        self._tolerance = tolerance
+        self._items: Iterator[Any] | None = None
+        self._beginning: Position | None = None
+
+    def take(self, size: int) -> list[Entry]:
+        entries: list[Entry] = []
+        failures = 0
+        while len(entries) < size:
+            try:
+                item = next(self._open() if self._items is None else self._items)
+            except StopIteration:
+                self.exhausted = True
+                break
+            except Exception as error:
+                # A generator that raised would now pass for finished.
+                self._items = None
+                failures += 1
+                if self._retries(error, failures):
+                    continue
+                entries.append(self._skip(error))
+            else:
+                entries.append(self._entry(item))
+            failures = 0
+            if self._tolerance.enabled:
+                self._mark()
+        if entries and not self._tolerance.enabled:
+            self._mark()
+        return entries
+
+    def progress(self) -> float | None:
+        share = getattr(self._reader, "progress", lambda: None)()
+        return None if share is None else min(float(share), 1.0)
+
+    def close(self) -> None:
+        for resource in (self._items, self._reader):
+            getattr(resource, "close", lambda: None)()
+
+    def _open(self) -> Iterator[Any]:
+        self._items = iter(self._reader.read(clone(self.position)))
+        if self.position is None:
+            # A reader need not have a position before its first item.
+            with suppress(Exception):
+                self._beginning = clone(self._reader.position())
+        return self._items
+
+    def _mark(self) -> None:
+        self.position = clone(self._reader.position())
+        if self.position is None:
+            name = type(self._reader).__name__
+            raise InputError(f"{name}.position() gave None, which would mean the beginning.")
+
+    def _entry(self, item: Any) -> Entry:
+        self._records += 1
+        line = getattr(self._reader, "line", None)
+        if not isinstance(line, int):
+            return Entry(item, self._records, None)
+        return Entry(item, line, getattr(self._reader, "source", None) or "")
+
+    def _retries(self, error: Exception, failures: int) -> bool:
+        hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)
+        return not hopeless and self._tolerance.retries("read", error, failures)
+
+    def _skip(self, error: Exception) -> Entry:
+        if not (self._tolerance.enabled and self._moved_on()):
+            raise error
+        entry = self._entry(error.item if isinstance(error, ReadError) else None)
+        self._tolerance.skip("read", error, entry)
+        return entry
+
+    def _moved_on(self) -> bool:
+        before = self._beginning if self.position is None else self.position
+        with suppress(Exception):
+            return self._reader.position() not in (None, before)
+        return False

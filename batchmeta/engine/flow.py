@@ -1,0 +1,148 @@
+"""The restart rules: whether a step runs, resumes, is passed over or replays its failure."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from batchmeta import exceptions, logs, signals, text
+from batchmeta.engine.history import ALWAYS, WAS, StepHistory
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.engine.session import Session
+from batchmeta.engine.step import Ledger, Step
+from batchmeta.logs import logger
+from batchmeta.statuses import BatchStatus
+
+
+@dataclass(frozen=True)
+class StepRules:
+    name: str
+    was: str | Iterable[str]
+    allow_start_if_complete: bool
+    start_limit: int | None
+    reads: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and 0 < len(self.name) <= 100):
+            raise ValueError(f"A step's name has 1 to 100 characters: {self.name!r}.")
+        if text.UNSTORABLE.search(self.name):
+            raise ValueError(f"A step's name cannot be stored: {self.name!r}.")
+
+    @property
+    def former_names(self) -> list[str]:
+        return [self.was] if isinstance(self.was, str) else list(self.was)
+
+
+class Flow:
+    def __init__(self, session: Session, emit: Callable[..., None]) -> None:
+        self.current: Step | None = None
+        self._session = session
+        self._emit = emit
+        self._depth = session.repository.transactions.depth()
+        self._visited: set[str] = set()
+        self._failed: str | None = None
+        self._unwinding: BaseException | None = None
+
+    def run(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+        if self._unwinding:
+            raise self._unwinding
+        try:
+            with logs.tagged(step=rules.name):
+                return self._visit(rules, body)
+        except exceptions.StepFailed:
+            raise
+        except Exception as error:
+            if not self._session.repository.transactions.is_outage(error):
+                raise
+            # Whether the last commit arrived is now known only to history.
+            self._unwinding = exceptions.OwnershipLost(text.summarise(error))
+            raise self._unwinding from error
+        except BaseException as unwinding:
+            self._unwinding = unwinding
+            raise
+
+    def resume_unwinding(self) -> None:
+        """Raise again what the function swallowed, or hid behind an error of its own."""
+        if self._unwinding:
+            raise self._unwinding
+
+    def fails_job(self, error: BaseException) -> None:
+        """A failure that ends the job was not caught after all, so a restart resumes its step."""
+        for cause in text.causes(error):
+            if isinstance(cause, exceptions.StepFailed):
+                self._session.caught.discard(cause.outcome.name)
+                return
+
+    def require_no_checkpoint_left(self) -> None:
+        for step in self._session.history.steps():
+            if step.name not in self._visited and step.has_checkpoint:
+                raise exceptions.CheckpointPassedBy(
+                    f"Step {step.name!r} has committed {step.totals.record_count:,} records and "
+                    f"is unfinished, but this restart passes it by. If it was renamed, give the "
+                    f"new step was={step.name!r}; otherwise put it back, or abandon the instance."
+                )
+
+    def _visit(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+        session, was = self._session, rules.former_names
+        self._admit(rules.name, was)
+        if self._failed:
+            session.caught.add(self._failed)
+            self._failed = None
+
+        history = session.history.step(rules.name, was)
+        if history.fate == "replay":
+            outcome = StepOutcome.of(rules.name, history.rows, session.repository)
+            session.caught.add(rules.name)
+            session.caught.difference_update(was)
+            raise exceptions.StepFailed(outcome, history.rows[-1].reason)
+        if history.fate == "pass" and not rules.allow_start_if_complete:
+            return StepOutcome.of(rules.name, history.rows, session.repository)
+
+        self._check_start(rules, history)
+        notes = {WAS: was, ALWAYS: rules.allow_start_if_complete}
+        return self._execute(Ledger(session, history, {k: v for k, v in notes.items() if v}), body)
+
+    def _admit(self, name: str, was: list[str]) -> None:
+        if self.current:
+            raise RuntimeError(f"Step {name!r} cannot start inside step {self.current.name!r}.")
+        if self._session.repository.transactions.depth() > self._depth:
+            raise exceptions.InsideTransaction(f"Step {name!r} cannot commit inside atomic().")
+        if used := self._visited.intersection([name, *was]):
+            raise exceptions.DuplicateStep(
+                f"The step name {min(used)!r} is used twice. In a loop, put the key in the name."
+            )
+        self._visited.update([name, *was])
+
+    def _check_start(self, rules: StepRules, history: StepHistory) -> None:
+        self._session.check_stop()
+        if rules.start_limit is not None and history.starts >= rules.start_limit:
+            raise exceptions.StartLimitExceeded(
+                f"Step {rules.name!r} has reached its start_limit of {rules.start_limit}."
+            )
+        # Only a step that reads can be an unfinished one under a new name.
+        if rules.reads and history.fate == "start":
+            self.require_no_checkpoint_left()
+
+    def _execute(self, ledger: Ledger, body: Callable[[Ledger], None]) -> StepOutcome:
+        name = ledger.step.name
+        logger.info("Step %s %s", name, "resumes" if ledger.earlier else "starts")
+        self.current = ledger.step
+        try:
+            self._emit(signals.before_step, step=ledger.step)
+            body(ledger)
+        except exceptions.Stopped:
+            ledger.close(BatchStatus.STOPPED)
+            raise
+        except exceptions.RetryLater as postponement:
+            ledger.close(BatchStatus.STOPPED)
+            raise exceptions.Stopped from postponement
+        except Exception as error:
+            if not ledger.row.is_running or self._session.repository.transactions.is_outage(error):
+                raise
+            ledger.close(BatchStatus.FAILED, error)
+            self._failed = name
+            raise exceptions.StepFailed(ledger.outcome(), text.summarise(error)) from error
+        finally:
+            self.current = None
+            if not ledger.row.is_running:
+                logger.info("Step %s is %s", name, ledger.row.status)
+                self._emit(signals.after_step, outcome=ledger.outcome())
+        return ledger.outcome()

@@ -1,0 +1,76 @@
+"""What an instance's earlier executions mean for each step of the next."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from batchmeta.repository.records import Counters, Execution, StepRecord
+from batchmeta.statuses import BatchStatus
+
+# Keys of the engine's share of the contexts.
+POSITION = "position"
+FILES = "files"
+PROGRESS = "progress"
+PROGRESS_AT_START = "progress_at_start"
+ALWAYS = "allow_start_if_complete"
+WAS = "was"
+CAUGHT = "caught"
+
+Fate = Literal["start", "resume", "pass", "replay"]
+
+
+@dataclass(frozen=True)
+class StepHistory:
+    """`rows` are those of the step's latest pass: since it last started from nothing."""
+
+    name: str
+    fate: Fate
+    rows: list[StepRecord]
+    starts: int
+
+    @property
+    def totals(self) -> Counters:
+        return sum(self.rows, Counters())
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.fate == "resume" and POSITION in self.rows[-1].checkpoint
+
+
+class History:
+    def __init__(self, executions: Iterable[Execution]) -> None:
+        ordered = sorted(executions, key=lambda execution: execution.id)
+        self._rows = [step for execution in ordered for step in execution.steps]
+        self._caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
+
+    def step(self, name: str, was: Collection[str] = ()) -> StepHistory:
+        names = {name, *was}
+        rows = [row for row in self._rows if row.name in names]
+        if not rows:
+            return StepHistory(name, "start", [], 0)
+        names.update(*(row.checkpoint.get(WAS, ()) for row in rows))
+        rows = [row for row in self._rows if row.name in names]
+        ended = [i for i, row in enumerate(rows[:-1]) if row.status == BatchStatus.COMPLETED]
+        latest_pass = rows[ended[-1] + 1 :] if ended else rows
+        return StepHistory(name, self._fate(rows[-1], names), latest_pass, len(rows))
+
+    def steps(self) -> list[StepHistory]:
+        """Return each step once, under its latest name, in the order in which they first ran."""
+        renamed = {old for row in self._rows for old in row.checkpoint.get(WAS, ())}
+        names = dict.fromkeys(row.name for row in self._rows)
+        return [self.step(name) for name in names if name not in renamed]
+
+    def _fate(self, last: StepRecord, names: set[str]) -> Fate:
+        if last.status == BatchStatus.COMPLETED:
+            return "pass"
+        # Spring Batch marks a failure that its flow went past as ABANDONED.
+        if last.status == BatchStatus.ABANDONED or names & self._caught:
+            return "replay"
+        return "resume"
+
+
+def made_progress(executions: list[Execution]) -> bool:
+    """Whether the newest of an instance's executions committed anything new."""
+    latest, *earlier = executions
+    done = {s.name for e in earlier for s in e.steps if s.status == BatchStatus.COMPLETED}
+    return any(step.commit_count and step.name not in done for step in latest.steps)

@@ -1,0 +1,172 @@
+"""The process and write phases, inside the chunk's transaction.
+
+A write that fails is narrowed by halving, under savepoints. Items are processed once, unless the
+processor itself writes: then its writes roll back with the writer's, and it runs again.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from batchmeta.databases.transactions import Transactions
+from batchmeta.engine.copies import clone, is_row
+from batchmeta.engine.tolerance import Entry, Tolerance
+from batchmeta.repository.records import Phase
+from batchmeta.writers.base import ValidatingWriter, Writer
+
+Group = list[Entry]
+
+
+@dataclass(eq=False)
+class _Rejected(Exception):
+    """Work on a group has to be rolled back. `culprit` is the entry at fault, if it is known."""
+
+    phase: Phase
+    error: Exception
+    culprit: Entry | None = None
+
+
+@dataclass
+class Settler:
+    processor: Callable[[Any], Any] | None
+    writers: Sequence[Writer]
+    tolerance: Tolerance
+    transactions: Transactions
+    restoring_contexts: Callable[[], AbstractContextManager[None]]
+
+    def __post_init__(self) -> None:
+        # With several writers, a later one's keys may exist only once an earlier one has written.
+        only = self.writers[0] if len(self.writers) == 1 else None
+        self._validator = only if isinstance(only, ValidatingWriter) else None
+        self._failures: Counter[tuple[Phase, Entry, int]] = Counter()
+        self._rollbacks = 0
+
+    def settle(self, entries: Group) -> int:
+        """Leave each entry written, filtered or skipped. Return the number of rollbacks."""
+        self._failures.clear()
+        self._rollbacks = 0
+        if self.processor:
+            self._narrow(entries, self._process_and_write)
+        else:
+            for entry in entries:
+                entry.output = entry.item
+            self._narrow(entries, self._write)
+        return self._rollbacks
+
+    def _narrow(self, entries: Group, work: Callable[[Group], None]) -> None:
+        groups = [entries]
+        savepoint = self.transactions.savepoint if self.tolerance.enabled else nullcontext
+        while groups:
+            if not (group := [entry for entry in groups.pop() if not entry.skipped]):
+                continue
+            try:
+                with self.restoring_contexts(), savepoint():
+                    work(group)
+                continue
+            except _Rejected as caught:
+                rejected = caught
+            self._rollbacks += 1
+            groups += reversed(self._regroup(group, rejected))
+
+    def _regroup(self, group: Group, rejected: _Rejected) -> list[Group]:
+        """Return what to do next, in order, in place of a group that was rolled back."""
+        phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
+        if culprit:
+            self._retry_or_skip(phase, error, culprit)
+            index = group.index(culprit)
+            return [group[:index], group[index:]]
+        if not (group := [entry for entry in group if not entry.skipped]):
+            raise error
+        if self._retries(phase, error, group):
+            return [group]
+        if len(group) == 1:
+            self.tolerance.skip(phase, error, group[0])
+            return []
+        self.tolerance.require_skippable(error, group)
+        middle = len(group) // 2
+        return [group[:middle], group[middle:]]
+
+    def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
+        self._failures[key := (phase, group[0], len(group))] += 1
+        return self.tolerance.retries(phase, error, self._failures[key])
+
+    def _retry_or_skip(self, phase: Phase, error: Exception, entry: Entry) -> None:
+        if not self._retries(phase, error, [entry]):
+            self.tolerance.skip(phase, error, entry)
+
+    def _process_and_write(self, group: Group) -> None:
+        with self.transactions.watch() as touched:
+            for entry in group:
+                self._process(entry, touched)
+            dirty = touched()
+        if not dirty:
+            self._narrow([entry for entry in group if entry.output is not None], self._write)
+            return
+        try:
+            self._check_constraints()
+        except Exception as error:
+            raise _Rejected("process", error) from None
+        self._write(group, dirty=True)
+
+    def _process(self, entry: Entry, touched: Callable[[], bool]) -> None:
+        assert self.processor
+        entry.output = entry.validated = None
+        while not entry.skipped:
+            try:
+                # It may change the item, which has to stay as it was read.
+                item = clone(entry.item) if self.tolerance.enabled else entry.item
+                entry.output = self.processor(item)
+                if self.tolerance.enabled and touched():
+                    self.transactions.require_intact()
+                return
+            except Exception as error:
+                if touched():
+                    raise _Rejected("process", error, entry) from None
+                self._retry_or_skip("process", error, entry)
+
+    def _write(self, group: Group, *, dirty: bool = False) -> None:
+        if self._validator:
+            self._validate(self._validator, survivors(group), dirty=dirty)
+            items = [entry.validated for entry in survivors(group)]
+        else:
+            items = [_fresh(entry.output) for entry in survivors(group)]
+        if not (items and self.writers):
+            return
+        try:
+            for writer in self.writers:
+                writer(list(items))
+                self.transactions.require_intact()
+            self._check_constraints(validated=bool(self._validator))
+        except Exception as error:
+            raise _Rejected("write", error) from None
+
+    def _validate(self, validator: ValidatingWriter, group: Group, *, dirty: bool) -> None:
+        if not (group := [entry for entry in group if entry.validated is None]):
+            return
+        try:
+            results = validator.validate([entry.output for entry in group])
+        except Exception as error:
+            raise _Rejected("write", error) from None
+        for entry, result in zip(group, results, strict=True):
+            if not isinstance(result, Exception):
+                entry.validated = result
+            elif dirty:
+                raise _Rejected("write", result, entry)
+            else:
+                self.tolerance.skip("write", result, entry)
+
+    def _check_constraints(self, *, validated: bool = False) -> None:
+        # Left to the commit, a deferred constraint would fail the chunk and not the item.
+        if self.tolerance.enabled:
+            self.transactions.check_constraints(validated=validated)
+
+
+def survivors(entries: Group) -> Group:
+    return [entry for entry in entries if entry.output is not None and not entry.skipped]
+
+
+def _fresh(output: Any) -> Any:
+    """A writer may take a dict apart, and yet be given it again."""
+    return type(output)(output) if is_row(output) else output

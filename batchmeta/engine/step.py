@@ -1,0 +1,137 @@
+"""A step while it runs, and the commits that move it on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from django.utils import timezone
+
+from batchmeta import text
+from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.engine.session import Session
+from batchmeta.repository import contexts
+from batchmeta.repository.records import Counters, Skipped, StepRecord
+from batchmeta.statuses import BatchStatus
+
+EXIT_TEXT_LENGTH = 2500
+
+
+@dataclass(frozen=True)
+class Advance:
+    """What one transaction adds to its step."""
+
+    counters: Counters = field(default_factory=Counters)
+    checkpoint: Mapping[str, Any] = field(default_factory=dict)
+    skips: Sequence[Skipped] = ()
+
+
+class Step:
+    """What job code sees of the running step."""
+
+    def __init__(self, name: str, context: dict[str, Any], ledger: "Ledger") -> None:
+        self.name = name
+        self.context = context
+        self.exit_code: str | None = None
+        """Set it to end with another code than COMPLETED."""
+        self._ledger = ledger
+
+    @property
+    def outcome(self) -> StepOutcome:
+        """What is committed so far, in this and earlier executions."""
+        return self._ledger.outcome()
+
+    def save(self) -> None:
+        """Store both contexts now. For a step with `atomic=False`, to resume from later."""
+        if self._ledger.committing:
+            raise RuntimeError("save() is for atomic=False. This step saves when it commits.")
+        self._ledger.commit()
+
+
+class Ledger:
+    """Owns the step's row. It takes on a new state only once that state has committed."""
+
+    def __init__(self, session: Session, history: StepHistory, notes: Mapping[str, Any]) -> None:
+        self.session = session
+        self.earlier = history.rows if history.fate == "resume" else []
+        inherited = self.earlier[-1].stored_context if self.earlier else ""
+        context, self.checkpoint = contexts.split(inherited)
+        self.checkpoint |= notes
+        if PROGRESS in self.checkpoint:
+            self.checkpoint[PROGRESS_AT_START] = self.checkpoint[PROGRESS]
+        self.step = Step(history.name, context, self)
+        self.committing = False
+
+        # The row is born with the checkpoint, so a crash before the first commit loses nothing.
+        job_context = session.encoded_context()
+        self.row = session.repository.start_step(
+            session.execution.id,
+            history.name,
+            context=contexts.join(context, self.checkpoint),
+            job_context=job_context,
+        )
+        session.saved_context = job_context
+        session.steps_started += 1
+
+    @property
+    def totals(self) -> Counters:
+        return sum(self.earlier, self.row + Counters())
+
+    def outcome(self) -> StepOutcome:
+        return StepOutcome.of(self.row.name, [*self.earlier, self.row], self.session.repository)
+
+    def commit(
+        self,
+        work: Callable[[], Advance] = Advance,
+        *,
+        completes: bool = False,
+        fenced: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Do `work` and store what it did, in one transaction. `fenced` runs past the fence."""
+        session, repository = self.session, self.session.repository
+        self.committing = True
+        try:
+            with repository.transaction():
+                advance = work()
+                repository.transactions.require_intact()
+                checkpoint = {**self.checkpoint, **advance.checkpoint}
+                row = self._counted(advance.counters)
+                row = replace(row, stored_context=contexts.join(self.step.context, checkpoint))
+                if completes:
+                    row = _ended(row, BatchStatus.COMPLETED, self.step.exit_code)
+                job_context = session.encoded_context()
+                changed = job_context if job_context != session.saved_context else None
+                row = repository.save_step(row, skips=advance.skips, job_context=changed)
+                fenced()
+        finally:
+            self.committing = False
+        self.row, self.checkpoint, session.saved_context = row, checkpoint, job_context
+
+    def close(self, status: BatchStatus, error: Exception | None = None) -> None:
+        """End the step short of completion. It keeps the checkpoint of its last commit."""
+        failed = status == BatchStatus.FAILED
+        row = self._counted(Counters(rollback_count=int(failed)))
+        row = _ended(row, status, self.step.exit_code if failed else None, error)
+        with self.session.repository.transaction():
+            row = self.session.repository.save_step(row)
+        self.row = row
+
+    def _counted(self, counters: Counters) -> StepRecord:
+        counts: dict[str, Any] = (self.row + counters).counts()
+        return replace(self.row, **counts)
+
+
+def _ended(
+    row: StepRecord, status: BatchStatus, exit_code: str | None, error: Exception | None = None
+) -> StepRecord:
+    return replace(
+        row,
+        status=status.value,
+        exit_code=exit_text(exit_code or status.value),
+        exit_message=exit_text(text.describe(error)) if error else "",
+        end_time=timezone.now(),
+    )
+
+
+def exit_text(value: object) -> str:
+    return text.clean(str(value), EXIT_TEXT_LENGTH)

@@ -1,0 +1,100 @@
+"""Decides what becomes of an error in a chunk: a retry, a skip, or the end of the step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from django.core.exceptions import ImproperlyConfigured
+
+from batchmeta import exceptions, text
+from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.engine.session import Session
+from batchmeta.jsonable import jsonable
+from batchmeta.logs import logger
+from batchmeta.repository.records import Phase, Skipped
+
+# These say nothing about an item, so even Skip(Exception) leaves them alone.
+NEVER_TOLERATED = (
+    exceptions.InputError,
+    exceptions.OutputError,
+    exceptions.RetryLater,
+    exceptions.TransactionBroken,
+    ImproperlyConfigured,
+)
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One record on its way through a chunk."""
+
+    item: Any
+    line: int
+    source: str | None
+    """Not None where `line` counts lines and not records."""
+    output: Any = None
+    validated: Any = None
+    skipped: Skipped | None = None
+
+
+class Tolerance:
+    def __init__(
+        self,
+        session: Session,
+        skip: Skip | None,
+        retry: Retry | None,
+        *,
+        skip_count: int,
+        on_retry: Callable[..., None],
+    ) -> None:
+        self.enabled = bool(skip or retry)
+        self._session = session
+        self._skip = skip
+        self._retry = retry
+        self._skip_count = skip_count
+        self._on_retry = on_retry
+
+    def retries(self, phase: Phase, error: Exception, failures: int) -> bool:
+        """Say whether to try again, and if so return only after the backoff."""
+        if not (self._retry and self._retry.allows(error, failures) and self._tolerable(error)):
+            return False
+        logger.info("Retrying a %s after %s", phase, text.summarise(error))
+        self._on_retry(phase=phase, error=error, attempt=failures)
+        self._session.wait(self._retry.pause(failures))
+        return True
+
+    def require_skippable(self, error: Exception, entries: Sequence[Entry]) -> None:
+        if not (self._skip and self._skip.takes(error) and self._tolerable(error)):
+            fail(error, entries)
+
+    def skip(self, phase: Phase, error: Exception, entry: Entry) -> None:
+        """Set the entry aside, or raise what ends the step."""
+        self.require_skippable(error, [entry])
+        limit = self._skip.limit if self._skip else None
+        if limit is not None and self._skip_count >= limit:
+            excess = exceptions.SkipLimitExceeded(
+                f"More than {limit} items failed, the last with {text.summarise(error)}"
+            )
+            excess.__cause__ = error
+            fail(excess, [entry])
+        self._skip_count += 1
+        entry.skipped = Skipped(
+            phase=phase,
+            source=text.clean(entry.source or "", 1000),
+            line=entry.line,
+            item=jsonable(entry.item),
+            error=text.summarise(error),
+        )
+
+    def _tolerable(self, error: Exception) -> bool:
+        outage = self._session.repository.transactions.is_outage(error)
+        return not (outage or isinstance(error, NEVER_TOLERATED))
+
+
+def fail(error: Exception, entries: Sequence[Entry]) -> NoReturn:
+    """Raise an error with a note of where in the source it happened."""
+    first, last = entries[0], entries[-1]
+    unit = "record" if first.source is None else "line"
+    place = f"{unit} {first.line}" if first is last else f"{unit}s {first.line} to {last.line}"
+    files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
+    error.add_note(f"at {place} of {files}" if files else f"at {place}")
+    raise error

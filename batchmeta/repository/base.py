@@ -1,0 +1,135 @@
+"""The `JobRepository` protocol. Inherit from it to get the queries that follow from the rest."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from batchmeta.databases.transactions import Transactions
+from batchmeta.repository.identity import Identity
+from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
+from batchmeta.statuses import RUNNING
+
+
+class JobRepository(Protocol):
+    """Where history is kept. Contexts cross as encoded text, and lists come newest first."""
+
+    transactions: Transactions
+    """The SQL databases that take part in a step's transaction."""
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Commit job code's writes and the repository's together."""
+
+    # Running
+
+    def launch(
+        self,
+        identity: Identity,
+        *,
+        restartable: bool = True,
+        link: Callable[[Execution], None] | None = None,
+    ) -> Execution:
+        """Start an execution with the last one's context, or raise what `check_launch` does.
+
+        `link` is called in the same transaction, and undoes the launch if it raises.
+        """
+
+    def start_step(
+        self, execution_id: int, name: str, *, context: str, job_context: str
+    ) -> StepRecord:
+        """Add a step, or raise `OwnershipLost` if the execution has ended."""
+
+    def save_step(
+        self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None
+    ) -> StepRecord:
+        """The fence. Inside `transaction()`, store `step` and return it with the next version.
+
+        Raise `OwnershipLost` unless the stored version is still that of `step`.
+        """
+
+    def end_execution(
+        self,
+        execution_id: int,
+        status: str,
+        *,
+        exit_code: str | None = None,
+        exit_message: str = "",
+        job_context: str | None = None,
+    ) -> bool:
+        """End a running execution and fence off its open steps. Say whether it was running."""
+
+    def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
+        """Set an execution's status if it is one of `old`, and leave its steps alone."""
+
+    def status(self, execution_id: int) -> str | None: ...
+
+    # Reading
+
+    def job_names(self) -> list[str]:
+        """Return the names that have an instance, in ascending order."""
+
+    def instances(self, name: str = "*", *, start: int = 0, count: int = 100) -> list[Instance]:
+        """Return a page of instances. In `name`, `*` stands for any text."""
+
+    def instance_count(self, name: str) -> int: ...
+
+    def instance(self, instance_id: int) -> Instance | None: ...
+
+    def find_instance(self, name: str, key: str) -> Instance | None: ...
+
+    def executions(
+        self,
+        *,
+        instance_id: int | None = None,
+        name: str | None = None,
+        statuses: Collection[str] | None = None,
+        parameters: Mapping[str, str] | None = None,
+        limit: int | None = None,
+    ) -> list[Execution]:
+        """Return the executions that match all that is given, each with its steps in order."""
+
+    def execution(self, execution_id: int) -> Execution | None: ...
+
+    def step(self, step_id: int) -> StepRecord | None: ...
+
+    def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
+        """Stream the items that these steps skipped, in the order in which they were read."""
+
+    # Deleting, children first and with no check that anything has ended
+
+    def delete_step(self, step_id: int) -> None: ...
+
+    def delete_execution(self, execution_id: int) -> None: ...
+
+    def delete_instance(self, instance_id: int) -> None: ...
+
+    # Derived
+
+    def history(self, name: str, key: str) -> list[Execution]:
+        instance = self.find_instance(name, key)
+        return self.executions(instance_id=instance.id) if instance else []
+
+    def last_instance(self, name: str) -> Instance | None:
+        return next(iter(self.instances(name, count=1)), None)
+
+    def last_execution(self, instance_id: int) -> Execution | None:
+        return next(iter(self.executions(instance_id=instance_id, limit=1)), None)
+
+    def running_executions(self, name: str | None = None) -> list[Execution]:
+        return self.executions(name=name, statuses=RUNNING)
+
+    def steps_named(self, instance_id: int, name: str) -> list[StepRecord]:
+        """Return a step's rows across an instance. By id, since clocks and zones can disagree."""
+        executions = self.executions(instance_id=instance_id)
+        return [step for e in executions for step in reversed(e.steps) if step.name == name]
+
+    def last_step(self, instance_id: int, name: str) -> StepRecord | None:
+        return next(iter(self.steps_named(instance_id, name)), None)
+
+    def step_count(self, instance_id: int, name: str) -> int:
+        return len(self.steps_named(instance_id, name))
+
+
+def name_pattern(name: str) -> str:
+    """Turn a name with `*` wildcards into a regular expression."""
+    return f"^{'.*'.join(map(re.escape, name.split('*')))}$"

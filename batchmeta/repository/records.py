@@ -1,0 +1,123 @@
+"""What a repository hands out: snapshots, with no link back to the store."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from django.utils import timezone
+
+from batchmeta.repository import contexts
+from batchmeta.statuses import RUNNING
+
+Phase = Literal["read", "process", "write"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter as Spring Batch stores it: as text, beside the name of a Java class."""
+
+    name: str
+    type: str
+    value: str
+    identifying: bool
+
+
+@dataclass(frozen=True)
+class Instance:
+    id: int
+    name: str
+    key: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counters:
+    read_count: int = 0
+    write_count: int = 0
+    filter_count: int = 0
+    read_skip_count: int = 0
+    process_skip_count: int = 0
+    write_skip_count: int = 0
+    commit_count: int = 0
+    rollback_count: int = 0
+
+    @property
+    def skip_count(self) -> int:
+        return self.read_skip_count + self.process_skip_count + self.write_skip_count
+
+    @property
+    def record_count(self) -> int:
+        """The records taken from the reader, bad ones too."""
+        return self.read_count + self.read_skip_count
+
+    def counts(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in COUNTERS}
+
+    def __add__(self, other: "Counters") -> "Counters":
+        return Counters(**{name: n + getattr(other, name) for name, n in self.counts().items()})
+
+
+COUNTERS = tuple(counter.name for counter in fields(Counters))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lifetime:
+    """What an execution and a step have in common."""
+
+    id: int
+    version: int = 0
+    status: str
+    exit_code: str
+    exit_message: str = field(default="", repr=False)
+    create_time: datetime
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    last_updated: datetime | None = None
+    stored_context: str = field(repr=False)
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """What job code put in the context. Raises `InvalidContext` if it cannot be decoded."""
+        return contexts.split(self.stored_context)[0]
+
+    @property
+    def checkpoint(self) -> dict[str, Any]:
+        """What the engine put there."""
+        return contexts.split(self.stored_context)[1]
+
+    @property
+    def is_running(self) -> bool:
+        return self.status in RUNNING
+
+    @property
+    def duration(self) -> timedelta | None:
+        end = timezone.now() if self.is_running else self.end_time
+        return end - self.start_time if self.start_time and end else None
+
+    @property
+    def reason(self) -> str:
+        """The first line of `exit_message`, which sums it up."""
+        return self.exit_message.partition("\n")[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepRecord(Counters, Lifetime):
+    execution_id: int
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution(Lifetime):
+    instance: Instance
+    parameters: tuple[Parameter, ...] = ()
+    steps: list[StepRecord] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    """An item that was set aside. `line` is its record number where the reader has no lines."""
+
+    phase: Phase
+    line: int
+    item: Any
+    error: str
+    source: str = ""

@@ -1,0 +1,80 @@
+"""History's model instances as records."""
+
+import json
+from typing import Any, cast
+
+from django.db.models import Prefetch, QuerySet
+
+from batchmeta import models
+from batchmeta.repository.records import (
+    COUNTERS,
+    Execution,
+    Instance,
+    Parameter,
+    Phase,
+    Skipped,
+    StepRecord,
+)
+
+
+def to_instance(row: models.JobInstance) -> Instance:
+    return Instance(row.pk, row.job_name, row.job_key)
+
+
+def with_details(rows: QuerySet[models.JobExecution]) -> QuerySet[models.JobExecution]:
+    """Load all that `to_execution` needs, in three queries."""
+    steps = models.StepExecution.objects.select_related("context").order_by("pk")
+    parameters = models.JobParameter.objects.order_by("parameter_name")
+    return rows.select_related("job_instance", "context").prefetch_related(
+        Prefetch("steps", steps), Prefetch("parameters", parameters)
+    )
+
+
+def to_execution(row: models.JobExecution) -> Execution:
+    return Execution(
+        instance=to_instance(row.job_instance),
+        parameters=tuple(map(to_parameter, row.parameters.all())),
+        steps=[to_step(step) for step in row.steps.all()],
+        **_lifetime(row),
+    )
+
+
+def to_parameter(row: models.JobParameter) -> Parameter:
+    value = row.parameter_value or ""
+    return Parameter(row.parameter_name, row.parameter_type, value, row.identifying == "Y")
+
+
+def to_step(row: models.StepExecution) -> StepRecord:
+    counts: dict[str, Any] = {counter: getattr(row, counter) or 0 for counter in COUNTERS}
+    return StepRecord(
+        execution_id=row.job_execution_id,
+        name=row.step_name,
+        **counts,
+        **_lifetime(row),
+    )
+
+
+def to_skipped(row: models.SkippedItem) -> Skipped:
+    return Skipped(
+        phase=cast(Phase, row.phase),
+        source=row.source,
+        line=row.line,
+        item=json.loads(row.item),
+        error=row.error,
+    )
+
+
+def _lifetime(row: models.JobExecution | models.StepExecution) -> dict[str, Any]:
+    # Spring's schema lets nearly everything be null, and a context row be missing.
+    return {
+        "id": row.pk,
+        "version": row.version or 0,
+        "status": row.status or "UNKNOWN",
+        "exit_code": row.exit_code or "",
+        "exit_message": row.exit_message or "",
+        "create_time": row.create_time,
+        "start_time": row.start_time,
+        "end_time": row.end_time,
+        "last_updated": row.last_updated,
+        "stored_context": row.context.text if hasattr(row, "context") else "",
+    }
