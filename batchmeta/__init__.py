@@ -1,0 +1,31 @@
+"""Restartable batch jobs and a lease-based job queue for Django. Importing it loads no models."""
+
+from pydantic import Secret
+
+from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.decorators import batch_job, job
+from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.engine.run import Run
+from batchmeta.engine.step import Step
+from batchmeta.exceptions import RetryLater, StepFailed
+from batchmeta.files import File
+from batchmeta.version import __version__
+from batchmeta.worker.context import JobContext
+
+__all__ = [
+    "Cron",
+    "File",
+    "JobContext",
+    "Retry",
+    "RetryLater",
+    "Run",
+    "Secret",
+    "Skip",
+    "Step",
+    "StepFailed",
+    "StepOutcome",
+    "__version__",
+    "batch_job",
+    "job",
+]

@@ -1,0 +1,18 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+from django.utils.module_loading import autodiscover_modules
+
+from batchmeta.permissions import create_launch_permissions
+
+
+class BatchmetaConfig(AppConfig):
+    name = "batchmeta"
+    verbose_name = "Batch jobs"
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        import_module("batchmeta.checks")
+        post_migrate.connect(create_launch_permissions, sender=self)
+        autodiscover_modules("jobs")

@@ -1,0 +1,114 @@
+"""System checks for settings that would break a promise. None of them opens a connection."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core import checks
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.utils.module_loading import import_string
+
+from batchmeta import conf
+from batchmeta.databases import DIALECTS
+from batchmeta.databases.transactions import configured
+from batchmeta.definitions import registry
+from batchmeta.exceptions import Refusal
+
+SHORT_LEASE_SECONDS = 5
+
+
+@checks.register("batchmeta")
+def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
+    return list(_definitions())
+
+
+@checks.register("batchmeta")
+def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
+    return list(_settings())
+
+
+@checks.register("batchmeta", deploy=True)
+def check_deployment(**kwargs: Any) -> list[checks.CheckMessage]:
+    return list(_deployment())
+
+
+def _definitions() -> Iterator[checks.CheckMessage]:
+    for first, second in registry.clashes:
+        yield checks.Error(
+            f"{first.origin} and {second.origin} are both named {first.name!r}.",
+            hint="Give one of them another name=.",
+            id="batchmeta.E001",
+        )
+    for definition in registry.definitions.values():
+        for cron in definition.schedules:
+            try:
+                definition.request(cron.params)
+            except Refusal as error:
+                yield checks.Error(
+                    f"The schedule {cron.expression!r} of {definition.name} cannot run: {error}.",
+                    hint="Correct Cron(params=).",
+                    id="batchmeta.E002",
+                )
+
+
+def _settings() -> Iterator[checks.CheckMessage]:
+    options = conf.get()
+    alias = options.DATABASE
+    try:
+        import_string(options.REPOSITORY)
+    except ImportError as error:
+        yield checks.Error(f"REPOSITORY cannot be imported: {error}.", id="batchmeta.E003")
+    if alias not in connections:
+        yield checks.Error(f"DATABASE is {alias!r}, which DATABASES lacks.", id="batchmeta.E004")
+        return
+    if not conf.has_queue():
+        return
+
+    connection = connections[alias]
+    if connection.vendor not in DIALECTS:
+        yield checks.Error(
+            f"batchmeta cannot keep its tables in {connection.display_name}.",
+            hint="Point DATABASE at a supported database.",
+            id="batchmeta.E005",
+        )
+    if not connection.settings_dict["AUTOCOMMIT"]:
+        yield checks.Error(
+            f"Database {alias!r} has AUTOCOMMIT off, so no claim or lease would be committed.",
+            id="batchmeta.E006",
+        )
+    if alias != DEFAULT_DB_ALIAS and configured([DEFAULT_DB_ALIAS]):
+        yield checks.Warning(
+            f"batchmeta's tables are in {alias!r}, apart from the data in 'default'. Writes there "
+            "commit first, so a crash can repeat a chunk but never lose one, and enqueueing is "
+            "not part of a transaction on 'default'.",
+            hint="Make those writes repeatable, or keep both in one database.",
+            id="batchmeta.W001",
+        )
+    level = connection.settings_dict["OPTIONS"].get("isolation_level")
+    if level is not None and "COMMITTED" not in str(getattr(level, "name", level)).upper():
+        yield checks.Warning(
+            f"Database {alias!r} runs above READ COMMITTED. There a simultaneous repeat of a key "
+            "raises, and an atomic job conflicts with the renewal of its own lease.",
+            hint="Raise the level only for the transactions that need it.",
+            id="batchmeta.W002",
+        )
+
+
+def _deployment() -> Iterator[checks.CheckMessage]:
+    options = conf.get()
+    if options.LEASE_SECONDS < SHORT_LEASE_SECONDS:
+        yield checks.Warning(
+            f"With LEASE_SECONDS under {SHORT_LEASE_SECONDS}, a brief stall costs a healthy "
+            "worker its jobs.",
+            id="batchmeta.W003",
+        )
+    database = settings.DATABASES.get(options.DATABASE, {})
+    if "sqlite" in database.get("ENGINE", ""):
+        sqlite = str(database.get("OPTIONS", {})).upper()
+        if "IMMEDIATE" not in sqlite or "WAL" not in sqlite:
+            yield checks.Warning(
+                "Beside a worker, the site's own SQLite transactions may find the database locked.",
+                hint="Set OPTIONS to {'transaction_mode': 'IMMEDIATE', "
+                "'init_command': 'PRAGMA journal_mode=WAL', 'timeout': 20}.",
+                id="batchmeta.W004",
+            )

@@ -1,0 +1,44 @@
+from argparse import SUPPRESS
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError
+
+from batchmeta import text
+from batchmeta.exceptions import BatchError
+from batchmeta.management import acting, listing, running, status
+from batchmeta.management.output import Output
+
+VERBS = {
+    verb.name: verb
+    for verb in (
+        *(running.run, running.enqueue, running.worker),
+        *(listing.definitions, listing.jobs, listing.history, status.status),
+        *(acting.stop, acting.restart, acting.abandon, acting.recover),
+        *(acting.cancel, acting.retry, acting.pause, acting.resume, acting.prune),
+    )
+}
+
+
+class Command(BaseCommand):
+    help = "Run, queue, inspect and operate batchmeta's jobs."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        subparsers = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+        for name, verb in VERBS.items():
+            subparser = subparsers.add_parser(name, help=verb.help, description=verb.help)
+            for flags, options in verb.arguments:
+                subparser.add_argument(*flags, **options)
+            # Django's own options are parsed before the verb, where nobody types them.
+            subparser.add_argument("-v", "--verbosity", type=int, default=SUPPRESS, help="0 to 2.")
+            subparser.add_argument("--settings", default=SUPPRESS, help=SUPPRESS)
+
+    def handle(self, *args: Any, verb: str, **options: Any) -> None:
+        options["from_shell"] = self._called_from_command_line  # type: ignore[attr-defined]
+        output = Output(self.stdout, as_json=options.get("json", False))
+        try:
+            VERBS[verb].function(output, **options)
+        except BatchError as error:
+            raise CommandError(" ".join(str(error).split())) from error
+        except DatabaseError as error:
+            raise CommandError(text.summarise(error)) from error

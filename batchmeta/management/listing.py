@@ -1,0 +1,128 @@
+"""`batch definitions`, `batch jobs` and `batch history`."""
+
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from batchmeta import operations
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.exceptions import InvalidContext, NotFound
+from batchmeta.jsonable import jsonable
+from batchmeta.management.output import Output
+from batchmeta.management.verbs import JSON, LIMIT, argument, at_least, verb
+from batchmeta.models import Job
+from batchmeta.queue.enqueue import require_queue
+from batchmeta.repository import get_repository
+from batchmeta.repository.records import Execution, Lifetime
+from batchmeta.statuses import BatchStatus, JobStatus
+
+JOB_FIELDS = (
+    *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),
+    *("queued_at", "not_before", "execution_time", "completion_time", "worker_id", "execution_id"),
+    *("idempotency_key", "concurrency_key", "result", "progress", "reason", "error"),
+)
+NAME = argument("name", nargs="?", metavar="NAME")
+
+
+@verb(JSON)
+def definitions(output: Output, **_: Any) -> None:
+    """List the registered jobs."""
+    records = [
+        {
+            "name": name,
+            "kind": "batch" if isinstance(definition, BatchDefinition) else "plain",
+            "parameters": list(definition.signature.parameters),
+            "schema": definition.signature.json_schema(),
+            "summary": definition.description.partition("\n")[0],
+        }
+        for name, definition in sorted(registry.definitions.items())
+    ]
+    columns = ("name", "kind", "parameters", "summary")
+    output.listing(records, *columns, empty="No app has a jobs.py that defines a job.")
+
+
+@verb(
+    NAME,
+    argument("--status", type=str.upper, choices=JobStatus.values),
+    argument("--queue"),
+    LIMIT,
+    JSON,
+)
+def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
+    """List the queue's attempts, newest first."""
+    require_queue()
+    filters = {"type": name, "status": given["status"], "queue": given["queue"]}
+    found = Job.objects.filter(**{field: value for field, value in filters.items() if value})
+    records = [{f: getattr(job, f) for f in JOB_FIELDS} for job in found.order_by("-pk")[:limit]]
+    columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
+    output.listing(records, *columns, empty="No job matches.")
+
+
+@verb(
+    argument("name", nargs="?", metavar="NAME", help="A job's name, in which * is any text."),
+    argument("--status", type=str.upper, choices=BatchStatus.values),
+    argument("--execution", type=at_least(0), metavar="ID", help="Show this one, with its steps."),
+    argument("--skips", metavar="STEP", help="With --execution: print its skipped items as CSV."),
+    LIMIT,
+    JSON,
+)
+def history(
+    output: Output, name: str | None, execution: int | None, skips: str | None, **given: Any
+) -> None:
+    """List executions, newest first."""
+    if skips:
+        _export(output, execution, skips)
+    elif execution is not None:
+        _detail(output, execution)
+    else:
+        statuses = [given["status"]] if given["status"] else None
+        found = get_repository().executions(name=name, statuses=statuses, limit=given["limit"])
+        columns = ["id", "name", "instance", "status", "start_time", "duration"]
+        columns += ["read", "written", "skipped", "parameters"]
+        output.listing([_record(each) for each in found], *columns, empty="Nothing has run.")
+
+
+def _detail(output: Output, execution_id: int) -> None:
+    if not (execution := get_repository().execution(execution_id)):
+        raise NotFound(f"There is no execution {execution_id}.")
+    if output.as_json:
+        output.json(_record(execution))
+        return
+    output.line(f"Execution {execution.id} of {execution.instance.name} is {execution.status}.")
+    for parameter in execution.parameters:
+        output.line(f"  {parameter.name}={parameter.value}")
+    output.steps(execution.steps)
+    output.line(execution.exit_message)
+
+
+def _export(output: Output, execution_id: int | None, step: str) -> None:
+    if execution_id is None:
+        raise CommandError("--skips needs --execution.")
+    outcomes = {outcome.name: outcome for outcome in operations.outcomes(execution_id)}
+    if step not in outcomes:
+        raise NotFound(f"There is no step {step!r}. Known: {', '.join(outcomes) or 'none'}.")
+    outcomes[step].skips.write_csv(output.stream)
+
+
+def _record(execution: Execution) -> dict[str, Any]:
+    steps = execution.steps
+    return {
+        **_lifetime(execution),
+        "name": execution.instance.name,
+        "instance": execution.instance.id,
+        "parameters": {parameter.name: parameter.value for parameter in execution.parameters},
+        "read": sum(step.read_count for step in steps),
+        "written": sum(step.write_count for step in steps),
+        "skipped": sum(step.skip_count for step in steps),
+        "steps": [{"name": step.name, **_lifetime(step), **step.counts()} for step in steps],
+    }
+
+
+def _lifetime(record: Lifetime) -> dict[str, Any]:
+    names = ("id", "status", "exit_code", "exit_message", "start_time", "end_time", "duration")
+    try:
+        context = jsonable(record.context)
+    except InvalidContext:
+        context = record.stored_context
+    return {**{name: getattr(record, name) for name in names}, "context": context}

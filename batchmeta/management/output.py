@@ -1,0 +1,92 @@
+"""Tables for people and JSON for programs. Stored text is never markup or a control code."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, TextIO, cast
+
+from django.core.management.base import OutputWrapper
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils import timezone
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.repository.records import StepRecord
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLED": "yellow"}
+
+
+class Output:
+    def __init__(self, stdout: OutputWrapper, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.stream = cast(TextIO, stdout._out)
+        # A pipe has no width, and a wrapped id cannot be searched for.
+        self.console = Console(file=self.stream, width=None if stdout.isatty() else 10_000)
+
+    def line(self, text: str) -> None:
+        self.console.print(Text(CONTROL.sub("\ufffd", text)), soft_wrap=True)
+
+    def json(self, value: Any) -> None:
+        self.stream.write(json.dumps(value, cls=_Encoder, indent=2) + "\n")
+
+    def listing(self, records: Sequence[Mapping[str, Any]], *columns: str, empty: str) -> None:
+        """Print whole records as JSON, or some of their columns as a table."""
+        if self.as_json:
+            self.json(records)
+        elif records:
+            self.table(columns, ([record[column] for column in columns] for record in records))
+        else:
+            self.line(empty)
+
+    def table(self, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        table, rows = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), list(rows)
+        for number, heading in enumerate(headings):
+            numeric = all(type(row[number]) is int for row in rows)
+            title = heading.replace("_", " ").capitalize()
+            table.add_column(title, justify="right" if numeric else "left", overflow="fold")
+        for row in rows:
+            cells = (_cell(value, heading) for heading, value in zip(headings, row, strict=True))
+            table.add_row(*(Text(cell, style=COLOURS.get(cell, "")) for cell in cells))
+        self.console.print(table)
+
+    def steps(self, steps: Iterable[StepOutcome | StepRecord]) -> None:
+        counters = ("read", "write", "filter", "skip", "commit")
+        self.table(
+            ["step", "status", "read", "written", "filtered", "skipped", "commits"],
+            (
+                [s.name, s.status, *(getattr(s, f"{name}_count") for name in counters)]
+                for s in steps
+            ),
+        )
+
+
+def _cell(value: Any, heading: str = "") -> str:
+    match value:
+        case None | False:
+            return ""
+        case True:
+            return "yes"
+        case int() if heading not in ("id", "instance", "execution", "pid"):
+            return f"{value:,}"
+        case datetime():
+            local = timezone.localtime(value) if timezone.is_aware(value) else value
+            return f"{local:%Y-%m-%d %H:%M:%S}"
+        case timedelta() if value < timedelta(minutes=1):
+            return f"{value.total_seconds():.1f} s"
+        case timedelta():
+            return str(value - timedelta(microseconds=value.microseconds))
+        case Mapping():
+            return _cell(" ".join(f"{name}={item}" for name, item in value.items()))
+        case list():
+            return _cell(", ".join(map(str, value)))
+    return CONTROL.sub("\ufffd", str(value))
+
+
+class _Encoder(DjangoJSONEncoder):
+    def default(self, o: Any) -> Any:
+        return o.total_seconds() if isinstance(o, timedelta) else super().default(o)

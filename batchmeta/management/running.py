@@ -1,0 +1,180 @@
+"""`batch run`, `batch enqueue` and `batch worker`."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.db import OperationalError
+from rich import progress
+
+from batchmeta import conf, logs, operations
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Request
+from batchmeta.definitions.options import Options
+from batchmeta.engine.controls import Controls
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.management.output import Output
+from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
+from batchmeta.models import Job
+from batchmeta.queue.enqueue import require_queue
+from batchmeta.statuses import BatchStatus
+from batchmeta.worker import inline
+from batchmeta.worker.options import WorkerOptions
+from batchmeta.worker.process import WorkerProcess
+from batchmeta.worker.supervisor import Supervisor
+
+NAME = argument("name", metavar="NAME", help="The job's name.")
+PARAMETERS = argument("parameters", nargs="*", metavar="k=v", help="Lists and dicts are JSON.")
+SKIPS_SHOWN = 10
+
+
+@verb(NAME, PARAMETERS, flag("--dry-run", "Read, validate and report, and keep nothing."))
+def run(
+    output: Output, name: str, parameters: list[str], dry_run: bool, verbosity: int, **_: Any
+) -> None:
+    """Run a batch job here and now, or resume it. Ctrl-C stops it at its next chunk."""
+    request = _request(name, parameters)
+    _require_tables()
+    logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
+    controls = _Bar(output)
+
+    def stop() -> None:
+        if controls.halted:
+            raise KeyboardInterrupt
+        controls.halted = True
+
+    with controls.bar, _on_signals(stop):
+        if dry_run:
+            execution, repository = inline.rehearse(request, controls)
+        else:
+            execution, repository = inline.run(request, controls), None
+
+    outcomes = operations.outcomes(execution.id, repository)
+    output.steps(outcomes)
+    for outcome in outcomes:
+        for skip in islice(outcome.skips, SKIPS_SHOWN):
+            output.line(f"{outcome.name} skipped line {skip.line}: {skip.error}")
+        if outcome.skip_count > SKIPS_SHOWN:
+            output.line(f"{outcome.name} skipped {outcome.skip_count - SKIPS_SHOWN:,} more.")
+    subject = "The dry run" if dry_run else f"Execution {execution.id}"
+    if execution.status == BatchStatus.STOPPED:
+        raise CommandError(f"{subject} is STOPPED. The same command resumes it.")
+    if execution.status != BatchStatus.COMPLETED:
+        raise CommandError(f"{subject} is {execution.status}. {execution.reason}")
+    output.line(f"{subject} is COMPLETED.{' Nothing was kept.' if dry_run else ''}")
+
+
+@verb(
+    NAME,
+    PARAMETERS,
+    argument("--priority", type=int, help="Higher runs first."),
+    argument("--queue"),
+    argument("--run-after", help="A time with its zone, or a delay such as PT15M."),
+    argument("--idempotency-key"),
+    argument("--concurrency-key"),
+    argument("--if-active", choices=["wait", "reject"]),
+    JSON,
+)
+def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> None:
+    """Queue a job for a worker."""
+    options = {
+        option: given[option] for option in Options.model_fields if given[option] is not None
+    }
+    request = _request(name, parameters, options)
+    _require_tables()
+    job, new = operations.enqueue(request)
+    if output.as_json:
+        output.json({"job_id": job.job_id, "status": job.status, "created": new})
+    else:
+        output.line(f"Job {job.job_id} is {'' if new else 'already '}{job.status}.")
+
+
+@verb(
+    argument("--processes", type=at_least(0), help="Supervised processes (1); 0 for this one."),
+    argument("--threads", type=at_least(1), default=WorkerOptions.threads, help="In each (4)."),
+    argument("--queues", nargs="+", default=[], metavar="QUEUE", help="Only these, and not all."),
+    argument("--grace", type=float, default=WorkerOptions.grace, help="Seconds to stop in (25)."),
+    flag("--burst", "Leave once nothing is due."),
+)
+def worker(output: Output, processes: int | None, queues: list[str], **given: Any) -> None:
+    """Run queued jobs until SIGTERM or Ctrl-C. A second one cuts the grace period short."""
+    require_queue()
+    with suppress(OperationalError):
+        # A worker waits for a database that is away.
+        _require_tables()
+    names = [name for listed in queues for name in listed.split(",")]
+    options = WorkerOptions(
+        # call_command() means this process, with the settings and the jobs that it has.
+        processes=int(given["from_shell"]) if processes is None else processes,
+        threads=given["threads"],
+        queues=tuple({Options().merge({"queue": name}).queue for name in names}),
+        grace=given["grace"],
+        burst=given["burst"],
+        log_level=[logging.WARNING, logging.INFO, logging.DEBUG][min(given["verbosity"], 2)],
+    )
+    logs.show(options.log_level)
+    if not dialect().connection.in_atomic_block:
+        dialect().connection.close()
+    runner = Supervisor(options) if options.processes else WorkerProcess(options)
+    graces = iter([options.grace])
+    with _on_signals(lambda: runner.stop(next(graces, 0))):
+        runner.run()
+
+
+class _Bar(Controls):
+    def __init__(self, output: Output) -> None:
+        super().__init__()
+        self.bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TextColumn("{task.completed:,} read"),
+            progress.TimeRemainingColumn(),
+            console=output.console,
+            transient=True,
+            disable=not output.console.is_terminal,
+        )
+
+    def report(self, done: int, total: int | None = None, message: str = "") -> None:
+        super().report(done, total, message)
+        for task in self.bar.tasks:
+            if task.description == message:
+                self.bar.update(task.id, completed=done, total=total)
+                return
+            self.bar.remove_task(task.id)
+        self.bar.add_task(message, completed=done, total=total)
+
+
+def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:
+    signature, texts = registry.get(name).signature, {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or key in texts:
+            raise InvalidParameters({key: "Give each parameter once, as name=value"})
+        texts[key] = value
+    return operations.request(name, signature.parse(texts), options)
+
+
+def _require_tables() -> None:
+    if (
+        conf.has_queue()
+        and Job._meta.db_table not in dialect().connection.introspection.table_names()
+    ):
+        raise CommandError(f"The table {Job._meta.db_table} is missing. Run `manage.py migrate`.")
+
+
+@contextmanager
+def _on_signals(handler: Callable[[], None]) -> Iterator[None]:
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+    before = {number: signal.signal(number, lambda *_: handler()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)

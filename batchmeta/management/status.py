@@ -1,0 +1,72 @@
+"""`batch status`."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from batchmeta.management.output import Output
+from batchmeta.management.verbs import JSON, argument, duration, flag, verb
+from batchmeta.models import Job
+from batchmeta.queue import overview
+from batchmeta.queue.enqueue import require_queue
+
+WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
+QUEUE_FIELDS = (
+    "name",
+    "depth",
+    "oldest_wait",
+    "running",
+    "delayed",
+    "blocked",
+    "workers",
+    "paused",
+)
+
+
+@verb(
+    flag("--check", "Exit with 1 if there is a problem, for use as a health check."),
+    argument("--max-wait", type=duration, help="A longer wait in a queue is a problem too."),
+    JSON,
+)
+def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) -> None:
+    """Show the queues, the workers and the schedules."""
+    require_queue()
+    states = overview.queue_states()
+    queues = [vars(state) for state in states]
+    workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
+    schedules = [vars(state) for state in overview.schedule_states()]
+    problems = list(_problems(states, len(workers), max_wait))
+
+    if output.as_json:
+        output.json(
+            {"queues": queues, "workers": workers, "schedules": schedules, "problems": problems}
+        )
+    else:
+        output.listing(queues, *QUEUE_FIELDS, empty="")
+        output.line("")
+        output.listing(workers, *WORKER_FIELDS, empty="No workers.")
+        output.line("")
+        columns = ("type", "expression", "zone", "params", "next_tick", "last_tick")
+        output.listing(schedules, *columns, empty="No schedules.")
+        for problem in problems:
+            output.line(f"Problem: {problem}")
+    if check and problems:
+        raise CommandError(" ".join(problems))
+
+
+def _problems(
+    states: list[overview.QueueState], workers: int, max_wait: timedelta | None
+) -> Iterator[str]:
+    if not workers:
+        yield "No worker is alive."
+    if expired := Job.objects.expired().count():
+        yield f"{expired:,} lease(s) have expired and are not yet recovered."
+    for state in states:
+        if state.paused:
+            continue
+        for name, jobs in state.unserved.items():
+            yield f"No live worker of queue {state.name} knows {name}: {jobs:,} job(s) wait."
+        if max_wait and state.oldest_wait and state.oldest_wait > max_wait:
+            yield f"A job has waited {state.oldest_wait.total_seconds():.0f} s in {state.name}."

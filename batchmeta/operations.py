@@ -1,0 +1,200 @@
+"""The operator's verbs. Each admin action, route and command is one call to this module.
+
+`stop`, `restart`, `abandon` and `recover` take an execution's id. `cancel` and `retry` take the
+`job_id` of any attempt, and act on its lineage.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from batchmeta import conf
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Request
+from batchmeta.definitions.options import Options
+from batchmeta.engine.execute import Verdict
+from batchmeta.engine.history import History
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.exceptions import IllegalTransition, JobCancelled, LeaseLost, NotFound
+from batchmeta.models import Job, Queue, clock
+from batchmeta.queue import enqueue as enqueueing
+from batchmeta.queue import lineages, wake
+from batchmeta.queue.finish import Cause, Ending
+from batchmeta.queue.prune import Pruned, Pruner
+from batchmeta.repository import JobRepository, get_repository
+from batchmeta.repository.records import Execution
+from batchmeta.repository.rules import check_launch
+from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus, JobStatus
+from batchmeta.worker import recovery
+from batchmeta.worker.endings import end_from_outside, end_locked
+
+
+def request(
+    name: str, parameters: Mapping[str, Any], options: Mapping[str, Any] | None = None
+) -> Request:
+    """Validate a wish for a job, by name. Nothing is stored."""
+    return registry.get(name).using(**(options or {})).request(parameters)
+
+
+def enqueue(wish: Request) -> tuple[Job, bool]:
+    """Return the job, and whether it is new and not the answer to an earlier request."""
+    return enqueueing.submit(wish)
+
+
+def enqueue_many(wishes: Iterable[Request]) -> list[tuple[Job, bool]]:
+    return enqueueing.submit_many(wishes)
+
+
+def cancel(job_id: UUID | str) -> Job:
+    """Cancel a waiting job at once, or ask a running one to stop. Return the latest attempt."""
+    job = lineages.find(job_id)
+    recovery.sweep(Job.objects.attempts(job.root_job_id))
+    return dialect().transact(lambda: _cancel(lineages.lock_latest(job)))
+
+
+def retry(job_id: UUID | str) -> Job:
+    """Add an attempt to a failed or cancelled lineage, and return it."""
+    job = lineages.find(job_id)
+    return dialect().transact(lambda: lineages.start_again(lineages.lock_latest(job)))
+
+
+def stop(execution_id: int) -> Execution:
+    """Ask an execution to stop at its next chunk. If it has just been recovered, that holds too."""
+    execution = _execution(execution_id)
+    if (attempt := _attempt(execution)) and attempt.current().status in LIVE:
+        cancel(attempt.job_id)
+    elif not get_repository().change_status(execution_id, RUNNING, BatchStatus.STOPPING):
+        raise _illegal(execution, "a running one can be stopped")
+    return _execution(execution_id)
+
+
+def restart(execution_id: int) -> Job:
+    """Queue the next attempt at a failed or stopped execution's instance, and return it."""
+    enqueueing.require_queue()
+    execution = _execution(execution_id)
+    check_launch(get_repository().executions(instance_id=execution.instance.id))
+    if attempt := _attempt(execution):
+        return retry(attempt.job_id)
+    raise IllegalTransition(
+        f"Execution {execution_id} was not started through this queue. "
+        f"Enqueue {execution.instance.name} with the same parameters to restart it."
+    )
+
+
+def abandon(execution_id: int) -> Execution:
+    """Close a failed or stopped execution's instance for good, and cancel a waiting restart."""
+    repository, execution = get_repository(), _execution(execution_id)
+    instance = execution.instance
+
+    def close() -> None:
+        if conf.has_queue() and (
+            live := enqueueing.live_job_of_instance(instance.name, instance.key)
+        ):
+            if (latest := lineages.lock_latest(live)).status in LEASED:
+                raise IllegalTransition(f"Job {latest.job_id} is running it. Stop that first.")
+            _cancel(latest)
+        last = repository.last_execution(instance.id)
+        if last and last.id != execution_id:
+            raise IllegalTransition(f"Execution {last.id} has followed execution {execution_id}.")
+        ended = (*RESTARTABLE, BatchStatus.UNKNOWN)
+        if not repository.change_status(execution_id, ended, BatchStatus.ABANDONED):
+            raise _illegal(execution, "a failed or stopped one can be abandoned")
+
+    dialect().transact(close) if conf.has_queue() else close()
+    return _execution(execution_id)
+
+
+def recover(execution_id: int, *, force: bool = False) -> Execution:
+    """End a running execution whose process is dead, so that its instance can go on.
+
+    While its lease is valid this takes `force`. Its owner, if alive, then commits nothing more.
+    """
+    execution = _execution(execution_id)
+    if not execution.is_running:
+        raise _illegal(execution, "a running one can be recovered")
+    error = LeaseLost("An operator recovered it.")
+    if attempt := _attempt(execution):
+        if not force and not Job.objects.expired().filter(pk=attempt.pk).exists():
+            raise IllegalTransition(
+                f"Worker {attempt.worker_id} still has a lease on execution {execution_id}. "
+                "Stop it, wait for the lease to expire, or force the recovery."
+            )
+        end_from_outside(attempt, Ending(Cause.LOST, error))
+    else:
+        stopping = execution.status == BatchStatus.STOPPING
+        status = BatchStatus.STOPPED if stopping else BatchStatus.FAILED
+        Verdict(status, error).record(get_repository(), execution_id)
+    return _execution(execution_id)
+
+
+def outcomes(execution_id: int, repository: JobRepository | None = None) -> list[StepOutcome]:
+    """Return what each step of the instance had come to by the end of an execution."""
+    repository = repository or get_repository()
+    executions = repository.executions(instance_id=_execution(execution_id, repository).instance.id)
+    history = History(execution for execution in executions if execution.id <= execution_id)
+    return [StepOutcome.of(step.name, step.rows, repository) for step in history.steps()]
+
+
+def pause(queue: str) -> None:
+    """Let no more of a queue's jobs start. Running ones go on."""
+    _set_paused(queue, clock.now())
+
+
+def resume(queue: str) -> None:
+    _set_paused(queue, None)
+    wake.wake(queue)
+
+
+def prune(
+    older_than: timedelta,
+    *,
+    dry_run: bool = False,
+    include_unfinished: bool = False,
+    include_foreign: bool = False,
+) -> Pruned:
+    """Delete the lineages and instances that ended more than `older_than` ago."""
+    enqueueing.require_queue()
+    pruner = Pruner(
+        older_than,
+        dry_run=dry_run,
+        include_unfinished=include_unfinished,
+        include_foreign=include_foreign,
+    )
+    batches = list(pruner.batches())
+    return Pruned(sum(b.instances for b in batches), sum(b.lineages for b in batches))
+
+
+def _cancel(job: Job) -> Job:
+    if job.status not in LIVE:
+        raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
+    if job.status not in LEASED:
+        end_locked(job, Ending(Cause.CANCELLED, JobCancelled("It was cancelled while waiting.")))
+        return job
+    job.status = JobStatus.CANCEL_REQUESTED.value
+    job.save(update_fields=["status"])
+    if job.execution_id is not None:
+        get_repository().change_status(job.execution_id, RUNNING, BatchStatus.STOPPING)
+    return job
+
+
+def _execution(execution_id: int, repository: JobRepository | None = None) -> Execution:
+    if execution := (repository or get_repository()).execution(execution_id):
+        return execution
+    raise NotFound(f"There is no execution {execution_id}.")
+
+
+def _attempt(execution: Execution) -> Job | None:
+    attempts = Job.objects.filter(execution=execution.id) if conf.has_queue() else ()
+    return next(iter(attempts), None)
+
+
+def _illegal(execution: Execution, rule: str) -> IllegalTransition:
+    return IllegalTransition(f"Execution {execution.id} is {execution.status}. Only {rule}.")
+
+
+def _set_paused(queue: str, since: object) -> None:
+    enqueueing.require_queue()
+    name = Options().merge({"queue": queue}).queue
+    dialect().transact(lambda: Queue.objects.update_or_create({"paused_at": since}, name=name))

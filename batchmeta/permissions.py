@@ -1,0 +1,52 @@
+"""Who may do what. The admin and the API both ask here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.apps import AppConfig
+from django.apps import apps as global_apps
+from django.db import router
+from django.db.backends.utils import truncate_name
+
+from batchmeta.definitions import registry
+
+OPERATIONS: Mapping[str, str] = {
+    "stop": "batchmeta.stop_jobexecution",
+    "restart": "batchmeta.restart_jobexecution",
+    "abandon": "batchmeta.abandon_jobexecution",
+    "recover": "batchmeta.recover_jobexecution",
+    "cancel": "batchmeta.cancel_job",
+    "retry": "batchmeta.retry_job",
+    "pause": "batchmeta.pause_queue",
+    "resume": "batchmeta.resume_queue",
+}
+LAUNCH_ANY = "batchmeta.launch_job"
+
+
+def launch_codename(name: str) -> str:
+    return truncate_name(f"launch_job_{name}", 100, hash_len=8)
+
+
+def may_launch(user: Any, name: str) -> bool:
+    return any(map(user.has_perm, [LAUNCH_ANY, f"batchmeta.{launch_codename(name)}"]))
+
+
+def create_launch_permissions(
+    sender: AppConfig, using: str, apps: Any = global_apps, **kwargs: Any
+) -> None:
+    """After `migrate`, give each definition a permission that launches it alone."""
+    try:
+        permission = apps.get_model("auth", "Permission")
+        content_type = apps.get_model("contenttypes", "ContentType")
+    except LookupError:
+        return
+    if not router.allow_migrate_model(using, permission):
+        return
+    job, _ = content_type.objects.using(using).get_or_create(app_label=sender.label, model="job")
+    permissions = permission.objects.using(using)
+    existing = set(permissions.filter(content_type=job).values_list("codename", flat=True))
+    permissions.bulk_create(
+        permission(content_type=job, codename=launch_codename(name), name=f"Can launch {name}")
+        for name in registry.definitions
+        if launch_codename(name) not in existing
+    )

@@ -1,0 +1,1 @@
+"""The queue's transitions: enqueue, claim, lease, finish, schedule."""

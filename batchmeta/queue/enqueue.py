@@ -1,0 +1,145 @@
+"""Accepts jobs, as part of the caller's transaction."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cache
+from itertools import groupby, islice
+
+from django.db import IntegrityError, transaction
+
+from batchmeta import conf, exceptions
+from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.models import Job, clock
+from batchmeta.queue.wake import announce
+from batchmeta.repository import get_repository
+from batchmeta.repository.identity import identify, needs_run_id
+from batchmeta.repository.rules import check_launch
+from batchmeta.statuses import LIVE, Gate
+
+ROWS_PER_INSERT = 1000
+RACES = 5
+
+
+def enqueue(request: Request) -> Job:
+    return submit(request)[0]
+
+
+def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
+    """Return the job that answers a request, and whether it is new."""
+    require_queue()
+    job = _build(request, clock.now, run_id)
+    if _may_collide(job):
+        return _insert_or_find(job, request)
+    job.save(force_insert=True)
+    announce(job)
+    return job, True
+
+
+def enqueue_many(requests: Iterable[Request]) -> list[Job]:
+    return [job for job, _ in submit_many(requests)]
+
+
+def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
+    require_queue()
+    now = cache(clock.now)
+    built = ((_build(request, now), request) for request in requests)
+    answers: list[tuple[Job, bool]] = []
+    with transaction.atomic(conf.get().DATABASE):
+        for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
+            if may_collide:
+                answers += (_insert_or_find(job, request) for job, request in run)
+            while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
+                announce(*Job.objects.bulk_create(jobs))
+                answers += ((job, True) for job in jobs)
+    return answers
+
+
+def require_queue() -> None:
+    if not conf.has_queue():
+        raise exceptions.Unsupported(
+            "The queue needs history in the SQL database, and REPOSITORY keeps it elsewhere. "
+            "Use .run() or `batch run`."
+        )
+
+
+def live_job_of_instance(type: str, instance_key: str | None) -> Job | None:
+    jobs = Job.objects.live().filter(type=type, instance_key=instance_key)
+    return next(iter(jobs), None) if instance_key else None
+
+
+def check_key_is_free(job: Job) -> None:
+    key = job.concurrency_key
+    if key and job.if_active == "reject" and Job.objects.has_concurrency_key(key, LIVE):
+        raise exceptions.ConcurrencyKeyActive(f"A job with the concurrency key {key!r} is active.")
+
+
+def _build(request: Request, now: Callable[[], datetime], run_id: int | None = None) -> Job:
+    definition, options, tick = request.definition, request.options, request.scheduled_for
+    job = Job(
+        type=definition.name,
+        payload=request.arguments.payload,
+        secrets=request.arguments.secrets,
+        queue=options.queue,
+        priority=options.priority,
+        idempotency_key=options.idempotency_key,
+        concurrency_key=options.concurrency_key,
+        if_active=options.if_active,
+        scheduled_for=tick and clock.storable(tick),
+        run_id=run_id,
+    )
+    job.root_job_id = job.job_id
+
+    # A keyed job asks for its key once a worker promotes it, so the caller waits for no lock.
+    if options.run_after is not None or options.concurrency_key:
+        after, moment = options.run_after or timedelta(), now()
+        job.not_before = moment + after if isinstance(after, timedelta) else after
+        if options.concurrency_key or job.not_before > moment:
+            job.gate = Gate.DELAYED
+
+    if isinstance(definition, BatchDefinition):
+        values = request.arguments.values
+        identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
+        job.instance_key = None if needs_run_id(definition, run_id, tick) else identity.key
+    return job
+
+
+def _may_collide(job: Job) -> bool:
+    return bool(job.idempotency_key or job.instance_key or job.if_active == "reject")
+
+
+def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
+    """Unique indexes settle a race. The savepoint keeps losing one from the caller."""
+    races = 0
+    while not (existing := _find(job, request)):
+        try:
+            with transaction.atomic(conf.get().DATABASE):
+                job.save(force_insert=True)
+                # After the insert, when no other lineage can still complete the instance.
+                if job.instance_key and isinstance(request.definition, BatchDefinition):
+                    history = get_repository().history(job.type, job.instance_key)
+                    check_launch(history, restartable=request.definition.restartable)
+                announce(job)
+        except IntegrityError:
+            # Above READ COMMITTED the winner never comes into view.
+            if (races := races + 1) == RACES:
+                raise
+        else:
+            return job, True
+    return existing, False
+
+
+def _find(job: Job, request: Request) -> Job | None:
+    if job.idempotency_key and (earlier := Job.objects.by_idempotency_key(job.idempotency_key)):
+        with suppress(exceptions.InvalidParameters):
+            values = request.definition.signature.load(earlier.parameters)
+            if earlier.type == job.type and values == request.arguments.values:
+                return earlier
+        raise exceptions.IdempotencyConflict(
+            f"The idempotency key {job.idempotency_key!r} belongs to job {earlier.root_job_id}, "
+            "which has another name or other parameters."
+        )
+    if live := live_job_of_instance(job.type, job.instance_key):
+        return live
+    check_key_is_free(job)
+    return None

@@ -1,0 +1,63 @@
+"""Finds the attempt that an operation on a lineage acts on, and starts a lineage again."""
+
+from uuid import UUID
+
+from django.db import IntegrityError
+
+from batchmeta import exceptions, text
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.models import Job
+from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance
+from batchmeta.queue.finish import add_attempt
+from batchmeta.repository import get_repository
+from batchmeta.repository.rules import check_launch
+from batchmeta.statuses import JobStatus
+
+RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
+
+
+def find(job_id: UUID | str) -> Job:
+    try:
+        job = Job.objects.by_job_id(UUID(str(job_id)))
+    except ValueError:
+        job = None
+    if job is None:
+        raise exceptions.NotFound(f"There is no job {text.clean(str(job_id), 100)}.")
+    return job
+
+
+def lock_latest(job: Job) -> Job:
+    """Lock the latest attempt. One that ends while we wait for it may leave a later one."""
+    attempts = Job.objects.attempts(job.root_job_id).values_list("pk", flat=True)
+    locked = None
+    while (latest := attempts.last()) is not None:
+        if locked and locked.pk == latest:
+            return locked
+        locked = Job.objects.lock_by_id(latest)
+    raise exceptions.NotFound(f"There is no job {job.job_id}.")
+
+
+def start_again(latest: Job) -> Job:
+    """Add an attempt, with fresh budgets, to a finished lineage whose latest attempt is locked."""
+    if latest.status not in RETRIABLE:
+        raise exceptions.IllegalTransition(
+            f"Job {latest.job_id} is {latest.status}. Only a failed or cancelled one can go again."
+        )
+    _check_alone(latest)
+    if latest.instance_key:
+        restartable = getattr(registry.definitions.get(latest.type), "restartable", True)
+        history = get_repository().history(latest.type, latest.instance_key)
+        check_launch(history, restartable=restartable)
+    try:
+        with dialect().transaction():
+            return add_attempt(latest, None, failures=0, recoveries=0)
+    except IntegrityError:
+        _check_alone(latest)
+        raise
+
+
+def _check_alone(latest: Job) -> None:
+    if live := live_job_of_instance(latest.type, latest.instance_key):
+        raise exceptions.IllegalTransition(f"Job {live.job_id} already continues this instance.")
+    check_key_is_free(latest)

@@ -1,0 +1,101 @@
+"""The state of queues, workers and schedules, for people and for monitors."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
+from django.db.models.functions import Coalesce
+
+from batchmeta.models import Job, Queue, Schedule, Worker, clock
+from batchmeta.queue import schedules
+from batchmeta.statuses import UNCLAIMED, Gate
+
+
+@dataclass
+class QueueState:
+    name: str
+    paused: bool = False
+    depth: int = 0
+    """Jobs that only lack a worker."""
+    delayed: int = 0
+    blocked: int = 0
+    """Jobs in line for a concurrency key."""
+    running: int = 0
+    oldest_wait: timedelta | None = None
+    """Among the `depth`, counted from when each became due."""
+    workers: int = 0
+    unserved: Counter[str] = field(default_factory=Counter)
+    """Those of the `depth` that no live worker would take, by name."""
+
+
+@dataclass(frozen=True)
+class ScheduleState:
+    type: str
+    expression: str
+    zone: str
+    params: dict[str, object]
+    next_tick: datetime
+    last_tick: datetime | None
+    last_job_id: UUID | None
+
+
+def live_workers() -> list[Worker]:
+    return list(Worker.objects.alive().order_by("started_at"))
+
+
+def queue_states() -> list[QueueState]:
+    """Its cost follows the number of unfinished jobs, not the size of history."""
+    now, workers = clock.now(), live_workers()
+    states: dict[str, QueueState] = {}
+
+    def state(name: str) -> QueueState:
+        return states.setdefault(name, QueueState(name))
+
+    for name in ("default", *(name for worker in workers for name in worker.queues)):
+        state(name)
+    for queue in Queue.objects.all():
+        state(queue.name).paused = queue.paused_at is not None
+
+    # Only a worker promotes, so with none about, a job that is due still stands at its gate.
+    early = ExpressionWrapper(Q(not_before__gt=now), BooleanField())
+    groups = Job.objects.live().order_by().values_list("queue", "type", "status", "gate", early)
+    counted = groups.annotate(jobs=Count("*"), since=Min(Coalesce("not_before", "queued_at")))
+    for name, type, status, gate, is_early, jobs, since in counted:
+        queue_state = state(name)
+        if status not in UNCLAIMED:
+            queue_state.running += jobs
+        elif gate == Gate.BLOCKED:
+            queue_state.blocked += jobs
+        elif is_early:
+            queue_state.delayed += jobs
+        else:
+            queue_state.depth += jobs
+            queue_state.oldest_wait = max(queue_state.oldest_wait or timedelta(), now - since)
+            if not any(worker.serves(name) and type in worker.types for worker in workers):
+                queue_state.unserved[type] += jobs
+    for queue_state in states.values():
+        queue_state.workers = sum(worker.serves(queue_state.name) for worker in workers)
+    return sorted(states.values(), key=lambda queue_state: queue_state.name)
+
+
+def schedule_states() -> list[ScheduleState]:
+    now, rows = clock.aware(clock.now()), Schedule.objects.in_bulk()
+    states = []
+    for scheduled in schedules.registered():
+        definition, cron = scheduled.definition, scheduled.cron
+        row = rows.get(scheduled.key) or Schedule(next_tick=clock.storable(cron.next_tick(now)))
+        payload = definition.request(cron.params).arguments.payload
+        states.append(
+            ScheduleState(
+                type=definition.name,
+                expression=cron.expression,
+                zone=str(cron.tzinfo),
+                params={name: payload[name] for name in cron.params},
+                next_tick=row.next_tick,
+                last_tick=row.last_tick,
+                last_job_id=row.last_job_id,
+            )
+        )
+    return states

@@ -1,0 +1,109 @@
+"""Deletes old lineages and instances: whole ones, a small batch to a transaction."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from batchmeta.databases import dialect
+from batchmeta.models import Job, JobExecution, JobInstance, clock
+from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.repository.orm_queries import delete_instances
+from batchmeta.statuses import CLOSED, FINISHED, RESTARTABLE
+
+BATCH = 200
+
+
+@dataclass(frozen=True)
+class Pruned:
+    instances: int = 0
+    lineages: int = 0
+
+
+class Pruner:
+    def __init__(
+        self,
+        older_than: timedelta,
+        *,
+        dry_run: bool = False,
+        include_unfinished: bool = False,
+        include_foreign: bool = False,
+    ) -> None:
+        self._cutoff = clock.now() - older_than
+        self._dry_run = dry_run
+        self._include_unfinished = include_unfinished
+        self._include_foreign = include_foreign
+
+    def batches(self) -> Iterator[Pruned]:
+        remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)
+        while page := list(remaining[:BATCH]):
+            yield dialect().transact(partial(self._prune_instances, page))
+            remaining = ids.filter(pk__gt=page[-1])
+
+        for status in FINISHED:
+            ended = Job.objects.completed_before([status], self._cutoff)
+            rest = ordered = ended.order_by("completion_time", "pk").only(
+                "completion_time", "root_job_id", "attempt_number"
+            )
+            while jobs := list(rest[:BATCH]):
+                yield dialect().transact(partial(self._prune_lineages, jobs))
+                at, pk = jobs[-1].completion_time, jobs[-1].pk
+                rest = ordered.filter(completion_time__gte=at).exclude(
+                    completion_time=at, pk__lte=pk
+                )
+
+    def _prune_instances(self, ids: list[int]) -> Pruned:
+        old = self._old_instances().filter(pk__in=ids)
+        if not list(old.select_for_update().values_list("pk")):
+            return Pruned()
+        theirs = Job.objects.filter(execution__job_instance__in=old.values("pk"))
+        attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
+        # Asked again behind the locks, which a launch or a restart may have held.
+        going_on = attempts.exclude(completion_time__lt=self._cutoff).values("root_job_id")
+        kept = theirs.filter(root_job_id__in=going_on).values("execution__job_instance")
+        doomed = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
+        roots = set(theirs.filter(execution__job_instance__in=doomed).values_list("root_job_id"))
+        if not self._dry_run:
+            attempts.filter(root_job_id__in=[root for (root,) in roots]).delete()
+            delete_instances(doomed)
+        return Pruned(len(doomed), len(roots))
+
+    def _old_instances(self) -> QuerySet[JobInstance]:
+        executions = JobExecution.objects.filter(job_instance=OuterRef("pk"))
+        ended = Q(status__in=CLOSED + RESTARTABLE, end_time__lt=self._cutoff)
+        live = Job.objects.live().filter(
+            type=OuterRef("job_name"), instance_key=OuterRef("job_key")
+        )
+        old = JobInstance.objects.filter(
+            Exists(
+                executions if self._include_unfinished else executions.filter(status__in=CLOSED)
+            ),
+            ~Exists(executions.exclude(ended)),
+            ~Exists(live),
+        )
+        if self._include_foreign:
+            return old
+        started_here = Exists(Job.objects.filter(execution=OuterRef("pk")))
+        return old.filter(~Exists(executions.filter(~started_here)))
+
+    def _prune_lineages(self, ended: Sequence[Job]) -> Pruned:
+        """Delete lineages that have no history. The others go with their instance."""
+        attempts = self._lock([job.root_job_id for job in ended])
+        latest = attempts.latest_attempt_numbers(job.root_job_id for job in ended)
+        roots = {
+            job.root_job_id for job in ended if latest.get(job.root_job_id) == job.attempt_number
+        }
+        in_history = attempts.filter(Exists(JobExecution.objects.filter(pk=OuterRef("execution"))))
+        roots -= set(in_history.values_list("root_job_id", flat=True))
+        if not self._dry_run:
+            Job.objects.filter(root_job_id__in=roots).delete()
+        return Pruned(lineages=len(roots))
+
+    @staticmethod
+    def _lock(roots: list[UUID]) -> JobQuerySet:
+        attempts = Job.objects.filter(root_job_id__in=roots)
+        list(attempts.select_for_update().order_by("pk").values_list("pk"))
+        return attempts

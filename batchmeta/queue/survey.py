@@ -1,0 +1,45 @@
+"""The one query with which an idle worker learns whether there is anything to do."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Subquery
+
+from batchmeta.models import Job
+from batchmeta.models.base import select
+from batchmeta.models.clock import Now
+from batchmeta.statuses import Gate
+
+
+@dataclass(frozen=True)
+class Survey:
+    now: datetime
+    ready_queues: set[str]
+    next_due: datetime | None
+    has_expired: bool
+
+
+def survey(queues: Collection[str] = ()) -> Survey:
+    """Look at the named queues, or at all of them."""
+    ready = Job.objects.at_gate(Gate.OPEN)
+    delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before").values("not_before")
+    heads = [ready.filter(queue=queue).in_claim_order() for queue in queues]
+    heads = heads or [ready.order_by("queue"), ready.order_by("-queue")]
+    now, next_due, expired, *found = select(
+        Now(),
+        Subquery(delayed[:1]),
+        Subquery(Job.objects.expired().values("pk")[:1]),
+        *(Subquery(head.values("queue")[:1]) for head in heads),
+    )
+    names = set(filter(None, found))
+    if not queues and len(names) > 1:
+        names.update(_ready_queues_after(found[0]))
+    return Survey(now, names, next_due, expired is not None)
+
+
+def _ready_queues_after(name: str) -> Iterator[str]:
+    # One index lookup a queue, where DISTINCT would read every ready job.
+    ordered = Job.objects.at_gate(Gate.OPEN).order_by("queue").values_list("queue", flat=True)
+    while following := ordered.filter(queue__gt=name).first():
+        yield (name := following)

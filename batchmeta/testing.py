@@ -1,0 +1,112 @@
+"""For your tests. These work inside an ordinary `TestCase`, in its thread and its transaction."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.test import TestCase
+
+from batchmeta import conf, exceptions, signals
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.engine.controls import Controls
+from batchmeta.engine.step import Step
+from batchmeta.models import Job, clock
+from batchmeta.queue import claims, gates
+from batchmeta.queue.survey import survey
+from batchmeta.repository import get_repository
+from batchmeta.repository.records import Execution
+from batchmeta.statuses import UNCLAIMED, JobStatus
+from batchmeta.worker import inline
+from batchmeta.worker.attempt import Attempt
+from batchmeta.worker.keeper import new_worker_id
+
+__all__ = ["crash_after", "drain", "run"]
+
+
+def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
+    """Run or resume a batch job, and return its execution. If it fails, raise its own error."""
+    request = definition.request(parameters)
+    if not conf.has_queue():
+        execution, verdict = inline.run_unleased(request, get_repository(), _Impatient())
+        _raise_own(verdict.error if execution.status == "FAILED" else None)
+        return execution
+    attempt = _attempt(inline.take(request))
+    execution = inline.execution_of(attempt)
+    if execution.status == "FAILED":
+        _raise_own(attempt.error)
+    return execution
+
+
+def drain(
+    *,
+    queues: Collection[str] = (),
+    include_delayed: bool = False,
+    raise_errors: bool = True,
+    limit: int = 1000,
+) -> list[Job]:
+    """Run jobs until none is left, and return the attempts as they ended.
+
+    Retries do not wait. A job that fails for good raises its own error.
+    """
+    waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.Now())
+    hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
+    worker_id = new_worker_id()
+    ended: list[Job] = []
+    while True:
+        hurried.update(not_before=clock.Now())
+        while gates.promote_due():
+            pass
+        jobs = claims.claim(worker_id, survey(queues).ready_queues, registry.definitions, 1)
+        if not jobs:
+            return ended
+        attempt = _attempt(jobs[0])
+        ended.append(job := Job.objects.get(pk=attempt.job.pk))
+        if raise_errors and job.status == JobStatus.FAILED and job.finished:
+            _raise_own(attempt.error)
+        if len(ended) > limit:
+            raise AssertionError(f"The queue is not empty after {limit} attempts.")
+
+
+@contextmanager
+def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
+    """Within the block, a job dies once, just after its `chunk`th chunk has committed.
+
+    It is recovered as a dead worker's would be. `step` counts only that step's chunks.
+    """
+    left, wanted = chunk, step
+
+    def count(step: Step, **kwargs: Any) -> None:
+        nonlocal left
+        if wanted in (None, step.name):
+            left -= 1
+            if left == 0:
+                raise exceptions.OwnershipLost
+
+    signals.after_chunk.connect(count)
+    try:
+        yield
+    finally:
+        signals.after_chunk.disconnect(count)
+    if left > 0:
+        raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
+
+
+class _Impatient(Controls):
+    def wait(self, seconds: float) -> None:
+        """Backoff and throttle take no time."""
+
+
+def _attempt(job: Job) -> Attempt:
+    attempt = Attempt(job, controls=_Impatient())
+    # Inside a test's transaction nothing commits, so do what a commit would.
+    with TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True):
+        attempt.run()
+    return attempt
+
+
+def _raise_own(error: BaseException | None) -> None:
+    if isinstance(error, exceptions.StepFailed):
+        raise error.__cause__ or error
+    if error and not isinstance(error, exceptions.LeaseLost | exceptions.OwnershipLost):
+        raise error

@@ -1,0 +1,1 @@
+"""Joins the queue and the engine: processes, threads, one attempt, recovery."""

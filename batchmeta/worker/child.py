@@ -1,0 +1,68 @@
+"""Where a supervised process begins. It imports no model before Django is set up."""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+import django
+from django.db import connections
+
+from batchmeta import logs
+from batchmeta.worker.options import WorkerOptions
+
+PULSE_SECONDS = 0.25
+HURRY = signal.SIGUSR1
+
+
+class Vitals(ctypes.Structure):
+    """Memory that a process shares with its supervisor."""
+
+    _fields_ = [("pulse", ctypes.c_uint64), ("working", ctypes.c_bool), ("retiring", ctypes.c_bool)]
+
+
+def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
+    # Ctrl-C reaches the whole group, and the supervisor decides what it means.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow_supervisor, args=[vitals], daemon=True).start()
+    django.setup()
+    logs.show(options.log_level)
+    _leave_pools()
+
+    from batchmeta.worker.process import WorkerProcess
+
+    def retire(worker: WorkerProcess) -> None:
+        vitals.retiring = True
+        worker.stop()
+
+    worker = WorkerProcess(options, worker_id, on_stuck=retire)
+    signal.signal(signal.SIGTERM, lambda *_: worker.stop())
+    signal.signal(HURRY, lambda *_: worker.stop(grace=0))
+    vitals.working = True
+    if worker.run():
+        return
+    # An orderly exit would wait for threads that job code has left behind.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def _follow_supervisor(vitals: Vitals) -> None:
+    """Show that Python still runs here, and die with the supervisor."""
+    supervisor = multiprocessing.parent_process()
+    while supervisor and supervisor.is_alive():
+        vitals.pulse += 1
+        supervisor.join(PULSE_SECONDS)
+    os._exit(1)
+
+
+def _leave_pools() -> None:
+    """Each thread keeps its connection, so a pool could only starve the one that renews leases."""
+    connection: Any
+    for connection in connections.all():
+        if connection.settings_dict["OPTIONS"].get("pool"):
+            connection.close()
+            connection.close_pool()
+            del connection.settings_dict["OPTIONS"]["pool"]

@@ -1,0 +1,116 @@
+"""What every worker does beside running jobs: promote, recover, schedule, register and prune."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.db import reset_queries
+
+from batchmeta import conf
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.logs import logger
+from batchmeta.models import Worker, clock
+from batchmeta.queue import gates, schedules
+from batchmeta.queue.prune import Pruned, Pruner
+from batchmeta.queue.survey import survey
+from batchmeta.version import __version__
+from batchmeta.worker import recovery
+
+POLL_SECONDS = 1.0
+EVICT_SECONDS = 3.0
+HEARTBEAT_SECONDS = 10.0
+PRUNE_SECONDS = 3600.0
+FORGET_WORKERS_AFTER = timedelta(days=1)
+
+
+class Chores:
+    def __init__(self, worker_id: str, queues: Sequence[str], threads: int) -> None:
+        self.next_round = 0.0
+        """The monotonic time at which `round` should be called again."""
+        self._worker_id = worker_id
+        self._queues = queues
+        self._threads = threads
+        self._started_at: datetime | None = None
+        self._due_at: dict[str, float] = {}
+        self._schedules = list(schedules.registered())
+        self._next_ticks: dict[int, datetime] = {}
+        self._pruning: Iterator[Pruned] | None = None
+
+    def round(self) -> set[str]:
+        """Do what is due, and return the queues that have jobs ready."""
+        reset_queries()
+        found = survey(self._queues)
+        began, now = time.monotonic(), clock.aware(found.now)
+        changed = False
+        if self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._attempt(partial(self._register, found.now))
+        if found.has_expired:
+            changed |= self._attempt(recovery.sweep)
+        elif self._every(EVICT_SECONDS, "evict"):
+            self._attempt(recovery.evict_superseded)
+        if found.next_due and found.next_due <= found.now:
+            changed |= self._attempt(gates.promote_due)
+        for number, scheduled in enumerate(self._schedules):
+            if self._next_ticks.get(number, now) <= now:
+                changed |= self._attempt(partial(self._tick, number, scheduled, now))
+        changed |= self._attempt(self._prune)
+
+        upcoming = [*self._next_ticks.values(), clock.aware(found.next_due or found.now)]
+        waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
+        self.next_round = 0 if changed else began + min([POLL_SECONDS, *waits])
+        return found.ready_queues
+
+    def sign_off(self) -> None:
+        Worker.objects.filter(pk=self._worker_id).delete()
+
+    def _every(self, seconds: float, chore: str) -> bool:
+        now = time.monotonic()
+        if due := now >= self._due_at.get(chore, now):
+            self._due_at[chore] = now + seconds
+        return due
+
+    def _attempt(self, chore: Callable[[], object]) -> bool:
+        """Say whether a chore changed anything. One that fails holds up no other, and no job."""
+        try:
+            return bool(chore())
+        except Exception as error:
+            if dialect().is_outage(error):
+                raise
+            if not dialect().is_contention(error):
+                logger.exception("A worker's chore failed, and will be tried again")
+            return False
+
+    def _register(self, now: datetime) -> None:
+        row = Worker(
+            id=self._worker_id,
+            host=socket.gethostname(),
+            pid=os.getpid(),
+            version=__version__,
+            threads=self._threads,
+            queues=list(self._queues),
+            types=sorted(registry.definitions),
+            started_at=self._started_at or now,
+            heartbeat_at=now,
+            expires_at=now + timedelta(seconds=3 * HEARTBEAT_SECONDS),
+        )
+        row.save()
+        if not self._started_at:
+            self._started_at = now
+            Worker.objects.filter(expires_at__lt=now - FORGET_WORKERS_AFTER).delete()
+
+    def _tick(self, number: int, scheduled: schedules.Scheduled, now: datetime) -> bool:
+        self._next_ticks[number] = schedules.enqueue_due(scheduled, now)
+        return True
+
+    def _prune(self) -> bool:
+        """One batch a round, so that claims go on in between."""
+        retention = conf.get().RETENTION
+        if retention and not self._pruning and self._every(PRUNE_SECONDS, "prune"):
+            self._pruning = Pruner(retention).batches()
+        if self._pruning and next(self._pruning, None) is None:
+            self._pruning = None
+        return self._pruning is not None

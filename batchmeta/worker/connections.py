@@ -1,0 +1,77 @@
+"""Keeps a long-lived thread's database connections usable."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, connections
+
+from batchmeta import text
+from batchmeta.databases import dialect
+from batchmeta.logs import logger
+
+TRUST_SECONDS = 1.0
+
+
+class Caretaker:
+    """Does for one thread's jobs what Django does around requests, without reconnecting."""
+
+    def __init__(self) -> None:
+        self._connections: list[Any] = list(connections.all())
+        self._last_used = time.monotonic()
+
+    def before_job(self) -> None:
+        now = time.monotonic()
+        for connection in self._connections:
+            if connection.connection is None:
+                continue
+            doubtful = connection.errors_occurred or now - self._last_used > TRUST_SECONDS
+            connection.errors_occurred = False
+            aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
+            if aged or (doubtful and not connection.is_usable()):
+                _close(connection)
+
+    def after_job(self) -> None:
+        self._last_used = time.monotonic()
+        for connection in self._connections:
+            connection.queries_log.clear()
+            if connection.autocommit != connection.settings_dict["AUTOCOMMIT"]:
+                _close(connection)
+
+
+def close_connections() -> None:
+    """Close this thread's connections, bar any that holds a test's transaction."""
+    for connection in connections.all(initialized_only=True):
+        if not any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
+            _close(connection)
+
+
+def _close(connection: Any) -> None:
+    # Django will not reopen a connection that was closed inside a block that nobody left.
+    connection.in_atomic_block = False
+    with suppress(DatabaseError, InterfaceError):
+        connection.close()
+
+
+def pauses() -> Iterator[float]:
+    """How long to wait after each of some failures in a row."""
+    yield from (0.05, 0.25, 0.5, 1)
+    while True:
+        yield 2
+
+
+def persistently(work: Callable[[], object]) -> None:
+    """Call `work` until the database takes it, however long that is away or busy."""
+    for pause in pauses():
+        try:
+            work()
+            return
+        except (DatabaseError, InterfaceError) as error:
+            database = dialect()
+            passing = database.is_outage(error) or database.is_contention(error)
+            if not passing or database.connection.in_atomic_block:
+                raise
+            logger.warning("Waiting for the database: %s", text.summarise(error))
+            close_connections()
+        time.sleep(pause)

@@ -1,0 +1,13 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions:
+    """The options of `batch worker`. A new process unpickles them before Django is set up."""
+
+    processes: int = 1
+    threads: int = 4
+    queues: tuple[str, ...] = ()
+    burst: bool = False
+    grace: float = 25
+    log_level: int = 20

@@ -1,0 +1,146 @@
+"""Keeps some worker processes going, and recovers the jobs of one that dies."""
+
+import math
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from batchmeta import conf, text
+from batchmeta.exceptions import BatchError
+from batchmeta.logs import logger
+from batchmeta.worker import child, recovery
+from batchmeta.worker.connections import close_connections
+from batchmeta.worker.keeper import new_worker_id
+from batchmeta.worker.options import WorkerOptions
+
+T = TypeVar("T")
+
+TICK_SECONDS = 0.25
+# How long a process may run no Python before its jobs' timeouts are looked at from outside.
+SILENT_SECONDS = 2
+KILL_MARGIN_SECONDS = 5
+RESTART_SECONDS = 2
+
+# Not fork: a child must inherit no connection, pool or lock.
+_spawn = multiprocessing.get_context("spawn")
+
+
+class Child:
+    def __init__(self, options: WorkerOptions) -> None:
+        self.id = new_worker_id()
+        self.vitals = _spawn.RawValue(child.Vitals)
+        self.process = _spawn.Process(target=child.main, args=(options, self.id, self.vitals))
+        self.process.start()
+        self.kill_at = math.inf
+        self.killed_for_timeout = False
+        self._pulse = 0
+        self._heard_at = time.monotonic()
+
+    def silence(self) -> float:
+        if self.vitals.pulse != self._pulse:
+            self._pulse, self._heard_at = self.vitals.pulse, time.monotonic()
+        return time.monotonic() - self._heard_at
+
+    def send(self, number: int) -> None:
+        if self.process.is_alive() and self.process.pid:
+            os.kill(self.process.pid, number)
+
+    @property
+    def fate(self) -> str:
+        code = self.process.exitcode or 0
+        return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+
+
+class Supervisor:
+    def __init__(self, options: WorkerOptions) -> None:
+        self._options = options
+        self._children: list[Child] = []
+        self._dead: list[Child] = []
+        self._wanted = options.processes
+        self._start_at = 0.0
+        self._grace: float | None = None
+
+    def stop(self, grace: float) -> None:
+        self._grace = grace
+
+    def run(self) -> None:
+        passed_on = None
+        try:
+            while self._children or self._wanted:
+                if self._grace != passed_on:
+                    passed_on = self._grace
+                    self._stop_children(hurry=not passed_on)
+                self._start_children()
+                sentinels = [each.process.sentinel for each in self._children]
+                multiprocessing.connection.wait(sentinels, TICK_SECONDS)
+                for each in list(self._children):
+                    self._look_after(each)
+                self._dead = [each for each in self._dead if not self._bury(each)]
+        finally:
+            for each in self._children:
+                each.send(signal.SIGKILL)
+
+    def _start_children(self) -> None:
+        serving = sum(not each.vitals.retiring for each in self._children)
+        if time.monotonic() >= self._start_at:
+            self._children += [Child(self._options) for _ in range(self._wanted - serving)]
+
+    def _stop_children(self, *, hurry: bool) -> None:
+        self._wanted = 0
+        for each in self._children:
+            each.send(child.HURRY if hurry else signal.SIGTERM)
+            self._kill_after(each, 0 if hurry else self._options.grace)
+
+    def _kill_after(self, each: Child, grace: float) -> None:
+        each.kill_at = min(each.kill_at, time.monotonic() + grace + KILL_MARGIN_SECONDS)
+
+    def _look_after(self, each: Child) -> None:
+        if not each.process.is_alive():
+            self._mourn(each)
+            return
+        if each.vitals.retiring:
+            self._kill_after(each, self._options.grace)
+        # Code in C can keep every thread of its process from running, the timeout's too.
+        silence = each.silence()
+        if silence > SILENT_SECONDS:
+            overdue = _asking(lambda: recovery.overdue(each.id, SILENT_SECONDS))
+            each.killed_for_timeout |= bool(overdue)
+        hopeless = silence > max(60, 2 * conf.get().LEASE_SECONDS)
+        if each.killed_for_timeout or hopeless or time.monotonic() > each.kill_at:
+            each.send(signal.SIGKILL)
+
+    def _mourn(self, each: Child) -> None:
+        self._children.remove(each)
+        self._dead.append(each)
+        if self._grace is not None:
+            return
+        if not each.vitals.working:
+            if self._options.burst:
+                raise BatchError(f"A worker process {each.fate} before it could start.")
+            self._start_at = time.monotonic() + RESTART_SECONDS
+        if each.process.exitcode:
+            logger.error("Worker %s %s, and is replaced", each.id, each.fate)
+
+    def _bury(self, each: Child) -> bool:
+        """Recover a dead process's jobs. If the database is away, say so by returning False."""
+        how = {"killed_for_timeout": each.killed_for_timeout}
+        recovered = _asking(lambda: recovery.recover_process(each.id, each.fate, **how))
+        drained = recovered == 0 and each.process.exitcode == 0 and not each.vitals.retiring
+        if self._options.burst and drained:
+            self._wanted = max(self._wanted - 1, 0)
+        return recovered is not None
+
+
+def _asking(question: Callable[[], T]) -> T | None:
+    try:
+        return question()
+    except Exception as error:
+        logger.warning("Waiting for the database: %s", text.summarise(error))
+        return None
+    finally:
+        # It asks rarely, so it need not occupy a connection.
+        close_connections()
