@@ -1,4 +1,12 @@
+import pytest
 from django.db import connection
+from hypothesis import settings
+
+from batchmeta.definitions import registry
+from tests.support.processes import ROOT, Processes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -10,3 +18,25 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)
+
+
+@pytest.fixture(autouse=True)
+def _own_definitions(monkeypatch):
+    """What a test defines is gone after it."""
+    monkeypatch.setattr(registry, "definitions", dict(registry.definitions))
+    monkeypatch.setattr(registry, "clashes", [])
+
+
+@pytest.fixture
+def processes(transactional_db, tmp_path):
+    started = Processes(tmp_path)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def ourairports():
+    directory = ROOT.parent / "shared" / "data" / "ourairports"
+    if not directory.is_dir():
+        pytest.skip("The OurAirports files are not here.")
+    return directory
