@@ -470,4 +470,16 @@ class Migration(PinnedMigration):
                 "base_manager_name": "objects",
             },
         ),
+        migrations.CreateModel(
+            name="Overview",
+            fields=[],
+            options={"verbose_name_plural": "overview", "proxy": True, "default_permissions": ()},
+            bases=("batchmeta.queue",),
+        ),
+        migrations.CreateModel(
+            name="Catalogue",
+            fields=[],
+            options={"verbose_name_plural": "catalogue", "proxy": True, "default_permissions": ()},
+            bases=("batchmeta.schedule",),
+        ),
     ]
