@@ -40,6 +40,17 @@ def lock_latest(job: Job) -> Job:
 
 def start_again(latest: Job) -> Job:
     """Add an attempt, with fresh budgets, to a finished lineage whose latest attempt is locked."""
+    check_start_again(latest)
+    try:
+        with dialect().transaction():
+            return add_attempt(latest, None, failures=0, recoveries=0)
+    except IntegrityError:
+        _check_alone(latest)
+        raise
+
+
+def check_start_again(latest: Job) -> None:
+    """Raise the refusal, if any, that `start_again` would meet."""
     if latest.status not in RETRIABLE:
         raise exceptions.IllegalTransition(
             f"Job {latest.job_id} is {latest.status}. Only a failed or cancelled one can go again."
@@ -49,12 +60,6 @@ def start_again(latest: Job) -> Job:
         restartable = getattr(registry.definitions.get(latest.type), "restartable", True)
         history = get_repository().history(latest.type, latest.instance_key)
         check_launch(history, restartable=restartable)
-    try:
-        with dialect().transaction():
-            return add_attempt(latest, None, failures=0, recoveries=0)
-    except IntegrityError:
-        _check_alone(latest)
-        raise
 
 
 def _check_alone(latest: Job) -> None:
