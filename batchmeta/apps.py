@@ -5,6 +5,7 @@ from django.db.models.signals import post_migrate
 from django.utils.module_loading import autodiscover_modules
 
 from batchmeta.permissions import create_launch_permissions
+from batchmeta.tasks import discovery
 
 
 class BatchmetaConfig(AppConfig):
@@ -16,3 +17,4 @@ class BatchmetaConfig(AppConfig):
         import_module("batchmeta.checks")
         post_migrate.connect(create_launch_permissions, sender=self)
         autodiscover_modules("jobs")
+        discovery.discover()

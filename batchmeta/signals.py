@@ -23,6 +23,9 @@ class NamedSignal(Signal):
         if self.receivers:
             self.send_robust(self._name(name), **arguments)
 
+    def is_heard(self, name: str) -> bool:
+        return bool(self.receivers) and self.has_listeners(self._name(name))
+
     def _name(self, sender: Any) -> str | None:
         if sender is None:
             return None
@@ -38,4 +41,4 @@ before_chunk = NamedSignal()  # run, step
 after_chunk = NamedSignal()  # run, step
 item_skipped = NamedSignal()  # run, step, skip
 item_retried = NamedSignal()  # run, step, phase, error, attempt
-lineage_finished = NamedSignal()  # job
+lineage_finished = NamedSignal()  # job, error

@@ -3,6 +3,7 @@ from django.db import connection
 from hypothesis import settings
 
 from batchmeta.definitions import registry
+from tests.support.points import Points
 from tests.support.processes import ROOT, Processes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,6 +33,11 @@ def processes(transactional_db, tmp_path):
     started = Processes(tmp_path)
     yield started
     started.close()
+
+
+@pytest.fixture
+def points(tmp_path):
+    return Points(tmp_path / "points")
 
 
 @pytest.fixture

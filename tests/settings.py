@@ -3,10 +3,18 @@
 import json
 import os
 
+import django
+
 from project.settings import *  # noqa: F403
 from project.settings import DATABASES, INSTALLED_APPS, VAR_DIR
 
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.testapp", "tests.catalog"]
+if django.VERSION < (6, 0):
+    INSTALLED_APPS.append("django_tasks")
+TASKS = {
+    "default": {"BACKEND": "batchmeta.tasks.Backend", "QUEUES": ["default", "mail"]},
+    "retrying": {"BACKEND": "batchmeta.tasks.Backend", "OPTIONS": {"ATTEMPTS": 3}},
+}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 BATCHMETA = json.loads(os.environ.get("BATCHMETA", "{}"))
 

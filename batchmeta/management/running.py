@@ -56,7 +56,8 @@ def run(
             execution, repository = inline.run(request, controls), None
 
     outcomes = operations.outcomes(execution.id, repository)
-    output.steps(outcomes)
+    if any(outcome.commit_count for outcome in outcomes):
+        output.steps(outcomes)
     for outcome in outcomes:
         for skip in islice(outcome.skips, SKIPS_SHOWN):
             output.line(f"{outcome.name} skipped line {skip.line}: {skip.error}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -69,9 +70,8 @@ def finish(job: Job, ending: Ending) -> None:
     held_key = job.concurrency_key if job.gate == Gate.OPEN else None
     _record(job, status, error, ending)
     if successor is None:
-        transaction.on_commit(
-            lambda: signals.lineage_finished.emit(job.type, job=job), conf.get().DATABASE
-        )
+        finished = partial(signals.lineage_finished.emit, job.type, job=job, error=error)
+        transaction.on_commit(finished, conf.get().DATABASE)
     elif add_attempt(job, ending.again_in, has_key=bool(held_key), **successor).gate == Gate.OPEN:
         return
     if held_key:
@@ -96,7 +96,7 @@ def add_attempt(job: Job, delay: timedelta | None, *, has_key: bool = False, **f
 def completes_alone(job: Job, ending: Ending) -> bool:
     """Whether ending changes nothing but the job's own row, so that `complete_many` can do it."""
     plain = ending.cause is Cause.COMPLETED and not (job.concurrency_key or job.execution_id)
-    return plain and ending.progress is None and not signals.lineage_finished.receivers
+    return plain and ending.progress is None and not signals.lineage_finished.is_heard(job.type)
 
 
 def complete_many(jobs: Sequence[Job]) -> None:

@@ -56,6 +56,7 @@ class WorkerProcess:
         self._claimed_at = 0.0
         self._loner: Attempt | None = None
         self._stop_by: float | None = None
+        self._winding_down = False
 
     def stop(self, grace: float | None = None) -> None:
         """Claim no more, and leave once the running jobs have ended or `grace` has passed."""
@@ -196,6 +197,9 @@ class WorkerProcess:
     def _wind_down(self, stop_by: float) -> float | None:
         loner, self._loner = self._loner, None
         self._make_way([loner] if loner and loner not in self._pool.attempts else [])
+        if not self._winding_down:
+            self._winding_down = True
+            logger.info("Worker %s is stopping: %s jobs run", self.id, len(self._pool.attempts))
         if self._pool.attempts and (left := stop_by - time.monotonic()) > 0:
             return left
         for attempt in self._pool.attempts:

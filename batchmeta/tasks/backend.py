@@ -1,0 +1,104 @@
+"""Runs Django's tasks as plain jobs. `@task` builds the backend early, so models load late."""
+
+import functools
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from django.db.backends.utils import truncate_name
+
+from batchmeta import exceptions, signals
+from batchmeta.definitions import limits, registry
+from batchmeta.definitions.definition import Definition, JobDefinition
+from batchmeta.definitions.policies import Retry
+from batchmeta.definitions.signature import Signature
+from batchmeta.tasks import compat
+from batchmeta.worker.context import JobContext
+
+if TYPE_CHECKING:
+    from batchmeta.models import Job
+
+
+def _arguments(args: list[Any], kwargs: dict[str, Any]) -> None:
+    """The signature of every task's job."""
+
+
+class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
+    """OPTIONS may give ATTEMPTS, BACKOFF and TIMEOUT, for all of the backend's tasks."""
+
+    supports_defer = True
+    supports_async_task = True
+    supports_get_result = True
+    supports_priority = True
+
+    def validate_task(self, task: Any) -> None:
+        super().validate_task(task)
+        self.define(task)
+
+    def enqueue(self, task: Any, args: Any, kwargs: Any) -> Any:
+        self.validate_task(task)
+        given = {"args": args, "kwargs": kwargs}
+        for name, value in given.items():
+            limits.check_depth(name, value)
+        parameters = compat.json.normalize_json(given)
+        limits.check_payload(parameters)
+        options = {"priority": task.priority, "queue": task.queue_name, "run_after": task.run_after}
+        job = self.define(task).using(**options).enqueue(**parameters)
+        result = self._result([job], task)
+        compat.signals.task_enqueued.send(type(self), task_result=result)
+        return result
+
+    def get_result(self, result_id: str) -> Any:
+        from batchmeta.models import Job
+        from batchmeta.queue import lineages
+
+        with suppress(exceptions.NotFound):
+            job = lineages.find(result_id)
+            if set(job.payload) == {"args", "kwargs"}:
+                return self._result(list(Job.objects.attempts(job.root_job_id)))
+        raise compat.exceptions.TaskResultDoesNotExist(result_id)
+
+    def define(self, task: Any) -> Definition:
+        """Return the task's definition, registering it at first sight."""
+        name = truncate_name(task.module_path, 100, hash_len=8)
+        known = registry.definitions.get(name)
+        if known and getattr(known.function, "__wrapped__", None) is task.func:
+            return known
+
+        @functools.wraps(task.func)
+        def call(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
+            result = self.get_result(str(context.job_id))
+            compat.signals.task_started.send(type(self), task_result=result)
+            leading = [compat.base.TaskContext(task_result=result)] if task.takes_context else []
+            return compat.json.normalize_json(task.call(*leading, *args, **kwargs))
+
+        vars(call)["task"] = task
+        retry = Retry(
+            attempts=self.options.get("ATTEMPTS", 1), backoff=self.options.get("BACKOFF", 1)
+        )
+        definition = JobDefinition(
+            function=call,
+            name=name,
+            signature=Signature(_arguments),
+            takes_context=True,
+            retry=retry,
+            timeout=self.options.get("TIMEOUT"),
+        )
+        registry.register(definition)
+        signals.lineage_finished.connect(self._finished, name, weak=False, dispatch_uid=__name__)
+        return definition
+
+    def _finished(self, job: "Job", error: BaseException | None, **kwargs: Any) -> None:
+        result = self.get_result(str(job.job_id))
+        if error is None:
+            compat.signals.task_finished.send(type(self), task_result=result)
+            return
+        try:
+            raise error
+        except BaseException:
+            # Django's log receiver takes the traceback from the exception being handled.
+            compat.signals.task_finished.send(type(self), task_result=result)
+
+    def _result(self, attempts: list["Job"], task: Any = None) -> Any:
+        from batchmeta.tasks.results import to_result
+
+        return to_result(attempts, self.alias, task)

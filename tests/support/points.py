@@ -1,0 +1,24 @@
+"""The test's side of `tests.testapp.jobs.reach`."""
+
+from pathlib import Path
+
+from tests.support.processes import wait_until
+
+
+class Points:
+    def __init__(self, directory):
+        directory.mkdir()
+        self.directory = str(directory)
+
+    def order(self, point, action):
+        """`action` is "hold", or the name of a signal that the process sends itself."""
+        Path(self.directory, f"{point}.order").write_text(action)
+
+    def release(self, point):
+        Path(self.directory, f"{point}.order").unlink()
+
+    def reached(self, point):
+        """Wait for a job to get there, and return its process's id."""
+        path = Path(self.directory, point)
+        wait_until(path.exists)
+        return int(path.read_text())

@@ -1,0 +1,63 @@
+"""Short ways to put the queue in a state, and to race two connections."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from django.db import connection, connections
+
+from batchmeta.definitions import registry
+from batchmeta.models import Job
+from batchmeta.models.clock import from_now
+from batchmeta.queue import claims, gates
+from batchmeta.queue.survey import survey
+from batchmeta.worker.attempt import Attempt
+from tests.support.processes import wait_until
+
+
+def claim(limit=10, worker="worker"):
+    gates.promote_due()
+    return claims.claim(worker, survey().ready_queues, registry.definitions, limit)
+
+
+def run(job):
+    Attempt(job).run()
+    return Job.objects.get(pk=job.pk)
+
+
+def expire(job):
+    Job.objects.filter(pk=job.pk).update(lease_expires_at=from_now(-1))
+
+
+def statuses(job):
+    return list(Job.objects.attempts(job.root_job_id).values_list("status", flat=True))
+
+
+def finished(job):
+    """Wait for a lineage to end, and return its last attempt."""
+    return wait_until(lambda: (latest := job.current()).finished and latest)
+
+
+@contextmanager
+def elsewhere():
+    """Yield a function that starts a call on another thread's connection, and gives its future."""
+    with ThreadPoolExecutor(1) as executor:
+        try:
+            yield executor.submit
+        finally:
+            executor.submit(connections.close_all)
+
+
+def someone_is_blocked():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
+        return cursor.fetchone()[0]
+
+
+def cut_other_connections():
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid() "
+            "AND backend_type = 'client backend'"
+        )
+        return cursor.fetchone()[0]

@@ -1,0 +1,143 @@
+"""Jobs for real worker processes. They talk to the test through files in a directory."""
+
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+from django.db import connection, transaction
+
+from batchmeta import Cron, File, Retry, batch_job, job
+from batchmeta.readers import CsvReader
+from batchmeta.writers import CsvWriter, ModelWriter
+from tests.testapp.models import Row, Strict
+
+
+def write(numbers, tag=""):
+    Row.objects.bulk_create(Row(number=n, tag=tag, pid=os.getpid()) for n in numbers)
+
+
+def reach(directory, point):
+    """Leave word of being here, and the first time do what the test has ordered for this point."""
+    here = Path(directory, point)
+    order = here.with_suffix(".order")
+    action = None
+    if order.exists() and not here.exists():
+        action = order.read_text()
+    here.with_suffix(".new").write_text(str(os.getpid()))
+    here.with_suffix(".new").replace(here)
+    if action == "hold":
+        while order.exists():
+            time.sleep(0.01)
+    elif action:
+        os.kill(os.getpid(), getattr(signal, action))
+
+
+@job
+def record(number: int, tag: str = ""):
+    write([number], tag)
+    return number * 2
+
+
+@job
+def visit(directory: str, point: str):
+    reach(directory, point)
+    write([1], point)
+
+
+@job(atomic=True)
+def visit_atomically(directory: str, point: str):
+    write([1], point)
+    reach(directory, point)
+
+
+@job(takes_context=True)
+def until_cancelled(context):
+    while not context.cancel_requested:
+        context.report_progress(3, 10, "busy")
+        time.sleep(0.01)
+
+
+@job
+def exclusive(directory: str, key: str, number: int):
+    """Fails if another job with its key is running."""
+    lock = Path(directory, key)
+    lock.mkdir()
+    write([number], key)
+    lock.rmdir()
+
+
+@job
+def poison():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@job(timeout=0.5)
+def never_returns(how: str):
+    if how == "loop":
+        while True:
+            pass
+    elif how == "sleep":
+        time.sleep(3600)
+    elif how == "query":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_sleep(3600)")
+    elif how == "c":
+        re.match(r"(a+)+$", "a" * 100 + "b")
+
+
+@job
+def describe_connection():
+    Row.objects.count()
+    return {"connection": id(connection.connection), "logged": len(connection.queries_log)}
+
+
+@job(retry=Retry(attempts=2, backoff=0))
+def leaks_a_transaction():
+    transaction.set_autocommit(False)
+    write([1], "leaked")
+
+
+@batch_job
+def load(run, directory: str, rows: int = 100):
+    """Two chunked steps, with points to stop at inside a chunk and between the steps."""
+
+    def writer(numbers):
+        write(numbers, "first")
+        Strict.objects.bulk_create(Strict(number=n) for n in numbers)
+        reach(directory, f"chunk-{numbers[0]}")
+
+    run.chunks("first", reader=range(rows), writer=writer, chunk_size=10)
+    reach(directory, "between")
+    run.chunks("second", reader=range(rows), writer=lambda ns: write(ns, "second"), chunk_size=10)
+
+
+@batch_job
+def plain_load(run, directory: str, rows: int = 100, pause: float = 0):
+    """Into a table with no unique constraint, and into a file."""
+
+    def writer(items):
+        write([item["n"] for item in items], "first")
+        reach(directory, f"chunk-{items[0]['n']}")
+        time.sleep(pause)
+
+    writers = [writer, CsvWriter(Path(directory, "out.csv"))]
+    run.chunks("first", reader=[{"n": n} for n in range(rows)], writer=writers, chunk_size=10)
+
+
+@batch_job
+def load_csv(run, file: File):
+    run.chunks("load", reader=CsvReader(file), writer=ModelWriter(Row))
+
+
+@batch_job
+def one_step(run, name: str):
+    run.step("only", lambda step: write([1], name))
+
+
+if os.environ.get("TICK"):
+
+    @batch_job(schedule=Cron("* * * * * *"))
+    def every_second(run):
+        run.step("note", lambda step: write([1], run.scheduled_for.isoformat()))
