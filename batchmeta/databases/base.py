@@ -78,6 +78,9 @@ class Dialect:
     def evict(self, jobs: str, owner: str | None = None) -> None:
         """End the transactions of `owner`, or of whoever lost a lease in the table `jobs`."""
 
+    def cancel_statement(self) -> None:
+        """From another thread, cancel what the connection is running."""
+
     # Queries
 
     def claim(

@@ -84,6 +84,11 @@ class PostgreSQL(Dialect):
         else:
             self._execute(EVICT_SUPERSEDED.format(jobs=self._quote(jobs)))
 
+    def cancel_statement(self) -> None:
+        driver = self.connection.connection
+        if driver and driver.info.transaction_status.name == "ACTIVE":
+            driver.cancel_safe(timeout=1)
+
     def claim(
         self, lines: Sequence[QuerySet[M]], limit: int, changes: Mapping[str, Any]
     ) -> list[M]:

@@ -4,7 +4,12 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from django.db import connections
+
+from batchmeta.databases import dialect
+from batchmeta.databases.base import Dialect
 from batchmeta.exceptions import TimedOut
 
 UNWIND_SECONDS = 1.0
@@ -27,7 +32,8 @@ class Deadline:
 
     def __enter__(self) -> None:
         self._end = time.monotonic() + self.seconds
-        threading.Thread(target=self._watch, args=[threading.get_ident()], daemon=True).start()
+        watched = threading.get_ident(), [dialect(alias) for alias in connections]
+        threading.Thread(target=self._watch, args=watched, daemon=True).start()
 
     def __exit__(self, *exception: object) -> None:
         self.leave()
@@ -39,11 +45,15 @@ class Deadline:
                 self.passed = time.monotonic() >= self._end
             self._left.set()
 
-    def _watch(self, thread: int) -> None:
+    def _watch(self, thread: int, databases: list[Dialect]) -> None:
         self._left.wait(self.seconds)
         with self._lock:
             if self._left.is_set():
                 return
+            # The server would go on with a query, and keep its locks, after we had hung up.
+            for database in databases:
+                with suppress(Exception):
+                    database.cancel_statement()
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread), ctypes.py_object(TimedOut)
             )

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from django.db import connection
 
 from batchmeta.models import Job, JobExecution, Worker
 from tests.support.processes import wait_until
@@ -66,6 +67,9 @@ def test_a_timeout_holds_for_code_that_never_returns(processes, how):
     assert statuses(job) == ["FAILED"]
     assert job.current().error_type == "batchmeta.exceptions.JobTimeout"
     assert statuses(after) == ["COMPLETED"]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+        assert not cursor.fetchall()
 
 
 def test_without_a_supervisor_a_stuck_thread_is_replaced(processes):
