@@ -117,6 +117,10 @@ class Dialect:
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         raise self._unsupported()
 
+    def relations(self) -> list[str]:
+        """The names of the tables, views and sequences."""
+        return self.connection.introspection.table_names(include_views=True)
+
     def create_sequence(self, name: str) -> list[str]:
         raise self._unsupported()
 

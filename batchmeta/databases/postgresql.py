@@ -135,6 +135,10 @@ class PostgreSQL(Dialect):
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         return f"(({sql})::timestamptz AT TIME ZONE %s)", [str(zone)]
 
+    def relations(self) -> list[str]:
+        visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"
+        return super().relations() + list(self._execute(f"SELECT ARRAY(SELECT relname {visible})"))
+
     def create_sequence(self, name: str) -> list[str]:
         return [f"CREATE SEQUENCE {self._quote(name)} MAXVALUE 9223372036854775807 NO CYCLE"]
 

@@ -1,6 +1,7 @@
 """What batchmeta's migrations need beyond Django's own operations."""
 
-from typing import Any
+from collections.abc import Container
+from typing import Any, cast
 
 from django.db import migrations, router
 from django.db.migrations.operations.base import Operation
@@ -8,24 +9,72 @@ from django.db.migrations.state import ProjectState
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.migrations._adoption import Adoption, Model
 
 
 class PinnedMigration(migrations.Migration):
-    """Changes the database that the DATABASE setting names, and no other."""
+    """Changes the database that the DATABASE setting names, and no other.
+
+    What it would create and finds there already, it adopts. Going back leaves that in place.
+    """
 
     def apply(
         self, project_state: ProjectState, schema_editor: Any, collect_sql: bool = False
     ) -> ProjectState:
-        if schema_editor.connection.alias != conf.get().DATABASE:
+        if not self._belongs(schema_editor):
             return self.mutate_state(project_state, preserve=False)
-        return super().apply(project_state, schema_editor, collect_sql)
+        if collect_sql:
+            return super().apply(project_state, schema_editor, collect_sql)
+        adoption = Adoption(schema_editor)
+        created = self._creates(project_state)
+        adoption.require_fit(model for _, model in created.values() if model)
+        found = {op: what for op, what in created.items() if adoption.exists(what[0])}
+        for name, model in found.values():
+            adoption.adopt(name, model)
+        return self._leaving(found).apply(project_state, schema_editor)
 
     def unapply(
         self, project_state: ProjectState, schema_editor: Any, collect_sql: bool = False
     ) -> ProjectState:
-        if schema_editor.connection.alias != conf.get().DATABASE:
+        if not self._belongs(schema_editor):
             return project_state
-        return super().unapply(project_state, schema_editor, collect_sql)
+        if collect_sql:
+            return super().unapply(project_state, schema_editor, collect_sql)
+        adoption = Adoption(schema_editor)
+        names = adoption.adopted()
+        found = {
+            op: name for op, (name, _) in self._creates(project_state).items() if name in names
+        }
+        project_state = self._leaving(found).unapply(project_state, schema_editor)
+        adoption.forget(found.values())
+        return project_state
+
+    def _belongs(self, schema_editor: Any) -> bool:
+        alias: str = schema_editor.connection.alias
+        return alias == conf.get().DATABASE and router.allow_migrate(alias, self.app_label)
+
+    def _creates(self, before: ProjectState) -> dict[Operation, tuple[str, Model | None]]:
+        """The operations that create a table or a sequence, with its name and its model."""
+        apps = self.mutate_state(before).apps
+        created: dict[Operation, tuple[str, Model | None]] = {}
+        for operation in self.operations:
+            if isinstance(operation, CreateSequence):
+                created[operation] = operation.name, None
+            elif isinstance(operation, migrations.CreateModel):
+                model = apps.get_model(self.app_label, operation.name)
+                if not model._meta.proxy:
+                    created[operation] = model._meta.db_table, model
+        return created
+
+    def _leaving(self, untouched: Container[Operation]) -> migrations.Migration:
+        """This migration, with some operations kept from the database."""
+        plain: Any = migrations.Migration(self.name, self.app_label)
+        plain.atomic = self.atomic
+        plain.operations = [
+            migrations.SeparateDatabaseAndState(state_operations=[op]) if op in untouched else op
+            for op in self.operations
+        ]
+        return cast(migrations.Migration, plain)
 
 
 class CreateSequence(Operation):
@@ -39,13 +88,9 @@ class CreateSequence(Operation):
         """No model stands for a sequence."""
 
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        alias = schema_editor.connection.alias
-        if router.allow_migrate(alias, app_label):
-            for statement in dialect(alias).create_sequence(self.name):
-                schema_editor.execute(statement)
+        for statement in dialect(schema_editor.connection.alias).create_sequence(self.name):
+            schema_editor.execute(statement)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        alias = schema_editor.connection.alias
-        if router.allow_migrate(alias, app_label):
-            for statement in dialect(alias).drop_sequence(self.name):
-                schema_editor.execute(statement)
+        for statement in dialect(schema_editor.connection.alias).drop_sequence(self.name):
+            schema_editor.execute(statement)

@@ -1,0 +1,63 @@
+"""One more database of the kind under test, with an alias for as long as a test needs it."""
+
+import os
+from urllib.parse import urlsplit
+
+import sqlparse
+from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
+
+from batchmeta.databases import dialect
+from tests.support.processes import database_url
+
+
+class Scratch:
+    def __init__(self, alias, directory):
+        self.alias = alias
+        if connection.vendor == "sqlite":
+            self.name = str(directory / f"{alias}.sqlite3")
+            self.url = f"sqlite:///{self.name}"
+        else:
+            self.name = f"test_{alias}_{os.getpid()}"
+            self.url = urlsplit(database_url())._replace(path=f"/{self.name}").geturl()
+
+    def __enter__(self):
+        self._administer(f"CREATE DATABASE {self.name}")
+        connections.settings[self.alias] = {**connection.settings_dict, "NAME": self.name}
+        self.connection = connections[self.alias]
+        return self
+
+    def __exit__(self, *exception):
+        self.connection.close()
+        del connections[self.alias], connections.settings[self.alias]
+        force = " WITH (FORCE)" if connection.vendor == "postgresql" else ""
+        self._administer(f"DROP DATABASE {self.name}{force}")
+
+    def _administer(self, statement):
+        if connection.vendor != "sqlite":
+            with connection.cursor() as cursor:
+                cursor.execute(statement)
+
+    def sql(self, script):
+        """Run some statements, and return the rows of the last."""
+        with self.connection.cursor() as cursor:
+            for statement in sqlparse.split(script):
+                cursor.execute(statement)
+            return list(cursor.fetchall()) if cursor.description else None
+
+    def migrate(self, zero=False):
+        executor = MigrationExecutor(self.connection)
+        latest = executor.loader.graph.leaf_nodes("batchmeta")
+        executor.migrate([("batchmeta", None)] if zero else latest)
+
+    def relations(self):
+        names = {name.lower() for name in dialect(self.alias).relations()}
+        return {name for name in names if name.startswith("batch_") and "_id_seq" not in name}
+
+    def columns(self, table):
+        with self.connection.cursor() as cursor:
+            return self.connection.introspection.get_table_description(cursor, table)
+
+    def constraints(self, table):
+        with self.connection.cursor() as cursor:
+            return self.connection.introspection.get_constraints(cursor, table)
