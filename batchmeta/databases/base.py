@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
 from itertools import count
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from django.db import DatabaseError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model, QuerySet
+from django.db.models import Case, Expression, JSONField, Model, QuerySet, Value, When
 
 from batchmeta.exceptions import Unsupported
 
@@ -83,20 +83,34 @@ class Dialect:
 
     # Queries
 
-    def claim(
-        self, lines: Sequence[QuerySet[M]], limit: int, changes: Mapping[str, Any]
-    ) -> list[M]:
-        """Apply `changes` to the first `limit` rows of some locking querysets, and return them."""
+    def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
+        """Insert rows, give them what the database generates, and `notify`."""
+        type(rows[0])._default_manager.bulk_create(rows)
+        for message in messages:
+            self.notify(channel, message)
+
+    def claimer(
+        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+    ) -> Callable[[int], list[M]]:
+        """Return a function that applies `changes` to the first so many rows of locking querysets.
+
+        It returns those rows, with at least `columns` loaded.
+        """
         rows = lines[0].model._default_manager.all()
 
-        def update() -> list[M]:
-            found = [pk for line in lines for pk in line.values_list("pk", flat=True)]
+        def claim(limit: int) -> list[M]:
+            found = [pk for line in lines for pk in line.values_list("pk", flat=True)[:limit]]
             first = rows.filter(pk__in=found).order_by(*CLAIM_ORDER)[:limit]
             claimed = rows.filter(pk__in=list(first.values_list("pk", flat=True)))
             claimed.update(**changes)
             return list(claimed.order_by(*CLAIM_ORDER))
 
-        return self.transact(update)
+        return lambda limit: self.transact(lambda: claim(limit))
+
+    def json_by_id(self, values: Mapping[int, Any]) -> Expression:
+        """An expression that gives each row its own JSON value, or NULL."""
+        cases = (When(pk=id, then=Value(value, JSONField())) for id, value in values.items())
+        return Case(*cases, output_field=JSONField())
 
     def notify(self, channel: str, message: str) -> None:
         """Send `message` to listeners once the transaction commits, where the database can."""

@@ -1,16 +1,22 @@
 """PostgreSQL. No setting outlives its transaction, so transaction-mode PgBouncer works."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import tzinfo
+from functools import cache
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import BooleanField, QuerySet
+from django.db.models import BooleanField, Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.sql import UpdateQuery
+from pydantic_core import from_json, to_json
 
 from batchmeta.databases.base import Dialect, M, Sql
+from batchmeta.databases.instances import instantiate
+
+LIMIT = "LIMIT :limit"
 
 # Serialization failure, deadlock, lock timeout.
 CONTENTION = ("40001", "40P01", "55P03")
@@ -89,19 +95,32 @@ class PostgreSQL(Dialect):
         if driver and driver.info.transaction_status.name == "ACTIVE":
             driver.cancel_safe(timeout=1)
 
-    def claim(
-        self, lines: Sequence[QuerySet[M]], limit: int, changes: Mapping[str, Any]
-    ) -> list[M]:
+    def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
+        # The ORM spends ten times as long preparing each value as the server does storing it.
+        sql, given, generated = _insert_statement(type(rows[0]))
+        values = [
+            {k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows
+        ]
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql, [to_json(values).decode(), channel, list(messages)])
+            for row, returned in zip(rows, cursor.fetchall(), strict=True):
+                vars(row).update(zip(generated, returned, strict=False))
+                row._state.adding, row._state.db = False, self.connection.alias
+
+    def claimer(
+        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+    ) -> Callable[[int], list[M]]:
+        # Compiled once, for compiling takes longer than running. So the limit is added by hand.
         selects, params = [], []
         for number, line in enumerate(lines):
             query = line.values("id", "priority", "queued_at").query
-            # Django would not compile the lock outside a transaction; one statement needs none.
+            query.clear_limits()
             query.select_for_update = False
             sql, line_params = query.get_compiler(connection=self.connection).as_sql()
-            selects.append(f"SELECT * FROM ({sql} FOR UPDATE SKIP LOCKED) AS line{number}")
+            selects.append(f"SELECT * FROM ({sql} {LIMIT} FOR UPDATE SKIP LOCKED) AS line{number}")
             params += line_params
         order = "ORDER BY priority DESC, queued_at, id"
-        first = f"SELECT id FROM ({' UNION ALL '.join(selects)}) AS due {order} LIMIT {limit:d}"
+        first = f"SELECT id FROM ({' UNION ALL '.join(selects)}) AS due {order} {LIMIT}"
 
         rows = lines[0].model._default_manager.all()
         # As an array the subquery runs once; joined, it could run again and lock more rows.
@@ -109,8 +128,23 @@ class PostgreSQL(Dialect):
         update = rows.filter(chosen).query.chain(UpdateQuery)
         update.add_update_values(dict(changes))  # type: ignore[attr-defined]
         sql, all_params = update.get_compiler(connection=self.connection).as_sql()
-        claimed = f"WITH claimed AS ({sql} RETURNING *) SELECT * FROM claimed {order}"
-        return list(rows.raw(claimed, all_params, using=self.connection.alias))
+        wanted = ", ".join(map(self._quote, columns))
+        sql = f"WITH claimed AS ({sql} RETURNING *) SELECT {wanted} FROM claimed {order}"
+        documents = [c for c in columns if isinstance(rows.model._meta.get_field(c), JSONField)]
+
+        def claim(limit: int) -> list[M]:
+            with self.connection.cursor() as cursor:
+                cursor.execute(sql.replace(LIMIT, f"LIMIT {limit:d}"), all_params)
+                found = [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+            for values in found:
+                for column in documents:
+                    values[column] = from_json(values[column])
+            return [instantiate(rows.model, values, self.connection.alias) for values in found]
+
+        return claim
+
+    def json_by_id(self, values: Mapping[int, Any]) -> Expression:
+        return RawSQL("%s::jsonb -> id::text", [json.dumps(values)], output_field=JSONField())
 
     def notify(self, channel: str, message: str) -> None:
         self._execute("SELECT pg_notify(%s, %s)", [channel, message])
@@ -147,6 +181,26 @@ class PostgreSQL(Dialect):
 
     def next_id(self, sequence: str) -> int:
         return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
+
+
+@cache
+def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str], list[str]]:
+    """Return the statement, the columns that it takes as JSON, and those that it gives back."""
+    columns = {
+        str(f.column): getattr(f, "db_returning", False) for f in model._meta.concrete_fields
+    }
+    given = [column for column, generated in columns.items() if not generated]
+    returned = [column for column, generated in columns.items() if generated]
+    table, inputs, outputs = (
+        ", ".join(f'"{name}"' for name in names)
+        for names in ([model._meta.db_table], given, returned)
+    )
+    sql = f"""
+        INSERT INTO {table} ({inputs})
+        SELECT {inputs} FROM json_populate_recordset(NULL::{table}, %s)
+        RETURNING {outputs}, (SELECT count(pg_notify(%s, text)) FROM unnest(%s::text[]) AS text)
+    """
+    return sql, frozenset(given), returned
 
 
 def _sqlstate(error: BaseException) -> str | None:

@@ -1,9 +1,10 @@
 """What a payload may hold, so that every database can store it."""
 
-import json
 import math
 from collections.abc import Mapping
 from typing import Any
+
+from pydantic_core import to_json
 
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.text import UNSTORABLE
@@ -18,7 +19,7 @@ def check_payload(payload: Mapping[str, Any]) -> None:
     room = MAX_PAYLOAD_BYTES
     for name, value in payload.items():
         _check(name, value)
-        room -= len(json.dumps(value, ensure_ascii=False).encode())
+        room -= len(to_json(value))
         if room < 0:
             raise ParametersTooLarge({name: f"Parameters may take {MAX_PAYLOAD_BYTES:,} bytes"})
 

@@ -1,13 +1,15 @@
 """The queue table."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
-import uuid6
 from django.db import models
 from django.db.models import Q
+from uuid_utils.compat import uuid7
 
 from batchmeta import conf
+from batchmeta.databases.instances import instantiate
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
@@ -16,7 +18,7 @@ from batchmeta.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatu
 
 
 def new_job_id() -> UUID:
-    return UUID(int=uuid6.uuid7().int)
+    return uuid7()
 
 
 def _index(name: str, *fields: str, **condition: Any) -> models.Index:
@@ -133,6 +135,12 @@ class Job(PinnedModel):
         self.root_job_id = self.root_job_id or self.job_id
         super().save(**kwargs)
 
+    @classmethod
+    def first_attempt(cls, **values: Any) -> "Job":
+        """Return the unsaved start of a lineage. `payload` and `secrets` have to be given."""
+        job_id = new_job_id()
+        return instantiate(cls, {**_defaults(), **values, "job_id": job_id, "root_job_id": job_id})
+
     @property
     def finished(self) -> bool:
         """Whether the lineage ended with this attempt."""
@@ -159,3 +167,8 @@ class Job(PinnedModel):
     def parameters(self) -> dict[str, Any]:
         """The payload with its secrets in the clear."""
         return {**self.payload, **self.secrets}
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in Job._meta.concrete_fields}

@@ -1,6 +1,7 @@
 """Takes leases on jobs, and gives back those that were not started."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -13,24 +14,45 @@ from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, Queue
 from batchmeta.models.clock import Now, from_now
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.wake import announce
+from batchmeta.queue.wake import wake
 from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
+
+MAX_CLAIM = 2000
+# What running a job needs. Ending one reads its row again, under a lock.
+COLUMNS = (
+    *("id", "job_id", "attempt_number", "type", "payload", "secrets", "queue", "worker_id"),
+    *("fencing_token", "failures", "recoveries", "concurrency_key", "execution_id"),
+    *("run_id", "scheduled_for", "root_job_id"),
+)
+
+
+class Claimer:
+    """Claims for one worker, on the thread that made it."""
+
+    def __init__(self, worker_id: str, definitions: Mapping[str, Definition]) -> None:
+        self._names = list(definitions)
+        self._changes = _lease(worker_id, definitions.values())
+        self._for_queues = lru_cache(100)(self._prepare)
+
+    def claim(self, queues: Collection[str], limit: int) -> list[Job]:
+        """Lease up to `limit` ready jobs, in order across the queues."""
+        return self._for_queues(frozenset(queues))(limit) if queues and self._names else []
+
+    def _prepare(self, queues: frozenset[str]) -> Callable[[int], list[Job]]:
+        ready = Job.objects.filter(gate=Gate.OPEN, type__in=self._names)
+        paused = Queue.objects.filter(paused_at__isnull=False)
+        # One line a queue, so that another queue's backlog is never read past.
+        lines = [
+            ready.filter(~Exists(paused.filter(name=queue)), queue=queue).lock_due(MAX_CLAIM)
+            for queue in sorted(queues)
+        ]
+        return dialect().claimer(lines, self._changes, COLUMNS)
 
 
 def claim(
     worker_id: str, queues: Collection[str], definitions: Mapping[str, Definition], limit: int
 ) -> list[Job]:
-    """Lease up to `limit` ready jobs, in order across the queues."""
-    if not (queues and definitions):
-        return []
-    ready = Job.objects.filter(gate=Gate.OPEN, type__in=list(definitions))
-    paused = Queue.objects.filter(paused_at__isnull=False)
-    # One line a queue, so that another queue's backlog is never read past.
-    lines = [
-        ready.filter(~Exists(paused.filter(name=queue)), queue=queue).lock_due(limit)
-        for queue in sorted(queues)
-    ]
-    return dialect().claim(lines, limit, _lease(worker_id, definitions.values()))
+    return Claimer(worker_id, definitions).claim(queues, limit)
 
 
 def claim_now(job: Job, worker_id: str, definition: Definition, **changes: Any) -> Job:
@@ -56,7 +78,7 @@ def hand_back(jobs: Collection[Job]) -> None:
         owned.filter(status=JobStatus.RUNNING).update(
             status=status, worker_id=None, lease_expires_at=None, execution_time=None
         )
-    announce(*jobs)
+    wake(*(job.queue for job in jobs))
 
 
 def still_owned(jobs: Iterable[Job]) -> Iterator[JobQuerySet]:

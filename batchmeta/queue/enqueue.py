@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from batchmeta import conf, exceptions
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.models import Job, clock
-from batchmeta.queue.wake import announce
+from batchmeta.queue.wake import insert_and_announce
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify, needs_run_id
 from batchmeta.repository.rules import check_launch
@@ -31,8 +31,7 @@ def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
     job = _build(request, clock.now, run_id)
     if _may_collide(job):
         return _insert_or_find(job, request)
-    job.save(force_insert=True)
-    announce(job)
+    insert_and_announce([job])
     return job, True
 
 
@@ -50,7 +49,7 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
             if may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)
             while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
-                announce(*Job.objects.bulk_create(jobs))
+                insert_and_announce(jobs)
                 answers += ((job, True) for job in jobs)
     return answers
 
@@ -76,7 +75,7 @@ def check_key_is_free(job: Job) -> None:
 
 def _build(request: Request, now: Callable[[], datetime], run_id: int | None = None) -> Job:
     definition, options, tick = request.definition, request.options, request.scheduled_for
-    job = Job(
+    job = Job.first_attempt(
         type=definition.name,
         payload=request.arguments.payload,
         secrets=request.arguments.secrets,
@@ -88,7 +87,6 @@ def _build(request: Request, now: Callable[[], datetime], run_id: int | None = N
         scheduled_for=tick and clock.storable(tick),
         run_id=run_id,
     )
-    job.root_job_id = job.job_id
 
     # A keyed job asks for its key once a worker promotes it, so the caller waits for no lock.
     if options.run_after is not None or options.concurrency_key:
@@ -114,12 +112,11 @@ def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
     while not (existing := _find(job, request)):
         try:
             with transaction.atomic(conf.get().DATABASE):
-                job.save(force_insert=True)
+                insert_and_announce([job])
                 # After the insert, when no other lineage can still complete the instance.
                 if job.instance_key and isinstance(request.definition, BatchDefinition):
                     history = get_repository().history(job.type, job.instance_key)
                     check_launch(history, restartable=request.definition.restartable)
-                announce(job)
         except IntegrityError:
             # Above READ COMMITTED the winner never comes into view.
             if (races := races + 1) == RACES:

@@ -8,10 +8,9 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, JSONField, Value, When
-from django.db.models.functions import Cast
 
 from batchmeta import conf, signals, text
+from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
 from batchmeta.exceptions import LeaseLost, StepFailed
 from batchmeta.models import Job, clock
@@ -101,17 +100,13 @@ def completes_alone(job: Job, ending: Ending) -> bool:
 
 def complete_many(jobs: Sequence[Job]) -> None:
     """Complete jobs, each with the `result` that is set on it, in as few statements as can be."""
-    results = [
-        When(pk=job.pk, then=Cast(Value(job.result, JSONField()), JSONField()))
-        for job in jobs
-        if job.result is not None
-    ]
+    results = {job.pk: job.result for job in jobs if job.result is not None}
     for owned in still_owned(jobs):
         owned.update(
             status=JobStatus.COMPLETED,
             completion_time=clock.Now(),
             lease_expires_at=None,
-            result=Case(*results, output_field=JSONField()) if results else None,
+            result=dialect().json_by_id(results) if results else None,
         )
 
 

@@ -1,5 +1,7 @@
 """Tells workers that there is work. It only shortens a wait: they poll as well."""
 
+from collections.abc import Iterable, Sequence
+
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.models import Job
@@ -14,10 +16,22 @@ def channel() -> str:
 
 
 def wake(*messages: str) -> None:
-    if conf.get().NOTIFY:
-        for message in set(messages):
-            dialect().notify(channel(), message)
+    for message in _to_send(messages):
+        dialect().notify(channel(), message)
 
 
 def announce(*jobs: Job) -> None:
-    wake(*(job.queue if job.gate == Gate.OPEN else LOOK_AROUND for job in jobs))
+    wake(*map(_message, jobs))
+
+
+def insert_and_announce(jobs: Sequence[Job]) -> None:
+    """In one round trip, where the database can."""
+    dialect().insert(jobs, channel(), _to_send(map(_message, jobs)))
+
+
+def _message(job: Job) -> str:
+    return job.queue if job.gate == Gate.OPEN else LOOK_AROUND
+
+
+def _to_send(messages: Iterable[str]) -> set[str]:
+    return set(messages) if conf.get().NOTIFY else set()

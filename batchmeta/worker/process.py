@@ -26,7 +26,7 @@ from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.pool import Pool
 
 AHEAD_SECONDS = 0.1
-MAX_AHEAD = 500
+MAX_AHEAD = 1000
 STALE_SECONDS = 0.25
 
 
@@ -50,6 +50,7 @@ class WorkerProcess:
         self._keeper = Keeper()
         self._pool = Pool(options.threads, self._inbox.put)
         self._chores = Chores(self.id, options.queues, options.threads)
+        self._claimer = claims.Claimer(self.id, registry.definitions)
         self._ready: set[str] = set()
         self._completed: list[Attempt] = []
         self._returns: deque[float] = deque(maxlen=MAX_AHEAD)
@@ -150,11 +151,11 @@ class WorkerProcess:
         while self._returns and self._returns[0] < time.monotonic() - AHEAD_SECONDS:
             self._returns.popleft()
         ahead = len(self._returns) if len(self._returns) > self._pool.size else 0
-        room = self._pool.size + ahead - len(self._pool.attempts)
+        room = min(self._pool.size + ahead - len(self._pool.attempts), claims.MAX_CLAIM)
         if not self._ready or room <= ahead // 2:
             return False
 
-        jobs = claims.claim(self.id, self._ready, registry.definitions, room)
+        jobs = self._claimer.claim(self._ready, room)
         self._claimed_at = time.monotonic()
         if len(jobs) < room:
             self._ready.clear()

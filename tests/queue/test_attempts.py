@@ -11,6 +11,7 @@ from django.db import transaction
 from batchmeta import Retry, RetryLater, batch_job, job, operations, signals, testing
 from batchmeta.exceptions import IllegalTransition, NotFound
 from batchmeta.models import Job, JobExecution
+from batchmeta.models.clock import from_now
 from batchmeta.queue import claims
 from batchmeta.queue.finish import Cause, Ending, complete_many
 from batchmeta.worker import recovery
@@ -233,7 +234,7 @@ def test_a_job_that_moves_on_after_the_sweep_saw_it_is_not_revived(monkeypatch, 
         if change == "finishes":
             run(claimed)
         else:
-            Job.objects.update(lease_expires_at=claimed.lease_expires_at)
+            Job.objects.update(lease_expires_at=from_now(60))
         return recover(pk)
 
     monkeypatch.setattr(recovery, "_recover", late)

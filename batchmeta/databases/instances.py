@@ -1,0 +1,17 @@
+"""Model instances for the queue's hot paths, where `Model.__init__` is the largest cost."""
+
+from typing import Any, TypeVar
+
+from django.db.models import Model
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=Model)
+
+
+def instantiate(model: type[M], values: dict[str, Any], alias: str | None = None) -> M:
+    """Make an instance that owns `values`, as unpickling does. Other fields are deferred."""
+    instance = model.__new__(model)
+    state = values["_state"] = ModelState()
+    state.db, state.adding = alias, alias is None
+    instance.__dict__ = values
+    return instance
