@@ -1,14 +1,19 @@
 """`File` parameters from the admin and the API: an upload or a storage name, never a path."""
 
+import dataclasses
 import hashlib
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePath
+from typing import Any
 
 from django.core.exceptions import SuspiciousFileOperation
 from django.core.files import File as DjangoFile
 from django.core.files.storage import storages
 from django.utils.text import get_valid_filename
+from pydantic import BaseModel, Secret
 
 from batchmeta import conf
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import SCHEME, File
 
 DIRECTORY = "batchmeta/uploads"
@@ -51,3 +56,33 @@ def stored(name: str) -> File:
     except (SuspiciousFileOperation, OSError, ValueError):
         pass
     raise ValueError("There is no such file in the storage")
+
+
+def refuse_paths(values: Mapping[str, Any], allowed: Collection[File] = ()) -> None:
+    """Refuse a `File`, however deep in validated values, that is neither stored nor `allowed`."""
+    for name, value in values.items():
+        for file in _files(value):
+            try:
+                if file not in allowed and stored(str(file)) != file:
+                    raise ValueError
+            except ValueError:
+                form = f"{SCHEME}{conf.get().UPLOAD_STORAGE}/NAME"
+                raise InvalidParameters(
+                    {name: f"Name each file as {form}, and store it first"}
+                ) from None
+
+
+def _files(value: Any) -> Iterator[File]:
+    if isinstance(value, File):
+        yield value
+    elif isinstance(value, Secret):
+        yield from _files(value.get_secret_value())
+    elif isinstance(value, BaseModel):
+        yield from _files(dict(value))
+    elif dataclasses.is_dataclass(value):
+        yield from _files([getattr(value, field.name) for field in dataclasses.fields(value)])
+    elif isinstance(value, Mapping):
+        yield from _files(list(value.items()))
+    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
+        for item in value:
+            yield from _files(item)

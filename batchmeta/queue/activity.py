@@ -1,0 +1,53 @@
+"""How jobs have ended lately. Each answer is one query, on an index that ends in that time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.db.models import Count
+from django.db.models.functions import TruncHour
+
+from batchmeta.models import Job, clock
+from batchmeta.statuses import FINISHED, JobStatus
+
+
+@dataclass(frozen=True)
+class Hour:
+    start: datetime
+    completed: int
+    failed: int
+
+
+def hourly(hours: int = 24) -> list[Hour]:
+    """Count the attempts that completed and that failed in each hour, up to the current one."""
+    now = clock.now()
+    current = (now.astimezone(UTC) if now.tzinfo else now).replace(
+        minute=0, second=0, microsecond=0
+    )
+    starts = [current - timedelta(hours=back) for back in reversed(range(hours))]
+    completed, failed = JobStatus.COMPLETED.value, JobStatus.FAILED.value
+    ended = Job.objects.filter(status__in=[completed, failed], completion_time__gte=starts[0])
+    groups = ended.order_by().values_list(TruncHour("completion_time", tzinfo=UTC), "status")
+    counts = {(start, status): jobs for start, status, jobs in groups.annotate(jobs=Count("*"))}
+    return [Hour(s, counts.get((s, completed), 0), counts.get((s, failed), 0)) for s in starts]
+
+
+def latest_failures(limit: int) -> list[Job]:
+    failed = Job.objects.filter(status=JobStatus.FAILED, completion_time__isnull=False)
+    return list(failed.order_by("-completion_time")[:limit])
+
+
+def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
+    """Give the attempts of each name that finished last, oldest first."""
+    ended = Job.objects.filter(completion_time__isnull=False).order_by("-completion_time")
+    brief = Job.objects.only("type", "status", "execution", "execution_time", "completion_time")
+    parts = [
+        brief.filter(pk__in=ended.filter(type=type, status=status).values("pk")[:limit])
+        for type in types
+        for status in FINISHED
+    ]
+    endings: dict[str, list[Job]] = {type: [] for type in types}
+    if parts:
+        for job in parts[0].union(*parts[1:], all=True).order_by("completion_time"):
+            endings[job.type].append(job)
+    return {type: jobs[-limit:] for type, jobs in endings.items()}

@@ -1,0 +1,65 @@
+"""Why a job is not running."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Q
+
+from batchmeta.models import Job, Queue, clock
+from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue.overview import live_workers
+from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
+
+MOST_COUNTED = 10_000
+
+Cause = Literal[
+    "partitions", "not_due", "paused", "key_held", "no_worker", "unknown_name", "in_line"
+]
+
+
+@dataclass(frozen=True)
+class Reason:
+    cause: Cause
+    holder: Job | None = None
+    """The job that has the concurrency key."""
+    ahead: int = 0
+    """The jobs before it in line for the key or for a worker, up to MOST_COUNTED."""
+
+    @property
+    def capped(self) -> bool:
+        return self.ahead == MOST_COUNTED
+
+
+def reasons(job: Job) -> list[Reason]:
+    """Give everything that holds a job up. One that is running or has ended has no reason."""
+    if job.status == JobStatus.WAITING:
+        return [Reason("partitions")]
+    if job.status not in UNCLAIMED:
+        return []
+    ready = Job.objects.at_gate(Gate.OPEN).filter(queue=job.queue)
+    return list(_obstacles(job)) or [Reason("in_line", ahead=_count_ahead(job, ready))]
+
+
+def _obstacles(job: Job) -> Iterator[Reason]:
+    # Only a worker promotes, so the gate alone does not tell whether the job is due.
+    early = job.not_before is not None and job.not_before > clock.now()
+    if early:
+        yield Reason("not_due")
+    if Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
+        yield Reason("paused")
+    if job.concurrency_key and job.gate != Gate.OPEN and not early:
+        line = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=job.concurrency_key)
+        for holder in Job.objects.holding(job.concurrency_key):
+            yield Reason("key_held", holder, _count_ahead(job, line))
+    workers = [worker for worker in live_workers() if worker.serves(job.queue)]
+    if not workers:
+        yield Reason("no_worker")
+    elif not any(job.type in worker.types for worker in workers):
+        yield Reason("unknown_name")
+
+
+def _count_ahead(job: Job, line: JobQuerySet) -> int:
+    earlier = Q(queued_at__lt=job.queued_at) | Q(queued_at=job.queued_at, pk__lt=job.pk)
+    ahead = line.filter(Q(priority__gt=job.priority) | Q(earlier, priority=job.priority))
+    return ahead.in_claim_order().values("pk")[:MOST_COUNTED].count()
