@@ -1,0 +1,26 @@
+"""The admin pages. Importing this puts them on Django's default site."""
+
+from django.contrib import admin
+
+from batchmeta import models
+from batchmeta.admin.catalogue import CatalogueAdmin
+from batchmeta.admin.executions import ExecutionAdmin
+from batchmeta.admin.instances import InstanceAdmin
+from batchmeta.admin.jobs import JobAdmin
+from batchmeta.admin.overview import OverviewAdmin
+from batchmeta.admin.steps import StepAdmin
+
+__all__ = ["register"]
+
+
+def register(site: admin.AdminSite) -> None:
+    """Put every page on an admin site. They link to each other, so they come together."""
+    site.register(models.Overview, OverviewAdmin)
+    site.register(models.Catalogue, CatalogueAdmin)
+    site.register(models.JobInstance, InstanceAdmin)
+    site.register(models.JobExecution, ExecutionAdmin)
+    site.register(models.StepExecution, StepAdmin)
+    site.register(models.Job, JobAdmin)
+
+
+register(admin.site)

@@ -1,0 +1,29 @@
+"""Who did what: in the admin's own log, which the pages show, and in batchmeta's logger."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import Model, Q
+
+from batchmeta.logs import logger
+
+ENTRIES_SHOWN = 20
+LAUNCHED = "Launched"
+
+
+def record(user: Any, subject: Model, deed: str) -> None:
+    flag = ADDITION if deed == LAUNCHED else CHANGE
+    LogEntry.objects.log_actions(user.pk, [subject], flag, deed)
+    logger.info("%s by %r: %s", deed, user.get_username(), subject)
+
+
+def entries(subjects: dict[type[Model], Iterable[object]]) -> list[LogEntry]:
+    """Give the latest entries about some rows, named by model and key."""
+    about = Q()
+    for model, keys in subjects.items():
+        kind = ContentType.objects.get_for_model(model)
+        about |= Q(content_type=kind, object_id__in=[str(key) for key in keys])
+    latest = LogEntry.objects.filter(about).select_related("user").order_by("-pk")
+    return list(latest[:ENTRIES_SHOWN])

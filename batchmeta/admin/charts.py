@@ -1,0 +1,32 @@
+"""Columns for SVG charts. Geometry goes in attributes, which a strict CSP allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+GAP = 0.15
+LEAST_HEIGHT = 0.03
+
+
+@dataclass(frozen=True)
+class Column:
+    subject: Any
+    x: str
+    y: str
+    width: str
+    height: str
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}"
+
+
+def columns(values: Sequence[tuple[Any, float]], slots: int) -> list[Column]:
+    """Draw each subject's value to the scale of the largest, ending at the right edge."""
+    top = max((value for _, value in values), default=0)
+    drawn = []
+    for slot, (subject, value) in enumerate(values, slots - len(values)):
+        height = max(value / top, LEAST_HEIGHT) if value > 0 else 0
+        geometry = ((slot + GAP / 2) / slots, 1 - height, (1 - GAP) / slots, height)
+        drawn.append(Column(subject, *map(percent, geometry)))
+    return drawn

@@ -1,0 +1,143 @@
+"""Executions: what failed, why, what it has written, and what a restart will do."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import URLPattern
+
+from batchmeta import offers
+from batchmeta.admin import audit, search, skips, timeline, verbs
+from batchmeta.engine import forecast
+from batchmeta.models import Job, JobExecution, StepExecution
+from batchmeta.queue import waiting
+from batchmeta.queue.enqueue import live_job_of_instance
+from batchmeta.repository import get_repository
+from batchmeta.repository.records import Execution
+from batchmeta.statuses import RESTARTABLE, BatchStatus
+from batchmeta.templatetags import batchmeta_admin as show
+
+EXECUTIONS_SHOWN = 20
+SKIPPED = F("read_skip_count") + F("process_skip_count") + F("write_skip_count")
+
+
+class ExecutionAdmin(verbs.OperablePages):
+    list_display = ["title", "state", "arguments", "started", "took", "written", "skipped"]
+    search_help_text = "An id, a name, part of a parameter's value, or name=value."
+    statuses = BatchStatus.choices
+    name_path, time_path = "job_instance__job_name", "create_time"
+
+    actions = [verbs.bulk_action(name) for name in ("stop", "restart", "abandon", "recover")]
+    has_stop_permission = verbs.permission_check("stop")
+    has_restart_permission = verbs.permission_check("restart")
+    has_abandon_permission = verbs.permission_check("abandon")
+    has_recover_permission = verbs.permission_check("recover")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[JobExecution]:
+        rows = JobExecution.objects.select_related("job_instance")
+        totals = {"write_total": _total(F("write_count")), "skip_total": _total(SKIPPED)}
+        return rows.prefetch_related("parameters").annotate(**totals)
+
+    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
+        return [
+            queryset.filter(pk=search.as_id(term)),
+            queryset.filter(job_instance__job_name=term),
+            queryset.filter(pk__in=search.executions_with_parameter(term)),
+        ]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*super().get_urls(), self.route("<object_id>/skips.csv", self.skips_view, "skips")]
+
+    def page(self, request: HttpRequest, row: JobExecution) -> HttpResponse:
+        executions, so_far = _history(row)
+        execution, is_latest = so_far[0], len(so_far) == len(executions)
+        instance = execution.instance
+        attempt = next(iter(Job.objects.filter(execution=row.pk)), None)
+        offered = offers.for_execution(executions, attempt) if is_latest else offers.Offers()
+        resumable = is_latest and execution.status in RESTARTABLE
+        successor = live_job_of_instance(instance.name, instance.key) if resumable else None
+        standings = timeline.standings(so_far)
+        lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
+        recent = executions[:EXECUTIONS_SHOWN]
+        return self.render(
+            request,
+            "execution",
+            f"{instance.name}, execution {execution.id}",
+            execution=execution,
+            executions=recent,
+            execution_count=len(executions),
+            followed_by=None if is_latest else executions[0],
+            has_earlier=len(so_far) > 1,
+            attempt=attempt,
+            lease_expired=attempt is not None and "recover" in offered.operations,
+            # History keeps 2,500 characters of it, and the queue all.
+            error=execution.exit_message
+            and ((attempt and attempt.error) or execution.exit_message),
+            bars=timeline.bars(execution),
+            standings=standings,
+            resumable=resumable,
+            illegible=resumable and forecast.legible([execution]) != [execution],
+            obstacle=offered.obstacle,
+            successor=successor,
+            reasons=waiting.reasons(successor) if successor else [],
+            skips=skips.first([step for standing in standings for step in standing.rows]),
+            skip_count=sum(standing.totals.skip_count for standing in standings),
+            verbs=verbs.permitted(request, offered.operations),
+            log=audit.entries(
+                {
+                    JobExecution: [execution.id for execution in recent],
+                    Job: lineage.values_list("pk", flat=True),
+                }
+            ),
+            live=executions[0].is_running or successor is not None,
+        )
+
+    def skips_view(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
+        """Download what the instance had skipped by the end of this execution."""
+        _, so_far = _history(self.row_or_404(object_id))
+        name = request.GET.get("step")
+        chosen = [s for s in timeline.standings(so_far) if name in (None, s.name)]
+        if name and not chosen:
+            raise Http404("There is no such step.")
+        title = f"{so_far[0].instance.name} {so_far[0].id} {name or ''} skipped"
+        return skips.download([step for standing in chosen for step in standing.rows], title)
+
+    @admin.display(description="Execution")
+    def title(self, row: JobExecution) -> str:
+        return f"{row.job_instance.job_name} {row.pk}"
+
+    @admin.display(description="Status")
+    def state(self, row: JobExecution) -> str:
+        return show.badge(row.status)
+
+    @admin.display(description="Parameters")
+    def arguments(self, row: JobExecution) -> str:
+        return show.brief({p.parameter_name: p.parameter_value for p in row.parameters.all()})
+
+    def started(self, row: JobExecution) -> str:
+        return show.moment(row.start_time)
+
+    @admin.display(description="Duration")
+    def took(self, row: JobExecution) -> str:
+        return show.between(row.start_time, row.end_time)
+
+    def written(self, row: Any) -> str:
+        return show.number(row.write_total)
+
+    def skipped(self, row: Any) -> str:
+        return show.number(row.skip_total)
+
+
+def _total(counter: Any) -> Subquery:
+    steps = StepExecution.objects.filter(job_execution=OuterRef("pk")).values("job_execution")
+    return Subquery(steps.annotate(total=Sum(counter)).values("total"))
+
+
+def _history(row: JobExecution) -> tuple[list[Execution], list[Execution]]:
+    """Return the instance's executions, and those up to this one, both newest first."""
+    executions = get_repository().executions(instance_id=row.job_instance_id)
+    so_far = [execution for execution in executions if execution.id <= row.pk]
+    if not so_far:
+        raise Http404("The execution has just been pruned.")
+    return executions, so_far

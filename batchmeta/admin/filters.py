@@ -1,0 +1,120 @@
+"""The lists' filters. None asks a large table for its choices."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from batchmeta.admin.base import TEMPLATES
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.models import Job, Queue
+from batchmeta.text import UNSTORABLE
+
+PARAMETERS = {"status", "name", "queue", "from", "until"}
+PRESETS = {
+    "Past hour": timedelta(hours=1),
+    "Past 24 hours": timedelta(days=1),
+    "Past 7 days": timedelta(days=7),
+}
+
+
+class ChoiceFilter(admin.SimpleListFilter):
+    def __init__(self, request: HttpRequest, params: Any, model: Any, model_admin: Any) -> None:
+        self.pages = model_admin
+        super().__init__(request, params, model, model_admin)
+        if UNSTORABLE.search(self.value() or ""):
+            raise IncorrectLookupParameters
+
+    def offer(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Offer the chosen one too: history has names that today's code lacks."""
+        return [(name, name) for name in sorted({*names, self.value() or ""} - {""})]
+
+
+class StatusFilter(ChoiceFilter):
+    title = parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(value, label.capitalize()) for value, label in model_admin.statuses]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        return self.pages.narrow(queryset, Q(status=self.value())) if self.value() else None
+
+
+class NameFilter(ChoiceFilter):
+    title = parameter_name = "name"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return self.offer(
+            name
+            for name, definition in registry.definitions.items()
+            if model_admin.model is Job or isinstance(definition, BatchDefinition)
+        )
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        return queryset.filter(**{self.pages.name_path: self.value()}) if self.value() else None
+
+
+class QueueFilter(ChoiceFilter):
+    """Only of unfinished jobs, since no index holds the queue of the others."""
+
+    title, parameter_name = "queue, unfinished only", "queue"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        declared = (definition.options.queue for definition in registry.definitions.values())
+        return self.offer([*declared, *Queue.objects.values_list("name", flat=True)])
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.live().filter(queue=self.value()) if self.value() else None
+
+
+class MomentField(forms.DateTimeField):
+    """A time in the user's zone, with the browser's own picker."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and not 1900 <= value.year <= 9000:
+            raise forms.ValidationError("The year is out of range.")
+
+
+class PeriodFilter(admin.ListFilter):
+    title = "date"
+    template = f"{TEMPLATES}/parts/period_filter.html"
+    LOOKUPS = {"from": "gte", "until": "lt"}
+
+    def __init__(self, request: HttpRequest, params: Any, model: Any, model_admin: Any) -> None:
+        super().__init__(request, params, model, model_admin)
+        self.pages = model_admin
+        self.form = forms.Form({key: params.pop(key, [""])[-1] for key in self.LOOKUPS})
+        self.form.fields = {key: MomentField(required=False) for key in self.LOOKUPS}
+        if not self.form.is_valid():
+            raise IncorrectLookupParameters
+        self.bounds = {key: value for key, value in self.form.cleaned_data.items() if value}
+        self.others = {k: v for k, v in request.GET.items() if k not in (*self.LOOKUPS, "p", "e")}
+
+    def has_output(self) -> bool:
+        return True
+
+    def expected_parameters(self) -> list[str | None]:
+        return list(self.LOOKUPS)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        path = self.pages.time_path
+        bounds = {f"{path}__{self.LOOKUPS[key]}": value for key, value in self.bounds.items()}
+        return self.pages.narrow(queryset, Q(**bounds)) if bounds else None
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        link = changelist.get_query_string(remove=self.LOOKUPS)
+        yield {"selected": not self.bounds, "query_string": link, "display": "Any date"}
+        for label, span in PRESETS.items():
+            start = forms.DateTimeField().prepare_value(timezone.now() - span)
+            link = changelist.get_query_string({"from": f"{start:%Y-%m-%dT%H:%M}"}, self.LOOKUPS)
+            yield {"selected": False, "query_string": link, "display": label}

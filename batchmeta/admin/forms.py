@@ -1,0 +1,104 @@
+"""The launch form. Its fields only gather text and files; the job's signature validates."""
+
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.boundfield import BoundField
+
+from batchmeta import operations, uploads
+from batchmeta.admin import fields
+from batchmeta.admin.filters import MomentField
+from batchmeta.definitions.definition import BatchDefinition, Definition, Request
+from batchmeta.exceptions import InvalidParameters, Refusal
+from batchmeta.files import File
+
+# No parameter can have such a name.
+OPTION = "using-"
+
+
+class LaunchForm(forms.Form):
+    wish: Request
+    """Set once the form is valid."""
+
+    required_css_class = "required"
+
+    def __init__(self, definition: Definition, data: Any = None, files: Any = None) -> None:
+        # The prefix keeps a parameter apart from the page's own inputs, such as the CSRF token.
+        super().__init__(data, files, prefix="job")
+        self.name, self.description = definition.name, definition.description
+        self._definition = definition
+        self._uploads: list[tuple[UploadedFile, File]] = []
+        for name, parameter in definition.signature.parameters.items():
+            self.fields[name] = field = fields.for_parameter(parameter)
+            if isinstance(definition, BatchDefinition) and name not in definition.identifying:
+                field.help_text = f"{field.help_text} It may differ on a restart.".strip()
+        self.fields |= {
+            f"{OPTION}queue": forms.CharField(
+                label="Queue", required=False, initial=definition.options.queue
+            ),
+            f"{OPTION}priority": forms.IntegerField(
+                label="Priority",
+                required=False,
+                initial=definition.options.priority,
+                help_text="Higher runs first.",
+            ),
+            f"{OPTION}run_after": MomentField(label="Not before", required=False),
+        }
+
+    def parameter_fields(self) -> list[BoundField]:
+        return [field for field in self if not field.name.startswith(OPTION)]
+
+    def option_fields(self) -> list[BoundField]:
+        return [field for field in self if field.name.startswith(OPTION)]
+
+    def clean(self) -> None:
+        given, options = self._parameters(), self._options()
+        try:
+            self.wish = operations.request(self.name, given, options)
+            uploads.refuse_paths(
+                {name: self.wish.arguments.values[name] for name in given},
+                allowed=[file for _, file in self._uploads],
+            )
+        except Refusal as refusal:
+            self.refuse(refusal)
+
+    def save_uploads(self) -> None:
+        for upload, file in self._uploads:
+            uploads.save(upload, file)
+
+    def refuse(self, refusal: Refusal) -> None:
+        if not isinstance(refusal, InvalidParameters):
+            self.add_error(None, str(refusal))
+            return
+        for name, message in refusal.errors.items():
+            field = next((f for f in (name, OPTION + name) if f in self.fields), None)
+            if field is None:
+                self.add_error(None, f"{name}: {message}.")
+            elif not self.has_error(field):
+                self.add_error(field, f"{message.rstrip('.')}.")
+
+    def _parameters(self) -> dict[str, Any]:
+        given = {}
+        for name, parameter in self._definition.signature.parameters.items():
+            if name not in self.cleaned_data:
+                continue
+            value = self.cleaned_data[name]
+            if isinstance(value, UploadedFile):
+                given[name] = uploads.reference_to(value)
+                self._uploads.append((value, given[name]))
+            elif value in ("", None):
+                given |= fields.when_blank(parameter)
+            else:
+                try:
+                    given[name] = parameter.parse(value) if isinstance(value, str) else value
+                except InvalidParameters as refusal:
+                    self.refuse(refusal)
+        return given
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            name.removeprefix(OPTION): value
+            for name, value in self.cleaned_data.items()
+            if name.startswith(OPTION) and value not in ("", None)
+        }

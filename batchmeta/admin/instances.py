@@ -1,0 +1,79 @@
+"""Instances, each with the status of its latest execution."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from batchmeta.admin import search, timeline
+from batchmeta.admin.lists import ListPages
+from batchmeta.models import JobExecution, JobInstance
+from batchmeta.repository import get_repository
+from batchmeta.statuses import BatchStatus
+from batchmeta.templatetags import batchmeta_admin as show
+
+
+class InstanceAdmin(ListPages):
+    list_display = ["title", "state", "arguments", "latest", "started"]
+    search_help_text = "An id, a name, a key, part of a parameter's value, or name=value."
+    statuses = BatchStatus.choices
+    name_path, time_path = "job_name", "create_time"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[JobInstance]:
+        latest = _latest_executions().prefetch_related("parameters")
+        prefetch = Prefetch("executions", latest, to_attr="latest_executions")
+        return super().get_queryset(request).prefetch_related(prefetch)
+
+    def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
+        return queryset.filter(pk__in=_latest_executions().filter(condition).values("job_instance"))
+
+    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
+        executions = JobExecution.objects.filter(pk__in=search.executions_with_parameter(term))
+        return [
+            queryset.filter(pk=search.as_id(term)),
+            queryset.filter(job_name=term),
+            queryset.filter(job_key=term),
+            queryset.filter(pk__in=executions.values("job_instance")),
+        ]
+
+    def page(self, request: HttpRequest, row: JobInstance) -> HttpResponse:
+        executions = get_repository().executions(instance_id=row.pk)
+        return self.render(
+            request,
+            "instance",
+            f"{row.job_name}, instance {row.pk}",
+            instance=row,
+            executions=executions,
+            standings=timeline.standings(executions),
+            live=bool(executions) and executions[0].is_running,
+        )
+
+    @admin.display(description="Instance")
+    def title(self, row: JobInstance) -> str:
+        return f"{row.job_name} {row.pk}"
+
+    @admin.display(description="Status")
+    def state(self, row: Any) -> str | None:
+        return next((show.badge(execution.status) for execution in row.latest_executions), None)
+
+    @admin.display(description="Identifying parameters")
+    def arguments(self, row: Any) -> str:
+        parameters = [p for execution in row.latest_executions for p in execution.parameters.all()]
+        return show.brief(
+            {p.parameter_name: p.parameter_value for p in parameters if p.identifying == "Y"}
+        )
+
+    @admin.display(description="Latest execution")
+    def latest(self, row: Any) -> str | None:
+        return next((self.link("jobexecution", e.pk) for e in row.latest_executions), None)
+
+    def started(self, row: Any) -> str | None:
+        return next((show.moment(e.start_time) for e in row.latest_executions), None)
+
+
+def _latest_executions() -> QuerySet[JobExecution]:
+    later = JobExecution.objects.filter(
+        job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
+    )
+    return JobExecution.objects.filter(~Exists(later))

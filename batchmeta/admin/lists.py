@@ -1,0 +1,87 @@
+"""Lists that stay quick on large tables: one indexed order, known filters and a capped count."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.html import format_html
+from django.utils.text import capfirst
+
+from batchmeta.admin import filters, search
+from batchmeta.admin.base import TEMPLATES, Pages
+
+
+class CappedPaginator(Paginator):  # type: ignore[type-arg]
+    object_list: QuerySet[Any]
+
+    @cached_property
+    def count(self) -> int:
+        # Still ordered, so that it follows the same index as the page.
+        return self.object_list.values("pk")[: search.MOST_LISTED].count()
+
+
+class ListPages(Pages):
+    """A list, and a page for each of its rows."""
+
+    change_list_template = f"{TEMPLATES}/list.html"
+    list_filter = [filters.StatusFilter, filters.NameFilter, filters.PeriodFilter]
+    list_per_page = 50
+    ordering = ["-pk"]
+    paginator = CappedPaginator
+    search_fields = ["pk"]  # Only shows the box. `matching` does the search.
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+
+    statuses: Sequence[tuple[str, str]]
+    name_path: str
+    time_path: str
+
+    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
+        """Give one queryset for each thing that a search term may be."""
+        raise NotImplementedError
+
+    def page(self, request: HttpRequest, row: Any) -> HttpResponse:
+        raise NotImplementedError
+
+    def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
+        """Apply a filter's condition on the status or the time."""
+        return queryset.filter(condition)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*super().get_urls(), self.route("<object_id>/change/", self.row_view, "change")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = capfirst(self.opts.verbose_name_plural)
+        context = {"title": title, "most_listed": search.MOST_LISTED, **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    def row_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        return self.page(request, self.row_or_404(object_id))
+
+    def row_or_404(self, object_id: str) -> Any:
+        if row := self.model.objects.filter(self.identified_by(object_id)).first():
+            return row
+        raise Http404(f"There is no such {self.opts.verbose_name}. It may have been pruned.")
+
+    def identified_by(self, text: str) -> Q:
+        return Q(pk=search.as_id(text))
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        # Django allows a lookup on any column, by which `secrets` could be spelled out.
+        return lookup in filters.PARAMETERS
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if not (term := search_term.strip()):
+            return queryset, False
+        return queryset.filter(pk__in=search.keys(self.matching(queryset, term))), False
+
+    def link(self, model_name: str, pk: object, label: object = None) -> str:
+        address = self.url(f"{model_name}_change", pk)
+        return format_html('<a href="{}">{}</a>', address, pk if label is None else label)

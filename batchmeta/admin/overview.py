@@ -1,0 +1,87 @@
+"""The overview: what runs, what has failed, and whether anything is held up."""
+
+from collections import Counter
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.views.decorators.http import require_POST
+
+from batchmeta.admin import charts, verbs
+from batchmeta.admin.base import Pages
+from batchmeta.engine import forecast
+from batchmeta.models import Job, Queue
+from batchmeta.queue import activity, overview
+from batchmeta.repository import get_repository
+from batchmeta.statuses import RUNNING
+
+RUNNING_SHOWN = 20
+FAILURES_SHOWN = 8
+PANELS = ("jobexecution", "job", "queue", "worker", "schedule")
+
+
+class OverviewAdmin(Pages):
+    """Each panel needs the permission to view its own model."""
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(_panels(request))
+
+    def get_urls(self) -> list[URLPattern]:
+        view = require_POST(self.operate_view)
+        return [*super().get_urls(), self.route("do/<verb>/", view, "operate")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        panels = _panels(request)
+        context: dict[str, Any] = {"panels": panels, "live": True}
+        if "jobexecution" in panels:
+            context |= _running()
+        if "job" in panels:
+            context |= _endings()
+        if "queue" in panels:
+            context["queues"] = [(q, sorted(q.unserved.items())) for q in overview.queue_states()]
+            context["verbs"] = verbs.permitted(request, ["pause", "resume"])
+        if "worker" in panels:
+            busy = Counter(Job.objects.leased().values_list("worker_id", flat=True))
+            context["workers"] = [(worker, busy[worker.pk]) for worker in overview.live_workers()]
+            context["expired"] = Job.objects.expired().count()
+        if "schedule" in panels:
+            context["schedules"] = overview.schedule_states()
+        return self.render(request, "overview", "Overview", **context)
+
+    def operate_view(self, request: HttpRequest, verb: str) -> HttpResponse:
+        if verb not in ("pause", "resume"):
+            raise Http404("There is no such operation.")
+        # A row's own button goes before what is ticked.
+        names = request.POST.getlist("only") or request.POST.getlist("queue")
+        queues, back = [Queue(name=name) for name in names], self.url("overview_changelist")
+        return verbs.perform(self, request, verbs.VERBS[verb], queues, back)
+
+
+def _panels(request: HttpRequest) -> list[str]:
+    return [name for name in PANELS if request.user.has_perm(f"batchmeta.view_{name}")]
+
+
+def _running() -> dict[str, Any]:
+    executions = get_repository().executions(statuses=RUNNING, limit=RUNNING_SHOWN + 1)
+    running = []
+    for execution in executions[:RUNNING_SHOWN]:
+        step = next((step for step in reversed(execution.steps) if step.is_running), None)
+        running.append((execution, step, step and forecast.progress(step)))
+    return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
+
+
+def _endings() -> dict[str, Any]:
+    hours, failures = activity.hourly(), activity.latest_failures(FAILURES_SHOWN)
+    latest = Job.objects.latest_attempt_numbers(job.root_job_id for job in failures)
+    series = []
+    for status in ("completed", "failed"):
+        counts = [getattr(hour, status) for hour in hours]
+        columns = charts.columns([((h, n), n) for h, n in zip(hours, counts, strict=True)], 24)
+        series.append(
+            {"status": status, "columns": columns, "total": sum(counts), "top": max(counts)}
+        )
+    return {
+        "failures": [(j, latest.get(j.root_job_id, 0) > j.attempt_number) for j in failures],
+        "series": series,
+        "ticks": [hour.start for hour in hours[::4]],
+    }

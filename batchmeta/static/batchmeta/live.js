@@ -1,0 +1,59 @@
+// Keeps a page current while the server marks it `data-live`, by replacing the regions that changed.
+"use strict";
+{
+  const INTERVAL_MS = 2000;
+  const page = document.getElementById("batch-page");
+  const stale = document.getElementById("batch-stale");
+  const shown = new Map([...page.children].map((region) => [region.id, region.outerHTML]));
+  let pressing = false;
+
+  function inUse(region) {
+    const selection = getSelection();
+    const selected = !selection.isCollapsed && selection.containsNode(region, true);
+    return pressing || selected || region.querySelector("input:checked") !== null;
+  }
+
+  function replace(region, fresh) {
+    const opened = [...region.querySelectorAll("details[open]")].map((details) => details.id);
+    const focused = region.contains(document.activeElement) && document.activeElement.id;
+    shown.set(region.id, fresh.outerHTML);
+    region.replaceWith(fresh);
+    opened.forEach((id) => document.getElementById(id)?.setAttribute("open", ""));
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  // Returns whether another refresh is due.
+  async function refresh() {
+    const options = { headers: { "Batchmeta-Refresh": "1" }, redirect: "error" };
+    const response = await fetch(location.href, options);
+    if (!response.ok) throw new Error(response.statusText);
+    const parsed = new DOMParser().parseFromString(await response.text(), "text/html");
+    const update = parsed.getElementById(page.id);
+    let behind = false;
+    for (const fresh of [...update.children]) {
+      const region = document.getElementById(fresh.id);
+      if (!region || shown.get(fresh.id) === fresh.outerHTML) continue;
+      if (inUse(region)) behind = true;
+      else replace(region, fresh);
+    }
+    return behind || update.hasAttribute("data-live");
+  }
+
+  async function tick() {
+    let again = true;
+    try {
+      if (!document.hidden) again = await refresh();
+      stale.hidden = true;
+    } catch {
+      stale.hidden = false;
+    }
+    if (again) setTimeout(tick, INTERVAL_MS);
+  }
+
+  // A button that is replaced between press and release would swallow the click.
+  addEventListener("pointerdown", () => (pressing = true));
+  for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
+    addEventListener(name, () => (pressing = false));
+  }
+  if (page.hasAttribute("data-live")) setTimeout(tick, INTERVAL_MS);
+}

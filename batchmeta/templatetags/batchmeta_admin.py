@@ -1,0 +1,123 @@
+"""How the admin's pages and lists print values. Whatever is stored is escaped."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.text import Truncator
+
+from batchmeta.exceptions import InvalidContext
+from batchmeta.repository.records import Lifetime
+
+register = template.Library()
+
+NOTHING = "\N{EN DASH}"
+MOST_PRINTED = 20_000
+
+
+@register.filter
+def badge(status: str | None) -> str:
+    status = status or "UNKNOWN"
+    label = status.replace("_", " ").capitalize()
+    return format_html('<span class="batch-badge" data-status="{}">{}</span>', status, label)
+
+
+@register.filter
+def number(value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    return f"{value:,.0f}" if value >= 10 or value == int(value) else f"{value:.2g}"
+
+
+@register.filter
+def percentage(share: float) -> str:
+    # Rounded down, so that only the end is 100%.
+    return f"{int(share * 100)}%"
+
+
+@register.filter
+def duration(value: timedelta | float | None) -> str:
+    if value is None:
+        return NOTHING
+    seconds = max(value.total_seconds() if isinstance(value, timedelta) else value, 0)
+    if seconds < 1:
+        return f"{int(seconds * 1000)} ms"
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    parts = [(days, "d"), (hours, "h"), (minutes, "min"), (seconds, "s")]
+    first = next(place for place, (count, _) in enumerate(parts) if count)
+    return " ".join(f"{count} {unit}" for count, unit in parts[first : first + 2] if count)
+
+
+@register.filter
+def between(start: datetime | None, end: datetime | None) -> str:
+    return duration(end - start if start and end else None)
+
+
+@register.filter
+def moment(value: datetime | None) -> str:
+    return _time(value, f"{_local(value):%Y-%m-%d %H:%M:%S}") if value else NOTHING
+
+
+@register.filter
+def relative(value: datetime | None) -> str:
+    if not value:
+        return NOTHING
+    ahead = int((value - timezone.now()).total_seconds())
+    span = f"{abs(ahead)} s" if abs(ahead) < 10 else duration(abs(ahead))
+    return _time(value, f"in {span}" if ahead > 0 else f"{span} ago")
+
+
+@register.filter
+def brief(values: Mapping[str, Any]) -> str:
+    """Put parameters on one short line. A long value keeps its end, where a file has its name."""
+    texts = {name: inline(value) for name, value in values.items()}
+    pairs = (
+        f"{name}={text if len(text) <= 32 else '…' + text[-31:]}" for name, text in texts.items()
+    )
+    return format_html('<span class="batch-brief">{}</span>', Truncator(" ".join(pairs)).chars(90))
+
+
+@register.filter
+def inline(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return _shortened(text)
+
+
+@register.filter
+def pretty(value: Any) -> str:
+    return _shortened(json.dumps(value, ensure_ascii=False, indent=2, default=str))
+
+
+@register.filter
+def stored(record: Lifetime, part: str) -> str:
+    """Print a record's `context` or `checkpoint`. What cannot be decoded is printed as it is."""
+    try:
+        values = getattr(record, part)
+    except InvalidContext:
+        return _shortened(record.stored_context) if part == "context" else ""
+    return pretty(values) if values else ""
+
+
+def _shortened(text: str) -> str:
+    # JSON can hold half a surrogate pair, which no response can.
+    text = text.encode(errors="replace").decode()
+    rest = len(text) - MOST_PRINTED
+    return f"{text[:MOST_PRINTED]}… and {rest:,} more characters" if rest > 0 else text
+
+
+def _local(value: datetime) -> datetime:
+    return timezone.localtime(value) if timezone.is_aware(value) else value
+
+
+def _time(value: datetime, text: str) -> str:
+    local = _local(value)
+    exact = f"{local:%Y-%m-%d %H:%M:%S %Z}".strip()
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, text)
