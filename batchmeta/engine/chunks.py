@@ -1,15 +1,16 @@
 """The chunk loop."""
 
+import inspect
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.copies import restoring
+from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.feed import Feed
 from batchmeta.engine.history import FILES, POSITION, PROGRESS
 from batchmeta.engine.outcome import StepOutcome
@@ -37,8 +38,24 @@ class ChunkPlan:
     def __post_init__(self) -> None:
         if not isinstance(self.chunk_size, int) or self.chunk_size < 1:
             raise ValueError(f"chunk_size must be at least 1, not {self.chunk_size!r}.")
-        if not all(map(callable, self.writers)):
-            raise TypeError("A writer is a callable that takes a list.")
+        for writer in self.writers:
+            require_plain_callable(writer, "A writer")
+        if self.processor is not None:
+            require_plain_callable(self.processor, "A processor")
+        for policy, kind in ((self.skip, Skip), (self.retry, Retry)):
+            if not (policy is None or isinstance(policy, kind)):
+                raise TypeError(f"Expected {kind.__name__}(...), not {policy!r}.")
+        if not (callable(self.throttle) or isinstance(self.throttle, int | float | None)):
+            raise TypeError(f"throttle= takes seconds or a callable, not {self.throttle!r}.")
+
+
+def require_plain_callable(function: object, role: str) -> None:
+    """Refuse what would return without doing its work, which would then be counted as done."""
+    if not callable(function):
+        raise TypeError(f"{role} must be callable, not {function!r}.")
+    lazy = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+    if any(test(function) for test in lazy):
+        raise TypeError(f"{role} cannot be `async def` or a generator: nothing would run it.")
 
 
 class ChunkLoop:
@@ -64,7 +81,7 @@ class ChunkLoop:
             [writer for writer in plan.writers if not isinstance(writer, FileWriter)],
             tolerance,
             session.repository.transactions,
-            self._restoring_contexts,
+            ledger.restoring_contexts,
         )
 
     def run(self) -> None:
@@ -81,9 +98,10 @@ class ChunkLoop:
 
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
-        with self._restoring_contexts():
+        with self._ledger.restoring_contexts():
             # Reading may be slow, so it holds no transaction.
-            entries = self._feed.take(self._plan.chunk_size)
+            with like_autocommit(self._session.repository.transactions):
+                entries = self._feed.take(self._plan.chunk_size)
             if not entries:
                 return False
             self._emit(signals.before_chunk)
@@ -153,6 +171,3 @@ class ChunkLoop:
         done, share = self._ledger.totals.record_count, self._ledger.checkpoint.get(PROGRESS)
         total = round(done / share) if share else None
         self._session.controls.report(done, total, self._ledger.step.name)
-
-    def _restoring_contexts(self) -> AbstractContextManager[None]:
-        return restoring(self._session.context, self._ledger.step.context)

@@ -1,7 +1,7 @@
 """Lets what is in memory roll back with the database."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeGuard, TypeVar
 
@@ -22,14 +22,19 @@ def clone(value: T) -> T:
         return value
     if is_row(value) and ATOMS.issuperset(map(type, value.values())):
         return type(value)(value)  # type: ignore[return-value]
-    with suppress(TypeError, copy.Error):
+    with suppress(Exception):
         return copy.deepcopy(value)
     return value
 
 
 @contextmanager
-def restoring(*contexts: dict[str, Any]) -> Iterator[None]:
-    """Undo the block's changes if it raises. In place, so that job code's references stay good."""
+def restoring(
+    *contexts: dict[str, Any], unless: Callable[[], bool]
+) -> Iterator[Callable[[], bool]]:
+    """Undo the block's changes if it raises. In place, so that job code's references stay good.
+
+    Yield a function that tells whether there are any.
+    """
     saved: dict[int, tuple[Any, Any]] = {}
     pending: list[Any] = list(contexts)
     while pending:
@@ -40,9 +45,9 @@ def restoring(*contexts: dict[str, Any]) -> Iterator[None]:
             saved[id(value)] = value, copy.copy(value)
             pending += value.values() if isinstance(value, dict) else value
     try:
-        yield
+        yield lambda: any(container != content for container, content in saved.values())
     except BaseException:
-        for container, content in saved.values():
+        for container, content in () if unless() else saved.values():
             container.clear()
             (container.extend if isinstance(container, list) else container.update)(content)
         raise

@@ -21,7 +21,9 @@ class Feed:
         self._records = records
         self._tolerance = tolerance
         self._items: Iterator[Any] | None = None
-        self._beginning: Position | None = None
+        self._opened = False
+        self._unread: Position | None = None
+        """What the reader gives as its position before it has read anything."""
 
     def take(self, size: int) -> list[Entry]:
         entries: list[Entry] = []
@@ -58,14 +60,15 @@ class Feed:
 
     def _open(self) -> Iterator[Any]:
         self._items = iter(self._reader.read(clone(self.position)))
-        if self.position is None:
+        if not self._opened:
+            self._opened = True
             # A reader need not have a position before its first item.
             with suppress(Exception):
-                self._beginning = clone(self._reader.position())
+                self._unread = clone(self._reader.position())
         return self._items
 
     def _mark(self) -> None:
-        self.position = clone(self._reader.position())
+        self.position, self._unread = clone(self._reader.position()), None
         if self.position is None:
             name = type(self._reader).__name__
             raise InputError(f"{name}.position() gave None, which would mean the beginning.")
@@ -82,14 +85,17 @@ class Feed:
         return not hopeless and self._tolerance.retries("read", error, failures)
 
     def _skip(self, error: Exception) -> Entry:
-        if not (self._tolerance.enabled and self._moved_on()):
+        if not (self._tolerance.enabled and self._moved_on(error)):
             raise error
         entry = self._entry(error.item if isinstance(error, ReadError) else None)
         self._tolerance.skip("read", error, entry)
         return entry
 
-    def _moved_on(self) -> bool:
-        before = self._beginning if self.position is None else self.position
+    def _moved_on(self, error: Exception) -> bool:
+        # A reader that fails before it has sought the checkpoint still stands at its beginning.
+        # To take that for a move would read everything again.
+        sought = isinstance(error, ReadError) and self.position is not None
+        unmoved = (None, self.position, None if sought else self._unread)
         with suppress(Exception):
-            return self._reader.position() not in (None, before)
+            return self._opened and self._reader.position() not in unmoved
         return False

@@ -1,6 +1,6 @@
 """The restart rules: whether a step runs, resumes, is passed over or replays its failure."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from batchmeta import exceptions, logs, signals, text
@@ -66,10 +66,7 @@ class Flow:
 
     def fails_job(self, error: BaseException) -> None:
         """A failure that ends the job was not caught after all, so a restart resumes its step."""
-        for cause in text.causes(error):
-            if isinstance(cause, exceptions.StepFailed):
-                self._session.caught.discard(cause.outcome.name)
-                return
+        self._session.caught.difference_update(_failed_steps(error))
 
     def require_no_checkpoint_left(self) -> None:
         for step in self._session.history.steps():
@@ -146,3 +143,19 @@ class Flow:
                 logger.info("Step %s is %s", name, ledger.row.status)
                 self._emit(signals.after_step, outcome=ledger.outcome())
         return ledger.outcome()
+
+
+def _failed_steps(error: BaseException | None) -> Iterator[str]:
+    """Name the steps whose failure an error is, groups, was raised from or interrupted."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        if isinstance(error, exceptions.StepFailed):
+            yield error.outcome.name
+            return
+        if isinstance(error, BaseExceptionGroup):
+            for member in error.exceptions:
+                yield from _failed_steps(member)
+        # A refusal of the next step says that the function had gone on.
+        went_on = isinstance(error, exceptions.Refusal)
+        error = error.__cause__ or (None if went_on else error.__context__)

@@ -44,21 +44,31 @@ class History:
         self._caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
 
     def step(self, name: str, was: Collection[str] = ()) -> StepHistory:
-        names = {name, *was}
+        names = self._names(name, *was)
         rows = [row for row in self._rows if row.name in names]
         if not rows:
             return StepHistory(name, "start", [], 0)
-        names.update(*(row.checkpoint.get(WAS, ()) for row in rows))
-        rows = [row for row in self._rows if row.name in names]
         ended = [i for i, row in enumerate(rows[:-1]) if row.status == BatchStatus.COMPLETED]
         latest_pass = rows[ended[-1] + 1 :] if ended else rows
         return StepHistory(name, self._fate(rows[-1], names), latest_pass, len(rows))
 
     def steps(self) -> list[StepHistory]:
         """Return each step once, under its latest name, in the order in which they first ran."""
-        renamed = {old for row in self._rows for old in row.checkpoint.get(WAS, ())}
-        names = dict.fromkeys(row.name for row in self._rows)
-        return [self.step(name) for name in names if name not in renamed]
+        latest: dict[str, str] = {}
+        for row in reversed(self._rows):
+            if row.name not in latest:
+                latest = dict.fromkeys(self._names(row.name), row.name) | latest
+        return [self.step(name) for name in dict.fromkeys(latest[row.name] for row in self._rows)]
+
+    def _names(self, *known: str) -> set[str]:
+        """Add every name that a step has had, through any number of renamings."""
+        names, pending = set(), list(known)
+        while pending:
+            if (name := pending.pop()) not in names:
+                names.add(name)
+                rows = (row for row in self._rows if row.name == name)
+                pending += (old for row in rows for old in row.checkpoint.get(WAS, ()))
+        return names
 
     def _fate(self, last: StepRecord, names: set[str]) -> Fate:
         if last.status == BatchStatus.COMPLETED:

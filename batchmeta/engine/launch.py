@@ -1,6 +1,7 @@
 """Starts an execution, and numbers the instances of repeatable jobs."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -34,11 +35,10 @@ def launch(
     last = repository.last_instance(definition.name)
     latest = last and repository.last_execution(last.id)
     for number in count(((latest and run_id_of(latest)) or 0) + 1):
+        numbered = identity(run_id=number)
         # Unrestartable, so that a number that another launch has taken is always refused.
-        try:
-            return repository.launch(identity(run_id=number), restartable=False, link=link)
-        except Refusal:
-            continue
+        with suppress(Refusal):
+            return repository.launch(numbered, restartable=False, link=link)
     raise AssertionError("unreachable")
 
 

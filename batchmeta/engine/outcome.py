@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, overload
 
 from batchmeta.repository import JobRepository
 from batchmeta.repository.records import Counters, Skipped, StepRecord
@@ -29,7 +29,16 @@ class Skips:
     def __iter__(self) -> Iterator[Skipped]:
         return self._repository.skips([step.id for step in self._steps if step.skip_count])
 
-    def __getitem__(self, index: int) -> Skipped:
+    def __repr__(self) -> str:
+        return f"<Skips: {len(self):,}>"
+
+    @overload
+    def __getitem__(self, index: int) -> Skipped: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Skipped]: ...
+    def __getitem__(self, index: int | slice) -> Skipped | list[Skipped]:
+        if isinstance(index, slice):
+            return list(islice(self, *index.indices(len(self))))
         return next(islice(self, range(len(self))[index], None))
 
     def rows(self) -> Iterator[list[str]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.chunks import ChunkLoop, ChunkPlan
-from batchmeta.engine.copies import restoring
+from batchmeta.engine.autocommit import like_autocommit
+from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
@@ -47,6 +47,7 @@ class Run:
         was: str | Iterable[str] = (),
     ) -> StepOutcome:
         """Call `function(step)`, in one transaction with the step's completion if `atomic`."""
+        require_plain_callable(function, "A step's function")
 
         def work(ledger: Ledger) -> Advance:
             if atomic:
@@ -57,8 +58,9 @@ class Run:
             if not atomic and self.dry_run:
                 ledger.step.exit_code = "NOOP"
             elif not atomic:
-                function(ledger.step)
-            with restoring(self.context, ledger.step.context):
+                with like_autocommit(ledger.session.repository.transactions):
+                    function(ledger.step)
+            with ledger.restoring_contexts():
                 ledger.commit(lambda: work(ledger), completes=True)
 
         return self._flow.run(StepRules(name, was, allow_start_if_complete, start_limit), body)

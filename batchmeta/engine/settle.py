@@ -1,7 +1,8 @@
 """The process and write phases, inside the chunk's transaction.
 
 A write that fails is narrowed by halving, under savepoints. Items are processed once, unless the
-processor itself writes: then its writes roll back with the writer's, and it runs again.
+processor itself writes, to the database or to a context: then its writes roll back with the
+writer's, and it runs again.
 """
 
 from collections import Counter
@@ -34,7 +35,7 @@ class Settler:
     writers: Sequence[Writer]
     tolerance: Tolerance
     transactions: Transactions
-    restoring_contexts: Callable[[], AbstractContextManager[None]]
+    restoring_contexts: Callable[[], AbstractContextManager[Callable[[], bool]]]
 
     def __post_init__(self) -> None:
         # With several writers, a later one's keys may exist only once an earlier one has written.
@@ -76,7 +77,10 @@ class Settler:
         if culprit:
             self._retry_or_skip(phase, error, culprit)
             index = group.index(culprit)
-            return [group[:index], group[index:]]
+            # The writer sees a group only once all of it is processed. Halving what is left
+            # keeps many invalid items from each costing that much again.
+            rest = _halves(group[index:]) if phase == "write" else [group[index:]]
+            return [group[:index], *rest]
         if not (group := [entry for entry in group if not entry.skipped]):
             raise error
         if self._retries(phase, error, group):
@@ -85,8 +89,7 @@ class Settler:
             self.tolerance.skip(phase, error, group[0])
             return []
         self.tolerance.require_skippable(error, group)
-        middle = len(group) // 2
-        return [group[:middle], group[middle:]]
+        return _halves(group)
 
     def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
@@ -97,20 +100,24 @@ class Settler:
             self.tolerance.skip(phase, error, entry)
 
     def _process_and_write(self, group: Group) -> None:
-        with self.transactions.watch() as touched:
+        with self.transactions.watch() as touched, self.restoring_contexts() as changed:
             for entry in group:
-                self._process(entry, touched)
-            dirty = touched()
+                self._process(entry, touched, changed)
+            wrote = touched()
+            dirty = wrote or changed()
         if not dirty:
             self._narrow([entry for entry in group if entry.output is not None], self._write)
             return
         try:
-            self._check_constraints()
+            if wrote:
+                self._check_constraints()
         except Exception as error:
             raise _Rejected("process", error) from None
         self._write(group, dirty=True)
 
-    def _process(self, entry: Entry, touched: Callable[[], bool]) -> None:
+    def _process(
+        self, entry: Entry, touched: Callable[[], bool], changed: Callable[[], bool]
+    ) -> None:
         assert self.processor
         entry.output = entry.validated = None
         while not entry.skipped:
@@ -122,7 +129,7 @@ class Settler:
                     self.transactions.require_intact()
                 return
             except Exception as error:
-                if touched():
+                if touched() or changed():
                     raise _Rejected("process", error, entry) from None
                 self._retry_or_skip("process", error, entry)
 
@@ -131,12 +138,12 @@ class Settler:
             self._validate(self._validator, survivors(group), dirty=dirty)
             items = [entry.validated for entry in survivors(group)]
         else:
-            items = [_fresh(entry.output) for entry in survivors(group)]
+            items = [entry.output for entry in survivors(group)]
         if not (items and self.writers):
             return
         try:
             for writer in self.writers:
-                writer(list(items))
+                writer(list(map(_fresh, items)))
                 self.transactions.require_intact()
             self._check_constraints(validated=bool(self._validator))
         except Exception as error:
@@ -167,6 +174,11 @@ def survivors(entries: Group) -> Group:
     return [entry for entry in entries if entry.output is not None and not entry.skipped]
 
 
+def _halves(group: Group) -> list[Group]:
+    middle = len(group) // 2
+    return [group[:middle], group[middle:]]
+
+
 def _fresh(output: Any) -> Any:
-    """A writer may take a dict apart, and yet be given it again."""
+    """A writer may take a dict apart, and yet it or the next writer is given it again."""
     return type(output)(output) if is_row(output) else output

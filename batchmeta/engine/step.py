@@ -1,12 +1,14 @@
 """A step while it runs, and the commits that move it on."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils import timezone
 
 from batchmeta import text
+from batchmeta.engine.copies import restoring
 from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
@@ -80,6 +82,11 @@ class Ledger:
     def outcome(self) -> StepOutcome:
         return StepOutcome.of(self.row.name, [*self.earlier, self.row], self.session.repository)
 
+    def restoring_contexts(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Roll both contexts back if the block raises before it has committed."""
+        row = self.row
+        return restoring(self.session.context, self.step.context, unless=lambda: self.row != row)
+
     def commit(
         self,
         work: Callable[[], Advance] = Advance,
@@ -89,7 +96,7 @@ class Ledger:
     ) -> None:
         """Do `work` and store what it did, in one transaction. `fenced` runs past the fence."""
         session, repository = self.session, self.session.repository
-        self.committing = True
+        self.committing, saved = True, None
         try:
             with repository.transaction():
                 advance = work()
@@ -103,9 +110,15 @@ class Ledger:
                 changed = job_context if job_context != session.saved_context else None
                 row = repository.save_step(row, skips=advance.skips, job_context=changed)
                 fenced()
+                saved = row, checkpoint, job_context
+        except Exception:
+            # An on_commit() callback raises here too, when the work has committed.
+            if saved and self._is_stored(row):
+                self.row, self.checkpoint, session.saved_context = saved
+            raise
         finally:
             self.committing = False
-        self.row, self.checkpoint, session.saved_context = row, checkpoint, job_context
+        self.row, self.checkpoint, session.saved_context = saved
 
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step short of completion. It keeps the checkpoint of its last commit."""
@@ -115,6 +128,11 @@ class Ledger:
         with self.session.repository.transaction():
             row = self.session.repository.save_step(row)
         self.row = row
+
+    def _is_stored(self, row: StepRecord) -> bool:
+        # Recovery raises the version as well, but it changes the status.
+        stored = self.session.repository.step(row.id)
+        return stored is not None and (stored.version, stored.status) == (row.version, row.status)
 
     def _counted(self, counters: Counters) -> StepRecord:
         counts: dict[str, Any] = (self.row + counters).counts()
