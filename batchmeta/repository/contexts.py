@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -34,7 +35,12 @@ COLLECTIONS: dict[type, str] = {
 def _zoned(text: str) -> datetime:
     moment, _, zone = text.removesuffix("]").partition("[")
     parsed = datetime.fromisoformat(moment)
-    return parsed.astimezone(ZoneInfo(zone)) if zone else parsed
+    if not zone:
+        return parsed
+    # Converting would move a time that the clocks skip, and overflow at datetime.min.
+    readings = (parsed.replace(tzinfo=ZoneInfo(zone), fold=fold) for fold in (0, 1))
+    exact = next((each for each in readings if each.utcoffset() == parsed.utcoffset()), None)
+    return exact or parsed.astimezone(ZoneInfo(zone))
 
 
 DECODERS: dict[str, Callable[[Any], Any]] = {
@@ -102,15 +108,17 @@ def _members(values: Mapping[Any, Any]) -> dict[str, Any]:
 
 def _encode(value: Any) -> Any:
     match value:
+        case Enum():
+            raise TypeError(f"a context cannot hold a {type(value).__name__}, but its .value")
         case None | bool() | str():
             return value
         case int() if -(2**31) <= value < 2**31:
             return value
+        case int() if -(2**63) <= value < 2**63:
+            return ["java.lang.Long", value]
         case int():
-            return [
-                "java.lang.Long" if -(2**63) <= value < 2**63 else "java.math.BigInteger",
-                value,
-            ]
+            # str() refuses more digits than could be read back.
+            return ["java.math.BigInteger", int(str(value))]
         case float():
             return value if math.isfinite(value) else ["java.lang.Double", json.dumps(value)]
         case Decimal():
@@ -125,13 +133,16 @@ def _encode(value: Any) -> Any:
             return ["java.time.OffsetDateTime", value.isoformat()]
         case date():
             return ["java.time.LocalDate", value.isoformat()]
+        case time(tzinfo=ZoneInfo()):
+            raise TypeError("a context cannot hold a time of day in a named zone")
         case time():
             return [f"java.time.{'Offset' if value.tzinfo else 'Local'}Time", value.isoformat()]
         case timedelta():
             return ["java.time.Duration", duration_iso_string(value)]
         case bytes():
             return ["[B", base64.b64encode(value).decode()]
-        case dict():
+        # A Counter or a defaultdict would come back as a dict, and fail only after a restart.
+        case dict() if type(value) is dict:
             return _classed(_members(value)) if _jackson2() else [MAP, _members(value)]
     if type(value) in COLLECTIONS:
         return [COLLECTIONS[type(value)], [_encode(item) for item in value]]

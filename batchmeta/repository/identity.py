@@ -1,7 +1,6 @@
 """Which instance some parameters name: Spring Batch's JOB_KEY, computed as Java does."""
 
 import hashlib
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -106,10 +105,10 @@ def _as_java(value: Any) -> tuple[str, str, str]:
 def _double(value: float) -> str:
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(value)
-    number = Decimal(repr(abs(value))).normalize()
-    first, *rest = number.as_tuple().digits
-    sign = "-" if math.copysign(1, value) < 0 else ""
-    return f"{sign}{first}.{''.join(map(str, rest)) or 0}E{number.adjusted()}"
+    # Not normalize(), which rounds to whatever precision the thread has set.
+    number = Decimal(repr(value))
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    return f"{'-' if value < 0 else ''}{digits[0]}.{digits[1:] or 0}E{number.adjusted()}"
 
 
 def _clock(value: time) -> tuple[str, str]:

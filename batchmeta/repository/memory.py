@@ -217,7 +217,7 @@ class MemoryRepository(JobRepository):
 
     def _started(self) -> dict[str, Any]:
         times = dict.fromkeys(["create_time", "start_time", "last_updated"], timezone.now())
-        return {"id": next(self._store.ids), "status": BatchStatus.STARTED, **times}
+        return {"id": next(self._store.ids), "status": BatchStatus.STARTED.value, **times}
 
     def _with_steps(self, execution: Execution) -> Execution:
         steps = reversed(self._newest(self._store.steps))

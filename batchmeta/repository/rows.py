@@ -24,16 +24,15 @@ def to_instance(row: models.JobInstance) -> Instance:
 def with_details(rows: QuerySet[models.JobExecution]) -> QuerySet[models.JobExecution]:
     """Load all that `to_execution` needs, in three queries."""
     steps = models.StepExecution.objects.select_related("context").order_by("pk")
-    parameters = models.JobParameter.objects.order_by("parameter_name")
     return rows.select_related("job_instance", "context").prefetch_related(
-        Prefetch("steps", steps), Prefetch("parameters", parameters)
+        Prefetch("steps", steps), "parameters"
     )
 
 
 def to_execution(row: models.JobExecution) -> Execution:
     return Execution(
         instance=to_instance(row.job_instance),
-        parameters=tuple(map(to_parameter, row.parameters.all())),
+        parameters=tuple(sorted(map(to_parameter, row.parameters.all()), key=lambda p: p.name)),
         steps=[to_step(step) for step in row.steps.all()],
         **_lifetime(row),
     )
