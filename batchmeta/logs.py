@@ -50,3 +50,5 @@ def show(level: int) -> None:
 
 logger = logging.getLogger("batchmeta")
 logger.addFilter(JobFilter())
+# Django logs there what a signal's receiver raises.
+logging.getLogger("django.dispatch").addFilter(JobFilter())

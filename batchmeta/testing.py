@@ -6,13 +6,16 @@ from typing import Any
 
 from django.test import TestCase
 
-from batchmeta import conf, exceptions, signals
+from batchmeta import conf, exceptions, signals, text
+from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
-from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.definition import BatchDefinition, JobDefinition
+from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
 from batchmeta.queue import claims, gates
+from batchmeta.queue.finish import Ending
 from batchmeta.queue.survey import survey
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
@@ -74,6 +77,8 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
 
     It is recovered as a dead worker's would be. `step` counts only that step's chunks.
     """
+    if chunk < 1:
+        raise ValueError("Chunks are counted from 1.")
     left, wanted = chunk, step
 
     def count(step: Step, **kwargs: Any) -> None:
@@ -97,10 +102,17 @@ class _Impatient(Controls):
         """Backoff and throttle take no time."""
 
 
+class _Contained(Attempt):
+    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> Ending:
+        with like_autocommit(Transactions()):
+            return super()._call(definition, values)
+
+
 def _attempt(job: Job) -> Attempt:
-    attempt = Attempt(job, controls=_Impatient())
+    attempt = _Contained(job, controls=_Impatient())
     # Inside a test's transaction nothing commits, so do what a commit would.
-    with TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True):
+    committing = TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True)
+    with text.masking(job.secrets), committing:
         attempt.run()
     return attempt
 

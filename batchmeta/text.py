@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from django.core import exceptions
 from pydantic import ValidationError
@@ -20,7 +21,7 @@ secrets: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 @contextmanager
 def masking(values: Any) -> Iterator[None]:
     """Treat the text in some JSON values as secret within the block."""
-    token = secrets.set(tuple(sorted(_leaves(values), key=len, reverse=True)))
+    token = secrets.set(tuple(sorted(set(_leaves(values)), key=len, reverse=True)))
     try:
         yield
     finally:
@@ -35,6 +36,8 @@ def _leaves(value: Any) -> Iterator[str]:
         yield str(value)
         # As it shows in the repr of a dict or of an exception's arguments.
         yield repr(str(value))[1:-1]
+        # As it shows in the URL that an HTTP client's error quotes.
+        yield from (quote(str(value)), quote(str(value), safe=""), quote_plus(str(value)))
 
 
 def mask(text: str) -> str:

@@ -45,6 +45,12 @@ class Definition:
     def __post_init__(self) -> None:
         if not 0 < len(self.name) <= 100 or not self.name.isprintable():
             raise ValueError(f"A job's name has 1 to 100 printable characters: {self.name!r}.")
+        if "*" in self.name:
+            raise ValueError(f"A job's name cannot hold *, which is a wildcard: {self.name!r}.")
+        if not (self.retry is None or isinstance(self.retry, Retry)):
+            raise TypeError(f"The retry of {self.name} must be a Retry(...), not {self.retry!r}.")
+        if inspect.isgeneratorfunction(self.function) or inspect.isasyncgenfunction(self.function):
+            raise TypeError(f"{self.name} cannot be a generator: nothing would run its body.")
         for limit in (self.timeout, self.lease):
             if limit is not None and not limit > 0:
                 raise ValueError(f"The timeout and lease of {self.name} must be positive.")
@@ -126,7 +132,7 @@ class BatchDefinition(Definition):
                 raise TypeError(
                     f"Parameter {parameter.name!r} of {self.name} must be annotated as a scalar: "
                     "str, int, float, bool, Decimal, date, time, datetime, UUID, File, an enum "
-                    "or a literal."
+                    "or a literal, or a Secret of one."
                 )
 
     def run(self, /, **parameters: Any) -> "Execution":

@@ -11,12 +11,13 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from uuid import UUID
 
-from pydantic import Secret
+from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import File
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
+SECRETS = (Secret, SecretStr, SecretBytes)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Parameter:
 
     @property
     def is_secret(self) -> bool:
-        return _mentions(self.annotation, Secret)
+        return _mentions(self.annotation, SECRETS)
 
     @property
     def is_file(self) -> bool:
@@ -91,7 +92,7 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
-def _mentions(annotation: Any, kind: type) -> bool:
-    if (get_origin(annotation) or annotation) is kind:
+def _mentions(annotation: Any, kind: type | tuple[type, ...]) -> bool:
+    if _is(get_origin(annotation) or annotation, kind):
         return True
     return any(_mentions(argument, kind) for argument in get_args(annotation))

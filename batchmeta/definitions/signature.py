@@ -2,15 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from types import SimpleNamespace
 from typing import Annotated, Any, cast, get_type_hints
 
 from pydantic import (
+    BaseModel,
     ConfigDict,
     Field,
     PydanticUserError,
-    Secret,
     TypeAdapter,
     ValidationError,
     with_config,
@@ -19,7 +19,7 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from batchmeta.definitions import limits
-from batchmeta.definitions.parameter import Parameter
+from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import File
 from batchmeta.text import MASK, field_errors, summarise
@@ -43,11 +43,11 @@ class Signature:
         """`leading` arguments, such as `run`, are passed by batchmeta and are not parameters."""
         self.parameters = {p.name: p for p in _parameters(function, leading)}
         self._secret_names = [p.name for p in self.parameters.values() if p.is_secret]
-        fields = {
+        annotations = {
             p.name: p.annotation if p.required else Annotated[p.annotation, Field(p.default)]
             for p in self.parameters.values()
         }
-        schema = with_config(CONFIG)(cast(Any, TypedDict)("Parameters", fields))
+        schema = with_config(CONFIG)(cast(Any, TypedDict)("Parameters", annotations))
         try:
             self._adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(schema)
         except PydanticUserError as error:
@@ -61,7 +61,7 @@ class Signature:
         for name, value in given.items():
             limits.check_depth(name, value)
         values = self.load(given)
-        payload = {name: _to_json(name, value) for name, value in values.items()}
+        payload = {name: _to_json(self.parameters[name], value) for name, value in values.items()}
         limits.check_payload(payload)
         secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
         return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets)
@@ -108,22 +108,31 @@ def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Paramete
         yield Parameter(p.name, hints[p.name], p.default)
 
 
-def _to_json(name: str, value: Any) -> Any:
+def _to_json(parameter: Parameter, value: Any) -> Any:
     try:
-        return to_jsonable_python(_reveal(value), inf_nan_mode="constants", by_alias=True)
+        revealed = _reveal(value, parameter.is_secret)
+        return to_jsonable_python(revealed, inf_nan_mode="constants", by_alias=True)
     except (ValueError, TypeError) as error:
-        raise InvalidParameters({name: f"It cannot be stored: {summarise(error)}"}) from None
+        problem = f"It cannot be stored: {summarise(error)}"
+        raise InvalidParameters({parameter.name: problem}) from None
 
 
-def _reveal(value: Any) -> Any:
-    if isinstance(value, Secret):
-        return _reveal(value.get_secret_value())
+def _reveal(value: Any, is_secret: bool) -> Any:
+    if isinstance(value, SECRETS):
+        if not is_secret:
+            # It would be stored in the open or, inside a model, as its mask.
+            raise TypeError("a secret must be a parameter of its own, annotated as Secret")
+        return _reveal(value.get_secret_value(), is_secret)
+    if isinstance(value, BaseModel):
+        _reveal(dict(value), is_secret=False)
+    elif is_dataclass(value):
+        _reveal([getattr(value, field.name) for field in fields(value)], is_secret=False)
     if isinstance(value, File):
         return str(value)
     if isinstance(value, dict):
-        return {key: _reveal(item) for key, item in value.items()}
+        return {key: _reveal(item, is_secret) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [_reveal(item) for item in value]
+        return [_reveal(item, is_secret) for item in value]
     if isinstance(value, Iterator):
         raise TypeError("an iterator may have no end; pass a list")
     return value
