@@ -117,7 +117,8 @@ def run_unleased(
         except BaseException as interruption:
             Verdict(BatchStatus.STOPPED, interruption).record(repository, execution.id)
             raise
-        if verdict.record(repository, execution.id):
+        # A receiver of after_job gets no `run`, so it could not tell a rehearsal.
+        if verdict.record(repository, execution.id) and not dry_run:
             announce_end(repository, execution.id)
     return repository.execution(execution.id) or execution, verdict
 
