@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PORT ?= 8000
 
-.PHONY: demo serve test lint
+.PHONY: demo serve test lint bench
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -15,6 +15,9 @@ serve: $(VENV)/site
 
 test: $(VENV)/development
 	$(BIN)/python -m tests $(ARGS)
+
+bench: $(VENV)/development
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(VENV)/development
 	$(BIN)/ruff check .
