@@ -1,0 +1,30 @@
+"""Its worker is `manage.py batch worker`, with no options."""
+
+import django
+from django.core.management import call_command
+from django.db import connection
+
+from benchmarks.drivers import paced, timed
+
+django.setup()
+
+from benchmarks.shop import jobs  # noqa: E402
+
+
+def install():
+    call_command("migrate", run_syncdb=True, verbosity=0)
+
+
+def fill(job, count):
+    connection.ensure_connection()
+    return timed(lambda: getattr(jobs, job).enqueue_many({"number": n} for n in range(count)))
+
+
+def enqueue(count):
+    connection.ensure_connection()
+    return timed(lambda: [jobs.noop.enqueue(number=n) for n in range(count)])
+
+
+def ping(count):
+    for sent in paced(count):
+        jobs.ping.enqueue(sent=sent)

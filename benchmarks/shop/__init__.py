@@ -1,0 +1,1 @@
+"""The site that is measured. The peers use its models too."""

@@ -1,0 +1,11 @@
+import os
+
+import dj_database_url
+
+SECRET_KEY = "serves-no-requests"
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES = {"default": dj_database_url.config(conn_max_age=None)}
+INSTALLED_APPS = ["benchmarks.shop", *os.environ["QUEUE_APPS"].split()]
+if "django_tasks_db" in INSTALLED_APPS:
+    TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
