@@ -75,6 +75,10 @@ class CheckpointPassedBy(Refusal):
     """A restart would leave an unfinished step's checkpoint behind, as after a renaming."""
 
 
+class CheckpointUnusable(Refusal):
+    """Spring Batch's checkpoint does not tell for certain where a step is to go on."""
+
+
 class IdempotencyConflict(Refusal):
     """The idempotency key belongs to a job with another name or other parameters."""
 
