@@ -12,7 +12,7 @@ from uuid import UUID
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
-from batchmeta.definitions.definition import Request
+from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.options import Options
 from batchmeta.engine.execute import Verdict
 from batchmeta.engine.history import History
@@ -24,6 +24,7 @@ from batchmeta.queue import lineages, wake
 from batchmeta.queue.finish import Cause, Ending
 from batchmeta.queue.prune import Pruned, Pruner
 from batchmeta.repository import JobRepository, get_repository
+from batchmeta.repository.identity import identify
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
 from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus, JobStatus
@@ -35,7 +36,11 @@ def request(
     name: str, parameters: Mapping[str, Any], options: Mapping[str, Any] | None = None
 ) -> Request:
     """Validate a wish for a job, by name. Nothing is stored."""
-    return registry.get(name).using(**(options or {})).request(parameters)
+    wish = registry.get(name).using(**(options or {})).request(parameters)
+    if isinstance(wish.definition, BatchDefinition):
+        # It refuses values that history cannot hold.
+        identify(wish.definition, wish.arguments.values)
+    return wish
 
 
 def enqueue(wish: Request) -> tuple[Job, bool]:

@@ -1,10 +1,13 @@
 """Stop, restart, abandon and recover."""
 
+from datetime import datetime
+
 import pytest
 
-from batchmeta import batch_job, operations, testing
+from batchmeta import batch_job, job, operations, testing
 from batchmeta.exceptions import (
     IllegalTransition,
+    InvalidParameters,
     JobAbandoned,
     JobAlreadyComplete,
     JobAlreadyRunning,
@@ -143,3 +146,23 @@ def test_an_execution_of_another_program_is_stopped_and_recovered_in_history_alo
 def test_an_unknown_execution(verb):
     with pytest.raises(NotFound, match="404"):
         getattr(operations, verb)(404)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "field"),
+    [
+        ("first", {"ids": []}, "concurrency_key"),
+        ("since", {"moment": "0001-01-01T00:00:00+14:00"}, "moment"),
+        ("since", {"moment": "2026-01-01T00:00:00Z", "note": "x" * 2501}, "note"),
+    ],
+)
+def test_a_request_refuses_values_that_a_key_or_history_cannot_hold(name, parameters, field):
+    @job(concurrency_key="{ids[0]}")
+    def first(ids: list[int]): ...
+
+    @batch_job
+    def since(run, moment: datetime, note: str = ""): ...
+
+    with pytest.raises(InvalidParameters) as refusal:
+        operations.request(name, parameters)
+    assert list(refusal.value.errors) == [field]

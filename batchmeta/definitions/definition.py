@@ -14,6 +14,7 @@ from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.options import OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Arguments, Signature
+from batchmeta.exceptions import InvalidParameters
 
 if TYPE_CHECKING:
     from batchmeta.models import Job
@@ -92,7 +93,12 @@ class Definition:
 
     def request(self, parameters: Mapping[str, Any]) -> Request:
         arguments = self.signature.bind(parameters)
-        keys = {key: text.format_map(arguments.values) for key, text in self.key_templates.items()}
+        keys = {}
+        for key, text in self.key_templates.items():
+            try:
+                keys[key] = text.format_map(arguments.values)
+            except (LookupError, AttributeError, TypeError, ValueError, OverflowError):
+                raise InvalidParameters({key: f"The parameters do not fit {text!r}"}) from None
         return Request(self, arguments, self.options.merge(keys))
 
     def enqueue(self, /, **parameters: Any) -> "Job":

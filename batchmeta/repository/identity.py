@@ -11,7 +11,7 @@ from uuid import UUID
 
 from batchmeta import conf
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.exceptions import ParametersTooLarge
+from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.repository.records import Parameter
 
 RUN_ID = "run.id"
@@ -39,7 +39,10 @@ def identify(
     identifying = {*definition.identifying, RUN_ID, SCHEDULED_FOR}
     parameters = []
     for name, value in values.items():
-        java, stored, _ = _as_java(value)
+        try:
+            java, stored, _ = _as_java(value)
+        except OverflowError:
+            raise InvalidParameters({name: "The year is out of range"}) from None
         if len(stored) > MAX_VALUE_LENGTH:
             limit = f"A batch job's parameter may have {MAX_VALUE_LENGTH:,} characters"
             raise ParametersTooLarge({name: limit})
