@@ -34,7 +34,7 @@ def to_execution(row: models.JobExecution) -> Execution:
         instance=to_instance(row.job_instance),
         parameters=tuple(sorted(map(to_parameter, row.parameters.all()), key=lambda p: p.name)),
         steps=[to_step(step) for step in row.steps.all()],
-        **_lifetime(row),
+        **lifetime(row),
     )
 
 
@@ -49,7 +49,7 @@ def to_step(row: models.StepExecution) -> StepRecord:
         execution_id=row.job_execution_id,
         name=row.step_name,
         **counts,
-        **_lifetime(row),
+        **lifetime(row),
     )
 
 
@@ -63,7 +63,7 @@ def to_skipped(row: models.SkippedItem) -> Skipped:
     )
 
 
-def _lifetime(row: models.JobExecution | models.StepExecution) -> dict[str, Any]:
+def lifetime(row: models.JobExecution | models.StepExecution) -> dict[str, Any]:
     # Spring's schema lets nearly everything be null, and a context row be missing.
     return {
         "id": row.pk,

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.core.exceptions import ValidationError
 from django.db.models import Count
 
-from batchmeta import Run, Skip, Step, batch_job
+from batchmeta import File, Run, Skip, Step, batch_job
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
@@ -58,6 +58,17 @@ def import_atlas(run: Run, directory: str, chunk_size: int = 1000) -> None:
         skip=Skip(ReadError, ValidationError, limit=100),
     )
     run.step("summarise", summarise)
+
+
+@batch_job
+def import_countries(run: Run, file: File) -> None:
+    """Load one countries.csv, such as an upload. Bad rows are set aside."""
+    run.chunks(
+        "countries",
+        reader=CsvReader(file, columns=["code", "name", "continent"]),
+        writer=ModelWriter(Country, on_conflict="update", unique_fields=["code"]),
+        skip=Skip(ReadError, ValidationError, limit=100),
+    )
 
 
 def summarise(step: Step) -> None:

@@ -1,0 +1,1 @@
+"""The REST API. Mount it with `include("batchmeta.api.urls")`."""

@@ -1,0 +1,33 @@
+"""The admin's permissions, applied to routes."""
+
+from typing import Any
+
+from rest_framework.permissions import BasePermission
+
+from batchmeta.definitions import registry
+from batchmeta.permissions import LAUNCH_ANY, OPERATIONS, may_launch
+
+VIEW_JOB = "batchmeta.view_job"
+
+
+class Permitted(BasePermission):
+    """To act on a thing takes the permission to see it, and the verb's."""
+
+    def has_permission(self, request: Any, view: Any) -> bool:
+        user, verb = request.user, OPERATIONS.get(view.action)
+        if not (user and user.is_authenticated and view.admits(user)):
+            return False
+        return verb is None or bool(user.has_perm(verb))
+
+
+def may_launch_any(user: Any) -> bool:
+    return user.has_perm(LAUNCH_ANY) or any(may_launch(user, n) for n in registry.definitions)
+
+
+def may_follow(user: Any, name: str) -> bool:
+    """Whoever may launch a name may read its definition, and any such job whose id they know."""
+    return user.has_perm(VIEW_JOB) or may_launch(user, name)
+
+
+def may_follow_any(user: Any) -> bool:
+    return user.has_perm(VIEW_JOB) or may_launch_any(user)

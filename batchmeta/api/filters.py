@@ -1,0 +1,142 @@
+"""What the lists can be filtered by."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
+from django_filters import CharFilter, ChoiceFilter, Filter
+from django_filters.rest_framework import FilterSet
+from drf_spectacular.utils import extend_schema_field
+
+from batchmeta.api import limits
+from batchmeta.models import JobExecution, JobParameter, clock
+from batchmeta.statuses import BatchStatus, JobStatus
+
+Rows = QuerySet[Any]
+NAME = re.compile(r"[^\W\d][\w.-]*")
+
+
+class MomentField(forms.Field):
+    def to_python(self, value: Any) -> datetime | None:
+        if not value:
+            return None
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            raise forms.ValidationError("Write a time as 2026-01-31T18:00:00Z.") from None
+        if not 1900 <= moment.year <= 9000:
+            raise forms.ValidationError("The year is out of range.")
+        return clock.storable(clock.aware(moment))
+
+
+class PairsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[list[str]]:
+        if len(value) > limits.MAX_PARAMETER_FILTERS:
+            raise forms.ValidationError(f"Give at most {limits.MAX_PARAMETER_FILTERS}.")
+        pairs = [pair.split(":", 1) for pair in value]
+        if not all(len(p) == 2 and NAME.fullmatch(p[0]) and "\0" not in p[1] for p in pairs):
+            raise forms.ValidationError("Write it as NAME:VALUE.")
+        return pairs
+
+
+@extend_schema_field({"type": "string", "format": "date-time"})
+class MomentFilter(Filter):  # type: ignore[misc]
+    field_class = MomentField
+
+
+@extend_schema_field({"type": "integer", "format": "int64", "minimum": 0})
+class IdFilter(Filter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+    def __init__(self, field_name: str) -> None:
+        super().__init__(field_name, min_value=0, max_value=2**63 - 1)
+
+
+@extend_schema_field(
+    {
+        "type": "array",
+        "items": {"type": "string", "example": "day:2026-01-31"},
+        "maxItems": limits.MAX_PARAMETER_FILTERS,
+        "description": "`NAME:VALUE`. Repeat it to require several.",
+    }
+)
+class ParameterFilter(Filter):  # type: ignore[misc]
+    """`field_name` leads from the parameters' table to the rows being filtered."""
+
+    field_class = PairsField
+
+    def filter(self, rows: Rows, value: list[list[str]]) -> Rows:
+        for name, text in value:
+            rows = rows.filter(self.condition(name, text))
+        return rows
+
+    def condition(self, name: str, text: str) -> Any:
+        matching = JobParameter.objects.filter(parameter_name=name, parameter_value=text)
+        return Exists(matching.filter(**{self.field_name: OuterRef("pk")}))
+
+
+class PayloadFilter(ParameterFilter):
+    def condition(self, name: str, text: str) -> Any:
+        return Exact(Cast(KeyTextTransform(name, "payload"), TextField()), text)
+
+
+def _text(field_name: str) -> Any:
+    return CharFilter(field_name, strip=False)
+
+
+def _status(choices: Any, **kwargs: Any) -> Any:
+    return ChoiceFilter("status", choices=[(value, value) for value in choices.values], **kwargs)
+
+
+class JobFilter(FilterSet):  # type: ignore[misc]
+    type = _text("type")
+    status = _status(JobStatus)
+    queue = _text("queue")
+    idempotency_key = _text("idempotency_key")
+    concurrency_key = _text("concurrency_key")
+    queued_after = MomentFilter("queued_at", "gte")
+    queued_before = MomentFilter("queued_at", "lt")
+    completed_after = MomentFilter("completion_time", "gte")
+    completed_before = MomentFilter("completion_time", "lt")
+    parameter = PayloadFilter("payload")
+
+
+class InstanceFilter(FilterSet):  # type: ignore[misc]
+    name = _text("job_name")
+    key = _text("job_key")
+    status = _status(BatchStatus, method="by_last_status")
+    parameter = ParameterFilter("job_execution__job_instance")
+
+    def by_last_status(self, rows: Rows, name: str, value: str) -> Rows:
+        later = JobExecution.objects.filter(
+            job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
+        )
+        last = JobExecution.objects.filter(~Exists(later), status=value)
+        return rows.filter(pk__in=last.values("job_instance"))
+
+
+class ExecutionFilter(FilterSet):  # type: ignore[misc]
+    name = _text("job_instance__job_name")
+    instance_id = IdFilter("job_instance")
+    status = _status(BatchStatus)
+    created_after = MomentFilter("create_time", "gte")
+    created_before = MomentFilter("create_time", "lt")
+    ended_after = MomentFilter("end_time", "gte")
+    ended_before = MomentFilter("end_time", "lt")
+    parameter = ParameterFilter("job_execution")
+
+
+class StepFilter(FilterSet):  # type: ignore[misc]
+    name = _text("step_name")
+    execution_id = IdFilter("job_execution")
+    instance_id = IdFilter("job_execution__job_instance")
+    status = _status(BatchStatus)
+    created_after = MomentFilter("create_time", "gte")
+    created_before = MomentFilter("create_time", "lt")

@@ -1,0 +1,124 @@
+"""Turns the body of a request into validated wishes for jobs."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.http import QueryDict
+from rest_framework.exceptions import ParseError, PermissionDenied
+from rest_framework.request import Request as HttpRequest
+
+from batchmeta import operations, uploads
+from batchmeta.api import limits
+from batchmeta.api.problems import TooLarge, field_errors, within
+from batchmeta.api.serializers.requests import Launch
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Request
+from batchmeta.definitions.options import Options
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import File
+from batchmeta.permissions import may_launch
+
+KEY_HEADER = "Idempotency-Key"
+PART = "payload."
+
+
+def one(request: HttpRequest) -> Request:
+    """Read a JSON or multipart body. Uploads are stored once all of it has proved valid."""
+    body, key = body_of(request), _key(request)
+    parts = {}
+    if isinstance(body, QueryDict):
+        parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
+        body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
+    if key and body.get("idempotency_key") not in (None, key):
+        raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
+    return _wish(request.user, {**body, "idempotency_key": key} if key else body, parts)
+
+
+def many(request: HttpRequest) -> list[Request]:
+    """The header's key, with its place in the list, is the key of each job that has none."""
+    body, key = body_of(request), _key(request)
+    if unknown := body.keys() - {"jobs"}:
+        raise InvalidParameters(dict.fromkeys(unknown, "There is no such field"))
+    jobs = body.get("jobs")
+    if not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
+        raise InvalidParameters({"jobs": "It must be a list of objects"})
+    if len(jobs) > limits.MAX_BULK_JOBS:
+        raise TooLarge(f"One request may enqueue {limits.MAX_BULK_JOBS:,} jobs.")
+    wishes = []
+    for number, job in enumerate(jobs):
+        if key and job.get("idempotency_key") is None:
+            job = {**job, "idempotency_key": f"{key}:{number}"}
+        with within(f"jobs.{number}"):
+            wishes.append(_wish(request.user, job, {}))
+    return wishes
+
+
+def body_of(request: HttpRequest) -> dict[str, Any]:
+    if not isinstance(request.data, dict):
+        raise ParseError("The body must be a JSON object.")
+    return request.data
+
+
+def _key(request: HttpRequest) -> str | None:
+    if (key := request.headers.get(KEY_HEADER)) == "":
+        raise InvalidParameters({KEY_HEADER: "It cannot be empty"})
+    return key
+
+
+def _wish(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Request:
+    launch = Launch(data=body)
+    if not launch.is_valid():
+        raise InvalidParameters(field_errors(launch.errors))
+    options = dict(launch.validated_data)
+    name, given = options.pop("type"), options.pop("payload", {})
+    if not may_launch(user, name):
+        raise PermissionDenied(f"You may not launch {name}.")
+    if name not in registry.definitions:
+        raise InvalidParameters({"type": f"There is no job named {name!r}"})
+    # Apart, so that a bad option is not reported as a parameter.
+    Options().merge(options)
+
+    with within("payload"):
+        sent = {
+            upload: uploads.reference_to(upload)
+            for values in parts.values()
+            for upload in values
+            if not isinstance(upload, str)
+        }
+        for parameter, values in parts.items():
+            given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
+        wish = _confine(operations.request(name, given, options), given, sent.values())
+    for upload, file in sent.items():
+        uploads.save(upload, file)
+    return wish
+
+
+def _read_part(name: str, part: str, values: list[Any]) -> Any:
+    parameter = registry.get(name).signature.parameters.get(part)
+    has_upload = not all(isinstance(value, str) for value in values)
+    if parameter is None:
+        raise InvalidParameters({part: "There is no such name"})
+    if has_upload and not parameter.is_file:
+        raise InvalidParameters({part: "It takes no file"})
+    if has_upload and not parameter.is_scalar:
+        return values
+    if len(values) > 1:
+        raise InvalidParameters({part: "It is given twice"})
+    return values[0] if has_upload else parameter.parse(values[0])
+
+
+def _confine(wish: Request, given: dict[str, Any], uploaded: Collection[File]) -> Request:
+    """Let no `File` that the caller chose be a server path. A default may be one."""
+    stored = {}
+    for name, value in wish.arguments.values.items():
+        if isinstance(value, File) and isinstance(given.get(name), str):
+            try:
+                stored[name] = uploads.stored(given[name])
+            except ValueError as error:
+                raise InvalidParameters({name: str(error)}) from None
+    if stored:
+        wish = wish.definition.request(given | stored)
+    # What counts is what a worker will make of the stored text.
+    loaded = wish.definition.signature.load(wish.arguments.payload | wish.arguments.secrets)
+    uploads.refuse_paths({name: loaded[name] for name in given}, uploaded)
+    return wish

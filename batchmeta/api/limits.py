@@ -1,0 +1,8 @@
+"""What one request may ask for. `definitions.limits` has the limits on a job's parameters."""
+
+MAX_JSON_BYTES = 2_000_000
+MAX_MULTIPART_BYTES = 1_000_000_000
+MAX_BULK_JOBS = 1000
+MAX_PARAMETER_FILTERS = 5
+PAGE_SIZE = 50
+MAX_PAGE_SIZE = 200

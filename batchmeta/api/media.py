@@ -1,0 +1,59 @@
+"""What the API reads and writes, whatever the host's defaults are."""
+
+import codecs
+import json
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+from django.http import HttpRequest
+from rest_framework import parsers
+from rest_framework.exceptions import ParseError, UnsupportedMediaType
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+
+from batchmeta.api import limits
+from batchmeta.api.problems import TooLarge
+from batchmeta.definitions.limits import MAX_DEPTH
+
+# Django decodes the query and the form with any codec that Content-Type names, even rot13.
+CHARSETS = ("utf-8", "ascii", "iso8859-1")
+
+
+def check_charset(request: HttpRequest) -> None:
+    if request.encoding and codecs.lookup(request.encoding).name not in CHARSETS:
+        raise UnsupportedMediaType("", "Send text as UTF-8.")
+
+
+class JsonParser(parsers.BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        _check_length(parser_context, limits.MAX_JSON_BYTES)
+        try:
+            return json.load(stream)
+        except RecursionError:
+            raise TooLarge(f"Values may be nested {MAX_DEPTH} levels deep.") from None
+        except ValueError as error:
+            raise ParseError(f"The body is not JSON: {error}") from None
+
+
+class MultipartParser(parsers.MultiPartParser):
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        _check_length(parser_context, limits.MAX_MULTIPART_BYTES)
+        return super().parse(stream, media_type, parser_context)
+
+
+class OneRenderer(DefaultContentNegotiation):
+    """A route has one form of answer, so neither `Accept` nor `?format=` has a say."""
+
+    def select_renderer(
+        self, request: Any, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        [renderer] = renderers
+        return renderer, renderer.media_type
+
+
+def _check_length(context: Mapping[str, Any], limit: int) -> None:
+    request = context["request"]
+    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+        raise TooLarge(f"A body of this type may take {limit:,} bytes.")

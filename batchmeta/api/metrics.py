@@ -1,0 +1,66 @@
+"""Prometheus metrics. All are read from the database, so every process gives the same answer."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from django.db.models import Subquery
+from prometheus_client import registry as prometheus
+from prometheus_client.core import GaugeMetricFamily, Metric
+
+from batchmeta.definitions import registry
+from batchmeta.models import Job, Worker, clock
+from batchmeta.queue import overview
+from batchmeta.statuses import JobStatus
+
+BY_QUEUE = {
+    "depth": "Jobs that only lack a worker.",
+    "delayed": "Jobs that are not yet due.",
+    "blocked": "Jobs in line for a concurrency key.",
+    "running": "Jobs that have started and not ended.",
+    "workers": "Live workers that serve the queue.",
+    "paused": "1 while the queue is paused.",
+}
+
+
+class Collector(prometheus.Collector):
+    def collect(self) -> Iterable[Metric]:
+        yield from _queues()
+        expired, workers = Job.objects.expired().count(), Worker.objects.alive().count()
+        yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
+        yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
+        yield from _successes()
+
+
+def _queues() -> Iterator[Metric]:
+    states = overview.queue_states()
+    for name, description in BY_QUEUE.items():
+        values = {state.name: getattr(state, name) for state in states}
+        yield _gauge(f"queue_{name}", description, "queue", values)
+    waits = {s.name: s.oldest_wait.total_seconds() if s.oldest_wait else 0 for s in states}
+    description = "The longest that a job has waited since it became due."
+    yield _gauge("queue_oldest_wait_seconds", description, "queue", waits)
+
+
+def _successes() -> Iterator[Metric]:
+    names = sorted(registry.definitions)
+    completed = Job.objects.filter(status=JobStatus.COMPLETED).order_by("-completion_time")
+    latest = [Subquery(completed.filter(type=name).values("pk")[:1]) for name in names]
+    jobs = Job.objects.filter(pk__in=latest).values_list(
+        "type", "execution_time", "completion_time"
+    )
+    # Zero, and not absent, so that an alert on its age also fires for a job that never succeeded.
+    ends, durations = dict.fromkeys(names, 0.0), {}
+    for name, start, end in jobs:
+        if start and end:
+            ends[name] = clock.aware(end).timestamp()
+            durations[name] = ends[name] - clock.aware(start).timestamp()
+    description = "When the job last completed, or 0."
+    yield _gauge("job_last_success_timestamp_seconds", description, "type", ends)
+    description = "How long the attempt that last completed ran."
+    yield _gauge("job_last_success_duration_seconds", description, "type", durations)
+
+
+def _gauge(name: str, description: str, label: str, values: Mapping[str, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"batchmeta_{name}", description, labels=[label])
+    for key, value in values.items():
+        gauge.add_metric([key], value)
+    return gauge

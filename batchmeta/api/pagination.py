@@ -1,0 +1,102 @@
+"""Every list is `{"next": URL or null, "results": […]}`."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.core import signing
+from rest_framework.pagination import BasePagination
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from batchmeta.api import limits, search
+from batchmeta.exceptions import InvalidParameters
+
+
+class Whole(BasePagination):
+    """For lists that are as short as the site's code and processes."""
+
+    next: str | None = None
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
+        return list(queryset)
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"next": self.next, "results": data})
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        link = "The next page. Follow it until it is null, even past a page that is short or empty."
+        return {
+            "type": "object",
+            "required": ["next", "results"],
+            "properties": {
+                "next": {"type": "string", "nullable": True, "description": link},
+                "results": schema,
+            },
+        }
+
+
+class NewestFirst(Whole):
+    """Pages by key, with no count and no offset. Cursors are signed, so only ours are read."""
+
+    order, beyond = "-pk", "pk__lt"
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
+        signer = signing.Signer(salt=f"batchmeta.api.{queryset.model.__name__}", sep=".")
+        cursor = request.query_params.get("cursor")
+        try:
+            after = signer.unsign_object(cursor) if cursor else None
+        except signing.BadSignature:
+            raise InvalidParameters({"cursor": "It is not a cursor of this list"}) from None
+        rows, last = self.page(queryset, after, _size(request), view)
+        if last is not None:
+            url = request.build_absolute_uri()
+            self.next = replace_query_param(url, "cursor", signer.sign_object(last))
+        return rows
+
+    def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        if after is not None:
+            queryset = queryset.filter(**{self.beyond: after})
+        rows = list(queryset.order_by(self.order)[: size + 1])
+        return rows[:size], rows[size - 1].pk if len(rows) > size else None
+
+    def get_schema_operation_parameters(self, view: Any) -> list[Any]:
+        size = {"minimum": 1, "maximum": limits.MAX_PAGE_SIZE, "default": limits.PAGE_SIZE}
+        return [
+            {"name": "cursor", "in": "query", "schema": {"type": "string"}},
+            {"name": "page_size", "in": "query", "schema": {"type": "integer", **size}},
+        ]
+
+
+class OldestFirst(NewestFirst):
+    order, beyond = "pk", "pk__gt"
+
+
+class StepPages(NewestFirst):
+    """Only a step's execution has an index, so other filters get a window, as those of jobs do."""
+
+    def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        if not view.filters or view.filters.keys() & {"execution_id", "instance_id"}:
+            return super().page(queryset, after, size, view)
+        steps = queryset.model.objects.order_by("-pk").values_list("pk", flat=True)
+        ahead = steps if after is None else steps.filter(pk__lt=after)
+        edge = next(iter(ahead[search.WINDOW : search.WINDOW + 1]), None)
+        window = queryset if edge is None else queryset.filter(pk__gte=edge)
+        rows, last = super().page(window, after, size, view)
+        return rows, edge if last is None else last
+
+
+class JobPages(NewestFirst):
+    def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        start = after and (datetime.fromisoformat(after[0]), after[1])
+        jobs, last = search.page(queryset, view.filters, start, size)
+        return jobs, last and (last[0].isoformat(), last[1])
+
+
+def _size(request: Any) -> int:
+    field = forms.IntegerField(min_value=1, max_value=limits.MAX_PAGE_SIZE)
+    try:
+        size: int = field.clean(request.query_params.get("page_size", limits.PAGE_SIZE))
+    except forms.ValidationError as error:
+        raise InvalidParameters({"page_size": error.messages[0]}) from None
+    return size

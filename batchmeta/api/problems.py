@@ -1,0 +1,111 @@
+"""Errors as the problem details of RFC 9457, each with a stable code."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any
+
+from django.core import exceptions as django
+from django.db import DatabaseError
+from django.http import Http404, JsonResponse
+from rest_framework import exceptions as drf
+
+from batchmeta import exceptions, text
+from batchmeta.databases import dialect
+
+MEDIA_TYPE = "application/problem+json"
+MAX_ERRORS = 100
+
+
+class TooLarge(Exception):
+    """The request is past one of the API's limits."""
+
+
+# The first class that matches gives the status and the code.
+KINDS: Mapping[type[Exception], tuple[int, str]] = {
+    exceptions.ParametersTooLarge: (413, "too_large"),
+    TooLarge: (413, "too_large"),
+    django.RequestDataTooBig: (413, "too_large"),
+    django.TooManyFieldsSent: (413, "too_large"),
+    django.TooManyFilesSent: (413, "too_large"),
+    exceptions.InvalidParameters: (400, "invalid"),
+    drf.ValidationError: (400, "invalid"),
+    drf.ParseError: (400, "malformed"),
+    drf.NotAuthenticated: (401, "not_authenticated"),
+    drf.AuthenticationFailed: (401, "not_authenticated"),
+    drf.PermissionDenied: (403, "permission_denied"),
+    django.PermissionDenied: (403, "permission_denied"),
+    exceptions.NotFound: (404, "not_found"),
+    Http404: (404, "not_found"),
+    drf.MethodNotAllowed: (405, "method_not_allowed"),
+    exceptions.IllegalTransition: (409, "illegal_transition"),
+    exceptions.IdempotencyConflict: (409, "idempotency_conflict"),
+    exceptions.ConcurrencyKeyActive: (409, "concurrency_key_active"),
+    exceptions.JobAlreadyRunning: (409, "job_already_running"),
+    exceptions.JobAbandoned: (409, "job_abandoned"),
+    exceptions.JobAlreadyComplete: (409, "job_already_complete"),
+    exceptions.JobNotRestartable: (409, "job_not_restartable"),
+    exceptions.JobStateUnknown: (409, "job_state_unknown"),
+    exceptions.InvalidContext: (409, "invalid_context"),
+    drf.UnsupportedMediaType: (415, "unsupported_media_type"),
+    exceptions.Unsupported: (501, "unsupported"),
+}
+BUSY = (503, "busy")
+CODES = list(dict.fromkeys(code for _, code in (*KINDS.values(), BUSY)))
+
+
+def respond(error: Exception, context: Any = None) -> JsonResponse | None:
+    """The exception handler. What it does not know is a bug, and is left to Django."""
+    if isinstance(error, DatabaseError) and dialect().is_contention(error):
+        return _response(*BUSY, "The database is busy. Try again.", {}, {"Retry-After": "1"})
+    kind = next((kind for base, kind in KINDS.items() if isinstance(error, base)), None)
+    if kind is None:
+        return None
+    errors = _errors(error)
+    detail = "; ".join(f"{field}: {message}" for field, message in errors.items()) or str(error)
+    challenge = getattr(error, "auth_header", None)
+    # DRF turns a 401 into a 403 where the authentication class has no challenge to offer.
+    status = getattr(error, "status_code", kind[0])
+    headers = {"WWW-Authenticate": challenge} if challenge else {}
+    return _response(status, kind[1], detail, errors, headers)
+
+
+@contextmanager
+def within(prefix: str) -> Iterator[None]:
+    """Name the fields that fail in the block by their place in the request."""
+    try:
+        yield
+    except exceptions.InvalidParameters as error:
+        raise type(error)({f"{prefix}.{f}": m for f, m in error.errors.items()}) from None
+
+
+def field_errors(detail: Any, path: str = "") -> dict[str, str]:
+    """Flatten the errors of a serializer or a form to the first message of each field."""
+    if not isinstance(detail, Mapping):
+        return {path: str(detail[0])}
+    inner = (field_errors(value, f"{path}.{key}".lstrip(".")) for key, value in detail.items())
+    return {field: message for errors in inner for field, message in errors.items()}
+
+
+def _errors(error: Exception) -> dict[str, str]:
+    found: Mapping[str, str] = {}
+    if isinstance(error, exceptions.InvalidParameters):
+        found = error.errors
+    elif isinstance(error, drf.ValidationError):
+        found = field_errors(error.detail)
+    first = list(found.items())[:MAX_ERRORS]
+    return {text.clean(field, 200): text.clean(message, 500) for field, message in first}
+
+
+def _response(
+    status: int, code: str, detail: str, errors: dict[str, str], headers: dict[str, str]
+) -> JsonResponse:
+    body = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": code,
+        "detail": text.clean(detail, 1000),
+        "errors": errors,
+    }
+    return JsonResponse(body, status=status, headers=headers, content_type=MEDIA_TYPE)

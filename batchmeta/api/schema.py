@@ -1,0 +1,141 @@
+"""The OpenAPI document, made without the host's DEFAULT_SCHEMA_CLASS and SPECTACULAR_SETTINGS."""
+
+import threading
+from functools import cache
+from typing import Any
+
+from drf_spectacular import generators, openapi
+from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+
+from batchmeta.api import launching, problems
+from batchmeta.api.serializers import requests, runtime
+from batchmeta.statuses import BatchStatus, JobStatus
+
+DESCRIPTION = """\
+Find a job's name and the JSON Schema of its parameters under `/definitions/`, enqueue it with
+`POST /jobs/`, and poll `/jobs/{job_id}/` until `finished` is true. `state` then says how it ended.
+Times are UTC. Every error is a `Problem` with a stable `code`."""
+
+SETTINGS = {
+    **{
+        name: value
+        for name, value in SPECTACULAR_DEFAULTS.items()
+        if not name.startswith("SERVE_") and name != "DEFAULT_GENERATOR_CLASS"
+    },
+    "TITLE": "batchmeta",
+    "VERSION": "1",
+    "DESCRIPTION": DESCRIPTION,
+    "SCHEMA_PATH_PREFIX": "/",
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "ENUM_NAME_OVERRIDES": {"JobStatus": JobStatus.values, "BatchStatus": BatchStatus.values},
+    "PATH_CONVERTER_OVERRIDES": {"int": {"type": "integer", "format": "int64", "minimum": 0}},
+}
+
+BODIES = {"create": requests.Launch, "bulk": requests.BulkLaunch, "recover": requests.Recovery}
+LISTS = ("list", "attempts", "outcomes", "skips")
+LAUNCHES = ("create", "bulk")
+PROBLEMS = {
+    400: "The request is malformed, or `errors` names what is invalid.",
+    401: "The caller is not authenticated.",
+    403: "The caller lacks a permission.",
+    404: "There is no such thing.",
+    409: "Its state, or another job's key, does not allow this.",
+    413: "The request is past a limit.",
+    415: "The body's type or character set is not supported.",
+    501: "The site keeps history outside its SQL database.",
+    503: "The database is busy. Try again.",
+}
+PARTS = (
+    "A parameter is a part named `payload.NAME`: a file for a `File`, repeated for a list of them, "
+    "and otherwise text, with lists and objects as JSON."
+)
+
+_generating = threading.Lock()
+
+
+@cache
+def document(routes: tuple[Any, ...]) -> dict[str, Any]:
+    # drf-spectacular's settings are global.
+    with _generating, patched_settings(SETTINGS):
+        schema: dict[str, Any] = Generator(patterns=list(routes)).get_schema(public=True)
+    return schema
+
+
+class Endpoints(generators.EndpointEnumerator):
+    def should_include_endpoint(self, path: str, callback: Any) -> bool:
+        return True
+
+
+class Generator(generators.SchemaGenerator):
+    endpoint_inspector_cls = Endpoints
+
+    def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
+        view = super().create_view(callback, method, request)
+        view.schema = Operation()
+        view.schema.view = view
+        return view
+
+
+class Operation(openapi.AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        operation: Any = super().get_operation(*args, **kwargs)
+        content = operation.get("requestBody", {}).get("content", {})
+        if form := content.get("multipart/form-data"):
+            fields = self._map_serializer(requests.Launch, "request")["properties"]
+            form["schema"] = {
+                "type": "object",
+                "description": PARTS,
+                "required": ["type"],
+                "properties": {name: field for name, field in fields.items() if name != "payload"},
+                "additionalProperties": {"type": "string", "format": "binary"},
+            }
+        return operation
+
+    @property
+    def action(self) -> str:
+        return str(self.view.action)  # type: ignore[attr-defined]
+
+    def get_operation_id(self) -> str:
+        return f"{self.get_tags()[0]}_{self.action}"
+
+    def get_request_serializer(self) -> Any:
+        return BODIES.get(self.action)
+
+    def get_response_serializers(self) -> Any:
+        responses: dict[Any, Any] = {}
+        if self.action == "read":
+            responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
+        else:
+            shape = self.view.get_serializer_class()  # type: ignore[attr-defined]
+            responses[200] = OpenApiResponse(shape(many=self.action in LISTS), "OK.")
+        if self.action in LAUNCHES:
+            responses[200] = OpenApiResponse(shape, "An earlier request enqueued it.")
+            responses[201] = OpenApiResponse(shape, "Enqueued.")
+        for status, meaning in PROBLEMS.items():
+            if self._can_answer(status):
+                responses[status, problems.MEDIA_TYPE] = OpenApiResponse(runtime.Problem, meaning)
+        return responses
+
+    def get_override_parameters(self) -> list[Any]:
+        if self.action not in LAUNCHES:
+            return []
+        meaning = "A repeat with this key gets the first request's job."
+        if self.action == "bulk":
+            meaning = "A job with no key of its own gets this one, followed by `:` and its index."
+        key = OpenApiParameter(launching.KEY_HEADER, str, "header", description=meaning)
+        url = OpenApiParameter(
+            "Location", str, "header", True, "The URL to poll.", response=[200, 201]
+        )
+        return [key, url] if self.action == "create" else [key]
+
+    def get_filter_backends(self) -> list[Any]:
+        return super().get_filter_backends() if self.view.filterset_class else []  # type: ignore[attr-defined]
+
+    def _is_list_view(self, serializer: Any = None) -> bool:
+        return self.action in LISTS
+
+    def _can_answer(self, status: int) -> bool:
+        if status == 404:
+            return "{" in self.path
+        return status != 409 or self.method == "POST" or self.action == "outcomes"

@@ -1,0 +1,86 @@
+"""Instances, executions and steps, from the repository's records."""
+
+from rest_framework import serializers
+
+from batchmeta.api.serializers.fields import Context, Long, Moment, Seconds, Shape
+from batchmeta.statuses import BatchStatus
+
+
+class Parameter(Shape):
+    name = serializers.CharField()
+    type = serializers.CharField(help_text="The Java class by which Spring Batch knows it.")
+    value = serializers.CharField()
+    identifying = serializers.BooleanField()
+
+
+class Counters(Shape):
+    read_count = Long()
+    write_count = Long()
+    filter_count = Long()
+    read_skip_count = Long()
+    process_skip_count = Long()
+    write_skip_count = Long()
+    skip_count = Long()
+    commit_count = Long()
+    rollback_count = Long()
+
+
+class Lifetime(Shape):
+    id = Long()
+    name = serializers.CharField()
+    status = serializers.ChoiceField(BatchStatus.values)
+    exit_code = serializers.CharField()
+    exit_message = serializers.CharField()
+    create_time = Moment()
+    start_time = Moment(allow_null=True)
+    end_time = Moment(allow_null=True)
+    last_updated = Moment(allow_null=True)
+    duration = Seconds(allow_null=True, help_text="In seconds.")
+
+
+class Step(Lifetime, Counters):
+    """A step's share of one execution."""
+
+    execution_id = Long()
+    context = Context()  # type: ignore[assignment]
+
+
+class Outcome(Counters):
+    """What a step had come to over all executions of the instance, up to this one."""
+
+    name = serializers.CharField()
+    status = serializers.ChoiceField(BatchStatus.values)
+    exit_code = serializers.CharField()
+    context = Context()  # type: ignore[assignment]
+
+
+class Execution(Lifetime):
+    name = serializers.CharField(source="instance.name")
+    instance_id = Long(source="instance.id")
+    job_id = serializers.UUIDField(allow_null=True, help_text="The attempt that made it.")
+    parameters = Parameter(many=True)
+    counters = Counters(help_text="Summed over its steps.")
+
+
+class ExecutionDetail(Execution):
+    context = Context()  # type: ignore[assignment]
+    steps = Step(many=True)
+
+
+class Instance(Shape):
+    id = Long()
+    name = serializers.CharField()
+    key = serializers.CharField()
+    last_execution_id = Long(allow_null=True)
+    status = serializers.ChoiceField(
+        BatchStatus.values, allow_null=True, help_text="Of its last execution."
+    )
+    parameters = Parameter(many=True, help_text="The identifying ones.")
+
+
+class SkippedItem(Shape):
+    phase = serializers.ChoiceField(["read", "process", "write"])
+    source = serializers.CharField()  # type: ignore[assignment]
+    line = Long()
+    item = serializers.JSONField(allow_null=True)
+    error = serializers.CharField()

@@ -1,0 +1,77 @@
+"""Rows of the queue. `secrets` and `parameters` hold secrets in the clear, and are never here."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from batchmeta.api.serializers.fields import Long, Moment, Object, Shape
+from batchmeta.models import Job as Row
+from batchmeta.statuses import FINISHED, JobStatus
+
+
+class Progress(Shape):
+    done = Long()
+    total = Long(allow_null=True)
+    message = serializers.CharField()
+
+
+class Attempt(Shape):
+    """What differs between the attempts of a lineage."""
+
+    job_id = serializers.UUIDField()
+    attempt_number = serializers.IntegerField()
+    status = serializers.ChoiceField(JobStatus.values)
+    queued_at = Moment()
+    not_before = Moment(allow_null=True)
+    execution_time = Moment(allow_null=True, help_text="When the attempt started.")
+    completion_time = Moment(allow_null=True)
+    worker_id = serializers.CharField(allow_null=True)
+    lease_expires_at = Moment(allow_null=True)
+    execution_id = Long(allow_null=True, help_text="Of a batch job.")
+    result = serializers.JSONField(allow_null=True)
+    progress = Progress(allow_null=True)
+    error_type = serializers.CharField()
+    reason = serializers.CharField(help_text="The error in one line.")
+    error = serializers.CharField()
+
+
+class Job(Attempt):
+    """One attempt to run a definition."""
+
+    root_job_id = serializers.UUIDField(help_text="The `job_id` of the lineage's first attempt.")
+    type = serializers.CharField()
+    payload = Object(help_text="The parameters, with secrets masked.")
+    queue = serializers.CharField()
+    priority = serializers.IntegerField()
+    idempotency_key = serializers.CharField(allow_null=True)
+    concurrency_key = serializers.CharField(allow_null=True)
+    scheduled_for = Moment(allow_null=True)
+
+
+class JobDetail(Job):
+    """A job, and how far its lineage has got."""
+
+    state = serializers.ChoiceField(
+        JobStatus.values, source="latest.status", help_text="The latest attempt's status."
+    )
+    finished = serializers.SerializerMethodField(help_text="Whether the lineage has ended.")
+    result = serializers.JSONField(source="latest.result", allow_null=True)
+    progress = Progress(source="latest.progress", allow_null=True)
+    latest = Attempt()
+
+    def to_representation(self, instance: Row) -> dict[str, Any]:
+        # One read, so that the state and the result belong together.
+        vars(instance)["latest"] = instance.current()
+        return super().to_representation(instance)
+
+    def get_finished(self, job: Any) -> bool:
+        return job.latest.status in FINISHED
+
+
+class Receipt(Shape):
+    job_id = serializers.UUIDField()
+    created = serializers.BooleanField(help_text="False for the job of an earlier request.")
+
+
+class Receipts(Shape):
+    results = Receipt(many=True, help_text="In the order of the request.")

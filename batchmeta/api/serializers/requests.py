@@ -1,0 +1,70 @@
+"""The bodies of requests."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from batchmeta.api import limits
+from batchmeta.api.serializers.fields import Object, Shape
+
+
+def _key(help_text: str) -> serializers.CharField:
+    return serializers.CharField(
+        required=False, allow_null=True, max_length=255, trim_whitespace=False, help_text=help_text
+    )
+
+
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string", "format": "date-time"}]})
+class RunAfter(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        if type(data) not in (int, float, str):
+            raise serializers.ValidationError("It must be a number of seconds or a time.")
+        # A form sends its number as text, which would pass for a Unix time.
+        with suppress(ValueError, OverflowError):
+            return timedelta(seconds=float(data))
+        if not isinstance(data, str):
+            raise serializers.ValidationError("The delay is too long.")
+        with suppress(ValueError):
+            return datetime.fromisoformat(data)
+        raise serializers.ValidationError("Write a time as 2026-01-31T18:00:00Z.")
+
+
+class Body(Shape):
+    def to_internal_value(self, data: Any) -> Any:
+        if unknown := [name for name in data if name not in self.fields]:
+            raise serializers.ValidationError(
+                {name: ["There is no such field."] for name in unknown}
+            )
+        return super().to_internal_value(data)
+
+
+class Launch(Body):
+    """An option that is left out takes the definition's default."""
+
+    type = serializers.CharField(
+        max_length=100, trim_whitespace=False, help_text="The name of a definition."
+    )
+    payload = Object(required=False, help_text="Parameters that fit the definition's `schema`.")
+    queue = serializers.CharField(required=False, max_length=100, trim_whitespace=False)
+    priority = serializers.IntegerField(
+        required=False, min_value=-(2**31), max_value=2**31 - 1, help_text="Higher runs first."
+    )
+    run_after = RunAfter(required=False, allow_null=True, help_text="Seconds from now, or a time.")
+    idempotency_key = _key("A repeat with this key gets the first request's job.")
+    concurrency_key = _key("Jobs that share this key run one at a time.")
+    if_active = serializers.ChoiceField(
+        ["wait", "reject"],
+        required=False,
+        help_text="For when another job has the concurrency key.",
+    )
+
+
+class BulkLaunch(Body):
+    jobs = serializers.ListField(child=Launch(), max_length=limits.MAX_BULK_JOBS)
+
+
+class Recovery(Body):
+    force = serializers.BooleanField(default=False, help_text="Even while its lease is valid.")

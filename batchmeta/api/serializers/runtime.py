@@ -1,0 +1,70 @@
+"""Definitions, queues, workers, schedules and problems."""
+
+from rest_framework import serializers
+
+from batchmeta.api.problems import CODES
+from batchmeta.api.serializers.fields import Moment, Object, Seconds, Shape
+
+
+def _names(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text)
+
+
+class Definition(Shape):
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(["plain", "batch"])
+    description = serializers.CharField()
+    schema = Object(help_text="The JSON Schema (2020-12) of `payload`.")
+    identifying = _names("The parameters that tell a batch job's instances apart.")
+    queue = serializers.CharField()
+    priority = serializers.IntegerField()
+    may_launch = serializers.BooleanField(help_text="Whether the caller may.")
+
+
+class Queue(Shape):
+    name = serializers.CharField()
+    paused = serializers.BooleanField()
+    depth = serializers.IntegerField(help_text="Jobs that only lack a worker.")
+    oldest_wait = Seconds(allow_null=True, help_text="The longest that one of those has waited.")
+    delayed = serializers.IntegerField(help_text="Jobs that are not yet due.")
+    blocked = serializers.IntegerField(help_text="Jobs in line for a concurrency key.")
+    running = serializers.IntegerField()
+    workers = serializers.IntegerField()
+    unserved = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Ready jobs that no live worker knows, by name."
+    )
+
+
+class Worker(Shape):
+    id = serializers.CharField()
+    host = serializers.CharField()
+    pid = serializers.IntegerField()
+    version = serializers.CharField()
+    threads = serializers.IntegerField()
+    queues = _names("Empty for every queue.")
+    types = _names("The jobs that it knows.")
+    started_at = Moment()
+    heartbeat_at = Moment()
+
+
+class Schedule(Shape):
+    type = serializers.CharField()
+    expression = serializers.CharField()
+    zone = serializers.CharField()
+    params = Object()
+    next_tick = Moment()
+    last_tick = Moment(allow_null=True)
+    last_job_id = serializers.UUIDField(allow_null=True)
+
+
+class Problem(Shape):
+    """The problem details of RFC 9457."""
+
+    type = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    code = serializers.ChoiceField(CODES, help_text="Stable, and meant for programs.")
+    detail = serializers.CharField()
+    errors = serializers.DictField(  # type: ignore[assignment]
+        child=serializers.CharField(), help_text="What is wrong with each field, by its path."
+    )

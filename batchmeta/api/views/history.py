@@ -1,0 +1,118 @@
+from typing import Any
+
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batchmeta import operations
+from batchmeta.api import filters, launching, summaries
+from batchmeta.api.pagination import NewestFirst, OldestFirst, StepPages, Whole
+from batchmeta.api.serializers import history, jobs, requests
+from batchmeta.api.views.base import Resource
+from batchmeta.exceptions import NotFound
+from batchmeta.models import (
+    JobExecution,
+    JobInstance,
+    StepExecution,
+)
+from batchmeta.repository import get_repository, rows
+from batchmeta.repository.records import Execution
+
+
+class History(Resource):
+    lookup_field = "id"
+    lookup_value_converter = "int"
+    pagination_class: Any = NewestFirst
+
+    def find(self, id: int) -> Any:
+        if row := self.get_queryset().filter(pk=id).first():
+            return row
+        raise NotFound(f"There is no {self.basename} {id}.")
+
+
+class Instances(History):
+    queryset = JobInstance.objects.all()
+    view_permission = "batchmeta.view_jobinstance"
+    filterset_class = filters.InstanceFilter
+    serializer_class = history.Instance
+
+    def list(self, request: Request) -> Response:
+        """List instances, newest first."""
+        return self.listing(self.filter_queryset(self.get_queryset()), summaries.instances)
+
+    def retrieve(self, request: Request, id: int) -> Response:
+        """Get an instance."""
+        return self.answer(*summaries.instances([self.find(id)]))
+
+
+class Executions(History):
+    queryset = JobExecution.objects.all()
+    view_permission = "batchmeta.view_jobexecution"
+    filterset_class = filters.ExecutionFilter
+    serializer_class = history.ExecutionDetail
+    shapes = {"list": history.Execution, "outcomes": history.Outcome, "restart": jobs.JobDetail}
+
+    def list(self, request: Request) -> Response:
+        """List executions, newest first."""
+        found = self.filter_queryset(self.get_queryset()).only("pk")
+        return self.listing(found, lambda page: summaries.execution_page([row.pk for row in page]))
+
+    def retrieve(self, request: Request, id: int) -> Response:
+        """Get an execution with its context and its steps."""
+        if execution := get_repository().execution(id):
+            return self._detail(execution)
+        raise NotFound(f"There is no execution {id}.")
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=Whole)
+    def outcomes(self, request: Request, id: int) -> Response:
+        """List each step's totals over all executions of the instance, up to this one."""
+        return self.listing(operations.outcomes(id))
+
+    @action(["post"], detail=True)
+    def stop(self, request: Request, id: int) -> Response:
+        """Ask a running execution to stop at its next chunk."""
+        return self._detail(operations.stop(id))
+
+    @action(["post"], detail=True)
+    def restart(self, request: Request, id: int) -> Response:
+        """Enqueue the next attempt at a failed or stopped execution's instance."""
+        return self.answer(operations.restart(id))
+
+    @action(["post"], detail=True)
+    def abandon(self, request: Request, id: int) -> Response:
+        """Close a failed or stopped execution's instance for good."""
+        return self._detail(operations.abandon(id))
+
+    @action(["post"], detail=True)
+    def recover(self, request: Request, id: int) -> Response:
+        """End a running execution whose process is dead, so that its instance can go on."""
+        body = requests.Recovery(data=launching.body_of(request))
+        body.is_valid(raise_exception=True)
+        return self._detail(operations.recover(id, **body.validated_data))
+
+    def _detail(self, execution: Execution) -> Response:
+        return self.answer(*summaries.executions([execution]))
+
+
+class Steps(History):
+    queryset = StepExecution.objects.prefetch_related("context")
+    view_permission = "batchmeta.view_stepexecution"
+    filterset_class = filters.StepFilter
+    pagination_class = StepPages
+    serializer_class = history.Step
+    shapes = {"skips": history.SkippedItem}
+
+    def list(self, request: Request) -> Response:
+        """List steps, newest first."""
+        found = self.filter_queryset(self.get_queryset())
+        return self.listing(found, lambda page: [rows.to_step(row) for row in page])
+
+    def retrieve(self, request: Request, id: int) -> Response:
+        """Get a step."""
+        return self.answer(rows.to_step(self.find(id)))
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
+    def skips(self, request: Request, id: int) -> Response:
+        """List the items that a step set aside, in order."""
+        skipped = self.find(id).skips.all()
+        return self.listing(skipped, lambda page: [rows.to_skipped(row) for row in page])

@@ -1,0 +1,83 @@
+from typing import Any
+from uuid import UUID
+
+from django.urls import reverse
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batchmeta import operations
+from batchmeta.api import access, launching, media
+from batchmeta.api.filters import JobFilter
+from batchmeta.api.pagination import JobPages, OldestFirst
+from batchmeta.api.serializers import jobs
+from batchmeta.api.views.base import Resource
+from batchmeta.databases import dialect
+from batchmeta.models import Job
+from batchmeta.queue import lineages
+
+
+class Jobs(Resource):
+    queryset = Job.objects.defer("secrets")
+    lookup_field = "job_id"
+    lookup_value_converter = "uuid"
+    parser_classes = [media.JsonParser, media.MultipartParser]
+    filterset_class = JobFilter
+    pagination_class = JobPages
+    serializer_class = jobs.JobDetail
+    shapes = {"list": jobs.Job, "attempts": jobs.Attempt, "bulk": jobs.Receipts}
+
+    def admits(self, user: Any) -> bool:
+        if self.action in ("create", "bulk"):
+            return access.may_launch_any(user)
+        if self.action == "list":
+            return bool(user.has_perm(access.VIEW_JOB))
+        return access.may_follow_any(user)
+
+    def list(self, request: Request) -> Response:
+        """List attempts, the last queued first."""
+        return self.listing(self.filter_queryset(self.get_queryset()))
+
+    def create(self, request: Request) -> Response:
+        """Enqueue a job.
+
+        A repeated idempotency key, or a batch instance that is under way, gives 200 and that job.
+        """
+        job, created = operations.enqueue(launching.one(request))
+        url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]
+        headers = {"Location": request.build_absolute_uri(url)}
+        return self.answer(job, status=201 if created else 200, headers=headers)
+
+    @action(["post"], detail=False, parser_classes=[media.JsonParser])
+    def bulk(self, request: Request) -> Response:
+        """Enqueue many jobs: all of them, or none. The status is 200 if none of them is new."""
+        wishes = launching.many(request)
+        answers = dialect().transact(lambda: operations.enqueue_many(wishes))
+        results = [{"job_id": job.job_id, "created": created} for job, created in answers]
+        return self.answer({"results": results}, status=201 if any(c for _, c in answers) else 200)
+
+    def retrieve(self, request: Request, job_id: UUID) -> Response:
+        """Get a job with the state of its lineage. Poll this until `finished` is true."""
+        return self.answer(self._find(job_id))
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
+    def attempts(self, request: Request, job_id: UUID) -> Response:
+        """List the attempts of the job's lineage, in order."""
+        return self.listing(Job.objects.attempts(self._find(job_id).root_job_id))
+
+    @action(["post"], detail=True)
+    def cancel(self, request: Request, job_id: UUID) -> Response:
+        """Cancel a waiting lineage at once, or ask a running one to stop."""
+        return self.answer(operations.cancel(self._find(job_id).job_id))
+
+    @action(["post"], detail=True)
+    def retry(self, request: Request, job_id: UUID) -> Response:
+        """Add an attempt to a failed or cancelled lineage."""
+        return self.answer(operations.retry(self._find(job_id).job_id))
+
+    def _find(self, job_id: UUID) -> Job:
+        job = lineages.find(job_id)
+        if not access.may_follow(self.request.user, job.type):
+            raise PermissionDenied
+        return job

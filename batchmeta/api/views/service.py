@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpResponse
+from prometheus_client.exposition import choose_encoder
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batchmeta.api import metrics, schema
+from batchmeta.api.views.base import Resource
+from batchmeta.exceptions import NotFound
+
+
+class Metrics(Resource):
+    view_permission = "batchmeta.view_queue"
+
+    def read(self, request: Request) -> HttpResponse:
+        """Get the metrics in Prometheus's text format."""
+        encode, content_type = choose_encoder("text/plain")
+        return HttpResponse(encode(metrics.Collector()), content_type=content_type)
+
+
+class Service(Resource):
+    needs_database = False
+
+    def admits(self, user: Any) -> bool:
+        return bool(user.has_module_perms("batchmeta"))
+
+
+class Schema(Service):
+    routes: Sequence[Any] = ()
+
+    def read(self, request: Request) -> Response:
+        root = request.build_absolute_uri("..").rstrip("/")
+        return Response({**schema.document(tuple(self.routes)), "servers": [{"url": root}]})
+
+
+class Elsewhere(Service):
+    """Answers for every other path, which Django would do with a page or a redirect."""
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        raise NotFound("There is no such route. Each ends with a slash, and schema/ lists them.")
+
+    read = http_method_not_allowed

@@ -1,0 +1,111 @@
+from uuid import uuid4
+
+import pytest
+from django.contrib.auth.models import Permission
+
+from batchmeta import testing
+from batchmeta.api import schema, urls
+from batchmeta.models import Job
+from tests.api.conftest import ROOT, Caller, ok, problem
+
+EXECUTION = "view_jobexecution"
+NEEDS = {
+    "GET definitions/": ["view_job"],
+    "GET definitions/{name}/": ["view_job"],
+    "GET jobs/": ["view_job"],
+    "POST jobs/": ["launch_job"],
+    "POST jobs/bulk/": ["launch_job"],
+    "GET jobs/{job_id}/": ["view_job"],
+    "GET jobs/{job_id}/attempts/": ["view_job"],
+    "POST jobs/{job_id}/cancel/": ["view_job", "cancel_job"],
+    "POST jobs/{job_id}/retry/": ["view_job", "retry_job"],
+    "GET instances/": ["view_jobinstance"],
+    "GET instances/{id}/": ["view_jobinstance"],
+    "GET executions/": [EXECUTION],
+    "GET executions/{id}/": [EXECUTION],
+    "GET executions/{id}/outcomes/": [EXECUTION],
+    "POST executions/{id}/stop/": [EXECUTION, "stop_jobexecution"],
+    "POST executions/{id}/restart/": [EXECUTION, "restart_jobexecution"],
+    "POST executions/{id}/abandon/": [EXECUTION, "abandon_jobexecution"],
+    "POST executions/{id}/recover/": [EXECUTION, "recover_jobexecution"],
+    "GET steps/": ["view_stepexecution"],
+    "GET steps/{id}/": ["view_stepexecution"],
+    "GET steps/{id}/skips/": ["view_stepexecution"],
+    "GET queues/": ["view_queue"],
+    "GET queues/{name}/": ["view_queue"],
+    "POST queues/{name}/pause/": ["view_queue", "pause_queue"],
+    "POST queues/{name}/resume/": ["view_queue", "resume_queue"],
+    "GET workers/": ["view_worker"],
+    "GET schedules/": ["view_schedule"],
+    "GET metrics/": ["view_queue"],
+}
+
+
+def call(who, route):
+    method, path = route.split()
+    return who.client.generic(method, ROOT + path.format(name="x", id=1, job_id=uuid4()))
+
+
+@pytest.mark.once
+def test_every_route_is_in_the_table():
+    paths = schema.document(tuple(urls.routes))["paths"]
+    assert {f"{m.upper()} {path[1:]}" for path in paths for m in paths[path]} == set(NEEDS)
+
+
+@pytest.mark.parametrize("route", [*NEEDS, "GET schema/", "GET elsewhere/", "DELETE jobs/"])
+def test_anonymous_and_unprivileged_callers_are_refused(caller, route):
+    for stranger in (Caller(), Caller("wrong"), caller(is_superuser=True, is_active=False)):
+        response = call(stranger, route)
+        problem(response, 401, "not_authenticated")
+        assert response["WWW-Authenticate"] == "Token"
+    problem(call(caller(), route), 403, "permission_denied")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(("route", "needs"), NEEDS.items())
+def test_a_route_needs_its_own_permissions_and_no_other(caller, route, needs):
+    assert call(caller(*needs), route).status_code in (200, 400, 404)
+    ours = Permission.objects.filter(content_type__app_label="batchmeta")
+    others = ours.exclude(codename__startswith="launch_job").values_list("codename", flat=True)
+    for lacking in needs:
+        problem(call(caller(*others.exclude(codename=lacking)), route), 403, "permission_denied")
+
+
+def test_a_caller_limited_to_one_name_launches_and_follows_only_that(caller, double, tally):
+    service, other = caller("launch_job_double"), tally.enqueue(label="a")
+    assert service.each("name", "definitions/") == ["double"]
+    problem(service.get("definitions/tally/"), 404, "not_found")
+
+    own = ok(service.launch("double", {"number": 4}), 201)["job_id"]
+    testing.drain()
+    assert ok(service.get(f"jobs/{own}/"))["result"] == 8
+    assert service.each("job_id", f"jobs/{own}/attempts/") == [own]
+
+    mixed = [{"type": "double", "payload": {"number": 1}}, {"type": "tally"}]
+    for response in (
+        service.launch("tally", {"label": "b"}),
+        service.launch("unknown"),
+        service.post("jobs/bulk/", {"jobs": mixed}),
+        service.get(f"jobs/{other.job_id}/"),
+        service.get(f"jobs/{other.job_id}/attempts/"),
+        service.get("jobs/"),
+        service.post(f"jobs/{own}/retry/"),
+    ):
+        problem(response, 403, "permission_denied")
+    assert Job.objects.count() == 2
+
+
+def test_a_verb_reaches_only_the_jobs_that_its_holder_may_see(caller, double, tally):
+    service = caller("launch_job_double", "cancel_job")
+    own, other = double.enqueue(number=1), tally.enqueue(label="a")
+    assert ok(service.post(f"jobs/{own.job_id}/cancel/"))["state"] == "CANCELLED"
+    problem(service.post(f"jobs/{other.job_id}/cancel/"), 403, "permission_denied")
+    assert other.current().status == "QUEUED"
+
+
+def test_another_repository_is_a_clear_problem(api, settings):
+    settings.BATCHMETA = {"REPOSITORY": "batchmeta.repository.memory.MemoryRepository"}
+    for route in NEEDS:
+        if "definitions" not in route:
+            problem(call(api, route), 501, "unsupported")
+    assert api.each("name", "definitions/")
