@@ -1,17 +1,33 @@
 """Measures batchmeta on a throw-away PostgreSQL, and prints the results as Markdown."""
 
 import argparse
+import subprocess
 import sys
 import tempfile
 import time
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import report
 from benchmarks.lab import Lab
 from tests.support.postgres import Postgres
 
-SECTIONS = ["drain", "enqueue", "pickup"]
+TIMED = ["drain", "enqueue", "pickup", "csv", "growth", "resume", "scale"]
+COUNTED = ["idle", "memory", "plans"]
+# These start a server of their own, and have one size.
+PROGRAMS = [name for name in ("pages", "routes", "spring") if find_spec(f"benchmarks.{name}")]
+SECTIONS = TIMED + PROGRAMS + COUNTED
+
+
+def run(name, lab):
+    """Print a section, and say whether it has failed. A missed ratio is only reported."""
+    if name in PROGRAMS:
+        print(f"\n### `python -m benchmarks.{name}`\n", flush=True)
+        return subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]) != 0
+    section = import_module(f"benchmarks.sections.{name}")
+    print(f"\n### {section.__doc__}", flush=True)
+    return section.run(lab)
 
 
 def main():
@@ -25,15 +41,17 @@ def main():
     if options.rounds < 1 or not options.scale > 0:
         parser.error("--rounds and --scale must be positive")
 
+    failed = []
     with Postgres(durable=True) as server, tempfile.TemporaryDirectory() as scratch:
         lab = Lab(server, Path(scratch), options.rounds, options.scale)
         report.conditions(lab)
         for name in options.sections or SECTIONS:
-            section, began = import_module(f"benchmarks.sections.{name}"), time.monotonic()
-            print(f"\n### {section.__doc__}", flush=True)
-            section.run(lab)
+            began = time.monotonic()
+            if run(name, lab):
+                failed.append(name)
             print(f"Section {name} took {time.monotonic() - began:.0f} s.", file=sys.stderr)
+    return f"Failed: {', '.join(failed)}." if failed else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

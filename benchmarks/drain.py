@@ -7,14 +7,14 @@ from benchmarks.lab import cpu_seconds, family
 WAITING = "SELECT count(*) FROM pg_locks WHERE relation = %s::regclass AND NOT granted"
 
 
-def drain(database, count, *arguments, finished=None):
+def drain(database, count, *arguments, finished=None, processes=1):
     """Start-up is left out for all alike: the table is locked until the worker waits for it."""
     table = database.contender.table
     database.settle()
     with database.connect() as gate:
         gate.execute(f"BEGIN; LOCK TABLE {table} IN EXCLUSIVE MODE")
         with database.worker(*arguments) as worker:
-            database.wait_for(lambda: database.value(WAITING, table))
+            database.wait_for(lambda: database.value(WAITING, table) >= processes)
             before = cpu_seconds(family(worker)), cpu_seconds(database.backends())
             gate.execute("COMMIT")
             done, seconds = watch(database, count, finished)

@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 from contextlib import contextmanager, suppress
@@ -15,7 +16,8 @@ import psycopg
 
 from benchmarks.contenders import BATCHMETA, ROOT
 
-PATIENCE_SECONDS = 900
+BATCH = [sys.executable, "manage.py", "batch"]
+PATIENCE_SECONDS = 1800
 
 
 class Invalid(Exception):
@@ -34,6 +36,7 @@ class Lab:
         self.rounds = rounds
         self.scale = scale
         self._templates = {}
+        self._installing = threading.Lock()
         self._numbers = count()
 
     def scaled(self, size):
@@ -56,14 +59,21 @@ class Lab:
 
     @contextmanager
     def database(self, contender=BATCHMETA):
-        if contender not in self._templates:
-            template = self._create(contender, "template0")
-            template.call("install")
-            self._templates[contender] = template.name
+        with self._installing:
+            if contender not in self._templates:
+                template = self._create(contender, "template0")
+                template.call("install")
+                self._templates[contender] = template.name
         database = self._create(contender, self._templates[contender])
         with database.connect() as database.connection:
             yield database
         self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+    def server_log(self):
+        """Open the server's log at its present end."""
+        log = (self.server.directory / "server.log").open()
+        log.seek(0, os.SEEK_END)
+        return log
 
     def _create(self, contender, template):
         name = f"{contender.driver}_{next(self._numbers)}"
@@ -99,6 +109,11 @@ class Database:
     def value(self, sql, *parameters):
         return self.execute(sql, *parameters).fetchone()[0]
 
+    def configure(self, settings):
+        """Change settings for the connections that are opened from now on."""
+        for name, value in settings.items():
+            self.execute(f"ALTER DATABASE {self.name} SET {name} = '{value}'")
+
     def settle(self):
         """Leave the server no work from the preparation to do during the measurement."""
         self.execute("VACUUM ANALYZE")
@@ -113,9 +128,13 @@ class Database:
         command = self.command(verb, *arguments, driver=driver)
         return json.loads(subprocess.check_output(command, cwd=ROOT, env=self._environment))
 
+    def batch(self, *arguments):
+        command = [*BATCH, *arguments]
+        subprocess.check_output(command, cwd=ROOT, env=self._environment)
+
     def worker(self, *arguments):
         if self.contender is BATCHMETA:
-            return self.running([sys.executable, "manage.py", "batch", "worker", *arguments])
+            return self.running([*BATCH, "worker", *arguments])
         return self.running(self.command("work", *arguments))
 
     @contextmanager

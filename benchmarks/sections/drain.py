@@ -13,13 +13,14 @@ NOOP, INSERT = "batchmeta, sync no-op", "batchmeta, one ORM insert"
 TRIALS = {
     NOOP: (BATCHMETA, "noop", 20_000),
     "pgqueuer, sync no-op in a thread, batch 100": (PGQUEUER, "noop", 10_000, 100),
+    "pgqueuer, async no-op, batch 100": (PGQUEUER, "async_noop", 20_000, 100),
     "pgqueuer, async no-op, batch 1,000": (PGQUEUER, "async_noop", 20_000, 1000),
-    "procrastinate, sync no-op, concurrency 16": (PROCRASTINATE, "noop", 1000, 16),
+    "procrastinate, sync no-op, concurrency 4": (PROCRASTINATE, "noop", 1000, 4),
     "django-tasks-db, sync no-op": (TASKS_DB, "noop", 400),
     INSERT: (BATCHMETA, "insert", 4000),
-    "pgqueuer, one ORM insert in a thread, batch 100": (PGQUEUER, "insert", 4000, 100),
+    "pgqueuer, one ORM insert in a thread, batch 1,000": (PGQUEUER, "insert", 4000, 1000),
 }
-TARGETS = [None, (NOOP, 1.5), (NOOP, 1), (NOOP, 15), (NOOP, 15), None, (INSERT, 1.3)]
+TARGETS = [None, (NOOP, 1.5), (NOOP, 1), (NOOP, 1), (NOOP, 15), (NOOP, 15), None, (INSERT, 1.3)]
 
 
 def trial(lab, contender, job, count, *arguments):

@@ -1,6 +1,15 @@
-from batchmeta import job
+import time
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+
+from batchmeta import File, Retry, Run, Skip, batch_job, job
+from batchmeta.readers import CsvReader
+from batchmeta.writers import ModelWriter
 from benchmarks.drivers import report_delay
-from benchmarks.shop.models import Note
+from benchmarks.seed import PLAIN_JOBS
+from benchmarks.shop import trades
+from benchmarks.shop.models import Note, Trade
 
 
 @job
@@ -16,3 +25,33 @@ def insert(number: int) -> None:
 @job
 def ping(sent: float) -> None:
     report_delay(sent)
+
+
+@job
+def nap(number: int) -> None:
+    time.sleep(0.05)
+
+
+@job(retry=Retry(attempts=2, backoff=0))
+def fail() -> None:
+    raise OSError("The share is gone")
+
+
+@batch_job
+def import_trades(run: Run, file: File, typed: bool = False) -> None:
+    run.chunks(
+        "load",
+        reader=CsvReader(file),
+        processor=trades.typed if typed else None,
+        writer=ModelWriter(Trade),
+        chunk_size=1000,
+        skip=Skip(ValidationError, ValueError, IntegrityError, limit=None),
+    )
+
+
+def seeded(order_id: int) -> None:
+    pass
+
+
+for name in PLAIN_JOBS:
+    job(name=name)(seeded)
