@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -42,10 +43,14 @@ def main():
         parser.error("--rounds and --scale must be positive")
 
     failed = []
-    with Postgres(durable=True) as server, tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(server, Path(scratch), options.rounds, options.scale)
+    with (
+        Postgres(durable=True) as server,
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Lab(server, Path(scratch), options.rounds, options.scale)) as lab,
+    ):
         report.conditions(lab)
-        for name in options.sections or SECTIONS:
+        # Always in this order: `plans` changes the database that the two before it read.
+        for name in sorted(options.sections or SECTIONS, key=SECTIONS.index):
             began = time.monotonic()
             if run(name, lab):
                 failed.append(name)

@@ -8,7 +8,8 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from itertools import count
 
 import psutil
@@ -38,6 +39,7 @@ class Lab:
         self._templates = {}
         self._installing = threading.Lock()
         self._numbers = count()
+        self._kept = ExitStack()
 
     def scaled(self, size):
         return max(1, round(size * self.scale))
@@ -68,6 +70,17 @@ class Lab:
         with database.connect() as database.connection:
             yield database
         self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+    @cached_property
+    def seeded(self):
+        """A busy site's month: a million jobs. Sections share it, as it takes long to fill."""
+        database = self._kept.enter_context(self.database())
+        database.call("seed", self.scaled(1_000_000), 20 * self.scaled(5000), driver="queries")
+        database.execute("CHECKPOINT")
+        return database
+
+    def close(self):
+        self._kept.close()
 
     def server_log(self):
         """Open the server's log at its present end."""

@@ -11,16 +11,18 @@ ENDED = "SELECT count(*) FROM batch_jobs WHERE completion_time IS NOT NULL"
 
 
 def peak(database, worker, condition):
-    """Until `condition` holds, the most MB resident in one of the worker's processes, and in all."""
+    """The most MB resident in the largest process, and in all, until `condition` holds."""
     one = together = 0
 
     def sample():
         nonlocal one, together
-        sizes = [process.memory_info().rss / 1e6 for process in family(worker)]
-        one, together = max(one, *sizes), max(together, sum(sizes))
+        *others, largest = sorted(process.memory_full_info() for process in family(worker))
+        one = max(one, largest.rss / 1e6)
+        # The libraries that they share count once.
+        together = max(together, (largest.rss + sum(other.uss for other in others)) / 1e6)
         return condition()
 
-    database.wait_for(sample, lambda: 0.1)
+    database.wait_for(sample, lambda: 0.2)
     return one, together
 
 

@@ -107,10 +107,8 @@ def exercise(lab, database, plans):
 
 def run(lab):
     plans, jobs = Plans(lab), lab.scaled(1_000_000)
-    with lab.database() as database:
-        database.call("seed", jobs, 20 * lab.scaled(5000), driver="queries")
-        database.configure(AUTO_EXPLAIN)
-        exercise(lab, database, plans)
+    lab.seeded.configure(AUTO_EXPLAIN)
+    exercise(lab, lab.seeded, plans)
 
     rows, failed = [], False
     for work, entries in plans.found.items():
