@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 MAX_RECORD_SIZE = 1_000_000
 BLOCK = 1 << 16
+READ_AHEAD = 8192  # Of a TextIOWrapper.
 SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
 
 
@@ -109,12 +110,23 @@ class TextReader(FileReader[T]):
         self.encoding = "utf-8-sig" if codec == "utf-8" else codec
         self.max_record_size = max_record_size
         self._stored: IO[bytes] | None = None
+        self._lines: Lines | None = None
         self._size = 0
 
     def progress(self) -> float | None:
         if self._stored is None or not self._size:
             return None
-        return 1.0 if self._stored.closed else min(self._stored.tell() / self._size, 1.0)
+        if self._stored.closed:
+            return 1.0
+        done = self._stored.tell()
+        if self._lines and not self._is_compressed:
+            # Both are lower bounds. The characters handed out are the closer one in a small file.
+            done = max(self._lines.position()[0], done - READ_AHEAD)
+        return min(done / self._size, 1.0)
+
+    @property
+    def _is_compressed(self) -> bool:
+        return self.file.name.lower().endswith(".gz")
 
     @contextmanager
     def open_lines(self) -> Iterator[Lines]:
@@ -122,11 +134,11 @@ class TextReader(FileReader[T]):
             self._stored = stack.enter_context(open_file(self.file))
             self._size = self.file.size()
             binary: Any = self._stored
-            if self.file.name.lower().endswith(".gz"):
+            if self._is_compressed:
                 binary = gzip.GzipFile(fileobj=binary, mode="rb")
             # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
             text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
-            lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
+            self._lines = lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
             try:
                 yield lines
             except UnicodeError as error:

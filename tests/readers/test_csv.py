@@ -131,6 +131,11 @@ def test_gzip_in_a_storage(settings, tmp_path):
     assert reader.progress() == 1
 
 
+def test_progress_leaves_out_what_is_only_read_ahead(write):
+    reader = CsvReader(write("a,b\n1,2\n3,4\n5,6\n"))
+    assert [reader.progress() for _ in reader.read(None)] == [0.5, 0.75, 1]
+
+
 def test_bad_records_are_passed(write):
     reader = CsvReader(write('a,b\n1,2,3\n"x\ny",4\n5\n"6"7,8\n1,2,\n9,9\n'))
     results = read_all(reader)
