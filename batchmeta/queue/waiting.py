@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Q
+from django.db.models import Q, Subquery
 
 from batchmeta.models import Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
@@ -60,6 +60,8 @@ def _obstacles(job: Job) -> Iterator[Reason]:
 
 
 def _count_ahead(job: Job, line: JobQuerySet) -> int:
-    earlier = Q(queued_at__lt=job.queued_at) | Q(queued_at=job.queued_at, pk__lt=job.pk)
+    # As stored: SQLite compares times as text, and its clock writes fewer digits than Python.
+    queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at"))
+    earlier = Q(queued_at__lt=queued_at) | Q(queued_at=queued_at, pk__lt=job.pk)
     ahead = line.filter(Q(priority__gt=job.priority) | Q(earlier, priority=job.priority))
     return ahead.in_claim_order().values("pk")[:MOST_COUNTED].count()
