@@ -9,6 +9,7 @@ from django.urls import URLPattern
 
 from batchmeta import offers
 from batchmeta.admin import audit, search, skips, timeline, verbs
+from batchmeta.admin.lists import identifying, titled
 from batchmeta.engine import forecast
 from batchmeta.models import Job, JobExecution, StepExecution
 from batchmeta.queue import waiting
@@ -23,7 +24,7 @@ SKIPPED = F("read_skip_count") + F("process_skip_count") + F("write_skip_count")
 
 
 class ExecutionAdmin(verbs.OperablePages):
-    list_display = ["title", "state", "arguments", "started", "took", "written", "skipped"]
+    list_display = ["title", "state", "started", "took", "written", "skipped"]
     search_help_text = "An id, a name, part of a parameter's value, or name=value."
     statuses = BatchStatus.choices
     name_path, time_path = "job_instance__job_name", "create_time"
@@ -105,15 +106,11 @@ class ExecutionAdmin(verbs.OperablePages):
 
     @admin.display(description="Execution")
     def title(self, row: JobExecution) -> str:
-        return f"{row.job_instance.job_name} {row.pk}"
+        return titled(f"{row.job_instance.job_name} {row.pk}", identifying(row))
 
     @admin.display(description="Status")
     def state(self, row: JobExecution) -> str:
         return show.badge(row.status)
-
-    @admin.display(description="Parameters")
-    def arguments(self, row: JobExecution) -> str:
-        return show.brief({p.parameter_name: p.parameter_value for p in row.parameters.all()})
 
     def started(self, row: JobExecution) -> str:
         return show.moment(row.start_time)

@@ -32,7 +32,7 @@ class LaunchForm(forms.Form):
         for name, parameter in definition.signature.parameters.items():
             self.fields[name] = field = fields.for_parameter(parameter)
             if isinstance(definition, BatchDefinition) and name not in definition.identifying:
-                field.help_text = f"{field.help_text} It may differ on a restart.".strip()
+                field.help_text = f"{field.help_text} It does not identify the instance.".strip()
         self.fields |= {
             f"{OPTION}queue": forms.CharField(
                 label="Queue", required=False, initial=definition.options.queue

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from batchmeta.admin import search, timeline
-from batchmeta.admin.lists import ListPages
+from batchmeta.admin.lists import ListPages, identifying, titled
 from batchmeta.models import JobExecution, JobInstance
 from batchmeta.repository import get_repository
 from batchmeta.statuses import BatchStatus
@@ -15,7 +15,7 @@ from batchmeta.templatetags import batchmeta_admin as show
 
 
 class InstanceAdmin(ListPages):
-    list_display = ["title", "state", "arguments", "latest", "started"]
+    list_display = ["title", "state", "latest", "started"]
     search_help_text = "An id, a name, a key, part of a parameter's value, or name=value."
     statuses = BatchStatus.choices
     name_path, time_path = "job_name", "create_time"
@@ -50,19 +50,12 @@ class InstanceAdmin(ListPages):
         )
 
     @admin.display(description="Instance")
-    def title(self, row: JobInstance) -> str:
-        return f"{row.job_name} {row.pk}"
+    def title(self, row: Any) -> str:
+        return titled(f"{row.job_name} {row.pk}", next(map(identifying, row.latest_executions), {}))
 
     @admin.display(description="Status")
     def state(self, row: Any) -> str | None:
         return next((show.badge(execution.status) for execution in row.latest_executions), None)
-
-    @admin.display(description="Identifying parameters")
-    def arguments(self, row: Any) -> str:
-        parameters = [p for execution in row.latest_executions for p in execution.parameters.all()]
-        return show.brief(
-            {p.parameter_name: p.parameter_value for p in parameters if p.identifying == "Y"}
-        )
 
     @admin.display(description="Latest execution")
     def latest(self, row: Any) -> str | None:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 
 from batchmeta import offers
 from batchmeta.admin import audit, filters, search, verbs
+from batchmeta.admin.lists import titled
 from batchmeta.models import Job, JobExecution
 from batchmeta.queue import waiting
 from batchmeta.statuses import LIVE, JobStatus
@@ -18,11 +19,11 @@ ATTEMPTS_SHOWN = 100
 
 
 class JobAdmin(verbs.OperablePages):
-    list_display = ["title", "state", "arguments", "attempt", "queued", "took", "ran_as"]
+    list_display = ["title", "state", "attempt", "queued", "took", "ran_as"]
     list_filter = [*verbs.OperablePages.list_filter, filters.QueueFilter]
     search_help_text = (
         "An id or a key. Part of a parameter's value, or name=value, is looked for in the newest "
-        f"{search.PAYLOADS_SEARCHED:,} jobs that the filters leave."
+        f"{search.MOST_SEARCHED:,} jobs that the filters leave."
     )
     statuses = JobStatus.choices
     name_path, time_path = "type", "queued_at"
@@ -80,15 +81,11 @@ class JobAdmin(verbs.OperablePages):
 
     @admin.display(description="Job")
     def title(self, row: Job) -> str:
-        return f"{row.type} {row.pk}"
+        return titled(f"{row.type} {row.pk}", row.payload)
 
     @admin.display(description="Status")
     def state(self, row: Job) -> str:
         return show.badge(row.status)
-
-    @admin.display(description="Parameters")
-    def arguments(self, row: Job) -> str:
-        return show.brief(row.payload)
 
     def attempt(self, row: Job) -> str:
         return show.number(row.attempt_number)

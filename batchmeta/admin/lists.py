@@ -1,6 +1,6 @@
 """Lists that stay quick on large tables: one indexed order, known filters and a capped count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from django.utils.text import capfirst
 
 from batchmeta.admin import filters, search
 from batchmeta.admin.base import TEMPLATES, Pages
+from batchmeta.models import JobExecution
+from batchmeta.templatetags.batchmeta_admin import brief
 
 
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
@@ -85,3 +87,12 @@ class ListPages(Pages):
     def link(self, model_name: str, pk: object, label: object = None) -> str:
         address = self.url(f"{model_name}_change", pk)
         return format_html('<a href="{}">{}</a>', address, pk if label is None else label)
+
+
+def titled(title: str, parameters: Mapping[str, Any]) -> str:
+    return format_html("{} {}", title, brief(parameters))
+
+
+def identifying(execution: JobExecution) -> dict[str, Any]:
+    parameters = execution.parameters.all()
+    return {p.parameter_name: p.parameter_value for p in parameters if p.identifying == "Y"}

@@ -17,6 +17,7 @@ from batchmeta.statuses import RUNNING
 
 RUNNING_SHOWN = 20
 FAILURES_SHOWN = 8
+FAILURES_CONSIDERED = 100
 PANELS = ("jobexecution", "job", "queue", "worker", "schedule")
 
 
@@ -71,8 +72,9 @@ def _running() -> dict[str, Any]:
 
 
 def _endings() -> dict[str, Any]:
-    hours, failures = activity.hourly(), activity.latest_failures(FAILURES_SHOWN)
-    latest = Job.objects.latest_attempt_numbers(job.root_job_id for job in failures)
+    hours, failures = activity.hourly(), activity.latest_failures(FAILURES_CONSIDERED)
+    # Those that nothing followed come first, so that routine retries do not bury them.
+    failures.sort(key=lambda failure: failure[1])
     series = []
     for status in ("completed", "failed"):
         counts = [getattr(hour, status) for hour in hours]
@@ -81,7 +83,7 @@ def _endings() -> dict[str, Any]:
             {"status": status, "columns": columns, "total": sum(counts), "top": max(counts)}
         )
     return {
-        "failures": [(j, latest.get(j.root_job_id, 0) > j.attempt_number) for j in failures],
+        "failures": failures[:FAILURES_SHOWN],
         "series": series,
         "ticks": [hour.start for hour in hours[::4]],
     }

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from batchmeta.models import Job, JobParameter
 
 MOST_LISTED = 1000
-PAYLOADS_SEARCHED = 20_000
+MOST_SEARCHED = 20_000
 ASSIGNMENT = re.compile(r"([^\W\d][\w.]*)=(.*)")
 
 
@@ -33,23 +33,23 @@ def keys(found: Iterable[QuerySet[Any]]) -> set[int]:
 
 
 def executions_with_parameter(term: str) -> QuerySet[Any]:
-    """The ids of executions that have `name=value` exactly, or else the term inside a value."""
+    """The ids of executions that have `name=value`, or of the newest with the term in a value."""
+    ids = JobParameter.objects.values("job_execution")
     if match := ASSIGNMENT.fullmatch(term):
-        found = JobParameter.objects.filter(parameter_name=match[1], parameter_value=match[2])
-    else:
-        found = JobParameter.objects.filter(parameter_value__icontains=term)
-    return found.values("job_execution")
+        return ids.filter(parameter_name=match[1], parameter_value=match[2])
+    return ids.filter(parameter_value__icontains=term).order_by("-job_execution")[:MOST_SEARCHED]
 
 
 def jobs_with_parameter(jobs: QuerySet[Job], term: str) -> QuerySet[Job]:
     """The same among the first of some jobs. Payloads have no index, to keep enqueues cheap."""
-    searched = jobs.filter(pk__in=jobs.values("pk")[:PAYLOADS_SEARCHED])
     if match := ASSIGNMENT.fullmatch(term):
-        value = Cast(KeyTextTransform(match[1], "payload"), TextField())
-        return searched.alias(value=value).filter(value=match[2])
-    # PostgreSQL prints JSON with its letters as they are, and SQLite keeps them escaped.
-    plain, escaped = (json.dumps(term, ensure_ascii=flag)[1:-1] for flag in (False, True))
-    printed = searched.alias(text=Cast("payload", TextField()))
-    return printed.filter(
-        Q(*{("text__icontains", plain), ("text__icontains", escaped)}, _connector=Q.OR)
-    )
+        text, matches = Cast(KeyTextTransform(match[1], "payload"), TextField()), Q(text=match[2])
+    else:
+        # PostgreSQL prints JSON with its letters as they are, and SQLite keeps them escaped.
+        plain, escaped = (json.dumps(term, ensure_ascii=flag)[1:-1] for flag in (False, True))
+        text = Cast("payload", TextField())
+        matches = Q(text__icontains=plain) | Q(text__icontains=escaped)
+    # As a column: as a condition, the planner would try it on the whole table.
+    hit = ExpressionWrapper(matches, BooleanField())
+    searched = jobs.alias(text=text).values_list("pk", hit)[:MOST_SEARCHED]
+    return jobs.filter(pk__in=[pk for pk, is_hit in searched if is_hit][:MOST_LISTED])

@@ -18,6 +18,7 @@ from batchmeta.templatetags import batchmeta_admin as show
 class StepAdmin(ListPages):
     list_display = ["title", "state", "execution", "started", "took", "read", "written", "skipped"]
     list_select_related = ["job_execution__job_instance"]
+    ordering = ["-job_execution_id", "-pk"]
     search_help_text = "A step's id or name, its execution's id, or a parameter's value."
     statuses = BatchStatus.choices
     name_path, time_path = "job_execution__job_instance__job_name", "job_execution__create_time"

@@ -39,7 +39,7 @@ def progress(step: StepRecord) -> Progress:
 
 
 def on_restart(step: StepHistory) -> OnRestart:
-    """Only "resume" has a record to go on from; "repeat" runs the step from its beginning."""
+    """Only "resume" has a record to go on from; "repeat" has none, and runs the step again."""
     if step.fate == "replay":
         return "replay"
     if step.fate == "pass" and not step.rows[-1].checkpoint.get(ALWAYS):

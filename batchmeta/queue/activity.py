@@ -1,4 +1,4 @@
-"""How jobs have ended lately. Each answer is one query, on an index that ends in that time."""
+"""How jobs have ended lately. Each answer comes from an index that ends in that time."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -32,9 +32,12 @@ def hourly(hours: int = 24) -> list[Hour]:
     return [Hour(s, counts.get((s, completed), 0), counts.get((s, failed), 0)) for s in starts]
 
 
-def latest_failures(limit: int) -> list[Job]:
+def latest_failures(limit: int) -> list[tuple[Job, bool]]:
+    """Give the attempts that failed last, each with whether another attempt followed it."""
     failed = Job.objects.filter(status=JobStatus.FAILED, completion_time__isnull=False)
-    return list(failed.order_by("-completion_time")[:limit])
+    jobs = failed.defer("payload", "secrets").order_by("-completion_time")[:limit]
+    latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in jobs])
+    return [(job, latest.get(job.root_job_id, 0) > job.attempt_number) for job in jobs]
 
 
 def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
-from batchmeta.exceptions import InvalidContext
+from batchmeta.exceptions import InvalidContext, StepFailed
 from batchmeta.repository.records import Lifetime
 
 register = template.Library()
@@ -76,13 +76,20 @@ def relative(value: datetime | None) -> str:
 
 
 @register.filter
+def headline(reason: str) -> str:
+    """Leave out the class that only says what the sentence after it does."""
+    return reason.removeprefix(f"{StepFailed.__name__}: ")
+
+
+@register.filter
 def brief(values: Mapping[str, Any]) -> str:
     """Put parameters on one short line. A long value keeps its end, where a file has its name."""
     texts = {name: inline(value) for name, value in values.items()}
     pairs = (
         f"{name}={text if len(text) <= 32 else '…' + text[-31:]}" for name, text in texts.items()
     )
-    return format_html('<span class="batch-brief">{}</span>', Truncator(" ".join(pairs)).chars(90))
+    line = Truncator(" ".join(pairs)).chars(200)
+    return format_html('<span class="batch-brief" title="{0}">{0}</span>', line)
 
 
 @register.filter
