@@ -78,7 +78,7 @@ def test_jobs_are_found_by_id_key_and_parameter(admin_client, mail):
 def test_payloads_are_searched_among_the_newest_that_the_filters_leave(
     admin_client, mail, monkeypatch
 ):
-    monkeypatch.setattr(search, "PAYLOADS_SEARCHED", 2)
+    monkeypatch.setattr(search, "MOST_SEARCHED", 2)
     old, *_ = mail.enqueue_many({"order_id": n} for n in range(3))
     operations.cancel(old.job_id)
     assert listed(admin_client, "job", q="order_id=0") == []
