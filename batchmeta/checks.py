@@ -1,15 +1,15 @@
-"""System checks for settings that would break a promise. None of them opens a connection."""
+"""System checks for settings that would break a promise. Only `check_server` connects."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
 from django.core import checks
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import OperationalError, connections
 from django.utils.module_loading import import_string
 
 from batchmeta import conf
-from batchmeta.databases import DIALECTS
+from batchmeta.databases import DIALECTS, dialect
 from batchmeta.databases.transactions import configured
 from batchmeta.definitions import registry
 from batchmeta.exceptions import Refusal
@@ -25,6 +25,18 @@ def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
 @checks.register("batchmeta")
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
     return list(_settings())
+
+
+@checks.register("batchmeta", checks.Tags.database)
+def check_server(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessage]:
+    alias = conf.get().DATABASE
+    if not conf.has_queue() or alias not in (databases or ()):
+        return []
+    try:
+        problems = list(dialect(alias).shortcomings(conf.get().HISTORY_TIME_ZONE))
+    except OperationalError:
+        return []
+    return [checks.Error(problem, id="batchmeta.E007") for problem in problems]
 
 
 @checks.register("batchmeta", deploy=True)
@@ -58,9 +70,14 @@ def _settings() -> Iterator[checks.CheckMessage]:
         import_string(options.REPOSITORY)
     except ImportError as error:
         yield checks.Error(f"REPOSITORY cannot be imported: {error}.", id="batchmeta.E003")
-    if alias not in connections:
-        yield checks.Error(f"DATABASE is {alias!r}, which DATABASES lacks.", id="batchmeta.E004")
-        return
+    for setting, names in (
+        ("DATABASE", [alias]),
+        ("BUSINESS_DATABASES", options.BUSINESS_DATABASES),
+    ):
+        if unknown := [name for name in names if name not in connections]:
+            message = f"{setting} names {unknown[0]!r}, which DATABASES lacks."
+            yield checks.Error(message, id="batchmeta.E004")
+            return
     if not conf.has_queue():
         return
 
@@ -76,11 +93,11 @@ def _settings() -> Iterator[checks.CheckMessage]:
             f"Database {alias!r} has AUTOCOMMIT off, so no claim or lease would be committed.",
             id="batchmeta.E006",
         )
-    if alias != DEFAULT_DB_ALIAS and configured([DEFAULT_DB_ALIAS]):
+    for other in configured(name for name in options.BUSINESS_DATABASES if name != alias):
         yield checks.Warning(
-            f"batchmeta's tables are in {alias!r}, apart from the data in 'default'. Writes there "
+            f"batchmeta's tables are in {alias!r}, apart from the data in {other!r}. Writes there "
             "commit first, so a crash can repeat a chunk but never lose one, and enqueueing is "
-            "not part of a transaction on 'default'.",
+            f"not part of a transaction on {other!r}.",
             hint="Make those writes repeatable, or keep both in one database.",
             id="batchmeta.W001",
         )

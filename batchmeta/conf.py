@@ -22,7 +22,9 @@ ORM_REPOSITORY = "batchmeta.repository.orm.OrmRepository"
 class Settings(BaseModel, frozen=True, extra="forbid"):
     TABLE_PREFIX: str = Field("batch_", pattern=r"^([A-Za-z_][A-Za-z0-9_]*)?$", max_length=40)
     DATABASE: str = "default"
+    BUSINESS_DATABASES: tuple[str, ...] = ("default",)
     REPOSITORY: str = ORM_REPOSITORY
+    INITIALIZE_SCHEMA: Literal["embedded", "always", "never"] = "embedded"
     ISOLATION_LEVEL_FOR_CREATE: IsolationLevel = "SERIALIZABLE"
     SPRING_BATCH_VERSION: Literal[5, 6] = 6
     HISTORY_TIME_ZONE: ZoneInfo = ZoneInfo("UTC")
@@ -58,8 +60,11 @@ def has_queue() -> bool:
 
 
 def table(name: str) -> str:
-    # Spring's identifiers are unquoted, so they are stored in lower case.
-    return get().TABLE_PREFIX.lower() + name
+    # Spring's identifiers are unquoted capitals. Only MySQL tells those from lower case.
+    prefix, database = get().TABLE_PREFIX, settings.DATABASES.get(get().DATABASE, {})
+    if prefix.isupper() and "mysql" in database.get("ENGINE", ""):
+        return prefix + name.upper()
+    return prefix.lower() + name
 
 
 def index(name: str) -> str:

@@ -1,16 +1,21 @@
 """What differs by database, one module each."""
 
 from django.db import connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from batchmeta import conf
 from batchmeta.databases.base import Dialect
+from batchmeta.databases.mysql import MySQL
 from batchmeta.databases.postgresql import PostgreSQL
 from batchmeta.databases.sqlite import SQLite
 
-DIALECTS: dict[str, type[Dialect]] = {"postgresql": PostgreSQL, "sqlite": SQLite}
+DIALECTS: dict[str, type[Dialect]] = {"mysql": MySQL, "postgresql": PostgreSQL, "sqlite": SQLite}
 
 
 def dialect(alias: str | None = None) -> Dialect:
     """Return the dialect of this thread's connection, by default to batchmeta's database."""
-    connection = connections[alias or conf.get().DATABASE]
+    return dialect_of(connections[alias or conf.get().DATABASE])
+
+
+def dialect_of(connection: BaseDatabaseWrapper) -> Dialect:
     return DIALECTS.get(connection.vendor, Dialect)(connection)

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import tzinfo
 from itertools import count
 from typing import Any, TypeVar
@@ -19,6 +19,8 @@ M = TypeVar("M", bound=Model)
 Sql = tuple[str, list[Any]]
 
 CLAIM_ORDER = ("-priority", "queued_at", "id")
+UNLEASED = "unleased"
+"""The owner of job code that runs without a lease."""
 
 
 class Dialect:
@@ -27,6 +29,15 @@ class Dialect:
 
     def __init__(self, connection: BaseDatabaseWrapper) -> None:
         self.connection = connection
+
+    @property
+    def platform(self) -> str:
+        """The database's name for `batch schema --platform`."""
+        return self.connection.vendor
+
+    def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
+        """Say what this server lacks that batchmeta needs."""
+        yield from ()
 
     # Transactions
 
@@ -107,6 +118,10 @@ class Dialect:
 
         return lambda limit: self.transact(lambda: claim(limit))
 
+    def lock_first(self, rows: QuerySet[Any]) -> list[Any] | None:
+        """Fetch a slice that skips locked rows, or return None if its own query will do."""
+        return None
+
     def json_by_id(self, values: Mapping[int, Any]) -> Expression:
         """An expression that gives each row its own JSON value, or NULL."""
         cases = (When(pk=id, then=Value(value, JSONField())) for id, value in values.items())
@@ -129,6 +144,13 @@ class Dialect:
         raise self._unsupported()
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        raise self._unsupported()
+
+    table_options = ""
+    """What follows the columns in CREATE TABLE."""
+
+    def schema_lock(self) -> AbstractContextManager[None]:
+        """Keep other processes from migrating, and wait for one that is."""
         raise self._unsupported()
 
     def relations(self) -> list[str]:

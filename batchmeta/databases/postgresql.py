@@ -13,7 +13,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.sql import UpdateQuery
 from pydantic_core import from_json, to_json
 
-from batchmeta.databases.base import Dialect, M, Sql
+from batchmeta.databases.base import UNLEASED, Dialect, M, Sql
 from batchmeta.databases.instances import instantiate
 
 LIMIT = "LIMIT :limit"
@@ -168,6 +168,12 @@ class PostgreSQL(Dialect):
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         return f"(({sql})::timestamptz AT TIME ZONE %s)", [str(zone)]
+
+    @contextmanager
+    def schema_lock(self) -> Iterator[None]:
+        with self.transaction(UNLEASED, "READ COMMITTED"):
+            self._execute("SELECT pg_advisory_xact_lock(hashtext('batchmeta:schema'))")
+            yield
 
     def relations(self) -> list[str]:
         visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"

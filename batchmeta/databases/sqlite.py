@@ -13,7 +13,7 @@ from django.db import OperationalError, transaction
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
-from batchmeta.databases.base import Dialect, Sql
+from batchmeta.databases.base import UNLEASED, Dialect, Sql
 
 # A waiting writer looks for the lock every 100 ms, and would never meet the gap between two
 # chunks. So after each turn, job code stays away for slightly longer than that.
@@ -70,6 +70,12 @@ class SQLite(Dialect):
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         return _shift_sql(sql, self.connection.timezone_name, str(zone))
+
+    @contextmanager
+    def schema_lock(self) -> Iterator[None]:
+        # Django's schema editor needs these checks off, which cannot be done in a transaction.
+        with self.connection.constraint_checks_disabled(), self.transaction(UNLEASED):
+            yield
 
     def create_sequence(self, name: str) -> list[str]:
         return [f"CREATE TABLE {self._quote(name)} (id integer PRIMARY KEY AUTOINCREMENT)"]

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import connections, transaction
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.databases.base import UNLEASED
 from batchmeta.exceptions import TransactionBroken
 from batchmeta.text import causes
-
-UNLEASED = "unleased"
 
 
 class Transactions:
@@ -25,7 +24,7 @@ class Transactions:
         before_commit: Callable[[], None] = lambda: None,
     ) -> None:
         if aliases is None:
-            aliases = configured([conf.get().DATABASE, DEFAULT_DB_ALIAS])
+            aliases = configured([conf.get().DATABASE, *conf.get().BUSINESS_DATABASES])
         self.aliases = list(dict.fromkeys(aliases))
         self.owner = owner
         self._before_commit = before_commit

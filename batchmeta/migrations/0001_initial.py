@@ -5,6 +5,7 @@ from batchmeta.conf import index, table
 from batchmeta.migrations._base import CreateSequence, PinnedMigration
 from batchmeta.models.clock import Now
 from batchmeta.models.fields import FlagField, WallClockField
+from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job import new_job_id
 
 STATUSES = [
@@ -347,52 +348,50 @@ class Migration(PinnedMigration):
                 "default_permissions": ("view",),
                 "base_manager_name": "objects",
                 "indexes": [
-                    models.Index(
+                    Index(
                         condition=models.Q(("gate", "OPEN"), ("status__in", UNCLAIMED)),
                         fields=["queue", "-priority", "queued_at", "id"],
                         name=index("jobs_claim"),
                     ),
-                    models.Index(
+                    Index(
                         condition=models.Q(("gate", "DELAYED"), ("status__in", UNCLAIMED)),
                         fields=["not_before"],
                         name=index("jobs_delayed"),
                     ),
-                    models.Index(
+                    Index(
                         condition=models.Q(("gate", "BLOCKED"), ("status__in", UNCLAIMED)),
                         fields=["concurrency_key", "-priority", "queued_at", "id"],
                         name=index("jobs_key_line"),
                     ),
-                    models.Index(
+                    Index(
                         condition=models.Q(("status__in", ["RUNNING", "CANCEL_REQUESTED"])),
                         fields=["lease_expires_at", "id"],
                         name=index("jobs_lease"),
                     ),
-                    models.Index(
+                    Index(
                         condition=models.Q(("concurrency_key__isnull", False)),
                         fields=["concurrency_key", "status"],
                         name=index("jobs_key"),
                     ),
-                    models.Index(
+                    Index(
                         condition=models.Q(("execution__isnull", False)),
                         fields=["execution"],
                         name=index("jobs_execution"),
                     ),
-                    models.Index(fields=["status", "completion_time"], name=index("jobs_status")),
-                    models.Index(
-                        fields=["type", "status", "completion_time"], name=index("jobs_type")
-                    ),
-                    models.Index(fields=["queued_at"], name=index("jobs_queued")),
+                    Index(fields=["status", "completion_time"], name=index("jobs_status")),
+                    Index(fields=["type", "status", "completion_time"], name=index("jobs_type")),
+                    Index(fields=["queued_at"], name=index("jobs_queued")),
                 ],
                 "constraints": [
-                    models.UniqueConstraint(
+                    UniqueConstraint(
                         fields=("root_job_id", "attempt_number"), name=index("jobs_lineage")
                     ),
-                    models.UniqueConstraint(
+                    UniqueConstraint(
                         condition=models.Q(("idempotency_key__isnull", False)),
                         fields=("idempotency_key", "attempt_number"),
                         name=index("jobs_idempotency"),
                     ),
-                    models.UniqueConstraint(
+                    UniqueConstraint(
                         condition=models.Q(
                             ("concurrency_key__isnull", False),
                             ("gate", "OPEN"),
@@ -401,12 +400,12 @@ class Migration(PinnedMigration):
                         fields=("concurrency_key",),
                         name=index("jobs_key_holder"),
                     ),
-                    models.UniqueConstraint(
+                    UniqueConstraint(
                         condition=models.Q(("if_active", "reject"), ("status__in", LIVE)),
                         fields=("concurrency_key",),
                         name=index("jobs_key_reject"),
                     ),
-                    models.UniqueConstraint(
+                    UniqueConstraint(
                         condition=models.Q(("instance_key__isnull", False), ("status__in", LIVE)),
                         fields=("instance_key", "type"),
                         name=index("jobs_live_instance"),

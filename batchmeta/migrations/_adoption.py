@@ -47,6 +47,9 @@ class Adoption:
 
     def _problems(self, model: Model) -> Iterator[str]:
         table = self.existing[model._meta.db_table.lower()]
+        if table != model._meta.db_table and not self.connection.features.ignores_table_name_case:
+            yield f"{table} is not {model._meta.db_table}: spell TABLE_PREFIX in its case."
+            return
         with self.connection.cursor() as cursor:
             described = self.connection.introspection.get_table_description(cursor, table)
         columns = {column.name.lower() for column in described}

@@ -8,7 +8,7 @@ from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
 from batchmeta import conf
-from batchmeta.databases import dialect
+from batchmeta.databases import dialect_of
 from batchmeta.migrations._adoption import Adoption, Model
 
 
@@ -23,12 +23,14 @@ class PinnedMigration(migrations.Migration):
     ) -> ProjectState:
         if not self._belongs(schema_editor):
             return self.mutate_state(project_state, preserve=False)
+        schema_editor.sql_create_table += dialect_of(schema_editor.connection).table_options
         if collect_sql:
             return super().apply(project_state, schema_editor, collect_sql)
         adoption = Adoption(schema_editor)
         created = self._creates(project_state)
         adoption.require_fit(model for _, model in created.values() if model)
         found = {op: what for op, what in created.items() if adoption.exists(what[0])}
+        adoption.forget(name for name, _ in created.values())
         for name, model in found.values():
             adoption.adopt(name, model)
         return self._leaving(found).apply(project_state, schema_editor)
@@ -41,12 +43,12 @@ class PinnedMigration(migrations.Migration):
         if collect_sql:
             return super().unapply(project_state, schema_editor, collect_sql)
         adoption = Adoption(schema_editor)
-        names = adoption.adopted()
-        found = {
-            op: name for op, (name, _) in self._creates(project_state).items() if name in names
-        }
-        project_state = self._leaving(found).unapply(project_state, schema_editor)
-        adoption.forget(found.values())
+        names = {op: name for op, (name, _) in self._creates(project_state).items()}
+        adopted = adoption.adopted()
+        # What is missing was dropped by hand, as with the SQL of `batch schema --drop`.
+        left = [op for op, name in names.items() if name in adopted or not adoption.exists(name)]
+        project_state = self._leaving(left).unapply(project_state, schema_editor)
+        adoption.forget(names.values())
         return project_state
 
     def _belongs(self, schema_editor: Any) -> bool:
@@ -88,9 +90,9 @@ class CreateSequence(Operation):
         """No model stands for a sequence."""
 
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        for statement in dialect(schema_editor.connection.alias).create_sequence(self.name):
+        for statement in dialect_of(schema_editor.connection).create_sequence(self.name):
             schema_editor.execute(statement)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        for statement in dialect(schema_editor.connection.alias).drop_sequence(self.name):
+        for statement in dialect_of(schema_editor.connection).drop_sequence(self.name):
             schema_editor.execute(statement)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
+from django.core.checks import CheckMessage
 from django.db import models
 from django.db.models.sql import Query
 
 from batchmeta import conf
+from batchmeta.databases import dialect
 
 M = TypeVar("M", bound=models.Model, covariant=True)
 
@@ -15,6 +17,13 @@ class PinnedQuerySet(models.QuerySet[M]):
     @property
     def db(self) -> str:
         return getattr(self, "_db", None) or conf.get().DATABASE
+
+    def _fetch_all(self) -> None:
+        query: Any = self.query
+        first_unlocked = query.select_for_update_skip_locked and query.high_mark
+        if first_unlocked and self._result_cache is None:
+            self._result_cache = dialect(self.db).lock_first(self)
+        super()._fetch_all()
 
 
 class PinnedModel(models.Model):
@@ -27,6 +36,12 @@ class PinnedModel(models.Model):
 
     def save(self, *, using: str | None = None, **kwargs: Any) -> None:
         super().save(using=using or self._state.db or conf.get().DATABASE, **kwargs)
+
+    @classmethod
+    def check(cls, **kwargs: Any) -> list[CheckMessage]:
+        # Django warns of conditions that it cannot create, and `models.indexes` creates them.
+        emulated = ("models.W036", "models.W037")
+        return [message for message in super().check(**kwargs) if message.id not in emulated]
 
 
 def select(*expressions: Any) -> list[Any]:

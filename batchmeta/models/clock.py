@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import DateTimeField, Expression, ExpressionWrapper, functions
 from django.utils import timezone
 
+from batchmeta.databases.mysql import MySQL
 from batchmeta.models.base import select
 
 
@@ -18,6 +19,9 @@ class Now(functions.Now):
             return super().as_sqlite(compiler, connection, **extra)
         # Without USE_TZ Django stores local time, but its own Now() still gives UTC.
         return "STRFTIME('%%Y-%%m-%%d %%H:%%M:%%f', 'NOW', 'localtime')", []
+
+    def as_mysql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return MySQL(connection).now(), []
 
 
 def from_now(delay: timedelta | float) -> Expression:

@@ -8,7 +8,7 @@ from django.db.models import lookups
 from django.db.models.expressions import Col, Func
 
 from batchmeta import conf
-from batchmeta.databases import dialect
+from batchmeta.databases import dialect_of
 
 if TYPE_CHECKING:
     from django.db.models.expressions import Combinable
@@ -31,7 +31,7 @@ class WallClockField(_DateTimeField):
     """
 
     def db_type(self, connection: Any) -> str | None:
-        return dialect(connection.alias).timestamp_type or super().db_type(connection)
+        return dialect_of(connection).timestamp_type or super().db_type(connection)
 
     def cast_db_type(self, connection: Any) -> str | None:
         return super().db_type(connection)
@@ -50,13 +50,13 @@ class WallClockField(_DateTimeField):
 class WallClockColumn(Col):
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         sql, _ = super().as_sql(compiler, connection)
-        return dialect(connection.alias).from_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)
+        return dialect_of(connection).from_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)
 
 
 class ToWallClock(Func):
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
         sql, params = compiler.compile(self.get_source_expressions()[0])
-        sql, zones = dialect(connection.alias).to_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)
+        sql, zones = dialect_of(connection).to_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)
         return sql, (*params, *zones)
 
 

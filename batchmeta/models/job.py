@@ -13,6 +13,7 @@ from batchmeta.databases.instances import instantiate
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
+from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
 
@@ -21,14 +22,14 @@ def new_job_id() -> UUID:
     return uuid7()
 
 
-def _index(name: str, *fields: str, **condition: Any) -> models.Index:
+def _index(name: str, *fields: str, **condition: Any) -> Index:
     where = Q(**condition) if condition else None
-    return models.Index(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
+    return Index(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
 
 
-def _unique(name: str, *fields: str, **condition: Any) -> models.UniqueConstraint:
+def _unique(name: str, *fields: str, **condition: Any) -> UniqueConstraint:
     where = Q(**condition) if condition else None
-    return models.UniqueConstraint(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
+    return UniqueConstraint(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
 
 
 _UNCLAIMED, _LEASED, _LIVE = ([str(s) for s in group] for group in (UNCLAIMED, LEASED, LIVE))
@@ -134,6 +135,9 @@ class Job(PinnedModel):
     def save(self, **kwargs: Any) -> None:
         self.root_job_id = self.root_job_id or self.job_id
         super().save(**kwargs)
+        if isinstance(vars(self).get("queued_at"), models.Expression):
+            # MySQL's INSERT returns nothing.
+            self.refresh_from_db(fields=["queued_at"])
 
     @classmethod
     def first_attempt(cls, **values: Any) -> "Job":

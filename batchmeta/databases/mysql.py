@@ -1,0 +1,241 @@
+"""MySQL and MariaDB. Their settings and locks belong to the session, so each is put back."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import tzinfo
+from functools import cache, partial
+from typing import Any
+
+from django.db import DatabaseError, Error, InterfaceError, transaction
+from django.db.models import QuerySet
+
+from batchmeta.databases.base import UNLEASED, Dialect, M, Sql
+from batchmeta.statuses import LEASED
+
+NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
+# A row changed since the snapshot, a deadlock. Each rolls back the whole transaction.
+ROLLED_BACK = (1020, 1213)
+# Too many connections, shutdown, killed, cannot connect, connection lost, idle too long.
+OUTAGE = (1040, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
+
+# A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
+BOOKKEEPING = """
+    SET @batchmeta_lock = @@innodb_lock_wait_timeout, @batchmeta_idle = @@wait_timeout,
+        SESSION innodb_lock_wait_timeout = 1, SESSION wait_timeout = 3
+"""
+BOOKKEEPING_DONE = """
+    SET SESSION innodb_lock_wait_timeout = @batchmeta_lock, SESSION wait_timeout = @batchmeta_idle
+"""
+
+# An owner's transaction holds a named lock, which tells anybody its connection. Such locks cannot
+# be listed, so we ask after every attempt of a running lineage that has no lease any more.
+SUPERSEDED = """
+    SELECT IS_USED_LOCK(CONCAT('batchmeta:', REPLACE(job.job_id, '-', ''), ':', job.fencing_token))
+    FROM {jobs} AS running JOIN {jobs} AS job ON job.root_job_id = running.root_job_id
+    WHERE running.status IN %s AND COALESCE(job.lease_expires_at < {now}, TRUE)
+"""
+
+
+class MySQL(Dialect):
+    @property
+    def platform(self) -> str:
+        return "mariadb" if self._is_mariadb else "mysql"
+
+    @property
+    def _is_mariadb(self) -> bool:
+        return bool(self.connection.mysql_is_mariadb)  # type: ignore[attr-defined]
+
+    def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
+        name, least = self.connection.display_name, (10, 11) if self._is_mariadb else (8, 4)
+        if self.connection.get_database_version() < least:
+            yield f"batchmeta needs {name} {least[0]}.{least[1]} or later."
+        # CONVERT_TZ answers NULL for a zone that it does not know.
+        for zone in {str(history_zone), self.connection.timezone_name} - {"UTC"}:
+            if self._execute("SELECT CONVERT_TZ(NOW(), 'UTC', %s)", [zone]) is None:
+                yield f"{name} does not know the time zone {zone}. Load its time zone tables."
+
+    # Transactions
+
+    @contextmanager
+    def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
+        setup, undo = BOOKKEEPING, BOOKKEEPING_DONE
+        if owner == UNLEASED:
+            setup = undo = ""
+        elif owner:
+            name = f"'batchmeta:{owner}'"
+            setup, undo = f"DO GET_LOCK({name}, 0)", f"DO RELEASE_LOCK({name})"
+        restore = cache(partial(self._restore, undo))
+        if setup:
+            self._execute(setup)
+        try:
+            with (
+                transaction.atomic(self.connection.alias),
+                self.connection.execute_wrapper(self._notice_rollback),
+            ):
+                # Ahead of the other hooks, which may be slow.
+                self.connection.on_commit(restore)
+                # Whatever the site's default is, locks followed by reads need fresh snapshots.
+                level = isolation or (None if owner else "READ COMMITTED")
+                if level and level.lower() != getattr(self.connection, "isolation_level", None):
+                    self._execute(f"SET TRANSACTION ISOLATION LEVEL {level}")
+                yield
+        finally:
+            restore()
+
+    def _restore(self, statement: str) -> None:
+        try:
+            if statement:
+                self._execute(statement)
+        except Error:
+            # The session is gone, or it is another by now. The next query gets a clean one.
+            self.connection.close()
+
+    def _notice_rollback(self, execute: Callable[..., Any], *arguments: Any) -> Any:
+        # The server would go on in a new transaction, and commit a checkpoint without its chunk.
+        try:
+            return execute(*arguments)
+        except DatabaseError as error:
+            code = _code(error)
+            if code in ROLLED_BACK or (
+                code == LOCK_TIMEOUT and self._execute("SELECT @@innodb_rollback_on_timeout")
+            ):
+                self.connection.needs_rollback = True
+            raise
+
+    def is_contention(self, error: BaseException) -> bool:
+        # A deadlock takes the savepoints with it, and Django reports its failure to return to one.
+        return _code(error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)
+
+    def is_outage(self, error: BaseException) -> bool:
+        code = _code(error)
+        return code in OUTAGE or (code is not None and isinstance(error, InterfaceError))
+
+    def evict(self, jobs: str, owner: str | None = None) -> None:
+        with self.connection.cursor() as cursor:
+            if owner:
+                cursor.execute("SELECT IS_USED_LOCK(%s)", [f"batchmeta:{owner}"])
+            else:
+                leased: Any = tuple(map(str, LEASED))
+                cursor.execute(SUPERSEDED.format(jobs=self._quote(jobs), now=self.now()), [leased])
+            sessions = {session for (session,) in cursor.fetchall() if session}
+        for session in sessions:
+            try:
+                self._execute("KILL CONNECTION %s", [session])
+            except DatabaseError as error:
+                if _code(error) != NO_SUCH_CONNECTION:
+                    raise
+
+    def cancel_statement(self) -> None:
+        if driver := self.connection.connection:
+            with self._aside() as cursor:
+                cursor.execute("KILL QUERY %s", [driver.thread_id()])
+
+    @contextmanager
+    def _aside(self) -> Iterator[Any]:
+        """A cursor on a connection of its own, outside any transaction."""
+        connection = self.connection
+        parameters = connection.get_connection_params() | {"autocommit": True}
+        with (
+            connection.wrap_database_errors,
+            closing(connection.get_new_connection(parameters)) as driver,
+        ):
+            yield driver.cursor()
+
+    # Queries
+
+    def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
+        super().insert(rows, channel, messages)
+        if self.connection.features.can_return_rows_from_bulk_insert:
+            return
+        model = type(rows[0])
+        fields: Any = model._meta.concrete_fields
+        generated = [field.attname for field in fields if field.db_returning]
+        key = next(field.attname for field in fields if field.unique and not field.db_returning)
+        by_key = {getattr(row, key): row for row in rows}
+        stored = model._default_manager.filter(**{f"{key}__in": by_key})
+        for values in stored.values(key, *generated):
+            vars(by_key[values[key]]).update(values)
+
+    def lock_first(self, rows: QuerySet[Any]) -> list[Any]:
+        # InnoDB locks every row that it sorts, whatever the limit. So look, then lock by key.
+        locking, limit = rows.all(), rows.query.high_mark or 0
+        locking.query.clear_limits()
+        looking = locking.values_list("pk", flat=True)
+        looking.query.select_for_update = looking.query.select_for_update_skip_locked = False
+        locked: list[Any] = []
+        seen: list[Any] = []
+        while (wanted := limit - len(locked)) and (ids := looking.exclude(pk__in=seen)[:wanted]):
+            locked += locking.filter(pk__in=list(ids))
+            seen += ids
+            if len(ids) < wanted:
+                break
+        return locked[rows.query.low_mark :]
+
+    # Time
+
+    def now(self) -> str:
+        """The statement's time as Django stores it. NOW() would be in the session's zone."""
+        zone = self.connection.timezone_name
+        utc = "UTC_TIMESTAMP(6)"
+        return utc if zone == "UTC" else f"CONVERT_TZ({utc}, 'UTC', '{zone}')"
+
+    def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        return _shift_sql(sql, str(zone), self.connection.timezone_name)
+
+    def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        return _shift_sql(sql, self.connection.timezone_name, str(zone))
+
+    # Schema
+
+    @property
+    def table_options(self) -> str:  # type: ignore[override]
+        # The default collations take "a", "A" and "a " for one key.
+        collation = "utf8mb4_nopad_bin" if self._is_mariadb else "utf8mb4_0900_bin"
+        return f" ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE {collation}"
+
+    @contextmanager
+    def schema_lock(self) -> Iterator[None]:
+        name = "CONCAT('batchmeta:', LEFT(DATABASE(), 50))"
+        while not self._execute(f"SELECT GET_LOCK({name}, 60)"):
+            pass
+        try:
+            yield
+        finally:
+            with suppress(Error):
+                self._execute(f"DO RELEASE_LOCK({name})")
+
+    def create_sequence(self, name: str) -> list[str]:
+        name = self._quote(name)
+        if self._is_mariadb:
+            return [f"CREATE SEQUENCE {name} NOCACHE NOCYCLE ENGINE=InnoDB"]
+        return [
+            f"CREATE TABLE {name} (id bigint NOT NULL, unique_key char(1) NOT NULL, "
+            "CONSTRAINT unique_key_un UNIQUE (unique_key)) ENGINE=InnoDB",
+            f"INSERT INTO {name} VALUES (0, '0')",
+        ]
+
+    def drop_sequence(self, name: str) -> list[str]:
+        return [f"DROP {'SEQUENCE' if self._is_mariadb else 'TABLE'} {self._quote(name)}"]
+
+    def next_id(self, sequence: str) -> int:
+        if self._is_mariadb:
+            return int(self._execute(f"SELECT NEXTVAL({self._quote(sequence)})"))
+        # In the caller's transaction, the row's lock would hold up every other launch and step.
+        with self._aside() as cursor:
+            if not cursor.execute(
+                f"UPDATE {self._quote(sequence)} SET id = LAST_INSERT_ID(id + 1)"
+            ):
+                raise DatabaseError(f"The sequence table {sequence} has lost its one row.")
+            return int(cursor.lastrowid)
+
+
+def _code(error: BaseException) -> int | None:
+    """The number of an error that Django passed on from a MySQL driver."""
+    cause = error.__cause__
+    if cause and cause.args and "mysql" in type(cause).__module__.lower():
+        return cause.args[0] if isinstance(cause.args[0], int) else 0
+    return None
+
+
+def _shift_sql(sql: str, source: str, target: str) -> Sql:
+    return (sql, []) if source == target else (f"CONVERT_TZ({sql}, %s, %s)", [source, target])
