@@ -19,12 +19,13 @@ from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.management import schema
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
-from batchmeta.models import Job
 from batchmeta.queue.enqueue import require_queue
 from batchmeta.statuses import BatchStatus
 from batchmeta.worker import inline
+from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
 from batchmeta.worker.supervisor import Supervisor
@@ -40,7 +41,7 @@ def run(
 ) -> None:
     """Run a batch job here and now, or resume it. Ctrl-C stops it at its next chunk."""
     request = _request(name, parameters)
-    _require_tables()
+    schema.initialize()
     logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
     controls = _Bar(output)
 
@@ -88,7 +89,6 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
         option: given[option] for option in Options.model_fields if given[option] is not None
     }
     request = _request(name, parameters, options)
-    _require_tables()
     job, new = operations.enqueue(request)
     if output.as_json:
         output.json({"job_id": job.job_id, "status": job.status, "created": new})
@@ -106,9 +106,7 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
 def worker(output: Output, processes: int | None, queues: list[str], **given: Any) -> None:
     """Run queued jobs until SIGTERM or Ctrl-C. A second one cuts the grace period short."""
     require_queue()
-    with suppress(OperationalError):
-        # A worker waits for a database that is away.
-        _require_tables()
+    _initialize_when_reachable()
     names = [name for listed in queues for name in listed.split(",")]
     options = WorkerOptions(
         # call_command() means this process, with the settings and the jobs that it has.
@@ -161,12 +159,13 @@ def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None)
     return operations.request(name, signature.parse(texts), options)
 
 
-def _require_tables() -> None:
-    if (
-        conf.has_queue()
-        and Job._meta.db_table not in dialect().connection.introspection.table_names()
-    ):
-        raise CommandError(f"The table {Job._meta.db_table} is missing. Run `manage.py migrate`.")
+def _initialize_when_reachable() -> None:
+    """A worker waits for a database that is away: here if it has to make the tables, else later."""
+    if conf.get().INITIALIZE_SCHEMA == "always":
+        persistently(schema.initialize)
+    else:
+        with suppress(OperationalError):
+            schema.initialize()
 
 
 @contextmanager

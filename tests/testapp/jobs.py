@@ -82,7 +82,9 @@ def never_returns(how: str):
         time.sleep(3600)
     elif how == "query":
         with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_sleep(3600)")
+            cursor.execute(
+                f"SELECT {'sleep' if connection.vendor == 'mysql' else 'pg_sleep'}(3600)"
+            )
     elif how == "c":
         re.match(r"(a+)+$", "a" * 100 + "b")
 
@@ -124,6 +126,18 @@ def plain_load(run, directory: str, rows: int = 100, pause: float = 0):
 
     writers = [writer, CsvWriter(Path(directory, "out.csv"))]
     run.chunks("first", reader=[{"n": n} for n in range(rows)], writer=writers, chunk_size=10)
+
+
+@batch_job
+def commit_load(run, directory: str):
+    """With points just before and just after each chunk's rows are committed."""
+
+    def writer(numbers):
+        write(numbers)
+        transaction.on_commit(lambda: reach(directory, f"committed-{numbers[0]}"))
+        reach(directory, f"written-{numbers[0]}")
+
+    run.chunks("load", reader=range(30), writer=writer, chunk_size=10)
 
 
 @batch_job

@@ -1,4 +1,5 @@
 from argparse import SUPPRESS
+from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -6,7 +7,7 @@ from django.db import DatabaseError
 
 from batchmeta import text
 from batchmeta.exceptions import BatchError
-from batchmeta.management import acting, listing, running, status
+from batchmeta.management import acting, listing, running, schema, status
 from batchmeta.management.output import Output
 
 VERBS = {
@@ -16,6 +17,7 @@ VERBS = {
         *(listing.definitions, listing.jobs, listing.history, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.recover),
         *(acting.cancel, acting.retry, acting.pause, acting.resume, acting.prune),
+        schema.schema,
     )
 }
 
@@ -41,4 +43,6 @@ class Command(BaseCommand):
         except BatchError as error:
             raise CommandError(" ".join(str(error).split())) from error
         except DatabaseError as error:
+            with suppress(DatabaseError):
+                schema.require_tables()
             raise CommandError(text.summarise(error)) from error
