@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PORT ?= 8000
+export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 
-.PHONY: demo serve test lint bench
+.PHONY: demo serve test test-all lint bench
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -18,6 +19,10 @@ test: $(VENV)/development
 
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# MariaDB's server and client library come from the system, and MySQL from conda-forge.
+test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld
+	$(BIN)/python -m tests --on mariadb --on mysql $(ARGS)
 
 lint: $(VENV)/development
 	$(BIN)/ruff check .
@@ -35,3 +40,10 @@ $(VENV)/site: requirements.txt | $(BIN)/python
 $(VENV)/development: requirements-dev.txt $(VENV)/site
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
 	touch $@
+
+$(VENV)/servers: requirements-servers.txt $(VENV)/development
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
+	touch $@
+
+$(MYSQL_PREFIX)/bin/mysqld:
+	micromamba create --quiet --yes --prefix $(MYSQL_PREFIX) --override-channels -c conda-forge mysql-server=8.4

@@ -1,49 +1,83 @@
-"""Run the suite on SQLite and on PostgreSQL, side by side. Arguments go to pytest."""
+"""Run the suite on some databases, side by side. Other arguments go to pytest."""
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
-from tests.support import postgres
+from tests.support import mysql, postgres
 
 NOTHING_SELECTED = 5
 
 
-def main(arguments):
-    with ExitStack() as stack:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="batchmeta-tests-"))
-        urls = {"SQLite": f"sqlite:///{scratch}/db.sqlite3"}
-        if os.environ.get("DATABASE_URL", "").startswith("postgres"):
-            urls["PostgreSQL"] = os.environ["DATABASE_URL"]
-        elif postgres.binaries():
-            urls["PostgreSQL"] = stack.enter_context(postgres.Postgres()).url
+@contextmanager
+def sqlite(scratch):
+    yield {"DATABASE_URL": f"sqlite:///{scratch}/db.sqlite3"}
 
-        runs = []
-        for name, url in urls.items():
-            output = stack.enter_context(tempfile.TemporaryFile("w+"))
-            process = subprocess.Popen(
-                [sys.executable, "-m", "pytest", f"--basetemp={scratch}/{name}", *arguments],
-                env={**os.environ, "DATABASE_URL": url, "VAR_DIR": f"{scratch}/{name}-var"},
-                stdout=output,
-                stderr=subprocess.STDOUT,
-            )
-            runs.append((name, stack.enter_context(process), output))
-        print(f"Testing on {' and '.join(urls)}…", flush=True)
 
-        codes = set()
-        for name, process, output in runs:
-            codes.add(process.wait())
-            output.seek(0)
-            print(f"\n{name}\n{output.read()}", flush=True)
+@contextmanager
+def postgresql(scratch):
+    if os.environ.get("DATABASE_URL", "").startswith("postgres"):
+        yield {}
+    else:
+        with throwaway(postgres.Postgres, postgres.binaries, scratch) as environment:
+            yield environment
 
-    if "PostgreSQL" not in urls:
-        print("Skipped every test on PostgreSQL: install its server, or set DATABASE_URL.")
-        if os.environ.get("CI"):
-            return 1
-    return 0 if codes - {NOTHING_SELECTED} == {0} else 1
+
+@contextmanager
+def throwaway(server, installed, scratch):
+    if not installed():
+        yield None
+        return
+    with server() as started:
+        yield {"DATABASE_URL": started.url}
+
+
+# Each yields the environment of a run on its database, or None if that is not installed.
+DATABASES = {
+    "sqlite": sqlite,
+    "postgresql": postgresql,
+    "mariadb": partial(throwaway, mysql.MariaDB, mysql.MariaDB.program),
+    "mysql": partial(throwaway, mysql.MySQL, mysql.MySQL.program),
+}
+
+
+def run(name, arguments):
+    """Return pytest's exit code, or None if the database is not installed."""
+    with (
+        tempfile.TemporaryDirectory(prefix="batchmeta-tests-") as scratch,
+        DATABASES[name](scratch) as environment,
+    ):
+        if environment is None:
+            print(f"\nSkipped every test on {name}: its server is not installed.")
+            return None
+        finished = subprocess.run(
+            [sys.executable, "-m", "pytest", f"--basetemp={scratch}/tests", *arguments],
+            env={**os.environ, **environment, "VAR_DIR": f"{scratch}/var"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+    print(f"\n{name}\n{finished.stdout}", flush=True)
+    return finished.returncode
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--on", action="append", choices=DATABASES, help="sqlite and postgresql")
+    options, arguments = parser.parse_known_args()
+    names = options.on or ["sqlite", "postgresql"]
+    print(f"Testing on {' and '.join(names)}…", flush=True)
+    with ThreadPoolExecutor(len(names)) as runs:
+        codes = set(runs.map(partial(run, arguments=arguments), names))
+    if None in codes and (options.on or os.environ.get("CI")):
+        return 1
+    return 0 if codes - {None, NOTHING_SELECTED} == {0} else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

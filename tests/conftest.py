@@ -9,13 +9,19 @@ from tests.support.processes import ROOT, Processes
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+RUNS_ON = {
+    "once": {"sqlite"},
+    "sqlite": {"sqlite"},
+    "postgresql": {"postgresql"},
+    "mysql": {"mysql"},
+    "server": {"postgresql", "mysql"},
+}
+
 
 def pytest_collection_modifyitems(config, items):
     def applies(item):
         marks = {mark.name for mark in item.iter_markers()}
-        if connection.vendor == "sqlite":
-            return "postgresql" not in marks
-        return not marks & {"sqlite", "once"}
+        return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
 
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)

@@ -180,7 +180,7 @@ def test_each_enqueue_of_a_repeatable_job_is_a_new_instance():
     assert [job.run_id for job in testing.drain()] == [1, 2]
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("enqueue", "refused"),

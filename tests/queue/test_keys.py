@@ -89,7 +89,7 @@ def test_run_honours_the_key():
     assert not Job.objects.filter(payload__number=2).exists()
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("first", ["promote", "finish"])
 def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
@@ -110,7 +110,7 @@ def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
     assert Job.objects.holding("k").get() == waiting
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.django_db(transaction=True)
 def test_two_workers_that_promote_at_once_make_one_holder():
     first = keyed.enqueue(number=1)

@@ -1,9 +1,9 @@
 """Short ways to put the queue in a state, and to race two connections."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from django.db import connection, connections
+from django.db import OperationalError, connection, connections
 
 from batchmeta.definitions import registry
 from batchmeta.models import Job
@@ -49,12 +49,22 @@ def elsewhere():
 
 def someone_is_blocked():
     with connection.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
-        return cursor.fetchone()[0]
+        if connection.vendor == "mysql":
+            cursor.execute("SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'")
+        else:
+            cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
+        return int(cursor.fetchone()[-1])
 
 
 def cut_other_connections():
     with connection.cursor() as cursor:
+        if connection.vendor == "mysql":
+            others = "db = DATABASE() AND id <> CONNECTION_ID()"
+            count = cursor.execute(f"SELECT id FROM information_schema.processlist WHERE {others}")
+            for (session,) in cursor.fetchall():
+                with suppress(OperationalError):
+                    cursor.execute("KILL %s", [session])
+            return count
         cursor.execute(
             "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity "
             "WHERE datname = current_database() AND pid <> pg_backend_pid() "

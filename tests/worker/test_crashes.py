@@ -48,7 +48,7 @@ def test_a_killed_workers_import_is_finished_by_another(processes, points):
     assert "stopped renewing its lease" in lost.exit_message
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.parametrize("point", ["chunk-30", "between"])
 def test_a_frozen_worker_blocks_nobody_and_commits_nothing(processes, points, point):
     points.order(point, "SIGSTOP")
@@ -67,7 +67,7 @@ def test_a_frozen_worker_blocks_nobody_and_commits_nothing(processes, points, po
     assert executions() == ["FAILED", "COMPLETED"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 def test_a_frozen_atomic_job_writes_once(processes, points):
     points.order("inside", "SIGSTOP")
     job = jobs.visit_atomically.enqueue(directory=points.directory, point="inside")
@@ -122,7 +122,7 @@ def test_back_to_back_chunks_starve_no_lease_and_no_other_writer(processes, poin
     assert statuses(job) == ["COMPLETED"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 def test_cut_connections_cost_no_row_and_no_worker(processes, points):
     points.order("chunk-30", "hold")
     job = jobs.load.enqueue(directory=points.directory)

@@ -88,7 +88,7 @@ def test_a_thread_keeps_its_connection_and_empties_the_query_log(processes):
     assert [result["logged"] for result in results[1:]] == [1] * 4
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 def test_a_connection_that_died_while_idle_fails_no_job(processes):
     worker = processes.worker("--threads=1")
     finished(jobs.record.enqueue(number=1))
@@ -119,7 +119,7 @@ def test_a_pool_smaller_than_the_threads_starves_nobody(processes, points, tmp_p
     assert all(statuses(job) == ["COMPLETED"] for job in queued)
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 def test_a_skewed_clock_neither_expires_a_lease_nor_hurries_a_job(processes, points):
     points.order("healthy", "hold")
     healthy = jobs.visit.enqueue(directory=points.directory, point="healthy")

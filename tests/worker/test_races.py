@@ -62,9 +62,9 @@ def launch_twenty(processes, how, names, levels):
     [
         ("run", ["SERIALIZABLE"]),
         ("launch", ["SERIALIZABLE"]),
-        pytest.param("run", ["READ COMMITTED"], marks=pytest.mark.postgresql),
-        pytest.param("launch", ["READ COMMITTED"], marks=pytest.mark.postgresql),
-        pytest.param("restart", ["SERIALIZABLE", "READ COMMITTED"], marks=pytest.mark.postgresql),
+        pytest.param("run", ["READ COMMITTED"], marks=pytest.mark.server),
+        pytest.param("launch", ["READ COMMITTED"], marks=pytest.mark.server),
+        pytest.param("restart", ["SERIALIZABLE", "READ COMMITTED"], marks=pytest.mark.server),
     ],
 )
 def test_twenty_processes_launching_one_instance_make_one_execution(processes, how, levels):

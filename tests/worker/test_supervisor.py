@@ -12,7 +12,7 @@ from tests.support.queue import finished, statuses
 from tests.testapp import jobs
 from tests.testapp.models import Row
 
-pytestmark = pytest.mark.postgresql
+pytestmark = pytest.mark.server
 
 
 def test_a_dead_process_is_replaced_and_its_job_does_not_wait_for_the_lease(processes, points):
