@@ -1,13 +1,13 @@
 """Contexts as the JSON that Spring Batch's Jackson serializers use.
 
 A value that JSON cannot hold exactly is a pair of a Java class and its text. The class only
-selects an entry in a table here; nothing is imported or evaluated.
+selects an entry in a table; nothing is imported or evaluated. Spring's default form is read too.
 """
 
 import base64
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -15,48 +15,27 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.utils.dateparse import parse_duration
 from django.utils.duration import duration_iso_string
 
 from batchmeta import conf
 from batchmeta.exceptions import InvalidContext
+from batchmeta.repository.java_values import DECODERS
 from batchmeta.text import summarise
 
 OURS = "batchmeta."
 MAP = "java.util.HashMap"
+SERIALIZED = "rO0AB"
+# One class that its serializer does not trust makes a whole execution unreadable to Spring. Such
+# a value goes into a map, under this key.
+UNTRUSTED = "@batchmeta"
+UNTRUSTED_BY_JACKSON2 = {
+    f"java.time.{c}" for c in ("OffsetTime", "OffsetDateTime", "ZonedDateTime")
+}
 COLLECTIONS: dict[type, str] = {
     list: "java.util.ArrayList",
     tuple: "java.util.Arrays$ArrayList",
     set: "java.util.HashSet",
     frozenset: "java.util.Collections$UnmodifiableSet",
-}
-
-
-def _zoned(text: str) -> datetime:
-    moment, _, zone = text.removesuffix("]").partition("[")
-    parsed = datetime.fromisoformat(moment)
-    if not zone:
-        return parsed
-    # Converting would move a time that the clocks skip, and overflow at datetime.min.
-    readings = (parsed.replace(tzinfo=ZoneInfo(zone), fold=fold) for fold in (0, 1))
-    exact = next((each for each in readings if each.utcoffset() == parsed.utcoffset()), None)
-    return exact or parsed.astimezone(ZoneInfo(zone))
-
-
-DECODERS: dict[str, Callable[[Any], Any]] = {
-    "java.lang.Long": int,
-    "java.lang.Double": float,
-    "java.math.BigInteger": int,
-    "java.math.BigDecimal": Decimal,
-    "java.util.UUID": UUID,
-    "java.time.LocalDate": date.fromisoformat,
-    "java.time.LocalTime": time.fromisoformat,
-    "java.time.OffsetTime": time.fromisoformat,
-    "java.time.LocalDateTime": datetime.fromisoformat,
-    "java.time.OffsetDateTime": datetime.fromisoformat,
-    "java.time.ZonedDateTime": _zoned,
-    "java.time.Duration": parse_duration,
-    "[B": base64.b64decode,
 }
 
 
@@ -85,10 +64,20 @@ def encode(context: Mapping[str, Any]) -> str:
 
 def decode(text: str) -> dict[str, Any]:
     try:
+        if text.startswith(SERIALIZED):
+            return _deserialize(text)
         # Decimal keeps the scale of a BigDecimal that Java wrote as a number.
         return _decode_map(json.loads(text or "{}", parse_float=Decimal))
     except Exception as error:
         raise InvalidContext(f"The stored context cannot be decoded. {summarise(error)}") from None
+
+
+def _deserialize(text: str) -> dict[str, Any]:
+    try:
+        from batchmeta.repository import serialized
+    except ImportError:
+        raise ValueError("Java's serialization needs: pip install 'batchmeta[spring]'") from None
+    return serialized.read(text)
 
 
 def _jackson2() -> bool:
@@ -99,10 +88,20 @@ def _classed(members: dict[str, Any]) -> dict[str, Any]:
     return {"@class": MAP, **members}
 
 
+def _map(members: dict[str, Any]) -> Any:
+    return _classed(members) if _jackson2() else [MAP, members]
+
+
+def _tagged(java: str, text: str) -> Any:
+    if java == "[B" or (_jackson2() and java in UNTRUSTED_BY_JACKSON2):
+        return _map({UNTRUSTED: java, "value": text})
+    return [java, text]
+
+
 def _members(values: Mapping[Any, Any]) -> dict[str, Any]:
     for key in values:
-        if not isinstance(key, str) or key == "@class":
-            raise TypeError(f"a key must be text, and not '@class', but one is {key!r}")
+        if not isinstance(key, str) or key in ("@class", UNTRUSTED):
+            raise TypeError(f"a key must be text, and not '@class' or {UNTRUSTED!r}: {key!r}")
     return {key: _encode(value) for key, value in values.items()}
 
 
@@ -128,22 +127,24 @@ def _encode(value: Any) -> Any:
         case datetime(tzinfo=None):
             return ["java.time.LocalDateTime", value.isoformat()]
         case datetime(tzinfo=ZoneInfo() as zone):
-            return ["java.time.ZonedDateTime", f"{value.isoformat()}[{zone.key}]"]
+            return _tagged("java.time.ZonedDateTime", f"{value.isoformat()}[{zone.key}]")
         case datetime():
-            return ["java.time.OffsetDateTime", value.isoformat()]
+            return _tagged("java.time.OffsetDateTime", value.isoformat())
         case date():
             return ["java.time.LocalDate", value.isoformat()]
         case time(tzinfo=ZoneInfo()):
             raise TypeError("a context cannot hold a time of day in a named zone")
         case time():
-            return [f"java.time.{'Offset' if value.tzinfo else 'Local'}Time", value.isoformat()]
+            return _tagged(
+                f"java.time.{'Offset' if value.tzinfo else 'Local'}Time", value.isoformat()
+            )
         case timedelta():
             return ["java.time.Duration", duration_iso_string(value)]
         case bytes():
-            return ["[B", base64.b64encode(value).decode()]
+            return _tagged("[B", base64.b64encode(value).decode())
         # A Counter or a defaultdict would come back as a dict, and fail only after a restart.
         case dict() if type(value) is dict:
-            return _classed(_members(value)) if _jackson2() else [MAP, _members(value)]
+            return _map(_members(value))
     if type(value) in COLLECTIONS:
         return [COLLECTIONS[type(value)], [_encode(item) for item in value]]
     raise TypeError(f"a context cannot hold a {type(value).__name__}")
@@ -157,15 +158,21 @@ def _decode(value: Any) -> Any:
     match value:
         case Decimal():
             return float(value)
+        case dict() as members if UNTRUSTED in members:
+            return _decode([members[UNTRUSTED], members["value"]])
         case dict() as members:
             return _decode_map(members)
         case [str(), dict() as members]:
-            return _decode_map(members)
+            return _decode(members)
         case [str() as java, content] if java in DECODERS:
             return DECODERS[java](content)
-        case [str() as java, list() as items] if java.startswith("java.util."):
-            kind = next((kind for kind, name in COLLECTIONS.items() if name == java), list)
+        case [str() as java, list() as items] if java.startswith(("java.util.", "[")):
+            other = set if "Set" in java else list
+            kind = next((kind for kind, name in COLLECTIONS.items() if name == java), other)
             return kind(map(_decode, items))
+        case [str(), str() as text]:
+            # An enum, a character or a URL, say.
+            return text
         case list():
             raise ValueError(f"it holds a value of an unknown class: {str(value)[:100]}")
     return value

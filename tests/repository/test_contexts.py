@@ -87,7 +87,7 @@ def test_what_java_wrote_is_read():
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("text", ["rO0ABXNyABFqYXZh", '{"x":["os.system","ls"]}', "[]"])
+@pytest.mark.parametrize("text", ["rO0ABXNyABFqYXZh", '{"x":["os.system",["ls"]]}', "[]"])
 def test_other_text_is_refused(text):
     with pytest.raises(InvalidContext, match="cannot be decoded"):
         decode(text)
