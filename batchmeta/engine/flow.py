@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from batchmeta import exceptions, logs, signals, text
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Ledger, Step
+from batchmeta.engine.takeover import take_over
 from batchmeta.logs import logger
+from batchmeta.readers import Reader
 from batchmeta.statuses import BatchStatus
 
 
@@ -19,6 +22,7 @@ class StepRules:
     allow_start_if_complete: bool
     start_limit: int | None
     reads: bool = False
+    reader: Reader[Any] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and 0 < len(self.name) <= 100):
@@ -94,6 +98,8 @@ class Flow:
             return StepOutcome.of(rules.name, history.rows, session.repository)
 
         self._check_start(rules, history)
+        if rules.reads:
+            history = take_over(history, rules.reader)
         notes = {WAS: was, ALWAYS: rules.allow_start_if_complete}
         return self._execute(Ledger(session, history, {k: v for k, v in notes.items() if v}), body)
 

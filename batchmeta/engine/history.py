@@ -34,6 +34,9 @@ class StepHistory:
 
     @property
     def has_checkpoint(self) -> bool:
+        if self.fate == "resume" and any(map(committed, self.rows)):
+            # Spring Batch keeps its position under keys of its own.
+            return True
         return self.fate == "resume" and POSITION in self.rows[-1].checkpoint
 
 
@@ -77,6 +80,11 @@ class History:
         if last.status == BatchStatus.ABANDONED or names & self._caught:
             return "replay"
         return "resume"
+
+
+def committed(row: StepRecord) -> bool:
+    """Whether it committed items. Spring Batch may count reads that rolled back, or no commit."""
+    return bool(row.write_count or (row.commit_count and row.record_count))
 
 
 def made_progress(executions: list[Execution]) -> bool:

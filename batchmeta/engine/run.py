@@ -86,7 +86,9 @@ class Run:
         plan = ChunkPlan(
             as_reader(reader), processor, writers, chunk_size, skip, retry, throttle, exit_code
         )
-        rules = StepRules(name, was, allow_start_if_complete, start_limit, reads=True)
+        rules = StepRules(
+            name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
+        )
         return self._flow.run(rules, lambda ledger: ChunkLoop(plan, ledger, self._emit).run())
 
     def _emit(self, signal: signals.NamedSignal, **arguments: Any) -> None:

@@ -15,6 +15,7 @@ from batchmeta.readers.jsonlines import JsonLinesReader
 from batchmeta.readers.multifile import MultiFileReader
 from batchmeta.readers.paged import PagedReader
 from batchmeta.readers.queryset import QuerySetReader
+from batchmeta.readers.spring import SpringFlatFile
 from batchmeta.readers.stream import StreamReader
 from batchmeta.readers.xlsx import XlsxReader
 
@@ -26,6 +27,7 @@ __all__ = [
     "Position",
     "QuerySetReader",
     "Reader",
+    "SpringFlatFile",
     "StreamReader",
     "XlsxReader",
 ]
