@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 
-.PHONY: demo serve test test-all lint bench
+.PHONY: demo serve test test-all lint bench interop
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -16,6 +16,9 @@ serve: $(VENV)/site
 
 test: $(VENV)/development
 	$(BIN)/python -m tests $(ARGS)
+
+interop: $(VENV)/development
+	$(BIN)/python -m tests.interop $(ARGS)
 
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
