@@ -32,7 +32,7 @@ def read(text: str) -> dict[str, Any]:
         raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
     stream = io.BytesIO(base64.b64decode(text, validate=True))
     try:
-        (root,) = JavaStreamParser(stream, [_Objects()]).run()
+        (root,) = JavaStreamParser(stream, [_Objects()]).run()  # type: ignore[no-untyped-call]
     except RecursionError:
         raise _too_deep() from None
     context = _Values().of(root, 0)
