@@ -4,6 +4,7 @@ from pydantic import Secret
 
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.decorators import batch_job, job
+from batchmeta.definitions.partition import partition
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.run import Run
@@ -28,4 +29,5 @@ __all__ = [
     "__version__",
     "batch_job",
     "job",
+    "partition",
 ]

@@ -103,6 +103,10 @@ class StepFailed(BatchError):
         self.outcome = outcome
 
 
+class PartitionsFailed(BatchError):
+    """Some of a step's partitions failed or were cancelled."""
+
+
 class SkipLimitExceeded(BatchError):
     """One more item failed than `Skip.limit` allows. `__cause__` is its error."""
 

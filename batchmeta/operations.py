@@ -17,7 +17,7 @@ from batchmeta.definitions.options import Options
 from batchmeta.engine.execute import Verdict
 from batchmeta.engine.history import History
 from batchmeta.engine.outcome import StepOutcome
-from batchmeta.exceptions import IllegalTransition, JobCancelled, LeaseLost, NotFound
+from batchmeta.exceptions import IllegalTransition, LeaseLost, NotFound
 from batchmeta.models import Job, Queue, clock
 from batchmeta.queue import enqueue as enqueueing
 from batchmeta.queue import lineages, wake
@@ -27,9 +27,9 @@ from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus, JobStatus
-from batchmeta.worker import recovery
-from batchmeta.worker.endings import end_from_outside, end_locked
+from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus
+from batchmeta.worker.cancelling import cancel_lineage, cancel_locked
+from batchmeta.worker.endings import end_from_outside
 
 
 def request(
@@ -54,9 +54,7 @@ def enqueue_many(wishes: Iterable[Request]) -> list[tuple[Job, bool]]:
 
 def cancel(job_id: UUID | str) -> Job:
     """Cancel a waiting job at once, or ask a running one to stop. Return the latest attempt."""
-    job = lineages.find(job_id)
-    recovery.sweep(Job.objects.attempts(job.root_job_id))
-    return dialect().transact(lambda: _cancel(lineages.lock_latest(job)))
+    return cancel_lineage(lineages.find(job_id))
 
 
 def retry(job_id: UUID | str) -> Job:
@@ -97,9 +95,9 @@ def abandon(execution_id: int) -> Execution:
         if conf.has_queue() and (
             live := enqueueing.live_job_of_instance(instance.name, instance.key)
         ):
-            if (latest := lineages.lock_latest(live)).status in LEASED:
+            if (latest := lineages.lock_latest(live)).execution_id or latest.status in LEASED:
                 raise IllegalTransition(f"Job {latest.job_id} is running it. Stop that first.")
-            _cancel(latest)
+            cancel_locked(latest)
         last = repository.last_execution(instance.id)
         if last and last.id != execution_id:
             raise IllegalTransition(f"Execution {last.id} has followed execution {execution_id}.")
@@ -121,6 +119,10 @@ def recover(execution_id: int, *, force: bool = False) -> Execution:
         raise _illegal(execution, "a running one can be recovered")
     error = LeaseLost("An operator recovered it.")
     if attempt := _attempt(execution):
+        if attempt.status not in LEASED:
+            raise IllegalTransition(
+                f"Execution {execution_id} waits for its partitions, which recover by themselves."
+            )
         if not force and not Job.objects.expired().filter(pk=attempt.pk).exists():
             raise IllegalTransition(
                 f"Worker {attempt.worker_id} still has a lease on execution {execution_id}. "
@@ -139,7 +141,9 @@ def outcomes(execution_id: int, repository: JobRepository | None = None) -> list
     repository = repository or get_repository()
     executions = repository.executions(instance_id=_execution(execution_id, repository).instance.id)
     history = History(execution for execution in executions if execution.id <= execution_id)
-    return [StepOutcome.of(step.name, step.rows, repository) for step in history.steps()]
+    return [
+        StepOutcome.of(step.name, step.rows, repository, step.parts) for step in history.steps()
+    ]
 
 
 def pause(queue: str) -> None:
@@ -169,19 +173,6 @@ def prune(
     )
     batches = list(pruner.batches())
     return Pruned(sum(b.instances for b in batches), sum(b.lineages for b in batches))
-
-
-def _cancel(job: Job) -> Job:
-    if job.status not in LIVE:
-        raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
-    if job.status not in LEASED:
-        end_locked(job, Ending(Cause.CANCELLED, JobCancelled("It was cancelled while waiting.")))
-        return job
-    job.status = JobStatus.CANCEL_REQUESTED.value
-    job.save(update_fields=["status"])
-    if job.execution_id is not None:
-        get_repository().change_status(job.execution_id, RUNNING, BatchStatus.STOPPING)
-    return job
 
 
 def _execution(execution_id: int, repository: JobRepository | None = None) -> Execution:

@@ -27,6 +27,7 @@ class Gate(TextChoices):
 
     DELAYED = "DELAYED"  # A worker promotes it at `not_before`.
     BLOCKED = "BLOCKED"  # In line for its concurrency key.
+    HELD = "HELD"  # A partition that waits for its turn under `max_parallel`.
     OPEN = "OPEN"  # Nothing does. It holds its concurrency key until it ends.
 
 

@@ -20,7 +20,7 @@ from batchmeta.queue.survey import survey
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.statuses import UNCLAIMED, JobStatus
-from batchmeta.worker import inline
+from batchmeta.worker import inline, unleased
 from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.keeper import new_worker_id
 
@@ -30,14 +30,13 @@ __all__ = ["crash_after", "drain", "run"]
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
     """Run or resume a batch job, and return its execution. If it fails, raise its own error."""
     request = definition.request(parameters)
-    if not conf.has_queue():
-        execution, verdict = inline.run_unleased(request, get_repository(), _Impatient())
-        _raise_own(verdict.error if execution.status == "FAILED" else None)
-        return execution
-    attempt = _attempt(inline.take(request))
-    execution = inline.execution_of(attempt)
+    controls = Controls(patient=False)
+    if conf.has_queue():
+        execution, error = inline.drive(request, controls, _attempt)
+    else:
+        execution, error = unleased.run(request, get_repository(), controls)
     if execution.status == "FAILED":
-        _raise_own(attempt.error)
+        _raise_own(error)
     return execution
 
 
@@ -60,11 +59,12 @@ def drain(
         hurried.update(not_before=clock.Now())
         while gates.promote_due():
             pass
-        jobs = claims.claim(worker_id, survey(queues).ready_queues, registry.definitions, 1)
+        jobs = claims.claim(worker_id, survey(queues).ready_queues, registry.runnable(), 1)
         if not jobs:
             return ended
-        attempt = _attempt(jobs[0])
-        ended.append(job := Job.objects.get(pk=attempt.job.pk))
+        attempt = _attempt(jobs[0], Controls(patient=False))
+        if (job := Job.objects.get(pk=attempt.job.pk)).status != JobStatus.WAITING:
+            ended.append(job)
         if raise_errors and job.status == JobStatus.FAILED and job.finished:
             _raise_own(attempt.error)
         if len(ended) > limit:
@@ -97,19 +97,14 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
         raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
 
 
-class _Impatient(Controls):
-    def wait(self, seconds: float) -> None:
-        """Backoff and throttle take no time."""
-
-
 class _Contained(Attempt):
     def _call(self, definition: JobDefinition, values: dict[str, Any]) -> Ending:
         with like_autocommit(Transactions()):
             return super()._call(definition, values)
 
 
-def _attempt(job: Job) -> Attempt:
-    attempt = _Contained(job, controls=_Impatient())
+def _attempt(job: Job, controls: Controls) -> Attempt:
+    attempt = _Contained(job, controls=controls)
     # Inside a test's transaction nothing commits, so do what a commit would.
     committing = TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True)
     with text.masking(job.secrets), committing:

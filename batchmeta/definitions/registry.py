@@ -1,5 +1,7 @@
 """The definitions by name. Only what is registered here ever runs."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from batchmeta.exceptions import UnknownJob
@@ -9,16 +11,22 @@ if TYPE_CHECKING:
     from batchmeta.definitions.definition import Definition
 
 definitions: dict[str, "Definition"] = {}
+partitions: dict[str, "Definition"] = {}
+"""The bodies of partitions. Workers run them, but nobody can enqueue one."""
 clashes: list[tuple["Definition", "Definition"]] = []
 """Pairs that have one name. A system check reports them."""
 
 
-def register(definition: "Definition") -> None:
-    earlier = definitions.get(definition.name)
+def runnable() -> Mapping[str, "Definition"]:
+    return ChainMap(definitions, partitions)
+
+
+def register(definition: "Definition", among: dict[str, "Definition"] | None = None) -> None:
+    earlier = runnable().get(definition.name)
     # A module that is imported again registers the same functions again.
     if earlier and earlier.origin != definition.origin:
         clashes.append((earlier, definition))
-    definitions[definition.name] = definition
+    (definitions if among is None else among)[definition.name] = definition
 
 
 def get(name: str) -> "Definition":

@@ -1,19 +1,19 @@
 """Calls a batch job's function, and says how its execution has to end."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 from batchmeta import logs, signals, text
-from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.engine.controls import Controls
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.partition import PartitionDefinition
+from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import Session
+from batchmeta.engine.split import Part, Waiting
 from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
-from batchmeta.repository.records import Execution
 from batchmeta.statuses import BatchStatus
 
 
@@ -24,41 +24,40 @@ class Verdict:
     exit_code: str | None = None
     job_context: str | None = None
 
+    @property
+    def exit_message(self) -> str:
+        return exit_text(text.describe(self.error)) if self.error else ""
+
     def record(self, repository: JobRepository, execution_id: int) -> bool:
         return repository.end_execution(
             execution_id,
             self.status.value,
             exit_code=self.exit_code and exit_text(self.exit_code),
-            exit_message=exit_text(text.describe(self.error)) if self.error else "",
+            exit_message=self.exit_message,
             job_context=self.job_context,
         )
 
 
-def execute(
-    definition: BatchDefinition,
-    values: Mapping[str, Any],
-    execution: Execution,
-    repository: JobRepository,
-    controls: Controls,
-    *,
-    scheduled_for: datetime | None = None,
-    dry_run: bool = False,
-) -> Verdict:
+def execute(definition: Definition, session: Session) -> Verdict:
     """Call the function. The caller records the verdict, in a transaction of its choosing."""
-    with logs.tagged(job=definition.name, execution=execution.id):
-        session = Session(repository, execution, controls, dry_run=dry_run)
-        run = Run(session, scheduled_for)
+    with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
+        run = Run(session, partial(_run_here, session))
         flow = run._flow
-        signals.before_job.emit(definition.name, run=run)
+        if not session.execution.steps:
+            signals.before_job.emit(definition.name, run=run)
         error: BaseException | None = None
         try:
             try:
-                definition.function(run, **values)
+                definition.function(run, **session.values)
+                if isinstance(flow, PartitionFlow) and not flow.has_row:
+                    run.step(definition.name, lambda step: None)
             finally:
                 flow.resume_unwinding()
             flow.require_no_checkpoint_left()
             status, exit_code = BatchStatus.COMPLETED, run.exit_code
             exit_code = exit_code or (None if session.steps_started else "NOOP")
+        except Waiting as waiting:
+            return Verdict(BatchStatus.STARTED, waiting)
         except Stopped as stop:
             status, exit_code, error = BatchStatus.STOPPED, None, stop.__cause__
         except RetryLater as postponement:
@@ -71,6 +70,20 @@ def execute(
             return Verdict(status, error, exit_code, session.encoded_context())
         except InvalidContext as unstorable:
             return Verdict(BatchStatus.FAILED, error or unstorable)
+
+
+def _run_here(parent: Session, part: Part) -> str | None:
+    """Run a partition in this thread, and say why it failed if it did."""
+    body = registry.partitions[part.body]
+    assert isinstance(body, PartitionDefinition)
+    values = body.signature.load(part.payload | body.secrets_from(parent.values))
+    execution = parent.repository.execution(parent.execution.id) or parent.execution
+    verdict = execute(
+        body, replace(parent, execution=execution, values=values, partition=part.name)
+    )
+    if verdict.status == BatchStatus.STOPPED:
+        raise Stopped from verdict.error
+    return text.summarise(verdict.error) if verdict.error else None
 
 
 def announce_end(repository: JobRepository, execution_id: int) -> None:

@@ -1,7 +1,8 @@
 """The restart rules: whether a step runs, resumes, is passed over or replays its failure."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from batchmeta import exceptions, logs, signals, text
@@ -23,6 +24,7 @@ class StepRules:
     start_limit: int | None
     reads: bool = False
     reader: Reader[Any] | None = None
+    notes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and 0 < len(self.name) <= 100):
@@ -89,18 +91,22 @@ class Flow:
             self._failed = None
 
         history = session.history.step(rules.name, was)
+        stored = partial(
+            StepOutcome.of, rules.name, history.rows, session.repository, history.parts
+        )
+        met = bool(history.rows) and session.is_continuing(history.rows[-1])
         if history.fate == "replay":
-            outcome = StepOutcome.of(rules.name, history.rows, session.repository)
             session.caught.add(rules.name)
             session.caught.difference_update(was)
-            raise exceptions.StepFailed(outcome, history.rows[-1].reason)
-        if history.fate == "pass" and not rules.allow_start_if_complete:
-            return StepOutcome.of(rules.name, history.rows, session.repository)
+            raise exceptions.StepFailed(stored(), history.rows[-1].reason)
+        if history.fate == "pass" and (met or not rules.allow_start_if_complete):
+            return stored()
 
-        self._check_start(rules, history)
+        if not met:
+            self._check_start(rules, history)
         if rules.reads:
             history = take_over(history, rules.reader)
-        notes = {WAS: was, ALWAYS: rules.allow_start_if_complete}
+        notes = {WAS: was, ALWAYS: rules.allow_start_if_complete, **rules.notes}
         return self._execute(Ledger(session, history, {k: v for k, v in notes.items() if v}), body)
 
     def _admit(self, name: str, was: list[str]) -> None:
@@ -126,10 +132,11 @@ class Flow:
 
     def _execute(self, ledger: Ledger, body: Callable[[Ledger], None]) -> StepOutcome:
         name = ledger.step.name
-        logger.info("Step %s %s", name, "resumes" if ledger.earlier else "starts")
         self.current = ledger.step
         try:
-            self._emit(signals.before_step, step=ledger.step)
+            if not ledger.continued:
+                logger.info("Step %s %s", name, "resumes" if ledger.earlier else "starts")
+                self._emit(signals.before_step, step=ledger.step)
             body(ledger)
         except exceptions.Stopped:
             ledger.close(BatchStatus.STOPPED)

@@ -1,6 +1,7 @@
 """What an instance's earlier executions mean for each step of the next."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,7 @@ PROGRESS = "progress"
 PROGRESS_AT_START = "progress_at_start"
 ALWAYS = "allow_start_if_complete"
 WAS = "was"
+SPLIT = "split"
 CAUGHT = "caught"
 
 Fate = Literal["start", "resume", "pass", "replay"]
@@ -27,23 +29,31 @@ class StepHistory:
     fate: Fate
     rows: list[StepRecord]
     starts: int
+    parts: Sequence[StepRecord] = ()
+    """The rows of its partitions."""
 
     @property
     def totals(self) -> Counters:
-        return sum(self.rows, Counters())
+        return sum(self.parts or self.rows, Counters())
 
     @property
     def has_checkpoint(self) -> bool:
-        if self.fate == "resume" and any(map(committed, self.rows)):
-            # Spring Batch keeps its position under keys of its own.
-            return True
-        return self.fate == "resume" and POSITION in self.rows[-1].checkpoint
+        if self.fate != "resume":
+            return False
+        ours = {POSITION, SPLIT} & set(self.rows[-1].checkpoint)
+        # Spring Batch keeps its position under keys of its own.
+        return bool(ours) or any(map(committed, self.rows))
 
 
 class History:
-    def __init__(self, executions: Iterable[Execution]) -> None:
+    def __init__(self, executions: Iterable[Execution], partition: str | None = None) -> None:
+        """See the steps of the job's own function, or else those of one partition."""
         ordered = sorted(executions, key=lambda execution: execution.id)
-        self._rows = [step for execution in ordered for step in execution.steps]
+        self._partitions: dict[str | None, list[StepRecord]] = defaultdict(list)
+        for step in (step for execution in ordered for step in execution.steps):
+            if step.name.startswith(partition or ""):
+                self._partitions[step.partition].append(step)
+        self._rows = self._partitions[partition]
         self._caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
 
     def step(self, name: str, was: Collection[str] = ()) -> StepHistory:
@@ -53,7 +63,9 @@ class History:
             return StepHistory(name, "start", [], 0)
         ended = [i for i, row in enumerate(rows[:-1]) if row.status == BatchStatus.COMPLETED]
         latest_pass = rows[ended[-1] + 1 :] if ended else rows
-        return StepHistory(name, self._fate(rows[-1], names), latest_pass, len(rows))
+        split = rows[-1].checkpoint.get(SPLIT, ())
+        parts = [row for part in split for row in self._partitions[part["name"]]]
+        return StepHistory(name, self._fate(rows[-1], names), latest_pass, len(rows), parts)
 
     def steps(self) -> list[StepHistory]:
         """Return each step once, under its latest name, in the order in which they first ran."""

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -79,15 +80,28 @@ class StepOutcome(Counters):
     exit_code: str
     context: dict[str, Any]
     skips: Skips
+    partitions: dict[str, "StepOutcome"]
+    """Of a partitioned step: the outcome of each partition's last step, by key."""
 
     @classmethod
-    def of(cls, name: str, rows: Sequence[StepRecord], repository: JobRepository) -> "StepOutcome":
-        """Sum up the rows of one pass through a step, oldest first."""
+    def of(
+        cls,
+        name: str,
+        rows: Sequence[StepRecord],
+        repository: JobRepository,
+        parts: Sequence[StepRecord] = (),
+    ) -> "StepOutcome":
+        """Sum up the rows of one pass through a step, oldest first, or those of its partitions."""
+        by_name: dict[str, list[StepRecord]] = defaultdict(list)
+        for part in parts:
+            by_name[part.name].append(part)
+        last = {str(part.partition).rpartition(":")[2]: part.name for part in parts}
         return cls(
             name=name,
             status=rows[-1].status,
             exit_code=rows[-1].exit_code,
             context=rows[-1].context,
-            skips=Skips(repository, rows),
-            **sum(rows, Counters()).counts(),
+            skips=Skips(repository, parts or rows),
+            partitions={key: cls.of(n, by_name[n], repository) for key, n in last.items()},
+            **sum(parts or rows, Counters()).counts(),
         )

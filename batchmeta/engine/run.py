@@ -1,16 +1,19 @@
 """`Run`: what a batch job's function is given."""
 
-from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from batchmeta import signals
+from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.outcome import StepOutcome
+from batchmeta.engine.partition_flow import PartitionFlow
+from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
+from batchmeta.engine.split import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.step import Advance, Ledger, Step
 from batchmeta.readers import Reader, as_reader
 from batchmeta.repository.records import Counters
@@ -20,16 +23,19 @@ from batchmeta.writers import Writer
 class Run:
     """One execution of a batch job, from the inside."""
 
-    def __init__(self, session: Session, scheduled_for: datetime | None = None) -> None:
+    def __init__(self, session: Session, run_here: Callable[[Part], str | None]) -> None:
         self.name = session.execution.instance.name
         self.instance_id = session.execution.instance.id
         self.execution_id = session.execution.id
         self.context = session.context
         self.dry_run = session.dry_run
-        self.scheduled_for = scheduled_for
+        self.scheduled_for = session.scheduled_for
+        self.partition = session.partition
+        """In a partition's body, its name: `step:key`."""
         self.exit_code: str | None = None
         """Set it to end with another code than the status."""
-        self._flow = Flow(session, self._emit)
+        self._flow = (PartitionFlow if session.partition else Flow)(session, self._emit)
+        self._run_here = run_here
 
     @property
     def current_step(self) -> Step | None:
@@ -90,6 +96,56 @@ class Run:
             name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
         )
         return self._flow.run(rules, lambda ledger: ChunkLoop(plan, ledger, self._emit).run())
+
+    def partitions(
+        self,
+        name: str,
+        body: PartitionDefinition,
+        partitions: Partitions | Callable[[], Partitions],
+        *,
+        max_parallel: int | None = None,
+        start_limit: int | None = None,
+        was: str | Iterable[str] = (),
+    ) -> StepOutcome:
+        """Run `body` once for each dict of parameters, as jobs that any worker may take.
+
+        The keys are the places in the list, or those of a dict of dicts.
+        """
+        require_body(body)
+        return self._fan_out(name, keyed(body, partitions), max_parallel, start_limit, was)
+
+    def parallel(
+        self,
+        name: str,
+        bodies: Iterable[PartitionDefinition | tuple[PartitionDefinition, Mapping[str, Any]]],
+        *,
+        max_parallel: int | None = None,
+        start_limit: int | None = None,
+        was: str | Iterable[str] = (),
+    ) -> StepOutcome:
+        """Run different bodies side by side, each a partition with its name for a key."""
+        pairs = [each if isinstance(each, tuple) else (each, {}) for each in bodies]
+        for body, _ in pairs:
+            require_body(body)
+        wanted = [(body.name, body, parameters) for body, parameters in pairs]
+        return self._fan_out(name, wanted, max_parallel, start_limit, was)
+
+    def _fan_out(
+        self,
+        name: str,
+        wanted: Iterable[Wanted],
+        max_parallel: int | None,
+        start_limit: int | None,
+        was: str | Iterable[str],
+    ) -> StepOutcome:
+        if self.partition:
+            raise RuntimeError(f"Partition {self.partition!r} cannot have partitions of its own.")
+        if max_parallel is not None and max_parallel < 1:
+            raise ValueError("max_parallel must be at least 1.")
+        return self._flow.run(
+            StepRules(name, was, False, start_limit, reads=True),
+            lambda ledger: run_partitioned(ledger, wanted, max_parallel, self._run_here),
+        )
 
     def _emit(self, signal: signals.NamedSignal, **arguments: Any) -> None:
         signal.emit(self.name, run=self, **arguments)

@@ -1,38 +1,58 @@
 """The state of one execution that its steps share."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.history import CAUGHT, History
-from batchmeta.exceptions import OwnershipLost, Stopped
+from batchmeta.engine.split import Dispatcher
+from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
 from batchmeta.repository import JobRepository, contexts
-from batchmeta.repository.records import Execution
+from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.statuses import RUNNING, BatchStatus
 
 
+@dataclass
 class Session:
-    def __init__(
-        self,
-        repository: JobRepository,
-        execution: Execution,
-        controls: Controls,
-        *,
-        dry_run: bool = False,
-    ) -> None:
-        self.repository = repository
-        self.execution = execution
-        self.controls = controls
-        self.dry_run = dry_run
-        self.history = History(repository.executions(instance_id=execution.instance.id))
-        self.context = execution.context
-        self.saved_context = execution.stored_context
-        self.caught: set[str] = set(execution.checkpoint.get(CAUGHT, ()))
+    repository: JobRepository
+    execution: Execution
+    controls: Controls
+    values: Mapping[str, Any]
+    scheduled_for: datetime | None = None
+    dry_run: bool = False
+    dispatcher: Dispatcher | None = None
+    """Without one, partitions run one after another in this thread."""
+    partition: str | None = None
+    """The partition that this is the session of, while the job's function waits."""
+    guard: Callable[[], None] = lambda: None
+    """A further fence, for the transaction in which a step starts."""
+
+    def __post_init__(self) -> None:
+        executions = self.repository.executions(instance_id=self.execution.instance.id)
+        self.history = History(executions, self.partition)
+        self.context = self.execution.context
+        self.saved_context = self.execution.stored_context
+        self.caught: set[str] = set(self.execution.checkpoint.get(CAUGHT, ()))
         """The steps whose failure the function caught and went past."""
-        self.steps_started = 0
+        self.steps_started = len(self.execution.steps)
 
     def encoded_context(self) -> str:
         ours: dict[str, Any] = {CAUGHT: sorted(self.caught)} if self.caught else {}
-        return contexts.join(self.context, ours)
+        encoded = contexts.join(self.context, ours)
+        if not self.partition:
+            return encoded
+        if encoded != contexts.join(self.execution.context, ours):
+            raise InvalidContext(
+                "Partitions run side by side, so one cannot change run.context. "
+                "Use its step's context, which the job finds in outcome.partitions."
+            )
+        return self.saved_context
+
+    def is_continuing(self, row: StepRecord) -> bool:
+        """Whether the function got to this row earlier in this execution, before it waited."""
+        return not self.partition and row.execution_id == self.execution.id
 
     def check_stop(self) -> None:
         status = self.repository.status(self.execution.id)

@@ -62,25 +62,35 @@ class Ledger:
         if PROGRESS in self.checkpoint:
             self.checkpoint[PROGRESS_AT_START] = self.checkpoint[PROGRESS]
         self.step = Step(history.name, context, self)
+        self.parts = history.parts
         self.committing = False
+        self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
+        """The step has waited for its partitions, and goes on in the row that it has."""
+        if self.continued:
+            *self.earlier, self.row = self.earlier
+        else:
+            self.row = self._start()
 
+    def _start(self) -> StepRecord:
         # The row is born with the checkpoint, so a crash before the first commit loses nothing.
+        session, context = self.session, contexts.join(self.step.context, self.checkpoint)
         job_context = session.encoded_context()
-        self.row = session.repository.start_step(
-            session.execution.id,
-            history.name,
-            context=contexts.join(context, self.checkpoint),
-            job_context=job_context,
-        )
+        with session.repository.transaction():
+            session.guard()
+            row = session.repository.start_step(
+                session.execution.id, self.step.name, context=context, job_context=job_context
+            )
         session.saved_context = job_context
         session.steps_started += 1
+        return row
 
     @property
     def totals(self) -> Counters:
         return sum(self.earlier, self.row + Counters())
 
     def outcome(self) -> StepOutcome:
-        return StepOutcome.of(self.row.name, [*self.earlier, self.row], self.session.repository)
+        rows = [*self.earlier, self.row]
+        return StepOutcome.of(self.row.name, rows, self.session.repository, self.parts)
 
     def restoring_contexts(self) -> AbstractContextManager[Callable[[], bool]]:
         """Roll both contexts back if the block raises before it has committed."""
@@ -123,7 +133,7 @@ class Ledger:
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step short of completion. It keeps the checkpoint of its last commit."""
         failed = status == BatchStatus.FAILED
-        row = self._counted(Counters(rollback_count=int(failed)))
+        row = self._counted(Counters(rollback_count=int(failed and not self.parts)))
         row = _ended(row, status, self.step.exit_code if failed else None, error)
         with self.session.repository.transaction():
             row = self.session.repository.save_step(row)

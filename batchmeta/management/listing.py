@@ -106,15 +106,15 @@ def _export(output: Output, execution_id: int | None, step: str) -> None:
 
 
 def _record(execution: Execution) -> dict[str, Any]:
-    steps = execution.steps
+    steps, totals = execution.steps, execution.totals
     return {
         **_lifetime(execution),
         "name": execution.instance.name,
         "instance": execution.instance.id,
         "parameters": {parameter.name: parameter.value for parameter in execution.parameters},
-        "read": sum(step.read_count for step in steps),
-        "written": sum(step.write_count for step in steps),
-        "skipped": sum(step.skip_count for step in steps),
+        "read": totals.read_count,
+        "written": totals.write_count,
+        "skipped": totals.skip_count,
         "steps": [{"name": step.name, **_lifetime(step), **step.counts()} for step in steps],
     }
 

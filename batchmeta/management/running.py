@@ -24,7 +24,7 @@ from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
 from batchmeta.queue.enqueue import require_queue
 from batchmeta.statuses import BatchStatus
-from batchmeta.worker import inline
+from batchmeta.worker import inline, unleased
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
@@ -48,11 +48,11 @@ def run(
     def stop() -> None:
         if controls.halted:
             raise KeyboardInterrupt
-        controls.halted = True
+        controls.halt()
 
     with controls.bar, _on_signals(stop):
         if dry_run:
-            execution, repository = inline.rehearse(request, controls)
+            execution, repository = unleased.rehearse(request, controls)
         else:
             execution, repository = inline.run(request, controls), None
 

@@ -289,7 +289,12 @@ class Migration(PinnedMigration):
                 (
                     "gate",
                     models.CharField(
-                        choices=[("DELAYED", "Delayed"), ("BLOCKED", "Blocked"), ("OPEN", "Open")],
+                        choices=[
+                            ("DELAYED", "Delayed"),
+                            ("BLOCKED", "Blocked"),
+                            ("HELD", "Held"),
+                            ("OPEN", "Open"),
+                        ],
                         default="OPEN",
                         max_length=10,
                     ),
@@ -322,6 +327,21 @@ class Migration(PinnedMigration):
                     models.BigIntegerField(help_text="Of a repeatable batch job.", null=True),
                 ),
                 ("instance_key", models.CharField(max_length=32, null=True)),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=models.DO_NOTHING,
+                        related_name="partitions",
+                        to="batchmeta.job",
+                    ),
+                ),
+                (
+                    "partition",
+                    models.CharField(blank=True, help_text="As `step:key`.", max_length=100),
+                ),
                 ("result", models.JSONField(null=True)),
                 ("progress", models.JSONField(null=True)),
                 ("error_type", models.CharField(blank=True, max_length=255)),
@@ -377,6 +397,11 @@ class Migration(PinnedMigration):
                         condition=models.Q(("execution__isnull", False)),
                         fields=["execution"],
                         name=index("jobs_execution"),
+                    ),
+                    Index(
+                        condition=models.Q(("parent__isnull", False)),
+                        fields=["parent", "status"],
+                        name=index("jobs_parent"),
                     ),
                     Index(fields=["status", "completion_time"], name=index("jobs_status")),
                     Index(fields=["type", "status", "completion_time"], name=index("jobs_type")),

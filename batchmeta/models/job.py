@@ -80,6 +80,16 @@ class Job(PinnedModel):
         db_index=False,
     )
 
+    parent = models.ForeignKey(
+        "self",
+        models.DO_NOTHING,
+        null=True,
+        related_name="partitions",
+        db_constraint=False,
+        db_index=False,
+    )
+    partition = models.CharField(max_length=100, blank=True, help_text="As `step:key`.")
+
     result = models.JSONField(null=True)
     progress = models.JSONField(null=True)
     error_type = models.CharField(max_length=255, blank=True)
@@ -124,6 +134,7 @@ class Job(PinnedModel):
             _index("lease", "lease_expires_at", "id", status__in=_LEASED),
             _index("key", "concurrency_key", "status", **_KEYED),
             _index("execution", "execution", execution__isnull=False),
+            _index("parent", "parent", "status", parent__isnull=False),
             _index("status", "status", "completion_time"),
             _index("type", "type", "status", "completion_time"),
             _index("queued", "queued_at"),

@@ -51,6 +51,9 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         """The guard of every fenced transition: those of `ids` that this claim still holds."""
         return self.leased().filter(pk__in=ids, worker_id=worker_id, fencing_token=fencing_token)
 
+    def owned_by(self, claimed: "Job") -> Self:
+        return self.owned([claimed.pk], claimed.worker_id, claimed.fencing_token)
+
     def renew_lease(
         self, id: int, worker_id: str | None, fencing_token: int, lease_expires_at: Moment
     ) -> int:

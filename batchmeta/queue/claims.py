@@ -22,7 +22,7 @@ MAX_CLAIM = 2000
 COLUMNS = (
     *("id", "job_id", "attempt_number", "type", "payload", "secrets", "queue", "worker_id"),
     *("fencing_token", "failures", "recoveries", "concurrency_key", "execution_id"),
-    *("run_id", "scheduled_for", "root_job_id"),
+    *("run_id", "scheduled_for", "root_job_id", "parent_id", "partition"),
 )
 
 

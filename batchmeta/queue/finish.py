@@ -22,7 +22,7 @@ from batchmeta.statuses import Gate, JobStatus
 INHERITED = (
     *("root_job_id", "type", "payload", "secrets", "queue", "priority", "fencing_token"),
     *("idempotency_key", "concurrency_key", "if_active", "scheduled_for", "run_id", "instance_key"),
-    *("failures", "recoveries"),
+    *("failures", "recoveries", "parent_id", "partition"),
 )
 
 
@@ -32,6 +32,7 @@ class Cause(Enum):
     POSTPONED = auto()  # By a shutdown or RetryLater.
     LOST = auto()
     CANCELLED = auto()
+    WAITING = auto()  # For its partitions. The attempt does not end, but its claim does.
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class Ending:
     """When the next attempt is due. After a failure, None means that there is none."""
 
 
-def finish(job: Job, ending: Ending) -> None:
-    """End a live attempt that the caller has locked, and add the next if there is to be one."""
+def finish(job: Job, ending: Ending) -> bool:
+    """End a live attempt that the caller has locked. Say whether that ends its lineage."""
     status, error = JobStatus.INTERRUPTED, ending.error
     successor: dict[str, Any] | None = None
     cancelling = job.status == JobStatus.CANCEL_REQUESTED
@@ -72,9 +73,10 @@ def finish(job: Job, ending: Ending) -> None:
         finished = partial(signals.lineage_finished.emit, job.type, job=job, error=error)
         transaction.on_commit(finished, conf.get().DATABASE)
     elif add_attempt(job, ending.again_in, has_key=bool(held_key), **successor).gate == Gate.OPEN:
-        return
+        return False
     if held_key:
         pass_key(held_key)
+    return successor is None
 
 
 def add_attempt(job: Job, delay: timedelta | None, *, has_key: bool = False, **fields: Any) -> Job:
@@ -94,7 +96,9 @@ def add_attempt(job: Job, delay: timedelta | None, *, has_key: bool = False, **f
 
 def completes_alone(job: Job, ending: Ending) -> bool:
     """Whether ending changes nothing but the job's own row, so that `complete_many` can do it."""
-    plain = ending.cause is Cause.COMPLETED and not (job.concurrency_key or job.execution_id)
+    plain = ending.cause is Cause.COMPLETED and not (
+        job.concurrency_key or job.execution_id or job.parent_id
+    )
     return plain and ending.progress is None and not signals.lineage_finished.is_heard(job.type)
 
 

@@ -55,6 +55,10 @@ def check_start_again(latest: Job) -> None:
         raise exceptions.IllegalTransition(
             f"Job {latest.job_id} is {latest.status}. Only a failed or cancelled one can go again."
         )
+    if latest.parent_id:
+        raise exceptions.IllegalTransition(
+            f"Job {latest.job_id} is a partition. Retrying its parent reruns the unfinished ones."
+        )
     _check_alone(latest)
     if latest.instance_key:
         restartable = getattr(registry.definitions.get(latest.type), "restartable", True)

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 
 from batchmeta.models import Job, Queue, Schedule, Worker, clock
 from batchmeta.queue import schedules
-from batchmeta.statuses import UNCLAIMED, Gate
+from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
 
 
 @dataclass
@@ -21,7 +21,7 @@ class QueueState:
     """Jobs that only lack a worker."""
     delayed: int = 0
     blocked: int = 0
-    """Jobs in line for a concurrency key."""
+    """Jobs in line for a concurrency key, or for their turn among partitions."""
     running: int = 0
     oldest_wait: timedelta | None = None
     """Among the `depth`, counted from when each became due."""
@@ -64,9 +64,11 @@ def queue_states() -> list[QueueState]:
     counted = groups.annotate(jobs=Count("*"), since=Min(Coalesce("not_before", "queued_at")))
     for name, type, status, gate, is_early, jobs, since in counted:
         queue_state = state(name)
+        if status == JobStatus.WAITING:
+            continue
         if status not in UNCLAIMED:
             queue_state.running += jobs
-        elif gate == Gate.BLOCKED:
+        elif gate in (Gate.BLOCKED, Gate.HELD):
             queue_state.blocked += jobs
         elif is_early:
             queue_state.delayed += jobs

@@ -65,9 +65,13 @@ class Pruner:
         going_on = attempts.exclude(completion_time__lt=self._cutoff).values("root_job_id")
         kept = theirs.filter(root_job_id__in=going_on).values("execution__job_instance")
         doomed = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
-        roots = set(theirs.filter(execution__job_instance__in=doomed).values_list("root_job_id"))
+        roots = set(
+            theirs.filter(execution__job_instance__in=doomed).values_list("root_job_id", flat=True)
+        )
         if not self._dry_run:
-            attempts.filter(root_job_id__in=[root for (root,) in roots]).delete()
+            lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
+            Job.objects.filter(parent__in=lineages).delete()
+            Job.objects.filter(pk__in=lineages).delete()
             delete_instances(doomed)
         return Pruned(len(doomed), len(roots))
 
@@ -96,7 +100,10 @@ class Pruner:
         roots = {
             job.root_job_id for job in ended if latest.get(job.root_job_id) == job.attempt_number
         }
-        in_history = attempts.filter(Exists(JobExecution.objects.filter(pk=OuterRef("execution"))))
+        in_history = attempts.filter(
+            Exists(JobExecution.objects.filter(pk=OuterRef("execution")))
+            | Exists(Job.objects.filter(pk=OuterRef("parent")))
+        )
         roots -= set(in_history.values_list("root_job_id", flat=True))
         if not self._dry_run:
             Job.objects.filter(root_job_id__in=roots).delete()

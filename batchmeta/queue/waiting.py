@@ -14,7 +14,14 @@ from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
 MOST_COUNTED = 10_000
 
 Cause = Literal[
-    "partitions", "not_due", "paused", "key_held", "no_worker", "unknown_name", "in_line"
+    "partitions",
+    "max_parallel",
+    "not_due",
+    "paused",
+    "key_held",
+    "no_worker",
+    "unknown_name",
+    "in_line",
 ]
 
 
@@ -46,6 +53,8 @@ def _obstacles(job: Job) -> Iterator[Reason]:
     early = job.not_before is not None and job.not_before > clock.now()
     if early:
         yield Reason("not_due")
+    if job.gate == Gate.HELD:
+        yield Reason("max_parallel")
     if Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
         yield Reason("paused")
     if job.concurrency_key and job.gate != Gate.OPEN and not early:

@@ -58,6 +58,9 @@ class JobRepository(Protocol):
     ) -> bool:
         """End a running execution and fence off its open steps. Say whether it was running."""
 
+    def end_step(self, step_id: int, status: str, exit_message: str = "") -> None:
+        """End one step if it is open, and fence it off, while its execution goes on."""
+
     def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
         """Set an execution's status if it is one of `old`, and leave its steps alone."""
 

@@ -140,11 +140,16 @@ class MemoryRepository(JobRepository):
             if not (execution and execution.is_running):
                 return False
             for step in execution.steps:
-                if step.is_running:
-                    self._update(self._store.steps, step.id, exit_code=status, **end)
+                self.end_step(step.id, status, exit_message)
             end["stored_context"] = job_context or execution.stored_context
             self._update(self._store.executions, execution_id, exit_code=exit_code or status, **end)
         return True
+
+    def end_step(self, step_id: int, status: str, exit_message: str = "") -> None:
+        end = {"status": status, "exit_code": status, "exit_message": exit_message}
+        with self._store.lock:
+            if getattr(self.step(step_id), "is_running", False):
+                self._update(self._store.steps, step_id, end_time=timezone.now(), **end)
 
     def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
         with self._store.lock:

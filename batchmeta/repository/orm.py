@@ -146,14 +146,14 @@ class OrmRepository(OrmQueries, JobRepository):
         def close() -> bool:
             if not _update_execution(execution_id, RUNNING, exit_code=exit_code or status, **end):
                 return False
-            open_steps = StepExecution.objects.filter(
-                job_execution=execution_id, status__in=RUNNING
-            )
-            open_steps.update(exit_code=status, **end, **_touched())
+            _end_steps(status, exit_message, job_execution=execution_id)
             _save_job_context(execution_id, job_context)
             return True
 
         return dialect().transact(close)
+
+    def end_step(self, step_id: int, status: str, exit_message: str = "") -> None:
+        _end_steps(status, exit_message, pk=step_id)
 
     def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
         return dialect().transact(lambda: _update_execution(execution_id, old, status=new))
@@ -182,6 +182,12 @@ def _update_execution(id: int, statuses: Collection[str], **changes: Any) -> boo
     """Lock and change an execution, unless it has left `statuses`."""
     matching = JobExecution.objects.filter(pk=id, status__in=statuses)
     return bool(matching.update(**changes, **_touched()))
+
+
+def _end_steps(status: str, exit_message: str, **which: int) -> None:
+    end = {"status": status, "exit_code": status, "exit_message": exit_message}
+    open_steps = StepExecution.objects.filter(status__in=RUNNING, **which)
+    open_steps.update(end_time=timezone.now(), **end, **_touched())
 
 
 def _save_job_context(execution_id: int, context: str | None) -> None:

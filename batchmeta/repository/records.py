@@ -9,6 +9,8 @@ from django.utils import timezone
 from batchmeta.repository import contexts
 from batchmeta.statuses import RUNNING
 
+PARTITION = "partition"
+
 Phase = Literal["read", "process", "write"]
 
 
@@ -104,12 +106,22 @@ class StepRecord(Counters, Lifetime):
     execution_id: int
     name: str
 
+    @property
+    def partition(self) -> str | None:
+        """The partition that it ran in, as `step:key`. That step's counters include its own."""
+        noted = f'"{contexts.OURS}{PARTITION}"' in self.stored_context
+        return self.checkpoint.get(PARTITION) if noted else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Execution(Lifetime):
     instance: Instance
     parameters: tuple[Parameter, ...] = ()
     steps: list[StepRecord] = field(default_factory=list)
+
+    @property
+    def totals(self) -> Counters:
+        return sum((step for step in self.steps if not step.partition), Counters())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,20 +14,20 @@ from django.db import connections
 from batchmeta import exceptions, logs, text
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
-from batchmeta.definitions.definition import BatchDefinition, JobDefinition
+from batchmeta.definitions.definition import JobDefinition
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.execute import Verdict, execute
-from batchmeta.engine.launch import launch, run_id_of
+from batchmeta.engine.split import Waiting
 from batchmeta.jsonable import jsonable
-from batchmeta.models import Job, clock
+from batchmeta.models import Job
 from batchmeta.queue.finish import Cause, Ending, completes_alone
 from batchmeta.repository import get_repository
-from batchmeta.repository.records import Execution
-from batchmeta.statuses import BatchStatus, JobStatus
+from batchmeta.statuses import BatchStatus
 from batchmeta.worker import endings
 from batchmeta.worker.connections import close_connections, persistently
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.deadline import Deadline
+from batchmeta.worker.executions import open_session, scheduled_for
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class Attempt:
         on_stuck: Callable[["Attempt"], None] = lambda attempt: None,
     ) -> None:
         self.job = job
-        self.definition = definition = registry.get(job.type)
+        self.definition = definition = registry.runnable()[job.type]
         self.controls = controls or Controls()
         self.ending: Ending | None = None
         self.raised: BaseException | None = None
@@ -67,8 +67,10 @@ class Attempt:
 
     def suspend(self) -> None:
         """Have a batch job stop at its checkpoint, for the next attempt to go on from."""
-        if isinstance(self.definition, BatchDefinition) and self.definition.restartable:
-            self._suspended = self.controls.halted = True
+        has_steps = not isinstance(self.definition, JobDefinition)
+        if has_steps and getattr(self.definition, "restartable", True):
+            self._suspended = True
+            self.controls.halt()
 
     def run(self, *, defer_completion: bool = False) -> None:
         job = self.job
@@ -90,9 +92,8 @@ class Attempt:
 
     def _perform(self) -> Ending:
         values = self.definition.signature.load(self.job.parameters)
-        if isinstance(self.definition, BatchDefinition):
-            return self._perform_batch(self.definition, values)
-        assert isinstance(self.definition, JobDefinition)
+        if not isinstance(self.definition, JobDefinition):
+            return self._execute(values)
         if not self.definition.atomic:
             return self._call(self.definition, values)
         transactions = self._transactions()
@@ -113,18 +114,10 @@ class Attempt:
             raise exceptions.Stopped
         return Ending(Cause.COMPLETED, result=jsonable(result))
 
-    def _perform_batch(self, definition: BatchDefinition, values: dict[str, Any]) -> Ending:
-        repository, tick = get_repository(self._transactions()), self._scheduled_for()
-        run_id = self.job.run_id
-        execution = launch(
-            definition, values, repository, run_id=run_id, scheduled_for=tick, link=self._link
-        )
-        self.job.execution_id = execution.id
-        verdict = self._timed(
-            lambda: execute(
-                definition, values, execution, repository, self.controls, scheduled_for=tick
-            )
-        )
+    def _execute(self, values: dict[str, Any]) -> Ending:
+        repository = get_repository(self._transactions())
+        session = open_session(self.job, self.definition, values, repository, self.controls)
+        verdict = self._timed(lambda: execute(self.definition, session))
         if verdict.status == BatchStatus.COMPLETED:
             self._verdict = verdict
             return Ending(Cause.COMPLETED)
@@ -132,13 +125,6 @@ class Attempt:
         if ending.cause is not Cause.LOST:
             self._verdict = replace(verdict, error=ending.error)
         return ending
-
-    def _link(self, execution: Execution) -> None:
-        job = self.job
-        owned = Job.objects.owned([job.pk], job.worker_id, job.fencing_token)
-        link = {"run_id": run_id_of(execution), "instance_key": execution.instance.key}
-        if not owned.filter(status=JobStatus.RUNNING).update(execution=execution.id, **link):
-            raise exceptions.Stopped if owned.exists() else exceptions.OwnershipLost
 
     def _timed(self, work: Callable[[], T]) -> T:
         if not self._deadline:
@@ -157,12 +143,14 @@ class Attempt:
                 close_connections()
                 return endings.timeout(self.job, self.definition, error)
         match error:
+            case Waiting():
+                return Ending(Cause.WAITING, error)
             case exceptions.RetryLater():
                 return Ending(Cause.POSTPONED, error, again_in=error.delay)
             case exceptions.Stopped() if self._suspended:
                 return Ending(Cause.POSTPONED, exceptions.JobInterrupted("Its worker made way."))
             case exceptions.Stopped() | KeyboardInterrupt():
-                return Ending(Cause.CANCELLED, exceptions.JobCancelled("It stopped on request."))
+                return Ending(Cause.CANCELLED, exceptions.JobCancelled(endings.STOPPED))
             case exceptions.OwnershipLost():
                 return _lost(error.__cause__)
             case _ if self._transactions().is_outage(error):
@@ -181,10 +169,6 @@ class Attempt:
     def _transactions(self) -> Transactions:
         return Transactions(owner=self.job.owner, before_commit=self._before_commit)
 
-    def _scheduled_for(self) -> datetime | None:
-        tick = self.job.scheduled_for
-        return tick and clock.aware(tick).astimezone(UTC)
-
     def _context(self) -> JobContext:
         return JobContext(
             self.controls,
@@ -192,7 +176,7 @@ class Attempt:
             root_job_id=self.job.root_job_id,
             attempt=self.job.attempt_number,
             fencing_token=self.job.fencing_token,
-            scheduled_for=self._scheduled_for(),
+            scheduled_for=scheduled_for(self.job),
         )
 
 

@@ -92,7 +92,7 @@ class Chores:
             version=__version__,
             threads=self._threads,
             queues=list(self._queues),
-            types=sorted(registry.definitions),
+            types=sorted(registry.runnable()),
             started_at=self._started_at or now,
             heartbeat_at=now,
             expires_at=now + timedelta(seconds=3 * HEARTBEAT_SECONDS),

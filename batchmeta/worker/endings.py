@@ -3,17 +3,22 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from batchmeta import exceptions
+from batchmeta import exceptions, text
 from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
 from batchmeta.engine.execute import Verdict, announce_end
 from batchmeta.engine.history import made_progress
+from batchmeta.engine.partitions import store_totals
+from batchmeta.engine.split import Waiting
 from batchmeta.logs import logger
 from batchmeta.models import Job
+from batchmeta.queue import partitions
 from batchmeta.queue.finish import Cause, Ending, finish
 from batchmeta.repository import get_repository
 from batchmeta.statuses import BatchStatus, JobStatus
 
+STOPPED = "It stopped on request."
+STOPPING = (BatchStatus.STOPPING, BatchStatus.STOPPED)
 EXECUTION_STATUS = {
     Cause.COMPLETED: BatchStatus.COMPLETED,
     Cause.FAILED: BatchStatus.FAILED,
@@ -29,8 +34,8 @@ def end_owned(
     """End an attempt if the claim still holds, and return it as it ended."""
 
     def end() -> Job | None:
-        owned = Job.objects.owned([claimed.pk], claimed.worker_id, claimed.fencing_token)
-        if job := owned.select_for_update().first():
+        partitions.lock_parent(claimed)
+        if job := Job.objects.owned_by(claimed).select_for_update().first():
             end_locked(job, ending, verdict)
         return job
 
@@ -44,18 +49,69 @@ def end_from_outside(claimed: Job, ending: Ending) -> None:
 
 
 def end_locked(job: Job, ending: Ending, verdict: Verdict | None = None) -> None:
-    if (execution_id := job.execution_id) is not None:
-        repository = get_repository()
-        stopping = repository.status(execution_id) in (BatchStatus.STOPPING, BatchStatus.STOPPED)
-        if stopping and ending.cause in (Cause.LOST, Cause.POSTPONED):
-            ending = replace(ending, cause=Cause.CANCELLED)
+    """End an attempt that the caller has locked, after its parent if it is a partition."""
+    parent = Job.objects.get(pk=job.parent_id) if job.parent_id else None
+    execution_id = (parent or job).execution_id
+    repository = get_repository()
+    stopping = execution_id is not None and repository.status(execution_id) in STOPPING
+    if stopping and ending.cause in (Cause.LOST, Cause.POSTPONED, Cause.WAITING):
+        error = ending.error if ending.cause is Cause.LOST else exceptions.JobCancelled(STOPPED)
+        ending, verdict = replace(ending, cause=Cause.CANCELLED, error=error), None
+    if ending.cause is Cause.WAITING:
+        _park(job, ending)
+        return
+
+    if execution_id is not None:
         verdict = verdict or Verdict(EXECUTION_STATUS[ending.cause], ending.error)
-        if verdict.record(repository, execution_id):
-            dialect().connection.on_commit(lambda: announce_end(repository, execution_id))
-        if job.recoveries and made_progress(repository.history(job.type, job.instance_key or "")):
+        if (_end_partition if parent else _end_execution)(job, execution_id, verdict):
             job.recoveries = 0
-    finish(job, ending)
+    lineage_ended = finish(job, ending)
     dialect().connection.on_commit(lambda: _log(job, ending))
+
+    if parent and execution_id is not None and lineage_ended:
+        if not partitions.count_finished(parent, job):
+            return
+        store_totals(repository, execution_id)
+        if stopping:
+            end_locked(parent, Ending(Cause.CANCELLED, exceptions.JobCancelled(STOPPED)))
+        else:
+            partitions.wake_parent(parent)
+
+
+def _end_execution(job: Job, execution_id: int, verdict: Verdict) -> bool:
+    """End a job's execution, and say whether progress has earned it new recoveries."""
+    repository = get_repository()
+    if verdict.record(repository, execution_id):
+        dialect().connection.on_commit(lambda: announce_end(repository, execution_id))
+    key = job.instance_key or ""
+    return bool(job.recoveries) and made_progress(repository.history(job.type, key))
+
+
+def _end_partition(job: Job, execution_id: int, verdict: Verdict) -> bool:
+    """Fence off the step that a partition left open, and say whether that had made progress."""
+    repository, progressed = get_repository(), False
+    if verdict.status == BatchStatus.COMPLETED:
+        return False
+    for step in getattr(repository.execution(execution_id), "steps", ()):
+        if step.is_running and step.partition == job.partition:
+            repository.end_step(step.id, verdict.status.value, verdict.exit_message)
+            progressed |= step.commit_count > 0
+    return progressed
+
+
+def _park(job: Job, ending: Ending) -> None:
+    waiting = ending.error
+    assert isinstance(waiting, Waiting)
+    children = [
+        {
+            "type": part.body,
+            "partition": part.name,
+            "payload": part.payload,
+            "secrets": {k: v for k, v in job.secrets.items() if part.payload.get(k) == text.MASK},
+        }
+        for part in waiting.parts
+    ]
+    partitions.park(job, children, waiting.max_parallel)
 
 
 def failure(job: Job, definition: Definition, error: BaseException) -> Ending:

@@ -1,30 +1,36 @@
 """`.run()`: a batch job in the calling thread, under a lease like any other."""
 
-from contextlib import ExitStack
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from django.db import IntegrityError, connections, transaction
+from django.db import IntegrityError
 from django.db.models import Q
 
-from batchmeta import conf, exceptions, text
+from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
-from batchmeta.databases.transactions import Transactions, configured
-from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Request
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.execute import Verdict, announce_end, execute
-from batchmeta.engine.launch import launch, unfinished_run_id
+from batchmeta.engine.launch import unfinished_run_id
 from batchmeta.models import Job
 from batchmeta.queue import lineages
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
-from batchmeta.repository import JobRepository, get_repository
-from batchmeta.repository.identity import identify
-from batchmeta.repository.memory import MemoryRepository, Store
+from batchmeta.queue.finish import Cause
+from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import UNCLAIMED, BatchStatus, JobStatus
-from batchmeta.worker import recovery
+from batchmeta.statuses import LIVE, UNCLAIMED, Gate, JobStatus
+from batchmeta.worker import recovery, unleased
 from batchmeta.worker.attempt import Attempt
+from batchmeta.worker.cancelling import cancel_lineage
 from batchmeta.worker.keeper import Keeper, new_worker_id
+
+POLL_SECONDS = 0.2
+
+Perform = Callable[[Job, Controls], Attempt]
 
 
 def run(request: Request, controls: Controls | None = None) -> Execution:
@@ -34,33 +40,81 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
             "Use .enqueue(), or in a test batchmeta.testing.run()."
         )
     if not conf.has_queue():
-        return run_unleased(request, get_repository(), controls)[0]
-    with Keeper() as keeper:
-        attempt = keeper.keep(take(request), controls=controls)
+        return unleased.run(request, get_repository(), controls)[0]
+
+    def perform(job: Job, controls: Controls) -> Attempt:
+        attempt = keeper.keep(job, controls=controls)
         attempt.run()
-    return execution_of(attempt)
+        keeper.release(attempt)
+        return attempt
+
+    with Keeper() as keeper:
+        return drive(request, controls or Controls(), perform)[0]
 
 
-def take(request: Request) -> Job:
+def drive(
+    request: Request, controls: Controls, perform: Perform
+) -> tuple[Execution, BaseException | None]:
+    """See a job's attempt to its end, with those of its partitions that no worker takes.
+
+    Return its execution and the error that failed it, which may be a partition's.
+    """
+    job = _take(request)
+    claimed = job if job.status == JobStatus.RUNNING else None
+    error = partition_error = None
+    while job.status in LIVE:
+        if claimed:
+            attempt = perform(claimed, controls.for_attempt())
+            if isinstance(attempt.raised, KeyboardInterrupt | SystemExit):
+                _stop(job)
+                raise attempt.raised
+            if not claimed.parent_id:
+                error = attempt.error
+            elif attempt.ending and attempt.ending.cause is Cause.FAILED:
+                partition_error = attempt.error
+        elif recovery.sweep(Job.objects.filter(Q(pk=job.pk) | Q(parent=job.pk))) == 0:
+            time.sleep(POLL_SECONDS)
+        if controls.halted:
+            _stop(job)
+        job = Job.objects.get(pk=job.pk)
+        claimed = dialect().transact(partial(_claim_next, job, controls))
+
+    if execution := job.execution_id and get_repository().execution(job.execution_id):
+        from_partitions = isinstance(getattr(error, "__cause__", None), exceptions.PartitionsFailed)
+        return execution, (from_partitions and partition_error) or error
+    raise error or exceptions.JobCancelled(job.reason)
+
+
+def _stop(job: Job) -> None:
+    if Job.objects.live().filter(pk=job.pk).exists():
+        with suppress(exceptions.IllegalTransition):
+            cancel_lineage(job)
+
+
+def _take(request: Request) -> Job:
     """Lease the job for a request: its instance's waiting or expired one, or else a new one."""
-    definition, key = _batch(request), request.options.concurrency_key
-    related = Q(type=definition.name) | Q(concurrency_key=key) if key else Q(type=definition.name)
-    recovery.sweep(Job.objects.filter(related), patience=5)
+    definition, key = unleased.batch_definition(request), request.options.concurrency_key
+    related = Q(type=definition.name) | Q(parent__type=definition.name)
+    recovery.sweep(
+        Job.objects.filter(related | Q(concurrency_key=key) if key else related), patience=5
+    )
     run_id = unfinished_run_id(definition, request.arguments.values, get_repository())
     try:
-        return dialect().transact(partial(_take, request, run_id))
+        return dialect().transact(partial(_claim_first, request, run_id))
     except IntegrityError:
         # Another job took the concurrency key at this moment. Now it can be named.
-        return dialect().transact(partial(_take, request, run_id))
+        return dialect().transact(partial(_claim_first, request, run_id))
 
 
-def _take(request: Request, run_id: int | None) -> Job:
+def _claim_first(request: Request, run_id: int | None) -> Job:
     job = lineages.lock_latest(submit(request, run_id)[0])
     if job.status in lineages.RETRIABLE:
         job = lineages.start_again(job)
     which = f"with these parameters (job {job.job_id})"
     if job.status == JobStatus.COMPLETED:
         raise exceptions.JobAlreadyComplete(f"{job.type} is already complete {which}.")
+    if job.status == JobStatus.WAITING and not Job.objects.leased().filter(parent=job.pk).exists():
+        return job
     if job.status not in UNCLAIMED:
         raise exceptions.JobAlreadyRunning(
             f"{job.type} is already running {which}. If its worker is dead, try again once the "
@@ -71,60 +125,8 @@ def _take(request: Request, run_id: int | None) -> Job:
     return claim_now(job, new_worker_id(), request.definition, **arguments)
 
 
-def execution_of(attempt: Attempt) -> Execution:
-    """Return what an attempt ran, or raise what kept it from starting."""
-    execution_id, error = attempt.job.execution_id, attempt.raised
-    if isinstance(error, KeyboardInterrupt | SystemExit):
-        raise error
-    if execution := execution_id and get_repository().execution(execution_id):
-        return execution
-    raise attempt.error or exceptions.NotFound("The execution was deleted while it ran.")
-
-
-def rehearse(request: Request, controls: Controls | None = None) -> tuple[Execution, JobRepository]:
-    """Do what `run` would do now, then roll it back. History goes to the repository returned."""
-    definition, values, real = _batch(request), request.arguments.values, get_repository()
-    run_id = unfinished_run_id(definition, values, real)
-    memory = MemoryRepository(store=Store())
-    memory.copy(
-        real, real.history(definition.name, identify(definition, values, run_id=run_id).key)
-    )
-    with ExitStack() as stack:
-        for alias in configured(connections):
-            stack.enter_context(transaction.atomic(alias))
-            stack.callback(transaction.set_rollback, True, alias)
-        return run_unleased(request, memory, controls, dry_run=True)[0], memory
-
-
-def run_unleased(
-    request: Request,
-    repository: JobRepository,
-    controls: Controls | None = None,
-    *,
-    dry_run: bool = False,
-) -> tuple[Execution, Verdict]:
-    """Run with no queue row. If the process dies, its execution waits for `recover`."""
-    definition, values = _batch(request), request.arguments.values
-    run_id = unfinished_run_id(definition, values, repository)
-    execution = launch(definition, values, repository, run_id=run_id)
-    with text.masking(request.arguments.secrets):
-        try:
-            verdict = execute(
-                definition, values, execution, repository, controls or Controls(), dry_run=dry_run
-            )
-        except exceptions.OwnershipLost as lost:
-            verdict = Verdict(BatchStatus.FAILED, lost)
-        except BaseException as interruption:
-            Verdict(BatchStatus.STOPPED, interruption).record(repository, execution.id)
-            raise
-        # A receiver of after_job gets no `run`, so it could not tell a rehearsal.
-        if verdict.record(repository, execution.id) and not dry_run:
-            announce_end(repository, execution.id)
-    return repository.execution(execution.id) or execution, verdict
-
-
-def _batch(request: Request) -> BatchDefinition:
-    if not isinstance(request.definition, BatchDefinition):
-        name = request.definition.name
-        raise exceptions.Unsupported(f"{name} is a plain job. Enqueue it for a worker instead.")
-    return request.definition
+def _claim_next(parent: Job, controls: Controls) -> Job | None:
+    family = Job.objects.filter(Q(pk=parent.pk) | Q(parent=parent.pk), status__in=UNCLAIMED)
+    ready = (family.due() if controls.patient else family).exclude(gate=Gate.HELD)
+    job = ready.select_for_update(skip_locked=True).order_by("pk").first()
+    return job and claim_now(job, new_worker_id(), registry.runnable()[job.type])

@@ -65,7 +65,7 @@ class Keeper:
         for lease in self._due():
             renew_at = _next_renewal(lease.attempt)
             if not lease.renew():
-                lease.attempt.controls.halted = True
+                lease.attempt.controls.halt()
             lease.renew_at = renew_at
 
     def exchange(self) -> None:
@@ -74,9 +74,9 @@ class Keeper:
             attempt, job = lease.attempt, lease.attempt.job
             if not attempt.listens:
                 continue
-            owned = Job.objects.owned([job.pk], job.worker_id, job.fencing_token)
+            owned = Job.objects.owned_by(job)
             if not owned.filter(status=JobStatus.RUNNING).exists():
-                attempt.controls.halted = True
+                attempt.controls.halt()
             if (progress := attempt.controls.progress) != lease.stored_progress:
                 owned.update(progress=progress)
                 lease.stored_progress = progress

@@ -50,7 +50,7 @@ class WorkerProcess:
         self._keeper = Keeper()
         self._pool = Pool(options.threads, self._inbox.put)
         self._chores = Chores(self.id, options.queues, options.threads)
-        self._claimer = claims.Claimer(self.id, registry.definitions)
+        self._claimer = claims.Claimer(self.id, registry.runnable())
         self._ready: set[str] = set()
         self._completed: list[Attempt] = []
         self._returns: deque[float] = deque(maxlen=MAX_AHEAD)

@@ -13,6 +13,7 @@ from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.finish import Cause, Ending
+from batchmeta.queue.partitions import lock_parent
 from batchmeta.worker.endings import end_from_outside, end_locked, timeout
 
 RECOVERIES_PER_SWEEP = 100
@@ -33,19 +34,20 @@ def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     jobs = Job.objects.all() if jobs is None else jobs
     evict_superseded()
     recovered = 0
-    for pk in jobs.expired().values_list("pk", flat=True)[:RECOVERIES_PER_SWEEP]:
+    for job in jobs.expired().only("type", "job_id", "parent")[:RECOVERIES_PER_SWEEP]:
         try:
-            recovered += dialect().transact(partial(_recover, pk), patience)
+            recovered += dialect().transact(partial(_recover, job), patience)
         except Exception as error:
             if dialect().is_outage(error):
                 raise
-            logger.warning("Queue row %s is left for the next sweep: %s", pk, text.summarise(error))
+            logger.warning("%s is left for the next sweep: %s", job, text.summarise(error))
     return recovered
 
 
-def _recover(pk: int) -> int:
+def _recover(expired: Job) -> int:
+    lock_parent(expired)
     # The lock checks the status and the expiry again, so a job that finished is not revived.
-    jobs = list(Job.objects.filter(pk=pk).lock_expired(1))
+    jobs = list(Job.objects.filter(pk=expired.pk).lock_expired(1))
     for job in jobs:
         error = LeaseLost(f"Worker {job.worker_id} stopped renewing its lease.")
         end_locked(job, Ending(Cause.LOST, error))
@@ -58,7 +60,7 @@ def overdue(worker_id: str, margin: float = 0) -> list[Job]:
     return [
         job
         for job in Job.objects.leased().filter(worker_id=worker_id)
-        if (limit := getattr(registry.definitions.get(job.type), "timeout", None))
+        if (limit := getattr(registry.runnable().get(job.type), "timeout", None))
         and job.execution_time
         and job.execution_time + timedelta(seconds=limit + margin) < now
     ]
@@ -70,7 +72,7 @@ def recover_process(worker_id: str, fate: str, *, killed_for_timeout: bool = Fal
     jobs = list(Job.objects.leased().filter(worker_id=worker_id))
     for job in jobs:
         if job.pk in timed_out:
-            ending = timeout(job, registry.get(job.type))
+            ending = timeout(job, registry.runnable()[job.type])
         elif killed_for_timeout:
             error = JobInterrupted("Its process was killed because another job timed out.")
             ending = Ending(Cause.POSTPONED, error)

@@ -9,7 +9,6 @@ from django.db import IntegrityError, connection, transaction
 
 from batchmeta import Retry, StepFailed, batch_job, exceptions, job, testing
 from batchmeta.engine.controls import Controls
-from batchmeta.worker import inline
 from tests.engine.jobs import Boom, boom, failing, latest, nothing, one_step, write, written
 from tests.testapp.models import Row
 
@@ -170,15 +169,16 @@ def test_reading_and_throttling_hold_no_transaction():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_throttle_and_backoff_wait_and_a_halt_ends_the_wait():
+def test_throttle_and_backoff_wait_and_a_halt_ends_the_wait(monkeypatch):
     waits = []
 
-    class Recording(Controls):
-        def wait(self, seconds):
-            waits.append(int(seconds))
-            self.halted = len(waits) == 3
+    def wait(controls, seconds):
+        waits.append(int(seconds))
+        if len(waits) == 3:
+            controls.halt()
 
+    monkeypatch.setattr(Controls, "wait", wait)
     retry = Retry(Boom, backoff=2)
     definition = one_step(writer=failing(write, 4, times=1), throttle=60, retry=retry)
-    execution = inline.run(definition.request({}), Recording())
+    execution = definition.run()
     assert (execution.status, waits, written()) == ("STOPPED", [60, 2, 60], [*range(6)])

@@ -230,12 +230,12 @@ def test_a_job_that_moves_on_after_the_sweep_saw_it_is_not_revived(monkeypatch, 
     expire(claimed)
     recover = recovery._recover
 
-    def late(pk):
+    def late(job):
         if change == "finishes":
             run(claimed)
         else:
             Job.objects.update(lease_expires_at=from_now(60))
-        return recover(pk)
+        return recover(job)
 
     monkeypatch.setattr(recovery, "_recover", late)
     assert recovery.sweep() == 0

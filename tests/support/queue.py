@@ -16,7 +16,7 @@ from tests.support.processes import wait_until
 
 def claim(limit=10, worker="worker"):
     gates.promote_due()
-    return claims.claim(worker, survey().ready_queues, registry.definitions, limit)
+    return claims.claim(worker, survey().ready_queues, registry.runnable(), limit)
 
 
 def run(job):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from batchmeta import Cron, File, Retry, batch_job, job
+from batchmeta import Cron, File, Retry, batch_job, job, partition
 from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.testapp.models import Row, Strict
@@ -155,3 +155,20 @@ if os.environ.get("TICK"):
     @batch_job(schedule=Cron("* * * * * *"))
     def every_second(run):
         run.step("note", lambda step: write([1], run.scheduled_for.isoformat()))
+
+
+@partition
+def load_part(run, directory: str, first: int, rows: int):
+    def writer(numbers):
+        write(numbers, "part")
+        reach(directory, f"chunk-{numbers[0]}")
+
+    reach(directory, f"before-{first}")
+    run.chunks("load", reader=range(first, first + rows), writer=writer, chunk_size=10)
+
+
+@batch_job
+def load_parts(run, directory: str, parts: int, rows: int = 20, max_parallel: int | None = None):
+    split = [{"directory": directory, "first": n * rows, "rows": rows} for n in range(parts)]
+    loaded = run.partitions("load", load_part, split, max_parallel=max_parallel)
+    run.step("after", lambda step: write([loaded.write_count], "after"))

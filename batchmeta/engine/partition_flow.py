@@ -1,0 +1,43 @@
+"""The restart rules inside one partition."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from batchmeta.engine.flow import Flow, StepRules
+from batchmeta.engine.outcome import StepOutcome
+from batchmeta.engine.session import Session
+from batchmeta.engine.step import Ledger
+from batchmeta.exceptions import StepFailed
+from batchmeta.repository.records import PARTITION
+
+OWN_NAME = "name_in_partition"
+
+
+class PartitionFlow(Flow):
+    """The first step's row takes the partition's name, and any other adds its own to that.
+
+    A failed step ends the partition, which has no job context in which to note a caught failure.
+    """
+
+    def __init__(self, session: Session, emit: Callable[..., None]) -> None:
+        super().__init__(session, emit)
+        self._partition = session.partition or ""
+        # By the step's own name, so that a step that is put in front inherits no checkpoint.
+        last_rows = (step.rows[-1] for step in session.history.steps())
+        self._row_names = {row.checkpoint[OWN_NAME]: row.name for row in last_rows}
+
+    @property
+    def has_row(self) -> bool:
+        return bool(self._row_names)
+
+    def run(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+        known = (self._row_names.get(name) for name in (rules.name, *rules.former_names))
+        fresh = f"{self._partition}:{rules.name}" if self.has_row else self._partition
+        name = self._row_names[rules.name] = next(filter(None, known), fresh)
+        notes: dict[str, Any] = {PARTITION: self._partition, OWN_NAME: rules.name}
+        try:
+            return super().run(replace(rules, name=name, was=(), notes=notes), body)
+        except StepFailed as failure:
+            self._unwinding = failure
+            raise

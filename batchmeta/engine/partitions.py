@@ -1,0 +1,71 @@
+"""A partitioned step: it stores its split, has the parts run, and sums them up."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+from batchmeta.engine.autocommit import like_autocommit
+from batchmeta.engine.history import SPLIT, History
+from batchmeta.engine.split import Part, Waiting, Wanted, split
+from batchmeta.engine.step import Advance, Ledger
+from batchmeta.exceptions import PartitionsFailed
+from batchmeta.repository import JobRepository
+from batchmeta.repository.records import Counters, StepRecord
+
+FAILURES_NAMED = 3
+
+
+def run_partitioned(
+    ledger: Ledger,
+    wanted: Iterable[Wanted],
+    max_parallel: int | None,
+    run_here: Callable[[Part], str | None],
+) -> None:
+    """`run_here` stands in where there is no queue, and returns why a part failed."""
+    session = ledger.session
+    if SPLIT not in ledger.checkpoint:
+        with like_autocommit(session.repository.transactions):
+            stored = [asdict(part) for part in split(ledger.step.name, wanted, session.values)]
+        ledger.commit(lambda: Advance(checkpoint={SPLIT: stored}))
+    parts = [Part(**part) for part in ledger.checkpoint[SPLIT]]
+
+    if session.dispatcher:
+        completed = session.dispatcher.completed()
+        unfinished = [part for part in parts if part.name not in completed]
+        if unfinished and not ledger.continued:
+            raise Waiting(unfinished, max_parallel)
+        reasons = session.dispatcher.reasons()
+        failures = {part.name: reasons.get(part.name, "It did not run.") for part in unfinished}
+        _sum_up(ledger)
+    else:
+        try:
+            failures = {part.name: reason for part in parts if (reason := run_here(part))}
+        finally:
+            _sum_up(ledger)
+
+    if failures:
+        named = "; ".join(f"{name}: {why}" for name, why in [*failures.items()][:FAILURES_NAMED])
+        raise PartitionsFailed(f"{len(failures)} of {len(parts)} partitions failed. {named}")
+    ledger.commit(completes=True)
+
+
+def _sum_up(ledger: Ledger) -> None:
+    repository, execution = ledger.session.repository, ledger.session.execution
+    history = History(repository.executions(instance_id=execution.instance.id))
+    ledger.parts = history.step(ledger.step.name).parts
+    ledger.row = _with_totals(ledger.row, ledger.parts)
+
+
+def store_totals(repository: JobRepository, execution_id: int) -> None:
+    """Bring a waiting step's counters up to date, in case the function never returns to it."""
+    if execution := repository.execution(execution_id):
+        for step in History([execution]).steps():
+            if step.parts and step.rows[-1].is_running:
+                with repository.transaction():
+                    repository.save_step(_with_totals(step.rows[-1], step.parts))
+
+
+def _with_totals(row: StepRecord, parts: Iterable[StepRecord]) -> StepRecord:
+    ours = (part for part in parts if part.execution_id == row.execution_id)
+    counts: dict[str, Any] = sum(ours, Counters()).counts()
+    return replace(row, **counts)

@@ -1,0 +1,81 @@
+"""A partitioned step's split: which bodies run with which parameters, under which names."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Protocol
+
+from batchmeta.definitions.partition import PartitionDefinition
+from batchmeta.exceptions import InvalidParameters, Unwind
+
+MAX_PARTITIONS = 1000
+
+Parameters = Mapping[str, Any]
+Partitions = Iterable[Parameters] | Mapping[str, Parameters]
+Wanted = tuple[str, PartitionDefinition, Parameters]
+"""A partition's key, body and parameters."""
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    """`step:key`, which is also the name of its first step's row."""
+    body: str
+    payload: dict[str, Any]
+
+
+class Dispatcher(Protocol):
+    """What the engine needs of a queue that runs partitions."""
+
+    def completed(self) -> set[str]:
+        """Name the parts that have completed, in any execution of the instance."""
+
+    def reasons(self) -> dict[str, str]:
+        """Say why parts did not complete in this execution."""
+
+
+class Waiting(Unwind):
+    """Leaves the function until these parts have ended. It is then called again from the top."""
+
+    def __init__(self, parts: list[Part], max_parallel: int | None) -> None:
+        super().__init__(f"Waiting for {len(parts)} partitions.")
+        self.parts = parts
+        self.max_parallel = max_parallel
+
+
+def keyed(
+    body: PartitionDefinition, partitions: Partitions | Callable[[], Partitions]
+) -> Iterable[Wanted]:
+    given = partitions() if callable(partitions) else partitions
+    for key, parameters in given.items() if isinstance(given, Mapping) else enumerate(given):
+        yield str(key), body, parameters
+
+
+def require_body(body: object) -> None:
+    if not isinstance(body, PartitionDefinition):
+        raise TypeError(f"A partition's body is a function marked @partition, not {body!r}.")
+
+
+def split(step: str, wanted: Iterable[Wanted], job_values: Parameters) -> list[Part]:
+    """Validate all partitions before any of them starts."""
+    parts: dict[str, Part] = {}
+    for key, body, parameters in islice(wanted, MAX_PARTITIONS + 1):
+        name = f"{step}:{key}"
+        if name in parts or ":" in key or len(name) > 100 or not name.isprintable():
+            raise ValueError(
+                f"{name!r} cannot name a partition: a key is used once and has no colon, "
+                "and with the step's name it has up to 100 printable characters."
+            )
+        secrets = body.secrets_from(job_values)
+        try:
+            arguments = body.signature.bind({**secrets, **parameters})
+        except InvalidParameters as error:
+            error.add_note(f"in partition {name}")
+            raise
+        for secret in arguments.secrets:
+            if secret not in secrets or parameters.get(secret, secrets[secret]) != secrets[secret]:
+                raise InvalidParameters({secret: "A partition takes its job's secret of that name"})
+        parts[name] = Part(name, body.name, arguments.payload)
+    if len(parts) > MAX_PARTITIONS:
+        raise ValueError(f"A step may have {MAX_PARTITIONS:,} partitions.")
+    return list(parts.values())

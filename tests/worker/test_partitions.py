@@ -1,0 +1,38 @@
+import signal
+
+import pytest
+
+from batchmeta.models import JobExecution
+from tests.support.queue import finished, statuses
+from tests.testapp import jobs
+from tests.testapp.models import Row
+
+
+def numbers(tag):
+    return sorted(Row.objects.filter(tag=tag).values_list("number", flat=True))
+
+
+def test_one_thread_finishes_a_hundred_partitions(processes, points):
+    job = jobs.load_parts.enqueue(directory=points.directory, parts=100, rows=1)
+    assert processes.worker("--burst", "--threads=1").finish() == 0
+
+    assert statuses(job) == ["COMPLETED"]
+    assert (numbers("part"), numbers("after")) == (list(range(100)), [100])
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize(
+    ("point", "fault"), [("chunk-30", "SIGKILL"), ("chunk-30", "SIGSTOP"), ("before-20", "SIGSTOP")]
+)
+def test_another_worker_finishes_a_partition(processes, points, point, fault):
+    points.order(point, fault)
+    job = jobs.load_parts.enqueue(directory=points.directory, parts=3)
+    first = processes.worker("--burst", "--threads=1", LEASE_SECONDS=1)
+    points.reached(point)
+    processes.worker()
+
+    assert finished(job).status == "COMPLETED"
+    first.send_signal(signal.SIGCONT)
+    first.finish()
+    assert (numbers("part"), numbers("after")) == (list(range(60)), [60])
+    assert JobExecution.objects.count() == 1
