@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.db import connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from batchmeta import conf
 from batchmeta.databases import dialect
@@ -70,24 +71,32 @@ class Transactions:
         return any(dialect(a).is_outage(cause) for a in self.aliases for cause in causes(error))
 
     @contextmanager
-    def watch(self) -> Iterator[Callable[[], bool]]:
-        """Yield a function that tells whether code in the block has left anything to roll back."""
-        touched = False
-        watched = [connections[alias] for alias in self.aliases]
-        hooks = [len(connection.run_on_commit) for connection in watched]
-
-        def observe(execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
-            nonlocal touched
-            before, touched = touched, True
-            result = execute(sql, *arguments)
-            # Even a SELECT counts if it fails, as that may break the transaction.
-            touched = before or str(sql).lstrip()[:6].upper() != "SELECT"
-            return result
-
+    def watch(self) -> Iterator["Watch"]:
+        watch = Watch([connections[alias] for alias in self.aliases])
         with ExitStack() as stack:
-            for connection in watched:
-                stack.enter_context(connection.execute_wrapper(observe))
-            yield lambda: touched or hooks != [len(c.run_on_commit) for c in watched]
+            for alias in self.aliases:
+                stack.enter_context(connections[alias].execute_wrapper(watch))
+            yield watch
+
+
+class Watch:
+    """Sees the statements that job code runs."""
+
+    def __init__(self, watched: list[BaseDatabaseWrapper]) -> None:
+        self.wrote = False
+        self._watched = watched
+        self._hooks = [len(connection.run_on_commit) for connection in watched]
+
+    def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
+        before, self.wrote = self.wrote, True
+        result = execute(sql, *arguments)
+        # Even a SELECT counts if it fails, as that may break the transaction.
+        self.wrote = before or str(sql).lstrip()[:6].upper() != "SELECT"
+        return result
+
+    def touched(self) -> bool:
+        """Whether it has left anything to roll back."""
+        return self.wrote or self._hooks != [len(each.run_on_commit) for each in self._watched]
 
 
 def configured(aliases: Iterable[str]) -> list[str]:

@@ -3,28 +3,38 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeGuard, TypeVar
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+from uuid import UUID
 
 from batchmeta.spreadsheet import TableRow
 
-T = TypeVar("T")
-
-ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
-
-
-def is_row(value: object) -> TypeGuard[dict[Any, Any]]:
-    return type(value) in (dict, TableRow)
+ATOMS = frozenset({str, int, float, bool, bytes, type(None), Decimal, date, datetime, UUID})
+ROWS = frozenset({dict, TableRow})
 
 
-def clone(value: T) -> T:
-    """Copy deeply, with a short cut for a row of text. What cannot be copied is shared."""
-    if type(value) in ATOMS:
+def clone(value: Any) -> Any:
+    """Copy deeply, with short cuts for flat rows and positions. What cannot be copied is shared."""
+    kind = type(value)
+    if kind in ATOMS or (kind is tuple and ATOMS.issuperset(map(type, value))):
         return value
-    if is_row(value) and ATOMS.issuperset(map(type, value.values())):
-        return type(value)(value)  # type: ignore[return-value]
+    if kind in ROWS and ATOMS.issuperset(map(type, value.values())):
+        return kind(value)
     with suppress(Exception):
         return copy.deepcopy(value)
     return value
+
+
+def cloner(items: list[Any]) -> Callable[[Any], Any]:
+    """Return what `clone` comes to for each of these. It is quicker to ask for all at once."""
+    kinds = set(map(type, items))
+    if len(kinds) == 1 and kinds <= ROWS:
+        values = chain.from_iterable(map(dict.values, items))
+        if set(map(type, values)) <= ATOMS:
+            return kinds.pop()
+    return clone
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count, repeat
 from typing import Any
 
 from batchmeta.engine.copies import clone
 from batchmeta.engine.tolerance import Entry, Tolerance
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers import Position, Reader
+from batchmeta.readers import CsvReader, Position, Reader
 
 
 class Feed:
@@ -28,15 +29,22 @@ class Feed:
     def take(self, size: int) -> list[Entry]:
         entries: list[Entry] = []
         failures = 0
+        # A subclass or a wrapper may change the items, so it is asked for each in turn.
+        blocks = self._reader if type(self._reader) is CsvReader else None
         while len(entries) < size:
             try:
+                if blocks and self._items:
+                    if block := self._block(blocks, size - len(entries)):
+                        entries += block
+                        continue
+                    blocks = None
                 item = next(self._open() if self._items is None else self._items)
             except StopIteration:
                 self.exhausted = True
                 break
             except Exception as error:
                 # A generator that raised would now pass for finished.
-                self._items = None
+                self._items = blocks = None
                 failures += 1
                 if self._retries(error, failures):
                     continue
@@ -79,6 +87,14 @@ class Feed:
         if not isinstance(line, int):
             return Entry(item, self._records, None)
         return Entry(item, line, getattr(self._reader, "source", None) or "")
+
+    def _block(self, reader: CsvReader, size: int) -> list[Entry]:
+        if not (items := reader.read_block(size)):
+            return []
+        self._mark()
+        self._records += len(items)
+        first = (reader.line or 0) - len(items) + 1
+        return list(map(Entry, items, count(first), repeat(reader.source)))
 
     def _retries(self, error: Exception, failures: int) -> bool:
         hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)

@@ -11,8 +11,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from batchmeta.databases.transactions import Transactions
-from batchmeta.engine.copies import clone, is_row
+from batchmeta.databases.transactions import Transactions, Watch
+from batchmeta.engine.copies import ROWS, cloner
 from batchmeta.engine.tolerance import Entry, Tolerance
 from batchmeta.repository.records import Phase
 from batchmeta.writers.base import ValidatingWriter, Writer
@@ -100,10 +100,9 @@ class Settler:
             self.tolerance.skip(phase, error, entry)
 
     def _process_and_write(self, group: Group) -> None:
-        with self.transactions.watch() as touched, self.restoring_contexts() as changed:
-            for entry in group:
-                self._process(entry, touched, changed)
-            wrote = touched()
+        with self.transactions.watch() as watch, self.restoring_contexts() as changed:
+            self._process(group, watch, changed)
+            wrote = watch.touched()
             dirty = wrote or changed()
         if not dirty:
             self._narrow([entry for entry in group if entry.output is not None], self._write)
@@ -115,23 +114,22 @@ class Settler:
             raise _Rejected("process", error) from None
         self._write(group, dirty=True)
 
-    def _process(
-        self, entry: Entry, touched: Callable[[], bool], changed: Callable[[], bool]
-    ) -> None:
+    def _process(self, group: Group, watch: Watch, changed: Callable[[], bool]) -> None:
         assert self.processor
-        entry.output = entry.validated = None
-        while not entry.skipped:
-            try:
-                # It may change the item, which has to stay as it was read.
-                item = clone(entry.item) if self.tolerance.enabled else entry.item
-                entry.output = self.processor(item)
-                if self.tolerance.enabled and touched():
-                    self.transactions.require_intact()
-                return
-            except Exception as error:
-                if touched() or changed():
-                    raise _Rejected("process", error, entry) from None
-                self._retry_or_skip("process", error, entry)
+        # It may change the item, which has to stay as it was read.
+        clone = cloner([entry.item for entry in group]) if self.tolerance.enabled else None
+        for entry in group:
+            entry.output = entry.validated = None
+            while not entry.skipped:
+                try:
+                    entry.output = self.processor(clone(entry.item) if clone else entry.item)
+                    if watch.wrote and self.tolerance.enabled:
+                        self.transactions.require_intact()
+                    break
+                except Exception as error:
+                    if watch.touched() or changed():
+                        raise _Rejected("process", error, entry) from None
+                    self._retry_or_skip("process", error, entry)
 
     def _write(self, group: Group, *, dirty: bool = False) -> None:
         if self._validator:
@@ -143,7 +141,7 @@ class Settler:
             return
         try:
             for writer in self.writers:
-                writer(list(map(_fresh, items)))
+                writer(_fresh(items))
                 self.transactions.require_intact()
             self._check_constraints(validated=bool(self._validator))
         except Exception as error:
@@ -179,6 +177,6 @@ def _halves(group: Group) -> list[Group]:
     return [group[:middle], group[middle:]]
 
 
-def _fresh(output: Any) -> Any:
+def _fresh(items: list[Any]) -> list[Any]:
     """A writer may take a dict apart, and yet it or the next writer is given it again."""
-    return type(output)(output) if is_row(output) else output
+    return [type(item)(item) if type(item) in ROWS else item for item in items]

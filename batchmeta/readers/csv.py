@@ -1,7 +1,9 @@
 """`CsvReader`."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
@@ -11,7 +13,7 @@ from batchmeta.readers.header import Columns, Header, HeaderRule
 from batchmeta.readers.layout import DELIMITERS, find_layout, parse
 from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
 from batchmeta.readers.stream import Records
-from batchmeta.spreadsheet import unescape_formula
+from batchmeta.spreadsheet import TableRow, unescape_formula
 
 SKIP_EXPORT_COLUMNS = {"_line", "_phase", "_error"}
 
@@ -44,17 +46,16 @@ class CsvReader(TextReader[dict[str, Any]]):
         self.strip = strip
         self.unescape_formulas = unescape_formulas
         self._rule = HeaderRule(self.source, columns, header_line)
+        self._table: _Table | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
-            parser, header = self._pass_header(lines)
+            self._table = table = self._pass_header(lines)
             if position is not None:
                 lines.resume(position)
-            unescape = self.unescape_formulas
-            if unescape is None:
-                unescape = SKIP_EXPORT_COLUMNS.issubset(header.headings)
+            parser = table.parse(lines)
             while True:
                 lines.record.clear()
                 line = lines.number + 1
@@ -62,11 +63,9 @@ class CsvReader(TextReader[dict[str, Any]]):
                 try:
                     if (cells := next(parser, None)) is None:
                         return
-                    stripped = list(map(str.strip, cells))
-                    if not any(stripped):
+                    if not (rows := table.rows([cells])):
                         continue
-                    cells = stripped if self.strip else cells
-                    item = header.row(list(map(unescape_formula, cells)) if unescape else cells)
+                    [item] = rows
                 except UnicodeError:
                     raise
                 except csv.Error as error:
@@ -76,7 +75,28 @@ class CsvReader(TextReader[dict[str, Any]]):
                 self.line = line
                 yield item, lines.position()
 
-    def _pass_header(self, lines: Lines) -> tuple[Iterator[list[str]], Header]:
+    def read_block(self, count: int) -> list[TableRow]:
+        """Hand out up to `count` more items at once, at half the cost of each in turn.
+
+        It takes only good records of one line each, and nothing if there is any other among them.
+        """
+        lines, table = self._lines, self._table
+        if not (self._records and lines and table):
+            return []
+        try:
+            with self._explaining(lines):
+                block = lines.peek(count)
+        except BaseException:
+            self.close()
+            raise
+        with suppress(csv.Error, ValueError):
+            if block and len(items := table.rows(table.parse(block))) == len(block):
+                lines.advance(block)
+                self.line, self._position = lines.number, lines.position()
+                return items
+        return []
+
+    def _pass_header(self, lines: Lines) -> "_Table":
         sample = lines.peek(self._rule.sample_size)
         if sample:
             self._check_first_line(lines, sample[0])
@@ -89,16 +109,19 @@ class CsvReader(TextReader[dict[str, Any]]):
                 lines.record.clear()
                 next(lines)
             raise
-        parser = parse(lines, delimiter, self.quotechar, self.strip)
+        unescape = self.unescape_formulas
+        if unescape is None:
+            unescape = SKIP_EXPORT_COLUMNS.issubset(header.headings)
+        table = _Table(header, delimiter, self.quotechar, self.strip, unescape)
         for _ in range(header.line - 1):
             next(lines)
             lines.record.clear()
         if header.line:
             try:
-                next(parser)
+                next(table.parse(lines))
             except csv.Error as error:
                 raise InputError(str(self._bad_quotes(lines, header.line, error))) from error
-        return parser, header
+        return table
 
     def _check_first_line(self, lines: Lines, first: str) -> None:
         if first.startswith("PK\x03\x04"):
@@ -118,3 +141,28 @@ class CsvReader(TextReader[dict[str, Any]]):
     def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
         raw = "".join(lines.record).rstrip("\r\n")
         return ReadError(f"{self.source}, line {line}: {reason}.", item=raw)
+
+
+@dataclass(frozen=True)
+class _Table:
+    """How the lines of one file become rows."""
+
+    header: Header
+    delimiter: str
+    quotechar: str | None
+    strip: bool
+    unescape: bool
+
+    def parse(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return parse(iter(lines), self.delimiter, self.quotechar, self.strip)
+
+    def rows(self, records: Iterable[list[str]]) -> list[TableRow]:
+        """Leave out the blank records. Raise ValueError if one does not fit the header."""
+        rows = []
+        for cells in records:
+            if any(stripped := [*map(str.strip, cells)]):
+                cells = stripped if self.strip else cells
+                if self.unescape:
+                    cells = [*map(unescape_formula, cells)]
+                rows.append(self.header.row(cells))
+        return rows

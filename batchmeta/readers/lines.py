@@ -7,6 +7,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
 from batchmeta.exceptions import InputError
@@ -65,14 +66,24 @@ class Lines:
             ) from None
 
     def peek(self, count: int) -> list[str]:
-        """Return the first lines, unchecked, without moving past them."""
-        size = 0
-        while len(self._ahead) < count and size <= self._limit:
-            if not (line := self._text.readline(self._limit + 1)):
+        """Return the next lines, unchecked, without moving past them."""
+        ahead, readline, room = self._ahead, self._text.readline, self._limit
+        for _ in range(count - len(ahead)):
+            if room < 0 or not (line := readline(self._limit + 1)):
                 break
-            self._ahead.append(line)
-            size += len(line)
-        return list(self._ahead)
+            ahead.append(line)
+            room -= len(line)
+        return list(islice(ahead, count))
+
+    def advance(self, peeked: list[str]) -> None:
+        """Move past lines of one record each. Raise ValueError if one needs a closer look."""
+        if max(map(len, peeked)) > self._limit:
+            raise ValueError("A record is too long.")
+        text = "".join(peeked)
+        self._checksum = zlib.crc32(text.encode(), self._checksum)
+        self._offset += len(text)
+        self.number += len(peeked)
+        self._ahead = deque(islice(self._ahead, len(peeked), None))
 
     def position(self) -> tuple[int, int, int]:
         return self._offset, self.number, self._checksum
@@ -139,13 +150,18 @@ class TextReader(FileReader[T]):
             # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
             text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
             self._lines = lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
-            try:
+            with self._explaining(lines):
                 yield lines
-            except UnicodeError as error:
-                raise InputError(
-                    f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
-                ) from error
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(
-                    f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
-                ) from error
+
+    @contextmanager
+    def _explaining(self, lines: Lines) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
+            ) from error
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(
+                f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
+            ) from error

@@ -175,6 +175,14 @@ def test_an_item_is_retried_and_stored_as_it_was_read():
     assert [(s.item, s.error) for s in outcome().skips] == [({"tags": []}, "Boom: ['touched']")]
 
 
+def test_a_flat_row_is_stored_as_it_was_read():
+    def processor(row):
+        raise Boom(row.pop("number"))
+
+    testing.run(one_step(reader=[{"number": 1}], processor=processor, skip=Skip(Boom)))
+    assert skips() == [("process", 1, {"number": 1})]
+
+
 def test_the_limit_is_ten_unless_given():
     with pytest.raises(exceptions.SkipLimitExceeded, match="More than 10") as caught:
         testing.run(one_step(reader=Counting(20, bad=range(20)), skip=Skip(Boom), chunk_size=1))
