@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
+from operator import itemgetter
 from unittest import mock
 
 import pytest
@@ -98,6 +99,34 @@ def test_an_upsert_stores_what_bulk_create_does(old, new, update_fields):
     )
     with mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
         assert after(ModelWriter(Specimen, on_conflict="update", **options)) == expected
+
+
+PLAIN = {
+    "name": TEXT,
+    "barCode": st.none() | TEXT,
+    "price": st.none() | st.decimals(-9999, 9999, places=2),
+    "weight": NULLABLE["ratio"] | st.sampled_from([None, float("inf")]),
+    "launched": VALUES["day"],
+    "checked": VALUES["moment"],
+    "active": st.booleans(),
+}
+
+
+@pytest.mark.postgresql
+@seed(1)
+@settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.fixed_dictionaries(PLAIN), min_size=1, max_size=2, unique_by=itemgetter("barCode"))
+)
+def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
+    def after(write):
+        with transaction.atomic():
+            write([Product(sku=str(n), **item) for n, item in enumerate(items)])
+            table = list(Product.objects.order_by("id").values_list(*PLAIN))
+            transaction.set_rollback(True)
+        return table
+
+    assert after(ModelWriter(Product)) == after(Product.objects.bulk_create)
 
 
 @pytest.mark.postgresql

@@ -1,8 +1,10 @@
 """The values that `bulk_create` would send, worked out a column at a time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from operator import itemgetter
 from types import NoneType, SimpleNamespace
 from typing import Any
 
@@ -22,10 +24,11 @@ def database_columns(
     """Leave out what the database fills in. Return None if a value takes SQL to express."""
     connection = connections[target.using]
     instances = [row.build(target.model) for row in rows] if _runs_own_code(target) else None
+    given = [row.values for row in rows]
     columns = {}
     for field in fields:
         if instances is None:
-            values = _values(field, rows, add)
+            values = _values(field, given, add)
         else:
             values = [field.pre_save(instance, add) for instance in instances]
         if add and field.primary_key and (field.has_default() or type(field) not in NATIVE_TYPES):
@@ -48,15 +51,17 @@ def database_columns(
     return columns
 
 
-def _values(field: Field, rows: list[Row], add: bool) -> list[Any]:
+def _values(field: Field, rows: list[dict[str, Any]], add: bool) -> list[Any]:
     if is_stamp(field) and (add or getattr(field, "auto_now", False)):
         stand_in: Any = SimpleNamespace()
         return [field.pre_save(stand_in, add)] * len(rows)
     name, default = field.attname, field.get_default
+    with suppress(KeyError):
+        return list(map(itemgetter(name), rows))
     if not callable(field.default) and type(field).get_default is models.Field.get_default:
         constant = default()
-        return [row.values.get(name, constant) for row in rows]
-    return [row.values[name] if name in row.values else default() for row in rows]
+        return [row.get(name, constant) for row in rows]
+    return [row[name] if name in row else default() for row in rows]
 
 
 def _sent_as_they_are(field: Field, values: list[Any], kinds: set[type]) -> bool:
@@ -67,7 +72,7 @@ def _sent_as_they_are(field: Field, values: list[Any], kinds: set[type]) -> bool
     if datetime in kinds:
         return settings.USE_TZ and all(value is None or value.tzinfo for value in values)
     if Decimal in kinds:
-        return all(value is None or value.is_finite() for value in values)
+        return all(map(Decimal.is_finite, filter(None, values)))
     return True
 
 

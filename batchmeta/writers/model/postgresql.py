@@ -1,8 +1,13 @@
 """Writes rows by COPY. Each function returns False, having written nothing, if it cannot."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from types import NoneType
 from typing import Any
+from uuid import UUID
 
 from django.db import connections
 
@@ -13,6 +18,10 @@ from batchmeta.writers.model.target import Field, Target
 STAGE = "pg_temp.batchmeta_stage"
 # Below this, a temporary table costs more than it saves, and each holds locks until the commit.
 MIN_STAGED_ROWS = 16
+
+PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
+ESCAPED = re.compile(r"[\\\x00-\x1f]")
+NULL = r"\N"
 
 
 def insert(target: Target, rows: list[Row], updates: tuple[Field, ...]) -> bool:
@@ -90,8 +99,24 @@ def _copy(target: Target, table: str, columns: dict[Field, list[Any]]) -> None:
         connection.wrap_database_errors,
         cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy,
     ):
-        for row in zip(*columns.values(), strict=True):
-            copy.write_row(row)
+        printable = [_printable(column) for column in columns.values()]
+        if all(printable):
+            line = "\t".join(["%s"] * len(columns)) + "\n"
+            copy.write("".join(map(line.__mod__, zip(*filter(None, printable), strict=True))))
+        else:
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
+
+
+def _printable(column: list[Any]) -> list[Any] | None:
+    """Return values of which `str` gives COPY's text, or None if that takes the driver."""
+    kinds = set(map(type, column))
+    if kinds - {NoneType} == {str}:
+        if ESCAPED.search("".join(filter(None, column))):
+            return None
+    elif not kinds <= PRINTED_AS_IS:
+        return None
+    return [NULL if value is None else value for value in column] if NoneType in kinds else column
 
 
 def _list(target: Target, fields: Iterable[Field], each: str = "{0}", between: str = ", ") -> str:

@@ -57,17 +57,7 @@ class ModelWriter:
 
     def validate(self, items: list[Any]) -> list[Any]:
         """Return a row to write or an exception for each item. Raise if none could succeed."""
-        results = list(items)
-        alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
-        for index, item in enumerate(items):
-            if isinstance(item, (dict, Mapping)):
-                alike[type(item), tuple(item)].append(index)
-            elif not isinstance(item, Row):
-                results[index] = self._instance_row(item)
-        for (kind, keys), indexes in alike.items():
-            made = self._shape(keys, kind is TableRow).rows([items[index] for index in indexes])
-            for index, result in zip(indexes, made, strict=True):
-                results[index] = result
+        results = self._rows(items)
         rows = {
             index: result
             for index, result in enumerate(results)
@@ -87,6 +77,24 @@ class ModelWriter:
         with transaction.atomic(using=target.using, savepoint=False):
             for generation in parents_first(target, one_per_key(target, rows)):
                 self._write(generation)
+
+    def _rows(self, items: list[Any]) -> list[Any]:
+        kinds = set(map(type, items))
+        # Most chunks are of one shape, which is quicker to find out than to sort them.
+        if kinds in ({dict}, {TableRow}) and len(orders := set(map(tuple, items))) == 1:
+            return self._shape(orders.pop(), TableRow in kinds).rows(items)
+        results = list(items)
+        alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
+        for index, item in enumerate(items):
+            if isinstance(item, (dict, Mapping)):
+                alike[type(item), tuple(item)].append(index)
+            elif not isinstance(item, Row):
+                results[index] = self._instance_row(item)
+        for (kind, keys), indexes in alike.items():
+            made = self._shape(keys, kind is TableRow).rows([items[index] for index in indexes])
+            for index, result in zip(indexes, made, strict=True):
+                results[index] = result
+        return results
 
     def _write(self, rows: list[Row]) -> None:
         target = self._target
