@@ -22,6 +22,7 @@ from batchmeta.models import (
     SkippedItem,
     StepExecution,
     StepExecutionContext,
+    compiled,
 )
 from batchmeta.repository import contexts, rows
 from batchmeta.repository.base import JobRepository
@@ -125,10 +126,10 @@ class OrmRepository(OrmQueries, JobRepository):
             for skip in skips
         )
         _save_job_context(step.execution_id, job_context)
-        StepExecutionContext.objects.filter(pk=step.id).update(**_columns(step.stored_context))
+        compiled.update(StepExecutionContext, _columns(step.stored_context), pk=step.id)
         columns = ("version", "status", "exit_code", "exit_message", "end_time", "last_updated")
         values = {column: getattr(saved, column) for column in columns} | saved.counts()
-        if not StepExecution.objects.filter(pk=step.id, version=step.version).update(**values):
+        if not compiled.update(StepExecution, values, pk=step.id, version=step.version):
             raise OwnershipLost
         return saved
 

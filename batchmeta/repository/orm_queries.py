@@ -14,6 +14,7 @@ from batchmeta.models import (
     SkippedItem,
     StepExecution,
     StepExecutionContext,
+    compiled,
 )
 from batchmeta.repository import rows
 from batchmeta.repository.base import name_pattern
@@ -24,7 +25,8 @@ SKIPS_PER_QUERY = 1000
 
 class OrmQueries:
     def status(self, execution_id: int) -> str | None:
-        return JobExecution.objects.filter(pk=execution_id).values_list("status", flat=True).first()
+        status: str | None = compiled.get(JobExecution, "status", pk=execution_id)
+        return status
 
     def job_names(self) -> list[str]:
         # One index lookup a name, where DISTINCT would read every instance.
