@@ -1,6 +1,7 @@
 """Where a supervised process begins. It imports no model before Django is set up."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -41,6 +42,8 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     worker = WorkerProcess(options, worker_id, on_stuck=retire)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(HURRY, lambda *_: worker.stop(grace=0))
+    # What is loaded by now stays, and the collector would walk it every few thousand objects.
+    gc.freeze()
     vitals.working = True
     if worker.run():
         return
