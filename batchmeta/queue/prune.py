@@ -57,9 +57,11 @@ class Pruner:
 
     def _prune_instances(self, ids: list[int]) -> Pruned:
         old = self._old_instances().filter(pk__in=ids)
-        if not list(old.select_for_update().values_list("pk")):
+        if not (locked := list(old.select_for_update().values_list("pk", flat=True))):
             return Pruned()
-        theirs = Job.objects.filter(execution__job_instance__in=old.values("pk"))
+        # By id: given the subquery, the planner reads every batch job's row for each batch.
+        theirs = Job.objects.filter(execution__job_instance__in=locked)
+        old = old.filter(pk__in=locked)
         attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
         # Asked again behind the locks, which a launch or a restart may have held.
         going_on = attempts.exclude(completion_time__lt=self._cutoff).values("root_job_id")
