@@ -22,7 +22,7 @@ def measured(load):
     @wraps(load)
     def verb(path):
         # The first load imports modules and fills caches, which a long-lived process has done.
-        load(trades.write(Path(path).with_name("warm-up.csv"), 10))
+        load(trades.write(Path(path).with_suffix(".short.csv"), 10))
         with connection.cursor() as cursor:
             cursor.execute("TRUNCATE shop_trade")
         before = time.process_time()

@@ -94,7 +94,7 @@ def exercise(lab, database, plans):
                 cause()
                 worked_off()
     with plans.of("`batch prune`"):
-        database.batch("prune", "--older-than", "PT716H")
+        database.batch("prune", "--older-than", "716h")
 
     with plans.of("control"), database.connect() as connection:
         connection.execute("SELECT count(*) FROM batch_jobs WHERE error = 'no index has this'")
