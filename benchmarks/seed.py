@@ -122,7 +122,7 @@ LATERAL (SELECT CASE WHEN running OR mod(n, 15) > 4 THEN 'OPEN'
 INSERT INTO {prefix}jobs (id, job_id, root_job_id, attempt_number, type, payload, secrets, queue,
     priority, status, gate, queued_at, not_before, execution_time, completion_time, worker_id,
     fencing_token, lease_expires_at, failures, recoveries, idempotency_key, concurrency_key,
-    if_active, instance_key, execution_id, error_type, error)
+    if_active, instance_key, execution_id, error_type, error, partition)
 SELECT id, pg_temp.uuid_of(id), pg_temp.uuid_of(root), 1 + (id <> root)::int, type, payload,
        jsonb_build_object(), queue, 0, status, gate, queued, due,
        CASE WHEN status <> 'QUEUED' THEN least(queued + interval '1 s', now()) END, ended,
@@ -131,7 +131,7 @@ SELECT id, pg_temp.uuid_of(id), pg_temp.uuid_of(root), 1 + (id <> root)::int, ty
        CASE WHEN status = 'RUNNING' THEN now() + interval '1 day' END, (id <> root)::int, 0,
        idempotency_key, concurrency_key, 'wait', instance_key, execution,
        CASE WHEN status = 'FAILED' THEN 'builtins.OSError' ELSE '' END,
-       CASE WHEN status = 'FAILED' THEN %(traceback)s ELSE '' END
+       CASE WHEN status = 'FAILED' THEN %(traceback)s ELSE '' END, ''
 FROM attempts ORDER BY id;
 
 DROP VIEW attempts;
