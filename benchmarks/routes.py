@@ -1,0 +1,132 @@
+"""Time the API's lists on a million jobs: `python -m benchmarks.routes`.
+
+Starts its own PostgreSQL, and exits with 1 if a route's median is over the limit. A time covers
+the whole request inside Django, authentication and rendering included, but no network. A list
+is charged the slower of its first two pages.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+import django
+
+from benchmarks.report import table, verdict
+from tests.support.postgres import Postgres
+
+LIMIT_MS = 100
+
+
+def routes():
+    from batchmeta.models import Job, SkippedItem
+
+    def ago(days):
+        return f"{datetime.now(UTC) - timedelta(days):%Y-%m-%dT%H:%M:%SZ}"
+
+    job_id = Job.objects.filter(status="FAILED").order_by("completion_time")[0].job_id
+    step = SkippedItem.objects.order_by("pk")[0].step_execution_id
+    times = [f"_after={ago(1)}", f"_before={ago(29)}", f"_before={ago(40)}"]
+    filters = {
+        "jobs": [
+            *("type=send_receipt", "type=unknown", "type=reindex&status=CANCELLED"),
+            *("type=send_receipt&status=CANCELLED", "type=reindex&queue=mail"),
+            *(f"status={s}" for s in ("QUEUED", "RUNNING", "COMPLETED", "FAILED", "WAITING")),
+            *("queue=mail", "queue=unknown"),
+            *("idempotency_key=order-2", "concurrency_key=customer-3"),
+            *("parameter=order_id:7", "type=send_receipt&parameter=order_id:7"),
+            *(f"{name}{bound}" for name in ("queued", "completed") for bound in times),
+            f"status=FAILED&queued_after={ago(20)}&queued_before={ago(10)}",
+        ],
+        "instances": [
+            *("name=reindex", "name=unknown", "key=unknown", "parameter=directory:/data/7"),
+            *(f"status={s}" for s in ("COMPLETED", "FAILED", "STARTED")),
+        ],
+        "executions": [
+            *("name=reindex", "name=unknown", "instance_id=20", "name=end_of_day&status=STOPPED"),
+            *("status=FAILED", "status=STARTED"),
+            *("parameter=directory:/data/7", "parameter=chunk_size:1000"),
+            *(f"{name}{bound}" for name in ("created", "ended") for bound in times),
+        ],
+        "steps": [
+            *("name=load", "name=unknown", "execution_id=20", "instance_id=20"),
+            *("status=FAILED", "status=STARTED"),
+            *(f"created{bound}" for bound in times),
+        ],
+    }
+    for name, queries in filters.items():
+        yield f"{name}/"
+        yield from (f"{name}/?{query}" for query in queries)
+    yield from (f"jobs/{job_id}/", f"jobs/{job_id}/attempts/", f"steps/{step}/skips/")
+    yield from ("executions/21/outcomes/", "definitions/", "queues/", "workers/", "schedules/")
+    yield "metrics/"
+
+
+def measure(client, url, repeats):
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    with CaptureQueriesContext(connection) as captured:
+        response = client.get(url)
+    queries = len(captured)
+    if response.status_code != 200:
+        sys.exit(f"{url} answered {response.status_code}: {response.content[:500]}")
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        client.get(url)
+        times.append((time.perf_counter() - start) * 1000)
+    page = response.json() if "json" in response["Content-Type"] else {}
+    return statistics.median(times), queries, page
+
+
+def report(repeats):
+    from django.contrib.auth.models import User
+    from django.test import Client
+    from rest_framework.authtoken.models import Token
+
+    token = Token.objects.create(user=User.objects.create_superuser(f"benchmark-{os.getpid()}"))
+    client = Client(headers={"Authorization": f"Token {token.key}", "Host": "localhost"})
+    found = defaultdict(list)
+    for route in routes():
+        ms, queries, page = measure(client, f"/api/v1/{route}", repeats)
+        if page.get("next"):
+            ms = max(ms, measure(client, page["next"], repeats)[0])
+        print(f"{ms:4.0f} ms, {queries} queries: {route}", file=sys.stderr)
+        found[route.partition("/")[0]].append((ms, queries, route))
+    rows = []
+    for name, requests in found.items():
+        times, queries, _ = zip(*requests, strict=True)
+        ms, _, slowest = max(requests)
+        figures = f"{statistics.median(times):.0f} ms", f"{ms:.0f} ms", f"`{slowest}`", max(queries)
+        rows.append([f"`{name}/`", len(requests), *figures, verdict(ms < LIMIT_MS)])
+    header = ["Route", "Requests", "Median", "Slowest", "Which", "Most queries"]
+    table([*header, f"Under {LIMIT_MS} ms"], rows)
+    return int(any(max(requests)[0] >= LIMIT_MS for requests in found.values()))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=5)
+    repeats = parser.parse_args().repeats
+    with Postgres() as server, tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="project.settings", DATABASE_URL=server.url, VAR_DIR=scratch
+        )
+        django.setup()
+        from django.core.management import call_command
+
+        from benchmarks.seed import seed
+
+        call_command("migrate", verbosity=0)
+        print("Seeding 1,000,000 jobs and 100,000 executions…", file=sys.stderr)
+        seed()
+        return report(repeats)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
