@@ -46,7 +46,13 @@ class PairsField(forms.Field):
         return pairs
 
 
-@extend_schema_field({"type": "string", "format": "date-time"})
+@extend_schema_field(
+    {
+        "type": "string",
+        "format": "date-time",
+        "description": "`_after` includes this moment, and `_before` does not.",
+    }
+)
 class MomentFilter(Filter):  # type: ignore[misc]
     field_class = MomentField
 

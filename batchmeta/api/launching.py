@@ -1,14 +1,17 @@
 """Turns the body of a request into validated wishes for jobs."""
 
+import json
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from django.http import QueryDict
-from rest_framework.exceptions import ParseError, PermissionDenied
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request as HttpRequest
 
 from batchmeta import operations, uploads
 from batchmeta.api import limits
+from batchmeta.api.media import body_of
 from batchmeta.api.problems import TooLarge, field_errors, within
 from batchmeta.api.serializers.requests import Launch
 from batchmeta.definitions import registry
@@ -29,6 +32,10 @@ def one(request: HttpRequest) -> Request:
     if isinstance(body, QueryDict):
         parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
         body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
+        if isinstance(body.get("payload"), str):
+            # What is not JSON stays text, which `Launch` refuses.
+            with suppress(ValueError, RecursionError):
+                body["payload"] = json.loads(body["payload"])
     if key and body.get("idempotency_key") not in (None, key):
         raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
     return _wish(request.user, {**body, "idempotency_key": key} if key else body, parts)
@@ -51,12 +58,6 @@ def many(request: HttpRequest) -> list[Request]:
         with within(f"jobs.{number}"):
             wishes.append(_wish(request.user, job, {}))
     return wishes
-
-
-def body_of(request: HttpRequest) -> dict[str, Any]:
-    if not isinstance(request.data, dict):
-        raise ParseError("The body must be a JSON object.")
-    return request.data
 
 
 def _key(request: HttpRequest) -> str | None:
@@ -86,6 +87,8 @@ def _wish(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Reque
             if not isinstance(upload, str)
         }
         for parameter, values in parts.items():
+            if parameter in given:
+                raise InvalidParameters({parameter: "It is given twice"})
             given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
         wish = _confine(operations.request(name, given, options), given, sent.values())
     for upload, file in sent.items():

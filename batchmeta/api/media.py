@@ -10,9 +10,10 @@ from rest_framework import parsers
 from rest_framework.exceptions import ParseError, UnsupportedMediaType
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 from batchmeta.api import limits
-from batchmeta.api.problems import TooLarge
+from batchmeta.api.problems import LengthRequired, TooLarge
 from batchmeta.definitions.limits import MAX_DEPTH
 
 # Django decodes the query and the form with any codec that Content-Type names, even rot13.
@@ -22,6 +23,15 @@ CHARSETS = ("utf-8", "ascii", "iso8859-1")
 def check_charset(request: HttpRequest) -> None:
     if request.encoding and codecs.lookup(request.encoding).name not in CHARSETS:
         raise UnsupportedMediaType("", "Send text as UTF-8.")
+
+
+def body_of(request: Request) -> dict[str, Any]:
+    if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
+        raise LengthRequired("Send the body whole, with a Content-Length.")
+    # Generated clients send `null` for a body that is left out.
+    if not isinstance(request.data, dict | None):
+        raise ParseError("The body must be a JSON object.")
+    return request.data or {}
 
 
 class JsonParser(parsers.BaseParser):

@@ -1,4 +1,4 @@
-"""Every list is `{"next": URL or null, "results": […]}`."""
+"""Every list is `{"next": URL or null, "next_cursor": …, "results": […]}`."""
 
 from datetime import datetime
 from typing import Any
@@ -17,20 +17,23 @@ class Whole(BasePagination):
     """For lists that are as short as the site's code and processes."""
 
     next: str | None = None
+    next_cursor: str | None = None
 
     def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
         return list(queryset)
 
     def get_paginated_response(self, data: Any) -> Response:
-        return Response({"next": self.next, "results": data})
+        return Response({"next": self.next, "next_cursor": self.next_cursor, "results": data})
 
     def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
         link = "The next page. Follow it until it is null, even past a page that is short or empty."
+        cursor = "The `cursor` in `next`, for clients that build their own URLs."
         return {
             "type": "object",
-            "required": ["next", "results"],
+            "required": ["next", "next_cursor", "results"],
             "properties": {
                 "next": {"type": "string", "nullable": True, "description": link},
+                "next_cursor": {"type": "string", "nullable": True, "description": cursor},
                 "results": schema,
             },
         }
@@ -50,8 +53,10 @@ class NewestFirst(Whole):
             raise InvalidParameters({"cursor": "It is not a cursor of this list"}) from None
         rows, last = self.page(queryset, after, _size(request), view)
         if last is not None:
-            url = request.build_absolute_uri()
-            self.next = replace_query_param(url, "cursor", signer.sign_object(last))
+            self.next_cursor = signer.sign_object(last)
+            self.next = replace_query_param(
+                request.build_absolute_uri(), "cursor", self.next_cursor
+            )
         return rows
 
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
@@ -62,8 +67,9 @@ class NewestFirst(Whole):
 
     def get_schema_operation_parameters(self, view: Any) -> list[Any]:
         size = {"minimum": 1, "maximum": limits.MAX_PAGE_SIZE, "default": limits.PAGE_SIZE}
+        cursor = "The last page's `next_cursor`. Give the same filters with it."
         return [
-            {"name": "cursor", "in": "query", "schema": {"type": "string"}},
+            {"name": "cursor", "in": "query", "description": cursor, "schema": {"type": "string"}},
             {"name": "page_size", "in": "query", "schema": {"type": "integer", **size}},
         ]
 

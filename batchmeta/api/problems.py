@@ -21,6 +21,10 @@ class TooLarge(Exception):
     """The request is past one of the API's limits."""
 
 
+class LengthRequired(Exception):
+    """Django takes a body of unstated length for an empty one."""
+
+
 # The first class that matches gives the status and the code.
 KINDS: Mapping[type[Exception], tuple[int, str]] = {
     exceptions.ParametersTooLarge: (413, "too_large"),
@@ -47,6 +51,7 @@ KINDS: Mapping[type[Exception], tuple[int, str]] = {
     exceptions.JobNotRestartable: (409, "job_not_restartable"),
     exceptions.JobStateUnknown: (409, "job_state_unknown"),
     exceptions.InvalidContext: (409, "invalid_context"),
+    LengthRequired: (411, "length_required"),
     drf.UnsupportedMediaType: (415, "unsupported_media_type"),
     exceptions.Unsupported: (501, "unsupported"),
 }

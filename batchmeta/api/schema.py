@@ -15,7 +15,8 @@ from batchmeta.statuses import BatchStatus, JobStatus
 DESCRIPTION = """\
 Find a job's name and the JSON Schema of its parameters under `/definitions/`, enqueue it with
 `POST /jobs/`, and poll `/jobs/{job_id}/` until `finished` is true. `state` then says how it ended.
-Times are UTC. Every error is a `Problem` with a stable `code`."""
+Times are UTC. For a parameter with `"format": "file"`, send the file to `POST /uploads/` and give
+the text that comes back. Every error is a `Problem` with a stable `code`."""
 
 SETTINGS = {
     **{
@@ -28,28 +29,37 @@ SETTINGS = {
     "DESCRIPTION": DESCRIPTION,
     "SCHEMA_PATH_PREFIX": "/",
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
-    "ENUM_NAME_OVERRIDES": {"JobStatus": JobStatus.values, "BatchStatus": BatchStatus.values},
+    # An enum of null alone makes generated Java that does not compile.
+    "ENUM_ADD_EXPLICIT_BLANK_NULL_CHOICE": False,
+    "ENUM_SUFFIX": "",
+    "ENUM_NAME_OVERRIDES": {
+        "JobStatus": JobStatus.values,
+        "BatchStatus": BatchStatus.values,
+        "ProblemCode": problems.CODES,
+    },
     "PATH_CONVERTER_OVERRIDES": {"int": {"type": "integer", "format": "int64", "minimum": 0}},
 }
 
-BODIES = {"create": requests.Launch, "bulk": requests.BulkLaunch, "recover": requests.Recovery}
+BODIES = {
+    "jobs_create": requests.Launch,
+    "jobs_bulk": requests.BulkLaunch,
+    "uploads_create": requests.Upload,
+    "executions_recover": requests.Recovery,
+}
 LISTS = ("list", "attempts", "outcomes", "skips")
-LAUNCHES = ("create", "bulk")
+LAUNCHES = ("jobs_create", "jobs_bulk")
 PROBLEMS = {
     400: "The request is malformed, or `errors` names what is invalid.",
     401: "The caller is not authenticated.",
     403: "The caller lacks a permission.",
     404: "There is no such thing.",
     409: "Its state, or another job's key, does not allow this.",
+    411: "The body was sent in chunks, with no `Content-Length`.",
     413: "The request is past a limit.",
     415: "The body's type or character set is not supported.",
     501: "The site keeps history outside its SQL database.",
     503: "The database is busy. Try again.",
 }
-PARTS = (
-    "A parameter is a part named `payload.NAME`: a file for a `File`, repeated for a list of them, "
-    "and otherwise text, with lists and objects as JSON."
-)
 
 _generating = threading.Lock()
 
@@ -78,20 +88,6 @@ class Generator(generators.SchemaGenerator):
 
 
 class Operation(openapi.AutoSchema):
-    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
-        operation: Any = super().get_operation(*args, **kwargs)
-        content = operation.get("requestBody", {}).get("content", {})
-        if form := content.get("multipart/form-data"):
-            fields = self._map_serializer(requests.Launch, "request")["properties"]
-            form["schema"] = {
-                "type": "object",
-                "description": PARTS,
-                "required": ["type"],
-                "properties": {name: field for name, field in fields.items() if name != "payload"},
-                "additionalProperties": {"type": "string", "format": "binary"},
-            }
-        return operation
-
     @property
     def action(self) -> str:
         return str(self.view.action)  # type: ignore[attr-defined]
@@ -100,7 +96,7 @@ class Operation(openapi.AutoSchema):
         return f"{self.get_tags()[0]}_{self.action}"
 
     def get_request_serializer(self) -> Any:
-        return BODIES.get(self.action)
+        return BODIES.get(self.get_operation_id())
 
     def get_response_serializers(self) -> Any:
         responses: dict[Any, Any] = {}
@@ -109,7 +105,7 @@ class Operation(openapi.AutoSchema):
         else:
             shape = self.view.get_serializer_class()  # type: ignore[attr-defined]
             responses[200] = OpenApiResponse(shape(many=self.action in LISTS), "OK.")
-        if self.action in LAUNCHES:
+        if self.get_operation_id() in LAUNCHES:
             responses[200] = OpenApiResponse(shape, "An earlier request enqueued it.")
             responses[201] = OpenApiResponse(shape, "Enqueued.")
         for status, meaning in PROBLEMS.items():
@@ -118,7 +114,7 @@ class Operation(openapi.AutoSchema):
         return responses
 
     def get_override_parameters(self) -> list[Any]:
-        if self.action not in LAUNCHES:
+        if self.get_operation_id() not in LAUNCHES:
             return []
         meaning = "A repeat with this key gets the first request's job."
         if self.action == "bulk":
@@ -138,4 +134,6 @@ class Operation(openapi.AutoSchema):
     def _can_answer(self, status: int) -> bool:
         if status == 404:
             return "{" in self.path
+        if status == 411:
+            return self.get_operation_id() in BODIES
         return status != 409 or self.method == "POST" or self.action == "outcomes"

@@ -1,11 +1,12 @@
 from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
-from batchmeta.api.views import history, jobs, runtime, service
+from batchmeta.api.views import history, jobs, runtime, service, uploads
 
 router = SimpleRouter(use_regex_path=False)
 router.register("definitions", runtime.Definitions, "definition")
 router.register("jobs", jobs.Jobs, "job")
+router.register("uploads", uploads.Uploads, "upload")
 router.register("instances", history.Instances, "instance")
 router.register("executions", history.Executions, "execution")
 router.register("steps", history.Steps, "step")

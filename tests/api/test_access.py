@@ -15,6 +15,7 @@ NEEDS = {
     "GET jobs/": ["view_job"],
     "POST jobs/": ["launch_job"],
     "POST jobs/bulk/": ["launch_job"],
+    "POST uploads/": ["launch_job"],
     "GET jobs/{job_id}/": ["view_job"],
     "GET jobs/{job_id}/attempts/": ["view_job"],
     "POST jobs/{job_id}/cancel/": ["view_job", "cancel_job"],

@@ -40,6 +40,8 @@ def test_the_document_is_valid_and_made_with_no_warning(api):
     document = ok(api.get("schema/"))
     assert not GENERATOR_STATS
     validate_schema(document)
+    schemas = document["components"]["schemas"].values()
+    assert [None] not in [shape.get("enum") for shape in schemas], "Java's generator fails on it."
     assert document["servers"] == [{"url": "http://testserver/api/v1"}]
 
 

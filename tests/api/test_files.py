@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from batchmeta import File, Secret, job, testing
 from batchmeta.api import limits
 from batchmeta.models import Job
-from tests.api.conftest import ok, problem
+from tests.api.conftest import ROOT, ok, problem
 
 pytestmark = pytest.mark.once
 
@@ -38,6 +38,11 @@ def test_uploads_reach_the_job(api, read):
     assert testing.drain()[0].result == ["aa", "bb", "cc"]
 
 
+def test_a_form_takes_its_other_parameters_as_json_too(api, read):
+    ok(api.form(type="read", payload='{"times": 3}', payload__file=upload("a")), 201)
+    assert testing.drain()[0].result == ["aaa"]
+
+
 def test_the_same_upload_repeats_a_key_and_can_be_named_later(api, read):
     first = ok(api.form(type="read", payload__file=upload("a"), idempotency_key="k"), 201)
     ok(api.form(type="read", payload__file=upload("a"), idempotency_key="k"), 200)
@@ -45,6 +50,29 @@ def test_the_same_upload_repeats_a_key_and_can_be_named_later(api, read):
     problem(changed, 409, "idempotency_conflict")
     ok(api.launch("read", first["payload"]), 201)
     assert [row.result for row in testing.drain()] == [["a"], ["a"]]
+
+
+def test_a_file_can_be_stored_first_and_named_in_json(caller, read):
+    service = caller("launch_job_read")
+    a, again, empty = (
+        ok(service.client.post(f"{ROOT}uploads/", {"file": upload(text)}))["file"]
+        for text in ("a", "a", "")
+    )
+    assert a == again
+    ok(service.launch("read", {"file": a, "more": [empty, a]}), 201)
+    assert testing.drain()[0].result == ["a", "", "a"]
+
+
+def test_a_refused_upload_is_not_stored(api, settings):
+    for parts, field in [
+        ({}, "file"),
+        ({"file": "text"}, "file"),
+        ({"file": [upload("a"), upload("b")]}, "file"),
+        ({"file": upload("a"), "other": upload("b")}, "other"),
+    ]:
+        assert list(problem(api.client.post(f"{ROOT}uploads/", parts), 400, "invalid")) == [field]
+    problem(api.post("uploads/", {"file": "a"}), 415, "unsupported_media_type")
+    assert not settings.MEDIA_ROOT.exists()
 
 
 @pytest.mark.parametrize(
@@ -56,6 +84,9 @@ def test_the_same_upload_repeats_a_key_and_can_be_named_later(api, read):
         ({"payload__other": "a"}, "payload.other"),
         ({"payload__more": "["}, "payload.more"),
         ({"payload__more": [upload("a"), "/etc/hosts"]}, "payload.more"),
+        ({"payload": "{"}, "payload"),
+        ({"payload": "[" * 100_000}, "payload"),
+        ({"payload": '{"file": "b.csv"}'}, "payload.file"),
         ({"queue": upload("a")}, "queue"),
         ({"run_after": upload("a")}, "run_after"),
     ],

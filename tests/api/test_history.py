@@ -64,7 +64,8 @@ def test_stopping(api, running):
 @pytest.mark.parametrize("force", [False, True])
 def test_recovery_takes_an_expired_lease_or_force(api, running, force):
     url = f"executions/{running.execution_id}/recover/"
-    problem(api.post(url), 409, "illegal_transition")
+    for nothing in ("", "null", "{}"):
+        problem(api.post(url, nothing), 409, "illegal_transition")
     assert list(problem(api.post(url, {"force": "perhaps"}), 400, "invalid")) == ["force"]
     if not force:
         expire(running)

@@ -129,7 +129,8 @@ def test_a_cursor_outlives_its_row_and_new_jobs(api, numbered, double):
     Job.objects.filter(job_id=first["results"][-1]["job_id"]).delete()
     double.enqueue(number=1)
     assert [payload["n"] for payload in api.each("payload", first["next"])] == [*range(8, -1, -1)]
-    cursor = first["next"].partition("cursor=")[2].partition("&")[0]
+    cursor = first["next_cursor"]
+    assert ok(api.get("jobs/", page_size=3, cursor=cursor)) == ok(api.get(first["next"]))
     assert list(problem(api.get("steps/", cursor=cursor), 400, "invalid")) == ["cursor"]
 
 

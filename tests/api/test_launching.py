@@ -110,7 +110,7 @@ def test_values_that_trip_a_definition_up_are_refused(api):
     [
         (b"{", "application/json", 400, "malformed"),
         (b"[]", "application/json", 400, "malformed"),
-        (b"null", "application/json", 400, "malformed"),
+        (b"null", "application/json", 400, "invalid"),
         (b'{"type": "\xff"}', "application/json", 400, "malformed"),
         (b"9" * 5000, "application/json", 400, "malformed"),
         (b"[" * 200_000, "application/json", 413, "too_large"),
@@ -191,3 +191,10 @@ def test_a_lock_that_does_not_come_is_a_503(api, double):
         response = start(cancel).result()
     problem(response, 503, "busy")
     assert response["Retry-After"] == "1"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("route", ["jobs/", "jobs/bulk/", "uploads/", "executions/1/recover/"])
+def test_a_chunked_body_is_not_taken_for_an_empty_one(api, route):
+    response = api.client.generic("POST", ROOT + route, headers={"Transfer-Encoding": "chunked"})
+    problem(response, 411, "length_required")

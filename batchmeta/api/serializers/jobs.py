@@ -20,7 +20,7 @@ class Attempt(Shape):
 
     job_id = serializers.UUIDField()
     attempt_number = serializers.IntegerField()
-    status = serializers.ChoiceField(JobStatus.values)
+    status = serializers.ChoiceField(JobStatus.values, help_text="Of this attempt alone.")
     queued_at = Moment()
     not_before = Moment(allow_null=True)
     execution_time = Moment(allow_null=True, help_text="When the attempt started.")
@@ -52,12 +52,16 @@ class JobDetail(Job):
     """A job, and how far its lineage has got."""
 
     state = serializers.ChoiceField(
-        JobStatus.values, source="latest.status", help_text="The latest attempt's status."
+        JobStatus.values,
+        source="latest.status",
+        help_text="The latest attempt's status: COMPLETED, FAILED or CANCELLED once `finished`.",
     )
     finished = serializers.SerializerMethodField(help_text="Whether the lineage has ended.")
-    result = serializers.JSONField(source="latest.result", allow_null=True)
+    result = serializers.JSONField(
+        source="latest.result", allow_null=True, help_text="What a plain job returned."
+    )
     progress = Progress(source="latest.progress", allow_null=True)
-    latest = Attempt()
+    latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
 
     def to_representation(self, instance: Row) -> dict[str, Any]:
         # One read, so that the state and the result belong together.
@@ -66,6 +70,10 @@ class JobDetail(Job):
 
     def get_finished(self, job: Any) -> bool:
         return job.latest.status in FINISHED
+
+
+class StoredFile(Shape):
+    file = serializers.CharField(help_text="The value to give a `File` parameter.")
 
 
 class Receipt(Shape):

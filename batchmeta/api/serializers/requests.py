@@ -17,7 +17,8 @@ def _key(help_text: str) -> serializers.CharField:
     )
 
 
-@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string", "format": "date-time"}]})
+# With the format "date-time" in a union, generated Java does not compile.
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
 class RunAfter(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
         if type(data) not in (int, float, str):
@@ -52,7 +53,11 @@ class Launch(Body):
     priority = serializers.IntegerField(
         required=False, min_value=-(2**31), max_value=2**31 - 1, help_text="Higher runs first."
     )
-    run_after = RunAfter(required=False, allow_null=True, help_text="Seconds from now, or a time.")
+    run_after = RunAfter(
+        required=False,
+        allow_null=True,
+        help_text="Seconds from now, or a time such as 2026-01-31T18:00:00Z.",
+    )
     idempotency_key = _key("A repeat with this key gets the first request's job.")
     concurrency_key = _key("Jobs that share this key run one at a time.")
     if_active = serializers.ChoiceField(
@@ -64,6 +69,15 @@ class Launch(Body):
 
 class BulkLaunch(Body):
     jobs = serializers.ListField(child=Launch(), max_length=limits.MAX_BULK_JOBS)
+
+
+@extend_schema_field({"type": "string", "format": "binary"})
+class Content(serializers.FileField):
+    pass
+
+
+class Upload(Body):
+    file = Content(allow_empty_file=True)
 
 
 class Recovery(Body):

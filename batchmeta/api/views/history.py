@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from batchmeta import operations
-from batchmeta.api import filters, launching, summaries
+from batchmeta.api import filters, media, summaries
 from batchmeta.api.pagination import NewestFirst, OldestFirst, StepPages, Whole
 from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
@@ -86,7 +86,7 @@ class Executions(History):
     @action(["post"], detail=True)
     def recover(self, request: Request, id: int) -> Response:
         """End a running execution whose process is dead, so that its instance can go on."""
-        body = requests.Recovery(data=launching.body_of(request))
+        body = requests.Recovery(data=media.body_of(request))
         body.is_valid(raise_exception=True)
         return self._detail(operations.recover(id, **body.validated_data))
 

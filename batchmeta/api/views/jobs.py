@@ -43,6 +43,9 @@ class Jobs(Resource):
         """Enqueue a job.
 
         A repeated idempotency key, or a batch instance that is under way, gives 200 and that job.
+
+        In a form, `payload` is JSON text, and a parameter may instead have a part of its own,
+        named `payload.NAME`: a file for a `File`, repeated for a list of them, or else text.
         """
         job, created = operations.enqueue(launching.one(request))
         url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]

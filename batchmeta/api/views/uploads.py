@@ -1,0 +1,31 @@
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batchmeta import uploads
+from batchmeta.api import access, media
+from batchmeta.api.serializers import jobs, requests
+from batchmeta.api.views.base import Resource
+from batchmeta.exceptions import InvalidParameters
+
+
+class Uploads(Resource):
+    """Generated clients cannot name a part at run time, as the form of `jobs/` needs."""
+
+    parser_classes = [media.MultipartParser]
+    serializer_class = jobs.StoredFile
+
+    def admits(self, user: Any) -> bool:
+        return access.may_launch_any(user)
+
+    def create(self, request: Request) -> Response:
+        """Store a file for later jobs. The same name and content give the same answer."""
+        body = requests.Upload(data=media.body_of(request))
+        body.is_valid(raise_exception=True)
+        upload, *more = request.FILES.getlist("file")
+        if more:
+            raise InvalidParameters({"file": "It is given twice"})
+        file = uploads.reference_to(upload)
+        uploads.save(upload, file)
+        return self.answer({"file": str(file)})
