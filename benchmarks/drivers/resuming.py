@@ -1,5 +1,6 @@
 """A job that fails deep inside its source, and the time that a restart takes to get there."""
 
+import logging
 import time
 
 import django
@@ -9,8 +10,10 @@ from batchmeta.readers import CsvReader
 
 django.setup()
 
+import batchmeta.worker.inline  # noqa: E402, F401 (a worker has loaded it before any job)
 from benchmarks.shop.models import Note  # noqa: E402
 
+logging.disable(logging.ERROR)  # The job fails on purpose.
 reached = {}
 
 

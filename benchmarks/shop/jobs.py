@@ -3,7 +3,7 @@ import time
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
-from batchmeta import File, Retry, Run, Skip, batch_job, job
+from batchmeta import File, Retry, Run, Skip, batch_job, job, partition
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from benchmarks.drivers import report_delay
@@ -47,6 +47,22 @@ def import_trades(run: Run, file: File, typed: bool = False) -> None:
         chunk_size=1000,
         skip=Skip(ValidationError, ValueError, IntegrityError, limit=None),
     )
+
+
+@partition
+def sum_squares(run: Run, items: int) -> None:
+    run.chunks(
+        "sum",
+        reader=range(items),
+        processor=lambda item: sum(n * n for n in range(10_000)),
+        writer=len,
+        chunk_size=500,
+    )
+
+
+@batch_job
+def crunch(run: Run, partitions: int, items: int) -> None:
+    run.partitions("crunch", sum_squares, [{"items": items}] * partitions)
 
 
 def seeded(order_id: int) -> None:
