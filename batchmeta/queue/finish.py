@@ -68,11 +68,13 @@ def finish(job: Job, ending: Ending) -> bool:
             successor = {"recoveries": recoveries, "queued_at": job.queued_at}
 
     held_key = job.concurrency_key if job.gate == Gate.OPEN else None
+    # A pause would let the next in line in, halfway through this job's work.
+    delay = None if held_key and ending.cause is Cause.LOST else ending.again_in
     _record(job, status, error, ending)
     if successor is None:
         finished = partial(signals.lineage_finished.emit, job.type, job=job, error=error)
         transaction.on_commit(finished, conf.get().DATABASE)
-    elif add_attempt(job, ending.again_in, has_key=bool(held_key), **successor).gate == Gate.OPEN:
+    elif add_attempt(job, delay, has_key=bool(held_key), **successor).gate == Gate.OPEN:
         return False
     if held_key:
         pass_key(held_key)

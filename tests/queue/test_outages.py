@@ -1,0 +1,62 @@
+"""A connection that dies under job code is an outage, whatever error comes of it."""
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from batchmeta import Skip, batch_job, job
+from batchmeta.models import SkippedItem
+from batchmeta.writers import ModelWriter
+from tests.support.queue import claim, cut_other_connections, elsewhere, run, statuses
+from tests.testapp.jobs import write
+from tests.testapp.models import Row
+
+pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]
+
+
+def cut_this_connection():
+    with elsewhere() as start:
+        assert start(cut_other_connections).result()
+
+
+def assert_goes_on(queued):
+    assert "lost its database connection" in run(*claim()).error
+    assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
+    assert not Row.objects.exists()
+    assert not SkippedItem.objects.exists()
+
+
+def test_before_a_rollback_to_a_savepoint_whose_failure_django_hides():
+    def refuse_pairs(items):
+        if len(items) == 2:
+            cut_this_connection()
+            raise ValidationError("One of these is bad.")
+
+    @batch_job
+    def narrows(run):
+        writers = [ModelWriter(Row), refuse_pairs]
+        run.chunks("load", reader=[{"number": 1}] * 2, writer=writers, skip=Skip(ValidationError))
+
+    assert_goes_on(narrows.enqueue())
+
+
+def test_behind_an_error_of_the_jobs_own():
+    @job(atomic=True)
+    def hides():
+        cut_this_connection()
+        try:
+            write([1])
+        except Exception:
+            raise RuntimeError("Could not save.") from None
+
+    assert_goes_on(hides.enqueue())
+
+
+def test_a_job_keeps_its_key_through_it():
+    @job(atomic=True, concurrency_key="k")
+    def keyed():
+        cut_this_connection()
+        write([1])
+
+    first, _ = keyed.enqueue(), keyed.enqueue()
+    assert_goes_on(first)
+    assert claim() == [first.current()]
