@@ -152,7 +152,8 @@ class ChunkLoop:
         token = f"{execution.instance.key[:8]}-{first_row.id}"
         for file, position in zip(self._files, positions, strict=False):
             stack.callback(self._close_file, file)
-            file.open(position, instance=token, execution=execution.id)
+            # The step's own, since the attempts of a partition share their job's execution.
+            file.open(position, instance=token, execution=ledger.row.id)
 
     def _close_file(self, file: FileWriter) -> None:
         file.close(completed=self._ledger.row.status == BatchStatus.COMPLETED)

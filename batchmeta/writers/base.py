@@ -31,6 +31,7 @@ class FileWriter(Protocol):
         """Start this execution's own part file with what was committed up to `position`.
 
         `instance` is the same for every execution of this step, and for no other step.
+        `execution` is the id of the step's row, so it is higher each time.
         """
 
     def __call__(self, items: list[Any], /) -> object: ...

@@ -74,7 +74,7 @@ class PartWriter:
             for execution, path in self._parts():
                 if execution > self._execution:
                     ready.unlink(missing_ok=True)
-                    raise OutputError(f"Execution {execution} has taken over {self.path}.")
+                    raise OutputError(f"A later run of its step has taken over {self.path}.")
                 if execution < self._execution and path.suffix == ".ready":
                     path.unlink(missing_ok=True)
             ready.replace(self.path)

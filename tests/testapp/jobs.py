@@ -172,3 +172,23 @@ def load_parts(run, directory: str, parts: int, rows: int = 20, max_parallel: in
     split = [{"directory": directory, "first": n * rows, "rows": rows} for n in range(parts)]
     loaded = run.partitions("load", load_part, split, max_parallel=max_parallel)
     run.step("after", lambda step: write([loaded.write_count], "after"))
+
+
+@partition
+def export_part(run, directory: str):
+    class Writer(CsvWriter):
+        def open(self, *arguments, **options):
+            reach(directory, "opening")
+            super().open(*arguments, **options)
+            reach(directory, f"opened-{os.getpid()}")
+
+    def writer(items):
+        reach(directory, f"chunk-{items[0]['n']}")
+
+    writers = [writer, Writer(Path(directory, "out.csv"))]
+    run.chunks("export", reader=[{"n": n} for n in range(30)], writer=writers, chunk_size=10)
+
+
+@batch_job
+def export_parts(run, directory: str):
+    run.partitions("export", export_part, [{"directory": directory}])

@@ -1,4 +1,5 @@
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -36,3 +37,22 @@ def test_another_worker_finishes_a_partition(processes, points, point, fault):
     first.finish()
     assert (numbers("part"), numbers("after")) == (list(range(60)), [60])
     assert JobExecution.objects.count() == 1
+
+
+@pytest.mark.postgresql
+def test_a_superseded_partition_leaves_its_successors_file_alone(processes, points):
+    points.order("opening", "hold")
+    points.order("chunk-20", "hold")
+    job = jobs.export_parts.enqueue(directory=points.directory)
+    frozen = processes.worker("--threads=1", LEASE_SECONDS=1)
+    points.reached("opening")
+    frozen.send_signal(signal.SIGSTOP)
+    processes.worker()
+    points.reached("chunk-20")
+    points.release("opening")
+    frozen.send_signal(signal.SIGCONT)
+    points.reached(f"opened-{frozen.pid}")
+    points.release("chunk-20")
+
+    assert finished(job).status == "COMPLETED"
+    assert Path(points.directory, "out.csv").read_text().split() == ["n", *map(str, range(30))]
