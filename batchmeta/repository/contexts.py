@@ -57,6 +57,9 @@ def encode(context: Mapping[str, Any]) -> str:
     for key, value in context.items():
         try:
             members |= _members({key: value})
+            if value is None:
+                # Spring's ExecutionContext is a ConcurrentHashMap, which takes no null.
+                members[key] = _map({UNTRUSTED: "null", "value": None})
         except (TypeError, ValueError, RecursionError) as error:
             raise InvalidContext(f"Context key {key!r} cannot be stored: {error}.") from None
     return json.dumps(_classed(members) if _jackson2() else members, separators=(",", ":"))

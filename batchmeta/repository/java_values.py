@@ -66,6 +66,7 @@ def _duration(content: Any) -> timedelta:
 
 
 DECODERS: dict[str, Callable[[Any], Any]] = {
+    "null": lambda content: None,
     "java.lang.Byte": _integer,
     "java.lang.Short": _integer,
     "java.lang.Long": _integer,

@@ -7,6 +7,7 @@ import java.util.*;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.batch.core.repository.ExecutionContextSerializer;
 import org.springframework.batch.core.repository.dao.*;
+import org.springframework.batch.infrastructure.item.ExecutionContext;
 
 /** Contexts through Spring's serializers. */
 class Contexts {
@@ -36,7 +37,8 @@ class Contexts {
   static String rewrite(JsonNode request) throws IOException {
     var text = request.get("text").asText().getBytes(StandardCharsets.UTF_8);
     var serializer = serializer(request);
-    return write(serializer, new HashMap<>(serializer.deserialize(new ByteArrayInputStream(text))));
+    var context = new ExecutionContext(serializer.deserialize(new ByteArrayInputStream(text)));
+    return write(serializer, new HashMap<>(context.toMap()));
   }
 
   static Map<String, String> describe(Map<String, ?> values) {
