@@ -15,6 +15,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.options import Options
 from batchmeta.engine.execute import Verdict
+from batchmeta.engine.forecast import legible
 from batchmeta.engine.history import History
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.exceptions import IllegalTransition, LeaseLost, NotFound
@@ -140,7 +141,7 @@ def outcomes(execution_id: int, repository: JobRepository | None = None) -> list
     """Return what each step of the instance had come to by the end of an execution."""
     repository = repository or get_repository()
     executions = repository.executions(instance_id=_execution(execution_id, repository).instance.id)
-    history = History(execution for execution in executions if execution.id <= execution_id)
+    history = History(legible(each for each in executions if each.id <= execution_id))
     return [
         StepOutcome.of(step.name, step.rows, repository, step.parts) for step in history.steps()
     ]

@@ -8,6 +8,7 @@ from django.utils import timezone
 from batchmeta.admin.charts import percent
 from batchmeta.engine import forecast
 from batchmeta.engine.history import History
+from batchmeta.engine.takeover import records_committed
 from batchmeta.repository.records import Counters, Execution, StepRecord
 
 
@@ -56,7 +57,7 @@ class Standing:
 
     @property
     def next_record(self) -> int:
-        return self.totals.record_count + 1
+        return records_committed(self.rows) + 1
 
 
 def standings(executions: Sequence[Execution]) -> list[Standing]:

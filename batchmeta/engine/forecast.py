@@ -48,14 +48,14 @@ def on_restart(step: StepHistory) -> OnRestart:
 
 
 def legible(executions: Iterable[Execution]) -> list[Execution]:
-    """Blank the contexts that cannot be decoded, such as Java's, so that the rest can be read."""
+    """Wrap the text of each context that cannot be decoded, so that the rest can be read."""
     return [replace(_legible(e), steps=list(map(_legible, e.steps))) for e in executions]
 
 
 def _legible(record: L) -> L:
-    blank: dict[str, Any] = {"stored_context": ""}
     try:
         contexts.decode(record.stored_context)
     except InvalidContext:
-        return replace(record, **blank)
+        raw: Any = contexts.encode({"undecodable": record.stored_context})
+        return replace(record, stored_context=raw)
     return record

@@ -84,7 +84,7 @@ def test_history_that_another_program_wrote_can_be_read(api, failed):
     assert (body["context"], body["status"], body["job_id"]) == ("rO0ABXNy", "UNKNOWN", None)
     assert (body["steps"][0]["context"], body["counters"]["read_count"]) == ({}, 0)
     assert api.each("status", "instances/") == api.each("status", "executions/") == ["UNKNOWN"]
-    problem(api.get(f"{url}outcomes/"), 409, "invalid_context")
+    assert api.each("name", f"{url}outcomes/") == ["count"]
 
 
 def test_filters(api, failed, tally, monkeypatch):
