@@ -12,6 +12,7 @@ from django.db.backends.utils import truncate_name
 from django.dispatch import receiver
 from pydantic import BaseModel, Field, ValidationError
 
+from batchmeta.exceptions import Unsupported
 from batchmeta.text import field_errors
 
 IsolationLevel = Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
@@ -28,6 +29,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     ISOLATION_LEVEL_FOR_CREATE: IsolationLevel = "SERIALIZABLE"
     SPRING_BATCH_VERSION: Literal[5, 6] = 6
     HISTORY_TIME_ZONE: ZoneInfo = ZoneInfo("UTC")
+    READ_ONLY: bool = False
     LEASE_SECONDS: float = Field(30, gt=0, le=86_400)
     MAX_RECOVERIES: int = Field(5, ge=0)
     UPLOAD_STORAGE: str = "default"
@@ -54,9 +56,18 @@ def _reload(setting: str, **kwargs: Any) -> None:
         get.cache_clear()
 
 
+def has_sql_history() -> bool:
+    return get().REPOSITORY == ORM_REPOSITORY
+
+
 def has_queue() -> bool:
     """The queue shares transactions with history, so it needs history in the same database."""
-    return get().REPOSITORY == ORM_REPOSITORY
+    return has_sql_history() and not get().READ_ONLY
+
+
+def require_writable() -> None:
+    if get().READ_ONLY:
+        raise Unsupported("READ_ONLY is set: history can only be read, and there is no queue.")
 
 
 def table(name: str) -> str:

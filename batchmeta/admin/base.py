@@ -25,6 +25,15 @@ REFRESH_HEADER = "Batchmeta-Refresh"
 class Pages(_ModelAdmin):
     """The pages under one entry of the admin's index."""
 
+    @property
+    def available(self) -> bool:
+        shows_history = getattr(self.model, "shared_with_spring", False)
+        return conf.has_sql_history() if shows_history else conf.has_queue()
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        hidden = conf.get().READ_ONLY and not self.available
+        return not hidden and super().has_module_permission(request)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -43,9 +52,8 @@ class Pages(_ModelAdmin):
             if not self.has_view_permission(request):
                 raise PermissionDenied
             request.current_app = self.admin_site.name
-            if not conf.has_queue():
-                repository = conf.get().REPOSITORY
-                return self.render(request, "unavailable", "Batch jobs", repository=repository)
+            if not self.available:
+                return self.render(request, "unavailable", "Batch jobs", options=conf.get())
             return view(request, **arguments)
 
         protected = self.admin_site.admin_view(guarded)

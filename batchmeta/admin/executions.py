@@ -7,7 +7,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
-from batchmeta import offers
+from batchmeta import conf, offers
 from batchmeta.admin import audit, search, skips, timeline, verbs
 from batchmeta.admin.lists import identifying, titled
 from batchmeta.engine import forecast
@@ -55,8 +55,9 @@ class ExecutionAdmin(verbs.OperablePages):
         execution, is_latest = so_far[0], len(so_far) == len(executions)
         instance = execution.instance
         attempt = next(iter(Job.objects.filter(execution=row.pk)), None)
-        offered = offers.for_execution(executions, attempt) if is_latest else offers.Offers()
-        resumable = is_latest and execution.status in RESTARTABLE
+        operable = is_latest and not conf.get().READ_ONLY
+        offered = offers.for_execution(executions, attempt) if operable else offers.Offers()
+        resumable = operable and execution.status in RESTARTABLE
         successor = live_job_of_instance(instance.name, instance.key) if resumable else None
         standings = timeline.standings(so_far)
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()

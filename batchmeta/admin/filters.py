@@ -11,10 +11,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from batchmeta import conf
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.models import Job, Queue
+from batchmeta.repository import get_repository
 from batchmeta.text import UNSTORABLE
 
 PARAMETERS = {"status", "name", "queue", "from", "until"}
@@ -51,6 +53,8 @@ class NameFilter(ChoiceFilter):
     title = parameter_name = "name"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        if conf.get().READ_ONLY:
+            return self.offer(get_repository().job_names())
         return self.offer(
             name
             for name, definition in registry.definitions.items()

@@ -12,7 +12,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
-from batchmeta import operations
+from batchmeta import conf, operations
 from batchmeta.admin import audit
 from batchmeta.admin.base import Pages
 from batchmeta.admin.lists import ListPages
@@ -32,7 +32,7 @@ class Verb:
     """What cannot be undone has one, and asks before it acts."""
 
     def allows(self, request: HttpRequest) -> bool:
-        return request.user.has_perm(OPERATIONS[self.name])
+        return not conf.get().READ_ONLY and request.user.has_perm(OPERATIONS[self.name])
 
 
 VERBS = {

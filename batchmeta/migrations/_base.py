@@ -53,7 +53,8 @@ class PinnedMigration(migrations.Migration):
 
     def _belongs(self, schema_editor: Any) -> bool:
         alias: str = schema_editor.connection.alias
-        return alias == conf.get().DATABASE and router.allow_migrate(alias, self.app_label)
+        ours = alias == conf.get().DATABASE and not conf.get().READ_ONLY
+        return ours and router.allow_migrate(alias, self.app_label)
 
     def _creates(self, before: ProjectState) -> dict[Operation, tuple[str, Model | None]]:
         """The operations that create a table or a sequence, with its name and its model."""

@@ -1,4 +1,7 @@
-"""Keeps every model on the `DATABASE` alias, with no router to configure."""
+"""Keeps every model on the `DATABASE` alias, with no router to configure.
+
+With `READ_ONLY` every write is refused here, and the tables that Spring Batch lacks read as empty.
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self, TypeVar
@@ -14,8 +17,15 @@ M = TypeVar("M", bound=models.Model, covariant=True)
 
 
 class PinnedQuerySet(models.QuerySet[M]):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if conf.get().READ_ONLY and not getattr(self.model, "shared_with_spring", False):
+            self.query.set_empty()
+
     @property
     def db(self) -> str:
+        if getattr(self, "_for_write", False):
+            conf.require_writable()
         return getattr(self, "_db", None) or conf.get().DATABASE
 
     def _fetch_all(self) -> None:
@@ -35,6 +45,7 @@ class PinnedModel(models.Model):
         default_permissions: ClassVar[Sequence[str]] = ("view",)
 
     def save(self, *, using: str | None = None, **kwargs: Any) -> None:
+        conf.require_writable()
         super().save(using=using or self._state.db or conf.get().DATABASE, **kwargs)
 
     @classmethod
@@ -42,6 +53,13 @@ class PinnedModel(models.Model):
         # Django warns of conditions that it cannot create, and `models.indexes` creates them.
         emulated = ("models.W036", "models.W037")
         return [message for message in super().check(**kwargs) if message.id not in emulated]
+
+
+class SpringModel(PinnedModel):
+    shared_with_spring = True
+
+    class Meta(PinnedModel.Meta):
+        abstract = True
 
 
 def select(*expressions: Any) -> list[Any]:

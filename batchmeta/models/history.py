@@ -5,18 +5,18 @@ from typing import Any
 from django.db import models
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel
+from batchmeta.models.base import SpringModel
 from batchmeta.models.fields import FlagField, WallClockField
 from batchmeta.statuses import BatchStatus
 
 
-class JobInstance(PinnedModel):
+class JobInstance(SpringModel):
     job_instance_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField(null=True)
     job_name = models.CharField(max_length=100)
     job_key = models.CharField(max_length=32)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("job_instance")
         verbose_name = "instance"
         constraints = [
@@ -30,7 +30,7 @@ class JobInstance(PinnedModel):
         return f"{self.job_name} #{self.pk}"
 
 
-class JobExecution(PinnedModel):
+class JobExecution(SpringModel):
     job_execution_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField(null=True)
     job_instance = models.ForeignKey(JobInstance, models.DO_NOTHING, related_name="executions")
@@ -42,7 +42,7 @@ class JobExecution(PinnedModel):
     exit_message = models.CharField(max_length=2500, null=True)
     last_updated = WallClockField(null=True)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("job_execution")
         verbose_name = "execution"
         permissions = [
@@ -60,7 +60,7 @@ class JobExecution(PinnedModel):
         return f"Execution {self.pk}"
 
 
-class JobParameter(PinnedModel):
+class JobParameter(SpringModel):
     pk = models.CompositePrimaryKey("job_execution_id", "parameter_name")
     job_execution = models.ForeignKey(
         JobExecution, models.DO_NOTHING, related_name="parameters", db_index=False
@@ -70,7 +70,7 @@ class JobParameter(PinnedModel):
     parameter_value = models.CharField(max_length=2500, null=True)
     identifying = FlagField(max_length=1)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("job_execution_params")
         verbose_name = "parameter"
         default_permissions = ()
@@ -79,7 +79,7 @@ class JobParameter(PinnedModel):
         return f"{self.parameter_name}={self.parameter_value}"
 
 
-class StepExecution(PinnedModel):
+class StepExecution(SpringModel):
     step_execution_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField()
     step_name = models.CharField(max_length=100)
@@ -100,7 +100,7 @@ class StepExecution(PinnedModel):
     exit_message = models.CharField(max_length=2500, null=True)
     last_updated = WallClockField(null=True)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("step_execution")
         verbose_name = "step"
 
@@ -125,14 +125,14 @@ class StoredContext:
         return {"short_context": f"{text[:2492]} ...", "serialized_context": text}
 
 
-class StepExecutionContext(StoredContext, PinnedModel):
+class StepExecutionContext(StoredContext, SpringModel):
     step_execution = models.OneToOneField(
         StepExecution, models.DO_NOTHING, primary_key=True, related_name="context"
     )
     short_context = models.CharField(max_length=2500)
     serialized_context = models.TextField(null=True)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("step_execution_context")
         default_permissions = ()
 
@@ -140,14 +140,14 @@ class StepExecutionContext(StoredContext, PinnedModel):
         return f"Context of step {self.pk}"
 
 
-class JobExecutionContext(StoredContext, PinnedModel):
+class JobExecutionContext(StoredContext, SpringModel):
     job_execution = models.OneToOneField(
         JobExecution, models.DO_NOTHING, primary_key=True, related_name="context"
     )
     short_context = models.CharField(max_length=2500)
     serialized_context = models.TextField(null=True)
 
-    class Meta(PinnedModel.Meta):
+    class Meta(SpringModel.Meta):
         db_table = conf.table("job_execution_context")
         default_permissions = ()
 

@@ -55,6 +55,7 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
 
 
 def require_queue() -> None:
+    conf.require_writable()
     if not conf.has_queue():
         raise exceptions.Unsupported(
             "The queue needs history in the SQL database, and REPOSITORY keeps it elsewhere. "

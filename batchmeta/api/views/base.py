@@ -7,6 +7,7 @@ from typing import Any
 from django.db import DataError, transaction
 from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -35,6 +36,7 @@ class Resource(GenericViewSet[Any]):
     view_permission = ""
     filterset_class: Any = None
     needs_database = True
+    shows_history = False
     shapes: Mapping[str, Any] = {}
     """The serializer of each action whose answer is not the `serializer_class`."""
 
@@ -57,7 +59,9 @@ class Resource(GenericViewSet[Any]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if self.needs_database and not conf.has_queue():
+        if self.needs_database and not (self.shows_history and request.method in SAFE_METHODS):
+            conf.require_writable()
+        if self.needs_database and not conf.has_sql_history():
             raise Unsupported(
                 "This route needs history in the SQL database, and REPOSITORY keeps it elsewhere."
             )

@@ -20,6 +20,7 @@ from batchmeta.repository.records import Execution
 
 
 class History(Resource):
+    shows_history = True
     lookup_field = "id"
     lookup_value_converter = "int"
     pagination_class: Any = NewestFirst
