@@ -88,14 +88,13 @@ def load(file, java, *, declared=False, fail=()):
     return job
 
 
-def load_in_java(spring, file, batch="one", **options):
+def load_in_java(spring, file, **options):
     return spring.load(
         job="load",
-        parameters=[["batch", "String", batch]],
         file=file,
         table=Row._meta.db_table,
         columns=["number", "tag", "pid"],
-        **{"chunk_size": 3, **options},
+        **{"chunk_size": 3, "parameters": [["batch", "String", "one"]], **options},
     )
 
 
