@@ -10,6 +10,7 @@ from batchmeta.exceptions import BatchError
 from batchmeta.models import Job
 from batchmeta.queue import lineages
 from batchmeta.queue.enqueue import live_job_of_instance
+from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
 from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, BatchStatus, JobStatus
@@ -25,7 +26,7 @@ class Offers:
 def for_lineage(latest: Job) -> Offers:
     """Say what can be done to a lineage, given its latest attempt."""
     if latest.status in LIVE:
-        return Offers([] if latest.status == JobStatus.CANCEL_REQUESTED else ["cancel"])
+        return Offers([] if _is_asked_to_stop(latest) else ["cancel"])
     if latest.status not in lineages.RETRIABLE:
         return Offers()
     try:
@@ -53,6 +54,12 @@ def for_execution(executions: Sequence[Execution], attempt: Job | None) -> Offer
     if obstacle := _restart_obstacle(executions, attempt):
         return Offers(["abandon"], obstacle)
     return Offers(["restart", "abandon"])
+
+
+def _is_asked_to_stop(job: Job) -> bool:
+    if job.status == JobStatus.WAITING and job.execution_id is not None:
+        return get_repository().status(job.execution_id) == BatchStatus.STOPPING
+    return job.status == JobStatus.CANCEL_REQUESTED
 
 
 def _restart_obstacle(executions: Sequence[Execution], attempt: Job | None) -> str:

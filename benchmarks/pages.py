@@ -17,18 +17,17 @@ from datetime import timedelta
 from unittest.mock import patch
 
 import django
-from rich.console import Console
-from rich.table import Table
 
+from batchmeta import Cron, batch_job, job, partition
+from benchmarks import report
 from tests.support.postgres import Postgres
 
 LIMIT_MS = 300
-PARTITIONS = 300
+PARTITIONS = 1000
 
 
 def define_jobs():
     """Register the seeded names, so that the catalogue has their outcomes to fetch."""
-    from batchmeta import Cron, batch_job, job
     from benchmarks.seed import BATCH_JOBS, PLAIN_JOBS
 
     for name in BATCH_JOBS[1:]:
@@ -44,19 +43,43 @@ def define_jobs():
             """Do one thing for an order."""
 
 
-def widest_execution():
-    """Give one execution as many steps as a partitioned job has."""
-    from batchmeta import batch_job
-    from batchmeta.repository import get_repository
-
-    @batch_job
-    def partitioned(run):
-        for number in range(PARTITIONS):
-            run.step(f"load:{number}", lambda step: step.context.update(rows=1))
+@partition
+def shard(run, number: int):
+    if number % 100 == 7:
         raise OSError("The share is gone")
+    run.chunks("copy", reader=range(10), writer=len)
 
-    done = get_repository().executions(name="partitioned", limit=1)
-    return done[0] if done else partitioned.run()
+
+@batch_job(queue="wide")
+def partitioned(run):
+    run.partitions("load", shard, [{"number": number} for number in range(PARTITIONS)])
+
+
+def work(jobs):
+    from batchmeta.definitions import registry
+    from batchmeta.queue import claims
+    from batchmeta.worker.attempt import Attempt
+
+    for _ in range(jobs):
+        [claimed] = claims.claim("worker-0", ["wide"], registry.runnable(), 1)
+        Attempt(claimed).run()
+
+
+def partitioned_pages(narrow):
+    """Take a job with the most partitions there can be to its last one, and then to its end."""
+    parent = partitioned.enqueue()
+    work(PARTITIONS)
+    parent.refresh_from_db()
+    page, wide = f"jobexecution/{parent.execution_id}/change/", f"{PARTITIONS:,} partitions"
+    yield f"overview, {wide} running", "overview/", None
+    yield f"execution, {wide}, running", page, None
+    work(2)
+    yield f"execution, {wide}, failed", page, narrow
+    yield f"execution list, {wide}", "jobexecution/", None
+    yield f"step, {wide}", f"stepexecution/{parent.execution.steps.earliest('pk').pk}/change/", None
+    yield f"job, {wide}", f"job/{parent.pk}/change/", None
+    yield f"job list, {wide}", f"job/?parent={parent.pk}", None
+    yield "job, a partition", f"job/{parent.partitions.last().pk}/change/", None
 
 
 def pages():
@@ -65,7 +88,7 @@ def pages():
 
     from batchmeta.models import Job, JobExecution
 
-    def job(**conditions):
+    def newest(**conditions):
         return Job.objects.filter(**conditions).latest("pk")
 
     def execution(status):
@@ -82,7 +105,7 @@ def pages():
         "job": [
             *("", "p=20", "status=FAILED", "status=CANCELLED", "status=QUEUED", "status=RUNNING"),
             *("name=send_receipt", "name=reindex&status=FAILED", "queue=mail", older),
-            *(f"q={job(status='FAILED').job_id}", "q=order-4242", "q=customer-3"),
+            *(f"q={newest(status='FAILED').job_id}", "q=order-4242", "q=customer-3"),
             *("q=order_id=899000", "q=nowhere"),
         ],
     }
@@ -92,7 +115,7 @@ def pages():
     for model, queries in lists.items():
         for query in queries:
             path = f"{model}/?{query}"
-            yield f"{model} list {query}"[:52], path, path
+            yield f"{model} list {query and f'`{query[:30]}`'}", path, path
 
     failed, running = execution("FAILED"), execution("STARTED")
     page = "jobexecution/{}/change/".format
@@ -101,12 +124,12 @@ def pages():
     yield "execution, running", page(running.pk), None
     yield "execution, failed and restarted", page(failed.pk), None
     yield "execution, failed", page(narrow.pk), None
-    yield f"execution, {PARTITIONS} steps", page(widest_execution().id), page(narrow.pk)
     yield "skipped items as CSV", f"jobexecution/{failed.pk}/skips.csv", None
     yield "step", f"stepexecution/{failed.steps.latest('pk').pk}/change/", None
-    yield "job, retried", f"job/{job(attempt_number=2, execution=None).pk}/change/", None
-    yield "job, last in line", f"job/{job(status='QUEUED', gate='OPEN').pk}/change/", None
-    yield "job, behind a key", f"job/{job(status='QUEUED', gate='BLOCKED').pk}/change/", None
+    yield "job, retried", f"job/{newest(attempt_number=2, execution=None).pk}/change/", None
+    yield "job, last in line", f"job/{newest(status='QUEUED', gate='OPEN').pk}/change/", None
+    yield "job, behind a key", f"job/{newest(status='QUEUED', gate='BLOCKED').pk}/change/", None
+    yield from partitioned_pages(page(narrow.pk))
 
 
 def fetch(client, path):
@@ -135,14 +158,13 @@ def measure(runs):
 
     from batchmeta.admin.lists import ListPages
 
-    logging.disable(logging.ERROR)  # One job fails on purpose.
+    logging.disable(logging.ERROR)  # Some partitions fail on purpose.
     define_jobs()
     client = Client(SERVER_NAME="localhost")
     client.force_login(
         User.objects.get_or_create(username="x", is_staff=True, is_superuser=True)[0]
     )
-    table = Table("Page", "Median ms", "Worst ms", "Queries", "With fewer rows", "", box=None)
-    misses = 0
+    rows, misses = [], 0
     for label, path, smaller in pages():
         fetch(client, path)  # The first compiles templates.
         times, counts = zip(*(fetch(client, path) for _ in range(runs)), strict=True)
@@ -152,8 +174,9 @@ def measure(runs):
         missed = statistics.median(times) >= LIMIT_MS or fewer not in (None, queries)
         misses += missed
         figures = (f"{statistics.median(times):.0f}", f"{max(times):.0f}", queries, fewer or "")
-        table.add_row(label, *map(str, figures), "MISS" if missed else "")
-    Console(width=110, markup=False).print(table)
+        rows.append([label, *figures, report.verdict(not missed)])
+    header = ["Page", "Median ms", "Worst ms", "Queries", "With fewer rows", f"Under {LIMIT_MS} ms"]
+    report.table(header, rows)
     return misses
 
 
@@ -170,7 +193,7 @@ def main():
 
         from benchmarks.seed import seed
 
-        print("Seeding, which takes about a minute…", flush=True)
+        print("Seeding, which takes about a minute…", file=sys.stderr)
         call_command("migrate", verbosity=0)
         seed()
         return 1 if measure(runs) else 0

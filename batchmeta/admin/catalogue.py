@@ -87,9 +87,9 @@ class CatalogueAdmin(Pages):
 
 def _entry(user: Any, definition: Definition, endings: list[Job]) -> dict[str, Any]:
     durations = [
-        (job, (job.completion_time - job.execution_time).total_seconds())
+        (job, (job.completion_time - start).total_seconds())
         for job in endings
-        if job.execution_time and job.completion_time
+        if (start := activity.start(job)) and job.completion_time
     ]
     return {
         # In a dict, since a template would call a definition.

@@ -3,18 +3,19 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
 from batchmeta import conf, offers
-from batchmeta.admin import audit, search, skips, timeline, verbs
+from batchmeta.admin import audit, partitions, search, skips, standings, timeline, verbs
 from batchmeta.admin.lists import identifying, titled
 from batchmeta.engine import forecast
+from batchmeta.engine.history import SPLIT
 from batchmeta.models import Job, JobExecution, StepExecution
 from batchmeta.queue import waiting
 from batchmeta.queue.enqueue import live_job_of_instance
-from batchmeta.repository import get_repository
+from batchmeta.repository import contexts, get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.statuses import RESTARTABLE, BatchStatus
 from batchmeta.templatetags import batchmeta_admin as show
@@ -36,9 +37,15 @@ class ExecutionAdmin(verbs.OperablePages):
     has_recover_permission = verbs.permission_check("recover")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[JobExecution]:
-        rows = JobExecution.objects.select_related("job_instance")
-        totals = {"write_total": _total(F("write_count")), "skip_total": _total(SKIPPED)}
-        return rows.prefetch_related("parameters").annotate(**totals)
+        return JobExecution.objects.select_related("job_instance").prefetch_related("parameters")
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        # Not annotated, which would sum up the rows of all earlier pages as well.
+        totals = _totals([row.pk for row in changelist.result_list])
+        for row in changelist.result_list:
+            row.write_total, row.skip_total = totals.get(row.pk, (None, None))
+        return changelist
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
         return [
@@ -59,7 +66,10 @@ class ExecutionAdmin(verbs.OperablePages):
         offered = offers.for_execution(executions, attempt) if operable else offers.Offers()
         resumable = operable and execution.status in RESTARTABLE
         successor = live_job_of_instance(instance.name, instance.key) if resumable else None
-        standings = timeline.standings(so_far)
+        tried = partitions.attempts([each.id for each in so_far])
+        steps = standings.of(so_far, tried)
+        counted = standings.counted(steps)
+        held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
         recent = executions[:EXECUTIONS_SHOWN]
         return self.render(
@@ -76,15 +86,18 @@ class ExecutionAdmin(verbs.OperablePages):
             # History keeps 2,500 characters of it, and the queue all.
             error=execution.exit_message
             and ((attempt and attempt.error) or execution.exit_message),
-            bars=timeline.bars(execution),
-            standings=standings,
+            lines=timeline.lines(
+                timeline.courses(execution, tried), abridged="all" not in request.GET
+            ),
+            standings=steps,
             resumable=resumable,
             illegible=resumable and forecast.legible([execution]) != [execution],
             obstacle=offered.obstacle,
             successor=successor,
-            reasons=waiting.reasons(successor) if successor else [],
-            skips=skips.first([step for standing in standings for step in standing.rows]),
-            skip_count=sum(standing.totals.skip_count for standing in standings),
+            held_up=held_up,
+            reasons=waiting.reasons(waiter) if (waiter := successor or held_up) else [],
+            skips=skips.first(counted),
+            skip_count=sum(step.skip_count for step in counted),
             verbs=verbs.permitted(request, offered.operations),
             log=audit.entries(
                 {
@@ -99,11 +112,11 @@ class ExecutionAdmin(verbs.OperablePages):
         """Download what the instance had skipped by the end of this execution."""
         _, so_far = _history(self.row_or_404(object_id))
         name = request.GET.get("step")
-        chosen = [s for s in timeline.standings(so_far) if name in (None, s.name)]
+        chosen = standings.counted(standings.of(so_far), name)
         if name and not chosen:
             raise Http404("There is no such step.")
         title = f"{so_far[0].instance.name} {so_far[0].id} {name or ''} skipped"
-        return skips.download([step for standing in chosen for step in standing.rows], title)
+        return skips.download(chosen, title)
 
     @admin.display(description="Execution")
     def title(self, row: JobExecution) -> str:
@@ -127,9 +140,15 @@ class ExecutionAdmin(verbs.OperablePages):
         return show.number(row.skip_total)
 
 
-def _total(counter: Any) -> Subquery:
-    steps = StepExecution.objects.filter(job_execution=OuterRef("pk")).values("job_execution")
-    return Subquery(steps.annotate(total=Sum(counter)).values("total"))
+def _totals(execution_ids: list[int]) -> dict[int, tuple[int, int]]:
+    """Sum what each has written and skipped. A step that is split only repeats its partitions."""
+    key = f'"{contexts.OURS}{SPLIT}":'
+    is_split = Q(context__short_context__contains=key) | Q(
+        context__serialized_context__contains=key
+    )
+    steps = StepExecution.objects.filter(job_execution__in=execution_ids).exclude(is_split)
+    sums = steps.values_list("job_execution").annotate(Sum("write_count"), skipped=Sum(SKIPPED))
+    return {pk: (written, skipped) for pk, written, skipped in sums}
 
 
 def _history(row: JobExecution) -> tuple[list[Execution], list[Execution]]:

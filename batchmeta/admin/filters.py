@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from batchmeta import conf
+from batchmeta.admin import search
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
@@ -19,7 +20,7 @@ from batchmeta.models import Job, Queue
 from batchmeta.repository import get_repository
 from batchmeta.text import UNSTORABLE
 
-PARAMETERS = {"status", "name", "queue", "from", "until"}
+PARAMETERS = {"status", "name", "queue", "parent", "from", "until"}
 PRESETS = {
     "Past hour": timedelta(hours=1),
     "Past 24 hours": timedelta(days=1),
@@ -57,7 +58,7 @@ class NameFilter(ChoiceFilter):
             return self.offer(get_repository().job_names())
         return self.offer(
             name
-            for name, definition in registry.definitions.items()
+            for name, definition in registry.runnable().items()
             if model_admin.model is Job or isinstance(definition, BatchDefinition)
         )
 
@@ -76,6 +77,20 @@ class QueueFilter(ChoiceFilter):
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.live().filter(queue=self.value()) if self.value() else None
+
+
+class ParentFilter(ChoiceFilter):
+    """Shown only once a link from a parent's page has set it."""
+
+    title = parameter_name = "parent"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(pk, f"Partitions of job {pk}") for pk, _ in self.offer([])]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        if (pk := search.as_id(self.value() or "")) is None:
+            raise IncorrectLookupParameters
+        return queryset.filter(parent=pk)
 
 
 class MomentField(forms.DateTimeField):

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from batchmeta.admin import search, timeline
+from batchmeta.admin import search, standings
 from batchmeta.admin.lists import ListPages, identifying, titled
 from batchmeta.models import JobExecution, JobInstance
 from batchmeta.repository import get_repository
@@ -45,7 +45,7 @@ class InstanceAdmin(ListPages):
             f"{row.job_name}, instance {row.pk}",
             instance=row,
             executions=executions,
-            standings=timeline.standings(executions),
+            standings=standings.of(executions),
             live=bool(executions) and executions[0].is_running,
         )
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 
 from batchmeta import offers
 from batchmeta.admin import audit, filters, search, verbs
 from batchmeta.admin.lists import titled
-from batchmeta.models import Job, JobExecution
-from batchmeta.queue import waiting
+from batchmeta.models import Job, JobExecution, StepExecution
+from batchmeta.queue import activity, waiting
 from batchmeta.statuses import LIVE, JobStatus
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -20,7 +20,7 @@ ATTEMPTS_SHOWN = 100
 
 class JobAdmin(verbs.OperablePages):
     list_display = ["title", "state", "attempt", "queued", "took", "ran_as"]
-    list_filter = [*verbs.OperablePages.list_filter, filters.QueueFilter]
+    list_filter = [*verbs.OperablePages.list_filter, filters.QueueFilter, filters.ParentFilter]
     search_help_text = (
         "An id or a key. Part of a parameter's value, or name=value, is looked for in the newest "
         f"{search.MOST_SEARCHED:,} jobs that the filters leave."
@@ -33,9 +33,13 @@ class JobAdmin(verbs.OperablePages):
     has_retry_permission = verbs.permission_check("retry")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        return super().get_queryset(request).defer("secrets", "result", "error")
+        parents = Subquery(Job.objects.filter(pk=OuterRef("parent")).values("execution"))
+        jobs = activity.with_start(Job.objects.defer("secrets", "result", "error"))
+        return jobs.annotate(ran_in=Coalesce("execution", parents, output_field=BigIntegerField()))
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:
+        if request.GET.get("parent"):
+            return ["partition", "-pk"]
         if request.GET.get("status") in LIVE or request.GET.get("queue"):
             # By due time. No index has that order, so the planner starts from the few unfinished
             # jobs, and does not walk through all of history in search of them.
@@ -60,7 +64,9 @@ class JobAdmin(verbs.OperablePages):
         ]
 
     def page(self, request: HttpRequest, row: Job) -> HttpResponse:
-        attempts = list(Job.objects.attempts(row.root_job_id).reverse()[:ATTEMPTS_SHOWN]) or [row]
+        lineage = activity.with_start(Job.objects.attempts(row.root_job_id).reverse())
+        if not (attempts := list(lineage[:ATTEMPTS_SHOWN])):
+            raise Http404("The job has just been pruned.")
         latest = attempts[0]
         offered = offers.for_lineage(latest)
         executions = [attempt.execution_id for attempt in attempts if attempt.execution_id]
@@ -77,11 +83,13 @@ class JobAdmin(verbs.OperablePages):
             verbs=verbs.permitted(request, offered.operations),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
             live=latest.status in LIVE,
+            **_family(latest),
         )
 
     @admin.display(description="Job")
     def title(self, row: Job) -> str:
-        return titled(f"{row.type} {row.pk}", row.payload)
+        part = f" ({row.partition})" if row.partition else ""
+        return titled(f"{row.type} {row.pk}{part}", row.payload)
 
     @admin.display(description="Status")
     def state(self, row: Job) -> str:
@@ -95,8 +103,18 @@ class JobAdmin(verbs.OperablePages):
 
     @admin.display(description="Duration")
     def took(self, row: Job) -> str:
-        return show.between(row.execution_time, row.completion_time)
+        return show.between(activity.start(row), row.completion_time)
 
     @admin.display(description="Execution")
-    def ran_as(self, row: Job) -> str | None:
-        return None if row.execution_id is None else self.link("jobexecution", row.execution_id)
+    def ran_as(self, row: Any) -> str | None:
+        return None if row.ran_in is None else self.link("jobexecution", row.ran_in)
+
+
+def _family(job: Job) -> dict[str, Any]:
+    """Give a partition's parent and its steps, or else the attempts at a job's partitions."""
+    if job.parent_id and (parent := Job.objects.filter(pk=job.parent_id).first()):
+        named = Q(step_name=job.partition) | Q(step_name__startswith=f"{job.partition}:")
+        steps = StepExecution.objects.filter(named, job_execution=parent.execution_id)
+        return {"parent": parent, "steps": steps.order_by("pk")}
+    statuses = Job.objects.filter(parent=job.pk).values_list("status").order_by("status")
+    return {"partition_attempts": statuses.annotate(jobs=Count("*"))}

@@ -7,9 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
-from batchmeta.admin import charts, verbs
+from batchmeta.admin import charts, partitions, timeline, verbs
 from batchmeta.admin.base import Pages
-from batchmeta.engine import forecast
 from batchmeta.models import Job, Queue
 from batchmeta.queue import activity, overview
 from batchmeta.repository import get_repository
@@ -64,10 +63,11 @@ def _panels(request: HttpRequest) -> list[str]:
 
 def _running() -> dict[str, Any]:
     executions = get_repository().executions(statuses=RUNNING, limit=RUNNING_SHOWN + 1)
+    tried = partitions.attempts([execution.id for execution in executions])
     running = []
     for execution in executions[:RUNNING_SHOWN]:
-        step = next((step for step in reversed(execution.steps) if step.is_running), None)
-        running.append((execution, step, step and forecast.progress(step)))
+        courses = reversed(timeline.courses(execution, tried))
+        running.append((execution, next((c for c in courses if c.step.is_running), None)))
     return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
 
 

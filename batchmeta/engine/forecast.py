@@ -26,8 +26,8 @@ class Progress:
 
 def progress(step: StepRecord) -> Progress:
     """Measure a step up to its latest commit."""
-    checkpoint = _legible(step).checkpoint
-    share, at_start = checkpoint.get(PROGRESS), checkpoint.get(PROGRESS_AT_START, 0)
+    noted = checkpoint(step)
+    share, at_start = noted.get(PROGRESS), noted.get(PROGRESS_AT_START, 0)
     if not (step.start_time and step.last_updated and step.last_updated > step.start_time):
         return Progress(share, None, None)
     elapsed = step.last_updated - step.start_time
@@ -45,6 +45,11 @@ def on_restart(step: StepHistory) -> OnRestart:
     if step.fate == "pass" and not step.rows[-1].checkpoint.get(ALWAYS):
         return "pass"
     return "resume" if step.has_checkpoint else "repeat"
+
+
+def checkpoint(step: StepRecord) -> dict[str, Any]:
+    """Give a step's checkpoint, or an empty one if it cannot be decoded."""
+    return _legible(step).checkpoint
 
 
 def legible(executions: Iterable[Execution]) -> list[Execution]:

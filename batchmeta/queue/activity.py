@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import TruncHour
 
-from batchmeta.models import Job, clock
+from batchmeta.models import Job, JobExecution, clock
 from batchmeta.statuses import FINISHED, JobStatus
 
 
@@ -34,7 +35,9 @@ def hourly(hours: int = 24) -> list[Hour]:
 
 def latest_failures(limit: int) -> list[tuple[Job, bool]]:
     """Give the attempts that failed last, each with whether another attempt followed it."""
-    failed = Job.objects.filter(status=JobStatus.FAILED, completion_time__isnull=False)
+    # A parent that has ended speaks for its partitions, which would crowd out all else.
+    told = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
+    failed = Job.objects.filter(~told, status=JobStatus.FAILED, completion_time__isnull=False)
     jobs = failed.defer("payload", "secrets").order_by("-completion_time")[:limit]
     latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in jobs])
     return [(job, latest.get(job.root_job_id, 0) > job.attempt_number) for job in jobs]
@@ -43,7 +46,8 @@ def latest_failures(limit: int) -> list[tuple[Job, bool]]:
 def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
     """Give the attempts of each name that finished last, oldest first."""
     ended = Job.objects.filter(completion_time__isnull=False).order_by("-completion_time")
-    brief = Job.objects.only("type", "status", "execution", "execution_time", "completion_time")
+    columns = ("type", "status", "execution", "execution_time", "completion_time")
+    brief = with_start(Job.objects.only(*columns))
     parts = [
         brief.filter(pk__in=ended.filter(type=type, status=status).values("pk")[:limit])
         for type in types
@@ -54,3 +58,14 @@ def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
         for job in parts[0].union(*parts[1:], all=True).order_by("completion_time"):
             endings[job.type].append(job)
     return {type: jobs[-limit:] for type, jobs in endings.items()}
+
+
+def with_start(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """Load what `start` needs."""
+    executions = JobExecution.objects.filter(pk=OuterRef("execution"))
+    return jobs.annotate(execution_start=Subquery(executions.values("start_time")))
+
+
+def start(job: Any) -> datetime | None:
+    """When an attempt first ran. Its `execution_time` moves on once its partitions have ended."""
+    return min(filter(None, (job.execution_time, job.execution_start)), default=None)

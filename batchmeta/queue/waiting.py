@@ -48,6 +48,14 @@ def reasons(job: Job) -> list[Reason]:
     return list(_obstacles(job)) or [Reason("in_line", ahead=_count_ahead(job, ready))]
 
 
+def held_up(job: Job) -> Job | None:
+    """Of a job whose execution is under way, find what must start before anything more is done."""
+    if job.status != JobStatus.WAITING:
+        return job if job.status in UNCLAIMED else None
+    live = Job.objects.live().filter(parent=job.pk)
+    return None if live.leased().exists() else live.exclude(gate=Gate.HELD).order_by("pk").first()
+
+
 def _obstacles(job: Job) -> Iterator[Reason]:
     # Only a worker promotes, so the gate alone does not tell whether the job is due.
     early = job.not_before is not None and job.not_before > clock.now()

@@ -1,29 +1,50 @@
 """How the admin's pages and lists print values. Whatever is stored is escaped."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from batchmeta.exceptions import InvalidContext, StepFailed
-from batchmeta.repository.records import Lifetime
+from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
+from batchmeta.queue import activity
+from batchmeta.repository.records import Counters, Lifetime
 
 register = template.Library()
+register.filter("start", activity.start)
 
 NOTHING = "\N{EN DASH}"
 MOST_PRINTED = 20_000
+COUNTER_COLUMNS = ("read", "write", "filter", "skip", "commit", "rollback")
+
+
+@register.filter
+def label(status: str) -> str:
+    return status.replace("_", " ").capitalize()
 
 
 @register.filter
 def badge(status: str | None) -> str:
     status = status or "UNKNOWN"
-    label = status.replace("_", " ").capitalize()
-    return format_html('<span class="batch-badge" data-status="{}">{}</span>', status, label)
+    markup = '<span class="batch-badge" data-status="{}">{}</span>'
+    return format_html(markup, status, label(status))
+
+
+@register.filter
+def rect(bar: Any) -> str:
+    markup = '<rect data-status="{}" x="{}" width="{}" height="100%" rx="2"/>'
+    return format_html(markup, bar.status, bar.x, bar.width)
+
+
+@register.filter
+def counter_cells(totals: Counters) -> str:
+    counts = (getattr(totals, f"{name}_count") for name in COUNTER_COLUMNS)
+    return format_html_join("", '<td class="batch-number">{}</td>', ([number(n)] for n in counts))
 
 
 @register.filter
@@ -77,8 +98,9 @@ def relative(value: datetime | None) -> str:
 
 @register.filter
 def headline(reason: str) -> str:
-    """Leave out the class that only says what the sentence after it does."""
-    return reason.removeprefix(f"{StepFailed.__name__}: ")
+    """Leave out the classes and partition names that the sentence after them repeats."""
+    reason = re.sub(rf"\b({StepFailed.__name__}|{PartitionsFailed.__name__}): ", "", reason)
+    return re.sub(r"(?<= )(\S{1,100}): (?=Step '\1')", "", reason)
 
 
 @register.filter

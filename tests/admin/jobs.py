@@ -1,11 +1,11 @@
 """A job whose end a test chooses, and ways to bring it there."""
 
 from batchmeta import Skip, batch_job, testing
-from batchmeta.engine.launch import launch
+from batchmeta.engine.controls import Controls
 from batchmeta.models import Job, Worker, clock
 from batchmeta.queue import claims
 from batchmeta.repository import get_repository
-from batchmeta.worker.attempt import Attempt
+from batchmeta.worker.executions import open_session
 from tests.testapp.models import Row
 
 BAD = 3
@@ -57,7 +57,7 @@ def running(definition, **parameters):
     """Leave a batch job as it is between two steps, with a valid lease."""
     job = claimed(definition, **parameters)
     values = definition.signature.load(job.parameters)
-    launch(definition, values, get_repository(), link=Attempt(job)._link)
+    open_session(job, definition, values, get_repository(), Controls())
     return job.current()
 
 

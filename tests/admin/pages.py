@@ -1,6 +1,8 @@
 """Reading the admin's pages as a person does."""
 
+import csv
 import html
+import io
 import re
 
 from django.utils.html import strip_tags
@@ -31,6 +33,16 @@ def listed(client, model, **query):
     response = client.get(f"{ROOT}{model}/", query)
     assert response.status_code == 200
     return [row.pk for row in response.context["cl"].result_list]
+
+
+def page(job):
+    return f"jobexecution/{job.execution_id}/change/"
+
+
+def download(client, job, **query):
+    response = client.get(f"{ROOT}jobexecution/{job.execution_id}/skips.csv", query)
+    assert response["Content-Disposition"].startswith("attachment")
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
 
 
 def every_page(job):

@@ -1,5 +1,3 @@
-import csv
-import io
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -11,20 +9,10 @@ from batchmeta.models import Job, JobExecution, StepExecution, StepExecutionCont
 from batchmeta.repository import contexts
 from batchmeta.repository.records import StepRecord
 from tests.admin.jobs import ended
-from tests.admin.pages import ROOT, buttons, every_page, read
+from tests.admin.pages import ROOT, buttons, download, every_page, page, read
 from tests.testapp.models import Row
 
 pytestmark = pytest.mark.django_db
-
-
-def page(job):
-    return f"jobexecution/{job.execution_id}/change/"
-
-
-def download(client, job, **query):
-    response = client.get(f"{ROOT}jobexecution/{job.execution_id}/skips.csv", query)
-    assert response["Content-Disposition"].startswith("attachment")
-    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
 
 
 def test_a_failure_says_why_what_is_written_and_where_a_restart_resumes(admin_client, load):
