@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
+export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
 
 .PHONY: demo serve test test-all lint bench interop
 
@@ -23,9 +24,9 @@ interop: $(VENV)/development
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# MariaDB's server and client library come from the system, and MySQL from conda-forge.
-test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld
-	$(BIN)/python -m tests --on mariadb --on mysql $(ARGS)
+# MariaDB's server and client library come from the system, and the others from conda-forge.
+test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
+	$(BIN)/python -m tests --on mariadb --on mysql --on mongodb $(ARGS)
 
 lint: $(VENV)/development
 	$(BIN)/ruff check .
@@ -50,3 +51,6 @@ $(VENV)/servers: requirements-servers.txt $(VENV)/development
 
 $(MYSQL_PREFIX)/bin/mysqld:
 	micromamba create --quiet --yes --prefix $(MYSQL_PREFIX) --override-channels -c conda-forge mysql-server=8.4
+
+$(MONGODB_PREFIX)/bin/mongod:
+	micromamba create --quiet --yes --prefix $(MONGODB_PREFIX) --override-channels -c conda-forge mongodb=8

@@ -5,12 +5,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError, connections
 from django.utils.module_loading import import_string
 
 from batchmeta import conf
 from batchmeta.databases import DIALECTS, dialect
-from batchmeta.databases.transactions import configured
+from batchmeta.databases.transactions import Transactions, configured
 from batchmeta.definitions import registry
 from batchmeta.exceptions import Refusal
 
@@ -67,9 +68,9 @@ def _settings() -> Iterator[checks.CheckMessage]:
     options = conf.get()
     alias = options.DATABASE
     try:
-        import_string(options.REPOSITORY)
-    except ImportError as error:
-        yield checks.Error(f"REPOSITORY cannot be imported: {error}.", id="batchmeta.E003")
+        import_string(options.REPOSITORY)(Transactions([]))
+    except (ImportError, ImproperlyConfigured) as error:
+        yield checks.Error(f"REPOSITORY cannot be used: {error}", id="batchmeta.E003")
     for setting, names in (
         ("DATABASE", [alias]),
         ("BUSINESS_DATABASES", options.BUSINESS_DATABASES),

@@ -25,6 +25,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     DATABASE: str = "default"
     BUSINESS_DATABASES: tuple[str, ...] = ("default",)
     REPOSITORY: str = ORM_REPOSITORY
+    MONGODB_URL: str | None = Field(None, repr=False)
     INITIALIZE_SCHEMA: Literal["embedded", "always", "never"] = "embedded"
     ISOLATION_LEVEL_FOR_CREATE: IsolationLevel = "SERIALIZABLE"
     SPRING_BATCH_VERSION: Literal[5, 6] = 6

@@ -149,11 +149,11 @@ def outcomes(execution_id: int, repository: JobRepository | None = None) -> list
 
 def pause(queue: str) -> None:
     """Let no more of a queue's jobs start. Running ones go on."""
-    _set_paused(queue, clock.now())
+    _set_paused(queue, True)
 
 
 def resume(queue: str) -> None:
-    _set_paused(queue, None)
+    _set_paused(queue, False)
     wake.wake(queue)
 
 
@@ -191,7 +191,8 @@ def _illegal(execution: Execution, rule: str) -> IllegalTransition:
     return IllegalTransition(f"Execution {execution.id} is {execution.status}. Only {rule}.")
 
 
-def _set_paused(queue: str, since: object) -> None:
+def _set_paused(queue: str, paused: bool) -> None:
     enqueueing.require_queue()
+    since = clock.now() if paused else None
     name = Options().merge({"queue": queue}).queue
     dialect().transact(lambda: Queue.objects.update_or_create({"paused_at": since}, name=name))

@@ -15,6 +15,7 @@ from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
 from batchmeta.queue import claims, gates
+from batchmeta.queue.enqueue import require_queue
 from batchmeta.queue.finish import Ending
 from batchmeta.queue.survey import survey
 from batchmeta.repository import get_repository
@@ -51,6 +52,7 @@ def drain(
 
     Retries do not wait. A job that fails for good raises its own error.
     """
+    require_queue()
     waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.Now())
     hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
     worker_id = new_worker_id()

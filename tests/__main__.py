@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
-from tests.support import mysql, postgres
+from tests.support import mongodb, mysql, postgres
 
 NOTHING_SELECTED = 5
 
@@ -37,12 +37,23 @@ def throwaway(server, installed, scratch):
         yield {"DATABASE_URL": started.url}
 
 
+@contextmanager
+def replica_set(scratch):
+    """MongoDB has tests of its own, and those that need SQL beside it get SQLite."""
+    with (
+        throwaway(mongodb.MongoDB, mongodb.MongoDB.program, scratch) as found,
+        sqlite(scratch) as sql,
+    ):
+        yield found and {mongodb.URL_VARIABLE: found["DATABASE_URL"], **sql}
+
+
 # Each yields the environment of a run on its database, or None if that is not installed.
 DATABASES = {
     "sqlite": sqlite,
     "postgresql": postgresql,
     "mariadb": partial(throwaway, mysql.MariaDB, mysql.MariaDB.program),
     "mysql": partial(throwaway, mysql.MySQL, mysql.MySQL.program),
+    "mongodb": replica_set,
 }
 
 

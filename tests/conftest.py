@@ -1,8 +1,12 @@
+import os
+
 import pytest
 from django.db import connection
 from hypothesis import settings
 
+from batchmeta.databases.mongodb import database
 from batchmeta.definitions import registry
+from tests.support.mongodb import URL_VARIABLE, site_settings
 from tests.support.points import Points
 from tests.support.processes import ROOT, Processes
 
@@ -21,6 +25,8 @@ RUNS_ON = {
 def pytest_collection_modifyitems(config, items):
     def applies(item):
         marks = {mark.name for mark in item.iter_markers()}
+        if ("mongodb" in marks) != (URL_VARIABLE in os.environ):
+            return False
         return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
 
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
@@ -39,6 +45,15 @@ def processes(transactional_db, tmp_path):
     started = Processes(tmp_path)
     yield started
     started.close()
+
+
+@pytest.fixture
+def mongodb(settings):
+    """Keep history in an emptied MongoDB database, and return that. No SQL database takes part."""
+    settings.BATCHMETA = site_settings()
+    for name in database().list_collection_names():
+        database()[name].delete_many({})
+    return database()
 
 
 @pytest.fixture

@@ -17,6 +17,9 @@ from batchmeta.text import causes
 class Transactions:
     """Transactions over some databases. The first commits last, so history never runs ahead."""
 
+    has_savepoints = True
+    """Without them, `savepoint()` is good only until the transaction has written."""
+
     def __init__(
         self,
         aliases: Iterable[str] | None = None,
@@ -50,6 +53,15 @@ class Transactions:
                 stack.enter_context(transaction.atomic(alias))
             yield
             self.require_intact()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Keep nothing that the block writes, in any database."""
+        with ExitStack() as stack:
+            for alias in configured(connections):
+                stack.enter_context(transaction.atomic(alias))
+                stack.callback(transaction.set_rollback, True, alias)
+            yield
 
     def depth(self) -> int:
         return sum(len(connections[alias].atomic_blocks) for alias in self.aliases)

@@ -11,9 +11,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from batchmeta import text
 from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.copies import ROWS, cloner
-from batchmeta.engine.tolerance import Entry, Tolerance
+from batchmeta.engine.tolerance import Entry, Tolerance, fail
+from batchmeta.exceptions import Unsupported
 from batchmeta.repository.records import Phase
 from batchmeta.writers.base import ValidatingWriter, Writer
 
@@ -76,6 +78,8 @@ class Settler:
         phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
         if culprit:
             self._retry_or_skip(phase, error, culprit)
+            if not self.transactions.has_savepoints:
+                return [group]
             index = group.index(culprit)
             # The writer sees a group only once all of it is processed. Halving what is left
             # keeps many invalid items from each costing that much again.
@@ -85,6 +89,9 @@ class Settler:
             raise error
         if self._retries(phase, error, group):
             return [group]
+        if not self.transactions.has_savepoints:
+            self.tolerance.require_skippable(error, group)
+            fail(_cannot_narrow(error), group)
         if len(group) == 1:
             self.tolerance.skip(phase, error, group[0])
             return []
@@ -170,6 +177,15 @@ class Settler:
 
 def survivors(entries: Group) -> Group:
     return [entry for entry in entries if entry.output is not None and not entry.skipped]
+
+
+def _cannot_narrow(error: Exception) -> Unsupported:
+    refusal = Unsupported(
+        "Skipping a failed write needs savepoints, and so history in the SQL database. "
+        f"Reject the item in a processor instead. The write failed with {text.summarise(error)}"
+    )
+    refusal.__cause__ = error
+    return refusal
 
 
 def _halves(group: Group) -> list[Group]:

@@ -8,7 +8,7 @@ from batchmeta import exceptions, text
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.models import Job
-from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance
+from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance, require_queue
 from batchmeta.queue.finish import add_attempt
 from batchmeta.repository import get_repository
 from batchmeta.repository.rules import check_launch
@@ -18,6 +18,7 @@ RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
 
 
 def find(job_id: UUID | str) -> Job:
+    require_queue()
     try:
         job = Job.objects.by_job_id(UUID(str(job_id)))
     except ValueError:

@@ -15,7 +15,9 @@ class JobRepository(Protocol):
     """Where history is kept. Contexts cross as encoded text, and lists come newest first."""
 
     transactions: Transactions
-    """The SQL databases that take part in a step's transaction."""
+    """The databases that take part in a step's transaction."""
+    errors: tuple[type[Exception], ...] = ()
+    """What its driver raises, if that is not Django's `DatabaseError`."""
 
     def transaction(self) -> AbstractContextManager[None]:
         """Commit job code's writes and the repository's together."""

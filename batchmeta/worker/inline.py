@@ -10,7 +10,6 @@ from django.db.models import Q
 
 from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
-from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.engine.controls import Controls
@@ -34,13 +33,19 @@ Perform = Callable[[Job, Controls], Attempt]
 
 
 def run(request: Request, controls: Controls | None = None) -> Execution:
-    if Transactions().depth():
+    repository = get_repository()
+    if repository.transactions.depth():
         raise exceptions.InsideTransaction(
             f"{request.definition.name}.run() cannot commit its chunks inside atomic(). "
             "Use .enqueue(), or in a test batchmeta.testing.run()."
         )
     if not conf.has_queue():
-        return unleased.run(request, get_repository(), controls)[0]
+        if request.options.concurrency_key:
+            raise exceptions.Unsupported(
+                f"{request.definition.name} has a concurrency key, which only the queue can hold, "
+                "and the queue needs history in the SQL database."
+            )
+        return unleased.run(request, repository, controls)[0]
 
     def perform(job: Job, controls: Controls) -> Attempt:
         attempt = keeper.keep(job, controls=controls)

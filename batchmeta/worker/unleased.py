@@ -1,11 +1,6 @@
 """A batch job with no queue row: a dry run, or a run on a repository other than the ORM's."""
 
-from contextlib import ExitStack
-
-from django.db import connections, transaction
-
 from batchmeta import exceptions, text
-from batchmeta.databases.transactions import configured
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.execute import Verdict, announce_end, execute
@@ -49,12 +44,9 @@ def rehearse(request: Request, controls: Controls | None = None) -> tuple[Execut
     """Do what a run would do now, then roll it back. History goes to the repository returned."""
     definition, values, real = batch_definition(request), request.arguments.values, get_repository()
     identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
-    memory = MemoryRepository(store=Store())
+    memory = MemoryRepository(real.transactions, Store())
     memory.copy(real, real.history(definition.name, identity.key))
-    with ExitStack() as stack:
-        for alias in configured(connections):
-            stack.enter_context(transaction.atomic(alias))
-            stack.callback(transaction.set_rollback, True, alias)
+    with memory.transactions.rehearsal():
         return run(request, memory, controls, dry_run=True)[0], memory
 
 

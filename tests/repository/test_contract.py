@@ -6,7 +6,7 @@ import pytest
 
 from batchmeta import exceptions
 from batchmeta.databases.transactions import Transactions
-from batchmeta.repository import contexts
+from batchmeta.repository import contexts, get_repository
 from batchmeta.repository.identity import Identity, job_key
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.orm import OrmRepository
@@ -16,8 +16,17 @@ from batchmeta.statuses import RUNNING
 EMPTY = "{}"
 
 
-@pytest.fixture(params=["orm", pytest.param("memory", marks=pytest.mark.once)])
+@pytest.fixture(
+    params=[
+        "orm",
+        pytest.param("memory", marks=pytest.mark.once),
+        pytest.param("mongodb", marks=pytest.mark.mongodb),
+    ]
+)
 def repository(request):
+    if request.param == "mongodb":
+        request.getfixturevalue("mongodb")
+        return get_repository()
     if request.param == "memory":
         # Without the `db` fixture, any query fails the test.
         return MemoryRepository(Transactions([]), Store())

@@ -9,6 +9,7 @@ from batchmeta import text
 from batchmeta.exceptions import BatchError
 from batchmeta.management import acting, listing, running, schema, status
 from batchmeta.management.output import Output
+from batchmeta.repository import get_repository
 
 VERBS = {
     verb.name: verb
@@ -45,4 +46,6 @@ class Command(BaseCommand):
         except DatabaseError as error:
             with suppress(DatabaseError):
                 schema.require_tables()
+            raise CommandError(text.summarise(error)) from error
+        except get_repository().errors as error:
             raise CommandError(text.summarise(error)) from error

@@ -1,0 +1,55 @@
+"""What has been done in the open transaction. pymongo tells only a command listener."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from pymongo import monitoring
+
+from batchmeta.databases.transactions import Watch
+
+READS = frozenset({"aggregate", "count", "distinct", "find", "getMore", "killCursors"})
+# NoSuchTransaction, TransactionExceededLifetimeLimitSeconds, Interrupted.
+ABORTED = frozenset({251, 290, 11601})
+
+
+@dataclass
+class Trace:
+    wrote: bool = False
+    """A command has written, or failed."""
+    broken: bool = False
+    """One has failed, after which MongoDB takes no other."""
+    aborted: bool = False
+    """One has found the transaction gone, which is no fault of its own."""
+    request_id: int | None = None
+    watch: Watch | None = None
+
+    def note_write(self) -> None:
+        self.wrote = True
+        if self.watch:
+            self.watch.wrote = True
+
+
+current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+class Tracer(monitoring.CommandListener):
+    """It is called in the thread that runs the command."""
+
+    def started(self, event: monitoring.CommandStartedEvent) -> None:
+        if (trace := current.get()) and "autocommit" in event.command:
+            trace.request_id = event.request_id
+            if event.command_name not in READS:
+                trace.note_write()
+
+    def succeeded(self, event: monitoring.CommandSucceededEvent) -> None:
+        if "writeErrors" in event.reply:
+            self._note_failure(event.request_id)
+
+    def failed(self, event: monitoring.CommandFailedEvent) -> None:
+        self._note_failure(event.request_id, event.failure.get("code"))
+
+    def _note_failure(self, request_id: int, code: int | None = None) -> None:
+        if (trace := current.get()) and trace.request_id == request_id:
+            trace.note_write()
+            trace.broken = True
+            trace.aborted |= code in ABORTED
