@@ -46,7 +46,7 @@ NULLABLE = {
 VALUES = {name: st.none() | values for name, values in NULLABLE.items()} | {
     "text": TEXT,
     "span": st.timedeltas(timedelta(days=-999), timedelta(days=999)),
-    "token": st.uuids(),
+    "token": st.uuids(version=4),
 }
 # Rows that differ in using a `db_default` cannot be copied, so only some examples give `rank`.
 ITEMS = st.one_of(
@@ -94,8 +94,9 @@ def test_an_upsert_stores_what_bulk_create_does(old, new, update_fields):
 
         return table_after(write)
 
+    theirs = {"update_fields": update_fields} if connection.vendor == "mysql" else options
     expected = after(
-        lambda rows: Specimen.objects.bulk_create(rows, update_conflicts=True, **options)
+        lambda rows: Specimen.objects.bulk_create(rows, update_conflicts=True, **theirs)
     )
     with mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
         assert after(ModelWriter(Specimen, on_conflict="update", **options)) == expected

@@ -110,6 +110,14 @@ def test_the_later_item_wins_whatever_the_chunk_size(size):
     assert stored("name", "stock", "weight") == [("second", 1, 3)]
 
 
+@pytest.mark.parametrize("sku", ["A", "C"])
+def test_upsert_overwrites_no_row_that_it_meets_on_another_key(bolt, sku):
+    Product.objects.create(sku="B", name="Nut", barCode="1")
+    with pytest.raises(IntegrityError), transaction.atomic():
+        upserter()([{"sku": sku, "name": "Other", "barCode": "1"}])
+    assert stored("name") == [("Bolt",), ("Nut",)]
+
+
 def test_null_keys_are_not_one_key():
     writer = ModelWriter(Product, on_conflict="update", unique_fields=["barCode"])
     writer([{"sku": sku, "name": "n", "barCode": None} for sku in "AB"])

@@ -1,11 +1,11 @@
 """The checks of a chunk that need the database: do the rows that its items name exist?"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import connections, models
 
 from batchmeta.writers.model.relations import (
     ForeignKey,
@@ -64,8 +64,16 @@ def parents_first(target: Target, rows: list[Row]) -> Iterator[list[Row]]:
                 blocked[index][field.name] = error
         if len(blocked) == len(waiting):
             raise ValidationError(blocked[min(blocked)])
-        yield list(_without(waiting, blocked).values())
-        waiting = {index: row for index, row in waiting.items() if index in blocked}
+        ready = _without(waiting, blocked)
+        if not connections[target.using].features.can_defer_constraint_checks:
+            # Each row is checked as it is written. A cycle is left for the database to judge.
+            ready = _without(ready, _children(own, waiting)) or ready
+        yield list(ready.values())
+        waiting = _without(waiting, ready)
+
+
+def _children(own: list[ForeignKey], rows: dict[int, Row]) -> set[int]:
+    return {index for field in own for index in provided_by_chunk(field, rows, list(rows))}
 
 
 def _nothing_to_update(
@@ -108,7 +116,5 @@ def _own_keys(target: Target) -> list[ForeignKey]:
     ]
 
 
-def _without(
-    rows: dict[int, Row], left_out: dict[int, dict[str, ValidationError]]
-) -> dict[int, Row]:
+def _without(rows: dict[int, Row], left_out: Container[int]) -> dict[int, Row]:
     return {index: row for index, row in rows.items() if index not in left_out}

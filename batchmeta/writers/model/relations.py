@@ -93,7 +93,7 @@ def provided_by_chunk(field: ForeignKey, rows: dict[int, Row], waiting: list[int
     keys: dict[tuple[Field, ...], set[Key | None]] = {}
     provided = set()
     for index in waiting:
-        value = rows[index].values[field.attname]
+        value = rows[index].values.get(field.attname)
         if not isinstance(value, Reference):
             value = Reference((field.target_field,), rows[index].key([field]) or ())
         if value.lookups not in keys:

@@ -96,7 +96,7 @@ class Target:
             raise self.misconfigured("update_fields= cannot hold the primary key")
         if self.inserts and self.spans_tables:
             raise self.misconfigured("a multi-table inherited model cannot be inserted in bulk")
-        if self.key and self.meta.managed and set(self.key) not in self._unique_sets():
+        if self.key and self.meta.managed and set(self.key) not in self.unique_sets():
             names = ", ".join(field.name for field in self.key)
             raise self.misconfigured(f"no unique constraint covers exactly unique_fields= {names}")
 
@@ -104,7 +104,7 @@ class Target:
     def spans_tables(self) -> bool:
         return any(field.model._meta.db_table != self.meta.db_table for field in self.fields)
 
-    def _unique_sets(self) -> list[set[Any]]:
+    def unique_sets(self) -> list[set[Any]]:
         meta: Any = self.concrete_model._meta
         together = [*meta.unique_together, *(each.fields for each in meta.total_unique_constraints)]
         return [
