@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from django.db import DatabaseError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Case, Expression, JSONField, Model, QuerySet, Value, When
+from django.db.models.sql import UpdateQuery
 
 from batchmeta.exceptions import Unsupported
 
@@ -117,6 +118,21 @@ class Dialect:
             return list(claimed.order_by(*CLAIM_ORDER))
 
         return lambda limit: self.transact(lambda: claim(limit))
+
+    def _line_sql(self, line: QuerySet[Any]) -> Sql:
+        """Select the priority, time and id of a claim's rows, with no limit and no lock yet."""
+        query = line.values_list("priority", "queued_at", "id").query
+        query.clear_limits()
+        query.select_for_update = False
+        sql, params = query.get_compiler(connection=self.connection).as_sql()
+        return sql, list(params)
+
+    def _update_sql(self, model: type[Model], changes: Mapping[str, Any]) -> Sql:
+        """An UPDATE with no WHERE yet."""
+        update: Any = UpdateQuery(model)
+        update.add_update_values(dict(changes))
+        sql, params = update.get_compiler(connection=self.connection).as_sql()
+        return sql, list(params)
 
     def lock_first(self, rows: QuerySet[Any]) -> list[Any] | None:
         """Fetch a slice that skips locked rows, or return None if its own query will do."""

@@ -1,6 +1,6 @@
 """MySQL and MariaDB. Their settings and locks belong to the session, so each is put back."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
@@ -9,7 +9,8 @@ from typing import Any
 from django.db import DatabaseError, Error, InterfaceError, transaction
 from django.db.models import QuerySet
 
-from batchmeta.databases.base import UNLEASED, Dialect, M, Sql
+from batchmeta.databases.base import CLAIM_ORDER, UNLEASED, Dialect, M, Sql
+from batchmeta.databases.instances import generated
 from batchmeta.statuses import LEASED
 
 NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
@@ -148,13 +149,39 @@ class MySQL(Dialect):
         if self.connection.features.can_return_rows_from_bulk_insert:
             return
         model = type(rows[0])
-        fields: Any = model._meta.concrete_fields
-        generated = [field.attname for field in fields if field.db_returning]
-        key = next(field.attname for field in fields if field.unique and not field.db_returning)
+        key = next(f.attname for f in model._meta.concrete_fields if f.unique and not f.primary_key)
         by_key = {getattr(row, key): row for row in rows}
         stored = model._default_manager.filter(**{f"{key}__in": by_key})
-        for values in stored.values(key, *generated):
+        for values in stored.values(key, *generated(model)):
             vars(by_key[values[key]]).update(values)
+
+    def claimer(
+        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+    ) -> Callable[[int], list[M]]:
+        model = lines[0].model
+        # Read in this index's order, a line is not sorted, and so only its first rows are locked.
+        index = next(i for i in model._meta.indexes if i.fields == ["queue", *CLAIM_ORDER])
+        table = f"FROM {self._quote(model._meta.db_table)}"
+        selects = [
+            (sql.replace(table, f"{table} FORCE INDEX ({self._quote(index.name)})"), params)
+            for sql, params in map(self._line_sql, lines)
+        ]
+        update, values = self._update_sql(model, changes)
+        fetch = f"SELECT {', '.join(map(self._quote, columns))} {table} WHERE id IN %s"
+
+        def claim(limit: int) -> list[M]:
+            locked: list[Any] = []
+            with self.connection.cursor() as cursor:
+                for sql, params in selects:
+                    cursor.execute(f"{sql} LIMIT {limit:d} FOR UPDATE SKIP LOCKED", params)
+                    locked += ((-priority, *rest) for priority, *rest in cursor.fetchall())
+                if not (ids := tuple(id for *_, id in sorted(locked)[:limit])):
+                    return []
+                cursor.execute(f"{update} WHERE id IN %s", [*values, ids])
+            rows = {row.pk: row for row in model._default_manager.raw(fetch, [ids])}
+            return [rows[id] for id in ids]
+
+        return lambda limit: self.transact(lambda: claim(limit))
 
     def lock_first(self, rows: QuerySet[Any]) -> list[Any]:
         # InnoDB locks every row that it sorts, whatever the limit. So look, then lock by key.

@@ -8,13 +8,12 @@ from functools import cache
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import BooleanField, Expression, JSONField, Model, QuerySet
+from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.sql import UpdateQuery
 from pydantic_core import from_json, to_json
 
 from batchmeta.databases.base import UNLEASED, Dialect, M, Sql
-from batchmeta.databases.instances import instantiate
+from batchmeta.databases.instances import generated, instantiate
 
 LIMIT = "LIMIT :limit"
 
@@ -108,14 +107,14 @@ class PostgreSQL(Dialect):
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
         # The ORM spends ten times as long preparing each value as the server does storing it.
-        sql, given, generated = _insert_statement(type(rows[0]))
+        sql, given, names = _insert_statement(type(rows[0]))
         values = [
             {k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows
         ]
         with self.connection.cursor() as cursor:
             cursor.execute(sql, [to_json(values).decode(), channel, list(messages)])
             for row, returned in zip(rows, cursor.fetchall(), strict=True):
-                vars(row).update(zip(generated, returned, strict=False))
+                vars(row).update(zip(names, returned, strict=False))
                 row._state.adding, row._state.db = False, self.connection.alias
 
     def claimer(
@@ -124,24 +123,19 @@ class PostgreSQL(Dialect):
         # Compiled once, for compiling takes longer than running. So the limit is added by hand.
         selects, params = [], []
         for number, line in enumerate(lines):
-            query = line.values("id", "priority", "queued_at").query
-            query.clear_limits()
-            query.select_for_update = False
-            sql, line_params = query.get_compiler(connection=self.connection).as_sql()
+            sql, line_params = self._line_sql(line)
             selects.append(f"SELECT * FROM ({sql} {LIMIT} FOR UPDATE SKIP LOCKED) AS line{number}")
             params += line_params
         order = "ORDER BY priority DESC, queued_at, id"
         first = f"SELECT id FROM ({' UNION ALL '.join(selects)}) AS due {order} {LIMIT}"
 
-        rows = lines[0].model._default_manager.all()
+        model = lines[0].model
+        update, values = self._update_sql(model, changes)
         # As an array the subquery runs once; joined, it could run again and lock more rows.
-        chosen = RawSQL(f"id = ANY(ARRAY({first}))", params, output_field=BooleanField())
-        update = rows.filter(chosen).query.chain(UpdateQuery)
-        update.add_update_values(dict(changes))  # type: ignore[attr-defined]
-        sql, all_params = update.get_compiler(connection=self.connection).as_sql()
+        sql, all_params = f"{update} WHERE id = ANY(ARRAY({first}))", [*values, *params]
         wanted = ", ".join(map(self._quote, columns))
         sql = f"WITH claimed AS ({sql} RETURNING *) SELECT {wanted} FROM claimed {order}"
-        documents = [c for c in columns if isinstance(rows.model._meta.get_field(c), JSONField)]
+        documents = [c for c in columns if isinstance(model._meta.get_field(c), JSONField)]
 
         def claim(limit: int) -> list[M]:
             with self.connection.cursor() as cursor:
@@ -150,7 +144,7 @@ class PostgreSQL(Dialect):
             for values in found:
                 for column in documents:
                     values[column] = from_json(values[column])
-            return [instantiate(rows.model, values, self.connection.alias) for values in found]
+            return [instantiate(model, values, self.connection.alias) for values in found]
 
         return claim
 
@@ -203,11 +197,8 @@ class PostgreSQL(Dialect):
 @cache
 def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str], list[str]]:
     """Return the statement, the columns that it takes as JSON, and those that it gives back."""
-    columns = {
-        str(f.column): getattr(f, "db_returning", False) for f in model._meta.concrete_fields
-    }
-    given = [column for column, generated in columns.items() if not generated]
-    returned = [column for column, generated in columns.items() if generated]
+    returned = generated(model)
+    given = [f.attname for f in model._meta.concrete_fields if f.attname not in returned]
     table, inputs, outputs = (
         ", ".join(f'"{name}"' for name in names)
         for names in ([model._meta.db_table], given, returned)
