@@ -11,6 +11,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from batchmeta.models import Job, JobParameter
+from batchmeta.models.base import Slice
 
 MOST_LISTED = 1000
 MOST_SEARCHED = 20_000
@@ -32,12 +33,14 @@ def keys(found: Iterable[QuerySet[Any]]) -> set[int]:
     return {pk for rows in found for pk in rows.values_list("pk", flat=True)[:MOST_LISTED]}
 
 
-def executions_with_parameter(term: str) -> QuerySet[Any]:
+def executions_with_parameter(term: str) -> QuerySet[Any] | Slice:
     """The ids of executions that have `name=value`, or of the newest with the term in a value."""
     ids = JobParameter.objects.values("job_execution")
     if match := ASSIGNMENT.fullmatch(term):
         return ids.filter(parameter_name=match[1], parameter_value=match[2])
-    return ids.filter(parameter_value__icontains=term).order_by("-job_execution")[:MOST_SEARCHED]
+    # The cast sheds the collation that keeps MySQL's column from ignoring case.
+    found = ids.alias(text=Cast("parameter_value", TextField())).filter(text__icontains=term)
+    return Slice(found.order_by("-job_execution")[:MOST_SEARCHED])
 
 
 def jobs_with_parameter(jobs: QuerySet[Job], term: str) -> QuerySet[Job]:

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from batchmeta.models import Job
+from batchmeta.models.base import Slice
 
 FEW = 5_000
 WINDOW = 50_000
@@ -55,13 +56,14 @@ def _behind(queued_at: datetime, id: int) -> Q:
     return Q(earlier | Q(pk__lt=id), queued_at__lt=queued_at + INSTANT)
 
 
-def _few(filters: Mapping[str, Any]) -> QuerySet[Job, Any] | None:
+def _few(filters: Mapping[str, Any]) -> Slice | None:
     for columns in INDEXES:
         if columns[0] in filters:
             given = {column: filters[column] for column in columns if column in filters}
             selected = Job.objects.filter(**given).order_by(*columns)
             if not selected.values_list(columns[0])[FEW : FEW + 1]:
-                return selected.values("pk")[: 2 * FEW]  # With room for jobs that arrive now.
+                # With room for jobs that arrive now.
+                return Slice(selected.values("pk")[: 2 * FEW])
     return None
 
 

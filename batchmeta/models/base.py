@@ -62,6 +62,14 @@ class SpringModel(PinnedModel):
         abstract = True
 
 
+class Slice(models.Subquery):
+    """A sliced queryset for `__in`. MySQL takes a LIMIT there only inside a derived table."""
+
+    def as_mysql(self, compiler: Any, connection: Any) -> Any:
+        sql, params = self.as_sql(compiler, connection)
+        return f"(SELECT * FROM {sql} AS slice)", params
+
+
 def select(*expressions: Any) -> list[Any]:
     """Evaluate expressions, subqueries among them, in one query with no table of its own."""
     query = Query(None)

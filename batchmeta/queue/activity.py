@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import TruncHour
 
 from batchmeta.models import Job, JobExecution, clock
+from batchmeta.models.base import Slice
 from batchmeta.statuses import FINISHED, JobStatus
 
 
@@ -49,7 +50,7 @@ def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
     columns = ("type", "status", "execution", "execution_time", "completion_time")
     brief = with_start(Job.objects.only(*columns))
     parts = [
-        brief.filter(pk__in=ended.filter(type=type, status=status).values("pk")[:limit])
+        brief.filter(pk__in=Slice(ended.filter(type=type, status=status).values("pk")[:limit]))
         for type in types
         for status in FINISHED
     ]

@@ -44,7 +44,7 @@ def test_every_list_filters_and_searches(admin_client, load):
         assert listed(admin_client, model, name="gone") == []
         assert listed(admin_client, model, until=soon) == both
         assert listed(admin_client, model, **{"from": soon}) == []
-        assert listed(admin_client, model, q="sprin") == done[model]
+        assert listed(admin_client, model, q="sPrin") == done[model]
         assert listed(admin_client, model, q="tag=fall") == failed[model]
         assert listed(admin_client, model, q="tag=fal") == []
         assert listed(admin_client, model, q="fail_at=15") == failed[model]
