@@ -70,3 +70,20 @@ def test_tables_that_do_not_fit_are_refused_before_any_change(scratch, script, s
     with pytest.raises(CommandError, match=message):
         scratch.migrate()
     assert scratch.relations() == before
+
+
+@pytest.mark.mysql
+@pytest.mark.django_db(transaction=True)
+def test_tables_in_capitals_need_a_prefix_in_capitals(scratch, processes):
+    if scratch.connection.features.ignores_table_name_case:
+        pytest.skip("This server ignores the case of table names.")
+    scratch.sql(INSTANCES.upper())
+    sequence(scratch, "BATCH_JOB_INSTANCE_SEQ")
+    with pytest.raises(CommandError, match="spell TABLE_PREFIX in its case"):
+        scratch.migrate()
+
+    options = {"TABLE_PREFIX": "BATCH_", "INITIALIZE_SCHEMA": "always"}
+    run = processes.batch("run", "no_steps", env={"DATABASE_URL": scratch.url}, **options)
+    assert run.finish() == 0
+    names = scratch.sql("SELECT JOB_NAME FROM BATCH_JOB_INSTANCE ORDER BY JOB_INSTANCE_ID")
+    assert names == [("THEIRS",), ("no_steps",)]

@@ -9,7 +9,7 @@ from tests.support.processes import wait_until
 pytestmark = pytest.mark.django_db(transaction=True)
 
 MISSING = r"^The table batch_\w+ is missing\. Run `manage\.py migrate --database scratch`\.$"
-VERBS = {"run": ["run", "one_step", "name=a"], "worker": ["worker", "--burst"]}
+VERBS = {"run": ["run", "no_steps"], "worker": ["worker", "--burst"]}
 
 
 @pytest.mark.parametrize("verb", VERBS)

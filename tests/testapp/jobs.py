@@ -146,6 +146,11 @@ def load_csv(run, file: File):
 
 
 @batch_job
+def no_steps(run):
+    """Needs no table but batchmeta's."""
+
+
+@batch_job
 def one_step(run, name: str):
     run.step("only", lambda step: write([1], name))
 

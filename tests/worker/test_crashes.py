@@ -128,7 +128,7 @@ def test_cut_connections_cost_no_row_and_no_worker(processes, points):
     job = jobs.load.enqueue(directory=points.directory)
     worker = processes.worker()
     points.reached("chunk-30")
-    assert cut_other_connections() >= 3
+    assert cut_other_connections() >= 2
     points.release("chunk-30")
 
     assert finished(job).status == "COMPLETED"

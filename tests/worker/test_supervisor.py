@@ -14,6 +14,11 @@ from tests.testapp.models import Row
 
 pytestmark = pytest.mark.server
 
+SLEEPERS = {
+    "postgresql": "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+    "mysql": "SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'",
+}
+
 
 def test_a_dead_process_is_replaced_and_its_job_does_not_wait_for_the_lease(processes, points):
     points.order("chunk-30", "SIGKILL")
@@ -68,7 +73,7 @@ def test_a_timeout_holds_for_code_that_never_returns(processes, how):
     assert job.current().error_type == "batchmeta.exceptions.JobTimeout"
     assert statuses(after) == ["COMPLETED"]
     with connection.cursor() as cursor:
-        cursor.execute("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+        cursor.execute(SLEEPERS[connection.vendor])
         assert not cursor.fetchall()
 
 
