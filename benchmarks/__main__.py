@@ -1,34 +1,35 @@
 """Measures batchmeta on a throw-away PostgreSQL, and prints the results as Markdown."""
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from contextlib import closing
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import report
 from benchmarks.lab import Lab
 from tests.support.postgres import Postgres
 
-TIMED = ["drain", "enqueue", "pickup", "csv", "growth", "resume", "scale"]
-COUNTED = ["idle", "memory", "plans"]
-# These start a server of their own, and have one size.
-PROGRAMS = [name for name in ("pages", "routes", "spring") if find_spec(f"benchmarks.{name}")]
-SECTIONS = TIMED + PROGRAMS + COUNTED
+# They run in this order. The last three share a database, which `plans` changes.
+SECTIONS = [
+    *("drain", "enqueue", "pickup", "csv", "growth", "resume", "scale"),
+    *("idle", "memory", "routes", "pages", "plans"),
+]
 
 
 def run(name, lab):
     """Print a section, and say whether it has failed. A missed ratio is only reported."""
-    if name in PROGRAMS:
-        print(f"\n### `python -m benchmarks.{name}`\n", flush=True)
-        return subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]) != 0
     section = import_module(f"benchmarks.sections.{name}")
     print(f"\n### {section.__doc__}", flush=True)
-    return section.run(lab)
+    try:
+        return section.run(lab)
+    except Exception:
+        # The sections after it are still worth their minutes.
+        traceback.print_exc()
+        return True
 
 
 def main():
@@ -49,8 +50,7 @@ def main():
         closing(Lab(server, Path(scratch), options.rounds, options.scale)) as lab,
     ):
         report.conditions(lab)
-        # Always in this order: `plans` changes the database that the two before it read.
-        for name in sorted(options.sections or SECTIONS, key=SECTIONS.index):
+        for name in sorted(set(options.sections or SECTIONS), key=SECTIONS.index):
             began = time.monotonic()
             if run(name, lab):
                 failed.append(name)

@@ -67,9 +67,11 @@ class Lab:
                 template.call("install")
                 self._templates[contender] = template.name
         database = self._create(contender, self._templates[contender])
-        with database.connect() as database.connection:
-            yield database
-        self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+        try:
+            with database.connect() as database.connection:
+                yield database
+        finally:
+            self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
 
     @cached_property
     def seeded(self):
@@ -111,6 +113,7 @@ class Database:
             "DJANGO_SETTINGS_MODULE": "benchmarks.shop.settings",
             "DATABASE_URL": self.url,
             "QUEUE_APPS": contender.apps,
+            "VAR_DIR": str(lab.scratch),
         }
 
     def connect(self):

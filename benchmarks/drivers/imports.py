@@ -1,4 +1,4 @@
-"""Ways to load the file of trades. Each returns the seconds that it took, and the CPU's."""
+"""Loads the file without batchmeta. Each verb returns the seconds that it took, and the CPU's."""
 
 import csv
 import time
@@ -14,7 +14,6 @@ from benchmarks.shop import trades
 
 django.setup()
 
-from benchmarks.shop.jobs import import_trades  # noqa: E402
 from benchmarks.shop.models import Trade  # noqa: E402
 
 
@@ -45,13 +44,3 @@ def by_server(path):
     with path.open("rb") as file, connection.cursor() as cursor, cursor.copy(sql) as copy:
         while block := file.read(1 << 16):
             copy.write(block)
-
-
-@measured
-def typed(path):
-    import_trades.run(file=path, typed=True)
-
-
-@measured
-def raw(path):
-    import_trades.run(file=path)

@@ -59,8 +59,10 @@ def rows_read(plan):
     )
 
 
-def is_sequential(plan):
-    return any(node["Node Type"] == "Seq Scan" for node in scans(plan["Plan"]))
+def is_scan(plan):
+    """To walk a tenth of the table through an index is no better."""
+    sequential = any(node["Node Type"] == "Seq Scan" for node in scans(plan["Plan"]))
+    return sequential or rows_read(plan) > 100_000
 
 
 def exercise(lab, database, plans):
@@ -70,6 +72,9 @@ def exercise(lab, database, plans):
     def worked_off():
         database.wait_for(lambda: not database.value(BUSY), lambda: 0.2)
 
+    for work, verb in {"Admin pages": "pages", "API routes": "routes"}.items():
+        with plans.of(work):
+            database.call(verb, 1, driver="web")
     with plans.of("public"):
         names = call("public")
     public = plans.found.pop("public")
@@ -88,6 +93,7 @@ def exercise(lab, database, plans):
             "Passing a key": lambda: call("in_line"),
             "Failure and retry": lambda: call("failing"),
             "A batch job": lambda: database.batch("enqueue", "import_trades", f"file={file}"),
+            "Partitions": lambda: database.batch("enqueue", "crunch", "partitions=3", "items=1"),
             "Sweep": lambda: check("Expired leases", database.execute(EXPIRE).rowcount > 0, True),
         }.items():
             with plans.of(work):
@@ -98,11 +104,8 @@ def exercise(lab, database, plans):
 
     with plans.of("control"), database.connect() as connection:
         connection.execute("SELECT count(*) FROM batch_jobs WHERE error = 'no index has this'")
-    check(
-        "A scan made on purpose",
-        [is_sequential(p) for _, p in plans.found.pop("control")][-1:],
-        [True],
-    )
+    _, control = plans.found.pop("control")[-1]
+    check("A scan made on purpose is seen", is_scan(control), True)
 
 
 def run(lab):
@@ -114,7 +117,7 @@ def run(lab):
     for work, entries in plans.found.items():
         if not entries:
             raise Invalid(f"No plan was logged for {work}.")
-        scanning = [plan["Query Text"] for _, plan in entries if is_sequential(plan)]
+        scanning = [plan["Query Text"] for _, plan in entries if is_scan(plan)]
         if scanning:
             failed = True
             print(f"{work} scans the table: {scanning[0][:3000]}", file=sys.stderr)
@@ -122,5 +125,5 @@ def run(lab):
         cells = len(entries), f"{most:,.0f}", f"{slowest:.1f}", len(scanning)
         rows.append([work, *cells, report.verdict(not scanning)])
     header = [f"On {jobs:,} rows", "Statements", "Most rows read", "Slowest, ms"]
-    report.table([*header, "Sequential scans", ""], rows)
+    report.table([*header, "Scans", ""], rows)
     return failed
