@@ -53,6 +53,7 @@ class WorkerProcess:
         self._claimer = claims.Claimer(self.id, registry.runnable())
         self._ready: set[str] = set()
         self._completed: list[Attempt] = []
+        self._record_by = math.inf
         self._returns: deque[float] = deque(maxlen=MAX_AHEAD)
         self._claimed_at = 0.0
         self._loner: Attempt | None = None
@@ -90,7 +91,9 @@ class WorkerProcess:
 
     def _turn(self) -> float | None:
         """Do what can be done now. Return how long to wait for news, or None to leave."""
-        self._record_completions()
+        # While jobs are waiting to start, more completions are about to follow.
+        if not self._pool.has_unstarted or self._stop_by or time.monotonic() >= self._record_by:
+            self._record_completions()
         if self._stop_by is not None:
             return self._wind_down(self._stop_by)
         if self._pool.has_unstarted and time.monotonic() > self._claimed_at + STALE_SECONDS:
@@ -104,7 +107,7 @@ class WorkerProcess:
         claimed = self._run_loner() if self._loner else self._claim()
         if self._options.burst and idle and not claimed:
             return None if last_look and self._chores.next_round else 0
-        wait = self._chores.next_round - time.monotonic()
+        wait = min(self._chores.next_round, self._record_by) - time.monotonic()
         return min(wait, STALE_SECONDS) if self._pool.has_unstarted else wait
 
     def _read_inbox(self, wait: float) -> None:
@@ -119,6 +122,7 @@ class WorkerProcess:
             self._returns.append(time.monotonic())
             if message.unrecorded:
                 self._completed.append(message)
+                self._record_by = min(self._record_by, time.monotonic() + AHEAD_SECONDS)
             else:
                 self._keeper.release(message)
             # It may have freed a key or left a next attempt, and not every database notifies.
@@ -145,6 +149,7 @@ class WorkerProcess:
             complete_many([attempt.job for attempt in self._completed])
             while self._completed:
                 self._keeper.release(self._completed.pop())
+            self._record_by = math.inf
 
     def _claim(self) -> bool:
         """Fill the free threads, and claim ahead as many as ended in the last moment."""
