@@ -111,8 +111,11 @@ class PostgreSQL(Dialect):
         values = [
             {k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows
         ]
+        # A subquery runs once, however many rows there are.
+        sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
+        notices = [text for message in messages for text in (channel, message)]
         with self.connection.cursor() as cursor:
-            cursor.execute(sql, [to_json(values).decode(), channel, list(messages)])
+            cursor.execute(sql, [to_json(values).decode(), *notices])
             for row, returned in zip(rows, cursor.fetchall(), strict=True):
                 vars(row).update(zip(names, returned, strict=False))
                 row._state.adding, row._state.db = False, self.connection.alias
@@ -206,7 +209,7 @@ def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str], list[str
     sql = f"""
         INSERT INTO {table} ({inputs})
         SELECT {inputs} FROM json_populate_recordset(NULL::{table}, %s)
-        RETURNING {outputs}, (SELECT count(pg_notify(%s, text)) FROM unnest(%s::text[]) AS text)
+        RETURNING {outputs}
     """
     return sql, frozenset(given), returned
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
+from functools import cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from uuid import UUID
@@ -35,7 +36,7 @@ class Parameter:
         """The alternatives of the annotation, bare of `Annotated` and `Secret`."""
         return list(_alternatives(self.annotation))
 
-    @property
+    @cached_property
     def is_secret(self) -> bool:
         return _mentions(self.annotation, SECRETS)
 

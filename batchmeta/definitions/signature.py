@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from types import SimpleNamespace
+from types import NoneType, SimpleNamespace
 from typing import Annotated, Any, cast, get_type_hints
 
 from pydantic import (
@@ -109,6 +109,8 @@ def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Paramete
 
 
 def _to_json(parameter: Parameter, value: Any) -> Any:
+    if type(value) in (int, bool, NoneType):
+        return value
     try:
         revealed = _reveal(value, parameter.is_secret)
         return to_jsonable_python(revealed, inf_nan_mode="constants", by_alias=True)
