@@ -31,7 +31,7 @@ class MomentField(forms.Field):
             raise forms.ValidationError("Write a time as 2026-01-31T18:00:00Z.") from None
         if not 1900 <= moment.year <= 9000:
             raise forms.ValidationError("The year is out of range.")
-        return clock.storable(clock.aware(moment))
+        return clock.storable(moment)
 
 
 class PairsField(forms.Field):

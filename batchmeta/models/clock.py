@@ -1,6 +1,6 @@
 """The database's clock, which every lease and due time goes by."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -41,5 +41,7 @@ def aware(moment: datetime) -> datetime:
 
 
 def storable(moment: datetime) -> datetime:
-    zone = timezone.get_default_timezone()
-    return moment if settings.USE_TZ else timezone.make_naive(aware(moment), zone)
+    if settings.USE_TZ:
+        # PostgreSQL refuses an offset of 16 hours or more.
+        return aware(moment).astimezone(UTC)
+    return timezone.make_naive(aware(moment), timezone.get_default_timezone())

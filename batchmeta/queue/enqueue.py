@@ -92,7 +92,7 @@ def _build(request: Request, now: Callable[[], datetime], run_id: int | None = N
     # A keyed job asks for its key once a worker promotes it, so the caller waits for no lock.
     if options.run_after is not None or options.concurrency_key:
         after, moment = options.run_after or timedelta(), now()
-        job.not_before = moment + after if isinstance(after, timedelta) else after
+        job.not_before = moment + after if isinstance(after, timedelta) else clock.storable(after)
         if options.concurrency_key or job.not_before > moment:
             job.gate = Gate.DELAYED
 

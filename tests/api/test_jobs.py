@@ -94,6 +94,7 @@ FILTERS = [
     ),
     ({"queued_before": "2026-01-31T17:00:00Z", "queue": "q0"}, [0, 3]),
     ({"completed_after": "2026-01-31T16:00:00Z"}, [4, 5]),
+    ({"completed_after": "2026-02-01T15:00:00+23:00"}, [4, 5]),
     ({"completed_before": "2026-01-31T13:00:00Z"}, [0]),
     ({"parameter": "n:1"}, [1]),
     ({"parameter": "text:é:2"}, [2]),

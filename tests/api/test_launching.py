@@ -13,7 +13,7 @@ from tests.support.queue import elsewhere
 
 def test_a_job_is_enqueued_with_its_options(api, double):
     options = {"queue": "maths", "priority": 7, "concurrency_key": " k ", "if_active": "reject"}
-    response = api.launch("double", {"number": 2}, run_after="2100-01-01T02:00:00+02:00", **options)
+    response = api.launch("double", {"number": 2}, run_after="2100-01-01T23:00:00+23:00", **options)
     body, row = ok(response, 201), Job.objects.get()
     assert {name: getattr(row, name) for name in options} == options
     assert body["payload"] == {"number": 2, "fail": 0, "token": None}
