@@ -6,6 +6,7 @@ is charged the slower of its first two pages.
 """
 
 import argparse
+import logging
 import os
 import statistics
 import sys
@@ -16,6 +17,7 @@ from datetime import UTC, datetime, timedelta
 
 import django
 
+from benchmarks.pages import PARTITIONS, partitioned, work
 from benchmarks.report import table, verdict
 from tests.support.postgres import Postgres
 
@@ -64,6 +66,21 @@ def routes():
     yield from (f"jobs/{job_id}/", f"jobs/{job_id}/attempts/", f"steps/{step}/skips/")
     yield from ("executions/21/outcomes/", "definitions/", "queues/", "workers/", "schedules/")
     yield "metrics/"
+    yield from partitioned_routes()
+
+
+def partitioned_routes():
+    """Run a job with the most partitions there can be. It is then on each list's first page."""
+    parent = partitioned.enqueue()
+    work(PARTITIONS + 2)
+    parent.refresh_from_db()
+    execution = parent.execution
+    yield from ("jobs/", f"jobs/{parent.job_id}/", f"jobs/{parent.job_id}/partitions/")
+    yield from ("executions/", f"executions/{execution.pk}/outcomes/")
+    yield from (
+        f"steps/?execution_id={execution.pk}",
+        f"steps/{execution.steps.earliest('pk').pk}/skips/",
+    )
 
 
 def measure(client, url, repeats):
@@ -91,6 +108,7 @@ def report(repeats):
 
     token = Token.objects.create(user=User.objects.create_superuser(f"benchmark-{os.getpid()}"))
     client = Client(headers={"Authorization": f"Token {token.key}", "Host": "localhost"})
+    logging.disable(logging.ERROR)  # Some partitions fail on purpose.
     found = defaultdict(list)
     for route in routes():
         ms, queries, page = measure(client, f"/api/v1/{route}", repeats)

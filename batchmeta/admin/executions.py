@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, QuerySet, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
@@ -11,12 +11,12 @@ from batchmeta import conf, offers
 from batchmeta.admin import audit, partitions, search, skips, standings, timeline, verbs
 from batchmeta.admin.lists import identifying, titled
 from batchmeta.engine import forecast
-from batchmeta.engine.history import SPLIT
-from batchmeta.models import Job, JobExecution, StepExecution
+from batchmeta.models import Job, JobExecution
 from batchmeta.queue import waiting
 from batchmeta.queue.enqueue import live_job_of_instance
-from batchmeta.repository import contexts, get_repository
+from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
+from batchmeta.repository.rows import counted_steps
 from batchmeta.statuses import RESTARTABLE, BatchStatus
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -141,12 +141,8 @@ class ExecutionAdmin(verbs.OperablePages):
 
 
 def _totals(execution_ids: list[int]) -> dict[int, tuple[int, int]]:
-    """Sum what each has written and skipped. A step that is split only repeats its partitions."""
-    key = f'"{contexts.OURS}{SPLIT}":'
-    is_split = Q(context__short_context__contains=key) | Q(
-        context__serialized_context__contains=key
-    )
-    steps = StepExecution.objects.filter(job_execution__in=execution_ids).exclude(is_split)
+    """Sum what each has written and skipped."""
+    steps = counted_steps(execution_ids)
     sums = steps.values_list("job_execution").annotate(Sum("write_count"), skipped=Sum(SKIPPED))
     return {pk: (written, skipped) for pk, written, skipped in sums}
 

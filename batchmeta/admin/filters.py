@@ -16,7 +16,7 @@ from batchmeta.admin import search
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.models import Job, Queue
+from batchmeta.models import Job, Queue, clock
 from batchmeta.repository import get_repository
 from batchmeta.text import UNSTORABLE
 
@@ -102,6 +102,10 @@ class MomentField(forms.DateTimeField):
         super().validate(value)
         if value and not 1900 <= value.year <= 9000:
             raise forms.ValidationError("The year is out of range.")
+
+    def clean(self, value: Any) -> Any:
+        moment = super().clean(value)
+        return moment and clock.storable(moment)
 
 
 class PeriodFilter(admin.ListFilter):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from django.db.models.functions import Left
 
 from batchmeta.engine import forecast
-from batchmeta.engine.history import SPLIT, StepHistory
+from batchmeta.engine.history import StepHistory
 from batchmeta.models import Job
-from batchmeta.repository.records import Counters, StepRecord
+from batchmeta.repository.records import SPLIT, Counters, StepRecord
 from batchmeta.statuses import LEASED, LIVE, JobStatus
 
 PARTITIONS_SHOWN = 50

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from batchmeta.admin import partitions
 from batchmeta.admin.partitions import Attempt, Partition
 from batchmeta.engine import forecast
-from batchmeta.engine.history import POSITION, SPLIT, History, StepHistory
+from batchmeta.engine.history import POSITION, History, StepHistory
 from batchmeta.engine.takeover import records_committed
-from batchmeta.repository.records import Execution, StepRecord
+from batchmeta.repository.records import SPLIT, Execution, StepRecord
 from batchmeta.statuses import BatchStatus, JobStatus
 
 

@@ -8,14 +8,14 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 
 from batchmeta.definitions import registry
 from batchmeta.models import Job, Worker, clock
-from batchmeta.queue import overview
+from batchmeta.queue import activity, overview
 from batchmeta.statuses import JobStatus
 
 BY_QUEUE = {
     "depth": "Jobs that only lack a worker.",
     "delayed": "Jobs that are not yet due.",
-    "blocked": "Jobs in line for a concurrency key.",
-    "running": "Jobs that have started and not ended.",
+    "blocked": "Jobs in line for a concurrency key, or behind max_parallel.",
+    "running": "Jobs that a worker holds.",
     "workers": "Live workers that serve the queue.",
     "paused": "1 while the queue is paused.",
 }
@@ -44,15 +44,13 @@ def _successes() -> Iterator[Metric]:
     names = sorted(registry.definitions)
     completed = Job.objects.filter(status=JobStatus.COMPLETED).order_by("-completion_time")
     latest = [Subquery(completed.filter(type=name).values("pk")[:1]) for name in names]
-    jobs = Job.objects.filter(pk__in=latest).values_list(
-        "type", "execution_time", "completion_time"
-    )
+    jobs = Job.objects.filter(pk__in=latest).only("type", "execution_time", "completion_time")
     # Zero, and not absent, so that an alert on its age also fires for a job that never succeeded.
     ends, durations = dict.fromkeys(names, 0.0), {}
-    for name, start, end in jobs:
-        if start and end:
-            ends[name] = clock.aware(end).timestamp()
-            durations[name] = ends[name] - clock.aware(start).timestamp()
+    for job in activity.with_start(jobs):
+        if (start := activity.start(job)) and job.completion_time:
+            ends[job.type] = clock.aware(job.completion_time).timestamp()
+            durations[job.type] = ends[job.type] - clock.aware(start).timestamp()
     description = "When the job last completed, or 0."
     yield _gauge("job_last_success_timestamp_seconds", description, "type", ends)
     description = "How long the attempt that last completed ran."

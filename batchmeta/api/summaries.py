@@ -7,9 +7,19 @@ from uuid import UUID
 
 from django.db.models import Max, Sum
 
-from batchmeta.models import Job, JobExecution, JobInstance, JobParameter, StepExecution
-from batchmeta.repository import rows
-from batchmeta.repository.records import COUNTERS, Counters, Execution, Instance, Parameter
+from batchmeta.engine import forecast
+from batchmeta.engine.history import History
+from batchmeta.models import Job, JobExecution, JobInstance, JobParameter
+from batchmeta.repository import get_repository, rows
+from batchmeta.repository.records import (
+    COUNTERS,
+    SPLIT,
+    Counters,
+    Execution,
+    Instance,
+    Parameter,
+    StepRecord,
+)
 from batchmeta.statuses import BatchStatus
 
 
@@ -44,7 +54,7 @@ def execution_page(ids: Iterable[int]) -> list[ExecutionSummary]:
 def executions(found: Iterable[Execution]) -> list[ExecutionSummary]:
     records = {record.id: record for record in found}
     jobs = dict(Job.objects.filter(execution__in=records).values_list("execution", "job_id"))
-    steps = StepExecution.objects.filter(job_execution__in=records).values_list("job_execution")
+    steps = rows.counted_steps(records).values_list("job_execution")
     sums = {
         id: Counters(**{name: n or 0 for name, n in zip(COUNTERS, counts, strict=True)})
         for id, *counts in steps.annotate(*(Sum(counter) for counter in COUNTERS))
@@ -72,6 +82,13 @@ def instances(found: Sequence[JobInstance]) -> list[InstanceSummary]:
             )
         summaries.append(summary)
     return summaries
+
+
+def parts(step: StepRecord) -> Sequence[StepRecord]:
+    """Give the rows of a step's partitions, in its own execution."""
+    is_split = SPLIT in forecast.checkpoint(step)
+    execution = get_repository().execution(step.execution_id) if is_split else None
+    return History(forecast.legible([execution])).step(step.name).parts if execution else ()
 
 
 def _parameters(of: Iterable[JobExecution]) -> dict[int, list[Parameter]]:

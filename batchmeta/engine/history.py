@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from batchmeta.repository.records import Counters, Execution, StepRecord
+from batchmeta.repository.records import SPLIT, Counters, Execution, StepRecord
 from batchmeta.statuses import BatchStatus
 
 # Keys of the engine's share of the contexts.
@@ -15,7 +15,6 @@ PROGRESS = "progress"
 PROGRESS_AT_START = "progress_at_start"
 ALWAYS = "allow_start_if_complete"
 WAS = "was"
-SPLIT = "split"
 CAUGHT = "caught"
 
 Fate = Literal["start", "resume", "pass", "replay"]

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from batchmeta.engine.autocommit import like_autocommit
-from batchmeta.engine.history import SPLIT, History
+from batchmeta.engine.history import History
 from batchmeta.engine.split import Part, Waiting, Wanted, split
 from batchmeta.engine.step import Advance, Ledger
 from batchmeta.exceptions import PartitionsFailed
 from batchmeta.repository import JobRepository
-from batchmeta.repository.records import Counters, StepRecord
+from batchmeta.repository.records import SPLIT, Counters, StepRecord
 
 FAILURES_NAMED = 3
 

@@ -61,7 +61,9 @@ def queue_states() -> list[QueueState]:
     # Only a worker promotes, so with none about, a job that is due still stands at its gate.
     early = ExpressionWrapper(Q(not_before__gt=now), BooleanField())
     groups = Job.objects.live().order_by().values_list("queue", "type", "status", "gate", early)
-    counted = groups.annotate(jobs=Count("*"), since=Min(Coalesce("not_before", "queued_at")))
+    # Of those that wait, only a parent whose partitions have ended has an `execution_time`.
+    due = Coalesce("execution_time", "not_before", "queued_at")
+    counted = groups.annotate(jobs=Count("*"), since=Min(due))
     for name, type, status, gate, is_early, jobs, since in counted:
         queue_state = state(name)
         if status == JobStatus.WAITING:

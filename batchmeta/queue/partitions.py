@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from batchmeta.models import Job
+from batchmeta.models import Job, clock
 from batchmeta.queue.wake import announce, insert_and_announce
 from batchmeta.statuses import FINISHED, Gate, JobStatus
 
@@ -59,8 +59,8 @@ def count_finished(parent: Job, child: Job) -> bool:
     live = Job.objects.live().filter(parent=parent.pk)
     held = live.at_gate(Gate.HELD).order_by("pk").only("queue")
     if child.gate != Gate.HELD and (following := held.first()):
-        following.gate = Gate.OPEN
-        following.save(update_fields=["gate"])
+        following.gate, following.not_before = Gate.OPEN, clock.now()
+        following.save(update_fields=["gate", "not_before"])
         announce(following)
     parent.progress = {**parent.progress, "done": parent.progress["done"] + 1}
     parent.save(update_fields=["progress"])
@@ -68,6 +68,7 @@ def count_finished(parent: Job, child: Job) -> bool:
 
 
 def wake_parent(parent: Job) -> None:
-    parent.status = JobStatus.QUEUED.value
-    parent.save(update_fields=["status"])
+    # Its wait for a worker counts from here.
+    parent.status, parent.execution_time = JobStatus.QUEUED.value, clock.now()
+    parent.save(update_fields=["status", "execution_time"])
     announce(parent)

@@ -10,6 +10,7 @@ from batchmeta.repository import contexts
 from batchmeta.statuses import RUNNING
 
 PARTITION = "partition"
+SPLIT = "split"
 
 Phase = Literal["read", "process", "write"]
 

@@ -1,13 +1,16 @@
 """History's model instances as records."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, cast
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 
 from batchmeta import models
+from batchmeta.repository import contexts
 from batchmeta.repository.records import (
     COUNTERS,
+    SPLIT,
     Execution,
     Instance,
     Parameter,
@@ -51,6 +54,14 @@ def to_step(row: models.StepExecution) -> StepRecord:
         **counts,
         **lifetime(row),
     )
+
+
+def counted_steps(execution_ids: Iterable[int]) -> QuerySet[models.StepExecution]:
+    """The rows that hold each count once. A step that is split only repeats its partitions."""
+    key = f'"{contexts.OURS}{SPLIT}":'
+    short, long = "context__short_context__contains", "context__serialized_context__contains"
+    steps = models.StepExecution.objects.filter(job_execution__in=execution_ids)
+    return steps.exclude(Q(**{short: key}) | Q(**{long: key}))
 
 
 def to_skipped(row: models.SkippedItem) -> Skipped:

@@ -18,6 +18,7 @@ NEEDS = {
     "POST uploads/": ["launch_job"],
     "GET jobs/{job_id}/": ["view_job"],
     "GET jobs/{job_id}/attempts/": ["view_job"],
+    "GET jobs/{job_id}/partitions/": ["view_job"],
     "POST jobs/{job_id}/cancel/": ["view_job", "cancel_job"],
     "POST jobs/{job_id}/retry/": ["view_job", "retry_job"],
     "GET instances/": ["view_jobinstance"],

@@ -3,6 +3,8 @@
 from rest_framework import serializers
 
 from batchmeta.api.serializers.fields import Context, Long, Moment, Seconds, Shape
+from batchmeta.engine import forecast
+from batchmeta.repository.records import PARTITION, StepRecord
 from batchmeta.statuses import BatchStatus
 
 
@@ -42,16 +44,28 @@ class Step(Lifetime, Counters):
     """A step's share of one execution."""
 
     execution_id = Long()
+    partition = serializers.SerializerMethodField(
+        help_text="`STEP:KEY`, if it ran in a partition. Once those end, STEP repeats their counts."
+    )
     context = Context()  # type: ignore[assignment]
 
+    def get_partition(self, step: StepRecord) -> str | None:
+        return forecast.checkpoint(step).get(PARTITION)
 
-class Outcome(Counters):
-    """What a step had come to over all executions of the instance, up to this one."""
 
+class PartitionOutcome(Counters):
     name = serializers.CharField()
     status = serializers.ChoiceField(BatchStatus.values)
     exit_code = serializers.CharField()
     context = Context()  # type: ignore[assignment]
+
+
+class Outcome(PartitionOutcome):
+    """What a step had come to over all executions of the instance, up to this one."""
+
+    partitions = serializers.DictField(
+        child=PartitionOutcome(), help_text="The last step of each partition that began, by key."
+    )
 
 
 class Execution(Lifetime):
@@ -59,7 +73,7 @@ class Execution(Lifetime):
     instance_id = Long(source="instance.id")
     job_id = serializers.UUIDField(allow_null=True, help_text="The attempt that made it.")
     parameters = Parameter(many=True)
-    counters = Counters(help_text="Summed over its steps.")
+    counters = Counters(help_text="Summed over its steps, counting each partition once.")
 
 
 class ExecutionDetail(Execution):

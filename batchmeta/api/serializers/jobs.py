@@ -23,11 +23,15 @@ class Attempt(Shape):
     status = serializers.ChoiceField(JobStatus.values, help_text="Of this attempt alone.")
     queued_at = Moment()
     not_before = Moment(allow_null=True)
-    execution_time = Moment(allow_null=True, help_text="When the attempt started.")
+    execution_time = Moment(
+        allow_null=True, help_text="When the attempt started, or went on after its partitions."
+    )
     completion_time = Moment(allow_null=True)
     worker_id = serializers.CharField(allow_null=True)
     lease_expires_at = Moment(allow_null=True)
-    execution_id = Long(allow_null=True, help_text="Of a batch job.")
+    execution_id = Long(
+        allow_null=True, help_text="Of a batch job. Its partitions have none of their own."
+    )
     result = serializers.JSONField(allow_null=True)
     progress = Progress(allow_null=True)
     error_type = serializers.CharField()
@@ -46,6 +50,13 @@ class Job(Attempt):
     idempotency_key = serializers.CharField(allow_null=True)
     concurrency_key = serializers.CharField(allow_null=True)
     scheduled_for = Moment(allow_null=True)
+    parent_job_id = serializers.UUIDField(
+        source="parent.job_id", allow_null=True, help_text="Of a partition: the attempt it serves."
+    )
+    partition = serializers.SerializerMethodField(help_text="Of a partition: `STEP:KEY`.")
+
+    def get_partition(self, job: Row) -> str | None:
+        return job.partition or None
 
 
 class JobDetail(Job):

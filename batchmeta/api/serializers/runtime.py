@@ -27,7 +27,9 @@ class Queue(Shape):
     depth = serializers.IntegerField(help_text="Jobs that only lack a worker.")
     oldest_wait = Seconds(allow_null=True, help_text="The longest that one of those has waited.")
     delayed = serializers.IntegerField(help_text="Jobs that are not yet due.")
-    blocked = serializers.IntegerField(help_text="Jobs in line for a concurrency key.")
+    blocked = serializers.IntegerField(
+        help_text="Jobs in line for a concurrency key, or behind `max_parallel`."
+    )
     running = serializers.IntegerField()
     workers = serializers.IntegerField()
     unserved = serializers.DictField(

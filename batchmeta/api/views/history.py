@@ -13,6 +13,7 @@ from batchmeta.exceptions import NotFound
 from batchmeta.models import (
     JobExecution,
     JobInstance,
+    SkippedItem,
     StepExecution,
 )
 from batchmeta.repository import get_repository, rows
@@ -114,6 +115,8 @@ class Steps(History):
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def skips(self, request: Request, id: int) -> Response:
-        """List the items that a step set aside, in order."""
-        skipped = self.find(id).skips.all()
+        """List the items that a step, or its partitions, set aside, in order."""
+        step = rows.to_step(self.find(id))
+        holders = [row.id for row in summaries.parts(step) if row.skip_count]
+        skipped = SkippedItem.objects.filter(step_execution__in=[step.id, *holders])
         return self.listing(skipped, lambda page: [rows.to_skipped(row) for row in page])

@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Prefetch
 from django.urls import reverse
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
@@ -19,14 +20,21 @@ from batchmeta.queue import lineages
 
 
 class Jobs(Resource):
-    queryset = Job.objects.defer("secrets")
+    queryset = Job.objects.defer("secrets").prefetch_related(
+        Prefetch("parent", Job.objects.only("job_id"))
+    )
     lookup_field = "job_id"
     lookup_value_converter = "uuid"
     parser_classes = [media.JsonParser, media.MultipartParser]
     filterset_class = JobFilter
     pagination_class = JobPages
     serializer_class = jobs.JobDetail
-    shapes = {"list": jobs.Job, "attempts": jobs.Attempt, "bulk": jobs.Receipts}
+    shapes = {
+        "list": jobs.Job,
+        "attempts": jobs.Attempt,
+        "partitions": jobs.Job,
+        "bulk": jobs.Receipts,
+    }
 
     def admits(self, user: Any) -> bool:
         if self.action in ("create", "bulk"):
@@ -69,6 +77,12 @@ class Jobs(Resource):
         """List the attempts of the job's lineage, in order."""
         return self.listing(Job.objects.attempts(self._find(job_id).root_job_id))
 
+    @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
+    def partitions(self, request: Request, job_id: UUID) -> Response:
+        """List every attempt at a partition of the job's lineage, in order."""
+        parents = Job.objects.attempts(self._find(job_id).root_job_id).values_list("pk", flat=True)
+        return self.listing(self.get_queryset().filter(parent__in=[*parents]))
+
     @action(["post"], detail=True)
     def cancel(self, request: Request, job_id: UUID) -> Response:
         """Cancel a waiting lineage at once, or ask a running one to stop."""
@@ -81,6 +95,7 @@ class Jobs(Resource):
 
     def _find(self, job_id: UUID) -> Job:
         job = lineages.find(job_id)
-        if not access.may_follow(self.request.user, job.type):
+        launched = Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None
+        if not access.may_follow(self.request.user, (launched or job).type):
             raise PermissionDenied
         return job
