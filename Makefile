@@ -26,7 +26,7 @@ bench: $(VENV)/development
 
 # MariaDB's server and client library come from the system, and the others from conda-forge.
 test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
-	$(BIN)/python -m tests --on mariadb --on mysql --on mongodb $(ARGS)
+	$(BIN)/python -m tests --on mariadb --on mysql --on mongodb -m "not portable" $(ARGS)
 
 lint: $(VENV)/development
 	$(BIN)/ruff check .

@@ -51,7 +51,13 @@ class Dialect:
         """
         nested = self.connection.in_atomic_block
         with transaction.atomic(self.connection.alias) if nested else self._begin(owner, isolation):
-            yield
+            try:
+                yield
+            except Exception as error:
+                # An outage also shows as other errors: in COPY, after a savepoint, in job code.
+                if not (nested or self.is_outage(error)):
+                    self._require_connection()
+                raise
 
     def transact(self, work: Callable[[], T], patience: float = 15, **how: str | None) -> T:
         """Call `work` in a transaction, and again while it only loses to other transactions."""
@@ -71,6 +77,9 @@ class Dialect:
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
         with transaction.atomic(self.connection.alias):
             yield
+
+    def _require_connection(self) -> None:
+        """Raise the driver's error if the connection is dead."""
 
     def is_contention(self, error: BaseException) -> bool:
         """Whether the error is a deadlock, a lock timeout or a serialization failure."""

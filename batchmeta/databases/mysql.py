@@ -103,6 +103,10 @@ class MySQL(Dialect):
                 self.connection.needs_rollback = True
             raise
 
+    def _require_connection(self) -> None:
+        with self.connection.wrap_database_errors:
+            self.connection.connection.cursor().execute("DO 0")
+
     def is_contention(self, error: BaseException) -> bool:
         # A deadlock takes the savepoints with it, and Django reports its failure to return to one.
         return _code(error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)

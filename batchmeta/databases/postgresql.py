@@ -63,15 +63,9 @@ class PostgreSQL(Dialect):
                 setup = []
             setup += [f"SET LOCAL application_name = 'batchmeta:{owner}'" if owner else BOOKKEEPING]
             self._execute("; ".join(setup))
-            try:
-                yield
-            except Exception as error:
-                if not self.is_outage(error):
-                    self._require_connection()
-                raise
+            yield
 
     def _require_connection(self) -> None:
-        # A dead one shows as other errors too: in COPY, after a savepoint, and through job code.
         if (driver := self.connection.connection).broken:
             with self.connection.wrap_database_errors:
                 driver.execute("SELECT")

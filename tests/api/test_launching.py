@@ -2,10 +2,11 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 
 from batchmeta import batch_job, job, testing
 from batchmeta.api import limits
+from batchmeta.databases import dialect
 from batchmeta.models import Job
 from tests.api.conftest import ROOT, ok, problem
 from tests.support.queue import elsewhere
@@ -175,15 +176,14 @@ def test_simultaneous_repeats_make_one_job(api, double):
     assert Job.objects.count() == 10
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.django_db(transaction=True)
 def test_a_lock_that_does_not_come_is_a_503(api, double):
     row = double.enqueue(number=1)
 
     def cancel():
         # Inside a transaction the operation cannot try again, and so gives up at once.
-        with transaction.atomic():
-            connection.cursor().execute("SET LOCAL lock_timeout = '10ms'")
+        with dialect().transaction():
             return api.post(f"jobs/{row.job_id}/cancel/")
 
     with elsewhere() as start, transaction.atomic():

@@ -10,7 +10,7 @@ from tests.support.queue import claim, cut_other_connections, elsewhere, run, st
 from tests.testapp.jobs import write
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.server, pytest.mark.django_db(transaction=True)]
 
 
 def cut_this_connection():

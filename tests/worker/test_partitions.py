@@ -13,6 +13,7 @@ def numbers(tag):
     return sorted(Row.objects.filter(tag=tag).values_list("number", flat=True))
 
 
+@pytest.mark.portable
 def test_one_thread_finishes_a_hundred_partitions(processes, points):
     job = jobs.load_parts.enqueue(directory=points.directory, parts=100, rows=1)
     assert processes.worker("--burst", "--threads=1").finish() == 0
@@ -21,7 +22,7 @@ def test_one_thread_finishes_a_hundred_partitions(processes, points):
     assert (numbers("part"), numbers("after")) == (list(range(100)), [100])
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 @pytest.mark.parametrize(
     ("point", "fault"), [("chunk-30", "SIGKILL"), ("chunk-30", "SIGSTOP"), ("before-20", "SIGSTOP")]
 )
@@ -39,7 +40,7 @@ def test_another_worker_finishes_a_partition(processes, points, point, fault):
     assert JobExecution.objects.count() == 1
 
 
-@pytest.mark.postgresql
+@pytest.mark.server
 def test_a_superseded_partition_leaves_its_successors_file_alone(processes, points):
     points.order("opening", "hold")
     points.order("chunk-20", "hold")

@@ -65,6 +65,7 @@ def test_a_notification_wakes_a_worker_that_does_not_poll(processes):
         assert finished(jobs.record.using(**options).enqueue(number=1)).status == "COMPLETED"
 
 
+@pytest.mark.portable
 def test_what_was_claimed_ahead_of_a_slow_job_is_handed_back_uncharged(processes, points):
     points.order("slow", "hold")
     jobs.describe_connection.enqueue_many([{}] * 100)
@@ -79,6 +80,7 @@ def test_what_was_claimed_ahead_of_a_slow_job_is_handed_back_uncharged(processes
     }
 
 
+@pytest.mark.portable
 def test_a_thread_keeps_its_connection_and_empties_the_query_log(processes):
     queued = jobs.describe_connection.enqueue_many([{}] * 5)
     processes.worker("--burst", "--threads=1", env={"DEBUG": "1"}).finish()
@@ -143,6 +145,7 @@ def test_a_skewed_clock_neither_expires_a_lease_nor_hurries_a_job(processes, poi
     ]
 
 
+@pytest.mark.portable
 def test_ctrl_c_stops_a_run_cleanly_and_the_same_command_resumes(processes, points):
     points.order("chunk-30", "SIGINT")
     command = ("run", "load", f"directory={points.directory}")
@@ -156,6 +159,7 @@ def test_ctrl_c_stops_a_run_cleanly_and_the_same_command_resumes(processes, poin
     assert [e.status for e in JobExecution.objects.order_by("pk")] == ["STOPPED", "COMPLETED"]
 
 
+@pytest.mark.portable
 def test_retention_prunes_without_a_command(processes):
     old = jobs.record.enqueue(number=1)
     Job.objects.update(status="COMPLETED", completion_time="2020-01-01T00:00Z")

@@ -31,6 +31,7 @@ def test_a_dead_process_is_replaced_and_its_job_does_not_wait_for_the_lease(proc
     assert not Worker.objects.exists()
 
 
+@pytest.mark.portable
 def test_a_job_that_kills_its_process_fails_and_its_neighbours_do_not(processes):
     poison = jobs.poison.enqueue()
     neighbours = jobs.record.enqueue_many({"number": n} for n in range(3))
@@ -44,6 +45,7 @@ def test_a_job_that_kills_its_process_fails_and_its_neighbours_do_not(processes)
         assert neighbour.current().recoveries <= 2
 
 
+@pytest.mark.portable
 def test_a_suspect_job_waits_for_an_empty_process_and_stays_alone(processes, points):
     for point in ("running", "suspect"):
         points.order(point, "hold")
@@ -63,7 +65,10 @@ def test_a_suspect_job_waits_for_an_empty_process_and_stays_alone(processes, poi
     assert finished(later).execution_time >= finished(suspect).completion_time
 
 
-@pytest.mark.parametrize("how", ["loop", "sleep", "query", "c"])
+@pytest.mark.parametrize(
+    "how",
+    ["query", *(pytest.param(how, marks=pytest.mark.portable) for how in ("loop", "sleep", "c"))],
+)
 def test_a_timeout_holds_for_code_that_never_returns(processes, how):
     job = jobs.never_returns.enqueue(how=how)
     after = jobs.record.enqueue(number=1)
@@ -77,6 +82,7 @@ def test_a_timeout_holds_for_code_that_never_returns(processes, how):
         assert not cursor.fetchall()
 
 
+@pytest.mark.portable
 def test_without_a_supervisor_a_stuck_thread_is_replaced(processes):
     job = jobs.never_returns.enqueue(how="sleep")
     after = jobs.record.enqueue(number=1)
@@ -85,6 +91,7 @@ def test_without_a_supervisor_a_stuck_thread_is_replaced(processes):
     assert (finished(job).status, finished(after).status) == ("FAILED", "COMPLETED")
 
 
+@pytest.mark.portable
 def test_a_rolling_deploy_costs_no_attempt(processes, points):
     for point in ("chunk-30", "quick", "slow"):
         points.order(point, "hold")
@@ -116,6 +123,7 @@ def test_a_rolling_deploy_costs_no_attempt(processes, points):
     assert Row.objects.filter(tag="first").count() == 100
 
 
+@pytest.mark.portable
 def test_the_grace_period_ends_and_ctrl_c_reaches_the_group_once(processes, points):
     points.order("slow", "hold")
     job = jobs.visit.enqueue(directory=points.directory, point="slow")

@@ -71,6 +71,7 @@ def table_after(write):
     return table
 
 
+@pytest.mark.portable
 @seed(1)
 @settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 @given(ITEMS, st.sampled_from([dict, Specimen]))
