@@ -26,11 +26,14 @@ class Transactions:
         *,
         owner: str = UNLEASED,
         before_commit: Callable[[], None] = lambda: None,
+        lock_claim: Callable[[], None] = lambda: None,
     ) -> None:
         if aliases is None:
             aliases = configured([conf.get().DATABASE, *conf.get().BUSINESS_DATABASES])
         self.aliases = list(dict.fromkeys(aliases))
         self.owner = owner
+        self.lock_claim = lock_claim
+        """Locks the owner's row in the queue, or raises `OwnershipLost`."""
         self._before_commit = before_commit
 
     @contextmanager

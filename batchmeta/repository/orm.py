@@ -56,6 +56,8 @@ class OrmRepository(OrmQueries, JobRepository):
         link: Callable[[Execution], None] | None = None,
     ) -> Execution:
         def create() -> Execution:
+            # First, or each renewal of the lease would make `link` fail to serialize.
+            self.transactions.lock_claim()
             instance = self._lock_instance(identity)
             earlier = self.executions(instance_id=instance.pk)
             check_launch(earlier, restartable=restartable)

@@ -27,7 +27,7 @@ from batchmeta.worker import endings
 from batchmeta.worker.connections import close_connections, persistently
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.deadline import Deadline
-from batchmeta.worker.executions import open_session, scheduled_for
+from batchmeta.worker.executions import lock_claim, open_session, scheduled_for
 
 T = TypeVar("T")
 
@@ -167,7 +167,11 @@ class Attempt:
             connections.close_all()
 
     def _transactions(self) -> Transactions:
-        return Transactions(owner=self.job.owner, before_commit=self._before_commit)
+        return Transactions(
+            owner=self.job.owner,
+            before_commit=self._before_commit,
+            lock_claim=partial(lock_claim, self.job),
+        )
 
     def _context(self) -> JobContext:
         return JobContext(

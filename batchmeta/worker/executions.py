@@ -29,7 +29,8 @@ def open_session(
     session = partial(Session, repository, controls=controls, values=values, scheduled_for=tick)
     if job.parent_id:
         execution = _running(repository, Job.objects.get(pk=job.parent_id).execution_id)
-        return session(execution, partition=job.partition, guard=partial(_lock_claim, job))
+        # Its execution runs on when it is superseded, so that is no fence for it.
+        return session(execution, partition=job.partition, guard=partial(lock_claim, job))
 
     assert isinstance(definition, BatchDefinition)
     if job.execution_id is None:
@@ -61,7 +62,6 @@ def _link(job: Job, execution: Execution) -> None:
         raise Stopped if owned.exists() else OwnershipLost
 
 
-def _lock_claim(job: Job) -> None:
-    """A partition's execution runs on when it is superseded, so that is no fence for it."""
+def lock_claim(job: Job) -> None:
     if not list(Job.objects.owned_by(job).select_for_update().values_list("pk")):
         raise OwnershipLost
