@@ -49,15 +49,12 @@ class Dialect:
         One with an `owner` runs job code, and is marked so that `evict` can end it. One without
         is bookkeeping, which neither waits long for a lock nor keeps one long.
         """
-        nested = self.connection.in_atomic_block
-        with transaction.atomic(self.connection.alias) if nested else self._begin(owner, isolation):
-            try:
+        if self.connection.in_atomic_block:
+            with transaction.atomic(self.connection.alias):
                 yield
-            except Exception as error:
-                # An outage also shows as other errors: in COPY, after a savepoint, in job code.
-                if not (nested or self.is_outage(error)):
-                    self._require_connection()
-                raise
+        else:
+            with self._revealing_outage(), self._begin(owner, isolation):
+                yield
 
     def transact(self, work: Callable[[], T], patience: float = 15, **how: str | None) -> T:
         """Call `work` in a transaction, and again while it only loses to other transactions."""
@@ -78,8 +75,21 @@ class Dialect:
         with transaction.atomic(self.connection.alias):
             yield
 
-    def _require_connection(self) -> None:
-        """Raise the driver's error if the connection is dead."""
+    @contextmanager
+    def _revealing_outage(self) -> Iterator[None]:
+        """A dead connection shows as other errors too: in BEGIN, in COPY and through job code."""
+        self.connection.ensure_connection()
+        driver = self.connection.connection
+        try:
+            yield
+        except Exception as error:
+            if not self.is_outage(error):
+                with self.connection.wrap_database_errors:
+                    self._probe(driver)
+            raise
+
+    def _probe(self, driver: Any) -> None:
+        """Raise the driver's usual error if its connection is dead."""
 
     def is_contention(self, error: BaseException) -> bool:
         """Whether the error is a deadlock, a lock timeout or a serialization failure."""

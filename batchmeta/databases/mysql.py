@@ -103,9 +103,8 @@ class MySQL(Dialect):
                 self.connection.needs_rollback = True
             raise
 
-    def _require_connection(self) -> None:
-        with self.connection.wrap_database_errors:
-            self.connection.connection.cursor().execute("DO 0")
+    def _probe(self, driver: Any) -> None:
+        driver.cursor().execute("DO 0")
 
     def is_contention(self, error: BaseException) -> bool:
         # A deadlock takes the savepoints with it, and Django reports its failure to return to one.

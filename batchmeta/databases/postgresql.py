@@ -65,10 +65,9 @@ class PostgreSQL(Dialect):
             self._execute("; ".join(setup))
             yield
 
-    def _require_connection(self) -> None:
-        if (driver := self.connection.connection).broken:
-            with self.connection.wrap_database_errors:
-                driver.execute("SELECT")
+    def _probe(self, driver: Any) -> None:
+        if driver.broken:
+            driver.execute("SELECT")
 
     def is_contention(self, error: BaseException) -> bool:
         return _sqlstate(error) in CONTENTION

@@ -1,5 +1,8 @@
 """A connection that dies under job code is an outage, whatever error comes of it."""
 
+from contextlib import suppress
+
+import psycopg
 import pytest
 from django.core.exceptions import ValidationError
 
@@ -37,6 +40,29 @@ def test_before_a_rollback_to_a_savepoint_whose_failure_django_hides():
         run.chunks("load", reader=[{"number": 1}] * 2, writer=writers, skip=Skip(ValidationError))
 
     assert_goes_on(narrows.enqueue())
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize("command", ["_start_query", "commit"])
+def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, command):
+    original = getattr(psycopg.Connection, command)
+
+    def confused(driver):
+        monkeypatch.setattr(psycopg.Connection, command, original)
+        cut_this_connection()
+        with suppress(psycopg.OperationalError):
+            driver.pgconn.exec_(b"SELECT")
+        raise psycopg.InternalError("received 2 results from command")
+
+    @job(atomic=True)
+    def writes():
+        write([1])
+
+    queued = writes.enqueue()
+    (claimed,) = claim()
+    monkeypatch.setattr(psycopg.Connection, command, confused)
+    run(claimed)
+    assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
 def test_behind_an_error_of_the_jobs_own():
