@@ -5,7 +5,7 @@ PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
 
-.PHONY: demo serve test test-all lint bench interop
+.PHONY: demo serve test test-all lint bench chaos interop
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -20,6 +20,9 @@ test: $(VENV)/development
 
 interop: $(VENV)/development
 	$(BIN)/python -m tests.interop $(ARGS)
+
+chaos: $(VENV)/development
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,102 @@
+"""The jobs that faults fall on. They mostly sleep, so that two cores carry a dozen."""
+
+import time
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+
+from batchmeta import File, Skip, batch_job, job, partition
+from batchmeta.partitioners import key_ranges
+from batchmeta.readers import CsvReader
+from batchmeta.writers import CsvWriter, ModelWriter
+from tests.chaos import hooks, points
+from tests.chaos.models import Row, Source
+from tests.chaos.points import reach
+
+CHUNK = 20
+PAUSE = 0.15
+PARTITIONS = 3
+CHUNKED = {"chunk_size": CHUNK, "throttle": PAUSE}
+
+# Here, since every kind of worker process imports this module.
+hooks.install()
+
+
+@batch_job
+def chunked_import(run, tag: str, file: File):
+    def process(item):
+        return None if item["wanted"] == "no" else {"tag": tag, "number": item["number"]}
+
+    load = run.chunks(
+        "load",
+        reader=CsvReader(file),
+        processor=process,
+        writer=[ModelWriter(Row), _inside_chunk],
+        skip=Skip(ValidationError, limit=None),
+        **CHUNKED,
+    )
+    _conclude(run, tag, load)
+
+
+@batch_job
+def export(run, tag: str, directory: str):
+    writers = [CsvWriter(Path(directory, f"{tag}.csv")), _inside_chunk]
+    load = run.chunks("load", reader=_sources(), writer=writers, **CHUNKED)
+    _conclude(run, tag, load)
+
+
+@partition
+def share(run, tag: str, directory: str, first: int, last: int):
+    def copy(items):
+        Row.objects.bulk_create(Row(tag=tag, number=item["id"]) for item in items)
+
+    writers = [copy, CsvWriter(Path(directory, f"{tag}.{first}.csv")), _inside_chunk]
+    run.chunks("copy", reader=_sources().filter(pk__range=(first, last)), writer=writers, **CHUNKED)
+    reach(points.AT_END)
+
+
+@batch_job
+def partitioned(run, tag: str, directory: str):
+    def split():
+        ranges = key_ranges(Source.objects.all(), PARTITIONS)()
+        return [{"tag": tag, "directory": directory, **keys} for keys in ranges]
+
+    _conclude(run, tag, run.partitions("load", share, split, max_parallel=PARTITIONS - 1))
+
+
+@job(atomic=True)
+def atomic(tag: str):
+    Row.objects.create(tag=tag, number=1)
+    reach(points.IN_ATOMIC)
+    time.sleep(PAUSE)
+    Row.objects.create(tag=tag, number=2)
+    reach(points.AT_END)
+
+
+@job(atomic=True, concurrency_key="{key}")
+def keyed(tag: str, key: str):
+    """Takes the next number with no lock but its key. Two at once would take the same."""
+    number = Row.objects.filter(tag=key).count()
+    reach(points.IN_ATOMIC)
+    time.sleep(PAUSE)
+    Row.objects.bulk_create([Row(tag=key, number=number), Row(tag=tag, number=1)])
+
+
+@job
+def plain(tag: str):
+    time.sleep(PAUSE)
+    Row.objects.create(tag=tag, number=1)
+
+
+def _sources():
+    return Source.objects.order_by("pk").values("id", "text")
+
+
+def _inside_chunk(items):
+    reach(points.IN_CHUNK)
+
+
+def _conclude(run, tag, load):
+    reach(points.BETWEEN_STEPS)
+    run.step("total", lambda step: Row.objects.create(tag=tag, number=-load.write_count))
+    reach(points.AT_END)

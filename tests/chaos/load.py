@@ -1,0 +1,105 @@
+"""Keeps the workers supplied with jobs, and knows what each must leave behind."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+from django.db import transaction
+
+from batchmeta.models import Job
+from tests.chaos import jobs
+from tests.chaos.models import Order, Source
+from tests.chaos.site import ask
+
+RECORDS = range(1, 121)
+UNWANTED = RECORDS[6::7]
+MALFORMED = [n for n in RECORDS[10::31] if n not in UNWANTED]
+# How many of each kind are live at a time.
+MIX = {"chunked_import": 4, "export": 1, "partitioned": 2, "atomic": 1, "keyed": 2, "plain": 1}
+KEYS = ("key-a", "key-b")
+
+
+@dataclass
+class Expected:
+    numbers: list[int]
+    files: dict[str, bytes] = field(default_factory=dict)
+    counters: dict[str, int] | None = None
+    """Of the step "load", over all executions."""
+
+
+class Load:
+    def __init__(self, directory, random, mix):
+        self.exports = directory / "exports"
+        self.accepted = {}
+        """The kind of each tag whose transaction was seen to commit."""
+        self._input = directory / "input.csv"
+        self._random = random
+        self._mix = Counter(mix)
+        self._serials = count(1)
+        Source.objects.bulk_create(Source(pk=n, text=_text(n)) for n in RECORDS)
+        records = (
+            (f"{n}?" if n in MALFORMED else n, "no" if n in UNWANTED else "yes") for n in RECORDS
+        )
+        self._input.write_bytes(_csv([("number", "wanted"), *records]))
+
+    def top_up(self):
+        live = Counter(ask(lambda: list(Job.objects.live().values_list("type", flat=True))))
+        for kind in (self._mix - live).elements():
+            self._order(kind, f"{kind}-{next(self._serials)}")
+
+    def _order(self, kind, tag):
+        definition, parameters = getattr(jobs, kind), {"tag": tag}
+        key, regretted = self._random.choice(KEYS), self._random.random() < 0.05
+        if kind == "keyed":
+            parameters["key"] = key
+        elif kind == "chunked_import":
+            parameters["file"] = self._input
+        elif kind in ("export", "partitioned"):
+            parameters["directory"] = str(self.exports)
+        # Long jobs take keys too, and must keep them through recoveries and while they wait.
+        if self._random.random() < 0.1:
+            definition = definition.using(concurrency_key=key)
+
+        @transaction.atomic
+        def place():
+            Order.objects.get_or_create(tag=tag)
+            definition.using(idempotency_key=tag).enqueue(**parameters)
+            transaction.set_rollback(regretted)
+
+        ask(place)
+        if not regretted:
+            self.accepted[tag] = kind
+
+
+def expected(kind, tag):
+    """Worked out without batchmeta."""
+    everything = {"read": len(RECORDS), "commit": len(RECORDS) // jobs.CHUNK}
+    copied = everything | {"write": len(RECORDS), "filter": 0, "write_skip": 0}
+    match kind:
+        case "chunked_import":
+            kept = [n for n in RECORDS if n not in UNWANTED and n not in MALFORMED]
+            dropped = {"write": len(kept), "filter": len(UNWANTED), "write_skip": len(MALFORMED)}
+            return Expected([-len(kept), *kept], counters=everything | dropped)
+        case "export":
+            return Expected([-len(RECORDS)], {f"{tag}.csv": _export(RECORDS)}, copied)
+        case "partitioned":
+            size = len(RECORDS) // jobs.PARTITIONS
+            files = {f"{tag}.{n}.csv": _export(range(n, n + size)) for n in RECORDS[::size]}
+            return Expected([-len(RECORDS), *RECORDS], files, copied)
+    return Expected([1, 2] if kind == "atomic" else [1])
+
+
+def _text(number):
+    return f'Zoë said "{number}",\nand left'
+
+
+def _export(numbers):
+    return _csv([("id", "text"), *((n, _text(n)) for n in numbers)])
+
+
+def _csv(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()

@@ -1,0 +1,28 @@
+"""A worker process. Importing this loads all that it needs, so that a fork starts at once."""
+
+import os
+
+from django.core.management import call_command
+
+from tests.chaos import points, site
+
+site.connect(os.environ["DATABASE_URL"])
+
+from batchmeta.management.commands.batch import Command  # noqa: E402
+from tests.chaos import hooks  # noqa: E402
+
+THREADS = 2
+GRACE = 1
+
+
+def main(url, directory, supervised, fenced):
+    os.setsid()
+    with (directory / f"worker-{os.getpid()}.log").open("w") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    os.environ[points.DIRECTORY] = str(directory / "points")
+    site.connect(url)
+    if not fenced:
+        hooks.disable_fence()
+    options = [f"--processes={supervised:d}", f"--threads={THREADS}", f"--grace={GRACE}"]
+    call_command(Command(), "worker", *options)
