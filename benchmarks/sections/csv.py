@@ -47,7 +47,7 @@ def trial(lab, load, fault, rows):
         seconds, cpu = load(database, path)
         check("Correct rows", database.value(trades.CORRECT), rows - bad)
         check("Skipped rows", database.value(SKIPPED), bad)
-    return {"rate": rows / seconds, "Python µs": cpu / rows * 1e6}
+    return {"rate": rows / seconds, "CPU µs": cpu / rows * 1e6}
 
 
 def run(lab):

@@ -6,11 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.interop.spring import RELEASES
+from tests.interop.spring import NEEDS, RELEASES, installed
 from tests.support.postgres import Postgres
 
 
 def main(arguments):
+    if not installed():
+        return NEEDS
     pytest = [sys.executable, "-m", "pytest", "-o", "python_files=check_*.py"]
     failed = False
     with Postgres() as server:

@@ -1,4 +1,4 @@
-"""Builds the Java program, and talks to it. It needs a JDK 17 and Maven."""
+"""Builds the Java program, and talks to it."""
 
 import hashlib
 import json
@@ -15,6 +15,11 @@ BUILD = Path(__file__).parents[2] / "build" / "interop"
 RELEASES = {5: ("5.2.6", "6.2.19"), 6: ("6.0.6", "7.0.10")}
 # The common sources name the packages of 6.
 PACKAGES_IN_5 = {"batch.infrastructure.": "batch.", "core.job.parameters.": "core."}
+NEEDS = "Spring Batch needs a JDK 17 and Maven: on Debian, default-jdk-headless and maven."
+
+
+def installed():
+    return all(map(shutil.which, ["java", "javac", "mvn"]))
 
 
 class SpringError(Exception):

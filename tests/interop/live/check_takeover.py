@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 
 from batchmeta import File, batch_job, operations
 from batchmeta.exceptions import JobAlreadyRunning
@@ -30,7 +31,11 @@ def test_a_failed_import_goes_on_in_python(spring, url, either_schema, file, ser
     failed = ports.load_in_java(spring, file, fail=[8])
     assert (failed["status"], ports.loaded()) == ("FAILED", ALL[:6])
 
-    ours = ports.load(file, {}).run(batch="one")
+    job = ports.load(file, {})
+    call_command("batch", "run", "load", "batch=one", "--dry-run")
+    assert (len(get_repository().executions()), ports.loaded()) == (1, ALL[:6])
+
+    ours = job.run(batch="one")
     assert (ours.status, ours.steps[0].write_count, ports.loaded()) == ("COMPLETED", 4, ALL)
     assert ours.instance == get_repository().execution(failed["id"]).instance
 
@@ -78,3 +83,11 @@ def test_a_killed_import_is_left_alone_until_it_is_recovered(spring, url, versio
     assert ports.loaded() == ALL
     assert operations.prune(timedelta(0)).instances == 0
     assert operations.prune(timedelta(0), include_foreign=True).instances == 1
+
+
+def test_after_a_refusal_java_can_still_finish(spring, file):
+    ports.load_in_java(spring, file, fail=[8], filter=[2])
+    refused = ports.load(file, {}).run(batch="one")
+    assert "CheckpointUnusable" in refused.reason
+    assert ports.load_in_java(spring, file)["status"] == "COMPLETED"
+    assert ports.loaded() == [1, *ALL[2:]]

@@ -17,11 +17,9 @@ class Contexts {
     public String label = "a";
   }
 
-  @SuppressWarnings("removal")
   static ExecutionContextSerializer serializer(JsonNode request) {
     return switch (request.path("serializer").asText("default")) {
       case "jackson" -> Version.jackson();
-      case "jackson2" -> new Jackson2ExecutionContextStringSerializer();
       default -> new DefaultExecutionContextSerializer();
     };
   }

@@ -36,12 +36,19 @@ class History {
     launcher.setJobRepository(repository);
     launcher.afterPropertiesSet();
     var job = new JobBuilder(request.get("job").asText(), repository).start(step).build();
+    var cpu = cpuTime();
     long start = System.nanoTime();
     var execution = launcher.run(job, parameters(request));
     double seconds = (System.nanoTime() - start) / 1e9;
+    double cpuSeconds = cpuTime().minus(cpu).toNanos() / 1e9;
     var described = describe(execution.getId());
     described.put("seconds", seconds);
+    described.put("cpu_seconds", cpuSeconds);
     return described;
+  }
+
+  private static Duration cpuTime() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
   /** Leaves an execution running. */
@@ -96,7 +103,6 @@ class History {
     return switch (type) {
       case "String" -> text;
       case "Long" -> Long.valueOf(text);
-      case "Integer" -> Integer.valueOf(text);
       case "Double" -> Double.valueOf(text);
       case "Boolean" -> Boolean.valueOf(text);
       case "BigInteger" -> new BigInteger(text);

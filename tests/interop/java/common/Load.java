@@ -91,14 +91,10 @@ class Load {
 
   private static Function<String, Object> parser(String type) {
     return switch (type) {
-      case "int2", "int4", "int8", "serial", "bigserial" -> Long::valueOf;
-      case "float4", "float8" -> Double::valueOf;
+      case "int4", "int8" -> Long::valueOf;
       case "numeric" -> BigDecimal::new;
-      case "bool" -> text -> "1tTyY".indexOf(text.charAt(0)) >= 0;
+      case "bool" -> Boolean::valueOf;
       case "date" -> LocalDate::parse;
-      case "timestamp" -> text -> LocalDateTime.parse(text.replace(' ', 'T'));
-      case "timestamptz" -> text -> OffsetDateTime.parse(text.replace(' ', 'T'));
-      case "uuid" -> UUID::fromString;
       case "text", "varchar", "bpchar" -> text -> text;
       default -> throw new IllegalArgumentException("No parser for a column of type " + type);
     };
