@@ -96,5 +96,6 @@ def fail(error: Exception, entries: Sequence[Entry]) -> NoReturn:
     unit = "record" if first.source is None else "line"
     place = f"{unit} {first.line}" if first is last else f"{unit}s {first.line} to {last.line}"
     files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
-    error.add_note(f"at {place} of {files}" if files else f"at {place}")
+    if f"{files}, {place}" not in str(error):
+        error.add_note(f"at {place} of {files}" if files else f"at {place}")
     raise error
