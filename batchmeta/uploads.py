@@ -16,7 +16,7 @@ from batchmeta import conf
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import SCHEME, File
 
-DIRECTORY = "batchmeta/uploads"
+DIRECTORY = "batchmeta-uploads"
 
 
 def reference_to(upload: "DjangoFile[bytes]") -> File:

@@ -34,7 +34,7 @@ def read():
 def test_uploads_reach_the_job(api, read):
     more = [upload("b"), upload("c", "../../c.csv")]
     sent = api.form(type="read", payload__file=upload("a"), payload__more=more, payload__times=2)
-    assert ok(sent, 201)["payload"]["file"].startswith("storage://default/batchmeta/uploads/")
+    assert ok(sent, 201)["payload"]["file"].startswith("storage://default/batchmeta-uploads/")
     assert testing.drain()[0].result == ["aa", "bb", "cc"]
 
 
