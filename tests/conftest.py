@@ -22,11 +22,18 @@ RUNS_ON = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--alone", action="store_true", help="No run on SQLite takes the `once` tests."
+    )
+
+
 def pytest_collection_modifyitems(config, items):
     def applies(item):
         marks = {mark.name for mark in item.iter_markers()}
         if ("mongodb" in marks) != (URL_VARIABLE in os.environ):
             return False
+        marks -= {"once"} if config.getoption("alone") else set()
         return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
 
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])

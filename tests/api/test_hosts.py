@@ -44,7 +44,7 @@ def test_the_routes_behave_alike_on_a_contrary_site(processes, tmp_path):
     files = [f"tests/api/test_{name}.py" for name in ("access", "jobs", "history", "runtime")]
     suite = processes.python(
         *("-m", "pytest", *files, "tests/api/test_launching.py", "-q", "-p", "no:cacheprovider"),
-        *("--ds=tests.api.host.settings", f"--basetemp={tmp_path / 'inner'}"),
+        *("--ds=tests.contrary.settings", f"--basetemp={tmp_path / 'inner'}"),
         *("-k", "not bad_ and not its_own_permissions"),
     )
     assert suite.finish() == 0

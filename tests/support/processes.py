@@ -69,7 +69,6 @@ class Processes:
         """Keywords are BATCHMETA settings."""
         environment = {
             **os.environ,
-            "DJANGO_SETTINGS_MODULE": "tests.settings",
             "DATABASE_URL": database_url(),
             "BATCHMETA": json.dumps(batchmeta),
             **dict(env),

@@ -1,8 +1,8 @@
 import pytest
 
 from batchmeta import signals, testing
-from tests.recipes.models import Customer
-from tests.recipes.pages import jobs
+from tests.docs.models import Customer
+from tests.docs.pages import jobs
 
 
 @pytest.fixture

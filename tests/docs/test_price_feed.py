@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 
 from batchmeta import operations, testing
-from tests.recipes.models import Product
-from tests.recipes.pages import jobs
+from tests.docs.models import Product
+from tests.docs.pages import jobs
 
 
 @pytest.fixture

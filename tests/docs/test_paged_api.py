@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from batchmeta import testing
-from tests.recipes.models import Ticket
-from tests.recipes.pages import jobs
+from tests.docs.models import Ticket
+from tests.docs.pages import jobs
 
 TICKETS = [
     {"id": n, "subject": f"Ticket {n}", "updated": "never" if n == 42 else "2026-01-31T10:15:00Z"}

@@ -1,7 +1,7 @@
 import sys
 import unittest
 
-from tests.recipes.pages import execute, jobs
+from tests.docs.pages import execute, jobs
 
 
 def test_the_test_case_on_the_page_passes(db, monkeypatch):

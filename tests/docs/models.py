@@ -1,6 +1,6 @@
 """The models on the recipes' pages."""
 
-from tests.recipes.pages import execute
+from tests.docs.pages import execute
 
 for recipe in ("price-feed", "backfill", "paged-api"):
     execute(f"recipes/{recipe}", "models.py", globals())

@@ -1,14 +1,20 @@
-"""A site with its own user model, no USE_TZ, and DRF defaults that would open or break the API."""
+"""A site that chooses otherwise wherever Django lets it.
+
+It has its own user model, no USE_TZ, ATOMIC_REQUESTS, a connection pool, and DRF defaults that
+would open or break the API.
+"""
 
 from tests.settings import *  # noqa: F403
 from tests.settings import DATABASES, INSTALLED_APPS, MIDDLEWARE
 
-INSTALLED_APPS = [*INSTALLED_APPS, "tests.api.host"]
-AUTH_USER_MODEL = "host.Member"
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.contrary"]
+AUTH_USER_MODEL = "contrary.Member"
 MIDDLEWARE = [*MIDDLEWARE, "django.contrib.auth.middleware.LoginRequiredMiddleware"]
 USE_TZ = False
 TIME_ZONE = "Asia/Kolkata"
 DATABASES["default"]["ATOMIC_REQUESTS"] = True
+if "postgresql" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["OPTIONS"] = {"pool": {"min_size": 1, "max_size": 25}}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
