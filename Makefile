@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
+NEWEST := $(CURDIR)/.venv-newest
+CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
 
-.PHONY: demo serve test test-all lint bench chaos interop
+.PHONY: demo serve test test-all test-newest walk lint bench chaos interop
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -31,6 +33,13 @@ bench: $(VENV)/development
 test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 	$(BIN)/python -m tests --on mariadb --on mysql --on mongodb -m "not portable" $(ARGS)
 
+test-newest: $(NEWEST)/development
+	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings $(ARGS)
+
+walk: $(VENV)/development
+	$(BIN)/python -m tests.docs.walk wheel
+	$(BIN)/python -m tests.docs.walk git
+
 lint: $(VENV)/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -52,8 +61,14 @@ $(VENV)/servers: requirements-servers.txt $(VENV)/development
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
 	touch $@
 
+$(NEWEST)/development: requirements.txt requirements-dev.txt requirements-newest.txt
+	$(CONDA) $(NEWEST) python=3.13 pip
+	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-newest.txt
+	touch $@
+
 $(MYSQL_PREFIX)/bin/mysqld:
-	micromamba create --quiet --yes --prefix $(MYSQL_PREFIX) --override-channels -c conda-forge mysql-server=8.4
+	$(CONDA) $(MYSQL_PREFIX) mysql-server=8.4
 
 $(MONGODB_PREFIX)/bin/mongod:
-	micromamba create --quiet --yes --prefix $(MONGODB_PREFIX) --override-channels -c conda-forge mongodb=8
+	$(CONDA) $(MONGODB_PREFIX) mongodb=8

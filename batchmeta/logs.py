@@ -9,6 +9,8 @@ from types import MappingProxyType
 
 from batchmeta import text
 
+__all__ = ["JobFilter"]
+
 _OUTSIDE = MappingProxyType(dict.fromkeys(["job", "job_id", "execution", "step"]))
 _fields: ContextVar[Mapping[str, object]] = ContextVar("fields", default=_OUTSIDE)
 

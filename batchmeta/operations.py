@@ -32,6 +32,22 @@ from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus
 from batchmeta.worker.cancelling import cancel_lineage, cancel_locked
 from batchmeta.worker.endings import end_from_outside
 
+__all__ = [
+    "abandon",
+    "cancel",
+    "enqueue",
+    "enqueue_many",
+    "outcomes",
+    "pause",
+    "prune",
+    "recover",
+    "request",
+    "restart",
+    "resume",
+    "retry",
+    "stop",
+]
+
 
 def request(
     name: str, parameters: Mapping[str, Any], options: Mapping[str, Any] | None = None
@@ -44,13 +60,13 @@ def request(
     return wish
 
 
-def enqueue(wish: Request) -> tuple[Job, bool]:
+def enqueue(request: Request) -> tuple[Job, bool]:
     """Return the job, and whether it is new and not the answer to an earlier request."""
-    return enqueueing.submit(wish)
+    return enqueueing.submit(request)
 
 
-def enqueue_many(wishes: Iterable[Request]) -> list[tuple[Job, bool]]:
-    return enqueueing.submit_many(wishes)
+def enqueue_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
+    return enqueueing.submit_many(requests)
 
 
 def cancel(job_id: UUID | str) -> Job:

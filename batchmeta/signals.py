@@ -7,6 +7,18 @@ from typing import Any
 
 from django.dispatch import Signal
 
+__all__ = [
+    "after_chunk",
+    "after_job",
+    "after_step",
+    "before_chunk",
+    "before_job",
+    "before_step",
+    "item_retried",
+    "item_skipped",
+    "lineage_finished",
+]
+
 
 class NamedSignal(Signal):
     """Django matches senders by identity, so equal names have to be one object."""

@@ -9,14 +9,15 @@ from batchmeta.admin.instances import InstanceAdmin
 from batchmeta.admin.jobs import JobAdmin
 from batchmeta.admin.overview import OverviewAdmin
 from batchmeta.admin.steps import StepAdmin
+from batchmeta.models.pages import Catalogue, Overview
 
 __all__ = ["register"]
 
 
 def register(site: admin.AdminSite) -> None:
     """Put every page on an admin site. They link to each other, so they come together."""
-    site.register(models.Overview, OverviewAdmin)
-    site.register(models.Catalogue, CatalogueAdmin)
+    site.register(Overview, OverviewAdmin)
+    site.register(Catalogue, CatalogueAdmin)
     site.register(models.JobInstance, InstanceAdmin)
     site.register(models.JobExecution, ExecutionAdmin)
     site.register(models.StepExecution, StepAdmin)

@@ -37,7 +37,7 @@ class Partition:
 
     @property
     def totals(self) -> Counters:
-        return sum(self.rows, Counters())
+        return Counters.of(self.rows)
 
     @property
     def duration(self) -> timedelta | None:

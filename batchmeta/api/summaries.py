@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from uuid import UUID
 
 from django.db.models import Max, Sum
@@ -60,7 +60,11 @@ def executions(found: Iterable[Execution]) -> list[ExecutionSummary]:
         for id, *counts in steps.annotate(*(Sum(counter) for counter in COUNTERS))
     }
     return [
-        ExecutionSummary(**vars(record), job_id=jobs.get(id), counters=sums.get(id, Counters()))
+        ExecutionSummary(
+            **{field.name: getattr(record, field.name) for field in fields(record)},
+            job_id=jobs.get(id),
+            counters=sums.get(id, Counters()),
+        )
         for id, record in records.items()
     ]
 

@@ -43,7 +43,7 @@ def execute(definition: Definition, session: Session) -> Verdict:
     with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
         run = Run(session, partial(_run_here, session))
         flow = run._flow
-        if not session.execution.steps:
+        if not (session.partition or session.execution.steps):
             signals.before_job.emit(definition.name, run=run)
         error: BaseException | None = None
         try:

@@ -59,7 +59,7 @@ def legible(executions: Iterable[Execution]) -> list[Execution]:
 
 def _legible(record: L) -> L:
     try:
-        contexts.decode(record.stored_context)
+        _ = record.checkpoint
     except InvalidContext:
         raw: Any = contexts.encode({"undecodable": record.stored_context})
         return replace(record, stored_context=raw)

@@ -33,7 +33,7 @@ class StepHistory:
 
     @property
     def totals(self) -> Counters:
-        return sum(self.parts or self.rows, Counters())
+        return Counters.of(self.parts or self.rows)
 
     @property
     def has_checkpoint(self) -> bool:

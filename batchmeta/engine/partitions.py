@@ -66,6 +66,6 @@ def store_totals(repository: JobRepository, execution_id: int) -> None:
 
 
 def _with_totals(row: StepRecord, parts: Iterable[StepRecord]) -> StepRecord:
-    ours = (part for part in parts if part.execution_id == row.execution_id)
-    counts: dict[str, Any] = sum(ours, Counters()).counts()
+    ours = [part for part in parts if part.execution_id == row.execution_id]
+    counts: dict[str, Any] = Counters.of(ours).counts()
     return replace(row, **counts)

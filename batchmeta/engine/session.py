@@ -30,7 +30,7 @@ class Session:
     """A further fence, for the transaction in which a step starts."""
 
     def __post_init__(self) -> None:
-        executions = self.repository.executions(instance_id=self.execution.instance.id)
+        executions = self.repository.history_for(self.execution.id, self.partition)
         self.history = History(executions, self.partition)
         self.context = self.execution.context
         self.saved_context = self.execution.stored_context

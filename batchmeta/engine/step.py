@@ -86,7 +86,7 @@ class Ledger:
 
     @property
     def totals(self) -> Counters:
-        return sum(self.earlier, self.row + Counters())
+        return Counters.of([*self.earlier, self.row])
 
     def outcome(self) -> StepOutcome:
         rows = [*self.earlier, self.row]

@@ -1,3 +1,4 @@
+from batchmeta.models import pages  # noqa: F401
 from batchmeta.models.history import (
     JobExecution,
     JobExecutionContext,
@@ -7,18 +8,15 @@ from batchmeta.models.history import (
     StepExecutionContext,
 )
 from batchmeta.models.job import Job
-from batchmeta.models.pages import Catalogue, Overview
 from batchmeta.models.runtime import Queue, Schedule, Worker
 from batchmeta.models.skips import SkippedItem
 
 __all__ = [
-    "Catalogue",
     "Job",
     "JobExecution",
     "JobExecutionContext",
     "JobInstance",
     "JobParameter",
-    "Overview",
     "Queue",
     "Schedule",
     "SkippedItem",

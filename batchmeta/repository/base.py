@@ -114,6 +114,11 @@ class JobRepository(Protocol):
         instance = self.find_instance(name, key)
         return self.executions(instance_id=instance.id) if instance else []
 
+    def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
+        """Return the executions of that one's instance. Other partitions' steps may be left out."""
+        execution = self.execution(execution_id)
+        return self.executions(instance_id=execution.instance.id) if execution else []
+
     def last_instance(self, name: str) -> Instance | None:
         return next(iter(self.instances(name, count=1)), None)
 

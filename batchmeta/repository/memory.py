@@ -19,6 +19,8 @@ from batchmeta.repository.records import Execution, Instance, Skipped, StepRecor
 from batchmeta.repository.rules import check_launch
 from batchmeta.statuses import RUNNING, BatchStatus
 
+__all__ = ["MemoryRepository"]
+
 
 @dataclass
 class Store:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from batchmeta.databases import dialect
 from batchmeta.models import (
@@ -72,6 +72,12 @@ class OrmQueries:
     def execution(self, execution_id: int) -> Execution | None:
         row = rows.with_details(JobExecution.objects.filter(pk=execution_id)).first()
         return rows.to_execution(row) if row else None
+
+    def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
+        # Or each of a thousand partitions would read the steps of all.
+        own = Q(step_name=partition) | Q(step_name__startswith=f"{partition}:")
+        found = JobExecution.objects.filter(job_instance__executions=execution_id).order_by("-pk")
+        return list(map(rows.to_execution, rows.with_details(found, own if partition else Q())))
 
     def step(self, step_id: int) -> StepRecord | None:
         row = StepExecution.objects.select_related("context").filter(pk=step_id).first()

@@ -1,7 +1,10 @@
 """What a repository hands out: snapshots, with no link back to the store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal
 
 from django.utils import timezone
@@ -56,7 +59,11 @@ class Counters:
         return {name: getattr(self, name) for name in COUNTERS}
 
     def __add__(self, other: "Counters") -> "Counters":
-        return Counters(**{name: n + getattr(other, name) for name, n in self.counts().items()})
+        return Counters.of([self, other])
+
+    @staticmethod
+    def of(parts: "Sequence[Counters]") -> "Counters":
+        return Counters(**{name: sum(map(attrgetter(name), parts)) for name in COUNTERS})
 
 
 COUNTERS = tuple(counter.name for counter in fields(Counters))
@@ -82,9 +89,9 @@ class Lifetime:
         """What job code put in the context. Raises `InvalidContext` if it cannot be decoded."""
         return contexts.split(self.stored_context)[0]
 
-    @property
+    @cached_property
     def checkpoint(self) -> dict[str, Any]:
-        """What the engine put there."""
+        """What the engine put there. It is decoded once, so do not change it."""
         return contexts.split(self.stored_context)[1]
 
     @property
@@ -122,7 +129,7 @@ class Execution(Lifetime):
 
     @property
     def totals(self) -> Counters:
-        return sum((step for step in self.steps if not step.partition), Counters())
+        return Counters.of([step for step in self.steps if not step.partition])
 
 
 @dataclass(frozen=True, kw_only=True)

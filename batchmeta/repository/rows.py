@@ -24,9 +24,9 @@ def to_instance(row: models.JobInstance) -> Instance:
     return Instance(row.pk, row.job_name, row.job_key)
 
 
-def with_details(rows: QuerySet[models.JobExecution]) -> QuerySet[models.JobExecution]:
-    """Load all that `to_execution` needs, in three queries."""
-    steps = models.StepExecution.objects.select_related("context").order_by("pk")
+def with_details(rows: QuerySet[models.JobExecution], *which: Q) -> QuerySet[models.JobExecution]:
+    """Load all that `to_execution` needs, in three queries. `which` narrows the steps."""
+    steps = models.StepExecution.objects.filter(*which).select_related("context").order_by("pk")
     return rows.select_related("job_instance", "context").prefetch_related(
         Prefetch("steps", steps), "parameters"
     )

@@ -28,7 +28,8 @@ def open_session(
     tick = scheduled_for(job)
     session = partial(Session, repository, controls=controls, values=values, scheduled_for=tick)
     if job.parent_id:
-        execution = _running(repository, Job.objects.get(pk=job.parent_id).execution_id)
+        parent = Job.objects.get(pk=job.parent_id)
+        execution = _running(repository, parent.execution_id, job.partition)
         # Its execution runs on when it is superseded, so that is no fence for it.
         return session(execution, partition=job.partition, guard=partial(lock_claim, job))
 
@@ -48,11 +49,11 @@ def scheduled_for(job: Job) -> datetime | None:
     return job.scheduled_for and clock.aware(job.scheduled_for).astimezone(UTC)
 
 
-def _running(repository: JobRepository, execution_id: int | None) -> Execution:
-    execution = None if execution_id is None else repository.execution(execution_id)
-    if not (execution and execution.is_running):
-        raise OwnershipLost
-    return execution
+def _running(repository: JobRepository, id: int | None, partition: str | None = None) -> Execution:
+    for execution in () if id is None else repository.history_for(id, partition):
+        if execution.id == id and execution.is_running:
+            return execution
+    raise OwnershipLost
 
 
 def _link(job: Job, execution: Execution) -> None:

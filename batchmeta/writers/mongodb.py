@@ -11,6 +11,8 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError, WriteError
 
 from batchmeta.exceptions import OutputError
 
+__all__ = ["CollectionWriter"]
+
 DUPLICATE_KEY = 11000
 
 

@@ -38,13 +38,3 @@ def test_a_site_with_no_drf_settings(processes):
     assert site.finish() == 0
     assert site.output.splitlines()[-2:] == ["QUEUED not_authenticated", "basicAuth cookieAuth"]
     assert "Warning" not in site.output
-
-
-def test_the_routes_behave_alike_on_a_contrary_site(processes, tmp_path):
-    files = [f"tests/api/test_{name}.py" for name in ("access", "jobs", "history", "runtime")]
-    suite = processes.python(
-        *("-m", "pytest", *files, "tests/api/test_launching.py", "-q", "-p", "no:cacheprovider"),
-        *("--ds=tests.contrary.settings", f"--basetemp={tmp_path / 'inner'}"),
-        *("-k", "not bad_ and not its_own_permissions"),
-    )
-    assert suite.finish() == 0

@@ -7,19 +7,29 @@ from types import ModuleType
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def execute(page, file, namespace):
-    path = DOCS / f"{page}.md"
-    text = path.read_text()
-    (block,) = re.finditer(rf"```python\n(# shop/{file}\n.*?)```", text, re.DOTALL)
-    # So that a traceback points to the page's own lines.
-    padding = "\n" * text.count("\n", 0, block.start(1))
-    exec(compile(padding + block[1], path, "exec"), namespace)
+def blocks(page, language="python"):
+    """Return the examples, each after so many empty lines that a traceback points to the page."""
+    text = (DOCS / f"{page}.md").read_text()
+    found = re.finditer(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    return ["\n" * text.count("\n", 0, block.start(1)) + block[1] for block in found]
+
+
+def execute(page, containing, namespace):
+    """Run the examples that contain some text, in their order."""
+    chosen = [block for block in blocks(page) if containing in block]
+    assert chosen, f"No example on {page} has {containing!r}."
+    for block in chosen:
+        exec(compile(block, DOCS / f"{page}.md", "exec"), namespace)
     return namespace
 
 
+def module(page, containing="", **given):
+    """Return examples as a `jobs.py`. Its definitions are registered until the test ends."""
+    made = ModuleType(f"{__package__}.jobs")
+    vars(made).update(__package__=__package__, **given)
+    execute(page, containing, vars(made))
+    return made
+
+
 def jobs(recipe):
-    """Return a recipe's `jobs.py`. Its definitions are registered until the test ends."""
-    module = ModuleType(f"{__package__}.jobs")
-    module.__package__ = __package__
-    execute(f"recipes/{recipe}", "jobs.py", vars(module))
-    return module
+    return module(f"recipes/{recipe}", "# shop/jobs.py")

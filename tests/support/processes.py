@@ -81,7 +81,8 @@ class Processes:
         return self.python("manage.py", *arguments, **options)
 
     def batch(self, *arguments, **options):
-        return self.manage("batch", *arguments, **options)
+        # The checks import every URL, which takes a third of a process's start.
+        return self.manage("batch", "--skip-checks", *arguments, **options)
 
     def worker(self, *arguments, processes=0, **options):
         return self.batch("worker", f"--processes={processes}", *arguments, **options)

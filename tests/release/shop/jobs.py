@@ -1,0 +1,69 @@
+"""A program written against the first release. Add to it, but do not change it."""
+
+import os
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+
+from batchmeta import Cron, File, Retry, Secret, Skip, batch_job, job, partition
+from batchmeta.readers import CsvReader, JsonLinesReader
+from batchmeta.writers import CsvWriter, ModelWriter
+from tests.release.shop.models import Sale
+
+KEPT = {
+    "when": datetime(2026, 1, 31, 12, 0, 0, 1, UTC),
+    "price": Decimal("1.10"),
+    "nested": [UUID(int=7), {"large": 2**70}, (b"\0", {1})],
+}
+
+
+def tagging(tag):
+    def process(row):
+        if str(row["number"]) == "5" and (fault := os.environ.get("FAULT")):
+            if fault == "die":
+                os._exit(9)
+            raise OSError("The disk is full.")
+        return {"tag": tag, "number": row["number"]}
+
+    return process
+
+
+@batch_job
+def load(run, tag: str, file: File, day: date = date(2026, 1, 31), token: Secret[str] = "s3cret"):
+    run.step("prepare", lambda step: run.context.update(KEPT))
+    assert (run.context, token.get_secret_value()) == (KEPT, "s3cret")
+    run.chunks(
+        "load",
+        reader=(CsvReader if file.name.endswith(".csv") else JsonLinesReader)(file),
+        processor=tagging(tag),
+        writer=[ModelWriter(Sale), CsvWriter(f"{tag}.out")],
+        chunk_size=2,
+        skip=Skip(ValidationError),
+    )
+
+
+@batch_job
+def copy(run):
+    rows = Sale.objects.filter(tag="completed").order_by("number").values("number")
+    run.chunks(
+        "copy", reader=rows, processor=tagging("copied"), writer=ModelWriter(Sale), chunk_size=2
+    )
+
+
+@partition
+def half(run, start: int):
+    rows = ({"tag": "parted", "number": number} for number in range(start, start + 3))
+    run.chunks("write", reader=rows, writer=ModelWriter(Sale))
+
+
+@batch_job(queue="slow")
+def parted(run):
+    run.partitions("halves", half, [{"start": 1}, {"start": 4}], max_parallel=1)
+
+
+@job(atomic=True, retry=Retry(attempts=2, backoff=60), schedule=Cron("0 0 29 2 *"))
+def sell(tag: str = "tick", number: int = 0):
+    Sale.objects.create(**tagging(tag)({"number": number}))
+    return {"sold": number}

@@ -1,0 +1,11 @@
+from django.db import models
+
+
+class Sale(models.Model):
+    """With no unique column, so that a row that is written twice shows."""
+
+    tag = models.CharField(max_length=20)
+    number = models.IntegerField()
+
+    def __str__(self):
+        return f"{self.tag} {self.number}"
