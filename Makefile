@@ -5,9 +5,10 @@ PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
 NEWEST := $(CURDIR)/.venv-newest
+SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
 
-.PHONY: demo serve test test-all test-newest walk lint bench chaos interop
+.PHONY: demo serve test test-all test-newest walk lint bench chaos interop environments
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -30,8 +31,8 @@ bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # MariaDB's server and client library come from the system, and the others from conda-forge.
-test-all: test $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
-	$(BIN)/python -m tests --on mariadb --on mysql --on mongodb -m "not portable" $(ARGS)
+test-all: test $(SERVERS)
+	$(BIN)/python -m tests --on mysql --on mariadb --on mongodb -m "not portable" $(ARGS)
 
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings $(ARGS)
@@ -45,6 +46,8 @@ lint: $(VENV)/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+environments: $(SERVERS) $(NEWEST)/development
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,7 @@
-"""Run the suite on some databases, side by side. Other arguments go to pytest."""
+"""Run the suite on some databases, side by side. Other arguments go to pytest.
+
+Each database has two runs, so that the tests that wait leave the processor to the others.
+"""
 
 import argparse
 import os
@@ -11,7 +14,10 @@ from functools import partial
 
 from tests.support import mongodb, mysql, postgres
 
+PYTEST = [sys.executable, "-m", "pytest"]
 NOTHING_SELECTED = 5
+HALVES = ("waiting", "computing")
+AT_ONCE = 4
 
 
 @contextmanager
@@ -57,23 +63,24 @@ DATABASES = {
 }
 
 
-def run(name, arguments):
+def run(name, half, arguments):
     """Return pytest's exit code, or None if the database is not installed."""
     with (
         tempfile.TemporaryDirectory(prefix="batchmeta-tests-") as scratch,
         DATABASES[name](scratch) as environment,
     ):
         if environment is None:
-            print(f"\nSkipped every test on {name}: its server is not installed.")
+            print(f"\nSkipped the {half} tests on {name}: its server is not installed.")
             return None
         finished = subprocess.run(
-            [sys.executable, "-m", "pytest", f"--basetemp={scratch}/tests", *arguments],
+            [*PYTEST, f"--half={half}", f"--basetemp={scratch}/tests", *arguments],
             env={**os.environ, **environment, "VAR_DIR": f"{scratch}/var"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
-    print(f"\n{name}\n{finished.stdout}", flush=True)
+    if finished.returncode != NOTHING_SELECTED:
+        print(f"\n{name}, the {half} tests\n{finished.stdout}", flush=True)
     return finished.returncode
 
 
@@ -83,8 +90,9 @@ def main():
     options, arguments = parser.parse_known_args()
     names = options.on or ["sqlite", "postgresql"]
     print(f"Testing on {' and '.join(names)}…", flush=True)
-    with ThreadPoolExecutor(len(names)) as runs:
-        codes = set(runs.map(partial(run, arguments=arguments), names))
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        runs = [pool.submit(run, name, half, arguments) for name in names for half in HALVES]
+    codes = {each.result() for each in runs}
     if None in codes and (options.on or os.environ.get("CI")):
         return 1
     return 0 if codes - {None, NOTHING_SELECTED} == {0} else 1

@@ -1,5 +1,7 @@
+import gc
 import os
 
+import django.conf
 import pytest
 from django.db import connection
 from hypothesis import settings
@@ -20,18 +22,31 @@ RUNS_ON = {
     "mysql": {"mysql"},
     "server": {"postgresql", "mysql"},
 }
+# Tests with these fixtures spend much of their time waiting for other processes.
+WAITING = {"processes", "browser", "live_server"}
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--alone", action="store_true", help="No run on SQLite takes the `once` tests."
     )
+    parser.addoption("--half", choices=["waiting", "computing"], help="Run that half of the tests.")
+
+
+def pytest_collection_finish():
+    # The collector would otherwise walk every module and test, thousands of times.
+    gc.freeze()
 
 
 def pytest_collection_modifyitems(config, items):
     def applies(item):
         marks = {mark.name for mark in item.iter_markers()}
         if ("mongodb" in marks) != (URL_VARIABLE in os.environ):
+            return False
+        half = "waiting" if WAITING & set(item.fixturenames) else "computing"
+        if config.getoption("half") not in (None, half):
+            return False
+        if "ordinary" in marks and not django.conf.settings.USE_TZ:
             return False
         marks -= {"once"} if config.getoption("alone") else set()
         return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())

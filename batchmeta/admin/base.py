@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, path, reverse, reverse_lazy
 
 from batchmeta import conf
 
@@ -60,6 +60,8 @@ class Pages(_ModelAdmin):
         # Operations retry their own transactions, and on SQLite a page would stall every worker.
         for alias in (DEFAULT_DB_ALIAS, conf.get().DATABASE):
             protected = transaction.non_atomic_requests(alias)(protected)
+        # Where LoginRequiredMiddleware sends a stranger, as for the admin's own pages.
+        vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=self.admin_site.name)
         return path(pattern, protected, name=f"batchmeta_{self.opts.model_name}_{name}")
 
     def url(self, name: str, *arguments: object) -> str:

@@ -37,7 +37,7 @@ class Partition:
 
     @property
     def totals(self) -> Counters:
-        return Counters.of(self.rows)
+        return Counters.total(self.rows)
 
     @property
     def duration(self) -> timedelta | None:

@@ -25,7 +25,7 @@ class Course:
     def totals(self) -> Counters:
         # The step's own row gets their sum only once they have all ended.
         rows = [row for partition in self.partitions for row in partition.rows]
-        return Counters.of(rows or [self.step])
+        return Counters.total(rows or [self.step])
 
     @property
     def progress(self) -> forecast.Progress:

@@ -5,9 +5,12 @@ from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.db import DatabaseError, Error, InterfaceError, transaction
+from django.db.backends.signals import connection_created
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from batchmeta.databases.base import CLAIM_ORDER, UNLEASED, Dialect, M, Sql
 from batchmeta.databases.instances import generated
@@ -35,6 +38,15 @@ SUPERSEDED = """
     FROM {jobs} AS running JOIN {jobs} AS job ON job.root_job_id = running.root_job_id
     WHERE running.status IN %s AND COALESCE(job.lease_expires_at < {now}, TRUE)
 """
+
+_sessions: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+
+
+@receiver(connection_created)
+def _note_session(connection: Any, **kwargs: Any) -> None:
+    # While a query runs, mysqlclient tells no other thread its session's id.
+    if connection.vendor == "mysql":
+        _sessions[connection] = connection.connection.thread_id()
 
 
 class MySQL(Dialect):
@@ -130,9 +142,9 @@ class MySQL(Dialect):
                     raise
 
     def cancel_statement(self) -> None:
-        if driver := self.connection.connection:
+        if self.connection.connection:
             with self._aside() as cursor:
-                cursor.execute("KILL QUERY %s", [driver.thread_id()])
+                cursor.execute("KILL QUERY %s", [_sessions[self.connection]])
 
     @contextmanager
     def _aside(self) -> Iterator[Any]:

@@ -33,7 +33,7 @@ class StepHistory:
 
     @property
     def totals(self) -> Counters:
-        return Counters.of(self.parts or self.rows)
+        return Counters.total(self.parts or self.rows)
 
     @property
     def has_checkpoint(self) -> bool:

@@ -103,5 +103,5 @@ class StepOutcome(Counters):
             context=rows[-1].context,
             skips=Skips(repository, parts or rows),
             partitions={key: cls.of(n, by_name[n], repository) for key, n in last.items()},
-            **Counters.of(parts or rows).counts(),
+            **Counters.total(parts or rows).counts(),
         )

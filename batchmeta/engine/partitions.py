@@ -67,5 +67,5 @@ def store_totals(repository: JobRepository, execution_id: int) -> None:
 
 def _with_totals(row: StepRecord, parts: Iterable[StepRecord]) -> StepRecord:
     ours = [part for part in parts if part.execution_id == row.execution_id]
-    counts: dict[str, Any] = Counters.of(ours).counts()
+    counts: dict[str, Any] = Counters.total(ours).counts()
     return replace(row, **counts)

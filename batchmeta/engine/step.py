@@ -86,7 +86,7 @@ class Ledger:
 
     @property
     def totals(self) -> Counters:
-        return Counters.of([*self.earlier, self.row])
+        return Counters.total([*self.earlier, self.row])
 
     def outcome(self) -> StepOutcome:
         rows = [*self.earlier, self.row]

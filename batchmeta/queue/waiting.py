@@ -78,7 +78,7 @@ def _obstacles(job: Job) -> Iterator[Reason]:
 
 def _count_ahead(job: Job, line: JobQuerySet) -> int:
     # As stored: SQLite compares times as text, and its clock writes fewer digits than Python.
-    queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at"))
+    queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at")[:1])
     earlier = Q(queued_at__lt=queued_at) | Q(queued_at=queued_at, pk__lt=job.pk)
     ahead = line.filter(Q(priority__gt=job.priority) | Q(earlier, priority=job.priority))
     return ahead.in_claim_order().values("pk")[:MOST_COUNTED].count()

@@ -59,10 +59,10 @@ class Counters:
         return {name: getattr(self, name) for name in COUNTERS}
 
     def __add__(self, other: "Counters") -> "Counters":
-        return Counters.of([self, other])
+        return Counters.total([self, other])
 
     @staticmethod
-    def of(parts: "Sequence[Counters]") -> "Counters":
+    def total(parts: "Sequence[Counters]") -> "Counters":
         return Counters(**{name: sum(map(attrgetter(name), parts)) for name in COUNTERS})
 
 
@@ -129,7 +129,7 @@ class Execution(Lifetime):
 
     @property
     def totals(self) -> Counters:
-        return Counters.of([step for step in self.steps if not step.partition])
+        return Counters.total([step for step in self.steps if not step.partition])
 
 
 @dataclass(frozen=True, kw_only=True)

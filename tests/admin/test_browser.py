@@ -56,7 +56,7 @@ def log_in(browser, settings, tmp_path):
     def open_as(user):
         page = context.new_page()
         page.goto("overview/")
-        page.get_by_label("Username").fill(user.username)
+        page.locator("#id_username").fill(user.get_username())
         page.get_by_label("Password").fill("password")
         page.get_by_role("button", name="Log in").click()
         expect(page.locator("h1")).to_have_text("Overview")

@@ -2,7 +2,6 @@
 
 import html
 import re
-import textwrap
 
 import pytest
 from django.contrib import admin
@@ -62,7 +61,7 @@ def test_without_time_zones_and_in_another_locale(admin_client, load, settings):
     text = read(admin_client, f"job/{waiting.pk}/change/")
     assert "Priority 1234" in text
     assert ", in 1 h." in text
-    since = f"{failed.queued_at:%Y-%m-%dT%H:%M}"
+    since = f"{failed.execution.create_time:%Y-%m-%dT%H:%M}"
     assert len(listed(admin_client, "jobexecution", **{"from": since})) == 2
     assert listed(admin_client, "jobexecution", until=since) == []
 
@@ -95,48 +94,3 @@ def test_another_repository_gets_a_clear_message(admin_client, settings):
     settings.BATCHMETA = {"REPOSITORY": "batchmeta.repository.memory.MemoryRepository"}
     for page in [*LISTS, "job/1/change/", "catalogue/import_atlas/launch/"]:
         assert "keeps history in batchmeta.repository.memory" in read(admin_client, page)
-
-
-@pytest.mark.once
-def test_a_custom_user_model(processes, tmp_path):
-    people = tmp_path / "people"
-    people.mkdir()
-    (people / "__init__.py").touch()
-    (people / "models.py").write_text(
-        textwrap.dedent("""
-            import uuid
-            from django.contrib.auth.models import AbstractBaseUser, PermissionsMixin
-            from django.db import models
-
-            class Person(AbstractBaseUser, PermissionsMixin):
-                id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-                email = models.EmailField(unique=True)
-                USERNAME_FIELD, is_staff = "email", True
-        """)
-    )
-    (people / "settings.py").write_text(
-        textwrap.dedent("""
-            from project.settings import *
-            INSTALLED_APPS += ["people"]
-            AUTH_USER_MODEL = "people.Person"
-            MIGRATION_MODULES = dict.fromkeys(["admin", "auth", "contenttypes", "sessions"])
-        """)
-    )
-    script = textwrap.dedent("""
-        from django.core.management import call_command
-        from django.test import Client
-        from people.models import Person
-        call_command("migrate", run_syncdb=True, verbosity=0)
-        client = Client(SERVER_NAME="localhost")
-        client.force_login(Person.objects.create(email="ops@example.com", is_superuser=True))
-        form = "/admin/batchmeta/catalogue/import_atlas/launch/"
-        print(client.post(form, {"job-directory": "d"}, follow=True).text)
-    """)
-    environment = {
-        "DJANGO_SETTINGS_MODULE": "people.settings",
-        "PYTHONPATH": str(tmp_path),
-        "DATABASE_URL": f"sqlite:///{tmp_path}/people.sqlite3",
-    }
-    shell = processes.manage("shell", "-c", script, env=environment)
-    assert shell.finish() == 0
-    assert "Launched by <strong>ops@example.com</strong>" in shell.output

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import yaml
-from django.contrib.auth.models import User
+from django.contrib.auth import get_user_model
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
@@ -47,6 +47,7 @@ def test_the_document_is_valid_and_made_with_no_warning(api):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.portable
+@pytest.mark.server
 def test_schemathesis_finds_no_error_and_no_mismatch(
     api, double, tally, running, live_server, tmp_path
 ):
@@ -90,8 +91,9 @@ def test_schemathesis_finds_no_error_and_no_mismatch(
 
 
 @pytest.mark.once
+@pytest.mark.ordinary
 def test_the_walk_through_prints_what_the_docs_say(processes, live_server, settings, tmp_path):
-    User.objects.create_superuser("demo")
+    get_user_model().objects.create_superuser("demo")
     script = "".join(blocks("bash", DOCS.partition("## Walk-through")[2].partition("\n## ")[0]))
     expected = re.findall(r"^# (.*)$", script, re.MULTILINE)
     script = script.replace("http://127.0.0.1:8000", live_server.url)

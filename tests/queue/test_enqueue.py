@@ -90,7 +90,7 @@ def test_what_cannot_be_stored_is_refused_by_name(value, refusal):
         {"idempotency_key": "x" * 256},
         {"concurrency_key": "a\x00"},
         {"if_active": "skip"},
-        {"run_after": datetime(2026, 1, 1)},
+        pytest.param({"run_after": datetime(2026, 1, 1)}, marks=pytest.mark.ordinary),
         {"colour": "red"},
     ],
 )

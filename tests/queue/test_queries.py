@@ -5,13 +5,13 @@ import pytest
 from django.db import transaction
 
 from batchmeta.models import Job
-from batchmeta.models.clock import from_now
+from batchmeta.models.clock import from_now, storable
 from batchmeta.queue.survey import survey
 from tests.support.queue import claim, elsewhere
 from tests.testapp.jobs import record
 
 pytestmark = pytest.mark.django_db
-PAST, FUTURE = datetime(2020, 1, 1, tzinfo=UTC), datetime(2999, 1, 1, tzinfo=UTC)
+PAST, FUTURE = (storable(datetime(year, 1, 1, tzinfo=UTC)) for year in (2020, 2999))
 DAY = timedelta(days=1)
 
 

@@ -5,6 +5,7 @@ import pytest
 from batchmeta import Cron, batch_job, job, operations, testing
 from batchmeta.models import Job, JobInstance
 from batchmeta.queue.schedules import Scheduled, enqueue_due
+from batchmeta.worker.executions import scheduled_for
 
 pytestmark = pytest.mark.django_db
 
@@ -21,7 +22,7 @@ def ticks_between(cron, start, end, every=timedelta(minutes=20)):
     while now <= utc(end):
         enqueue_due(Scheduled(chime, cron), now)
         now += every
-    return [f"{job.scheduled_for:%d %H:%M}" for job in Job.objects.order_by("pk")]
+    return [f"{scheduled_for(job):%d %H:%M}" for job in Job.objects.order_by("pk")]
 
 
 def test_a_time_that_the_clocks_skip_runs_once_when_they_have_jumped():
@@ -41,7 +42,9 @@ def test_an_hourly_schedule_goes_by_elapsed_time_through_the_change():
 
 
 def test_of_missed_ticks_only_the_latest_runs():
-    ticks = ticks_between(Cron("* * * * *"), "2020-01-01T00:00", "2026-12-01", timedelta(days=2000))
+    ticks = ticks_between(
+        Cron("* * * * *", zone="UTC"), "2020-01-01T00:00", "2026-12-01", timedelta(days=2000)
+    )
     assert ticks == ["23 00:00"]
 
 
@@ -60,8 +63,9 @@ def test_overlap_is_decided_by_the_concurrency_key(if_active, queued):
     @job(concurrency_key="report", if_active=if_active)
     def report(): ...
 
+    hourly = Scheduled(report, Cron("0 * * * *", zone="UTC"))
     for hour in range(3):
-        following = enqueue_due(Scheduled(report, Cron("0 * * * *")), utc(f"2026-01-01T0{hour}:10"))
+        following = enqueue_due(hourly, utc(f"2026-01-01T0{hour}:10"))
     assert (Job.objects.count(), following) == (queued, utc("2026-01-01T03:00"))
 
 
@@ -73,7 +77,7 @@ def test_a_tick_is_an_instance_and_survives_a_restart():
         seen.append((region, run.scheduled_for))
         run.step("only", lambda step: 1 / (len(seen) - 1))
 
-    scheduled = Scheduled(nightly, Cron("0 0 * * *", params={"region": "north"}))
+    scheduled = Scheduled(nightly, Cron("0 0 * * *", zone="UTC", params={"region": "north"}))
     for day in (1, 2, 3):
         enqueue_due(scheduled, utc(f"2026-01-0{day}T12:00"))
     failed, _ = testing.drain(raise_errors=False)

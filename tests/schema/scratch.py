@@ -23,7 +23,10 @@ class Scratch:
 
     def __enter__(self):
         self._administer(f"CREATE DATABASE {self.name}")
-        connections.settings[self.alias] = {**connection.settings_dict, "NAME": self.name}
+        # A pool would outlive the database, since Django keeps it by alias.
+        options = {k: v for k, v in connection.settings_dict["OPTIONS"].items() if k != "pool"}
+        own = {"NAME": self.name, "OPTIONS": options}
+        connections.settings[self.alias] = connection.settings_dict | own
         self.connection = connections[self.alias]
         return self
 

@@ -3,24 +3,24 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.db import connection
 
+from tests.support import forked
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def wait_until(condition, timeout=45):
+def wait_until(condition, timeout=45, pause=0.02):
     """Return the condition's first true value."""
     give_up = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < give_up, "The condition never came true."
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 
@@ -31,19 +31,13 @@ def database_url():
     return urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
 
 
-class Process(subprocess.Popen):
+class Process(forked.context.Process):
     def __init__(self, arguments, log, environment):
-        self.log = log
-        with log.open("w") as output:
-            super().__init__(
-                [sys.executable, *map(str, arguments)],
-                cwd=ROOT,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+        self.arguments, self.log = list(map(str, arguments)), log
+        log.touch()
+        super().__init__(target=forked.main, args=(self.arguments, log, environment))
+        with chdir(ROOT):
+            self.start()
 
     @property
     def output(self):
@@ -51,7 +45,12 @@ class Process(subprocess.Popen):
 
     def finish(self, timeout=90):
         """Wait for the exit, and return its status."""
-        return self.wait(timeout)
+        self.join(timeout)
+        assert self.exitcode is not None, "The process goes on."
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
 
     def signal_group(self, number):
         with suppress(ProcessLookupError):
@@ -90,5 +89,6 @@ class Processes:
     def close(self):
         for process in self.started:
             process.signal_group(signal.SIGKILL)
-            process.wait()
-            print(f"--- {' '.join(process.args[1:])}\n{process.output[-5000:]}")
+            process.kill()  # It may not have its group yet.
+            process.join()
+            print(f"--- {' '.join(process.arguments)}\n{process.output[-5000:]}")

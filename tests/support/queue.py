@@ -50,7 +50,10 @@ def elsewhere():
 def someone_is_blocked():
     with connection.cursor() as cursor:
         if connection.vendor == "mysql":
-            cursor.execute("SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'")
+            # InnoDB refreshes this table only once nobody has read it for 100 ms.
+            cursor.execute("DO SLEEP(0.11)")
+            waiting = "information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'"
+            cursor.execute(f"SELECT count(*) FROM {waiting}")
         else:
             cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
         return int(cursor.fetchone()[-1])

@@ -1,9 +1,9 @@
 """The promise, against real processes: killed, frozen and cut off."""
 
-import os
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 from batchmeta import operations
@@ -58,7 +58,7 @@ def test_a_frozen_worker_blocks_nobody_and_commits_nothing(processes, points, po
     processes.worker()
 
     assert finished(job).status == "COMPLETED"
-    assert os.WIFSTOPPED(os.waitpid(frozen.pid, os.WUNTRACED)[1])
+    assert psutil.Process(frozen.pid).status() == psutil.STATUS_STOPPED
     before = everything()
     frozen.send_signal(signal.SIGCONT)
     assert frozen.finish() == 0
@@ -134,7 +134,7 @@ def test_cut_connections_cost_no_row_and_no_worker(processes, points):
     assert finished(job).status == "COMPLETED"
     assert "lost its database connection" in Job.objects.get(pk=job.pk).error
     assert numbers("first") == list(range(100))
-    assert worker.poll() is None
+    assert worker.is_alive()
 
 
 def test_run_refuses_a_live_lease_and_takes_over_an_expired_one(processes, points):

@@ -34,7 +34,7 @@ def test_another_worker_finishes_a_partition(processes, points, point, fault):
     processes.worker()
 
     assert finished(job).status == "COMPLETED"
-    first.send_signal(signal.SIGCONT)
+    first.signal_group(signal.SIGCONT)
     first.finish()
     assert (numbers("part"), numbers("after")) == (list(range(60)), [60])
     assert JobExecution.objects.count() == 1

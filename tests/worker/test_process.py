@@ -97,7 +97,7 @@ def test_a_connection_that_died_while_idle_fails_no_job(processes):
     cut_other_connections()
 
     assert statuses(finished(jobs.record.using(run_after=1.1).enqueue(number=2))) == ["COMPLETED"]
-    assert worker.poll() is None
+    assert worker.is_alive()
 
 
 def test_a_transaction_that_a_job_leaves_open_does_not_reach_the_next(processes):

@@ -18,7 +18,7 @@ def start_workers(processes, count, *arguments, **options):
 def test_eight_workers_run_each_of_5000_jobs_once(processes):
     start_workers(processes, 8)
     jobs.record.enqueue_many({"number": n} for n in range(5000))
-    wait_until(lambda: not Job.objects.live().exists(), timeout=120)
+    wait_until(lambda: not Job.objects.live().exists(), timeout=120, pause=0.2)
 
     assert sorted(Row.objects.values_list("number", flat=True)) == list(range(5000))
     assert list(Job.objects.values_list("status").annotate(Count("pk"))) == [("COMPLETED", 5000)]

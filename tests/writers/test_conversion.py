@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
+from batchmeta.models.clock import storable
 from batchmeta.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product
@@ -43,8 +44,8 @@ def row(field, value):
         ("launched", "2024/02/01", {}, date(2024, 2, 1)),
         ("launched", "1 Feb 2024", {}, date(2024, 2, 1)),
         ("launched", datetime(2024, 2, 1), {}, date(2024, 2, 1)),
-        ("checked", "2024-02-01 10:00+01:00", {}, datetime(2024, 2, 1, 9, tzinfo=UTC)),
-        ("checked", "2024-02-01", {}, datetime(2024, 2, 1, tzinfo=UTC)),
+        ("checked", "2024-02-01 10:00+01:00", {}, storable(datetime(2024, 2, 1, 9, tzinfo=UTC))),
+        ("checked", "2024-02-01", {}, storable(datetime(2024, 2, 1))),
         ("details", '{"a": [1]}', {}, {"a": [1]}),
         ("details", "", {}, None),
     ],
@@ -93,6 +94,7 @@ def test_errors_are_keyed_by_field(field, value, options, message):
     assert message in error.messages[0]
 
 
+@pytest.mark.ordinary
 def test_a_time_without_a_zone_is_in_the_current_one_unless_ambiguous():
     writer = ModelWriter(Product)
     with timezone.override("Europe/Paris"):
