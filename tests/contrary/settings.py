@@ -15,6 +15,8 @@ TIME_ZONE = "Asia/Kolkata"
 DATABASES["default"]["ATOMIC_REQUESTS"] = True
 if "postgresql" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {"pool": {"min_size": 1, "max_size": 25}}
+    # Some tests cut every connection, those that lie in the pool too.
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -31,7 +31,7 @@ def test_only_registered_names_are_found():
 
 def test_two_of_one_name_fail_a_system_check():
     def problems():
-        return [error for error in checks.run_checks() if "twin" in error.msg]
+        return [error for error in checks.run_checks(databases=[]) if "twin" in error.msg]
 
     batch_job(name="twin")(load)
     batch_job(name="twin")(load)
@@ -69,7 +69,12 @@ def test_the_decorators_keys_are_templates_and_usings_are_not():
         ({"idempotency_key": "{token}"}, ValueError, "secret"),
         ({"priorty": 1}, InvalidParameters, "priorty: There is no such name"),
         ({"queue": "a b"}, InvalidParameters, "queue"),
-        ({"run_after": datetime(2026, 1, 31)}, InvalidParameters, "needs a time zone"),
+        pytest.param(
+            {"run_after": datetime(2026, 1, 31)},
+            InvalidParameters,
+            "needs a time zone",
+            marks=pytest.mark.ordinary,
+        ),
     ],
 )
 def test_bad_options_are_refused_at_once(options, error, message):

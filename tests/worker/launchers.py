@@ -43,6 +43,8 @@ def main(how, names, *levels):
     if how == "restart":
         get_repository().end_execution(launch(how, "same").id, "FAILED")
         connection.close()
+        if connection.vendor == "postgresql":
+            connection.close_pool()  # Its threads would not survive the fork.
     fork = multiprocessing.get_context("fork")
     barrier, answers = fork.Barrier(PROCESSES), fork.Queue()
     children = []

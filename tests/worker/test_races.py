@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from django.db import connection
 from django.db.models import Count
 
 from batchmeta.models import Job, JobExecution, JobInstance, Worker
+from batchmeta.worker.executions import scheduled_for
 from tests.support.processes import wait_until
 from tests.testapp import jobs
 from tests.testapp.models import Row
@@ -15,13 +17,15 @@ def start_workers(processes, count, *arguments, **options):
     return started
 
 
-def test_eight_workers_run_each_of_5000_jobs_once(processes):
+def test_eight_workers_run_each_of_thousands_of_jobs_once(processes):
+    # On SQLite they take turns, which is slow and shows no more.
+    count = 500 if connection.vendor == "sqlite" else 5000
     start_workers(processes, 8)
-    jobs.record.enqueue_many({"number": n} for n in range(5000))
+    jobs.record.enqueue_many({"number": n} for n in range(count))
     wait_until(lambda: not Job.objects.live().exists(), timeout=120, pause=0.2)
 
-    assert sorted(Row.objects.values_list("number", flat=True)) == list(range(5000))
-    assert list(Job.objects.values_list("status").annotate(Count("pk"))) == [("COMPLETED", 5000)]
+    assert sorted(Row.objects.values_list("number", flat=True)) == list(range(count))
+    assert list(Job.objects.values_list("status").annotate(Count("pk"))) == [("COMPLETED", count)]
     assert Row.objects.values("pid").distinct().count() > 1
     assert all(job.result == 2 * job.payload["number"] for job in Job.objects.all())
 
@@ -43,7 +47,7 @@ def test_each_tick_is_enqueued_once_and_gets_its_own_instance(processes):
     start_workers(processes, 3, env={"TICK": "1"})
     wait_until(lambda: Row.objects.count() >= 3)
 
-    ticks = list(Job.objects.values_list("scheduled_for", flat=True))
+    ticks = list(map(scheduled_for, Job.objects.all()))
     assert len(ticks) == len(set(ticks))
     assert {tick.isoformat() for tick in ticks} >= set(
         Row.objects.values_list("tag", flat=True)[:3]
