@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import tzinfo
 from itertools import count
@@ -18,6 +18,7 @@ from batchmeta.exceptions import Unsupported
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 Sql = tuple[str, list[Any]]
+Batch = tuple[Sequence[Model], Collection[str]]
 
 CLAIM_ORDER = ("-priority", "queued_at", "id")
 UNLEASED = "unleased"
@@ -119,6 +120,11 @@ class Dialect:
         type(rows[0])._default_manager.bulk_create(rows)
         for message in messages:
             self.notify(channel, message)
+
+    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+        """`insert` batches of rows and messages. Making the next one may only read."""
+        for rows, messages in batches:
+            self.insert(rows, channel, messages)
 
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]

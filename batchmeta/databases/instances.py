@@ -1,5 +1,6 @@
 """Model instances for the queue's hot paths, where `Model.__init__` is the largest cost."""
 
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db.models import Model
@@ -8,6 +9,7 @@ from django.db.models.base import ModelState
 M = TypeVar("M", bound=Model)
 
 
+@cache
 def generated(model: type[Model]) -> list[str]:
     """The attributes that the database fills in."""
     # Not `db_returning`, which asks the default database what it can return.

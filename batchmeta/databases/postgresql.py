@@ -1,8 +1,8 @@
 """PostgreSQL. No setting outlives its transaction, so transaction-mode PgBouncer works."""
 
 import json
-from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import tzinfo
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
 
-from batchmeta.databases.base import UNLEASED, Dialect, M, Sql
+from batchmeta.databases.base import UNLEASED, Batch, Dialect, M, Sql
 from batchmeta.databases.instances import generated, instantiate
 
 LIMIT = "LIMIT :limit"
@@ -99,19 +99,28 @@ class PostgreSQL(Dialect):
             driver.cancel_safe(timeout=1)
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
-        # The ORM spends ten times as long preparing each value as the server does storing it.
-        sql, given, names = _insert_statement(type(rows[0]))
-        values = [
-            {k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows
-        ]
-        # A subquery runs once, however many rows there are.
-        sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
-        notices = [text for message in messages for text in (channel, message)]
         with self.connection.cursor() as cursor:
-            cursor.execute(sql, [to_json(values).decode(), *notices])
-            for row, returned in zip(rows, cursor.fetchall(), strict=True):
-                vars(row).update(zip(names, returned, strict=False))
-                row._state.adding, row._state.db = False, self.connection.alias
+            cursor.execute(*_insert(rows, channel, messages))
+            self._take_generated(rows, cursor)
+
+    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+        # In a pipeline, the server stores one batch while the next is being made.
+        sent = []
+        self.connection.ensure_connection()
+        with self.connection.wrap_database_errors, ExitStack() as cursors:
+            with self.connection.connection.pipeline():
+                for rows, messages in batches:
+                    cursor = cursors.enter_context(self.connection.cursor())
+                    cursor.execute(*_insert(rows, channel, messages))
+                    sent.append((rows, cursor))
+            for rows, cursor in sent:
+                self._take_generated(rows, cursor)
+
+    def _take_generated(self, rows: Sequence[Model], cursor: Any) -> None:
+        names, alias = generated(type(rows[0])), self.connection.alias
+        for row, returned in zip(rows, cursor.fetchall(), strict=True):
+            vars(row).update(zip(names, returned, strict=False))
+            row._state.adding, row._state.db = False, alias
 
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
@@ -190,9 +199,19 @@ class PostgreSQL(Dialect):
         return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
 
 
+def _insert(rows: Sequence[Model], channel: str, messages: Collection[str]) -> Sql:
+    # The ORM spends ten times as long preparing each value as the server does storing it.
+    sql, given = _insert_statement(type(rows[0]))
+    values = [{k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows]
+    # A subquery runs once, however many rows there are.
+    sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
+    notices = [text for message in messages for text in (channel, message)]
+    return sql, [to_json(values).decode(), *notices]
+
+
 @cache
-def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str], list[str]]:
-    """Return the statement, the columns that it takes as JSON, and those that it gives back."""
+def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str]]:
+    """Return the statement, and the columns that it takes as JSON."""
     returned = generated(model)
     given = [f.attname for f in model._meta.concrete_fields if f.attname not in returned]
     table, inputs, outputs = (
@@ -204,7 +223,7 @@ def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str], list[str
         SELECT {inputs} FROM json_populate_recordset(NULL::{table}, %s)
         RETURNING {outputs}
     """
-    return sql, frozenset(given), returned
+    return sql, frozenset(given)
 
 
 def _sqlstate(error: BaseException) -> str | None:

@@ -1,15 +1,18 @@
 """The process and write phases, inside the chunk's transaction.
 
-A write that fails is narrowed by halving, under savepoints. Items are processed once, unless the
-processor itself writes, to the database or to a context: then its writes roll back with the
-writer's, and it runs again.
+A write that fails is narrowed under savepoints, by halving unless its writer can tell why.
+Items are processed once, unless the processor itself writes, to the database or to a context: then
+its writes roll back with the writer's, and it runs again.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError
 
 from batchmeta import text
 from batchmeta.databases.transactions import Transactions, Watch
@@ -21,6 +24,8 @@ from batchmeta.writers.base import ValidatingWriter, Writer
 
 Group = list[Entry]
 
+BAD_VALUE = (DataError, OverflowError, TypeError, ValidationError, ValueError)
+
 
 @dataclass(eq=False)
 class _Rejected(Exception):
@@ -29,6 +34,8 @@ class _Rejected(Exception):
     phase: Phase
     error: Exception
     culprit: Entry | None = None
+    dirty: bool = False
+    """The processor's own writes go with it."""
 
 
 @dataclass
@@ -45,11 +52,12 @@ class Settler:
         self._validator = only if isinstance(only, ValidatingWriter) else None
         self._failures: Counter[tuple[Phase, Entry, int]] = Counter()
         self._rollbacks = 0
+        self._looked_for_duplicates = False
 
     def settle(self, entries: Group) -> int:
         """Leave each entry written, filtered or skipped. Return the number of rollbacks."""
         self._failures.clear()
-        self._rollbacks = 0
+        self._rollbacks, self._looked_for_duplicates = 0, False
         if self.processor:
             self._narrow(entries, self._process_and_write)
         else:
@@ -96,7 +104,20 @@ class Settler:
             self.tolerance.skip(phase, error, group[0])
             return []
         self.tolerance.require_skippable(error, group)
-        return _halves(group)
+        clashed = phase == "write" and isinstance(error, IntegrityError) and not rejected.dirty
+        return (clashed and self._duplicates_last(group)) or _halves(group)
+
+    def _duplicates_last(self, group: Group) -> list[Group]:
+        """Write the rest at once, and then let the database refuse each duplicate by itself."""
+        if not self._validator or self._looked_for_duplicates:
+            return []
+        self._looked_for_duplicates = True
+        group, places = survivors(group), set()
+        # A key may be too bad even to look up. Halving finds that item too.
+        with suppress(*BAD_VALUE), self.transactions.savepoint():
+            places = self._validator.duplicates([entry.validated for entry in group])
+        rest = [entry for place, entry in enumerate(group) if place not in places]
+        return [rest, *([group[place]] for place in sorted(places))] if places else []
 
     def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
@@ -148,11 +169,11 @@ class Settler:
             return
         try:
             for writer in self.writers:
-                writer(_fresh(items))
+                writer(items if self._validator else _fresh(items))
                 self.transactions.require_intact()
             self._check_constraints(validated=bool(self._validator))
         except Exception as error:
-            raise _Rejected("write", error) from None
+            raise _Rejected("write", error, dirty=dirty) from None
 
     def _validate(self, validator: ValidatingWriter, group: Group, *, dirty: bool) -> None:
         if not (group := [entry for entry in group if entry.validated is None]):

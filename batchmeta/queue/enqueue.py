@@ -1,6 +1,6 @@
 """Accepts jobs, as part of the caller's transaction."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from batchmeta import conf, exceptions
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.models import Job, clock
-from batchmeta.queue.wake import insert_and_announce
+from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify, needs_run_id
 from batchmeta.repository.rules import check_launch
@@ -42,15 +42,21 @@ def enqueue_many(requests: Iterable[Request]) -> list[Job]:
 def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
     require_queue()
     now = cache(clock.now)
-    built = ((_build(request, now), request) for request in requests)
     answers: list[tuple[Job, bool]] = []
+
+    def batches(run: Iterator[tuple[Job, Request]]) -> Iterator[list[Job]]:
+        while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
+            answers.extend((job, True) for job in jobs)
+            yield jobs
+
     with transaction.atomic(conf.get().DATABASE):
+        # The caller's generator runs to its end first: it may use the connection in any way.
+        built = ((_build(request, now), request) for request in list(requests))
         for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
             if may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)
-            while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
-                insert_and_announce(jobs)
-                answers += ((job, True) for job in jobs)
+            else:
+                insert_and_announce_many(batches(run))
     return answers
 
 

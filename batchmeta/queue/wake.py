@@ -29,6 +29,10 @@ def insert_and_announce(jobs: Sequence[Job]) -> None:
     dialect().insert(jobs, channel(), _to_send(map(_message, jobs)))
 
 
+def insert_and_announce_many(batches: Iterable[Sequence[Job]]) -> None:
+    dialect().insert_many(((jobs, _to_send(map(_message, jobs))) for jobs in batches), channel())
+
+
 def _message(job: Job) -> str:
     return job.queue if job.gate == Gate.OPEN else LOOK_AROUND
 

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
@@ -158,11 +159,10 @@ class _Table:
 
     def rows(self, records: Iterable[list[str]]) -> list[TableRow]:
         """Leave out the blank records. Raise ValueError if one does not fit the header."""
-        rows = []
-        for cells in records:
-            if any(stripped := [*map(str.strip, cells)]):
-                cells = stripped if self.strip else cells
-                if self.unescape:
-                    cells = [*map(unescape_formula, cells)]
-                rows.append(self.header.row(cells))
-        return rows
+        if self.strip:
+            filled = [*filter(any, map(tuple, map(map, repeat(str.strip), records)))]
+        else:
+            filled = [tuple(cells) for cells in records if any(map(str.strip, cells))]
+        if self.unescape:
+            filled = [tuple(map(unescape_formula, cells)) for cells in filled]
+        return self.header.rows(filled)

@@ -1,6 +1,7 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from batchmeta.exceptions import InputError
@@ -138,10 +139,13 @@ class Header:
             if not heading and (complete or index >= row.extent)
         ]
 
+    def rows(self, records: Sequence[Sequence[Any]]) -> list[TableRow]:
+        if set(map(len, records)) == {self._plain_width}:
+            return list(map(TableRow, map(zip, repeat(tuple(self._keys)), records)))
+        return list(map(self.row, records))
+
     def row(self, cells: Sequence[Any]) -> TableRow:
         """Raise ValueError if the cells do not fit."""
-        if len(cells) == self._plain_width:
-            return TableRow(zip(self._keys, cells))  # noqa: B905 (a keyword costs a third more)
         if len(cells) not in self._widths:
             named = f"the header on line {self.line}" if self.line else "columns="
             raise ValueError(f"expected {self._widths[0]} cells like {named}, found {len(cells)}")

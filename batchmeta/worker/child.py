@@ -16,6 +16,7 @@ from batchmeta import logs
 from batchmeta.worker.options import WorkerOptions
 
 PULSE_SECONDS = 0.25
+YOUNG_OBJECTS = 20_000
 HURRY = signal.SIGUSR1
 
 
@@ -44,6 +45,8 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     signal.signal(HURRY, lambda *_: worker.stop(grace=0))
     # What is loaded by now stays, and the collector would walk it every few thousand objects.
     gc.freeze()
+    # A chunk's items live until it commits, so to collect within one only promotes them.
+    gc.set_threshold(YOUNG_OBJECTS)
     vitals.working = True
     if worker.run():
         return

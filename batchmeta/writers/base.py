@@ -17,6 +17,9 @@ class ValidatingWriter(Protocol):
         It writes nothing, and it checks that foreign keys exist.
         """
 
+    def duplicates(self, validated: list[Any]) -> set[int]:
+        """Return the places of those whose key is taken, by a stored row or by an earlier one."""
+
     def __call__(self, items: list[Any], /) -> object: ...
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import repeat
 from operator import itemgetter
 from types import NoneType, SimpleNamespace
 from typing import Any
@@ -58,9 +59,10 @@ def _values(field: Field, rows: list[dict[str, Any]], add: bool) -> list[Any]:
     name, default = field.attname, field.get_default
     with suppress(KeyError):
         return list(map(itemgetter(name), rows))
-    if not callable(field.default) and type(field).get_default is models.Field.get_default:
+    computed = field.has_default() and callable(field.default)
+    if not computed and type(field).get_default is models.Field.get_default:
         constant = default()
-        return [row.get(name, constant) for row in rows]
+        return list(map(dict.get, rows, repeat(name), repeat(constant)))
     return [row[name] if name in row else default() for row in rows]
 
 

@@ -44,6 +44,27 @@ def check_existence(target: Target, rows: dict[int, Row]) -> dict[int, Validatio
     return {index: ValidationError(by_field) for index, by_field in errors.items()}
 
 
+def duplicates(target: Target, rows: list[Row]) -> set[int]:
+    """Return the places of the rows that a plain insert of one after another would refuse."""
+    if target.on_conflict or target.updates:
+        return set()
+    columns = []
+    for fields in map(tuple, target.unique_sets()):
+        keys = [row.key(fields) for row in rows]
+        known = {key for key in keys if key and Reference not in map(type, key)}
+        if known:
+            columns.append((keys, known, set(find(target.objects, fields, known, fields[0]))))
+    refused = set()
+    for index in range(len(rows)):
+        if any(keys[index] in taken for keys, _, taken in columns):
+            refused.add(index)
+            continue
+        for keys, known, taken in columns:
+            if (key := keys[index]) and key in known:
+                taken.add(key)
+    return refused
+
+
 def parents_first(target: Target, rows: list[Row]) -> Iterator[list[Row]]:
     """Yield the rows a generation at a time. Each must be written before the next is asked for."""
     own = _own_keys(target)

@@ -13,7 +13,7 @@ from django.db import connections, models, transaction
 from batchmeta.exceptions import OutputError
 from batchmeta.spreadsheet import TableRow
 from batchmeta.writers.model import orm, postgresql
-from batchmeta.writers.model.existence import check_existence, parents_first
+from batchmeta.writers.model.existence import check_existence, duplicates, parents_first
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import related_field
 from batchmeta.writers.model.rows import Row, one_per_key
@@ -66,6 +66,9 @@ class ModelWriter:
         for index, error in check_existence(self._target, rows).items():
             results[index] = error
         return results
+
+    def duplicates(self, validated: list[Any]) -> set[int]:
+        return duplicates(self._target, validated)
 
     def __call__(self, items: list[Any], /) -> None:
         rows = items
