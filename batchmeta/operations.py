@@ -156,7 +156,8 @@ def recover(execution_id: int, *, force: bool = False) -> Execution:
 def outcomes(execution_id: int, repository: JobRepository | None = None) -> list[StepOutcome]:
     """Return what each step of the instance had come to by the end of an execution."""
     repository = repository or get_repository()
-    executions = repository.executions(instance_id=_execution(execution_id, repository).instance.id)
+    if not (executions := repository.history_for(execution_id, None)):
+        raise _not_found(execution_id)
     history = History(legible(each for each in executions if each.id <= execution_id))
     return [
         StepOutcome.of(step.name, step.rows, repository, step.parts) for step in history.steps()
@@ -192,10 +193,14 @@ def prune(
     return Pruned(sum(b.instances for b in batches), sum(b.lineages for b in batches))
 
 
-def _execution(execution_id: int, repository: JobRepository | None = None) -> Execution:
-    if execution := (repository or get_repository()).execution(execution_id):
+def _execution(execution_id: int) -> Execution:
+    if execution := get_repository().execution(execution_id):
         return execution
-    raise NotFound(f"There is no execution {execution_id}.")
+    raise _not_found(execution_id)
+
+
+def _not_found(execution_id: int) -> NotFound:
+    return NotFound(f"There is no execution {execution_id}.")
 
 
 def _attempt(execution: Execution) -> Job | None:

@@ -1,29 +1,16 @@
-"""Times every admin page on 1,000,000 queue rows and 100,000 executions.
+"""Times every admin page on 1,000,000 queue rows and 100,000 executions."""
 
-    python -m benchmarks.pages
-
-It starts a PostgreSQL of its own, and exits with 1 if a page takes 300 ms or more, or if its
-number of queries changes with the number of rows that it shows.
-"""
-
-import argparse
 import logging
-import os
 import statistics
 import sys
-import tempfile
 import time
 from datetime import timedelta
 from unittest.mock import patch
 
-import django
-
 from batchmeta import Cron, batch_job, job, partition
 from benchmarks import report
-from tests.support.postgres import Postgres
 
 LIMIT_MS = 300
-PARTITIONS = 1000
 
 
 def define_jobs():
@@ -50,9 +37,9 @@ def shard(run, number: int):
     run.chunks("copy", reader=range(10), writer=len)
 
 
-@batch_job(queue="wide")
-def partitioned(run):
-    run.partitions("load", shard, [{"number": number} for number in range(PARTITIONS)])
+@batch_job(queue="wide", repeatable=True)
+def partitioned(run, partitions: int):
+    run.partitions("load", shard, [{"number": number} for number in range(partitions)])
 
 
 def work(jobs):
@@ -65,12 +52,12 @@ def work(jobs):
         Attempt(claimed).run()
 
 
-def partitioned_pages(narrow):
-    """Take a job with the most partitions there can be to its last one, and then to its end."""
-    parent = partitioned.enqueue()
-    work(PARTITIONS)
+def partitioned_pages(narrow, partitions):
+    """Take a job with many partitions to its last one, and then to its end."""
+    parent = partitioned.enqueue(partitions=partitions)
+    work(partitions)
     parent.refresh_from_db()
-    page, wide = f"jobexecution/{parent.execution_id}/change/", f"{PARTITIONS:,} partitions"
+    page, wide = f"jobexecution/{parent.execution_id}/change/", f"{partitions:,} partitions"
     yield f"overview, {wide} running", "overview/", None
     yield f"execution, {wide}, running", page, None
     work(2)
@@ -82,7 +69,7 @@ def partitioned_pages(narrow):
     yield "job, a partition", f"job/{parent.partitions.last().pk}/change/", None
 
 
-def pages():
+def pages(partitions):
     """Yield each page's label and path, and a path of its kind that shows fewer rows."""
     from django.utils import timezone
 
@@ -92,7 +79,8 @@ def pages():
         return Job.objects.filter(**conditions).latest("pk")
 
     def execution(status):
-        return JobExecution.objects.filter(status=status, pk__lte=100_000).latest("pk")
+        seeded = JobExecution.objects.exclude(job_instance__job_name=partitioned.name)
+        return seeded.filter(status=status).latest("pk")
 
     older = f"until={timezone.now() - timedelta(days=20):%Y-%m-%dT%H:%M}"
     lists = {
@@ -129,7 +117,7 @@ def pages():
     yield "job, retried", f"job/{newest(attempt_number=2, execution=None).pk}/change/", None
     yield "job, last in line", f"job/{newest(status='QUEUED', gate='OPEN').pk}/change/", None
     yield "job, behind a key", f"job/{newest(status='QUEUED', gate='BLOCKED').pk}/change/", None
-    yield from partitioned_pages(page(narrow.pk))
+    yield from partitioned_pages(page(narrow.pk), partitions)
 
 
 def fetch(client, path):
@@ -152,7 +140,7 @@ def fetch(client, path):
     return elapsed * 1000, len(queries)
 
 
-def measure(runs):
+def measure(runs, partitions):
     from django.contrib.auth.models import User
     from django.test import Client
 
@@ -165,7 +153,7 @@ def measure(runs):
         User.objects.get_or_create(username="x", is_staff=True, is_superuser=True)[0]
     )
     rows, misses = [], 0
-    for label, path, smaller in pages():
+    for label, path, smaller in pages(partitions):
         fetch(client, path)  # The first compiles templates.
         times, counts = zip(*(fetch(client, path) for _ in range(runs)), strict=True)
         queries = max(counts)
@@ -178,26 +166,3 @@ def measure(runs):
     header = ["Page", "Median ms", "Worst ms", "Queries", "With fewer rows", f"Under {LIMIT_MS} ms"]
     report.table(header, rows)
     return misses
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--runs", type=int, default=5, help="Timed requests for each page.")
-    runs = parser.parse_args().runs
-    with Postgres() as server, tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="project.settings", DATABASE_URL=server.url, VAR_DIR=scratch
-        )
-        django.setup()
-        from django.core.management import call_command
-
-        from benchmarks.seed import seed
-
-        print("Seeding, which takes about a minute…", file=sys.stderr)
-        call_command("migrate", verbosity=0)
-        seed()
-        return 1 if measure(runs) else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

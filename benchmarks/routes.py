@@ -1,30 +1,20 @@
-"""Time the API's lists on a million jobs: `python -m benchmarks.routes`.
+"""Times the API's lists. Each is charged the slower of its first two pages."""
 
-Starts its own PostgreSQL, and exits with 1 if a route's median is over the limit. A time covers
-the whole request inside Django, authentication and rendering included, but no network. A list
-is charged the slower of its first two pages.
-"""
-
-import argparse
 import logging
 import os
 import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
-import django
-
-from benchmarks.pages import PARTITIONS, partitioned, work
+from benchmarks.pages import partitioned, work
 from benchmarks.report import table, verdict
-from tests.support.postgres import Postgres
 
 LIMIT_MS = 100
 
 
-def routes():
+def routes(partitions):
     from batchmeta.models import Job, SkippedItem
 
     def ago(days):
@@ -66,13 +56,13 @@ def routes():
     yield from (f"jobs/{job_id}/", f"jobs/{job_id}/attempts/", f"steps/{step}/skips/")
     yield from ("executions/21/outcomes/", "definitions/", "queues/", "workers/", "schedules/")
     yield "metrics/"
-    yield from partitioned_routes()
+    yield from partitioned_routes(partitions)
 
 
-def partitioned_routes():
-    """Run a job with the most partitions there can be. It is then on each list's first page."""
-    parent = partitioned.enqueue()
-    work(PARTITIONS + 2)
+def partitioned_routes(partitions):
+    """Run a job with many partitions. It is then on each list's first page."""
+    parent = partitioned.enqueue(partitions=partitions)
+    work(partitions + 2)
     parent.refresh_from_db()
     execution = parent.execution
     yield from ("jobs/", f"jobs/{parent.job_id}/", f"jobs/{parent.job_id}/partitions/")
@@ -101,7 +91,7 @@ def measure(client, url, repeats):
     return statistics.median(times), queries, page
 
 
-def report(repeats):
+def report(repeats, partitions):
     from django.contrib.auth.models import User
     from django.test import Client
     from rest_framework.authtoken.models import Token
@@ -110,7 +100,7 @@ def report(repeats):
     client = Client(headers={"Authorization": f"Token {token.key}", "Host": "localhost"})
     logging.disable(logging.ERROR)  # Some partitions fail on purpose.
     found = defaultdict(list)
-    for route in routes():
+    for route in routes(partitions):
         ms, queries, page = measure(client, f"/api/v1/{route}", repeats)
         if page.get("next"):
             ms = max(ms, measure(client, page["next"], repeats)[0])
@@ -125,26 +115,3 @@ def report(repeats):
     header = ["Route", "Requests", "Median", "Slowest", "Which", "Most queries"]
     table([*header, f"Under {LIMIT_MS} ms"], rows)
     return int(any(max(requests)[0] >= LIMIT_MS for requests in found.values()))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5)
-    repeats = parser.parse_args().repeats
-    with Postgres() as server, tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="project.settings", DATABASE_URL=server.url, VAR_DIR=scratch
-        )
-        django.setup()
-        from django.core.management import call_command
-
-        from benchmarks.seed import seed
-
-        call_command("migrate", verbosity=0)
-        print("Seeding 1,000,000 jobs and 100,000 executions…", file=sys.stderr)
-        seed()
-        return report(repeats)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -100,7 +100,7 @@ class OrmRepository(OrmQueries, JobRepository):
             )
             for parameter in identity.parameters
         )
-        return rows.to_execution(row)
+        return rows.to_execution(row, [])
 
     def start_step(
         self, execution_id: int, name: str, *, context: str, job_context: str

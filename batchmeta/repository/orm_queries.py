@@ -67,17 +67,16 @@ class OrmQueries:
             found = found.filter(status__in=statuses)
         for key, value in (parameters or {}).items():
             found = found.filter(parameters__parameter_name=key, parameters__parameter_value=value)
-        return [rows.to_execution(row) for row in rows.with_details(found).order_by("-pk")[:limit]]
+        return rows.executions(found.order_by("-pk")[:limit])
 
     def execution(self, execution_id: int) -> Execution | None:
-        row = rows.with_details(JobExecution.objects.filter(pk=execution_id)).first()
-        return rows.to_execution(row) if row else None
+        return next(iter(rows.executions(JobExecution.objects.filter(pk=execution_id))), None)
 
     def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
         # Or each of a thousand partitions would read the steps of all.
         own = Q(step_name=partition) | Q(step_name__startswith=f"{partition}:")
         found = JobExecution.objects.filter(job_instance__executions=execution_id).order_by("-pk")
-        return list(map(rows.to_execution, rows.with_details(found, own if partition else Q())))
+        return rows.executions(found, own if partition else Q())
 
     def step(self, step_id: int) -> StepRecord | None:
         row = StepExecution.objects.select_related("context").filter(pk=step_id).first()

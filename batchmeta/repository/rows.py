@@ -1,10 +1,11 @@
 """History's model instances as records."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, cast
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from batchmeta import models
 from batchmeta.repository import contexts
@@ -19,24 +20,34 @@ from batchmeta.repository.records import (
     StepRecord,
 )
 
+STEP_COLUMNS = (
+    *("pk", "version", "job_execution_id", "step_name", "status", "exit_code", "exit_message"),
+    *("create_time", "start_time", "end_time", "last_updated", *COUNTERS),
+    *("context__short_context", "context__serialized_context"),
+)
+
 
 def to_instance(row: models.JobInstance) -> Instance:
     return Instance(row.pk, row.job_name, row.job_key)
 
 
-def with_details(rows: QuerySet[models.JobExecution], *which: Q) -> QuerySet[models.JobExecution]:
-    """Load all that `to_execution` needs, in three queries. `which` narrows the steps."""
-    steps = models.StepExecution.objects.filter(*which).select_related("context").order_by("pk")
-    return rows.select_related("job_instance", "context").prefetch_related(
-        Prefetch("steps", steps), "parameters"
-    )
+def executions(found: QuerySet[models.JobExecution], *which: Q) -> list[Execution]:
+    """Load executions whole, in three queries. `which` narrows their steps."""
+    rows = list(found.select_related("job_instance", "context").prefetch_related("parameters"))
+    steps = defaultdict(list)
+    stored = models.StepExecution.objects.filter(*which, job_execution__in=rows).order_by("pk")
+    # Not as instances, which for a thousand partitions would take most of a page's time.
+    for step in stored.values_list(*STEP_COLUMNS, named=True):
+        text = step.context__serialized_context or step.context__short_context or ""
+        steps[step.job_execution_id].append(to_step(step, text))
+    return [to_execution(row, steps[row.pk]) for row in rows]
 
 
-def to_execution(row: models.JobExecution) -> Execution:
+def to_execution(row: models.JobExecution, steps: list[StepRecord]) -> Execution:
     return Execution(
         instance=to_instance(row.job_instance),
         parameters=tuple(sorted(map(to_parameter, row.parameters.all()), key=lambda p: p.name)),
-        steps=[to_step(step) for step in row.steps.all()],
+        steps=steps,
         **lifetime(row),
     )
 
@@ -46,13 +57,13 @@ def to_parameter(row: models.JobParameter) -> Parameter:
     return Parameter(row.parameter_name, row.parameter_type, value, row.identifying == "Y")
 
 
-def to_step(row: models.StepExecution) -> StepRecord:
+def to_step(row: Any, context: str | None = None) -> StepRecord:
     counts: dict[str, Any] = {counter: getattr(row, counter) or 0 for counter in COUNTERS}
     return StepRecord(
         execution_id=row.job_execution_id,
         name=row.step_name,
         **counts,
-        **lifetime(row),
+        **lifetime(row, context),
     )
 
 
@@ -74,8 +85,10 @@ def to_skipped(row: models.SkippedItem) -> Skipped:
     )
 
 
-def lifetime(row: models.JobExecution | models.StepExecution) -> dict[str, Any]:
+def lifetime(row: Any, context: str | None = None) -> dict[str, Any]:
     # Spring's schema lets nearly everything be null, and a context row be missing.
+    if context is None:
+        context = row.context.text if hasattr(row, "context") else ""
     return {
         "id": row.pk,
         "version": row.version or 0,
@@ -86,5 +99,5 @@ def lifetime(row: models.JobExecution | models.StepExecution) -> dict[str, Any]:
         "start_time": row.start_time,
         "end_time": row.end_time,
         "last_updated": row.last_updated,
-        "stored_context": row.context.text if hasattr(row, "context") else "",
+        "stored_context": context,
     }

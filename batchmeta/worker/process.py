@@ -27,6 +27,7 @@ from batchmeta.worker.pool import Pool
 
 AHEAD_SECONDS = 0.1
 MAX_AHEAD = 1000
+WORTH_A_CLAIM = 16
 STALE_SECONDS = 0.25
 
 
@@ -157,7 +158,8 @@ class WorkerProcess:
             self._returns.popleft()
         ahead = len(self._returns) if len(self._returns) > self._pool.size else 0
         room = min(self._pool.size + ahead - len(self._pool.attempts), claims.MAX_CLAIM)
-        if not self._ready or room <= ahead // 2:
+        # While every thread has a job, wait for room that is worth a statement.
+        if not self._ready or room < max(ahead // 2, min(ahead, WORTH_A_CLAIM), 1):
             return False
 
         jobs = self._claimer.claim(self._ready, room)

@@ -12,19 +12,19 @@ django.setup()
 call_command("migrate", verbosity=0)
 
 
-def pages(repeats):
+def pages(repeats, partitions=1000):
     from benchmarks.pages import measure
 
-    return _printed(measure, repeats)
+    return _printed(measure, repeats, partitions)
 
 
-def routes(repeats):
+def routes(repeats, partitions=1000):
     from benchmarks.routes import report
 
-    return _printed(report, repeats)
+    return _printed(report, repeats, partitions)
 
 
-def _printed(function, repeats):
+def _printed(function, *arguments):
     with redirect_stdout(io.StringIO()) as output:
-        missed = function(repeats)
+        missed = function(*arguments)
     return output.getvalue(), bool(missed)

@@ -74,7 +74,7 @@ def exercise(lab, database, plans):
 
     for work, verb in {"Admin pages": "pages", "API routes": "routes"}.items():
         with plans.of(work):
-            database.call(verb, 1, driver="web")
+            database.call(verb, 1, 20, driver="web")
     with plans.of("public"):
         names = call("public")
     public = plans.found.pop("public")
