@@ -14,7 +14,7 @@ from batchmeta.exceptions import JobCancelled, JobInterrupted
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.queue import claims, wake
-from batchmeta.queue.finish import Cause, Ending, complete_many
+from batchmeta.queue.finish import Cause, Ending
 from batchmeta.statuses import JobStatus
 from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.chores import Chores
@@ -24,6 +24,7 @@ from batchmeta.worker.keeper import Keeper, new_worker_id
 from batchmeta.worker.listener import listening
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.pool import Pool
+from batchmeta.worker.recorder import Recorder
 
 AHEAD_SECONDS = 0.1
 MAX_AHEAD = 1000
@@ -53,8 +54,7 @@ class WorkerProcess:
         self._chores = Chores(self.id, options.queues, options.threads)
         self._claimer = claims.Claimer(self.id, registry.runnable())
         self._ready: set[str] = set()
-        self._completed: list[Attempt] = []
-        self._record_by = math.inf
+        self._recorder = Recorder(self._keeper.release)
         self._returns: deque[float] = deque(maxlen=MAX_AHEAD)
         self._claimed_at = 0.0
         self._loner: Attempt | None = None
@@ -85,6 +85,7 @@ class WorkerProcess:
                     time.sleep(next(backoff))
                     wait = self._chores.next_round = 0
                 self._read_inbox(wait)
+        self._recorder.close()
         with suppress(Exception):
             self._chores.sign_off()
         logger.info("Worker %s has stopped", self.id)
@@ -93,8 +94,10 @@ class WorkerProcess:
     def _turn(self) -> float | None:
         """Do what can be done now. Return how long to wait for news, or None to leave."""
         # While jobs are waiting to start, more completions are about to follow.
-        if not self._pool.has_unstarted or self._stop_by or time.monotonic() >= self._record_by:
-            self._record_completions()
+        if self._stop_by or not (self._pool.has_unstarted or self._ready):
+            self._recorder.record()
+        elif not self._pool.has_unstarted or time.monotonic() >= self._recorder.due_at:
+            self._recorder.record_soon()
         if self._stop_by is not None:
             return self._wind_down(self._stop_by)
         if self._pool.has_unstarted and time.monotonic() > self._claimed_at + STALE_SECONDS:
@@ -108,7 +111,7 @@ class WorkerProcess:
         claimed = self._run_loner() if self._loner else self._claim()
         if self._options.burst and idle and not claimed:
             return None if last_look and self._chores.next_round else 0
-        wait = min(self._chores.next_round, self._record_by) - time.monotonic()
+        wait = min(self._chores.next_round, self._recorder.due_at) - time.monotonic()
         return min(wait, STALE_SECONDS) if self._pool.has_unstarted else wait
 
     def _read_inbox(self, wait: float) -> None:
@@ -122,8 +125,7 @@ class WorkerProcess:
             self._forget(message)
             self._returns.append(time.monotonic())
             if message.unrecorded:
-                self._completed.append(message)
-                self._record_by = min(self._record_by, time.monotonic() + AHEAD_SECONDS)
+                self._recorder.add(message)
             else:
                 self._keeper.release(message)
             # It may have freed a key or left a next attempt, and not every database notifies.
@@ -144,13 +146,6 @@ class WorkerProcess:
         self._pool.attempts.discard(attempt)
         if attempt is self._loner:
             self._loner = None
-
-    def _record_completions(self) -> None:
-        if self._completed:
-            complete_many([attempt.job for attempt in self._completed])
-            while self._completed:
-                self._keeper.release(self._completed.pop())
-            self._record_by = math.inf
 
     def _claim(self) -> bool:
         """Fill the free threads, and claim ahead as many as ended in the last moment."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import islice
 from types import NoneType
 from typing import Any
 from uuid import UUID
@@ -18,6 +19,7 @@ from batchmeta.writers.model.target import Field, Target
 STAGE = "pg_temp.batchmeta_stage"
 # Below this, a temporary table costs more than it saves, and each holds locks until the commit.
 MIN_STAGED_ROWS = 16
+ROWS_PER_PIECE = 250
 
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
 ESCAPED = re.compile(r"[\\\x00-\x1f]")
@@ -102,7 +104,10 @@ def _copy(target: Target, table: str, columns: dict[Field, list[Any]]) -> None:
         printable = [_printable(column) for column in columns.values()]
         if all(printable):
             line = "\t".join(["%s"] * len(columns)) + "\n"
-            copy.write("".join(map(line.__mod__, zip(*filter(None, printable), strict=True))))
+            lines = map(line.__mod__, zip(*filter(None, printable), strict=True))
+            # In pieces, so that the server parses one while the next is being printed.
+            while piece := "".join(islice(lines, ROWS_PER_PIECE)):
+                copy.write(piece)
         else:
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)

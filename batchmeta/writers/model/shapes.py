@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -65,23 +66,26 @@ class Shape:
         """Return a `Row` or a ValidationError for each item."""
         errors: dict[int, dict[str, ValidationError]] = defaultdict(dict)
         unset: dict[int, list[Field]] = defaultdict(list)
-        values: list[dict[str, Any]] = [{} for _ in items]
+        columns = {}
         for field, get, clean in self._columns:
-            name, column = field.attname, list(map(get, items))
+            column = list(map(get, items))
             if (screened := screen(field, self._formats, column)) is not None:
-                for each, value in zip(values, screened, strict=True):
-                    each[name] = value
+                columns[field.attname] = screened
                 continue
+            columns[field.attname] = column
             for index, value in enumerate(column):
                 try:
-                    if (value := clean(value)) is UNSET:
-                        unset[index].append(field)
-                    else:
-                        values[index][name] = value
+                    column[index] = clean(value)
                 except ValidationError as error:
                     errors[index][field.name] = error
-        results: list[Any] = [Row(each, self._updates, self._lacks) for each in values]
+                if column[index] is UNSET:
+                    unset[index].append(field)
+        records = zip(*columns.values(), strict=True) if columns else [()] * len(items)
+        values = map(dict, map(zip, repeat(tuple(columns)), records))
+        results: list[Any] = list(map(Row, values, repeat(self._updates), repeat(self._lacks)))
         for index, fields in unset.items():
+            for field in fields:
+                del results[index].values[field.attname]
             given = (field for field, _, _ in self._columns if field not in fields)
             results[index].updates = self._target.updated_by(given)
         for index in range(len(items)) if self._missing else list(errors):
