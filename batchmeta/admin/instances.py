@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from batchmeta.admin import search, standings
@@ -26,7 +26,10 @@ class InstanceAdmin(ListPages):
         return super().get_queryset(request).prefetch_related(prefetch)
 
     def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
-        return queryset.filter(pk__in=_latest_executions().filter(condition).values("job_instance"))
+        # Bounded, or the list and its count would each walk past every newer instance.
+        newest = JobExecution.objects.filter(condition).aggregate(id=Max("job_instance", default=0))
+        latest = _latest_executions().filter(condition).values("job_instance")
+        return queryset.filter(pk__in=latest, pk__lte=newest["id"])
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
         executions = JobExecution.objects.filter(pk__in=search.executions_with_parameter(term))

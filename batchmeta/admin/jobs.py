@@ -12,8 +12,10 @@ from batchmeta.admin import audit, filters, search, verbs
 from batchmeta.admin.lists import titled
 from batchmeta.models import Job, JobExecution, StepExecution
 from batchmeta.queue import activity, waiting
+from batchmeta.queue.search import SORTED, few
 from batchmeta.statuses import LIVE, JobStatus
 from batchmeta.templatetags import batchmeta_admin as show
+from batchmeta.text import UNSTORABLE
 
 ATTEMPTS_SHOWN = 100
 
@@ -44,6 +46,11 @@ class JobAdmin(verbs.OperablePages):
             # By due time. No index has that order, so the planner starts from the few unfinished
             # jobs, and does not walk through all of history in search of them.
             return [Coalesce("not_before", "queued_at").desc(), "-pk"]
+        name, status = request.GET.get("name"), request.GET.get("status")
+        # The planner cannot know that a name seldom has a status, and would walk likewise.
+        both = name and status and not UNSTORABLE.search(name + status)
+        if both and few({"type": name, "status": status}):
+            return list(SORTED)
         return ["-queued_at", "-pk"]
 
     def identified_by(self, text: str) -> Q:

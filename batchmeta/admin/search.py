@@ -33,14 +33,14 @@ def keys(found: Iterable[QuerySet[Any]]) -> set[int]:
     return {pk for rows in found for pk in rows.values_list("pk", flat=True)[:MOST_LISTED]}
 
 
-def executions_with_parameter(term: str) -> QuerySet[Any] | Slice:
+def executions_with_parameter(term: str, most: int = MOST_SEARCHED) -> QuerySet[Any] | Slice:
     """The ids of executions that have `name=value`, or of the newest with the term in a value."""
     ids = JobParameter.objects.values("job_execution")
     if match := ASSIGNMENT.fullmatch(term):
         return ids.filter(parameter_name=match[1], parameter_value=match[2])
     # The cast sheds the collation that keeps MySQL's column from ignoring case.
     found = ids.alias(text=Cast("parameter_value", TextField())).filter(text__icontains=term)
-    return Slice(found.order_by("-job_execution")[:MOST_SEARCHED])
+    return Slice(found.order_by("-job_execution")[:most])
 
 
 def jobs_with_parameter(jobs: QuerySet[Job], term: str) -> QuerySet[Job]:

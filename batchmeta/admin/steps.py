@@ -25,11 +25,12 @@ class StepAdmin(ListPages):
     name_path, time_path = "job_execution__job_instance__job_name", "job_execution__create_time"
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
+        executions = search.executions_with_parameter(term, most=5 * search.MOST_LISTED)
         return [
             queryset.filter(pk=search.as_id(term)),
             queryset.filter(job_execution=search.as_id(term)),
             queryset.filter(step_name=term),
-            queryset.filter(job_execution__in=search.executions_with_parameter(term)),
+            queryset.filter(job_execution__in=executions),
         ]
 
     def page(self, request: HttpRequest, row: StepExecution) -> HttpResponse:

@@ -9,8 +9,9 @@ from rest_framework.pagination import BasePagination
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from batchmeta.api import limits, search
+from batchmeta.api import limits
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.queue import search
 
 
 class Whole(BasePagination):

@@ -3,8 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from batchmeta import testing
-from batchmeta.api import search
 from batchmeta.models import JobExecution, JobExecutionContext, StepExecution, StepExecutionContext
+from batchmeta.queue import search
 from tests.api.conftest import ok, problem
 from tests.support.queue import expire
 

@@ -4,8 +4,8 @@ from uuid import uuid4
 import pytest
 
 from batchmeta import job, testing
-from batchmeta.api import search
 from batchmeta.models import Job, clock
+from batchmeta.queue import search
 from tests.api.conftest import ROOT, ok, problem
 from tests.support.queue import claim, run
 

@@ -27,6 +27,8 @@ INDEXES = (
 )
 # SQLite compares times as text, and its clock writes fewer digits than Django: none are equal.
 INSTANT = timedelta(microseconds=1)
+# Newest first, in a form that no index has, so that the planner starts from the few.
+SORTED = (Coalesce("queued_at", "queued_at").desc(), "-pk")
 
 Position = tuple[datetime, int]
 
@@ -36,11 +38,8 @@ def page(
 ) -> tuple[list[Job], Position | None]:
     """Return jobs that have passed `filters`, and the position after which there may be more."""
     matching, edge = matching.filter(_behind(*after)) if after else matching, None
-    if (few := _few(filters)) is not None:
-        # An order that no index has, so that the planner starts from the few.
-        ordered = matching.filter(pk__in=few).order_by(
-            Coalesce("queued_at", "queued_at").desc(), "-pk"
-        )
+    if (selected := few(filters)) is not None:
+        ordered = matching.filter(pk__in=selected).order_by(*SORTED)
     else:
         if edge := _edge(filters, after):
             matching = matching.filter(queued_at__gt=edge - INSTANT)
@@ -56,7 +55,8 @@ def _behind(queued_at: datetime, id: int) -> Q:
     return Q(earlier | Q(pk__lt=id), queued_at__lt=queued_at + INSTANT)
 
 
-def _few(filters: Mapping[str, Any]) -> Slice | None:
+def few(filters: Mapping[str, Any]) -> Slice | None:
+    """Return the ids that an index selects by these columns, if they are few enough to sort."""
     for columns in INDEXES:
         if columns[0] in filters:
             given = {column: filters[column] for column in columns if column in filters}
