@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import itemgetter
 
 from django.db import IntegrityError
@@ -33,10 +33,13 @@ def _promote(key: str, ids: list[int]) -> int:
     held = key and list(Job.objects.holding(key).select_for_update().values_list("pk"))
     delayed = Job.objects.at_gate(Gate.DELAYED).filter(pk__in=ids)
     queues = dict(delayed.select_for_update(skip_locked=True).values_list("pk", "queue"))
+    if key:
+        # None may overtake an earlier one that another worker is promoting.
+        queues = {pk: queues[pk] for pk in takewhile(queues.__contains__, ids)}
     Job.objects.filter(pk__in=queues).update(gate=Gate.BLOCKED if key else Gate.OPEN)
     if not key:
         wake(*queues.values())
-    elif not held:
+    elif queues and not held:
         pass_key(key)
     return len(queues)
 

@@ -75,7 +75,8 @@ class OrmQueries:
     def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
         # Or each of a thousand partitions would read the steps of all.
         own = Q(step_name=partition) | Q(step_name__startswith=f"{partition}:")
-        found = JobExecution.objects.filter(job_instance__executions=execution_id).order_by("-pk")
+        instance = JobExecution.objects.filter(pk=execution_id).values("job_instance")
+        found = JobExecution.objects.filter(job_instance__in=instance).order_by("-pk")
         return rows.executions(found, own if partition else Q())
 
     def step(self, step_id: int) -> StepRecord | None:

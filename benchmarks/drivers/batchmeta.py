@@ -25,6 +25,11 @@ def enqueue(count):
     return timed(lambda: [jobs.noop.enqueue(number=n) for n in range(count)])
 
 
+def enqueue_prepared(count):
+    connection.settings_dict["OPTIONS"] |= {"server_side_binding": True, "prepare_threshold": 5}
+    return enqueue(count)
+
+
 def ping(count):
     for sent in paced(count):
         jobs.ping.enqueue(sent=sent)

@@ -11,11 +11,14 @@ def trial(lab, contender):
     single, bulk = lab.scaled(2000), lab.scaled(20_000)
     with lab.database(contender) as database:
         database.settle()
+        # pgqueuer's statements always are prepared.
+        prepared = "enqueue_prepared" if contender is BATCHMETA else "enqueue"
         rates = {
             "One at a time, each committed": single / database.call("enqueue", single),
+            "The same, with prepared statements": single / database.call(prepared, single),
             "In bulk": bulk / database.call("fill", "noop", bulk),
         }
-        check("Jobs", database.value(f"SELECT count(*) FROM {contender.table}"), single + bulk)
+        check("Jobs", database.value(f"SELECT count(*) FROM {contender.table}"), 2 * single + bulk)
     return rates
 
 

@@ -1,7 +1,7 @@
 """A site that chooses otherwise wherever Django lets it.
 
-It has its own user model, no USE_TZ, ATOMIC_REQUESTS, a connection pool, and DRF defaults that
-would open or break the API.
+It has its own user model, no USE_TZ, ATOMIC_REQUESTS, a connection pool, prepared statements, and
+DRF defaults that would open or break the API.
 """
 
 from tests.settings import *  # noqa: F403
@@ -14,7 +14,11 @@ USE_TZ = False
 TIME_ZONE = "Asia/Kolkata"
 DATABASES["default"]["ATOMIC_REQUESTS"] = True
 if "postgresql" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["OPTIONS"] = {"pool": {"min_size": 1, "max_size": 25}}
+    DATABASES["default"]["OPTIONS"] = {
+        "pool": {"min_size": 1, "max_size": 25},
+        "server_side_binding": True,
+        "prepare_threshold": 5,
+    }
     # Some tests cut every connection, those that lie in the pool too.
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 

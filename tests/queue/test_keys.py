@@ -113,6 +113,7 @@ def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
 @pytest.mark.server
 @pytest.mark.django_db(transaction=True)
 def test_two_workers_that_promote_at_once_make_one_holder():
+    later = keyed.using(priority=1, run_after=3600).enqueue(number=2)
     first = keyed.enqueue(number=1)
     promoted, commit = threading.Event(), threading.Event()
 
@@ -125,9 +126,20 @@ def test_two_workers_that_promote_at_once_make_one_holder():
     with elsewhere() as one, elsewhere() as other:
         one(promote_slowly)
         promoted.wait(30)
-        keyed.using(priority=1).enqueue(number=2)
+        Job.objects.filter(pk=later.pk).update(not_before=first.not_before)
         racing = other(gates.promote_due)
         wait_until(lambda: someone_is_blocked() or racing.done())
         commit.set()
     assert claim() == [first]
     assert Job.objects.filter(gate="BLOCKED").count() == 1
+
+
+@pytest.mark.server
+@pytest.mark.django_db(transaction=True)
+def test_none_overtakes_a_job_that_another_worker_is_promoting():
+    first, _ = keyed.enqueue_many([{"number": 1}, {"number": 2}])
+    with transaction.atomic(), elsewhere() as other:
+        Job.objects.lock_by_id(first.pk)
+        assert other(gates.promote_due).result() == 0
+    assert gates.promote_due() == 2
+    assert claim() == [first]
