@@ -1,6 +1,7 @@
 """What a repository hands out: snapshots, with no link back to the store."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -87,12 +88,16 @@ class Lifetime:
     @property
     def context(self) -> dict[str, Any]:
         """What job code put in the context. Raises `InvalidContext` if it cannot be decoded."""
-        return contexts.split(self.stored_context)[0]
+        return deepcopy(self._decoded[0])
+
+    @property
+    def checkpoint(self) -> dict[str, Any]:
+        """What the engine put there. It is shared, so do not change it."""
+        return self._decoded[1]
 
     @cached_property
-    def checkpoint(self) -> dict[str, Any]:
-        """What the engine put there. It is decoded once, so do not change it."""
-        return contexts.split(self.stored_context)[1]
+    def _decoded(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return contexts.split(self.stored_context)
 
     @property
     def is_running(self) -> bool:

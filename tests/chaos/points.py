@@ -31,11 +31,13 @@ WORK_REPLY = "to a job's COMMIT"
 BOOKKEEPING_REPLY = "to the queue's COMMIT"
 CLOCK = "clock"
 
+exempt = False
+
 
 def reach(point):
     """If the driver waits for this point, stay until released. Return the driver's message."""
     directory = os.environ.get(DIRECTORY)
-    if not (directory and Path(directory, point).exists()):
+    if exempt or not (directory and Path(directory, point).exists()):
         return None
     record = logging.makeLogRecord({})
     JobFilter().filter(record)

@@ -21,6 +21,8 @@ def main(url, directory, supervised, fenced):
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     os.environ[points.DIRECTORY] = str(directory / "points")
+    # A supervisor is no victim, so to catch it would only hold up the recovery that it is making.
+    points.exempt = supervised
     site.connect(url)
     if not fenced:
         hooks.disable_fence()
