@@ -13,6 +13,8 @@ from batchmeta.queue.survey import survey
 from batchmeta.worker.attempt import Attempt
 from tests.support.processes import wait_until
 
+OTHERS = "information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
+
 
 def claim(limit=10, worker="worker"):
     gates.promote_due()
@@ -49,21 +51,22 @@ def elsewhere():
 
 def someone_is_blocked():
     with connection.cursor() as cursor:
-        if connection.vendor == "mysql":
-            # InnoDB refreshes this table only once nobody has read it for 100 ms.
-            cursor.execute("DO SLEEP(0.11)")
-            waiting = "information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'"
-            cursor.execute(f"SELECT count(*) FROM {waiting}")
-        else:
+        if connection.vendor != "mysql":
             cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
-        return int(cursor.fetchone()[-1])
+            return cursor.fetchone()[0]
+        # InnoDB shows lock waits only to a privileged user, so look for a statement that stays.
+        seen = []
+        for pause in (0.2, 0):
+            cursor.execute(f"SELECT id, info FROM {OTHERS} AND info IS NOT NULL")
+            seen.append(set(cursor.fetchall()))
+            cursor.execute("DO SLEEP(%s)", [pause])
+        return set.intersection(*seen)
 
 
 def cut_other_connections():
     with connection.cursor() as cursor:
         if connection.vendor == "mysql":
-            others = "db = DATABASE() AND id <> CONNECTION_ID()"
-            count = cursor.execute(f"SELECT id FROM information_schema.processlist WHERE {others}")
+            count = cursor.execute(f"SELECT id FROM {OTHERS}")
             for (session,) in cursor.fetchall():
                 with suppress(OperationalError):
                     cursor.execute("KILL %s", [session])
