@@ -7,7 +7,6 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
@@ -19,7 +18,6 @@ T = TypeVar("T")
 
 MAX_RECORD_SIZE = 1_000_000
 BLOCK = 1 << 16
-LINES_AT_ONCE = 20
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
 
@@ -69,14 +67,12 @@ class Lines:
 
     def peek(self, count: int) -> list[str]:
         """Return the next lines, unchecked, without moving past them."""
-        ahead, room = self._ahead, self._limit
-        lines = iter(partial(self._text.readline, self._limit + 1), "")
-        while room >= 0 and len(ahead) < count:
-            had = len(ahead)
-            ahead.extend(islice(lines, min(count - had, LINES_AT_ONCE)))
-            if len(ahead) == had:
+        ahead, readline, room = self._ahead, self._text.readline, self._limit
+        for _ in range(count - len(ahead)):
+            if room < 0 or not (line := readline(self._limit + 1)):
                 break
-            room -= sum(map(len, islice(reversed(ahead), len(ahead) - had)))
+            ahead.append(line)
+            room -= len(line)
         return list(islice(ahead, count))
 
     def advance(self, peeked: list[str]) -> None:

@@ -77,7 +77,7 @@ def test_fields_arrive_as_the_signature_types_them(launch, settings):
     assert "Launched typed as job" in words(launch("typed", **texts, **options))
     [ran] = testing.drain()
     assert (ran.queue, ran.priority) == ("slow", 3)
-    assert LogEntry.objects.get().user.is_superuser
+    assert LogEntry.objects.get().user.username == "admin"
     assert received == {
         **{"count": 7, "price": Decimal("1.10"), "day": date(2026, 1, 31), "at": time(8, 30)},
         **{"moment": datetime(2026, 1, 31, 11, tzinfo=UTC), "desk": Desk.FX, "ids": [1, 2]},

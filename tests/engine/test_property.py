@@ -128,7 +128,7 @@ def tagged(tag):
 
 
 class PlainLoopTests(TestCase):
-    @settings(max_examples=35)
+    @settings(max_examples=60)
     @given(
         items=items(),
         effects=st.sets(st.sampled_from(["database", "context"])),
