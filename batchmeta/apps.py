@@ -4,7 +4,6 @@ from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 from django.utils.module_loading import autodiscover_modules
 
-from batchmeta.permissions import create_launch_permissions
 from batchmeta.tasks import discovery
 
 
@@ -14,6 +13,8 @@ class BatchmetaConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from batchmeta.operations.permissions import create_launch_permissions
+
         import_module("batchmeta.checks")
         post_migrate.connect(create_launch_permissions, sender=self)
         autodiscover_modules("jobs")

@@ -13,7 +13,7 @@ from django.dispatch import receiver
 from pydantic import BaseModel, Field, ValidationError
 
 from batchmeta.exceptions import Unsupported
-from batchmeta.text import field_errors
+from batchmeta.utils.text import field_errors
 
 IsolationLevel = Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
 

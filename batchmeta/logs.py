@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
 
-from batchmeta import text
+from batchmeta.utils import text
 
 __all__ = ["JobFilter"]
 

@@ -6,24 +6,25 @@ from typing import Any
 
 from django.test import TestCase
 
-from batchmeta import conf, exceptions, signals, text
+from batchmeta import conf, exceptions, signals
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, JobDefinition
+from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
 from batchmeta.queue import claims, gates
 from batchmeta.queue.enqueue import require_queue
-from batchmeta.queue.finish import Ending
-from batchmeta.queue.survey import survey
+from batchmeta.queue.finish import AttemptOutcome
+from batchmeta.queue.poll import survey
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import UNCLAIMED, JobStatus
+from batchmeta.utils import text
 from batchmeta.worker import inline, unleased
 from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.keeper import new_worker_id
+from batchmeta.worker.lease_renewer import new_worker_id
 
 __all__ = ["crash_after", "drain", "run"]
 
@@ -100,7 +101,7 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
 
 
 class _Contained(Attempt):
-    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> Ending:
+    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> AttemptOutcome:
         with like_autocommit(Transactions()):
             return super()._call(definition, values)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from batchmeta.version import __version__
+from batchmeta.utils.version import __version__
 from benchmarks.contenders import PEERS
 
 NAMED_PEERS = ("pgqueuer", "asyncpg", "uvloop", "procrastinate", "django-tasks-db")

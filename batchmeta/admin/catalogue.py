@@ -17,8 +17,8 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition
 from batchmeta.exceptions import Refusal
 from batchmeta.models import Job
-from batchmeta.permissions import may_launch
-from batchmeta.queue import activity
+from batchmeta.operations.permissions import may_launch
+from batchmeta.reports import activity
 
 PER_PAGE = 20
 DURATIONS_SHOWN = 20

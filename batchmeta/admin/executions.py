@@ -7,17 +7,17 @@ from django.db.models import F, QuerySet, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
-from batchmeta import conf, offers
-from batchmeta.admin import audit, partitions, search, skips, standings, timeline, verbs
+from batchmeta import conf
+from batchmeta.admin import audit, partitions, search, skips, step_summaries, timeline, verbs
 from batchmeta.admin.lists import identifying, titled
-from batchmeta.engine import forecast
+from batchmeta.definitions.statuses import RESTARTABLE, BatchStatus
 from batchmeta.models import Job, JobExecution
-from batchmeta.queue import waiting
+from batchmeta.operations import available_actions
 from batchmeta.queue.enqueue import live_job_of_instance
+from batchmeta.reports import forecast, waiting
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rows import counted_steps
-from batchmeta.statuses import RESTARTABLE, BatchStatus
 from batchmeta.templatetags import batchmeta_admin as show
 
 EXECUTIONS_SHOWN = 20
@@ -63,12 +63,16 @@ class ExecutionAdmin(verbs.OperablePages):
         instance = execution.instance
         attempt = next(iter(Job.objects.filter(execution=row.pk)), None)
         operable = is_latest and not conf.get().READ_ONLY
-        offered = offers.for_execution(executions, attempt) if operable else offers.Offers()
+        offered = (
+            available_actions.for_execution(executions, attempt)
+            if operable
+            else available_actions.Offers()
+        )
         resumable = operable and execution.status in RESTARTABLE
         successor = live_job_of_instance(instance.name, instance.key) if resumable else None
         tried = partitions.attempts([each.id for each in so_far])
-        steps = standings.of(so_far, tried)
-        counted = standings.counted(steps)
+        steps = step_summaries.of(so_far, tried)
+        counted = step_summaries.counted(steps)
         held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
         recent = executions[:EXECUTIONS_SHOWN]
@@ -112,7 +116,7 @@ class ExecutionAdmin(verbs.OperablePages):
         """Download what the instance had skipped by the end of this execution."""
         _, so_far = _history(self.row_or_404(object_id))
         name = request.GET.get("step")
-        chosen = standings.counted(standings.of(so_far), name)
+        chosen = step_summaries.counted(step_summaries.of(so_far), name)
         if name and not chosen:
             raise Http404("There is no such step.")
         title = f"{so_far[0].instance.name} {so_far[0].id} {name or ''} skipped"

@@ -10,11 +10,11 @@ from typing import Any, Literal, get_origin
 from django import forms
 from pydantic_core import to_jsonable_python
 
-from batchmeta import uploads
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.admin.filters import MomentField
+from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import Parameter
-from batchmeta.files import File
+from batchmeta.operations import uploads
 
 INPUTS: dict[Any, dict[str, str]] = {
     int: {"type": "number"},

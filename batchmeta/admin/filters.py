@@ -18,7 +18,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.models import Job, Queue, clock
 from batchmeta.repository import get_repository
-from batchmeta.text import UNSTORABLE
+from batchmeta.utils.text import UNSTORABLE
 
 PARAMETERS = {"status", "name", "queue", "parent", "from", "until"}
 PRESETS = {

@@ -6,12 +6,13 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.forms.boundfield import BoundField
 
-from batchmeta import operations, uploads
+from batchmeta import operations
 from batchmeta.admin import fields
 from batchmeta.admin.filters import MomentField
 from batchmeta.definitions.definition import BatchDefinition, Definition, Request
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import InvalidParameters, Refusal
-from batchmeta.files import File
+from batchmeta.operations import uploads
 
 # No parameter can have such a name.
 OPTION = "using-"

@@ -6,11 +6,11 @@ from django.contrib import admin
 from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from batchmeta.admin import search, standings
+from batchmeta.admin import search, step_summaries
 from batchmeta.admin.lists import ListPages, identifying, titled
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import JobExecution, JobInstance
 from batchmeta.repository import get_repository
-from batchmeta.statuses import BatchStatus
 from batchmeta.templatetags import batchmeta_admin as show
 
 
@@ -48,7 +48,7 @@ class InstanceAdmin(ListPages):
             f"{row.job_name}, instance {row.pk}",
             instance=row,
             executions=executions,
-            standings=standings.of(executions),
+            standings=step_summaries.of(executions),
             live=bool(executions) and executions[0].is_running,
         )
 

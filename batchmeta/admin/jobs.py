@@ -7,15 +7,15 @@ from django.db.models import BigIntegerField, Count, OuterRef, Q, QuerySet, Subq
 from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse
 
-from batchmeta import offers
 from batchmeta.admin import audit, filters, search, verbs
 from batchmeta.admin.lists import titled
+from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution, StepExecution
-from batchmeta.queue import activity, waiting
-from batchmeta.queue.search import SORTED, few
-from batchmeta.statuses import LIVE, JobStatus
+from batchmeta.operations import available_actions
+from batchmeta.reports import activity, waiting
+from batchmeta.reports.search import SORTED, few
 from batchmeta.templatetags import batchmeta_admin as show
-from batchmeta.text import UNSTORABLE
+from batchmeta.utils.text import UNSTORABLE
 
 ATTEMPTS_SHOWN = 100
 
@@ -75,7 +75,7 @@ class JobAdmin(verbs.OperablePages):
         if not (attempts := list(lineage[:ATTEMPTS_SHOWN])):
             raise Http404("The job has just been pruned.")
         latest = attempts[0]
-        offered = offers.for_lineage(latest)
+        offered = available_actions.for_lineage(latest)
         executions = [attempt.execution_id for attempt in attempts if attempt.execution_id]
         return self.render(
             request,

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 
 from batchmeta.admin import charts, partitions, timeline, verbs
 from batchmeta.admin.base import Pages
+from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.queue import activity, overview
+from batchmeta.reports import activity, overview
 from batchmeta.repository import get_repository
-from batchmeta.statuses import RUNNING
 
 RUNNING_SHOWN = 20
 FAILURES_SHOWN = 8

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from django.db.models.functions import Left
 
-from batchmeta.engine import forecast
+from batchmeta.definitions.statuses import LEASED, LIVE, JobStatus
 from batchmeta.engine.history import StepHistory
 from batchmeta.models import Job
+from batchmeta.reports import forecast
 from batchmeta.repository.records import SPLIT, Counters, StepRecord
-from batchmeta.statuses import LEASED, LIVE, JobStatus
 
 PARTITIONS_SHOWN = 50
 

@@ -8,11 +8,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from batchmeta.admin import partitions, search, skips, timeline
 from batchmeta.admin.lists import ListPages
-from batchmeta.engine import forecast
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import Job, StepExecution
+from batchmeta.reports import forecast
 from batchmeta.repository import get_repository, rows
 from batchmeta.repository.records import PARTITION, SPLIT, StepRecord
-from batchmeta.statuses import BatchStatus
 from batchmeta.templatetags import batchmeta_admin as show
 
 

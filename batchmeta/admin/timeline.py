@@ -9,8 +9,8 @@ from django.utils import timezone
 from batchmeta.admin import partitions
 from batchmeta.admin.charts import percent
 from batchmeta.admin.partitions import Attempt, Partition
-from batchmeta.engine import forecast
 from batchmeta.engine.history import History
+from batchmeta.reports import forecast
 from batchmeta.repository.records import Counters, Execution, StepRecord
 
 

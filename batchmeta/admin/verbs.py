@@ -19,7 +19,7 @@ from batchmeta.admin.lists import ListPages
 from batchmeta.admin.search import MOST_LISTED
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job
-from batchmeta.permissions import OPERATIONS
+from batchmeta.operations.permissions import OPERATIONS
 
 REFUSALS_SHOWN = 3
 

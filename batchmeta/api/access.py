@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework.permissions import BasePermission
 
 from batchmeta.definitions import registry
-from batchmeta.permissions import LAUNCH_ANY, OPERATIONS, may_launch
+from batchmeta.operations.permissions import LAUNCH_ANY, OPERATIONS, may_launch
 
 VIEW_JOB = "batchmeta.view_job"
 

@@ -14,8 +14,8 @@ from django_filters.rest_framework import FilterSet
 from drf_spectacular.utils import extend_schema_field
 
 from batchmeta.api import limits
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.models import JobExecution, JobParameter, clock
-from batchmeta.statuses import BatchStatus, JobStatus
 
 Rows = QuerySet[Any]
 NAME = re.compile(r"[^\W\d][\w.-]*")

@@ -9,17 +9,18 @@ from django.http import QueryDict
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request as HttpRequest
 
-from batchmeta import operations, uploads
+from batchmeta import operations
 from batchmeta.api import limits
 from batchmeta.api.media import body_of
 from batchmeta.api.problems import TooLarge, field_errors, within
 from batchmeta.api.serializers.requests import Launch
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
+from batchmeta.definitions.files import File
 from batchmeta.definitions.options import Options
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.files import File
-from batchmeta.permissions import may_launch
+from batchmeta.operations import uploads
+from batchmeta.operations.permissions import may_launch
 
 KEY_HEADER = "Idempotency-Key"
 PART = "payload."

@@ -7,9 +7,9 @@ from prometheus_client import registry as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job, Worker, clock
-from batchmeta.queue import activity, overview
-from batchmeta.statuses import JobStatus
+from batchmeta.reports import activity, overview
 
 BY_QUEUE = {
     "depth": "Jobs that only lack a worker.",

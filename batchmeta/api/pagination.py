@@ -11,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from batchmeta.api import limits
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.queue import search
+from batchmeta.reports import search
 
 
 class Whole(BasePagination):

@@ -10,8 +10,9 @@ from django.db import DatabaseError
 from django.http import Http404, JsonResponse
 from rest_framework import exceptions as drf
 
-from batchmeta import exceptions, text
+from batchmeta import exceptions
 from batchmeta.databases import dialect
+from batchmeta.utils import text
 
 MEDIA_TYPE = "application/problem+json"
 MAX_ERRORS = 100

@@ -10,7 +10,7 @@ from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from batchmeta.api import launching, problems
 from batchmeta.api.serializers import requests, runtime
-from batchmeta.statuses import BatchStatus, JobStatus
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
 
 DESCRIPTION = """\
 Find a job's name and the JSON Schema of its parameters under `/definitions/`, enqueue it with

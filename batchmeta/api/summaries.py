@@ -7,9 +7,10 @@ from uuid import UUID
 
 from django.db.models import Max, Sum
 
-from batchmeta.engine import forecast
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import History
 from batchmeta.models import Job, JobExecution, JobInstance, JobParameter
+from batchmeta.reports import forecast
 from batchmeta.repository import get_repository, rows
 from batchmeta.repository.records import (
     COUNTERS,
@@ -20,7 +21,6 @@ from batchmeta.repository.records import (
     Parameter,
     StepRecord,
 )
-from batchmeta.statuses import BatchStatus
 
 
 @dataclass(frozen=True, kw_only=True)

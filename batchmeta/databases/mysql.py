@@ -14,7 +14,7 @@ from django.dispatch import receiver
 
 from batchmeta.databases.base import CLAIM_ORDER, UNLEASED, Dialect, M, Sql
 from batchmeta.databases.instances import generated
-from batchmeta.statuses import LEASED
+from batchmeta.definitions.statuses import LEASED
 
 NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
 # A row changed since the snapshot, a deadlock. Each rolls back the whole transaction.

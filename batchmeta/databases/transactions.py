@@ -11,7 +11,7 @@ from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.databases.base import UNLEASED
 from batchmeta.exceptions import TransactionBroken
-from batchmeta.text import causes
+from batchmeta.utils.text import causes
 
 
 class Transactions:

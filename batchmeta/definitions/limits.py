@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
-from batchmeta.text import UNSTORABLE
+from batchmeta.utils.text import UNSTORABLE
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_DEPTH = 32

@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.text import field_errors
+from batchmeta.utils.text import field_errors
 
 NO_NUL = r"^[^\x00]*$"
 KEYS = ("idempotency_key", "concurrency_key")

@@ -14,8 +14,8 @@ from uuid import UUID
 
 from pydantic import Secret, SecretBytes, SecretStr
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.files import File
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
 SECRETS = (Secret, SecretStr, SecretBytes)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from batchmeta.exceptions import UnknownJob
-from batchmeta.text import clean
+from batchmeta.utils.text import clean
 
 if TYPE_CHECKING:
     from batchmeta.definitions.definition import Definition

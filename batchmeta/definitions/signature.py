@@ -19,10 +19,10 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from batchmeta.definitions import limits
+from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.files import File
-from batchmeta.text import MASK, field_errors, summarise
+from batchmeta.utils.text import MASK, field_errors, summarise
 
 CONFIG = ConfigDict(
     extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", validate_default=True

@@ -10,17 +10,17 @@ from typing import Any
 
 from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.autocommit import like_autocommit
-from batchmeta.engine.feed import Feed
+from batchmeta.engine.chunk_processor import ChunkProcessor, survivors
+from batchmeta.engine.chunk_reader import ChunkReader
+from batchmeta.engine.fault_policy import Entry, FaultPolicy
 from batchmeta.engine.history import FILES, POSITION, PROGRESS
 from batchmeta.engine.outcome import StepOutcome
-from batchmeta.engine.settle import Settler, survivors
-from batchmeta.engine.step import Advance, Ledger
-from batchmeta.engine.tolerance import Entry, Tolerance
+from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import Reader
 from batchmeta.repository.records import Counters
-from batchmeta.statuses import BatchStatus
 from batchmeta.writers.base import FileWriter, Writer
 
 
@@ -59,68 +59,68 @@ def require_plain_callable(function: object, role: str) -> None:
 
 
 class ChunkLoop:
-    def __init__(self, plan: ChunkPlan, ledger: Ledger, emit: Callable[..., None]) -> None:
+    def __init__(self, plan: ChunkPlan, state: StepState, emit: Callable[..., None]) -> None:
         self._plan = plan
-        self._ledger = ledger
-        self._session = session = ledger.session
-        self._emit = partial(emit, step=ledger.step)
+        self._state = state
+        self._session = session = state.session
+        self._emit = partial(emit, step=state.step)
 
         files = [writer for writer in plan.writers if isinstance(writer, FileWriter)]
         self._files = [] if session.dry_run else files
-        tolerance = Tolerance(
+        fault_policy = FaultPolicy(
             session,
             plan.skip,
             plan.retry,
-            skip_count=ledger.totals.skip_count,
+            skip_count=state.totals.skip_count,
             on_retry=partial(self._emit, signals.item_retried),
         )
-        position = ledger.checkpoint.get(POSITION)
-        self._feed = Feed(plan.reader, position, ledger.totals.record_count, tolerance)
-        self._settler = Settler(
+        position = state.checkpoint.get(POSITION)
+        self._reader = ChunkReader(plan.reader, position, state.totals.record_count, fault_policy)
+        self._processor = ChunkProcessor(
             plan.processor,
             [writer for writer in plan.writers if not isinstance(writer, FileWriter)],
-            tolerance,
+            fault_policy,
             session.repository.transactions,
-            ledger.restoring_contexts,
+            state.restoring_contexts,
         )
 
     def run(self) -> None:
         with ExitStack() as stack:
-            stack.callback(self._feed.close)
+            stack.callback(self._reader.close)
             self._open_files(stack)
             self._report()
             while self._chunk():
                 self._throttle()
                 self._session.check_stop()
             if self._plan.exit_code:
-                self._ledger.step.exit_code = self._plan.exit_code(self._ledger.outcome())
-            self._ledger.commit(completes=True, fenced=self._publish)
+                self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
+            self._state.commit(completes=True, fenced=self._publish)
 
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
-        with self._ledger.restoring_contexts():
+        with self._state.restoring_contexts():
             # Reading may be slow, so it holds no transaction.
             with like_autocommit(self._session.repository.transactions):
-                entries = self._feed.take(self._plan.chunk_size)
+                entries = self._reader.take(self._plan.chunk_size)
             if not entries:
                 return False
             self._emit(signals.before_chunk)
-            self._ledger.commit(partial(self._settle, entries))
+            self._state.commit(partial(self._settle, entries))
         self._report()
         for entry in entries:
             if entry.skipped:
                 self._emit(signals.item_skipped, skip=entry.skipped)
         self._emit(signals.after_chunk)
-        return not self._feed.exhausted
+        return not self._reader.exhausted
 
     def _settle(self, entries: list[Entry]) -> Advance:
-        rollbacks = self._settler.settle(entries)
+        rollbacks = self._processor.settle(entries)
         written = [entry.output for entry in survivors(entries)]
         for file in self._files if written else ():
             file(list(written))
 
-        checkpoint = {POSITION: self._feed.position}
-        if (progress := self._feed.progress()) is not None:
+        checkpoint = {POSITION: self._reader.position}
+        if (progress := self._reader.progress()) is not None:
             checkpoint[PROGRESS] = progress
         if self._files:
             checkpoint[FILES] = [file.position() for file in self._files]
@@ -140,23 +140,23 @@ class ChunkLoop:
         return Advance(counters, checkpoint, skips)
 
     def _open_files(self, stack: ExitStack) -> None:
-        ledger, execution = self._ledger, self._session.execution
-        resumed = POSITION in ledger.checkpoint
-        positions = ledger.checkpoint.get(FILES, []) if resumed else [None] * len(self._files)
+        state, execution = self._state, self._session.execution
+        resumed = POSITION in state.checkpoint
+        positions = state.checkpoint.get(FILES, []) if resumed else [None] * len(self._files)
         if self._files and len(positions) != len(self._files):
             raise OutputError(
                 f"The checkpoint is of {len(positions)} output files, "
                 f"but the step now has {len(self._files)}."
             )
-        first_row = (ledger.earlier or [ledger.row])[0]
+        first_row = (state.earlier or [state.row])[0]
         token = f"{execution.instance.key[:8]}-{first_row.id}"
         for file, position in zip(self._files, positions, strict=False):
             stack.callback(self._close_file, file)
             # The step's own, since the attempts of a partition share their job's execution.
-            file.open(position, instance=token, execution=ledger.row.id)
+            file.open(position, instance=token, execution=state.row.id)
 
     def _close_file(self, file: FileWriter) -> None:
-        file.close(completed=self._ledger.row.status == BatchStatus.COMPLETED)
+        file.close(completed=self._state.row.status == BatchStatus.COMPLETED)
 
     def _publish(self) -> None:
         for file in self._files:
@@ -169,6 +169,6 @@ class ChunkLoop:
             self._session.wait(self._plan.throttle)
 
     def _report(self) -> None:
-        done, share = self._ledger.totals.record_count, self._ledger.checkpoint.get(PROGRESS)
+        done, share = self._state.totals.record_count, self._state.checkpoint.get(PROGRESS)
         total = round(done / share) if share else None
-        self._session.controls.report(done, total, self._ledger.step.name)
+        self._session.controls.report(done, total, self._state.step.name)

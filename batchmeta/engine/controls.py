@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from batchmeta.text import clean
+from batchmeta.utils.text import clean
 
 CHECK_SECONDS = 0.05
 

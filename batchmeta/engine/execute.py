@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from batchmeta import logs, signals, text
+from batchmeta import logs, signals
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import Session
@@ -14,11 +15,11 @@ from batchmeta.engine.split import Part, Waiting
 from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
-from batchmeta.statuses import BatchStatus
+from batchmeta.utils import text
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ExecutionOutcome:
     status: BatchStatus
     error: BaseException | None = None
     exit_code: str | None = None
@@ -38,7 +39,7 @@ class Verdict:
         )
 
 
-def execute(definition: Definition, session: Session) -> Verdict:
+def execute(definition: Definition, session: Session) -> ExecutionOutcome:
     """Call the function. The caller records the verdict, in a transaction of its choosing."""
     with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
         run = Run(session, partial(_run_here, session))
@@ -57,7 +58,7 @@ def execute(definition: Definition, session: Session) -> Verdict:
             status, exit_code = BatchStatus.COMPLETED, run.exit_code
             exit_code = exit_code or (None if session.steps_started else "NOOP")
         except Waiting as waiting:
-            return Verdict(BatchStatus.STARTED, waiting)
+            return ExecutionOutcome(BatchStatus.STARTED, waiting)
         except Stopped as stop:
             status, exit_code, error = BatchStatus.STOPPED, None, stop.__cause__
         except RetryLater as postponement:
@@ -67,9 +68,9 @@ def execute(definition: Definition, session: Session) -> Verdict:
             status, exit_code, error = BatchStatus.FAILED, run.exit_code, failure
 
         try:
-            return Verdict(status, error, exit_code, session.encoded_context())
+            return ExecutionOutcome(status, error, exit_code, session.encoded_context())
         except InvalidContext as unstorable:
-            return Verdict(BatchStatus.FAILED, error or unstorable)
+            return ExecutionOutcome(BatchStatus.FAILED, error or unstorable)
 
 
 def _run_here(parent: Session, part: Part) -> str | None:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from batchmeta import exceptions, logs, signals, text
+from batchmeta import exceptions, logs, signals
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
-from batchmeta.engine.step import Ledger, Step
+from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.takeover import take_over
 from batchmeta.logs import logger
 from batchmeta.readers import Reader
-from batchmeta.statuses import BatchStatus
+from batchmeta.utils import text
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Flow:
         self._failed: str | None = None
         self._unwinding: BaseException | None = None
 
-    def run(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+    def run(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         if self._unwinding:
             raise self._unwinding
         try:
@@ -83,7 +84,7 @@ class Flow:
                     f"new step was={step.name!r}; otherwise put it back, or abandon the instance."
                 )
 
-    def _visit(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+    def _visit(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         session, was = self._session, rules.former_names
         self._admit(rules.name, was)
         if self._failed:
@@ -107,7 +108,9 @@ class Flow:
         if rules.reads:
             history = take_over(history, rules.reader)
         notes = {WAS: was, ALWAYS: rules.allow_start_if_complete, **rules.notes}
-        return self._execute(Ledger(session, history, {k: v for k, v in notes.items() if v}), body)
+        return self._execute(
+            StepState(session, history, {k: v for k, v in notes.items() if v}), body
+        )
 
     def _admit(self, name: str, was: list[str]) -> None:
         if self.current:
@@ -130,32 +133,32 @@ class Flow:
         if rules.reads and history.fate == "start":
             self.require_no_checkpoint_left()
 
-    def _execute(self, ledger: Ledger, body: Callable[[Ledger], None]) -> StepOutcome:
-        name = ledger.step.name
-        self.current = ledger.step
+    def _execute(self, state: StepState, body: Callable[[StepState], None]) -> StepOutcome:
+        name = state.step.name
+        self.current = state.step
         try:
-            if not ledger.continued:
-                logger.info("Step %s %s", name, "resumes" if ledger.earlier else "starts")
-                self._emit(signals.before_step, step=ledger.step)
-            body(ledger)
+            if not state.continued:
+                logger.info("Step %s %s", name, "resumes" if state.earlier else "starts")
+                self._emit(signals.before_step, step=state.step)
+            body(state)
         except exceptions.Stopped:
-            ledger.close(BatchStatus.STOPPED)
+            state.close(BatchStatus.STOPPED)
             raise
         except exceptions.RetryLater as postponement:
-            ledger.close(BatchStatus.STOPPED)
+            state.close(BatchStatus.STOPPED)
             raise exceptions.Stopped from postponement
         except Exception as error:
-            if not ledger.row.is_running or self._session.repository.transactions.is_outage(error):
+            if not state.row.is_running or self._session.repository.transactions.is_outage(error):
                 raise
-            ledger.close(BatchStatus.FAILED, error)
+            state.close(BatchStatus.FAILED, error)
             self._failed = name
-            raise exceptions.StepFailed(ledger.outcome(), text.summarise(error)) from error
+            raise exceptions.StepFailed(state.outcome(), text.summarise(error)) from error
         finally:
             self.current = None
-            if not ledger.row.is_running:
-                logger.info("Step %s is %s", name, ledger.row.status)
-                self._emit(signals.after_step, outcome=ledger.outcome())
-        return ledger.outcome()
+            if not state.row.is_running:
+                logger.info("Step %s is %s", name, state.row.status)
+                self._emit(signals.after_step, outcome=state.outcome())
+        return state.outcome()
 
 
 def _failed_steps(error: BaseException | None) -> Iterator[str]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.repository.records import SPLIT, Counters, Execution, StepRecord
-from batchmeta.statuses import BatchStatus
 
 # Keys of the engine's share of the contexts.
 POSITION = "position"

@@ -8,11 +8,11 @@ from itertools import count
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.statuses import CLOSED
 from batchmeta.exceptions import Refusal
 from batchmeta.repository import JobRepository
 from batchmeta.repository.identity import RUN_ID, identify, needs_run_id
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import CLOSED
 
 LOOK_BACK = 100
 

@@ -12,7 +12,7 @@ from typing import Any, TextIO, overload
 
 from batchmeta.repository import JobRepository
 from batchmeta.repository.records import Counters, Skipped, StepRecord
-from batchmeta.spreadsheet import escape_formula
+from batchmeta.utils.spreadsheet import escape_formula
 
 EXPLANATION = ("_source", "_line", "_phase", "_error")
 

@@ -7,7 +7,7 @@ from typing import Any
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
-from batchmeta.engine.step import Ledger
+from batchmeta.engine.step import StepState
 from batchmeta.exceptions import StepFailed
 from batchmeta.repository.records import PARTITION
 
@@ -31,7 +31,7 @@ class PartitionFlow(Flow):
     def has_row(self) -> bool:
         return bool(self._row_names)
 
-    def run(self, rules: StepRules, body: Callable[[Ledger], None]) -> StepOutcome:
+    def run(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         known = (self._row_names.get(name) for name in (rules.name, *rules.former_names))
         fresh = f"{self._partition}:{rules.name}" if self.has_row else self._partition
         name = self._row_names[rules.name] = next(filter(None, known), fresh)

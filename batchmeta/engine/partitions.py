@@ -7,7 +7,7 @@ from typing import Any
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.history import History
 from batchmeta.engine.split import Part, Waiting, Wanted, split
-from batchmeta.engine.step import Advance, Ledger
+from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import PartitionsFailed
 from batchmeta.repository import JobRepository
 from batchmeta.repository.records import SPLIT, Counters, StepRecord
@@ -16,44 +16,44 @@ FAILURES_NAMED = 3
 
 
 def run_partitioned(
-    ledger: Ledger,
+    state: StepState,
     wanted: Iterable[Wanted],
     max_parallel: int | None,
     run_here: Callable[[Part], str | None],
 ) -> None:
     """`run_here` stands in where there is no queue, and returns why a part failed."""
-    session = ledger.session
-    if SPLIT not in ledger.checkpoint:
+    session = state.session
+    if SPLIT not in state.checkpoint:
         with like_autocommit(session.repository.transactions):
-            stored = [asdict(part) for part in split(ledger.step.name, wanted, session.values)]
-        ledger.commit(lambda: Advance(checkpoint={SPLIT: stored}))
-    parts = [Part(**part) for part in ledger.checkpoint[SPLIT]]
+            stored = [asdict(part) for part in split(state.step.name, wanted, session.values)]
+        state.commit(lambda: Advance(checkpoint={SPLIT: stored}))
+    parts = [Part(**part) for part in state.checkpoint[SPLIT]]
 
     if session.dispatcher:
         completed = session.dispatcher.completed()
         unfinished = [part for part in parts if part.name not in completed]
-        if unfinished and not ledger.continued:
+        if unfinished and not state.continued:
             raise Waiting(unfinished, max_parallel)
         reasons = session.dispatcher.reasons()
         failures = {part.name: reasons.get(part.name, "It did not run.") for part in unfinished}
-        _sum_up(ledger)
+        _sum_up(state)
     else:
         try:
             failures = {part.name: reason for part in parts if (reason := run_here(part))}
         finally:
-            _sum_up(ledger)
+            _sum_up(state)
 
     if failures:
         named = "; ".join(f"{name}: {why}" for name, why in [*failures.items()][:FAILURES_NAMED])
         raise PartitionsFailed(f"{len(failures)} of {len(parts)} partitions failed. {named}")
-    ledger.commit(completes=True)
+    state.commit(completes=True)
 
 
-def _sum_up(ledger: Ledger) -> None:
-    repository, execution = ledger.session.repository, ledger.session.execution
+def _sum_up(state: StepState) -> None:
+    repository, execution = state.session.repository, state.session.execution
     history = History(repository.executions(instance_id=execution.instance.id))
-    ledger.parts = history.step(ledger.step.name).parts
-    ledger.row = _with_totals(ledger.row, ledger.parts)
+    state.parts = history.step(state.step.name).parts
+    state.row = _with_totals(state.row, state.parts)
 
 
 def store_totals(repository: JobRepository, execution_id: int) -> None:

@@ -14,7 +14,7 @@ from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
 from batchmeta.engine.split import Part, Partitions, Wanted, keyed, require_body
-from batchmeta.engine.step import Advance, Ledger, Step
+from batchmeta.engine.step import Advance, Step, StepState
 from batchmeta.readers import Reader, as_reader
 from batchmeta.repository.records import Counters
 from batchmeta.writers import Writer
@@ -55,19 +55,19 @@ class Run:
         """Call `function(step)`, in one transaction with the step's completion if `atomic`."""
         require_plain_callable(function, "A step's function")
 
-        def work(ledger: Ledger) -> Advance:
+        def work(state: StepState) -> Advance:
             if atomic:
-                function(ledger.step)
+                function(state.step)
             return Advance(Counters(commit_count=1))
 
-        def body(ledger: Ledger) -> None:
+        def body(state: StepState) -> None:
             if not atomic and self.dry_run:
-                ledger.step.exit_code = "NOOP"
+                state.step.exit_code = "NOOP"
             elif not atomic:
-                with like_autocommit(ledger.session.repository.transactions):
-                    function(ledger.step)
-            with ledger.restoring_contexts():
-                ledger.commit(lambda: work(ledger), completes=True)
+                with like_autocommit(state.session.repository.transactions):
+                    function(state.step)
+            with state.restoring_contexts():
+                state.commit(lambda: work(state), completes=True)
 
         return self._flow.run(StepRules(name, was, allow_start_if_complete, start_limit), body)
 
@@ -95,7 +95,7 @@ class Run:
         rules = StepRules(
             name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
         )
-        return self._flow.run(rules, lambda ledger: ChunkLoop(plan, ledger, self._emit).run())
+        return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
 
     def partitions(
         self,
@@ -144,7 +144,7 @@ class Run:
             raise ValueError("max_parallel must be at least 1.")
         return self._flow.run(
             StepRules(name, was, False, start_limit, reads=True),
-            lambda ledger: run_partitioned(ledger, wanted, max_parallel, self._run_here),
+            lambda state: run_partitioned(state, wanted, max_parallel, self._run_here),
         )
 
     def _emit(self, signal: signals.NamedSignal, **arguments: Any) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.history import CAUGHT, History
 from batchmeta.engine.split import Dispatcher
 from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord
-from batchmeta.statuses import RUNNING, BatchStatus
 
 
 @dataclass

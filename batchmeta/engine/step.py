@@ -7,14 +7,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from batchmeta import text
-from batchmeta.engine.copies import restoring
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
+from batchmeta.engine.snapshots import restoring
 from batchmeta.repository import contexts
 from batchmeta.repository.records import Counters, Skipped, StepRecord
-from batchmeta.statuses import BatchStatus
+from batchmeta.utils import text
 
 EXIT_TEXT_LENGTH = 2500
 
@@ -31,26 +31,26 @@ class Advance:
 class Step:
     """What job code sees of the running step."""
 
-    def __init__(self, name: str, context: dict[str, Any], ledger: "Ledger") -> None:
+    def __init__(self, name: str, context: dict[str, Any], state: "StepState") -> None:
         self.name = name
         self.context = context
         self.exit_code: str | None = None
         """Set it to end with another code than COMPLETED."""
-        self._ledger = ledger
+        self._state = state
 
     @property
     def outcome(self) -> StepOutcome:
         """What is committed so far, in this and earlier executions."""
-        return self._ledger.outcome()
+        return self._state.outcome()
 
     def save(self) -> None:
         """Store both contexts now. For a step with `atomic=False`, to resume from later."""
-        if self._ledger.committing:
+        if self._state.committing:
             raise RuntimeError("save() is for atomic=False. This step saves when it commits.")
-        self._ledger.commit()
+        self._state.commit()
 
 
-class Ledger:
+class StepState:
     """Owns the step's row. It takes on a new state only once that state has committed."""
 
     def __init__(self, session: Session, history: StepHistory, notes: Mapping[str, Any]) -> None:

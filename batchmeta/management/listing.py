@@ -7,15 +7,15 @@ from django.core.management.base import CommandError
 from batchmeta import operations
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.exceptions import InvalidContext, NotFound
-from batchmeta.jsonable import jsonable
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
 from batchmeta.queue.enqueue import require_queue
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution, Lifetime
-from batchmeta.statuses import BatchStatus, JobStatus
+from batchmeta.utils.jsonable import jsonable
 
 JOB_FIELDS = (
     *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),

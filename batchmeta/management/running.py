@@ -17,13 +17,13 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
 from batchmeta.queue.enqueue import require_queue
-from batchmeta.statuses import BatchStatus
 from batchmeta.worker import inline, unleased
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions

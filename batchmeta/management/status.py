@@ -9,8 +9,8 @@ from django.core.management.base import CommandError
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, duration, flag, verb
 from batchmeta.models import Job
-from batchmeta.queue import overview
 from batchmeta.queue.enqueue import require_queue
+from batchmeta.reports import overview
 
 WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
 QUEUE_FIELDS = (

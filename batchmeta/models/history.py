@@ -5,9 +5,9 @@ from typing import Any
 from django.db import models
 
 from batchmeta import conf
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models.base import SpringModel
 from batchmeta.models.fields import FlagField, WallClockField
-from batchmeta.statuses import BatchStatus
 
 
 class JobInstance(SpringModel):

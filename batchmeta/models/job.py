@@ -10,12 +10,12 @@ from uuid_utils.compat import uuid7
 
 from batchmeta import conf
 from batchmeta.databases.instances import instantiate
+from batchmeta.definitions.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
 
 
 def new_job_id() -> UUID:

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import Expression, Max, Min, Q
 
 from batchmeta.databases.base import CLAIM_ORDER
+from batchmeta.definitions.statuses import LEASED, LIVE, UNCLAIMED, Gate
 from batchmeta.models.base import PinnedQuerySet
 from batchmeta.models.clock import Now
-from batchmeta.statuses import LEASED, LIVE, UNCLAIMED, Gate
 
 if TYPE_CHECKING:
     from batchmeta.models.job import Job

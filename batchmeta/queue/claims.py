@@ -10,15 +10,15 @@ from django.db.models import Case, Exists, F, Value, When
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, Queue
 from batchmeta.models.clock import Now, from_now
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.wake import wake
-from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
 
 MAX_CLAIM = 2000
-# What running a job needs. Ending one reads its row again, under a lock.
+# What running a job needs. AttemptOutcome one reads its row again, under a lock.
 COLUMNS = (
     *("id", "job_id", "attempt_number", "type", "payload", "secrets", "queue", "worker_id"),
     *("fencing_token", "failures", "recoveries", "concurrency_key", "execution_id"),

@@ -10,12 +10,12 @@ from django.db import IntegrityError, transaction
 
 from batchmeta import conf, exceptions
 from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.statuses import LIVE, Gate
 from batchmeta.models import Job, clock
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify, needs_run_id
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import LIVE, Gate
 
 ROWS_PER_INSERT = 1000
 RACES = 5

@@ -9,15 +9,16 @@ from typing import Any
 
 from django.db import transaction
 
-from batchmeta import conf, signals, text
+from batchmeta import conf, signals
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
+from batchmeta.definitions.statuses import Gate, JobStatus
 from batchmeta.exceptions import LeaseLost, StepFailed
 from batchmeta.models import Job, clock
 from batchmeta.queue.claims import still_owned
 from batchmeta.queue.gates import pass_key
 from batchmeta.queue.wake import announce
-from batchmeta.statuses import Gate, JobStatus
+from batchmeta.utils import text
 
 INHERITED = (
     *("root_job_id", "type", "payload", "secrets", "queue", "priority", "fencing_token"),
@@ -36,7 +37,7 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True)
-class Ending:
+class AttemptOutcome:
     cause: Cause
     error: BaseException | None = None
     result: Any = None
@@ -45,7 +46,7 @@ class Ending:
     """When the next attempt is due. After a failure, None means that there is none."""
 
 
-def finish(job: Job, ending: Ending) -> bool:
+def finish(job: Job, ending: AttemptOutcome) -> bool:
     """End a live attempt that the caller has locked. Say whether that ends its lineage."""
     status, error = JobStatus.INTERRUPTED, ending.error
     successor: dict[str, Any] | None = None
@@ -96,7 +97,7 @@ def add_attempt(job: Job, delay: timedelta | None, *, has_key: bool = False, **f
     return successor
 
 
-def completes_alone(job: Job, ending: Ending) -> bool:
+def completes_alone(job: Job, ending: AttemptOutcome) -> bool:
     """Whether ending changes nothing but the job's own row, so that `complete_many` can do it."""
     plain = ending.cause is Cause.COMPLETED and not (
         job.concurrency_key or job.execution_id or job.parent_id
@@ -116,7 +117,9 @@ def complete_many(jobs: Sequence[Job]) -> None:
         )
 
 
-def _record(job: Job, status: JobStatus, error: BaseException | None, ending: Ending) -> None:
+def _record(
+    job: Job, status: JobStatus, error: BaseException | None, ending: AttemptOutcome
+) -> None:
     culprit = type(error.__cause__ or error) if isinstance(error, StepFailed) else type(error)
     changes = {
         "status": status.value,

@@ -8,10 +8,10 @@ from operator import itemgetter
 from django.db import IntegrityError
 
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.models.clock import Now
 from batchmeta.queue.wake import announce, wake
-from batchmeta.statuses import Gate
 
 PROMOTIONS_PER_PASS = 500
 

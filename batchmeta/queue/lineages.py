@@ -4,15 +4,16 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
-from batchmeta import exceptions, text
+from batchmeta import exceptions
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job
 from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance, require_queue
 from batchmeta.queue.finish import add_attempt
 from batchmeta.repository import get_repository
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import JobStatus
+from batchmeta.utils import text
 
 RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
 

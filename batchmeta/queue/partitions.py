@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from batchmeta.definitions.statuses import FINISHED, Gate, JobStatus
 from batchmeta.models import Job, clock
 from batchmeta.queue.wake import announce, insert_and_announce
-from batchmeta.statuses import FINISHED, Gate, JobStatus
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
-from batchmeta.statuses import Gate
 
 LOOK_AROUND = ""
 """The message for anything but a job that is ready, for which it is the queue's name."""

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.core.files import File as DjangoFile
 from django.db.models import Manager, QuerySet
 
-from batchmeta.files import File
+from batchmeta.definitions.files import File
 from batchmeta.readers.base import Position, Reader
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.iterable import IterableReader

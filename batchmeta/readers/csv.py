@@ -14,7 +14,7 @@ from batchmeta.readers.header import Columns, Header, HeaderRule
 from batchmeta.readers.layout import DELIMITERS, find_layout, parse
 from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
 from batchmeta.readers.stream import Records
-from batchmeta.spreadsheet import TableRow, unescape_formula
+from batchmeta.utils.spreadsheet import TableRow, unescape_formula
 
 SKIP_EXPORT_COLUMNS = {"_line", "_phase", "_error"}
 

@@ -5,8 +5,8 @@ from typing import IO, TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.files import File
 from batchmeta.readers.stream import StreamReader
 
 T = TypeVar("T")

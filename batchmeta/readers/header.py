@@ -5,7 +5,7 @@ from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from batchmeta.exceptions import InputError
-from batchmeta.spreadsheet import NUMBER, TableRow, column_key
+from batchmeta.utils.spreadsheet import NUMBER, TableRow, column_key
 
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 

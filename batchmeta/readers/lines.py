@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputError
-from batchmeta.files import File
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 
 T = TypeVar("T")

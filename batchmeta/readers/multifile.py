@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError, ReadError
-from batchmeta.files import File
 from batchmeta.readers.base import Position, Reader
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import FileLike, open_file

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository.identity import Identity
 from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
-from batchmeta.statuses import RUNNING
 
 
 class JobRepository(Protocol):

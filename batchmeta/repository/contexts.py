@@ -20,7 +20,7 @@ from django.utils.duration import duration_iso_string
 from batchmeta import conf
 from batchmeta.exceptions import InvalidContext
 from batchmeta.repository.java_values import DECODERS
-from batchmeta.text import summarise
+from batchmeta.utils.text import summarise
 
 OURS = "batchmeta."
 MAP = "java.util.HashMap"

@@ -11,13 +11,13 @@ from typing import Any
 from django.utils import timezone
 
 from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.exceptions import OwnershipLost
 from batchmeta.repository import contexts
 from batchmeta.repository.base import JobRepository, name_pattern
 from batchmeta.repository.identity import Identity
 from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import RUNNING, BatchStatus
 
 __all__ = ["MemoryRepository"]
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.exceptions import OwnershipLost
 from batchmeta.models import (
     JobExecution,
@@ -30,7 +31,6 @@ from batchmeta.repository.identity import Identity
 from batchmeta.repository.orm_queries import OrmQueries
 from batchmeta.repository.records import Counters, Execution, Skipped, StepRecord
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import RUNNING, BatchStatus
 
 LAUNCH_PATIENCE = 120
 

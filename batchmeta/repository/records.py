@@ -10,8 +10,8 @@ from typing import Any, Literal
 
 from django.utils import timezone
 
+from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository import contexts
-from batchmeta.statuses import RUNNING
 
 PARTITION = "partition"
 SPLIT = "split"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from batchmeta import exceptions
+from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import RUNNING, BatchStatus
 
 
 def check_launch(executions: Sequence[Execution], *, restartable: bool = True) -> None:

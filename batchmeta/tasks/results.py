@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import FINISHED, LEASED, JobStatus
 from batchmeta.exceptions import UnknownJob
 from batchmeta.models import Job
-from batchmeta.statuses import FINISHED, LEASED, JobStatus
 from batchmeta.tasks import compat
 
 STATUSES = {

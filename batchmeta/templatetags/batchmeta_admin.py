@@ -12,7 +12,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
-from batchmeta.queue import activity
+from batchmeta.reports import activity
 from batchmeta.repository.records import Counters, Lifetime
 
 register = template.Library()

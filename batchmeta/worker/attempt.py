@@ -11,19 +11,20 @@ from typing import Any, TypeVar
 from asgiref.sync import async_to_sync
 from django.db import connections
 
-from batchmeta import exceptions, logs, text
+from batchmeta import exceptions, logs
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import JobDefinition
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.execute import Verdict, execute
+from batchmeta.engine.execute import ExecutionOutcome, execute
 from batchmeta.engine.split import Waiting
-from batchmeta.jsonable import jsonable
+from batchmeta.lifecycle import endings
 from batchmeta.models import Job
-from batchmeta.queue.finish import Cause, Ending, completes_alone
+from batchmeta.queue.finish import AttemptOutcome, Cause, completes_alone
 from batchmeta.repository import get_repository
-from batchmeta.statuses import BatchStatus
-from batchmeta.worker import endings
+from batchmeta.utils import text
+from batchmeta.utils.jsonable import jsonable
 from batchmeta.worker.connections import close_connections, persistently
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.deadline import Deadline
@@ -46,14 +47,14 @@ class Attempt:
         self.job = job
         self.definition = definition = registry.runnable()[job.type]
         self.controls = controls or Controls()
-        self.ending: Ending | None = None
+        self.ending: AttemptOutcome | None = None
         self.raised: BaseException | None = None
         self.unrecorded = False
         """It completed, and left it to the caller to say so along with others."""
         self._before_commit = before_commit
         self._on_stuck = on_stuck
         self._deadline = Deadline(definition.timeout, self._give_up) if definition.timeout else None
-        self._verdict: Verdict | None = None
+        self._verdict: ExecutionOutcome | None = None
         self._suspended = False
 
     @property
@@ -90,7 +91,7 @@ class Attempt:
             else:
                 persistently(partial(endings.end_owned, job, self.ending, self._verdict))
 
-    def _perform(self) -> Ending:
+    def _perform(self) -> AttemptOutcome:
         values = self.definition.signature.load(self.job.parameters)
         if not isinstance(self.definition, JobDefinition):
             return self._execute(values)
@@ -104,7 +105,7 @@ class Attempt:
                 raise exceptions.OwnershipLost
         return ending
 
-    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> Ending:
+    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> AttemptOutcome:
         function = definition.function
         if inspect.iscoroutinefunction(function):
             function = _blocking(function, definition.timeout)
@@ -112,15 +113,15 @@ class Attempt:
         result = self._timed(lambda: function(*contexts, **values))
         if contexts and contexts[0]._saw_cancel:
             raise exceptions.Stopped
-        return Ending(Cause.COMPLETED, result=jsonable(result))
+        return AttemptOutcome(Cause.COMPLETED, result=jsonable(result))
 
-    def _execute(self, values: dict[str, Any]) -> Ending:
+    def _execute(self, values: dict[str, Any]) -> AttemptOutcome:
         repository = get_repository(self._transactions())
         session = open_session(self.job, self.definition, values, repository, self.controls)
         verdict = self._timed(lambda: execute(self.definition, session))
         if verdict.status == BatchStatus.COMPLETED:
             self._verdict = verdict
-            return Ending(Cause.COMPLETED)
+            return AttemptOutcome(Cause.COMPLETED)
         ending = self._ending_after(verdict.error or exceptions.Stopped())
         if ending.cause is not Cause.LOST:
             self._verdict = replace(verdict, error=ending.error)
@@ -135,7 +136,7 @@ class Attempt:
             raise exceptions.TimedOut
         return result
 
-    def _ending_after(self, error: BaseException) -> Ending:
+    def _ending_after(self, error: BaseException) -> AttemptOutcome:
         if self._deadline:
             self._deadline.leave()
             if self._deadline.passed:
@@ -144,13 +145,15 @@ class Attempt:
                 return endings.timeout(self.job, self.definition, error)
         match error:
             case Waiting():
-                return Ending(Cause.WAITING, error)
+                return AttemptOutcome(Cause.WAITING, error)
             case exceptions.RetryLater():
-                return Ending(Cause.POSTPONED, error, again_in=error.delay)
+                return AttemptOutcome(Cause.POSTPONED, error, again_in=error.delay)
             case exceptions.Stopped() if self._suspended:
-                return Ending(Cause.POSTPONED, exceptions.JobInterrupted("Its worker made way."))
+                return AttemptOutcome(
+                    Cause.POSTPONED, exceptions.JobInterrupted("Its worker made way.")
+                )
             case exceptions.Stopped() | KeyboardInterrupt():
-                return Ending(Cause.CANCELLED, exceptions.JobCancelled(endings.STOPPED))
+                return AttemptOutcome(Cause.CANCELLED, exceptions.JobCancelled(endings.STOPPED))
             case exceptions.OwnershipLost():
                 return _lost(error.__cause__)
             case _ if self._transactions().is_outage(error):
@@ -184,11 +187,11 @@ class Attempt:
         )
 
 
-def _lost(outage: BaseException | None) -> Ending:
+def _lost(outage: BaseException | None) -> AttemptOutcome:
     if outage is None:
-        return Ending(Cause.LOST, exceptions.LeaseLost("Its execution was taken from it."))
+        return AttemptOutcome(Cause.LOST, exceptions.LeaseLost("Its execution was taken from it."))
     error = exceptions.LeaseLost(f"It lost its database connection. {text.summarise(outage)}")
-    return Ending(Cause.LOST, error, again_in=OUTAGE_PAUSE)
+    return AttemptOutcome(Cause.LOST, error, again_in=OUTAGE_PAUSE)
 
 
 def _blocking(function: Callable[..., Any], timeout: float | None) -> Callable[..., Any]:

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connections
 
-from batchmeta import text
 from batchmeta.databases import dialect
 from batchmeta.logs import logger
+from batchmeta.utils import text
 
 TRUST_SECONDS = 1.0
 
 
-class Caretaker:
+class ConnectionGuard:
     """Does for one thread's jobs what Django does around requests, without reconnecting."""
 
     def __init__(self) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition, Definition
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.launch import launch, run_id_of
 from batchmeta.engine.session import Session
@@ -14,7 +15,6 @@ from batchmeta.models import Job, clock
 from batchmeta.queue.partitions import Partitions
 from batchmeta.repository import JobRepository
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import JobStatus
 
 
 def open_session(

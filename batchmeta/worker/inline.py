@@ -12,8 +12,11 @@ from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
+from batchmeta.definitions.statuses import LIVE, UNCLAIMED, Gate, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.launch import unfinished_run_id
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
 from batchmeta.queue import lineages
 from batchmeta.queue.claims import claim_now
@@ -21,11 +24,9 @@ from batchmeta.queue.enqueue import submit
 from batchmeta.queue.finish import Cause
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import LIVE, UNCLAIMED, Gate, JobStatus
-from batchmeta.worker import recovery, unleased
+from batchmeta.worker import unleased
 from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.cancelling import cancel_lineage
-from batchmeta.worker.keeper import Keeper, new_worker_id
+from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 
 POLL_SECONDS = 0.2
 
@@ -53,7 +54,7 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
         keeper.release(attempt)
         return attempt
 
-    with Keeper() as keeper:
+    with LeaseRenewer() as keeper:
         return drive(request, controls or Controls(), perform)[0]
 
 

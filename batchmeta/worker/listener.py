@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from batchmeta import conf, text
+from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.logs import logger
 from batchmeta.queue import wake
+from batchmeta.utils import text
 
 QUIET_SECONDS = 0.25
 RECONNECT_SECONDS = 2

@@ -9,7 +9,7 @@ from django.db import connections
 
 from batchmeta.logs import logger
 from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.connections import Caretaker
+from batchmeta.worker.connections import ConnectionGuard
 
 
 class Pool:
@@ -63,7 +63,7 @@ class Pool:
         self._threads[-1].start()
 
     def _work(self) -> None:
-        caretaker = Caretaker()
+        caretaker = ConnectionGuard()
         while attempt := self._line.get():
             try:
                 caretaker.before_job()

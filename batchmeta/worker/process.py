@@ -8,20 +8,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from batchmeta import conf, text
+from batchmeta import conf
 from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import JobCancelled, JobInterrupted
+from batchmeta.lifecycle.endings import end_from_outside, end_owned
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.queue import claims, wake
-from batchmeta.queue.finish import Cause, Ending
-from batchmeta.statuses import JobStatus
+from batchmeta.queue.finish import AttemptOutcome, Cause
+from batchmeta.utils import text
 from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.chores import Chores
 from batchmeta.worker.connections import close_connections, pauses
-from batchmeta.worker.endings import end_from_outside, end_owned
-from batchmeta.worker.keeper import Keeper, new_worker_id
+from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 from batchmeta.worker.listener import listening
+from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.pool import Pool
 from batchmeta.worker.recorder import Recorder
@@ -49,9 +50,9 @@ class WorkerProcess:
         self._on_stuck = on_stuck
         # The one way in, for threads and for signal handlers: SimpleQueue.put is reentrant.
         self._inbox: SimpleQueue[Attempt | _Stuck | str] = SimpleQueue()
-        self._keeper = Keeper()
+        self._keeper = LeaseRenewer()
         self._pool = Pool(options.threads, self._inbox.put)
-        self._chores = Chores(self.id, options.queues, options.threads)
+        self._chores = Maintenance(self.id, options.queues, options.threads)
         self._claimer = claims.Claimer(self.id, registry.runnable())
         self._ready: set[str] = set()
         self._recorder = Recorder(self._keeper.release)
@@ -194,7 +195,7 @@ class WorkerProcess:
         claims.hand_back(jobs)
         for owned in claims.still_owned(jobs):
             for job in owned.filter(status=JobStatus.CANCEL_REQUESTED):
-                end_owned(job, Ending(Cause.CANCELLED, JobCancelled("It had not started.")))
+                end_owned(job, AttemptOutcome(Cause.CANCELLED, JobCancelled("It had not started.")))
         self._ready.update(job.queue for job in jobs)
 
     def _wind_down(self, stop_by: float) -> float | None:
@@ -207,7 +208,7 @@ class WorkerProcess:
             return left
         for attempt in self._pool.attempts:
             error = JobInterrupted("Its worker shut down before it finished.")
-            end_from_outside(attempt.job, Ending(Cause.POSTPONED, error))
+            end_from_outside(attempt.job, AttemptOutcome(Cause.POSTPONED, error))
         return None
 
     def _report_stuck(self, attempt: Attempt) -> None:

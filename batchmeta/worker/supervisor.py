@@ -9,12 +9,14 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from batchmeta import conf, text
+from batchmeta import conf
 from batchmeta.exceptions import BatchError
+from batchmeta.lifecycle import recovery
 from batchmeta.logs import logger
-from batchmeta.worker import child, recovery
+from batchmeta.utils import text
+from batchmeta.worker import child
 from batchmeta.worker.connections import close_connections
-from batchmeta.worker.keeper import new_worker_id
+from batchmeta.worker.lease_renewer import new_worker_id
 from batchmeta.worker.options import WorkerOptions
 
 T = TypeVar("T")

@@ -1,16 +1,17 @@
 """A batch job with no queue row: a dry run, or a run on a repository other than the ORM's."""
 
-from batchmeta import exceptions, text
+from batchmeta import exceptions
 from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.execute import Verdict, announce_end, execute
+from batchmeta.engine.execute import ExecutionOutcome, announce_end, execute
 from batchmeta.engine.launch import launch, unfinished_run_id
 from batchmeta.engine.session import Session
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.records import Execution
-from batchmeta.statuses import BatchStatus
+from batchmeta.utils import text
 
 
 def run(
@@ -30,9 +31,9 @@ def run(
             session = Session(repository, execution, controls, values=values, dry_run=dry_run)
             verdict = execute(definition, session)
         except (exceptions.OwnershipLost, Exception) as error:
-            verdict = Verdict(BatchStatus.FAILED, error)
+            verdict = ExecutionOutcome(BatchStatus.FAILED, error)
         except BaseException as interruption:
-            Verdict(BatchStatus.STOPPED, interruption).record(repository, execution.id)
+            ExecutionOutcome(BatchStatus.STOPPED, interruption).record(repository, execution.id)
             raise
         # A receiver of after_job gets no `run`, so it could not tell a rehearsal.
         if verdict.record(repository, execution.id) and not dry_run:

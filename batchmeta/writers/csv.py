@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
-from batchmeta.files import File
-from batchmeta.spreadsheet import escape_formula
+from batchmeta.utils.spreadsheet import escape_formula
 from batchmeta.writers.jsonlines import to_json
 from batchmeta.writers.parts import PartWriter
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
-from batchmeta.files import File
 
 BLOCK = 1 << 20
 

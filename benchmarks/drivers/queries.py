@@ -7,8 +7,8 @@ import django
 from django.db import connection, transaction
 from django.utils import timezone
 
+from batchmeta.definitions.statuses import FINISHED, LEASED, LIVE, UNCLAIMED
 from batchmeta.exceptions import ConcurrencyKeyActive
-from batchmeta.statuses import FINISHED, LEASED, LIVE, UNCLAIMED
 from benchmarks import seed as seeding
 
 django.setup()

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from batchmeta import Secret, Skip, StepFailed, batch_job, operations, testing
-from batchmeta.engine import forecast
 from batchmeta.models import Job, JobExecution, StepExecution, StepExecutionContext
+from batchmeta.reports import forecast
 from batchmeta.repository import contexts
 from batchmeta.repository.records import StepRecord
 from tests.admin.jobs import ended

@@ -9,7 +9,7 @@ from batchmeta import operations, testing
 from batchmeta.admin import verbs
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job, JobExecution, Queue
-from batchmeta.permissions import OPERATIONS
+from batchmeta.operations.permissions import OPERATIONS
 from tests.admin.jobs import define_load, ended, expire, running
 from tests.admin.pages import ROOT, buttons, post, read
 

@@ -6,7 +6,8 @@ from django.db.models import F
 from batchmeta import Cron, Retry, job, operations
 from batchmeta.admin import catalogue
 from batchmeta.models import Job, clock
-from batchmeta.queue import activity, schedules
+from batchmeta.queue import schedules
+from batchmeta.reports import activity
 from tests.admin.jobs import ended, running, worker
 from tests.admin.pages import ROOT, read
 

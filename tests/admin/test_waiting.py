@@ -1,7 +1,8 @@
 import pytest
 
 from batchmeta import Retry, job, operations, testing
-from batchmeta.queue import gates, waiting
+from batchmeta.queue import gates
+from batchmeta.reports import waiting
 from tests.admin.jobs import claimed, ended, expire, worker
 from tests.admin.pages import read
 

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta import testing
 from batchmeta.models import JobExecution, JobExecutionContext, StepExecution, StepExecutionContext
-from batchmeta.queue import search
+from batchmeta.reports import search
 from tests.api.conftest import ok, problem
 from tests.support.queue import expire
 

@@ -5,7 +5,7 @@ import pytest
 
 from batchmeta import job, testing
 from batchmeta.models import Job, clock
-from batchmeta.queue import search
+from batchmeta.reports import search
 from tests.api.conftest import ROOT, ok, problem
 from tests.support.queue import claim, run
 

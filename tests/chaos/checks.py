@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count, Max, Sum
 
+from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
-from batchmeta.statuses import RUNNING
 from tests.chaos import journal
 from tests.chaos.load import KEYS, expected
 from tests.chaos.models import Order, Row

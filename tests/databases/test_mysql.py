@@ -8,9 +8,9 @@ from django.db import DatabaseError, connection, transaction
 
 from batchmeta import Skip, batch_job
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
-from batchmeta.queue.survey import survey
-from batchmeta.statuses import Gate
+from batchmeta.queue.poll import survey
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, someone_is_blocked
 from tests.testapp.jobs import record, write

@@ -25,11 +25,11 @@ from batchmeta.exceptions import (
     InvalidParameters,
     Unsupported,
 )
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.endings import end_owned
 from batchmeta.models import Job, JobExecution, StepExecution
-from batchmeta.queue.finish import Cause, Ending
+from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.readers import CsvReader
-from batchmeta.worker import recovery
-from batchmeta.worker.endings import end_owned
 from batchmeta.writers import ModelWriter
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, run, someone_is_blocked, statuses
@@ -227,8 +227,8 @@ def test_two_partitions_that_end_together_wake_the_parent():
     first, second = claim()
     with elsewhere() as start:
         with transaction.atomic():
-            end_owned(first, Ending(Cause.COMPLETED))
-            other = start(end_owned, second, Ending(Cause.COMPLETED))
+            end_owned(first, AttemptOutcome(Cause.COMPLETED))
+            other = start(end_owned, second, AttemptOutcome(Cause.COMPLETED))
             wait_until(lambda: someone_is_blocked() or other.done())
         other.result()
     assert job.current().status == "QUEUED"

@@ -10,13 +10,13 @@ from django.db import transaction
 
 from batchmeta import Retry, RetryLater, batch_job, job, operations, signals, testing
 from batchmeta.exceptions import IllegalTransition, NotFound
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.endings import end_owned
 from batchmeta.models import Job, JobExecution
 from batchmeta.models.clock import from_now
 from batchmeta.queue import claims
-from batchmeta.queue.finish import Cause, Ending, complete_many
-from batchmeta.worker import recovery
+from batchmeta.queue.finish import AttemptOutcome, Cause, complete_many
 from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.endings import end_owned
 from tests.support.queue import claim, elsewhere, expire, run, statuses
 from tests.testapp.jobs import one_step, record, write
 from tests.testapp.models import Row, Strict
@@ -204,7 +204,7 @@ def test_an_atomic_job_commits_with_its_completion_or_not_at_all():
 @pytest.mark.parametrize(
     "late",
     [
-        lambda job: end_owned(job, Ending(Cause.COMPLETED)),
+        lambda job: end_owned(job, AttemptOutcome(Cause.COMPLETED)),
         lambda job: complete_many([job]),
         lambda job: claims.hand_back([job]),
         lambda job: Attempt(job).run(),

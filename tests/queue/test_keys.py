@@ -5,11 +5,11 @@ from django.db import IntegrityError, transaction
 
 from batchmeta import Retry, batch_job, job, operations
 from batchmeta.exceptions import ConcurrencyKeyActive
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.endings import end_owned
 from batchmeta.models import Job
 from batchmeta.queue import gates
-from batchmeta.queue.finish import Cause, Ending
-from batchmeta.worker import recovery
-from batchmeta.worker.endings import end_owned
+from batchmeta.queue.finish import AttemptOutcome, Cause
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, run, someone_is_blocked
 from tests.testapp.jobs import record
@@ -98,7 +98,7 @@ def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
     waiting = keyed.enqueue(number=2)
     moves = {
         "promote": gates.promote_due,
-        "finish": lambda: end_owned(holder, Ending(Cause.COMPLETED)),
+        "finish": lambda: end_owned(holder, AttemptOutcome(Cause.COMPLETED)),
     }
 
     with elsewhere() as start:

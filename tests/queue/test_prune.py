@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from batchmeta import Skip, batch_job, operations, testing
+from batchmeta.lifecycle import prune
+from batchmeta.lifecycle.prune import Pruned
 from batchmeta.models import Job, JobExecution, JobInstance, SkippedItem, StepExecution
-from batchmeta.queue import prune
-from batchmeta.queue.prune import Pruned
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify
 from tests.support.queue import claim

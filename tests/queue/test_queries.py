@@ -6,7 +6,7 @@ from django.db import transaction
 
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now, storable
-from batchmeta.queue.survey import survey
+from batchmeta.queue.poll import survey
 from tests.support.queue import claim, elsewhere
 from tests.testapp.jobs import record
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from batchmeta import Skip
-from batchmeta.engine.feed import Feed
-from batchmeta.engine.tolerance import Tolerance
+from batchmeta.engine.chunk_reader import ChunkReader
+from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import CsvReader
 
@@ -36,7 +36,9 @@ class InTurn(CsvReader):
 def feed_of(reader, position=None):
     session = mock.Mock(**{"repository.transactions.is_outage.return_value": False})
     skip = Skip(ReadError, limit=None)
-    return Feed(reader, position, 0, Tolerance(session, skip, None, skip_count=0, on_retry=print))
+    return ChunkReader(
+        reader, position, 0, FaultPolicy(session, skip, None, skip_count=0, on_retry=print)
+    )
 
 
 def chunks(reader, size):

@@ -9,10 +9,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from batchmeta import batch_job, testing
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.exceptions import InvalidContext
 from batchmeta.models import JobExecutionContext, StepExecutionContext
 from batchmeta.repository.contexts import decode, encode, join
-from batchmeta.statuses import BatchStatus
 
 BERLIN = ZoneInfo("Europe/Berlin")
 offsets = st.sampled_from([None, UTC, timezone(timedelta(hours=-3, minutes=-30))])

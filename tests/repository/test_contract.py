@@ -6,12 +6,12 @@ import pytest
 
 from batchmeta import exceptions
 from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository import contexts, get_repository
 from batchmeta.repository.identity import Identity, job_key
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.orm import OrmRepository
 from batchmeta.repository.records import COUNTERS, Parameter, Skipped
-from batchmeta.statuses import RUNNING
 
 EMPTY = "{}"
 

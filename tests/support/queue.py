@@ -9,7 +9,7 @@ from batchmeta.definitions import registry
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
 from batchmeta.queue import claims, gates
-from batchmeta.queue.survey import survey
+from batchmeta.queue.poll import survey
 from batchmeta.worker.attempt import Attempt
 from tests.support.processes import wait_until
 

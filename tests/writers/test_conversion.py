@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from batchmeta.models.clock import storable
-from batchmeta.spreadsheet import TableRow
+from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product
 

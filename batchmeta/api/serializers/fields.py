@@ -7,12 +7,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batchmeta.exceptions import InvalidContext
-from batchmeta.jsonable import jsonable
 from batchmeta.models import clock
 from batchmeta.repository.records import Lifetime
+from batchmeta.utils.jsonable import jsonable
 
 
-class Shape(serializers.Serializer[Any]):
+class FieldMapping(serializers.Serializer[Any]):
     pass
 
 

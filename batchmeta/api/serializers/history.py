@@ -2,20 +2,20 @@
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import Context, Long, Moment, Seconds, Shape
-from batchmeta.engine import forecast
+from batchmeta.api.serializers.fields import Context, FieldMapping, Long, Moment, Seconds
+from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.reports import forecast
 from batchmeta.repository.records import PARTITION, StepRecord
-from batchmeta.statuses import BatchStatus
 
 
-class Parameter(Shape):
+class Parameter(FieldMapping):
     name = serializers.CharField()
     type = serializers.CharField(help_text="The Java class by which Spring Batch knows it.")
     value = serializers.CharField()
     identifying = serializers.BooleanField()
 
 
-class Counters(Shape):
+class Counters(FieldMapping):
     read_count = Long()
     write_count = Long()
     filter_count = Long()
@@ -27,7 +27,7 @@ class Counters(Shape):
     rollback_count = Long()
 
 
-class Lifetime(Shape):
+class Lifetime(FieldMapping):
     id = Long()
     name = serializers.CharField()
     status = serializers.ChoiceField(BatchStatus.values)
@@ -81,7 +81,7 @@ class ExecutionDetail(Execution):
     steps = Step(many=True)
 
 
-class Instance(Shape):
+class Instance(FieldMapping):
     id = Long()
     name = serializers.CharField()
     key = serializers.CharField()
@@ -92,7 +92,7 @@ class Instance(Shape):
     parameters = Parameter(many=True, help_text="The identifying ones.")
 
 
-class SkippedItem(Shape):
+class SkippedItem(FieldMapping):
     phase = serializers.ChoiceField(["read", "process", "write"])
     source = serializers.CharField()  # type: ignore[assignment]
     line = Long()

@@ -4,18 +4,18 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import Long, Moment, Object, Shape
+from batchmeta.api.serializers.fields import FieldMapping, Long, Moment, Object
+from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
-from batchmeta.statuses import FINISHED, JobStatus
 
 
-class Progress(Shape):
+class Progress(FieldMapping):
     done = Long()
     total = Long(allow_null=True)
     message = serializers.CharField()
 
 
-class Attempt(Shape):
+class Attempt(FieldMapping):
     """What differs between the attempts of a lineage."""
 
     job_id = serializers.UUIDField()
@@ -83,14 +83,14 @@ class JobDetail(Job):
         return job.latest.status in FINISHED
 
 
-class StoredFile(Shape):
+class StoredFile(FieldMapping):
     file = serializers.CharField(help_text="The value to give a `File` parameter.")
 
 
-class Receipt(Shape):
+class Receipt(FieldMapping):
     job_id = serializers.UUIDField()
     created = serializers.BooleanField(help_text="False for the job of an earlier request.")
 
 
-class Receipts(Shape):
+class Receipts(FieldMapping):
     results = Receipt(many=True, help_text="In the order of the request.")

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batchmeta.api import limits
-from batchmeta.api.serializers.fields import Object, Shape
+from batchmeta.api.serializers.fields import FieldMapping, Object
 
 
 def _key(help_text: str) -> serializers.CharField:
@@ -33,7 +33,7 @@ class RunAfter(serializers.JSONField):
         raise serializers.ValidationError("Write a time as 2026-01-31T18:00:00Z.")
 
 
-class Body(Shape):
+class Body(FieldMapping):
     def to_internal_value(self, data: Any) -> Any:
         if unknown := [name for name in data if name not in self.fields]:
             raise serializers.ValidationError(

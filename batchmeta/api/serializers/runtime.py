@@ -3,14 +3,14 @@
 from rest_framework import serializers
 
 from batchmeta.api.problems import CODES
-from batchmeta.api.serializers.fields import Moment, Object, Seconds, Shape
+from batchmeta.api.serializers.fields import FieldMapping, Moment, Object, Seconds
 
 
 def _names(help_text: str) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
-class Definition(Shape):
+class Definition(FieldMapping):
     name = serializers.CharField()
     kind = serializers.ChoiceField(["plain", "batch"])
     description = serializers.CharField()
@@ -21,7 +21,7 @@ class Definition(Shape):
     may_launch = serializers.BooleanField(help_text="Whether the caller may.")
 
 
-class Queue(Shape):
+class Queue(FieldMapping):
     name = serializers.CharField()
     paused = serializers.BooleanField()
     depth = serializers.IntegerField(help_text="Jobs that only lack a worker.")
@@ -37,7 +37,7 @@ class Queue(Shape):
     )
 
 
-class Worker(Shape):
+class Worker(FieldMapping):
     id = serializers.CharField()
     host = serializers.CharField()
     pid = serializers.IntegerField()
@@ -49,7 +49,7 @@ class Worker(Shape):
     heartbeat_at = Moment()
 
 
-class Schedule(Shape):
+class Schedule(FieldMapping):
     type = serializers.CharField()
     expression = serializers.CharField()
     zone = serializers.CharField()
@@ -59,7 +59,7 @@ class Schedule(Shape):
     last_job_id = serializers.UUIDField(allow_null=True)
 
 
-class Problem(Shape):
+class Problem(FieldMapping):
     """The problem details of RFC 9457."""
 
     type = serializers.CharField()

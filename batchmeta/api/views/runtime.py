@@ -11,8 +11,8 @@ from batchmeta.api.views.base import Resource
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.exceptions import NotFound
-from batchmeta.permissions import may_launch
-from batchmeta.queue import overview
+from batchmeta.operations.permissions import may_launch
+from batchmeta.reports import overview
 
 
 class Definitions(Resource):

@@ -3,11 +3,11 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batchmeta import uploads
 from batchmeta.api import access, media
 from batchmeta.api.serializers import jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.operations import uploads
 
 
 class Uploads(Resource):

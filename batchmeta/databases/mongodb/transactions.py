@@ -14,7 +14,7 @@ from batchmeta.databases.mongodb.client import bound, database
 from batchmeta.databases.mongodb.trace import ABORTED, Trace, current
 from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.exceptions import TransactionBroken
-from batchmeta.text import causes
+from batchmeta.utils.text import causes
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
-from batchmeta import text
 from batchmeta.exceptions import BatchError
 from batchmeta.management import acting, listing, running, schema, status
 from batchmeta.management.output import Output
 from batchmeta.repository import get_repository
+from batchmeta.utils import text
 
 VERBS = {
     verb.name: verb

@@ -11,6 +11,7 @@ from django.utils import timezone
 from pydantic.alias_generators import to_camel
 
 from batchmeta.databases.mongodb.client import Document
+from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.repository.records import (
     COUNTERS,
     Counters,
@@ -20,7 +21,6 @@ from batchmeta.repository.records import (
     Skipped,
     StepRecord,
 )
-from batchmeta.statuses import BatchStatus
 
 TIMES = ("create_time", "start_time", "end_time", "last_updated")
 

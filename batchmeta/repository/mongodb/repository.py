@@ -11,6 +11,7 @@ from batchmeta import conf
 from batchmeta.databases.mongodb.client import Document, database, outside_transaction
 from batchmeta.databases.mongodb.transactions import TRANSIENT, MongoTransactions
 from batchmeta.databases.transactions import Transactions, configured
+from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.repository import contexts
 from batchmeta.repository.identity import Identity
@@ -19,7 +20,6 @@ from batchmeta.repository.mongodb.queries import MongoQueries
 from batchmeta.repository.mongodb.schema import EXECUTIONS, INSTANCES, SKIPS, STEPS, collection
 from batchmeta.repository.records import Counters, Execution, Skipped, StepRecord
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import RUNNING, BatchStatus
 
 
 class MongoRepository(MongoQueries):

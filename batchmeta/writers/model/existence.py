@@ -7,6 +7,7 @@ from dataclasses import replace
 from django.core.exceptions import ValidationError
 from django.db import connections, models
 
+from batchmeta.writers.model.field_mapping import required
 from batchmeta.writers.model.relations import (
     ForeignKey,
     describe,
@@ -15,7 +16,6 @@ from batchmeta.writers.model.relations import (
     resolve,
 )
 from batchmeta.writers.model.rows import Reference, Row
-from batchmeta.writers.model.shapes import required
 from batchmeta.writers.model.target import Target
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from django.core.exceptions import ValidationError
 from django.db import connections, models
 
-from batchmeta.spreadsheet import column_key
+from batchmeta.utils.spreadsheet import column_key
 from batchmeta.writers.model.cleaning import Cleaner, converter, empty
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.rows import Reference, Row, comparable

@@ -11,13 +11,13 @@ from django.core.exceptions import ValidationError
 from django.db import connections, models, transaction
 
 from batchmeta.exceptions import OutputError
-from batchmeta.spreadsheet import TableRow
+from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.model import orm, postgresql
 from batchmeta.writers.model.existence import check_existence, duplicates, parents_first
+from batchmeta.writers.model.field_mapping import FieldMapping, required
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import related_field
 from batchmeta.writers.model.rows import Row, one_per_key
-from batchmeta.writers.model.shapes import Shape, required
 from batchmeta.writers.model.target import Field, OnConflict, Target
 
 
@@ -133,8 +133,8 @@ class ModelWriter:
             return ValidationError(required(self._target.key))
         return row
 
-    def _make_shape(self, keys: tuple[str, ...], from_table: bool) -> Shape:
-        return Shape(
+    def _make_shape(self, keys: tuple[str, ...], from_table: bool) -> FieldMapping:
+        return FieldMapping(
             keys,
             self._target,
             self._formats,

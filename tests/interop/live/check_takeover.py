@@ -7,10 +7,10 @@ from django.core.management import call_command
 
 from batchmeta import File, batch_job, operations
 from batchmeta.exceptions import JobAlreadyRunning
-from batchmeta.queue.prune import Pruned
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.prune import Pruned
 from batchmeta.readers import CsvReader
 from batchmeta.repository import get_repository
-from batchmeta.worker import recovery
 from batchmeta.writers import ModelWriter
 from tests.interop import cases, ports
 from tests.interop.spring import Spring, SpringError

@@ -6,6 +6,7 @@ It is a snapshot. The operation itself checks again, under a lock.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from batchmeta.definitions.statuses import LEASED, LIVE, RESTARTABLE, BatchStatus, JobStatus
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job
 from batchmeta.queue import lineages
@@ -13,7 +14,6 @@ from batchmeta.queue.enqueue import live_job_of_instance
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, BatchStatus, JobStatus
 
 
 @dataclass(frozen=True)

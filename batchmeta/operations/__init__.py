@@ -14,23 +14,23 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.options import Options
-from batchmeta.engine.execute import Verdict
-from batchmeta.engine.forecast import legible
+from batchmeta.definitions.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus
+from batchmeta.engine.execute import ExecutionOutcome
 from batchmeta.engine.history import History
 from batchmeta.engine.outcome import StepOutcome
 from batchmeta.exceptions import IllegalTransition, LeaseLost, NotFound
+from batchmeta.lifecycle.cancel import cancel_lineage, cancel_locked
+from batchmeta.lifecycle.endings import end_from_outside
+from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.models import Job, Queue, clock
 from batchmeta.queue import enqueue as enqueueing
 from batchmeta.queue import lineages, wake
-from batchmeta.queue.finish import Cause, Ending
-from batchmeta.queue.prune import Pruned, Pruner
+from batchmeta.queue.finish import AttemptOutcome, Cause
+from batchmeta.reports.forecast import legible
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
-from batchmeta.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus
-from batchmeta.worker.cancelling import cancel_lineage, cancel_locked
-from batchmeta.worker.endings import end_from_outside
 
 __all__ = [
     "abandon",
@@ -145,11 +145,11 @@ def recover(execution_id: int, *, force: bool = False) -> Execution:
                 f"Worker {attempt.worker_id} still has a lease on execution {execution_id}. "
                 "Stop it, wait for the lease to expire, or force the recovery."
             )
-        end_from_outside(attempt, Ending(Cause.LOST, error))
+        end_from_outside(attempt, AttemptOutcome(Cause.LOST, error))
     else:
         stopping = execution.status == BatchStatus.STOPPING
         status = BatchStatus.STOPPED if stopping else BatchStatus.FAILED
-        Verdict(status, error).record(get_repository(), execution_id)
+        ExecutionOutcome(status, error).record(get_repository(), execution_id)
     return _execution(execution_id)
 
 

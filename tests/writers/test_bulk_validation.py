@@ -4,9 +4,9 @@ from itertools import product
 
 import pytest
 
+from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import cleaner
 from batchmeta.writers.model.formats import Formats
-from batchmeta.writers.model.screening import screen
 from tests.catalog.models import Product
 
 pytestmark = pytest.mark.once

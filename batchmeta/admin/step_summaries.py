@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from batchmeta.admin import partitions
 from batchmeta.admin.partitions import Attempt, Partition
-from batchmeta.engine import forecast
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.history import POSITION, History, StepHistory
 from batchmeta.engine.takeover import records_committed
+from batchmeta.reports import forecast
 from batchmeta.repository.records import SPLIT, Execution, StepRecord
-from batchmeta.statuses import BatchStatus, JobStatus
 
 
 @dataclass(frozen=True)

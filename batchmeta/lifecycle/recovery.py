@@ -5,16 +5,16 @@ from functools import partial
 
 from django.db import DatabaseError
 
-from batchmeta import text
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.exceptions import JobInterrupted, LeaseLost
+from batchmeta.lifecycle.endings import end_from_outside, end_locked, timeout
 from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.finish import Cause, Ending
+from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.queue.partitions import lock_parent
-from batchmeta.worker.endings import end_from_outside, end_locked, timeout
+from batchmeta.utils import text
 
 RECOVERIES_PER_SWEEP = 100
 
@@ -50,7 +50,7 @@ def _recover(expired: Job) -> int:
     jobs = list(Job.objects.filter(pk=expired.pk).lock_expired(1))
     for job in jobs:
         error = LeaseLost(f"Worker {job.worker_id} stopped renewing its lease.")
-        end_locked(job, Ending(Cause.LOST, error))
+        end_locked(job, AttemptOutcome(Cause.LOST, error))
     return len(jobs)
 
 
@@ -75,9 +75,9 @@ def recover_process(worker_id: str, fate: str, *, killed_for_timeout: bool = Fal
             ending = timeout(job, registry.runnable()[job.type])
         elif killed_for_timeout:
             error = JobInterrupted("Its process was killed because another job timed out.")
-            ending = Ending(Cause.POSTPONED, error)
+            ending = AttemptOutcome(Cause.POSTPONED, error)
         else:
-            ending = Ending(Cause.LOST, LeaseLost(f"Its worker process {fate}."))
+            ending = AttemptOutcome(Cause.LOST, LeaseLost(f"Its worker process {fate}."))
         end_from_outside(job, ending)
     Worker.objects.filter(pk=worker_id).delete()
     return len(jobs)

@@ -14,12 +14,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError
 
-from batchmeta import text
 from batchmeta.databases.transactions import Transactions, Watch
-from batchmeta.engine.copies import ROWS, cloner
-from batchmeta.engine.tolerance import Entry, Tolerance, fail
+from batchmeta.engine.fault_policy import Entry, FaultPolicy, fail
+from batchmeta.engine.snapshots import ROWS, cloner
 from batchmeta.exceptions import Unsupported
 from batchmeta.repository.records import Phase
+from batchmeta.utils import text
 from batchmeta.writers.base import ValidatingWriter, Writer
 
 Group = list[Entry]
@@ -39,10 +39,10 @@ class _Rejected(Exception):
 
 
 @dataclass
-class Settler:
+class ChunkProcessor:
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
-    tolerance: Tolerance
+    fault_policy: FaultPolicy
     transactions: Transactions
     restoring_contexts: Callable[[], AbstractContextManager[Callable[[], bool]]]
 
@@ -68,7 +68,7 @@ class Settler:
 
     def _narrow(self, entries: Group, work: Callable[[Group], None]) -> None:
         groups = [entries]
-        savepoint = self.transactions.savepoint if self.tolerance.enabled else nullcontext
+        savepoint = self.transactions.savepoint if self.fault_policy.enabled else nullcontext
         while groups:
             if not (group := [entry for entry in groups.pop() if not entry.skipped]):
                 continue
@@ -98,12 +98,12 @@ class Settler:
         if self._retries(phase, error, group):
             return [group]
         if not self.transactions.has_savepoints:
-            self.tolerance.require_skippable(error, group)
+            self.fault_policy.require_skippable(error, group)
             fail(_cannot_narrow(error), group)
         if len(group) == 1:
-            self.tolerance.skip(phase, error, group[0])
+            self.fault_policy.skip(phase, error, group[0])
             return []
-        self.tolerance.require_skippable(error, group)
+        self.fault_policy.require_skippable(error, group)
         clashed = phase == "write" and isinstance(error, IntegrityError) and not rejected.dirty
         return (clashed and self._duplicates_last(group)) or _halves(group)
 
@@ -121,11 +121,11 @@ class Settler:
 
     def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
-        return self.tolerance.retries(phase, error, self._failures[key])
+        return self.fault_policy.retries(phase, error, self._failures[key])
 
     def _retry_or_skip(self, phase: Phase, error: Exception, entry: Entry) -> None:
         if not self._retries(phase, error, [entry]):
-            self.tolerance.skip(phase, error, entry)
+            self.fault_policy.skip(phase, error, entry)
 
     def _process_and_write(self, group: Group) -> None:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
@@ -145,13 +145,13 @@ class Settler:
     def _process(self, group: Group, watch: Watch, changed: Callable[[], bool]) -> None:
         assert self.processor
         # It may change the item, which has to stay as it was read.
-        clone = cloner([entry.item for entry in group]) if self.tolerance.enabled else None
+        clone = cloner([entry.item for entry in group]) if self.fault_policy.enabled else None
         for entry in group:
             entry.output = entry.validated = None
             while not entry.skipped:
                 try:
                     entry.output = self.processor(clone(entry.item) if clone else entry.item)
-                    if watch.wrote and self.tolerance.enabled:
+                    if watch.wrote and self.fault_policy.enabled:
                         self.transactions.require_intact()
                     break
                 except Exception as error:
@@ -188,11 +188,11 @@ class Settler:
             elif dirty:
                 raise _Rejected("write", result, entry)
             else:
-                self.tolerance.skip("write", result, entry)
+                self.fault_policy.skip("write", result, entry)
 
     def _check_constraints(self, *, validated: bool = False) -> None:
         # Left to the commit, a deferred constraint would fail the chunk and not the item.
-        if self.tolerance.enabled:
+        if self.fault_policy.enabled:
             self.transactions.check_constraints(validated=validated)
 
 

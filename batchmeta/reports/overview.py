@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
 from django.db.models.functions import Coalesce
 
+from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, Schedule, Worker, clock
 from batchmeta.queue import schedules
-from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
 
 
 @dataclass

@@ -12,16 +12,16 @@ from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
 from batchmeta.exceptions import OutputError
-from batchmeta.spreadsheet import column_key
+from batchmeta.utils.spreadsheet import column_key
+from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import UNSET, Cleaner, cleaner
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import reference_cleaner, related_field
 from batchmeta.writers.model.rows import Row
-from batchmeta.writers.model.screening import screen
 from batchmeta.writers.model.target import Field, Target, has_fallback
 
 
-class Shape:
+class FieldMapping:
     """`from_table` says that every item has these keys, and that JSON comes as text."""
 
     def __init__(

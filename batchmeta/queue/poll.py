@@ -6,10 +6,10 @@ from datetime import datetime
 
 from django.db.models import Subquery
 
+from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.models.base import select
 from batchmeta.models.clock import Now
-from batchmeta.statuses import Gate
 
 
 @dataclass(frozen=True)

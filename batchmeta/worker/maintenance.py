@@ -12,13 +12,13 @@ from django.db import reset_queries
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
 from batchmeta.models import Worker, clock
 from batchmeta.queue import gates, schedules
-from batchmeta.queue.prune import Pruned, Pruner
-from batchmeta.queue.survey import survey
-from batchmeta.version import __version__
-from batchmeta.worker import recovery
+from batchmeta.queue.poll import survey
+from batchmeta.utils.version import __version__
 
 POLL_SECONDS = 1.0
 EVICT_SECONDS = 3.0
@@ -27,7 +27,7 @@ PRUNE_SECONDS = 3600.0
 FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
-class Chores:
+class Maintenance:
     def __init__(self, worker_id: str, queues: Sequence[str], threads: int) -> None:
         self.next_round = 0.0
         """The monotonic time at which `round` should be called again."""

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from batchmeta.spreadsheet import TableRow
+from batchmeta.utils.spreadsheet import TableRow
 
 ATOMS = frozenset({str, int, float, bool, bytes, type(None), Decimal, date, datetime, UUID})
 ROWS = frozenset({dict, TableRow})

@@ -6,10 +6,10 @@ from typing import Literal
 
 from django.db.models import Q, Subquery
 
+from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.overview import live_workers
-from batchmeta.statuses import UNCLAIMED, Gate, JobStatus
+from batchmeta.reports.overview import live_workers
 
 MOST_COUNTED = 10_000
 

@@ -6,12 +6,13 @@ from typing import Any, NoReturn
 
 from django.core.exceptions import ImproperlyConfigured
 
-from batchmeta import exceptions, text
+from batchmeta import exceptions
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.session import Session
-from batchmeta.jsonable import jsonable
 from batchmeta.logs import logger
 from batchmeta.repository.records import Phase, Skipped
+from batchmeta.utils import text
+from batchmeta.utils.jsonable import jsonable
 
 # These say nothing about an item, so even Skip(Exception) leaves them alone.
 NEVER_TOLERATED = (
@@ -36,7 +37,7 @@ class Entry:
     skipped: Skipped | None = None
 
 
-class Tolerance:
+class FaultPolicy:
     def __init__(
         self,
         session: Session,

@@ -1,15 +1,15 @@
 """Cancels an attempt, and with it its execution and its partitions."""
 
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, Gate, JobStatus
 from batchmeta.exceptions import IllegalTransition, JobCancelled
+from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.endings import end_locked
 from batchmeta.models import Job
 from batchmeta.queue import lineages
-from batchmeta.queue.finish import Cause, Ending
+from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.queue.partitions import lock_parent
 from batchmeta.repository import get_repository
-from batchmeta.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, Gate, JobStatus
-from batchmeta.worker import recovery
-from batchmeta.worker.endings import end_locked
 
 
 def cancel_lineage(job: Job) -> Job:
@@ -29,7 +29,9 @@ def cancel_locked(job: Job) -> Job:
     if job.status not in LIVE:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
     if job.status in UNCLAIMED:
-        end_locked(job, Ending(Cause.CANCELLED, JobCancelled("It was cancelled while waiting.")))
+        end_locked(
+            job, AttemptOutcome(Cause.CANCELLED, JobCancelled("It was cancelled while waiting."))
+        )
     elif job.status == JobStatus.WAITING:
         # Those that are held go first, so that none of them gets a turn.
         live = Job.objects.live().filter(parent=job.pk).select_for_update()

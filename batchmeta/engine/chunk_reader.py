@@ -5,22 +5,26 @@ from contextlib import suppress
 from itertools import count, repeat
 from typing import Any
 
-from batchmeta.engine.copies import clone
-from batchmeta.engine.tolerance import Entry, Tolerance
+from batchmeta.engine.fault_policy import Entry, FaultPolicy
+from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import CsvReader, Position, Reader
 
 
-class Feed:
+class ChunkReader:
     def __init__(
-        self, reader: Reader[Any], position: Position | None, records: int, tolerance: Tolerance
+        self,
+        reader: Reader[Any],
+        position: Position | None,
+        records: int,
+        fault_policy: FaultPolicy,
     ) -> None:
         self.position = position
         """Just after the last record handed on, be it an item or a read skip."""
         self.exhausted = False
         self._reader = reader
         self._records = records
-        self._tolerance = tolerance
+        self._fault_policy = fault_policy
         self._items: Iterator[Any] | None = None
         self._opened = False
         self._unread: Position | None = None
@@ -52,9 +56,9 @@ class Feed:
             else:
                 entries.append(self._entry(item))
             failures = 0
-            if self._tolerance.enabled:
+            if self._fault_policy.enabled:
                 self._mark()
-        if entries and not self._tolerance.enabled:
+        if entries and not self._fault_policy.enabled:
             self._mark()
         return entries
 
@@ -98,13 +102,13 @@ class Feed:
 
     def _retries(self, error: Exception, failures: int) -> bool:
         hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)
-        return not hopeless and self._tolerance.retries("read", error, failures)
+        return not hopeless and self._fault_policy.retries("read", error, failures)
 
     def _skip(self, error: Exception) -> Entry:
-        if not (self._tolerance.enabled and self._moved_on(error)):
+        if not (self._fault_policy.enabled and self._moved_on(error)):
             raise error
         entry = self._entry(error.item if isinstance(error, ReadError) else None)
-        self._tolerance.skip("read", error, entry)
+        self._fault_policy.skip("read", error, entry)
         return entry
 
     def _moved_on(self, error: Exception) -> bool:

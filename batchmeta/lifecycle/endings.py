@@ -3,19 +3,20 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from batchmeta import exceptions, text
+from batchmeta import exceptions
 from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
-from batchmeta.engine.execute import Verdict, announce_end
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
+from batchmeta.engine.execute import ExecutionOutcome, announce_end
 from batchmeta.engine.history import made_progress
 from batchmeta.engine.partitions import store_totals
 from batchmeta.engine.split import Waiting
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.queue import partitions
-from batchmeta.queue.finish import Cause, Ending, finish
+from batchmeta.queue.finish import AttemptOutcome, Cause, finish
 from batchmeta.repository import get_repository
-from batchmeta.statuses import BatchStatus, JobStatus
+from batchmeta.utils import text
 
 STOPPED = "It stopped on request."
 STOPPING = (BatchStatus.STOPPING, BatchStatus.STOPPED)
@@ -29,7 +30,11 @@ EXECUTION_STATUS = {
 
 
 def end_owned(
-    claimed: Job, ending: Ending, verdict: Verdict | None = None, *, patience: float = 15
+    claimed: Job,
+    ending: AttemptOutcome,
+    verdict: ExecutionOutcome | None = None,
+    *,
+    patience: float = 15,
 ) -> Job | None:
     """End an attempt if the claim still holds, and return it as it ended."""
 
@@ -42,13 +47,13 @@ def end_owned(
     return dialect().transact(end, patience)
 
 
-def end_from_outside(claimed: Job, ending: Ending) -> None:
+def end_from_outside(claimed: Job, ending: AttemptOutcome) -> None:
     """End an attempt whose thread is dead or will not come back, and may still hold locks."""
     dialect().evict(Job._meta.db_table, claimed.owner)
     end_owned(claimed, ending, patience=2)
 
 
-def end_locked(job: Job, ending: Ending, verdict: Verdict | None = None) -> None:
+def end_locked(job: Job, ending: AttemptOutcome, verdict: ExecutionOutcome | None = None) -> None:
     """End an attempt that the caller has locked, after its parent if it is a partition."""
     parent = Job.objects.get(pk=job.parent_id) if job.parent_id else None
     execution_id = (parent or job).execution_id
@@ -62,7 +67,7 @@ def end_locked(job: Job, ending: Ending, verdict: Verdict | None = None) -> None
         return
 
     if execution_id is not None:
-        verdict = verdict or Verdict(EXECUTION_STATUS[ending.cause], ending.error)
+        verdict = verdict or ExecutionOutcome(EXECUTION_STATUS[ending.cause], ending.error)
         if (_end_partition if parent else _end_execution)(job, execution_id, verdict):
             job.recoveries = 0
     lineage_ended = finish(job, ending)
@@ -73,12 +78,12 @@ def end_locked(job: Job, ending: Ending, verdict: Verdict | None = None) -> None
             return
         store_totals(repository, execution_id)
         if stopping:
-            end_locked(parent, Ending(Cause.CANCELLED, exceptions.JobCancelled(STOPPED)))
+            end_locked(parent, AttemptOutcome(Cause.CANCELLED, exceptions.JobCancelled(STOPPED)))
         else:
             partitions.wake_parent(parent)
 
 
-def _end_execution(job: Job, execution_id: int, verdict: Verdict) -> bool:
+def _end_execution(job: Job, execution_id: int, verdict: ExecutionOutcome) -> bool:
     """End a job's execution, and say whether progress has earned it new recoveries."""
     repository = get_repository()
     if verdict.record(repository, execution_id):
@@ -87,7 +92,7 @@ def _end_execution(job: Job, execution_id: int, verdict: Verdict) -> bool:
     return bool(job.recoveries) and made_progress(repository.history(job.type, key))
 
 
-def _end_partition(job: Job, execution_id: int, verdict: Verdict) -> bool:
+def _end_partition(job: Job, execution_id: int, verdict: ExecutionOutcome) -> bool:
     """Fence off the step that a partition left open, and say whether that had made progress."""
     repository, progressed = get_repository(), False
     if verdict.status == BatchStatus.COMPLETED:
@@ -99,7 +104,7 @@ def _end_partition(job: Job, execution_id: int, verdict: Verdict) -> bool:
     return progressed
 
 
-def _park(job: Job, ending: Ending) -> None:
+def _park(job: Job, ending: AttemptOutcome) -> None:
     waiting = ending.error
     assert isinstance(waiting, Waiting)
     children = [
@@ -114,22 +119,24 @@ def _park(job: Job, ending: Ending) -> None:
     partitions.park(job, children, waiting.max_parallel)
 
 
-def failure(job: Job, definition: Definition, error: BaseException) -> Ending:
+def failure(job: Job, definition: Definition, error: BaseException) -> AttemptOutcome:
     """Say how an attempt ends after an error, with a next one if its `Retry` allows."""
     culprit = error.__cause__ or error if isinstance(error, exceptions.StepFailed) else error
     retry, failures = definition.retry, job.failures + 1
     refused = isinstance(culprit, exceptions.Refusal)
     if retry and not refused and any(retry.allows(each, failures) for each in (culprit, error)):
-        return Ending(Cause.FAILED, error, again_in=timedelta(seconds=retry.pause(failures)))
-    return Ending(Cause.FAILED, error)
+        return AttemptOutcome(
+            Cause.FAILED, error, again_in=timedelta(seconds=retry.pause(failures))
+        )
+    return AttemptOutcome(Cause.FAILED, error)
 
 
-def timeout(job: Job, definition: Definition, where: BaseException | None = None) -> Ending:
+def timeout(job: Job, definition: Definition, where: BaseException | None = None) -> AttemptOutcome:
     error = exceptions.JobTimeout(f"It ran past its timeout of {definition.timeout:g} s.")
     return failure(job, definition, error.with_traceback(where.__traceback__ if where else None))
 
 
-def _log(job: Job, ending: Ending) -> None:
+def _log(job: Job, ending: AttemptOutcome) -> None:
     fields = {"job": job.type, "job_id": job.job_id, "execution": job.execution_id}
     summary = f"Attempt {job.attempt_number} of {job} is {job.status}"
     if job.status == JobStatus.COMPLETED:

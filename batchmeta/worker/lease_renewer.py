@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from django.db import connections, reset_queries
 
-from batchmeta import text
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
-from batchmeta.statuses import JobStatus
+from batchmeta.utils import text
 from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.connections import close_connections
 
@@ -38,7 +38,7 @@ class _Lease:
         return bool(Job.objects.renew_lease(job.pk, job.worker_id, job.fencing_token, until))
 
 
-class Keeper:
+class LeaseRenewer:
     def __init__(self) -> None:
         self._leases: dict[Attempt, _Lease] = {}
         self._closed = threading.Event()

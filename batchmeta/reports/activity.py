@@ -8,9 +8,9 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import TruncHour
 
+from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job, JobExecution, clock
 from batchmeta.models.base import Slice
-from batchmeta.statuses import FINISHED, JobStatus
 
 
 @dataclass(frozen=True)

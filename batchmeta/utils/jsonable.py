@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Model
 from pydantic import BaseModel
 
-from batchmeta import text
+from batchmeta.utils import text
 
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 32

@@ -13,8 +13,8 @@ from django.utils.text import get_valid_filename
 from pydantic import BaseModel, Secret
 
 from batchmeta import conf
+from batchmeta.definitions.files import SCHEME, File
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.files import SCHEME, File
 
 DIRECTORY = "batchmeta-uploads"
 

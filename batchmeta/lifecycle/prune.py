@@ -9,10 +9,10 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import CLOSED, FINISHED, RESTARTABLE
 from batchmeta.models import Job, JobExecution, JobInstance, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.repository.orm_queries import delete_instances
-from batchmeta.statuses import CLOSED, FINISHED, RESTARTABLE
 
 BATCH = 200
 

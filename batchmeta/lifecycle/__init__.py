@@ -1,0 +1,1 @@
+"""Whatever changes a job and its execution together: finish, cancel, recover, prune."""

@@ -1,0 +1,1 @@
+"""Read-only answers for the admin, the API and the commands."""
