@@ -2,15 +2,15 @@
 
 from pydantic import Secret
 
+from batchmeta.decorators.jobs import batch_job, job
+from batchmeta.decorators.partitions import partition
 from batchmeta.definitions.cron import Cron
-from batchmeta.definitions.decorators import batch_job, job
 from batchmeta.definitions.files import File
-from batchmeta.definitions.partition import partition
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
 from batchmeta.exceptions import RetryLater, StepFailed
+from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils.version import __version__
 from batchmeta.worker.context import JobContext
 

@@ -71,6 +71,15 @@ def require_writable() -> None:
         raise Unsupported("READ_ONLY is set: history can only be read, and there is no queue.")
 
 
+def require_queue() -> None:
+    require_writable()
+    if not has_queue():
+        raise Unsupported(
+            "The queue needs history in the SQL database, and REPOSITORY keeps it elsewhere. "
+            "Use .run() or `batch run`."
+        )
+
+
 def table(name: str) -> str:
     # Spring's identifiers are unquoted capitals. Only MySQL tells those from lower case.
     prefix, database = get().TABLE_PREFIX, settings.DATABASES.get(get().DATABASE, {})

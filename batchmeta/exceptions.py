@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from batchmeta.engine.outcome import StepOutcome
+from batchmeta.results.outcome import StepOutcome
 
 
 class BatchError(Exception):
@@ -98,7 +97,7 @@ class DuplicateStep(BatchError):
 class StepFailed(BatchError):
     """A step failed. `__cause__` is the error, unless an earlier failure is being replayed."""
 
-    def __init__(self, outcome: "StepOutcome", reason: str) -> None:
+    def __init__(self, outcome: StepOutcome, reason: str) -> None:
         super().__init__(f"Step {outcome.name!r} failed: {reason}")
         self.outcome = outcome
 

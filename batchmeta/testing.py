@@ -7,6 +7,7 @@ from typing import Any
 from django.test import TestCase
 
 from batchmeta import conf, exceptions, signals
+from batchmeta.conf import require_queue
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, JobDefinition
@@ -16,7 +17,6 @@ from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
 from batchmeta.queue import claims, gates
-from batchmeta.queue.enqueue import require_queue
 from batchmeta.queue.finish import AttemptOutcome
 from batchmeta.queue.poll import survey
 from batchmeta.repository import get_repository

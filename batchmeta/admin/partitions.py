@@ -12,7 +12,8 @@ from batchmeta.definitions.statuses import LEASED, LIVE, JobStatus
 from batchmeta.engine.history import StepHistory
 from batchmeta.models import Job
 from batchmeta.reports import forecast
-from batchmeta.repository.records import SPLIT, Counters, StepRecord
+from batchmeta.repository.records import SPLIT, StepRecord
+from batchmeta.results.counters import Counters
 
 PARTITIONS_SHOWN = 50
 

@@ -8,10 +8,11 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from batchmeta.engine.outcome import Skips
 from batchmeta.models import SkippedItem
 from batchmeta.repository import get_repository, rows
-from batchmeta.repository.records import Skipped, StepRecord
+from batchmeta.repository.outcomes import skips_of
+from batchmeta.repository.records import StepRecord
+from batchmeta.results.skips import Skipped
 
 SKIPS_SHOWN = 20
 
@@ -26,7 +27,7 @@ def first(steps: Sequence[StepRecord]) -> list[tuple[StepRecord, Skipped]]:
 def download(steps: Sequence[StepRecord], title: str) -> StreamingHttpResponse:
     # `writerow` returns what `write` does, so no line is kept.
     writer = csv.writer(SimpleNamespace(write=str))
-    lines = map(writer.writerow, Skips(get_repository(), steps).rows())
+    lines = map(writer.writerow, skips_of(steps, get_repository()).rows())
     disposition = content_disposition_header(True, f"{slugify(title)}.csv")
     return StreamingHttpResponse(
         lines, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}

@@ -11,7 +11,8 @@ from batchmeta.admin.charts import percent
 from batchmeta.admin.partitions import Attempt, Partition
 from batchmeta.engine.history import History
 from batchmeta.reports import forecast
-from batchmeta.repository.records import Counters, Execution, StepRecord
+from batchmeta.repository.records import Execution, StepRecord
+from batchmeta.results.counters import Counters
 
 
 @dataclass(frozen=True)

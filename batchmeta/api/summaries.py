@@ -12,15 +12,8 @@ from batchmeta.engine.history import History
 from batchmeta.models import Job, JobExecution, JobInstance, JobParameter
 from batchmeta.reports import forecast
 from batchmeta.repository import get_repository, rows
-from batchmeta.repository.records import (
-    COUNTERS,
-    SPLIT,
-    Counters,
-    Execution,
-    Instance,
-    Parameter,
-    StepRecord,
-)
+from batchmeta.repository.records import SPLIT, Execution, Instance, Parameter, StepRecord
+from batchmeta.results.counters import COUNTERS, Counters
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,11 @@
 """What `@job` and `@batch_job` return."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from string import Formatter
-from typing import TYPE_CHECKING, Any, Self, Unpack
-
-from asgiref.sync import sync_to_async
+from typing import Any, Self, Unpack
 
 from batchmeta import conf
 from batchmeta.definitions.cron import Cron
@@ -15,10 +13,6 @@ from batchmeta.definitions.options import OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Arguments, Signature
 from batchmeta.exceptions import InvalidParameters
-
-if TYPE_CHECKING:
-    from batchmeta.models import Job
-    from batchmeta.repository.records import Execution
 
 
 @dataclass(frozen=True)
@@ -101,21 +95,6 @@ class Definition:
                 raise InvalidParameters({key: f"The parameters do not fit {text!r}"}) from None
         return Request(self, arguments, self.options.merge(keys))
 
-    def enqueue(self, /, **parameters: Any) -> "Job":
-        """Queue a job, as part of the caller's transaction."""
-        from batchmeta.queue.enqueue import enqueue
-
-        return enqueue(self.request(parameters))
-
-    async def aenqueue(self, /, **parameters: Any) -> "Job":
-        return await sync_to_async(self.enqueue)(**parameters)
-
-    def enqueue_many(self, parameters: Iterable[Mapping[str, Any]]) -> list["Job"]:
-        """Queue one job for each dict of parameters: all of them, or none."""
-        from batchmeta.queue.enqueue import enqueue_many
-
-        return enqueue_many(map(self.request, parameters))
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class JobDefinition(Definition):
@@ -140,9 +119,3 @@ class BatchDefinition(Definition):
                     "str, int, float, bool, Decimal, date, time, datetime, UUID, File, an enum "
                     "or a literal, or a Secret of one."
                 )
-
-    def run(self, /, **parameters: Any) -> "Execution":
-        """Run here and now. Return the execution, be it completed, failed or stopped."""
-        from batchmeta.worker.inline import run
-
-        return run(self.request(parameters))

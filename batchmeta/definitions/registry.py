@@ -2,26 +2,23 @@
 
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from batchmeta.definitions.definition import Definition
 from batchmeta.exceptions import UnknownJob
 from batchmeta.utils.text import clean
 
-if TYPE_CHECKING:
-    from batchmeta.definitions.definition import Definition
-
-definitions: dict[str, "Definition"] = {}
-partitions: dict[str, "Definition"] = {}
+definitions: dict[str, Definition] = {}
+partitions: dict[str, Definition] = {}
 """The bodies of partitions. Workers run them, but nobody can enqueue one."""
-clashes: list[tuple["Definition", "Definition"]] = []
+clashes: list[tuple[Definition, Definition]] = []
 """Pairs that have one name. A system check reports them."""
 
 
-def runnable() -> Mapping[str, "Definition"]:
+def runnable() -> Mapping[str, Definition]:
     return ChainMap(definitions, partitions)
 
 
-def register(definition: "Definition", among: dict[str, "Definition"] | None = None) -> None:
+def register(definition: Definition, among: dict[str, Definition] | None = None) -> None:
     earlier = runnable().get(definition.name)
     # A module that is imported again registers the same functions again.
     if earlier and earlier.origin != definition.origin:
@@ -29,7 +26,7 @@ def register(definition: "Definition", among: dict[str, "Definition"] | None = N
     (definitions if among is None else among)[definition.name] = definition
 
 
-def get(name: str) -> "Definition":
+def get(name: str) -> Definition:
     try:
         return definitions[name]
     except KeyError:

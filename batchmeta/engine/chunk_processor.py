@@ -18,7 +18,7 @@ from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.fault_policy import Entry, FaultPolicy, fail
 from batchmeta.engine.snapshots import ROWS, cloner
 from batchmeta.exceptions import Unsupported
-from batchmeta.repository.records import Phase
+from batchmeta.results.skips import Phase
 from batchmeta.utils import text
 from batchmeta.writers.base import ValidatingWriter, Writer
 

@@ -16,11 +16,11 @@ from batchmeta.engine.chunk_processor import ChunkProcessor, survivors
 from batchmeta.engine.chunk_reader import ChunkReader
 from batchmeta.engine.fault_policy import Entry, FaultPolicy
 from batchmeta.engine.history import FILES, POSITION, PROGRESS
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import Reader
-from batchmeta.repository.records import Counters
+from batchmeta.results.counters import Counters
+from batchmeta.results.outcome import StepOutcome
 from batchmeta.writers.base import FileWriter, Writer
 
 

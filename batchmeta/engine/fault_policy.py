@@ -10,7 +10,7 @@ from batchmeta import exceptions
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
-from batchmeta.repository.records import Phase, Skipped
+from batchmeta.results.skips import Phase, Skipped
 from batchmeta.utils import text
 from batchmeta.utils.jsonable import jsonable
 

@@ -8,12 +8,13 @@ from typing import Any
 from batchmeta import exceptions, logs, signals
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.takeover import take_over
 from batchmeta.logs import logger
 from batchmeta.readers import Reader
+from batchmeta.repository.outcomes import step_outcome
+from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils import text
 
 
@@ -92,9 +93,7 @@ class Flow:
             self._failed = None
 
         history = session.history.step(rules.name, was)
-        stored = partial(
-            StepOutcome.of, rules.name, history.rows, session.repository, history.parts
-        )
+        stored = partial(step_outcome, rules.name, history.rows, session.repository, history.parts)
         met = bool(history.rows) and session.is_continuing(history.rows[-1])
         if history.fate == "replay":
             session.caught.add(rules.name)

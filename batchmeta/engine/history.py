@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.repository.records import SPLIT, Counters, Execution, StepRecord
+from batchmeta.repository.records import SPLIT, Execution, StepRecord
+from batchmeta.results.counters import Counters
 
 # Keys of the engine's share of the contexts.
 POSITION = "position"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from batchmeta.engine.flow import Flow, StepRules
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
 from batchmeta.exceptions import StepFailed
 from batchmeta.repository.records import PARTITION
+from batchmeta.results.outcome import StepOutcome
 
 OWN_NAME = "name_in_partition"
 

@@ -10,7 +10,8 @@ from batchmeta.engine.split import Part, Waiting, Wanted, split
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import PartitionsFailed
 from batchmeta.repository import JobRepository
-from batchmeta.repository.records import SPLIT, Counters, StepRecord
+from batchmeta.repository.records import SPLIT, StepRecord
+from batchmeta.results.counters import Counters
 
 FAILURES_NAMED = 3
 

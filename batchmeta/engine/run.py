@@ -9,14 +9,14 @@ from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
 from batchmeta.engine.split import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.step import Advance, Step, StepState
 from batchmeta.readers import Reader, as_reader
-from batchmeta.repository.records import Counters
+from batchmeta.results.counters import Counters
+from batchmeta.results.outcome import StepOutcome
 from batchmeta.writers import Writer
 
 

@@ -9,11 +9,14 @@ from django.utils import timezone
 
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.engine.session import Session
 from batchmeta.engine.snapshots import restoring
 from batchmeta.repository import contexts
-from batchmeta.repository.records import Counters, Skipped, StepRecord
+from batchmeta.repository.outcomes import step_outcome
+from batchmeta.repository.records import StepRecord
+from batchmeta.results.counters import Counters
+from batchmeta.results.outcome import StepOutcome
+from batchmeta.results.skips import Skipped
 from batchmeta.utils import text
 
 EXIT_TEXT_LENGTH = 2500
@@ -90,7 +93,7 @@ class StepState:
 
     def outcome(self) -> StepOutcome:
         rows = [*self.earlier, self.row]
-        return StepOutcome.of(self.row.name, rows, self.session.repository, self.parts)
+        return step_outcome(self.row.name, rows, self.session.repository, self.parts)
 
     def restoring_contexts(self) -> AbstractContextManager[Callable[[], bool]]:
         """Roll both contexts back if the block raises before it has committed."""

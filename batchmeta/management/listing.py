@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from batchmeta import operations
+from batchmeta.conf import require_queue
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
@@ -12,7 +13,6 @@ from batchmeta.exceptions import InvalidContext, NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
-from batchmeta.queue.enqueue import require_queue
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution, Lifetime
 from batchmeta.utils.jsonable import jsonable

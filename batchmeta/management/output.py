@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.repository.records import StepRecord
+from batchmeta.results.outcome import StepOutcome
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLED": "yellow"}

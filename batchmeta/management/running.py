@@ -13,6 +13,7 @@ from django.db import OperationalError
 from rich import progress
 
 from batchmeta import conf, logs, operations
+from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
@@ -23,7 +24,6 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
-from batchmeta.queue.enqueue import require_queue
 from batchmeta.worker import inline, unleased
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from batchmeta.conf import require_queue
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, duration, flag, verb
 from batchmeta.models import Job
-from batchmeta.queue.enqueue import require_queue
 from batchmeta.reports import overview
 
 WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")

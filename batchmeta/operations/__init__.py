@@ -17,7 +17,6 @@ from batchmeta.definitions.options import Options
 from batchmeta.definitions.statuses import LEASED, LIVE, RESTARTABLE, RUNNING, BatchStatus
 from batchmeta.engine.execute import ExecutionOutcome
 from batchmeta.engine.history import History
-from batchmeta.engine.outcome import StepOutcome
 from batchmeta.exceptions import IllegalTransition, LeaseLost, NotFound
 from batchmeta.lifecycle.cancel import cancel_lineage, cancel_locked
 from batchmeta.lifecycle.endings import end_from_outside
@@ -29,8 +28,10 @@ from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.reports.forecast import legible
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
+from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
+from batchmeta.results.outcome import StepOutcome
 
 __all__ = [
     "abandon",
@@ -92,7 +93,7 @@ def stop(execution_id: int) -> Execution:
 
 def restart(execution_id: int) -> Job:
     """Queue the next attempt at a failed or stopped execution's instance, and return it."""
-    enqueueing.require_queue()
+    conf.require_queue()
     execution = _execution(execution_id)
     check_launch(get_repository().executions(instance_id=execution.instance.id))
     if attempt := _attempt(execution):
@@ -159,9 +160,7 @@ def outcomes(execution_id: int, repository: JobRepository | None = None) -> list
     if not (executions := repository.history_for(execution_id, None)):
         raise _not_found(execution_id)
     history = History(legible(each for each in executions if each.id <= execution_id))
-    return [
-        StepOutcome.of(step.name, step.rows, repository, step.parts) for step in history.steps()
-    ]
+    return [step_outcome(step.name, step.rows, repository, step.parts) for step in history.steps()]
 
 
 def pause(queue: str) -> None:
@@ -182,7 +181,7 @@ def prune(
     include_foreign: bool = False,
 ) -> Pruned:
     """Delete the lineages and instances that ended more than `older_than` ago."""
-    enqueueing.require_queue()
+    conf.require_queue()
     pruner = Pruner(
         older_than,
         dry_run=dry_run,
@@ -213,7 +212,7 @@ def _illegal(execution: Execution, rule: str) -> IllegalTransition:
 
 
 def _set_paused(queue: str, paused: bool) -> None:
-    enqueueing.require_queue()
+    conf.require_queue()
     since = clock.now() if paused else None
     name = Options().merge({"queue": queue}).queue
     dialect().transact(lambda: Queue.objects.update_or_create({"paused_at": since}, name=name))

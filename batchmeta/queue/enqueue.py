@@ -27,7 +27,7 @@ def enqueue(request: Request) -> Job:
 
 def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
     """Return the job that answers a request, and whether it is new."""
-    require_queue()
+    conf.require_queue()
     job = _build(request, clock.now, run_id)
     if _may_collide(job):
         return _insert_or_find(job, request)
@@ -40,7 +40,7 @@ def enqueue_many(requests: Iterable[Request]) -> list[Job]:
 
 
 def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
-    require_queue()
+    conf.require_queue()
     now = cache(clock.now)
     answers: list[tuple[Job, bool]] = []
 
@@ -58,15 +58,6 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
             else:
                 insert_and_announce_many(batches(run))
     return answers
-
-
-def require_queue() -> None:
-    conf.require_writable()
-    if not conf.has_queue():
-        raise exceptions.Unsupported(
-            "The queue needs history in the SQL database, and REPOSITORY keeps it elsewhere. "
-            "Use .run() or `batch run`."
-        )
 
 
 def live_job_of_instance(type: str, instance_key: str | None) -> Job | None:

@@ -5,11 +5,12 @@ from uuid import UUID
 from django.db import IntegrityError
 
 from batchmeta import exceptions
+from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job
-from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance, require_queue
+from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance
 from batchmeta.queue.finish import add_attempt
 from batchmeta.repository import get_repository
 from batchmeta.repository.rules import check_launch

@@ -61,6 +61,6 @@ def _legible(record: L) -> L:
     try:
         _ = record.checkpoint
     except InvalidContext:
-        raw: Any = contexts.encode({"undecodable": record.stored_context})
+        raw: Any = contexts.join({"undecodable": record.stored_context}, {})
         return replace(record, stored_context=raw)
     return record

@@ -8,7 +8,8 @@ from typing import Protocol
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository.identity import Identity
-from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
+from batchmeta.repository.records import Execution, Instance, StepRecord
+from batchmeta.results.skips import Skipped
 
 
 class JobRepository(Protocol):

@@ -16,8 +16,9 @@ from batchmeta.exceptions import OwnershipLost
 from batchmeta.repository import contexts
 from batchmeta.repository.base import JobRepository, name_pattern
 from batchmeta.repository.identity import Identity
-from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
+from batchmeta.repository.records import Execution, Instance, StepRecord
 from batchmeta.repository.rules import check_launch
+from batchmeta.results.skips import Skipped
 
 __all__ = ["MemoryRepository"]
 
@@ -89,7 +90,7 @@ class MemoryRepository(JobRepository):
                 instance=instance,
                 parameters=identity.parameters,
                 exit_code="UNKNOWN",
-                stored_context=earlier[0].stored_context if earlier else contexts.encode({}),
+                stored_context=earlier[0].stored_context if earlier else contexts.join({}, {}),
                 **self._started(),
             )
             store.instances[instance.id], store.executions[execution.id] = instance, execution

@@ -29,8 +29,10 @@ from batchmeta.repository import contexts, rows
 from batchmeta.repository.base import JobRepository
 from batchmeta.repository.identity import Identity
 from batchmeta.repository.orm_queries import OrmQueries
-from batchmeta.repository.records import Counters, Execution, Skipped, StepRecord
+from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.repository.rules import check_launch
+from batchmeta.results.counters import Counters
+from batchmeta.results.skips import Skipped
 
 LAUNCH_PATIENCE = 120
 
@@ -62,7 +64,7 @@ class OrmRepository(OrmQueries, JobRepository):
             earlier = self.executions(instance_id=instance.pk)
             check_launch(earlier, restartable=restartable)
             context = earlier[0].stored_context if earlier else ""
-            execution = self._add_execution(instance, identity, context or contexts.encode({}))
+            execution = self._add_execution(instance, identity, context or contexts.join({}, {}))
             if link:
                 link(execution)
             return execution

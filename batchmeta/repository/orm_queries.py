@@ -18,7 +18,8 @@ from batchmeta.models import (
 )
 from batchmeta.repository import rows
 from batchmeta.repository.base import name_pattern
-from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
+from batchmeta.repository.records import Execution, Instance, StepRecord
+from batchmeta.results.skips import Skipped
 
 SKIPS_PER_QUERY = 1000
 

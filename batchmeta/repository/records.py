@@ -1,22 +1,19 @@
 """What a repository hands out: snapshots, with no link back to the store."""
 
-from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from operator import attrgetter
-from typing import Any, Literal
+from typing import Any
 
 from django.utils import timezone
 
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository import contexts
+from batchmeta.results.counters import Counters
 
 PARTITION = "partition"
 SPLIT = "split"
-
-Phase = Literal["read", "process", "write"]
 
 
 @dataclass(frozen=True)
@@ -34,40 +31,6 @@ class Instance:
     id: int
     name: str
     key: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Counters:
-    read_count: int = 0
-    write_count: int = 0
-    filter_count: int = 0
-    read_skip_count: int = 0
-    process_skip_count: int = 0
-    write_skip_count: int = 0
-    commit_count: int = 0
-    rollback_count: int = 0
-
-    @property
-    def skip_count(self) -> int:
-        return self.read_skip_count + self.process_skip_count + self.write_skip_count
-
-    @property
-    def record_count(self) -> int:
-        """The records taken from the reader, bad ones too."""
-        return self.read_count + self.read_skip_count
-
-    def counts(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in COUNTERS}
-
-    def __add__(self, other: "Counters") -> "Counters":
-        return Counters.total([self, other])
-
-    @staticmethod
-    def total(parts: "Sequence[Counters]") -> "Counters":
-        return Counters(**{name: sum(map(attrgetter(name), parts)) for name in COUNTERS})
-
-
-COUNTERS = tuple(counter.name for counter in fields(Counters))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,14 +98,3 @@ class Execution(Lifetime):
     @property
     def totals(self) -> Counters:
         return Counters.total([step for step in self.steps if not step.partition])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Skipped:
-    """An item that was set aside. `line` is its record number where the reader has no lines."""
-
-    phase: Phase
-    line: int
-    item: Any
-    error: str
-    source: str = ""

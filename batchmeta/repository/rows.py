@@ -9,16 +9,9 @@ from django.db.models import Q, QuerySet
 
 from batchmeta import models
 from batchmeta.repository import contexts
-from batchmeta.repository.records import (
-    COUNTERS,
-    SPLIT,
-    Execution,
-    Instance,
-    Parameter,
-    Phase,
-    Skipped,
-    StepRecord,
-)
+from batchmeta.repository.records import SPLIT, Execution, Instance, Parameter, StepRecord
+from batchmeta.results.counters import COUNTERS
+from batchmeta.results.skips import Phase, Skipped
 
 STEP_COLUMNS = (
     *("pk", "version", "job_execution_id", "step_name", "status", "exit_code", "exit_message"),

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from django.db.backends.utils import truncate_name
 
 from batchmeta import exceptions, signals
+from batchmeta.decorators.decorated import DecoratedJob
 from batchmeta.definitions import limits, registry
-from batchmeta.definitions.definition import Definition, JobDefinition
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
 from batchmeta.tasks import compat
@@ -57,11 +57,12 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
                 return self._result(list(Job.objects.attempts(job.root_job_id)))
         raise compat.exceptions.TaskResultDoesNotExist(result_id)
 
-    def define(self, task: Any) -> Definition:
+    def define(self, task: Any) -> DecoratedJob:
         """Return the task's definition, registering it at first sight."""
         name = truncate_name(task.module_path, 100, hash_len=8)
         known = registry.definitions.get(name)
-        if known and getattr(known.function, "__wrapped__", None) is task.func:
+        wrapped = known and getattr(known.function, "__wrapped__", None)
+        if isinstance(known, DecoratedJob) and wrapped is task.func:
             return known
 
         @functools.wraps(task.func)
@@ -75,7 +76,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         retry = Retry(
             attempts=self.options.get("ATTEMPTS", 1), backoff=self.options.get("BACKOFF", 1)
         )
-        definition = JobDefinition(
+        definition = DecoratedJob(
             function=call,
             name=name,
             signature=Signature(_arguments),

@@ -13,7 +13,8 @@ from django.utils.text import Truncator
 
 from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
 from batchmeta.reports import activity
-from batchmeta.repository.records import Counters, Lifetime
+from batchmeta.repository.records import Lifetime
+from batchmeta.results.counters import Counters
 
 register = template.Library()
 register.filter("start", activity.start)

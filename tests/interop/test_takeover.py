@@ -7,7 +7,8 @@ from batchmeta.engine.takeover import records_committed
 from batchmeta.exceptions import CheckpointPassedBy, CheckpointUnusable, OutputError
 from batchmeta.models import StepExecutionContext
 from batchmeta.readers import CsvReader
-from batchmeta.repository import contexts, get_repository
+from batchmeta.repository import get_repository
+from batchmeta.spring import contexts
 from batchmeta.writers import CsvWriter
 from tests.interop import cases, ports, vectors
 

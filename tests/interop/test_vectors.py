@@ -7,8 +7,8 @@ import pytest
 
 from batchmeta import testing
 from batchmeta.exceptions import InvalidContext, SkipLimitExceeded
-from batchmeta.repository import contexts, serialized
 from batchmeta.repository.identity import identify
+from batchmeta.spring import contexts, serialized
 from tests.interop import cases, ports, vectors
 
 ITEM_COUNTERS = ["read", "write", "filter", "read_skip", "process_skip", "write_skip"]

@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from batchmeta import exceptions
 from batchmeta.databases.mongodb import database
-from batchmeta.repository import contexts, get_repository
+from batchmeta.repository import get_repository
+from batchmeta.spring import contexts
 from tests.engine.jobs import nothing, one_step
 from tests.repository.test_contract import ended, identity, save, skipped, start
 from tests.support.mongodb import MongoDB, site_settings

@@ -34,16 +34,17 @@ def classes():
     """Return what stands behind each row of the reference's table of objects."""
     import batchmeta
     from batchmeta import models, repository
-    from batchmeta.definitions.definition import BatchDefinition
-    from batchmeta.engine.outcome import Skips
+    from batchmeta.decorators.decorated import DecoratedBatchJob
     from batchmeta.repository import records
+    from batchmeta.results.counters import Counters
+    from batchmeta.results.skips import Skipped, Skips
 
     exported = ("JobContext", "Run", "Step", "StepOutcome", "File")
     return {name: getattr(batchmeta, name) for name in exported} | {
-        "a definition": BatchDefinition,
-        "the counters": records.Counters,
+        "a definition": DecoratedBatchJob,
+        "the counters": Counters,
         "an outcome's skips": Skips,
-        "a skip": records.Skipped,
+        "a skip": Skipped,
         "an execution": records.Execution,
         "an execution's step": records.StepRecord,
         "an instance": records.Instance,

@@ -12,7 +12,8 @@ from batchmeta import batch_job, testing
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.exceptions import InvalidContext
 from batchmeta.models import JobExecutionContext, StepExecutionContext
-from batchmeta.repository.contexts import decode, encode, join
+from batchmeta.repository.contexts import join
+from batchmeta.spring.contexts import decode, encode
 
 BERLIN = ZoneInfo("Europe/Berlin")
 offsets = st.sampled_from([None, UTC, timezone(timedelta(hours=-3, minutes=-30))])

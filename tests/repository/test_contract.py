@@ -8,10 +8,14 @@ from batchmeta import exceptions
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.repository import contexts, get_repository
-from batchmeta.repository.identity import Identity, job_key
+from batchmeta.repository.identity import Identity
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.orm import OrmRepository
-from batchmeta.repository.records import COUNTERS, Parameter, Skipped
+from batchmeta.repository.records import Parameter
+from batchmeta.results.counters import COUNTERS
+from batchmeta.results.skips import Skipped
+from batchmeta.spring.contexts import encode
+from batchmeta.spring.parameters import job_key
 
 EMPTY = "{}"
 
@@ -80,7 +84,7 @@ class TestLaunch:
     @pytest.mark.parametrize("status", ["FAILED", "STOPPED"])
     def test_a_restart_inherits_the_job_context(self, repository, status):
         first = repository.launch(identity())
-        repository.end_execution(first.id, status, job_context=contexts.encode({"n": 1}))
+        repository.end_execution(first.id, status, job_context=encode({"n": 1}))
         second = repository.launch(identity())
         assert second.id > first.id
         assert (second.instance, second.context) == (first.instance, {"n": 1})
@@ -187,7 +191,7 @@ class TestSteps:
         execution = repository.launch(identity())
         step = start(repository, execution)
         for text in ("é" * 5000, "short"):
-            encoded = contexts.encode({"text": text})
+            encoded = encode({"text": text})
             step = save(repository, step, job_context=encoded, stored_context=encoded)
             stored = repository.execution(execution.id)
             assert stored.context == stored.steps[0].context == {"text": text}

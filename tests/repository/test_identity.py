@@ -9,7 +9,8 @@ import pytest
 
 from batchmeta import File, Secret, batch_job
 from batchmeta.exceptions import ParametersTooLarge
-from batchmeta.repository.identity import identify, job_key
+from batchmeta.repository.identity import identify
+from batchmeta.spring.parameters import job_key
 
 pytestmark = pytest.mark.once
 

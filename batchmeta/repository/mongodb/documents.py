@@ -12,15 +12,9 @@ from pydantic.alias_generators import to_camel
 
 from batchmeta.databases.mongodb.client import Document
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.repository.records import (
-    COUNTERS,
-    Counters,
-    Execution,
-    Instance,
-    Parameter,
-    Skipped,
-    StepRecord,
-)
+from batchmeta.repository.records import Execution, Instance, Parameter, StepRecord
+from batchmeta.results.counters import COUNTERS, Counters
+from batchmeta.results.skips import Skipped
 
 TIMES = ("create_time", "start_time", "end_time", "last_updated")
 

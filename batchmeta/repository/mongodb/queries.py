@@ -15,7 +15,8 @@ from batchmeta.repository.mongodb.schema import (
     STEPS,
     collection,
 )
-from batchmeta.repository.records import Execution, Instance, Skipped, StepRecord
+from batchmeta.repository.records import Execution, Instance, StepRecord
+from batchmeta.results.skips import Skipped
 
 
 class MongoQueries(JobRepository):

@@ -18,8 +18,10 @@ from batchmeta.repository.identity import Identity
 from batchmeta.repository.mongodb import documents, schema
 from batchmeta.repository.mongodb.queries import MongoQueries
 from batchmeta.repository.mongodb.schema import EXECUTIONS, INSTANCES, SKIPS, STEPS, collection
-from batchmeta.repository.records import Counters, Execution, Skipped, StepRecord
+from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.repository.rules import check_launch
+from batchmeta.results.counters import Counters
+from batchmeta.results.skips import Skipped
 
 
 class MongoRepository(MongoQueries):
@@ -46,7 +48,7 @@ class MongoRepository(MongoQueries):
             instance_id = _lock_instance(identity)
             earlier = self.executions(instance_id=instance_id)
             check_launch(earlier, restartable=restartable)
-            context = earlier[0].stored_context if earlier else contexts.encode({})
+            context = earlier[0].stored_context if earlier else contexts.join({}, {})
             document = {
                 "jobExecutionId": schema.next_id(EXECUTIONS),
                 "jobInstanceId": instance_id,

@@ -2,7 +2,8 @@
 
 import os
 
-from batchmeta.repository import contexts, get_repository
+from batchmeta.repository import get_repository
+from batchmeta.spring import contexts
 from tests.interop import cases, ports, vectors
 from tests.testapp.models import Row
 

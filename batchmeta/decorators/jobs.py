@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Unpack, overload
 
+from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob
 from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
-from batchmeta.definitions.definition import BatchDefinition, JobDefinition
 from batchmeta.definitions.options import KEYS, OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
@@ -22,11 +22,11 @@ class Common(OptionArguments, total=False):
 
 
 @overload
-def job(function: Function, /) -> JobDefinition: ...
+def job(function: Function, /) -> DecoratedJob: ...
 @overload
 def job(
     *, takes_context: bool = ..., atomic: bool = ..., **common: Unpack[Common]
-) -> Callable[[Function], JobDefinition]: ...
+) -> Callable[[Function], DecoratedJob]: ...
 def job(
     function: Function | None = None,
     /,
@@ -34,11 +34,11 @@ def job(
     takes_context: bool = False,
     atomic: bool = False,
     **common: Unpack[Common],
-) -> JobDefinition | Callable[[Function], JobDefinition]:
+) -> DecoratedJob | Callable[[Function], DecoratedJob]:
     """Define a plain job: one call of a function, by a worker."""
 
-    def define(function: Function) -> JobDefinition:
-        definition = JobDefinition(
+    def define(function: Function) -> DecoratedJob:
+        definition = DecoratedJob(
             signature=Signature(function, leading=int(takes_context)),
             takes_context=takes_context,
             atomic=atomic,
@@ -51,7 +51,7 @@ def job(
 
 
 @overload
-def batch_job(function: Function, /) -> BatchDefinition: ...
+def batch_job(function: Function, /) -> DecoratedBatchJob: ...
 @overload
 def batch_job(
     *,
@@ -59,7 +59,7 @@ def batch_job(
     repeatable: bool | None = ...,
     restartable: bool = ...,
     **common: Unpack[Common],
-) -> Callable[[Function], BatchDefinition]: ...
+) -> Callable[[Function], DecoratedBatchJob]: ...
 def batch_job(
     function: Function | None = None,
     /,
@@ -68,17 +68,17 @@ def batch_job(
     repeatable: bool | None = None,
     restartable: bool = True,
     **common: Unpack[Common],
-) -> BatchDefinition | Callable[[Function], BatchDefinition]:
+) -> DecoratedBatchJob | Callable[[Function], DecoratedBatchJob]:
     """Define a batch job: a function that takes a `Run` and runs restartable steps on it."""
 
-    def define(function: Function) -> BatchDefinition:
+    def define(function: Function) -> DecoratedBatchJob:
         signature = Signature(function, leading=1)
         if unknown := set(non_identifying) - set(signature.parameters):
             raise ValueError(f"{function.__name__}() has no parameter {min(unknown)!r}.")
         # A secret never identifies: a rotated one must resume the same instance.
         public = {p.name for p in signature.parameters.values() if not p.is_secret}
         identifying = frozenset(public.difference(non_identifying))
-        definition = BatchDefinition(
+        definition = DecoratedBatchJob(
             signature=signature,
             identifying=identifying,
             repeatable=not identifying if repeatable is None else repeatable,

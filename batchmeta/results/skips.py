@@ -1,34 +1,44 @@
-"""What a step has come to, over all executions of its instance."""
+"""The items that a step skipped, and their export as CSV."""
 
 import csv
 import json
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO, overload
+from typing import Any, Literal, TextIO, overload
 
-from batchmeta.repository import JobRepository
-from batchmeta.repository.records import Counters, Skipped, StepRecord
 from batchmeta.utils.spreadsheet import escape_formula
 
 EXPLANATION = ("_source", "_line", "_phase", "_error")
 
+Phase = Literal["read", "process", "write"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    """An item that was set aside. `line` is its record number where the reader has no lines."""
+
+    phase: Phase
+    line: int
+    item: Any
+    error: str
+    source: str = ""
+
 
 class Skips:
-    """The items that some step rows skipped, read from history as they are needed."""
+    """The items that a step skipped. They are loaded from history each time they are iterated."""
 
-    def __init__(self, repository: JobRepository, steps: Sequence[StepRecord]) -> None:
-        self._repository = repository
-        self._steps = steps
+    def __init__(self, count: int, load: Callable[[], Iterator[Skipped]]) -> None:
+        self._count = count
+        self._load = load
 
     def __len__(self) -> int:
-        return sum(step.skip_count for step in self._steps)
+        return self._count
 
     def __iter__(self) -> Iterator[Skipped]:
-        return self._repository.skips([step.id for step in self._steps if step.skip_count])
+        return self._load()
 
     def __repr__(self) -> str:
         return f"<Skips: {len(self):,}>"
@@ -71,37 +81,3 @@ def _text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class StepOutcome(Counters):
-    name: str
-    status: str
-    exit_code: str
-    context: dict[str, Any]
-    skips: Skips
-    partitions: dict[str, "StepOutcome"]
-    """Of a partitioned step: the outcome of each partition's last step, by key."""
-
-    @classmethod
-    def of(
-        cls,
-        name: str,
-        rows: Sequence[StepRecord],
-        repository: JobRepository,
-        parts: Sequence[StepRecord] = (),
-    ) -> "StepOutcome":
-        """Sum up the rows of one pass through a step, oldest first, or those of its partitions."""
-        by_name: dict[str, list[StepRecord]] = defaultdict(list)
-        for part in parts:
-            by_name[part.name].append(part)
-        last = {str(part.partition).rpartition(":")[2]: part.name for part in parts}
-        return cls(
-            name=name,
-            status=rows[-1].status,
-            exit_code=rows[-1].exit_code,
-            context=rows[-1].context,
-            skips=Skips(repository, parts or rows),
-            partitions={key: cls.of(n, by_name[n], repository) for key, n in last.items()},
-            **Counters.total(parts or rows).counts(),
-        )

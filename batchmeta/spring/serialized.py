@@ -15,7 +15,7 @@ from javaobj.v2 import beans
 from javaobj.v2.core import JavaStreamParser
 from javaobj.v2.transformers import DefaultObjectTransformer, JavaTime
 
-from batchmeta.repository.java_values import EPOCH
+from batchmeta.spring.values import EPOCH
 
 MAX_LENGTH = 1_000_000
 MAX_OBJECTS = 50_000

@@ -1,0 +1,1 @@
+"""`@job`, `@batch_job` and `@partition`, and the objects that they return."""

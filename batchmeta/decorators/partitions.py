@@ -1,0 +1,47 @@
+"""`@partition`."""
+
+from collections.abc import Callable
+from typing import Any, overload
+
+from batchmeta.decorators.decorated import DecoratedPartition
+from batchmeta.definitions import registry
+from batchmeta.definitions.policies import Retry
+from batchmeta.definitions.signature import Signature
+
+Function = Callable[..., Any]
+
+
+@overload
+def partition(function: Function, /) -> DecoratedPartition: ...
+@overload
+def partition(
+    *,
+    name: str | None = ...,
+    retry: Retry | None = ...,
+    timeout: float | None = ...,
+    lease: float | None = ...,
+) -> Callable[[Function], DecoratedPartition]: ...
+def partition(
+    function: Function | None = None,
+    /,
+    *,
+    name: str | None = None,
+    retry: Retry | None = None,
+    timeout: float | None = None,
+    lease: float | None = None,
+) -> DecoratedPartition | Callable[[Function], DecoratedPartition]:
+    """Define what `run.partitions` runs for each partition: a function that takes a `Run`."""
+
+    def define(function: Function) -> DecoratedPartition:
+        definition = DecoratedPartition(
+            function=function,
+            name=name or function.__name__,
+            signature=Signature(function, leading=1),
+            retry=retry,
+            timeout=timeout,
+            lease=lease,
+        )
+        registry.register(definition, registry.partitions)
+        return definition
+
+    return define(function) if function else define

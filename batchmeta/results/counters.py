@@ -1,0 +1,44 @@
+"""`Counters`: how many items a step has read, written and skipped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counters:
+    """The counts of one step, or the sum of several. Adding two gives their sum."""
+
+    read_count: int = 0
+    write_count: int = 0
+    filter_count: int = 0
+    read_skip_count: int = 0
+    process_skip_count: int = 0
+    write_skip_count: int = 0
+    commit_count: int = 0
+    rollback_count: int = 0
+
+    @property
+    def skip_count(self) -> int:
+        """The items skipped while reading, processing or writing."""
+        return self.read_skip_count + self.process_skip_count + self.write_skip_count
+
+    @property
+    def record_count(self) -> int:
+        """The records taken from the reader, including those that could not be read."""
+        return self.read_count + self.read_skip_count
+
+    def counts(self) -> dict[str, int]:
+        """Return the stored counters by name."""
+        return {name: getattr(self, name) for name in COUNTERS}
+
+    def __add__(self, other: "Counters") -> "Counters":
+        return Counters.total([self, other])
+
+    @staticmethod
+    def total(parts: "Sequence[Counters]") -> "Counters":
+        """Return the sum of each counter."""
+        return Counters(**{name: sum(map(attrgetter(name), parts)) for name in COUNTERS})
+
+
+COUNTERS = tuple(counter.name for counter in fields(Counters))

@@ -1,0 +1,1 @@
+"""Spring Batch's stored formats: contexts, parameters and job keys."""
