@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any
-from xml.etree.ElementTree import ParseError
+from typing import TYPE_CHECKING, Any
+from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
 from django.core.exceptions import ImproperlyConfigured
@@ -15,14 +15,21 @@ from batchmeta.readers.base import Position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 from batchmeta.readers.header import Columns, Header, HeaderRule, sample_rows
 from batchmeta.readers.stream import Records
+from batchmeta.readers.workbook.archive import TooLarge
+from batchmeta.utils.cells import CellError, cell_text
 
+if TYPE_CHECKING:
+    from batchmeta.readers.workbook.sheets import Row, Sheet, Workbook
 
-class CellError(str):
-    """What a formula shows when it fails, such as #DIV/0!."""
+DAMAGED = (BadZipFile, EOFError, ExpatError, LookupError, OverflowError, ValueError, zlib.error)
 
 
 class XlsxReader(FileReader[dict[str, Any]]):
-    """Reads a worksheet as dicts, keyed as by `CsvReader`. Cells keep their types; empty is ""."""
+    """Reads a worksheet as dicts, keyed as by `CsvReader`. Cells keep their types; empty is "".
+
+    A number also knows how its cell shows it, so 123 formatted as `00000` is 123 in a numeric
+    field and "00123" in a text field. `sheet` is needed if several sheets have data.
+    """
 
     def __init__(
         self,
@@ -40,28 +47,36 @@ class XlsxReader(FileReader[dict[str, Any]]):
         self._last_line: int | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        """Yield the rows after `position`, once the rows before it are found to be unchanged."""
         committed, expected = position or (0, 0)
-        with self._open_rows() as rows:
+        with self._open_workbook() as workbook:
+            rows = workbook.rows(self._choose_sheet(workbook))
             top = list(islice(rows, self._rule.sample_size))
-            sample = sample_rows((line, list(map(str, cells))) for line, cells in top)
-            header = self._rule.header(self._rule.find(sample), sample)
+            self._last_line = workbook.last_line
+            header = self._find_header(top)
             checksum = 0
-            for line, cells in chain(top, rows):
-                if not cells:
-                    continue
+            for line, cells, raw in chain(top, rows):
                 if line > committed and position:
                     if checksum != expected:
                         break
                     position = None
-                checksum = zlib.crc32(ascii((line, cells)).encode(), checksum)
-                if line > max(committed, header.line):
+                if raw:
+                    checksum = zlib.crc32(ascii((line, raw)).encode(), checksum)
+                if cells and line > max(committed, header.line):
                     self.line = line
                     yield self._item(header, cells), (line, checksum)
             if position and checksum != expected:
                 raise changed(self.file, committed)
 
     def progress(self) -> float | None:
+        """Return the share of the rows read, if the sheet says how many it has."""
         return min(self.line / self._last_line, 1) if self.line and self._last_line else None
+
+    def _find_header(self, top: list["Row"]) -> Header:
+        texts = {row.line: list(map(cell_text, row.cells)) for row in top}
+        lines = range(1, min(self._rule.sample_size, max(texts, default=0)) + 1)
+        sample = sample_rows((line, texts.get(line, [])) for line in lines)
+        return self._rule.header(self._rule.find(sample), sample)
 
     def _item(self, header: Header, cells: list[Any]) -> dict[str, Any] | ReadError:
         where = f"{self.source}, line {self.line}"
@@ -79,44 +94,30 @@ class XlsxReader(FileReader[dict[str, Any]]):
         return row
 
     @contextmanager
-    def _open_rows(self) -> Iterator[Iterator[tuple[int, list[Any]]]]:
+    def _open_workbook(self) -> Iterator["Workbook"]:
         try:
-            from openpyxl import load_workbook
+            from batchmeta.readers.workbook.sheets import Workbook
         except ImportError as error:
             raise ImproperlyConfigured("XlsxReader needs: pip install 'batchmeta[xlsx]'") from error
-        try:
-            with (
-                open_file(self.file) as stream,
-                closing(load_workbook(stream, read_only=True, data_only=True)) as workbook,
-            ):
-                sheet = self._choose(workbook.worksheets)
-                self._last_line = sheet.max_row
-                # Some programs record too small a size, and openpyxl would stop there.
-                sheet.reset_dimensions()
-                yield enumerate(map(self._values, sheet.iter_rows()), 1)
-        except (BadZipFile, KeyError, ParseError, zlib.error) as error:
-            raise InputError(f"{self.source} is not a readable .xlsx workbook: {error}.") from error
+        with open_file(self.file) as stream:
+            try:
+                yield Workbook(stream, strip=self.strip)
+            except TooLarge as error:
+                raise InputError(f"{self.source} is too large to read: {error}.") from error
+            except DAMAGED as error:
+                raise InputError(
+                    f"{self.source} is not a readable .xlsx workbook: {str(error)[:200]}. "
+                    "Save it as .xlsx, without a password."
+                ) from error
 
-    def _choose(self, sheets: list[Any]) -> Any:
+    def _choose_sheet(self, workbook: "Workbook") -> "Sheet":
         if self.sheet is not None:
-            chosen = [sheet for sheet in sheets if sheet.title == self.sheet]
+            chosen = [sheet for sheet in workbook.sheets if sheet.title == self.sheet]
         else:
-            visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-            chosen = [sheet for sheet in visible if any(map(any, sheet.values))] or visible[:1]
+            visible = [sheet for sheet in workbook.sheets if sheet.visible]
+            filled = (each for each in visible if any(any(r.cells) for r in workbook.rows(each)))
+            chosen = list(islice(filled, 2)) or visible[:1]
         if len(chosen) != 1:
-            titles = ", ".join(repr(sheet.title) for sheet in sheets)
+            titles = ", ".join(repr(sheet.title) for sheet in workbook.sheets)[:1000]
             raise InputError(f"{self.source} has the sheets {titles}. Set sheet= to one of them.")
         return chosen[0]
-
-    def _values(self, row: tuple[Any, ...]) -> list[Any]:
-        values = [self._value(cell) for cell in row]
-        while values and values[-1] == "":
-            values.pop()
-        return values
-
-    def _value(self, cell: Any) -> Any:
-        if cell.value is None:
-            return ""
-        if cell.data_type == "e":
-            return CellError(cell.value)
-        return cell.value.strip() if self.strip and isinstance(cell.value, str) else cell.value

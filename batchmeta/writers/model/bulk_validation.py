@@ -1,25 +1,26 @@
 """Accepts a whole column of ordinary values at once, for a tenth of the cost of each in turn.
 
-It rejects nothing: a column that does not pass here is cleaned value by value.
+No rule is stated here. This module picks the values that decide for a column, such as the longest
+and the largest, and `cleaning` and the field's validators judge those. It rejects nothing: a
+column that does not pass is cleaned value by value.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from operator import attrgetter
 from typing import Any
 
-from django.conf import settings
 from django.core import validators
 from django.core.exceptions import ValidationError
 
-from batchmeta.writers.model.cleaning import NATIVE_TYPES
-from batchmeta.writers.model.formats import TRUTH, Formats
+from batchmeta.writers.model.cleaning import NATIVE_TYPES, check_text, cleaner
+from batchmeta.writers.model.formats import MAX_DIGITS, TRUTH, Formats
 from batchmeta.writers.model.target import Field
 
-PARSERS: dict[type, Callable[[str], Any]] = {
+QUICK_PARSERS: dict[type, Callable[[str], Any]] = {
     int: int,
     float: float,
     Decimal: Decimal,
@@ -27,81 +28,77 @@ PARSERS: dict[type, Callable[[str], Any]] = {
     datetime: datetime.fromisoformat,
     bool: lambda text: TRUTH[text.lower()],
 }
+"""For text in which `Formats.is_plain` finds nothing special."""
 
 
 def screen(field: Field, formats: Formats, column: list[Any]) -> list[Any] | None:
     """Return the cleaned column, or None if any value needs a closer look."""
     if (native := NATIVE_TYPES.get(type(field))) is None:
         return None
-    kinds = set(map(type, column))
-    filled = column
-    if type(None) in kinds or (str in kinds and "" in column):
-        blank_text = native is str and "" in column
-        if (blank_text and not field.blank) or (
-            not field.null and (native is not str or None in column)
-        ):
-            return None
-        filled = [value for value in column if value is not None and value != ""]
-        kinds = set(map(type, filled))
+    clean = cleaner(field, formats, from_table=False)
     with suppress(ValueError, ArithmeticError, KeyError, ValidationError):
-        values = filled
-        if kinds == {str} and native is not str and _is_plain(native, formats, filled):
-            values = list(map(PARSERS[native], filled))
+        kinds = set(map(type, column))
+        blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and "" in column)
+        cleaned_blanks = {blank: clean(blank) for blank in blanks}
+        if any(value not in (None, "") for value in cleaned_blanks.values()):
+            return None
+        values = column
+        if blanks:
+            values = [value for value in column if value is not None and value != ""]
+            kinds = set(map(type, values))
+        if kinds == {str} and native is not str and formats.is_plain(native, values):
+            values = list(map(QUICK_PARSERS[native], values))
         elif not kinds <= {native}:
             return None
-        if values and not (_is_storable(native, values) and _is_valid(field, values)):
+        if values and not _all_pass(field, native, clean, values):
             return None
-        if filled is column:
+        if not blanks:
             return values
-        if native is str:
-            return column
         rest = iter(values)
-        return [None if value is None or value == "" else next(rest) for value in column]
+        return [cleaned_blanks[v] if v is None or v == "" else next(rest) for v in column]
     return None
 
 
-def _is_plain(native: type, formats: Formats, texts: list[str]) -> bool:
-    if native in (date, datetime):
-        return not formats.date_formats
-    text = "".join(texts)
-    return "_" not in text and (formats.point != "," or "." not in text)
-
-
-def _is_storable(native: type, values: list[Any]) -> bool:
+def _all_pass(field: Field, native: type, clean: Callable[[Any], Any], values: list[Any]) -> bool:
+    """Whether cleaning would leave every value as it is. An invalid one may raise instead."""
     if native is str:
-        return b"\0" not in "".join(values).encode()
-    if native is float:
-        return all(map(math.isfinite, values))
-    if native is Decimal:
-        return all(map(Decimal.is_finite, values))
-    if native is datetime:
-        return not settings.USE_TZ or all(map(attrgetter("tzinfo"), values))
-    return True
-
-
-def _is_valid(field: Field, values: list[Any]) -> bool:
-    if field.choices is not None and not set(values) <= {key for key, _ in field.flatchoices}:
+        check_text("".join(values))
+    elif native is float and not all(map(math.isfinite, values)):
+        return False
+    if any(clean(value) != value for value in _deciding_for_field(field, native, values)):
         return False
     for validator in field.validators:
-        deciding = values
-        if type(validator) in (validators.MinValueValidator, validators.MaxValueValidator):
-            deciding = [min(values), max(values)]
-        elif type(validator) is validators.MaxLengthValidator:
-            deciding = [max(values, key=len)]
-        elif type(validator) is validators.DecimalValidator and _fits(validator, values):
-            continue
-        for value in deciding:
+        for value in _deciding_for_validator(validator, values):
             validator(value)
     return True
 
 
-def _fits(validator: validators.DecimalValidator, values: list[Decimal]) -> bool:
-    digits, places = validator.max_digits, validator.decimal_places
-    if digits is None or places is None:
-        return False
+def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterable[Any]:
+    if field.choices is not None:
+        return set(values)
+    if native is datetime and not all(map(attrgetter("tzinfo"), values)):
+        return [next(value for value in values if value.tzinfo is None)]
+    if native is Decimal and not all(map(Decimal.is_finite, values)):
+        return values
+    return values[:1]
+
+
+def _deciding_for_validator(validator: Any, values: list[Any]) -> Iterable[Any]:
+    if type(validator) in (validators.MinValueValidator, validators.MaxValueValidator):
+        return [min(values), max(values)]
+    if type(validator) is validators.MaxLengthValidator:
+        return [max(values, key=len)]
+    if type(validator) is validators.DecimalValidator:
+        return _widest_decimal(values)
+    return values
+
+
+def _widest_decimal(values: list[Decimal]) -> list[Decimal]:
+    """Make up a number with as many digits on each side of the point as any of the values."""
     magnitudes = set(map(Decimal.adjusted, values))
-    if min(magnitudes) < -places or max(magnitudes) >= digits - places:
-        return False
+    if max(map(abs, magnitudes)) > MAX_DIGITS:
+        return values
     # An exact sum has as many decimal places as the longest of its terms.
     with localcontext(prec=MAX_PREC):
-        return int(sum(values, Decimal()).as_tuple().exponent) >= -places
+        exponent = int(sum(values, Decimal()).as_tuple().exponent)
+    return [Decimal((0, (9,) * (max(magnitudes) - exponent + 1), exponent))]

@@ -1,14 +1,16 @@
-"""Converts and validates one value by its model field."""
+"""What makes a value valid: converts and validates one value by its model field."""
 
 import json
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeAlias
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from batchmeta.utils.cells import JsonString, cell_text
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.target import Field, has_fallback
 
@@ -41,13 +43,17 @@ NATIVE_TYPES: dict[type, type] = {
 
 
 def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
-    """Return a function that gives the value to store, or raises ValidationError."""
+    """Return a function that gives the value to store, or raises ValidationError.
+
+    `from_table` says that the values are the cells of a CSV file or a workbook.
+    """
     convert = converter(field, formats)
-    if from_table and isinstance(field, models.JSONField):
-        convert = _parse_json
-    holds_text = field.empty_strings_allowed or (
-        isinstance(field, models.JSONField) and not from_table
-    )
+    is_json = isinstance(field, models.JSONField)
+    if from_table and is_json:
+        convert = _json_cell
+    elif from_table and isinstance(field, models.CharField | models.TextField):
+        convert = partial(_text_cell, convert)
+    holds_text = field.empty_strings_allowed or (is_json and not from_table)
 
     def clean(value: Any) -> Any:
         if value is None or (value == "" and not holds_text):
@@ -61,14 +67,18 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
 
 
 def converter(field: Field, formats: Formats) -> Cleaner:
+    """Return a function that gives a value of the field's type, and runs no validators."""
     parse = formats.parser(field)
+    if field.get_internal_type() == "ArrayField":
+        parse = partial(_array, converter(field.base_field, formats))  # type: ignore[attr-defined]
+    elif hasattr(field, "range_type"):
+        parse = _range
 
     def convert(value: Any) -> Any:
         try:
             value = field.to_python(parse(value) if parse else value)
-            # Text with half a surrogate pair fails to encode here, not in the database driver.
-            if isinstance(value, str) and b"\0" in value.encode():
-                raise ValidationError("Null characters are not allowed.", "invalid")
+            if isinstance(value, str):
+                check_text(value)
         except (TypeError, ValueError, OverflowError):
             raise invalid(ascii(value), f"does not fit a {type(field).__name__}") from None
         return value
@@ -76,7 +86,14 @@ def converter(field: Field, formats: Formats) -> Cleaner:
     return convert
 
 
+def check_text(text: str) -> None:
+    """Refuse what a database cannot store: NUL, or half a surrogate pair (a UnicodeError)."""
+    if b"\0" in text.encode():
+        raise ValidationError("Null characters are not allowed.", "invalid")
+
+
 def empty(field: Field, value: str | None) -> Any:
+    """Return what a missing value means for the field: NULL or its default. Otherwise raise."""
     if field.null:
         return None
     if has_fallback(field) and (field.blank or not field.editable):
@@ -85,8 +102,29 @@ def empty(field: Field, value: str | None) -> Any:
     raise ValidationError(field.error_messages[code], code=code)
 
 
-def _parse_json(cell: Any) -> Any:
+def _text_cell(convert: Cleaner, cell: Any) -> Any:
+    return convert(cell_text(cell) if isinstance(cell, bool) else cell)
+
+
+def _json_cell(cell: Any) -> Any:
+    if isinstance(cell, JsonString) or not isinstance(cell, str):
+        return cell
     try:
-        return json.loads(cell) if isinstance(cell, str) else cell
+        # Python spells these two `True` and `False`, and a spreadsheet `TRUE` and `FALSE`.
+        value = json.loads(cell.lower() if cell.lower() in ("true", "false") else cell)
+        json.dumps(value, allow_nan=False)
     except (ValueError, RecursionError):
-        raise invalid(cell, "is not JSON") from None
+        raise invalid(cell, "is not JSON. A JSON string needs double quotes") from None
+    return value
+
+
+def _array(convert: Cleaner, value: Any) -> list[Any]:
+    members = _json_cell(value)
+    if not isinstance(members, list | tuple):
+        raise invalid(value, 'is not a list like ["a", "b"]')
+    return [None if member is None else convert(member) for member in members]
+
+
+def _range(value: Any) -> Any:
+    # A range field reads its JSON only from text.
+    return json.dumps(value) if isinstance(value, dict) else value

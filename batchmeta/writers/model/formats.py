@@ -1,10 +1,11 @@
-"""Numbers, dates and truth values as files spell them."""
+"""Numbers, dates, times, truth values and bytes as files spell them."""
 
+import base64
 import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -14,6 +15,13 @@ from django.db import models
 from django.forms.utils import from_current_timezone
 from django.utils.dateparse import parse_date, parse_datetime
 
+from batchmeta.utils.cells import (
+    FormattedFloat,
+    FormattedInt,
+    FormattedNumber,
+    cell_text,
+    significant,
+)
 from batchmeta.writers.model.target import Field
 
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
@@ -30,6 +38,7 @@ GROUPED = {
 UNAMBIGUOUS_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 # A few characters of exponent can otherwise ask for gigabytes of digits.
 MAX_DIGITS = 1000
+ZONED_TIME = re.compile(r"[\d:.,]+\s*(?:Z|[+-][\d:]+)")
 
 
 class Formats:
@@ -42,6 +51,9 @@ class Formats:
         self.point = decimal_separator
 
     def parser(self, field: Field) -> Callable[[Any], Any] | None:
+        """Return the function that prepares a value for the field's `to_python`, if one does."""
+        if isinstance(field, models.CharField | models.TextField):
+            return _text
         if isinstance(field, models.BooleanField):
             return self._boolean
         if isinstance(field, models.IntegerField):
@@ -55,7 +67,20 @@ class Formats:
             return self._datetime
         if isinstance(field, models.DateField):
             return self._date
+        if isinstance(field, models.TimeField):
+            return _time
+        if isinstance(field, models.DurationField):
+            return _duration
+        if isinstance(field, models.BinaryField):
+            return _binary
         return None
+
+    def is_plain(self, kind: type, texts: list[str]) -> bool:
+        """Whether Python's own parser for `kind`, if it takes these texts, reads them rightly."""
+        if kind in (date, datetime):
+            return not self.date_formats
+        joined = "".join(texts)
+        return "_" not in joined and (self.point != "," or "." not in joined)
 
     def _boolean(self, value: Any) -> Any:
         return TRUTH.get(value.strip().lower(), value) if isinstance(value, str) else value
@@ -64,7 +89,7 @@ class Formats:
         if type(value) is str and value.isdecimal() and len(value) < MAX_DIGITS:
             return int(value)
         if not isinstance(value, str | float | Decimal):
-            return value
+            return int(value) if isinstance(value, FormattedInt) else value
         number = self._decimal(value, places=0)
         if number != int(number):
             raise invalid(value, "is not a whole number")
@@ -72,7 +97,7 @@ class Formats:
 
     def _float(self, value: Any) -> Any:
         if not isinstance(value, str):
-            return value
+            return float(value) if isinstance(value, int | float) else value
         if not math.isfinite(number := float(self._number(value))):
             raise invalid(value, "is too large")
         return number
@@ -83,8 +108,7 @@ class Formats:
             if places < 3 and not self.point and POINT_OR_THOUSANDS.fullmatch(value):
                 raise self._not_a_number(value)
         elif isinstance(value, float):
-            # The digits past the fifteenth are noise, as in 0.1 + 0.2.
-            number = Decimal(value if value.is_integer() else f"{value:.15g}")
+            number = _without_noise(value, places)
         elif isinstance(value, Decimal):
             number = value
         else:
@@ -147,10 +171,54 @@ class Formats:
         raise invalid(text, 'is not a date like 2024-01-31. Set date_format=, such as "%d/%m/%Y"')
 
 
+def _without_noise(value: float, places: int) -> Decimal:
+    if isinstance(value, FormattedFloat):
+        return significant(value)
+    if value.is_integer():
+        return Decimal(value)
+    shortest = Decimal(repr(float(value)))
+    fits = shortest.is_finite() and int(shortest.as_tuple().exponent) >= -places
+    return shortest if fits else significant(value)
+
+
+def _text(value: Any) -> Any:
+    return cell_text(value) if isinstance(value, FormattedNumber | datetime | timedelta) else value
+
+
+def _time(value: Any) -> Any:
+    # Whether a cell's 1:30 is read as a time or as a duration depends only on its format.
+    if isinstance(value, timedelta):
+        if value.days:
+            raise invalid(cell_text(value), "is not a time of day")
+        return (datetime.min + value).time()
+    if isinstance(value, str) and ZONED_TIME.fullmatch(value):
+        raise invalid(value, "has a time zone, which a TimeField cannot store")
+    return value
+
+
+def _duration(value: Any) -> Any:
+    if isinstance(value, time):
+        return datetime.combine(date.min, value) - datetime.min
+    if isinstance(value, datetime):
+        raise invalid(value, "is a date. Format the cell as a duration, such as [h]:mm")
+    return value
+
+
+def _binary(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    # Django would drop the characters that are not Base64, and decode the rest.
+    try:
+        return base64.b64decode("".join(value.split()), validate=True)
+    except ValueError:
+        raise invalid(value[:100], "is not Base64") from None
+
+
 def _as_datetime(day: date) -> datetime:
     return day if isinstance(day, datetime) else datetime(day.year, day.month, day.day)
 
 
 def invalid(value: Any, problem: str) -> ValidationError:
+    """Return an error that reads: “value” problem."""
     params = {"value": value, "problem": problem}
     return ValidationError("“%(value)s” %(problem)s.", code="invalid", params=params)
