@@ -46,8 +46,8 @@ class CatalogueAdmin(Pages):
             and (sees_jobs or may_launch(user, name))
         ]
         page = Paginator(names, PER_PAGE).get_page(request.GET.get("p"))
-        endings = activity.latest_endings(list(page) if sees_jobs else [], DURATIONS_SHOWN)
-        entries = [_entry(user, registry.get(name), endings.get(name, [])) for name in page]
+        finished = activity.latest_finished(list(page) if sees_jobs else [], DURATIONS_SHOWN)
+        entries = [_entry(user, registry.get(name), finished.get(name, [])) for name in page]
         return self.render(
             request,
             "catalogue",
@@ -85,10 +85,10 @@ class CatalogueAdmin(Pages):
         return HttpResponseRedirect(self.url("catalogue_changelist"))
 
 
-def _entry(user: Any, definition: Definition, endings: list[Job]) -> dict[str, Any]:
+def _entry(user: Any, definition: Definition, finished: list[Job]) -> dict[str, Any]:
     durations = [
         (job, (job.completion_time - start).total_seconds())
-        for job in endings
+        for job in finished
         if (start := activity.start(job)) and job.completion_time
     ]
     return {
@@ -98,7 +98,7 @@ def _entry(user: Any, definition: Definition, endings: list[Job]) -> dict[str, A
         "is_batch": isinstance(definition, BatchDefinition),
         "parameters": list(definition.signature.parameters),
         "may_launch": may_launch(user, definition.name),
-        "last": endings[-1] if endings else None,
+        "last": finished[-1] if finished else None,
         "columns": charts.columns(durations, DURATIONS_SHOWN),
         "longest": max((seconds for _, seconds in durations), default=None),
     }

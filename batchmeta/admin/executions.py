@@ -1,27 +1,38 @@
 """Executions: what failed, why, what it has written, and what a restart will do."""
 
+import csv
+from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F, QuerySet, Sum
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.urls import URLPattern
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 
 from batchmeta import conf
-from batchmeta.admin import audit, partitions, search, skips, step_summaries, timeline, verbs
+from batchmeta.admin import audit, timeline, verbs
 from batchmeta.admin.lists import identifying, titled
 from batchmeta.definitions.statuses import RESTARTABLE, BatchStatus
 from batchmeta.models import Job, JobExecution
-from batchmeta.operations import available_actions
-from batchmeta.queue.enqueue import live_job_of_instance
-from batchmeta.reports import forecast, waiting
+from batchmeta.operations import rules
+from batchmeta.reports import (
+    contexts,
+    history,
+    partitions,
+    search,
+    skips,
+    step_runs,
+    step_summaries,
+    waiting,
+)
 from batchmeta.repository import get_repository
-from batchmeta.repository.records import Execution
-from batchmeta.repository.rows import counted_steps
+from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.templatetags import batchmeta_admin as show
 
 EXECUTIONS_SHOWN = 20
-SKIPPED = F("read_skip_count") + F("process_skip_count") + F("write_skip_count")
 
 
 class ExecutionAdmin(verbs.OperablePages):
@@ -42,9 +53,9 @@ class ExecutionAdmin(verbs.OperablePages):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
         # Not annotated, which would sum up the rows of all earlier pages as well.
-        totals = _totals([row.pk for row in changelist.result_list])
+        totals = history.totals([row.pk for row in changelist.result_list])
         for row in changelist.result_list:
-            row.write_total, row.skip_total = totals.get(row.pk, (None, None))
+            row.totals = totals.get(row.pk)
         return changelist
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
@@ -58,51 +69,45 @@ class ExecutionAdmin(verbs.OperablePages):
         return [*super().get_urls(), self.route("<object_id>/skips.csv", self.skips_view, "skips")]
 
     def page(self, request: HttpRequest, row: JobExecution) -> HttpResponse:
-        executions, so_far = _history(row)
-        execution, is_latest = so_far[0], len(so_far) == len(executions)
-        instance = execution.instance
-        attempt = next(iter(Job.objects.filter(execution=row.pk)), None)
-        operable = is_latest and not conf.get().READ_ONLY
-        offered = (
-            available_actions.for_execution(executions, attempt)
-            if operable
-            else available_actions.Offers()
-        )
+        state, so_far = _load(row)
+        execution, executions, attempt = state.execution, state.history, state.attempt
+        operable = not state.followed_by and not conf.get().READ_ONLY
+        actions = rules.available(rules.EXECUTION, state) if operable else rules.AvailableActions()
         resumable = operable and execution.status in RESTARTABLE
-        successor = live_job_of_instance(instance.name, instance.key) if resumable else None
-        tried = partitions.attempts([each.id for each in so_far])
-        steps = step_summaries.of(so_far, tried)
-        counted = step_summaries.counted(steps)
+        successor = state.live_job if resumable else None
+        attempts = partitions.attempts_in([each.id for each in so_far])
+        summaries = step_summaries.of(so_far, attempts)
+        counted = [step for summary in summaries for step in summary.counted]
         held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
         recent = executions[:EXECUTIONS_SHOWN]
         return self.render(
             request,
             "execution",
-            f"{instance.name}, execution {execution.id}",
+            f"{execution.instance.name}, execution {execution.id}",
             execution=execution,
             executions=recent,
             execution_count=len(executions),
-            followed_by=None if is_latest else executions[0],
+            followed_by=state.followed_by,
             has_earlier=len(so_far) > 1,
             attempt=attempt,
-            lease_expired=attempt is not None and "recover" in offered.operations,
-            # History keeps 2,500 characters of it, and the queue all.
+            lease_expired=attempt is not None and "recover" in actions.names,
+            # History keeps 2,500 characters of the error, and the queue all of it.
             error=execution.exit_message
             and ((attempt and attempt.error) or execution.exit_message),
             lines=timeline.lines(
-                timeline.courses(execution, tried), abridged="all" not in request.GET
+                step_runs.of_execution(execution, attempts), abridged="all" not in request.GET
             ),
-            standings=steps,
+            summaries=summaries,
             resumable=resumable,
-            illegible=resumable and forecast.legible([execution]) != [execution],
-            obstacle=offered.obstacle,
+            undecodable=resumable and contexts.decodable([execution]) != [execution],
+            refusal=actions.refusal,
             successor=successor,
             held_up=held_up,
             reasons=waiting.reasons(waiter) if (waiter := successor or held_up) else [],
             skips=skips.first(counted),
             skip_count=sum(step.skip_count for step in counted),
-            verbs=verbs.permitted(request, offered.operations),
+            verbs=verbs.permitted(request, actions.names),
             log=audit.entries(
                 {
                     JobExecution: [execution.id for execution in recent],
@@ -114,13 +119,19 @@ class ExecutionAdmin(verbs.OperablePages):
 
     def skips_view(self, request: HttpRequest, object_id: str) -> HttpResponseBase:
         """Download what the instance had skipped by the end of this execution."""
-        _, so_far = _history(self.row_or_404(object_id))
+        _, so_far = _load(self.row_or_404(object_id))
         name = request.GET.get("step")
-        chosen = step_summaries.counted(step_summaries.of(so_far), name)
-        if name and not chosen:
+        summaries = step_summaries.of(so_far)
+        chosen = [
+            step
+            for summary in summaries
+            for step in summary.counted
+            if name in (None, summary.step.name, step.name)
+        ]
+        if name and not chosen and name not in [summary.step.name for summary in summaries]:
             raise Http404("There is no such step.")
         title = f"{so_far[0].instance.name} {so_far[0].id} {name or ''} skipped"
-        return skips.download(chosen, title)
+        return _download(chosen, title)
 
     @admin.display(description="Execution")
     def title(self, row: JobExecution) -> str:
@@ -138,23 +149,28 @@ class ExecutionAdmin(verbs.OperablePages):
         return show.between(row.start_time, row.end_time)
 
     def written(self, row: Any) -> str:
-        return show.number(row.write_total)
+        return show.number(row.totals and row.totals.write_count)
 
     def skipped(self, row: Any) -> str:
-        return show.number(row.skip_total)
+        return show.number(row.totals and row.totals.skip_count)
 
 
-def _totals(execution_ids: list[int]) -> dict[int, tuple[int, int]]:
-    """Sum what each has written and skipped."""
-    steps = counted_steps(execution_ids)
-    sums = steps.values_list("job_execution").annotate(Sum("write_count"), skipped=Sum(SKIPPED))
-    return {pk: (written, skipped) for pk, written, skipped in sums}
-
-
-def _history(row: JobExecution) -> tuple[list[Execution], list[Execution]]:
-    """Return the instance's executions, and those up to this one, both newest first."""
+def _load(row: JobExecution) -> tuple[rules.ExecutionState, list[Execution]]:
+    """Return an execution's state, and its instance's executions up to it, newest first."""
     executions = get_repository().executions(instance_id=row.job_instance_id)
     so_far = [execution for execution in executions if execution.id <= row.pk]
     if not so_far:
         raise Http404("The execution has just been pruned.")
-    return executions, so_far
+    state = rules.ExecutionState(so_far[0])
+    state.history = executions
+    return state, so_far
+
+
+def _download(steps: Sequence[StepRecord], title: str) -> StreamingHttpResponse:
+    # `writerow` returns what `write` does, so no line is kept.
+    writer = csv.writer(SimpleNamespace(write=str))
+    lines = map(writer.writerow, skips.csv_rows(steps))
+    disposition = content_disposition_header(True, f"{slugify(title)}.csv")
+    return StreamingHttpResponse(
+        lines, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
+    )

@@ -12,11 +12,11 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from batchmeta import conf
-from batchmeta.admin import search
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.models import Job, Queue, clock
+from batchmeta.reports import search
 from batchmeta.repository import get_repository
 from batchmeta.utils.text import UNSTORABLE
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Exists, Max, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Max, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from batchmeta.admin import search, step_summaries
 from batchmeta.admin.lists import ListPages, identifying, titled
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import JobExecution, JobInstance
+from batchmeta.reports import history, search, step_summaries
 from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -21,14 +21,14 @@ class InstanceAdmin(ListPages):
     name_path, time_path = "job_name", "create_time"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[JobInstance]:
-        latest = _latest_executions().prefetch_related("parameters")
+        latest = history.latest_executions().prefetch_related("parameters")
         prefetch = Prefetch("executions", latest, to_attr="latest_executions")
         return super().get_queryset(request).prefetch_related(prefetch)
 
     def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
         # Bounded, or the list and its count would each walk past every newer instance.
         newest = JobExecution.objects.filter(condition).aggregate(id=Max("job_instance", default=0))
-        latest = _latest_executions().filter(condition).values("job_instance")
+        latest = history.latest_executions().filter(condition).values("job_instance")
         return queryset.filter(pk__in=latest, pk__lte=newest["id"])
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
@@ -48,7 +48,7 @@ class InstanceAdmin(ListPages):
             f"{row.job_name}, instance {row.pk}",
             instance=row,
             executions=executions,
-            standings=step_summaries.of(executions),
+            summaries=step_summaries.of(executions),
             live=bool(executions) and executions[0].is_running,
         )
 
@@ -66,10 +66,3 @@ class InstanceAdmin(ListPages):
 
     def started(self, row: Any) -> str | None:
         return next((show.moment(e.start_time) for e in row.latest_executions), None)
-
-
-def _latest_executions() -> QuerySet[JobExecution]:
-    later = JobExecution.objects.filter(
-        job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
-    )
-    return JobExecution.objects.filter(~Exists(later))

@@ -3,17 +3,17 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import BigIntegerField, Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse
 
-from batchmeta.admin import audit, filters, search, verbs
+from batchmeta.admin import audit, filters, verbs
 from batchmeta.admin.lists import titled
 from batchmeta.definitions.statuses import LIVE, JobStatus
-from batchmeta.models import Job, JobExecution, StepExecution
-from batchmeta.operations import available_actions
-from batchmeta.reports import activity, waiting
-from batchmeta.reports.search import SORTED, few
+from batchmeta.models import Job, JobExecution
+from batchmeta.operations import rules
+from batchmeta.reports import activity, jobs, search, waiting
+from batchmeta.reports.job_pages import SORTED, few
 from batchmeta.templatetags import batchmeta_admin as show
 from batchmeta.utils.text import UNSTORABLE
 
@@ -36,8 +36,10 @@ class JobAdmin(verbs.OperablePages):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         parents = Subquery(Job.objects.filter(pk=OuterRef("parent")).values("execution"))
-        jobs = activity.with_start(Job.objects.defer("secrets", "result", "error"))
-        return jobs.annotate(ran_in=Coalesce("execution", parents, output_field=BigIntegerField()))
+        listed = activity.with_start(Job.objects.defer("secrets", "result", "error"))
+        return listed.annotate(
+            ran_in=Coalesce("execution", parents, output_field=BigIntegerField())
+        )
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:
         if request.GET.get("parent"):
@@ -75,7 +77,7 @@ class JobAdmin(verbs.OperablePages):
         if not (attempts := list(lineage[:ATTEMPTS_SHOWN])):
             raise Http404("The job has just been pruned.")
         latest = attempts[0]
-        offered = available_actions.for_lineage(latest)
+        actions, parent = rules.available(rules.JOB, latest), jobs.parent(latest)
         executions = [attempt.execution_id for attempt in attempts if attempt.execution_id]
         return self.render(
             request,
@@ -86,11 +88,13 @@ class JobAdmin(verbs.OperablePages):
             attempts=attempts,
             reasons=waiting.reasons(latest),
             lease_expired=Job.objects.expired().filter(pk=latest.pk).exists(),
-            obstacle=offered.obstacle,
-            verbs=verbs.permitted(request, offered.operations),
+            refusal=actions.refusal,
+            verbs=verbs.permitted(request, actions.names),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
             live=latest.status in LIVE,
-            **_family(latest),
+            parent=parent,
+            steps=jobs.steps_of_partition(latest, parent) if parent else (),
+            partition_attempts=() if parent else jobs.partition_attempts(latest),
         )
 
     @admin.display(description="Job")
@@ -115,13 +119,3 @@ class JobAdmin(verbs.OperablePages):
     @admin.display(description="Execution")
     def ran_as(self, row: Any) -> str | None:
         return None if row.ran_in is None else self.link("jobexecution", row.ran_in)
-
-
-def _family(job: Job) -> dict[str, Any]:
-    """Give a partition's parent and its steps, or else the attempts at a job's partitions."""
-    if job.parent_id and (parent := Job.objects.filter(pk=job.parent_id).first()):
-        named = Q(step_name=job.partition) | Q(step_name__startswith=f"{job.partition}:")
-        steps = StepExecution.objects.filter(named, job_execution=parent.execution_id)
-        return {"parent": parent, "steps": steps.order_by("pk")}
-    statuses = Job.objects.filter(parent=job.pk).values_list("status").order_by("status")
-    return {"partition_attempts": statuses.annotate(jobs=Count("*"))}

@@ -12,9 +12,10 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
-from batchmeta.admin import filters, search
+from batchmeta.admin import filters
 from batchmeta.admin.base import TEMPLATES, Pages
 from batchmeta.models import JobExecution
+from batchmeta.reports import search
 from batchmeta.templatetags.batchmeta_admin import brief
 
 

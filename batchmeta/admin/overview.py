@@ -1,17 +1,16 @@
 """The overview: what runs, what has failed, and whether anything is held up."""
 
-from collections import Counter
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
-from batchmeta.admin import charts, partitions, timeline, verbs
+from batchmeta.admin import charts, verbs
 from batchmeta.admin.base import Pages
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, overview
+from batchmeta.reports import activity, overview, partitions, step_runs
 from batchmeta.repository import get_repository
 
 RUNNING_SHOWN = 20
@@ -36,12 +35,12 @@ class OverviewAdmin(Pages):
         if "jobexecution" in panels:
             context |= _running()
         if "job" in panels:
-            context |= _endings()
+            context |= _finished()
         if "queue" in panels:
             context["queues"] = [(q, sorted(q.unserved.items())) for q in overview.queue_states()]
             context["verbs"] = verbs.permitted(request, ["pause", "resume"])
         if "worker" in panels:
-            busy = Counter(Job.objects.leased().values_list("worker_id", flat=True))
+            busy = overview.jobs_by_worker()
             context["workers"] = [(worker, busy[worker.pk]) for worker in overview.live_workers()]
             context["expired"] = Job.objects.expired().count()
         if "schedule" in panels:
@@ -63,15 +62,15 @@ def _panels(request: HttpRequest) -> list[str]:
 
 def _running() -> dict[str, Any]:
     executions = get_repository().executions(statuses=RUNNING, limit=RUNNING_SHOWN + 1)
-    tried = partitions.attempts([execution.id for execution in executions])
+    attempts = partitions.attempts_in([execution.id for execution in executions])
     running = []
     for execution in executions[:RUNNING_SHOWN]:
-        courses = reversed(timeline.courses(execution, tried))
-        running.append((execution, next((c for c in courses if c.step.is_running), None)))
+        runs = reversed(step_runs.of_execution(execution, attempts))
+        running.append((execution, next((run for run in runs if run.step.is_running), None)))
     return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
 
 
-def _endings() -> dict[str, Any]:
+def _finished() -> dict[str, Any]:
     hours, failures = activity.hourly(), activity.latest_failures(FAILURES_CONSIDERED)
     # Those that nothing followed come first, so that routine retries do not bury them.
     failures.sort(key=lambda failure: failure[1])

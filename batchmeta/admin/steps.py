@@ -6,13 +6,12 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 
-from batchmeta.admin import partitions, search, skips, timeline
+from batchmeta.admin import timeline
 from batchmeta.admin.lists import ListPages
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.models import Job, StepExecution
-from batchmeta.reports import forecast
-from batchmeta.repository import get_repository, rows
-from batchmeta.repository.records import PARTITION, SPLIT, StepRecord
+from batchmeta.models import StepExecution
+from batchmeta.reports import search, skips, step_runs
+from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
 
@@ -34,19 +33,20 @@ class StepAdmin(ListPages):
         ]
 
     def page(self, request: HttpRequest, row: StepExecution) -> HttpResponse:
-        course = _course(rows.to_step(row))
-        step, parts = course.step, [row for each in course.partitions for row in each.rows]
+        step = get_repository().step(row.pk)
+        if not (step and (run := step_runs.of_step(step))):
+            raise Http404("The step has just been pruned.")
         return self.render(
             request,
             "step",
             f"{step.name}, step {step.id}",
             step=step,
             instance=row.job_execution.job_instance,
-            totals=course.totals,
-            progress=course.progress,
-            lines=course.partitions and timeline.lines([course], abridged="all" not in request.GET),
-            partition_job=_job_of_partition(step),
-            skips=skips.first(parts or [step]),
+            totals=run.totals,
+            progress=run.progress,
+            lines=run.partitions and timeline.lines([run], abridged="all" not in request.GET),
+            partition_job=step_runs.partition_job(step),
+            skips=skips.first(run.counted),
             live=step.is_running,
         )
 
@@ -75,18 +75,3 @@ class StepAdmin(ListPages):
     def skipped(self, row: StepExecution) -> str:
         counts = (row.read_skip_count, row.process_skip_count, row.write_skip_count)
         return show.number(sum(count or 0 for count in counts))
-
-
-def _course(step: StepRecord) -> timeline.Course:
-    if SPLIT not in forecast.checkpoint(step):
-        return timeline.Course(step, ())
-    if execution := get_repository().execution(step.execution_id):
-        courses = timeline.courses(execution, partitions.attempts([execution.id]))
-        return next(course for course in courses if course.step.id == step.id)
-    raise Http404("The step has just been pruned.")
-
-
-def _job_of_partition(step: StepRecord) -> Job | None:
-    name = forecast.checkpoint(step).get(PARTITION)
-    jobs = Job.objects.filter(parent__execution=step.execution_id, partition=name)
-    return jobs.last() if name else None

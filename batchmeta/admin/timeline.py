@@ -6,47 +6,11 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from batchmeta.admin import partitions
 from batchmeta.admin.charts import percent
-from batchmeta.admin.partitions import Attempt, Partition
-from batchmeta.engine.history import History
-from batchmeta.reports import forecast
-from batchmeta.repository.records import Execution, StepRecord
-from batchmeta.results.counters import Counters
-
-
-@dataclass(frozen=True)
-class Course:
-    """How a step has gone in one execution."""
-
-    step: StepRecord
-    partitions: Sequence[Partition]
-
-    @property
-    def totals(self) -> Counters:
-        # The step's own row gets their sum only once they have all ended.
-        rows = [row for partition in self.partitions for row in partition.rows]
-        return Counters.total(rows or [self.step])
-
-    @property
-    def progress(self) -> forecast.Progress:
-        if self.partitions and self.step.is_running:
-            return partitions.progress(self.step, self.partitions)
-        return forecast.progress(self.step)
-
-    @property
-    def tally(self) -> list[tuple[str, int]]:
-        return partitions.tally(self.partitions)
-
-
-def courses(execution: Execution, tried: Sequence[Attempt]) -> list[Course]:
-    """Give the steps that the job's own function ran. Those of a partition are inside them."""
-    [legible] = forecast.legible([execution])
-    ours = [attempt for attempt in tried if attempt.execution_id == execution.id]
-    steps = History([legible]).steps()
-    split = {step.rows[-1].id: partitions.of_step(step, ours) for step in steps}
-    inside = {row.id for each in split.values() for partition in each for row in partition.rows}
-    return [Course(row, split.get(row.id, ())) for row in execution.steps if row.id not in inside]
+from batchmeta.reports import partitions
+from batchmeta.reports.partitions import Partition
+from batchmeta.reports.step_runs import StepRun
+from batchmeta.repository.records import StepRecord
 
 
 @dataclass(frozen=True)
@@ -58,16 +22,16 @@ class Bar:
 
 @dataclass(frozen=True)
 class Line:
-    course: Course
+    run: StepRun
     bar: Bar
     partitions: Sequence[tuple[Partition, Sequence[Bar]]]
 
 
-def lines(drawn: Sequence[Course], *, abridged: bool) -> list[Line]:
-    if not drawn:
+def lines(runs: Sequence[StepRun], *, abridged: bool) -> list[Line]:
+    if not runs:
         return []
     now = timezone.now()
-    spans = [_span(course.step, now) for course in drawn]
+    spans = [_span(run.step, now) for run in runs]
     first = min(start for start, _ in spans)
     whole = (max(end for _, end in spans) - first).total_seconds() or 1
 
@@ -78,11 +42,11 @@ def lines(drawn: Sequence[Course], *, abridged: bool) -> list[Line]:
         x = min((start - first).total_seconds() / whole, 1 - width)
         return Bar(step.status, percent(x), percent(width))
 
-    def line(course: Course) -> Line:
-        shown = partitions.foremost(course.partitions) if abridged else course.partitions
-        return Line(course, bar(course.step), [(p, [*map(bar, p.rows)]) for p in shown])
+    def line(run: StepRun) -> Line:
+        shown = partitions.most_relevant(run.partitions) if abridged else run.partitions
+        return Line(run, bar(run.step), [(p, [*map(bar, p.rows)]) for p in shown])
 
-    return list(map(line, drawn))
+    return list(map(line, runs))
 
 
 def _span(step: StepRecord, now: datetime) -> tuple[datetime, datetime]:

@@ -16,10 +16,10 @@ from batchmeta import conf, operations
 from batchmeta.admin import audit
 from batchmeta.admin.base import Pages
 from batchmeta.admin.lists import ListPages
-from batchmeta.admin.search import MOST_LISTED
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job
 from batchmeta.operations.permissions import OPERATIONS
+from batchmeta.reports.search import MOST_LISTED
 
 REFUSALS_SHOWN = 3
 

@@ -15,7 +15,8 @@ from drf_spectacular.utils import extend_schema_field
 
 from batchmeta.api import limits
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
-from batchmeta.models import JobExecution, JobParameter, clock
+from batchmeta.models import JobParameter, clock
+from batchmeta.reports import history
 
 Rows = QuerySet[Any]
 NAME = re.compile(r"[^\W\d][\w.-]*")
@@ -121,10 +122,7 @@ class InstanceFilter(FilterSet):  # type: ignore[misc]
     parameter = ParameterFilter("job_execution__job_instance")
 
     def by_last_status(self, rows: Rows, name: str, value: str) -> Rows:
-        later = JobExecution.objects.filter(
-            job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
-        )
-        last = JobExecution.objects.filter(~Exists(later), status=value)
+        last = history.latest_executions().filter(status=value)
         return rows.filter(pk__in=last.values("job_instance"))
 
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from django.db.models import Subquery
 from prometheus_client import registry as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from batchmeta.definitions import registry
-from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job, Worker, clock
 from batchmeta.reports import activity, overview
 
@@ -42,12 +40,9 @@ def _queues() -> Iterator[Metric]:
 
 def _successes() -> Iterator[Metric]:
     names = sorted(registry.definitions)
-    completed = Job.objects.filter(status=JobStatus.COMPLETED).order_by("-completion_time")
-    latest = [Subquery(completed.filter(type=name).values("pk")[:1]) for name in names]
-    jobs = Job.objects.filter(pk__in=latest).only("type", "execution_time", "completion_time")
     # Zero, and not absent, so that an alert on its age also fires for a job that never succeeded.
     ends, durations = dict.fromkeys(names, 0.0), {}
-    for job in activity.with_start(jobs):
+    for job in activity.latest_successes(names):
         if (start := activity.start(job)) and job.completion_time:
             ends[job.type] = clock.aware(job.completion_time).timestamp()
             durations[job.type] = ends[job.type] - clock.aware(start).timestamp()

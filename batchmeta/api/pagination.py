@@ -11,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from batchmeta.api import limits
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.reports import search
+from batchmeta.reports import job_pages
 
 
 class Whole(BasePagination):
@@ -87,7 +87,7 @@ class StepPages(NewestFirst):
             return super().page(queryset, after, size, view)
         steps = queryset.model.objects.order_by("-pk").values_list("pk", flat=True)
         ahead = steps if after is None else steps.filter(pk__lt=after)
-        edge = next(iter(ahead[search.WINDOW : search.WINDOW + 1]), None)
+        edge = next(iter(ahead[job_pages.WINDOW : job_pages.WINDOW + 1]), None)
         window = queryset if edge is None else queryset.filter(pk__gte=edge)
         rows, last = super().page(window, after, size, view)
         return rows, edge if last is None else last
@@ -96,7 +96,7 @@ class StepPages(NewestFirst):
 class JobPages(NewestFirst):
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
         start = after and (datetime.fromisoformat(after[0]), after[1])
-        jobs, last = search.page(queryset, view.filters, start, size)
+        jobs, last = job_pages.page(queryset, view.filters, start, size)
         return jobs, last and (last[0].isoformat(), last[1])
 
 

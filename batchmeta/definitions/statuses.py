@@ -46,4 +46,5 @@ class BatchStatus(TextChoices):
 
 RUNNING = (BatchStatus.STARTING, BatchStatus.STARTED, BatchStatus.STOPPING)
 RESTARTABLE = (BatchStatus.STOPPED, BatchStatus.FAILED)
+UNSUCCESSFUL = (*RESTARTABLE, BatchStatus.UNKNOWN)
 CLOSED = (BatchStatus.COMPLETED, BatchStatus.ABANDONED)

@@ -9,13 +9,14 @@ from batchmeta.conf import require_queue
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
-from batchmeta.exceptions import InvalidContext, NotFound
+from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
+from batchmeta.reports import contexts
+from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution, Lifetime
-from batchmeta.utils.jsonable import jsonable
 
 JOB_FIELDS = (
     *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),
@@ -84,8 +85,7 @@ def history(
 
 
 def _detail(output: Output, execution_id: int) -> None:
-    if not (execution := get_repository().execution(execution_id)):
-        raise NotFound(f"There is no execution {execution_id}.")
+    execution = find_execution(execution_id)
     if output.as_json:
         output.json(_record(execution))
         return
@@ -121,8 +121,4 @@ def _record(execution: Execution) -> dict[str, Any]:
 
 def _lifetime(record: Lifetime) -> dict[str, Any]:
     names = ("id", "status", "exit_code", "exit_message", "start_time", "end_time", "duration")
-    try:
-        context = jsonable(record.context)
-    except InvalidContext:
-        context = record.stored_context
-    return {**{name: getattr(record, name) for name in names}, "context": context}
+    return {**{name: getattr(record, name) for name in names}, "context": contexts.as_json(record)}

@@ -1,6 +1,5 @@
 """`batch status`."""
 
-from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -9,7 +8,6 @@ from django.core.management.base import CommandError
 from batchmeta.conf import require_queue
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, duration, flag, verb
-from batchmeta.models import Job
 from batchmeta.reports import overview
 
 WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
@@ -37,7 +35,7 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
     queues = [vars(state) for state in states]
     workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
     schedules = [vars(state) for state in overview.schedule_states()]
-    problems = list(_problems(states, len(workers), max_wait))
+    problems = list(overview.problems(states, len(workers), max_wait))
 
     if output.as_json:
         output.json(
@@ -54,19 +52,3 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
             output.line(f"Problem: {problem}")
     if check and problems:
         raise CommandError(" ".join(problems))
-
-
-def _problems(
-    states: list[overview.QueueState], workers: int, max_wait: timedelta | None
-) -> Iterator[str]:
-    if not workers:
-        yield "No worker is alive."
-    if expired := Job.objects.expired().count():
-        yield f"{expired:,} lease(s) have expired and are not yet recovered."
-    for state in states:
-        if state.paused:
-            continue
-        for name, jobs in state.unserved.items():
-            yield f"No live worker of queue {state.name} knows {name}: {jobs:,} job(s) wait."
-        if max_wait and state.oldest_wait and state.oldest_wait > max_wait:
-            yield f"A job has waited {state.oldest_wait.total_seconds():.0f} s in {state.name}."

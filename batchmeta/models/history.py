@@ -116,7 +116,12 @@ class StoredContext:
 
     @property
     def text(self) -> str:
-        return str(self.serialized_context or self.short_context)
+        return self.text_of(self.short_context, self.serialized_context)
+
+    @staticmethod
+    def text_of(short_context: str | None, serialized_context: str | None) -> str:
+        """Return the whole context, given its two columns."""
+        return serialized_context or short_context or ""
 
     @staticmethod
     def columns(text: str) -> dict[str, str | None]:

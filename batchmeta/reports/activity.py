@@ -37,14 +37,16 @@ def hourly(hours: int = 24) -> list[Hour]:
 def latest_failures(limit: int) -> list[tuple[Job, bool]]:
     """Give the attempts that failed last, each with whether another attempt followed it."""
     # A parent that has ended speaks for its partitions, which would crowd out all else.
-    told = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
-    failed = Job.objects.filter(~told, status=JobStatus.FAILED, completion_time__isnull=False)
+    parent_ended = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
+    failed = Job.objects.filter(
+        ~parent_ended, status=JobStatus.FAILED, completion_time__isnull=False
+    )
     jobs = failed.defer("payload", "secrets").order_by("-completion_time")[:limit]
     latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in jobs])
     return [(job, latest.get(job.root_job_id, 0) > job.attempt_number) for job in jobs]
 
 
-def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
+def latest_finished(types: Collection[str], limit: int) -> dict[str, list[Job]]:
     """Give the attempts of each name that finished last, oldest first."""
     ended = Job.objects.filter(completion_time__isnull=False).order_by("-completion_time")
     columns = ("type", "status", "execution", "execution_time", "completion_time")
@@ -54,11 +56,11 @@ def latest_endings(types: Collection[str], limit: int) -> dict[str, list[Job]]:
         for type in types
         for status in FINISHED
     ]
-    endings: dict[str, list[Job]] = {type: [] for type in types}
+    finished: dict[str, list[Job]] = {type: [] for type in types}
     if parts:
         for job in parts[0].union(*parts[1:], all=True).order_by("completion_time"):
-            endings[job.type].append(job)
-    return {type: jobs[-limit:] for type, jobs in endings.items()}
+            finished[job.type].append(job)
+    return {type: jobs[-limit:] for type, jobs in finished.items()}
 
 
 def with_start(jobs: QuerySet[Job]) -> QuerySet[Job]:
@@ -70,3 +72,11 @@ def with_start(jobs: QuerySet[Job]) -> QuerySet[Job]:
 def start(job: Any) -> datetime | None:
     """When an attempt first ran. Its `execution_time` moves on once its partitions have ended."""
     return min(filter(None, (job.execution_time, job.execution_start)), default=None)
+
+
+def latest_successes(types: Collection[str]) -> QuerySet[Job]:
+    """Return the attempt of each name that completed last."""
+    completed = Job.objects.filter(status=JobStatus.COMPLETED).order_by("-completion_time")
+    latest = [Subquery(completed.filter(type=type).values("pk")[:1]) for type in types]
+    jobs = Job.objects.filter(pk__in=latest).only("type", "execution_time", "completion_time")
+    return with_start(jobs)

@@ -1,6 +1,7 @@
 """The state of queues, workers and schedules, for people and for monitors."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -103,3 +104,22 @@ def schedule_states() -> list[ScheduleState]:
             )
         )
     return states
+
+
+def problems(states: list[QueueState], workers: int, max_wait: timedelta | None) -> Iterator[str]:
+    if not workers:
+        yield "No worker is alive."
+    if expired := Job.objects.expired().count():
+        yield f"{expired:,} lease(s) have expired and are not yet recovered."
+    for state in states:
+        if state.paused:
+            continue
+        for name, jobs in state.unserved.items():
+            yield f"No live worker of queue {state.name} knows {name}: {jobs:,} job(s) wait."
+        if max_wait and state.oldest_wait and state.oldest_wait > max_wait:
+            yield f"A job has waited {state.oldest_wait.total_seconds():.0f} s in {state.name}."
+
+
+def jobs_by_worker() -> Counter[str | None]:
+    """Count the jobs that each worker holds, by its id."""
+    return Counter(Job.objects.leased().values_list("worker_id", flat=True))

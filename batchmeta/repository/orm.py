@@ -111,15 +111,15 @@ class OrmRepository(OrmQueries, JobRepository):
             if not _update_execution(execution_id, RUNNING):
                 raise OwnershipLost
             _save_job_context(execution_id, job_context)
+            started: dict[str, Any] = {"exit_code": "EXECUTING", **_started(conf.step_sequence())}
             row = StepExecution.objects.create(
-                job_execution_id=execution_id,
-                step_name=name,
-                exit_code="EXECUTING",
-                **Counters().counts(),
-                **_started(conf.step_sequence()),
+                job_execution_id=execution_id, step_name=name, **Counters().counts(), **started
             )
             StepExecutionContext.objects.create(step_execution=row, **_columns(context))
-        return rows.to_step(row)
+        id = started.pop("pk")
+        return StepRecord(
+            id=id, execution_id=execution_id, name=name, stored_context=context, **started
+        )
 
     def save_step(
         self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None

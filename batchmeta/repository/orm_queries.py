@@ -81,8 +81,7 @@ class OrmQueries:
         return rows.executions(found, own if partition else Q())
 
     def step(self, step_id: int) -> StepRecord | None:
-        row = StepExecution.objects.select_related("context").filter(pk=step_id).first()
-        return rows.to_step(row) if row else None
+        return next(iter(rows.steps(StepExecution.objects.filter(pk=step_id))), None)
 
     def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
         # By key, as a server-side cursor would not survive PgBouncer.

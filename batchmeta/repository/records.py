@@ -1,5 +1,6 @@
 """What a repository hands out: snapshots, with no link back to the store."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -14,6 +15,8 @@ from batchmeta.results.counters import Counters
 
 PARTITION = "partition"
 SPLIT = "split"
+SPLIT_MARKER = f'"{contexts.OURS}{SPLIT}":'
+"""Is in the stored context of each partitioned step, where SQL can find it."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,22 @@ class StepRecord(Counters, Lifetime):
 
     @property
     def partition(self) -> str | None:
-        """The partition that it ran in, as `step:key`. That step's counters include its own."""
+        """The partition that this step ran in, as `step:key`, or None."""
         noted = f'"{contexts.OURS}{PARTITION}"' in self.stored_context
         return self.checkpoint.get(PARTITION) if noted else None
+
+    @property
+    def is_partitioned(self) -> bool:
+        """Whether the step has been split into partitions."""
+        return SPLIT_MARKER in self.stored_context
+
+
+def counted_once(steps: Iterable[StepRecord]) -> list[StepRecord]:
+    """Return the rows that hold each count and each skipped item exactly once.
+
+    A partitioned step is left out: its counters only repeat its partitions', once those have ended.
+    """
+    return [step for step in steps if not step.is_partitioned]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,4 +113,5 @@ class Execution(Lifetime):
 
     @property
     def totals(self) -> Counters:
-        return Counters.total([step for step in self.steps if not step.partition])
+        """The sum of the steps' counters, with each partition counted once."""
+        return Counters.total(counted_once(self.steps))

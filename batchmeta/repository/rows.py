@@ -1,15 +1,14 @@
-"""History's model instances as records."""
+"""Loads rows of the history tables as records."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, cast
 
 from django.db.models import Q, QuerySet
 
 from batchmeta import models
-from batchmeta.repository import contexts
-from batchmeta.repository.records import SPLIT, Execution, Instance, Parameter, StepRecord
+from batchmeta.models.history import StoredContext
+from batchmeta.repository.records import Execution, Instance, Parameter, StepRecord
 from batchmeta.results.counters import COUNTERS
 from batchmeta.results.skips import Phase, Skipped
 
@@ -21,54 +20,56 @@ STEP_COLUMNS = (
 
 
 def to_instance(row: models.JobInstance) -> Instance:
+    """Return an instance's record."""
     return Instance(row.pk, row.job_name, row.job_key)
 
 
 def executions(found: QuerySet[models.JobExecution], *which: Q) -> list[Execution]:
     """Load executions whole, in three queries. `which` narrows their steps."""
     rows = list(found.select_related("job_instance", "context").prefetch_related("parameters"))
-    steps = defaultdict(list)
     stored = models.StepExecution.objects.filter(*which, job_execution__in=rows).order_by("pk")
-    # Not as instances, which for a thousand partitions would take most of a page's time.
-    for step in stored.values_list(*STEP_COLUMNS, named=True):
-        text = step.context__serialized_context or step.context__short_context or ""
-        steps[step.job_execution_id].append(to_step(step, text))
-    return [to_execution(row, steps[row.pk]) for row in rows]
+    by_execution = defaultdict(list)
+    for step in steps(stored):
+        by_execution[step.execution_id].append(step)
+    return [to_execution(row, by_execution[row.pk]) for row in rows]
+
+
+def steps(found: QuerySet[models.StepExecution]) -> list[StepRecord]:
+    """Load steps with their contexts, in one query."""
+    # Not as model instances, which for a thousand partitions would take most of a page's time.
+    return [_to_step(row) for row in found.values_list(*STEP_COLUMNS, named=True)]
+
+
+def _to_step(row: Any) -> StepRecord:
+    counts: dict[str, Any] = {counter: getattr(row, counter) or 0 for counter in COUNTERS}
+    context = StoredContext.text_of(row.context__short_context, row.context__serialized_context)
+    return StepRecord(
+        execution_id=row.job_execution_id, name=row.step_name, **counts, **_lifetime(row, context)
+    )
 
 
 def to_execution(row: models.JobExecution, steps: list[StepRecord]) -> Execution:
+    """Return an execution's record, with these steps."""
+    # Spring Batch's schema lets the context's row be missing.
+    context = row.context.text if hasattr(row, "context") else ""
     return Execution(
         instance=to_instance(row.job_instance),
-        parameters=tuple(sorted(map(to_parameter, row.parameters.all()), key=lambda p: p.name)),
+        parameters=to_parameters(row),
         steps=steps,
-        **lifetime(row),
+        **_lifetime(row, context),
     )
 
 
-def to_parameter(row: models.JobParameter) -> Parameter:
-    value = row.parameter_value or ""
-    return Parameter(row.parameter_name, row.parameter_type, value, row.identifying == "Y")
-
-
-def to_step(row: Any, context: str | None = None) -> StepRecord:
-    counts: dict[str, Any] = {counter: getattr(row, counter) or 0 for counter in COUNTERS}
-    return StepRecord(
-        execution_id=row.job_execution_id,
-        name=row.step_name,
-        **counts,
-        **lifetime(row, context),
+def to_parameters(row: models.JobExecution) -> tuple[Parameter, ...]:
+    """Return an execution's parameters, in the order of their names."""
+    return tuple(
+        Parameter(p.parameter_name, p.parameter_type, p.parameter_value or "", p.identifying == "Y")
+        for p in sorted(row.parameters.all(), key=lambda p: p.parameter_name)
     )
-
-
-def counted_steps(execution_ids: Iterable[int]) -> QuerySet[models.StepExecution]:
-    """The rows that hold each count once. A step that is split only repeats its partitions."""
-    key = f'"{contexts.OURS}{SPLIT}":'
-    short, long = "context__short_context__contains", "context__serialized_context__contains"
-    steps = models.StepExecution.objects.filter(job_execution__in=execution_ids)
-    return steps.exclude(Q(**{short: key}) | Q(**{long: key}))
 
 
 def to_skipped(row: models.SkippedItem) -> Skipped:
+    """Return a skipped item's record."""
     return Skipped(
         phase=cast(Phase, row.phase),
         source=row.source,
@@ -78,10 +79,8 @@ def to_skipped(row: models.SkippedItem) -> Skipped:
     )
 
 
-def lifetime(row: Any, context: str | None = None) -> dict[str, Any]:
-    # Spring's schema lets nearly everything be null, and a context row be missing.
-    if context is None:
-        context = row.context.text if hasattr(row, "context") else ""
+def _lifetime(row: Any, context: str) -> dict[str, Any]:
+    # Spring Batch's schema lets nearly every column be null.
     return {
         "id": row.pk,
         "version": row.version or 0,

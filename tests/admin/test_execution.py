@@ -5,7 +5,7 @@ import pytest
 
 from batchmeta import Secret, Skip, StepFailed, batch_job, operations, testing
 from batchmeta.models import Job, JobExecution, StepExecution, StepExecutionContext
-from batchmeta.reports import forecast
+from batchmeta.reports import progress
 from batchmeta.repository import contexts
 from batchmeta.repository.records import StepRecord
 from tests.admin.jobs import ended
@@ -20,7 +20,7 @@ def test_a_failure_says_why_what_is_written_and_where_a_restart_resumes(admin_cl
     text = read(admin_client, page(failed))
     assert "Step 'numbers' failed: OSError: The share is gone" in text
     assert 'raise OSError("The share is gone")' in text
-    assert "prepare Completed 0 0 0 Passed over" in text
+    assert "prepare Completed 0 0 0 Already done" in text
     assert "numbers Failed 20 19 1 Resumes at record 21" in text
     assert "ValueError: Three is bad" in text
     assert '"prepared": "a"' in text
@@ -44,7 +44,7 @@ def test_a_failure_says_why_what_is_written_and_where_a_restart_resumes(admin_cl
     assert f"{failed.execution_id} Failed" in text
 
 
-def test_the_forecast_names_the_steps_that_a_restart_runs(admin_client):
+def test_the_restart_plan_names_the_steps_that_a_restart_runs(admin_client):
     ran = []
 
     def note(step):
@@ -62,7 +62,7 @@ def test_the_forecast_names_the_steps_that_a_restart_runs(admin_client):
 
     failed = ended(flow)
     text = read(admin_client, page(failed))
-    assert "once Completed 0 0 0 Passed over" in text
+    assert "once Completed 0 0 0 Already done" in text
     assert "always Completed 0 0 0 Runs again" in text
     assert "optional Failed 0 0 0 Not run" in text
     assert "last Failed 0 0 0 Runs again" in text
@@ -85,9 +85,9 @@ def test_time_left_goes_by_this_executions_pace():
         read_count=500,
         stored_context=contexts.join({}, {"progress": 0.75, "progress_at_start": 0.5}),
     )
-    assert forecast.progress(step) == forecast.Progress(0.75, 50, timedelta(seconds=10))
-    assert forecast.progress(replace(step, stored_context="")) == forecast.Progress(None, 50, None)
-    assert forecast.progress(replace(step, last_updated=start)).left is None
+    assert progress.of_step(step) == progress.Progress(0.75, 50, timedelta(seconds=10))
+    assert progress.of_step(replace(step, stored_context="")) == progress.Progress(None, 50, None)
+    assert progress.of_step(replace(step, last_updated=start)).left is None
 
 
 def test_skips_download_across_executions(admin_client, load):
@@ -137,7 +137,7 @@ def test_history_written_by_another_program(admin_client, load):
     text = read(admin_client, page(job))
     assert "rO0ABXNyABFqYXZh" in text
     assert "A stored context cannot be decoded" in text
-    assert "It was not started through this queue" in text
+    assert "was not started through this queue" in text
     assert buttons(admin_client, page(job)) == ["abandon"]
     assert len(download(admin_client, job)) == 1
 

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from batchmeta import Secret, job, operations, testing
-from batchmeta.admin import search
 from batchmeta.models import Job
+from batchmeta.reports import search
 from tests.admin.jobs import ended
 from tests.admin.pages import ROOT, every_page, listed, read
 

@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Skip, batch_job, operations, partition, testing
-from batchmeta.admin import partitions
 from batchmeta.models import Job, JobExecution, StepExecution
+from batchmeta.reports import partitions
 from tests.admin.jobs import ended, worker
 from tests.admin.pages import ROOT, buttons, download, listed, page, post, read
 from tests.support.queue import claim, run
@@ -44,7 +44,7 @@ def spread():
 
 def sums(client):
     rows = client.get(f"{ROOT}jobexecution/").context["cl"].result_list
-    return [(row.write_total, row.skip_total) for row in rows]
+    return [(row.totals.write_count, row.totals.skip_count) for row in rows]
 
 
 def links(client, path):

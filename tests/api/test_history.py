@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta import testing
 from batchmeta.models import JobExecution, JobExecutionContext, StepExecution, StepExecutionContext
-from batchmeta.reports import search
+from batchmeta.reports import job_pages
 from tests.api.conftest import ok, problem
 from tests.support.queue import expire
 
@@ -88,7 +88,7 @@ def test_history_that_another_program_wrote_can_be_read(api, failed):
 
 
 def test_filters(api, failed, tally, monkeypatch):
-    monkeypatch.setattr(search, "WINDOW", 1)
+    monkeypatch.setattr(job_pages, "WINDOW", 1)
     api.post(f"jobs/{failed.job_id}/retry/")
     tally.enqueue(label="b", fail=1)
     testing.drain(raise_errors=False)

@@ -5,7 +5,7 @@ import pytest
 
 from batchmeta import job, testing
 from batchmeta.models import Job, clock
-from batchmeta.reports import search
+from batchmeta.reports import job_pages
 from tests.api.conftest import ROOT, ok, problem
 from tests.support.queue import claim, run
 
@@ -105,21 +105,21 @@ FILTERS = [
 
 @pytest.mark.parametrize(("few", "window"), [(5000, 50_000), (2, 3)])
 def test_filters_find_the_same_jobs_through_any_window(api, numbered, monkeypatch, few, window):
-    monkeypatch.setattr(search, "FEW", few)
-    monkeypatch.setattr(search, "WINDOW", window)
+    monkeypatch.setattr(job_pages, "FEW", few)
+    monkeypatch.setattr(job_pages, "WINDOW", window)
     for query, expected in FILTERS:
         found = [payload["n"] for payload in api.each("payload", "jobs/", page_size=2, **query)]
         assert found == sorted(expected, reverse=True), query
 
 
 def test_only_a_filter_that_no_index_narrows_gives_short_pages(api, numbered, monkeypatch):
-    monkeypatch.setattr(search, "WINDOW", 3)
+    monkeypatch.setattr(job_pages, "WINDOW", 3)
     assert list(map(len, api.pages("jobs/", parameter="n:0"))) == [0, 0, 1, 0]
     assert list(map(len, api.pages("jobs/", parameter="n:0", type="even"))) == [1]
 
 
 def test_jobs_queued_at_one_moment_are_each_listed_once(api, double, monkeypatch):
-    monkeypatch.setattr(search, "WINDOW", 3)
+    monkeypatch.setattr(job_pages, "WINDOW", 3)
     ids = [str(row.job_id) for _ in "ab" for row in double.enqueue_many([{"number": 1}] * 7)]
     assert api.each("job_id", "jobs/", page_size=2) == ids[::-1]
     assert api.each("job_id", "jobs/", page_size=2, queue="default") == ids[::-1]

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Skip, batch_job, partition, testing
 from batchmeta.models import Job, JobExecution
+from batchmeta.repository import get_repository
 from tests.api.conftest import ok, problem
 from tests.api.test_runtime import scrape
 from tests.support.queue import claim, run
@@ -73,6 +74,8 @@ def test_each_record_and_skip_counts_once_while_it_runs_and_after(api, parent):
     def totals():
         [[listed]], [[outcome]] = api.pages("executions/"), api.pages(f"{url}outcomes/")
         assert counts(ok(api.get(url))["counters"]) == counts(listed["counters"]) == counts(outcome)
+        in_memory = get_repository().execution(parent.execution_id).totals
+        assert in_memory.counts().items() <= listed["counters"].items()
         skipped = api.each("item", f"steps/{split}/skips/", page_size=2)
         return counts(outcome), list(outcome["partitions"]), skipped
 

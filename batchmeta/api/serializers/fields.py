@@ -6,10 +6,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from batchmeta.exceptions import InvalidContext
 from batchmeta.models import clock
+from batchmeta.reports import contexts
 from batchmeta.repository.records import Lifetime
-from batchmeta.utils.jsonable import jsonable
 
 
 class FieldMapping(serializers.Serializer[Any]):
@@ -52,7 +51,4 @@ class Context(serializers.Field[Any, Any, Any, Any]):
         )
 
     def to_representation(self, value: Lifetime) -> Any:
-        try:
-            return jsonable(value.context)
-        except InvalidContext:
-            return value.stored_context
+        return contexts.as_json(value)

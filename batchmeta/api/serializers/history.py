@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from batchmeta.api.serializers.fields import Context, FieldMapping, Long, Moment, Seconds
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.reports import forecast
+from batchmeta.reports import contexts
 from batchmeta.repository.records import PARTITION, StepRecord
 
 
@@ -50,7 +50,7 @@ class Step(Lifetime, Counters):
     context = Context()  # type: ignore[assignment]
 
     def get_partition(self, step: StepRecord) -> str | None:
-        return forecast.checkpoint(step).get(PARTITION)
+        return contexts.checkpoint(step).get(PARTITION)
 
 
 class PartitionOutcome(Counters):

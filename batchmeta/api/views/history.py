@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from rest_framework.decorators import action
@@ -5,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from batchmeta import operations
-from batchmeta.api import filters, media, summaries
+from batchmeta.api import filters, media
 from batchmeta.api.pagination import NewestFirst, OldestFirst, StepPages, Whole
 from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
@@ -13,11 +14,12 @@ from batchmeta.exceptions import NotFound
 from batchmeta.models import (
     JobExecution,
     JobInstance,
-    SkippedItem,
     StepExecution,
 )
+from batchmeta.reports import history as history_reports
+from batchmeta.reports import skips
 from batchmeta.repository import get_repository, rows
-from batchmeta.repository.records import Execution
+from batchmeta.repository.records import Execution, StepRecord
 
 
 class History(Resource):
@@ -40,11 +42,11 @@ class Instances(History):
 
     def list(self, request: Request) -> Response:
         """List instances, newest first."""
-        return self.listing(self.filter_queryset(self.get_queryset()), summaries.instances)
+        return self.listing(self.filter_queryset(self.get_queryset()), history_reports.instances)
 
     def retrieve(self, request: Request, id: int) -> Response:
         """Get an instance."""
-        return self.answer(*summaries.instances([self.find(id)]))
+        return self.answer(*history_reports.instances([self.find(id)]))
 
 
 class Executions(History):
@@ -57,13 +59,13 @@ class Executions(History):
     def list(self, request: Request) -> Response:
         """List executions, newest first."""
         found = self.filter_queryset(self.get_queryset()).only("pk")
-        return self.listing(found, lambda page: summaries.execution_page([row.pk for row in page]))
+        return self.listing(
+            found, lambda page: history_reports.execution_page([row.pk for row in page])
+        )
 
     def retrieve(self, request: Request, id: int) -> Response:
         """Get an execution with its context and its steps."""
-        if execution := get_repository().execution(id):
-            return self._detail(execution)
-        raise NotFound(f"There is no execution {id}.")
+        return self._detail(history_reports.find_execution(id))
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=Whole)
     def outcomes(self, request: Request, id: int) -> Response:
@@ -93,11 +95,11 @@ class Executions(History):
         return self._detail(operations.recover(id, **body.validated_data))
 
     def _detail(self, execution: Execution) -> Response:
-        return self.answer(*summaries.executions([execution]))
+        return self.answer(*history_reports.executions([execution]))
 
 
 class Steps(History):
-    queryset = StepExecution.objects.prefetch_related("context")
+    queryset = StepExecution.objects.only("pk")
     view_permission = "batchmeta.view_stepexecution"
     filterset_class = filters.StepFilter
     pagination_class = StepPages
@@ -107,16 +109,22 @@ class Steps(History):
     def list(self, request: Request) -> Response:
         """List steps, newest first."""
         found = self.filter_queryset(self.get_queryset())
-        return self.listing(found, lambda page: [rows.to_step(row) for row in page])
+        return self.listing(found, self._records)
 
     def retrieve(self, request: Request, id: int) -> Response:
         """Get a step."""
-        return self.answer(rows.to_step(self.find(id)))
+        return self.answer(self._step(id))
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def skips(self, request: Request, id: int) -> Response:
         """List the items that a step, or its partitions, set aside, in order."""
-        step = rows.to_step(self.find(id))
-        holders = [row.id for row in summaries.parts(step) if row.skip_count]
-        skipped = SkippedItem.objects.filter(step_execution__in=[step.id, *holders])
+        skipped = skips.of_step(self._step(id))
         return self.listing(skipped, lambda page: [rows.to_skipped(row) for row in page])
+
+    def _step(self, id: int) -> StepRecord:
+        if step := get_repository().step(id):
+            return step
+        raise NotFound(f"There is no step {id}.")
+
+    def _records(self, page: Sequence[StepExecution]) -> Sequence[StepRecord]:
+        return rows.steps(StepExecution.objects.filter(pk__in=[s.pk for s in page]).order_by("-pk"))

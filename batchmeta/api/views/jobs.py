@@ -16,7 +16,7 @@ from batchmeta.api.serializers import jobs
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
 from batchmeta.models import Job
-from batchmeta.queue import lineages
+from batchmeta.reports.jobs import find
 
 
 class Jobs(Resource):
@@ -94,8 +94,7 @@ class Jobs(Resource):
         return self.answer(operations.retry(self._find(job_id).job_id))
 
     def _find(self, job_id: UUID) -> Job:
-        job = lineages.find(job_id)
-        launched = Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None
-        if not access.may_follow(self.request.user, (launched or job).type):
+        job, parent = find(job_id)
+        if not access.may_follow(self.request.user, (parent or job).type):
             raise PermissionDenied
         return job

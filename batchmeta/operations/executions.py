@@ -1,0 +1,80 @@
+"""The operations on an execution of a batch job. Each takes the execution's id."""
+
+from batchmeta import conf
+from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
+from batchmeta.engine.execute import ExecutionOutcome
+from batchmeta.exceptions import LeaseLost
+from batchmeta.lifecycle.cancel import cancel_locked
+from batchmeta.lifecycle.endings import end_from_outside
+from batchmeta.models import Job
+from batchmeta.operations import jobs, rules
+from batchmeta.operations.rules import ExecutionState
+from batchmeta.queue import lineages
+from batchmeta.queue.finish import AttemptOutcome, Cause
+from batchmeta.reports.history import find_execution
+from batchmeta.repository import get_repository
+from batchmeta.repository.records import Execution
+
+
+def stop(execution_id: int) -> Execution:
+    """Ask an execution to stop after its current chunk, and return it. `restart` resumes it.
+
+    If the execution has just been recovered, its next attempt is cancelled instead.
+    """
+    conf.require_writable()
+    state = ExecutionState(find_execution(execution_id))
+    rules.EXECUTION["stop"].check(state)
+    if state.live_attempt:
+        jobs.cancel(state.live_attempt.job_id)
+    elif not get_repository().change_status(execution_id, RUNNING, BatchStatus.STOPPING):
+        raise rules.wrong_status(find_execution(execution_id), "stop")
+    return find_execution(execution_id)
+
+
+def restart(execution_id: int) -> Job:
+    """Queue an attempt that resumes a failed or stopped execution's instance, and return it."""
+    conf.require_queue()
+    state = ExecutionState(find_execution(execution_id))
+    rules.EXECUTION["restart"].check(state)
+    assert state.attempt
+    return jobs.retry(state.attempt.job_id)
+
+
+def abandon(execution_id: int) -> Execution:
+    """Close a failed or stopped execution's instance for good, and return the execution.
+
+    A restart that is still queued is cancelled. What the instance has written stays.
+    """
+    conf.require_writable()
+    execution = find_execution(execution_id)
+
+    def close() -> None:
+        state = ExecutionState(execution)
+        # Locked, so that no worker starts the restart between the check and the change.
+        state.live_job = state.live_job and lineages.lock_latest(state.live_job)
+        rules.EXECUTION["abandon"].check(state)
+        if state.live_job:
+            cancel_locked(state.live_job)
+        if not get_repository().change_status(execution_id, UNSUCCESSFUL, BatchStatus.ABANDONED):
+            raise rules.wrong_status(find_execution(execution_id), "abandon")
+
+    dialect().transact(close) if conf.has_queue() else close()
+    return find_execution(execution_id)
+
+
+def recover(execution_id: int, *, force: bool = False) -> Execution:
+    """End a running execution whose process is dead, so that its instance can go on.
+
+    While the lease is valid this needs `force`. The worker, if alive, then commits nothing more.
+    """
+    state = ExecutionState(find_execution(execution_id), force=force)
+    rules.EXECUTION["recover"].check(state)
+    error = LeaseLost("An operator recovered it.")
+    if state.attempt:
+        end_from_outside(state.attempt, AttemptOutcome(Cause.LOST, error))
+    else:
+        stopping = state.execution.status == BatchStatus.STOPPING
+        status = BatchStatus.STOPPED if stopping else BatchStatus.FAILED
+        ExecutionOutcome(status, error).record(get_repository(), execution_id)
+    return find_execution(execution_id)

@@ -1,0 +1,28 @@
+"""The operations on a job. Each takes the `job_id` of any attempt, and acts on the latest."""
+
+from uuid import UUID
+
+from batchmeta.databases import dialect
+from batchmeta.lifecycle.cancel import cancel_lineage
+from batchmeta.models import Job
+from batchmeta.operations import rules
+from batchmeta.queue import lineages
+
+
+def cancel(job_id: UUID | str) -> Job:
+    """Cancel a waiting job at once, or ask a running one to stop. Return the latest attempt."""
+    job = lineages.find(job_id)
+    rules.JOB["cancel"].check(Job.objects.attempts(job.root_job_id).last() or job)
+    return cancel_lineage(job)
+
+
+def retry(job_id: UUID | str) -> Job:
+    """Queue another attempt at a failed or cancelled job, and return that attempt."""
+    job = lineages.find(job_id)
+
+    def add_attempt() -> Job:
+        latest = lineages.lock_latest(job)
+        rules.JOB["retry"].check(latest)
+        return lineages.start_again(latest)
+
+    return dialect().transact(add_attempt)

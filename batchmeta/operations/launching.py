@@ -1,0 +1,37 @@
+"""Validating and enqueueing jobs by name."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.models import Job
+from batchmeta.queue.enqueue import submit, submit_many
+from batchmeta.repository.identity import identify
+
+
+def request(
+    name: str, parameters: Mapping[str, Any], options: Mapping[str, Any] | None = None
+) -> Request:
+    """Validate a job's parameters and `.using()` options, ready to enqueue. Nothing is stored.
+
+    Raise `UnknownJob` if no job has the name, and `InvalidParameters` if a value does not fit.
+    """
+    validated = registry.get(name).using(**(options or {})).request(parameters)
+    if isinstance(validated.definition, BatchDefinition):
+        # Called only to refuse values that history cannot store.
+        identify(validated.definition, validated.arguments.values)
+    return validated
+
+
+def enqueue(request: Request) -> tuple[Job, bool]:
+    """Queue a request in the caller's transaction. Return the job, and whether it is new.
+
+    A repeated idempotency key, or a batch instance that is under way, returns the existing job.
+    """
+    return submit(request)
+
+
+def enqueue_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
+    """Queue all of the requests, or none. Return for each what `enqueue` would."""
+    return submit_many(requests)

@@ -1,0 +1,29 @@
+"""Deleting old jobs and history."""
+
+from datetime import timedelta
+
+from batchmeta import conf
+from batchmeta.lifecycle.prune import Pruned, Pruner
+
+
+def prune(
+    older_than: timedelta,
+    *,
+    dry_run: bool = False,
+    include_unfinished: bool = False,
+    include_foreign: bool = False,
+) -> Pruned:
+    """Delete the lineages and instances that ended more than `older_than` ago, and count them.
+
+    `dry_run` only counts. `include_unfinished` also deletes failed and stopped instances, with
+    their checkpoints. `include_foreign` also deletes instances that another program ran.
+    """
+    conf.require_queue()
+    pruner = Pruner(
+        older_than,
+        dry_run=dry_run,
+        include_unfinished=include_unfinished,
+        include_foreign=include_foreign,
+    )
+    batches = list(pruner.batches())
+    return Pruned(sum(b.instances for b in batches), sum(b.lineages for b in batches))

@@ -1,0 +1,46 @@
+"""How far a step has got, how fast it goes, and how long it will take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START
+from batchmeta.reports import contexts
+from batchmeta.repository.records import StepRecord
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A step's progress. A figure that cannot be known is None."""
+
+    share: float | None
+    """Of the input, from 0 to 1, where the reader knows its size."""
+    rate: float | None
+    """Records a second, in this execution."""
+    left: timedelta | None
+
+
+def of_step(step: StepRecord) -> Progress:
+    """Measure a step up to its latest commit."""
+    noted = contexts.checkpoint(step)
+    share, at_start = noted.get(PROGRESS), noted.get(PROGRESS_AT_START, 0)
+    if not (step.start_time and step.last_updated and step.last_updated > step.start_time):
+        return Progress(share, None, None)
+    elapsed = step.last_updated - step.start_time
+    rate = step.record_count / elapsed.total_seconds() or None
+    if not step.is_running or share is None or share <= at_start:
+        return Progress(share, rate, None)
+    return Progress(share, rate, _time_left(elapsed.total_seconds(), share, at_start))
+
+
+def of_partitioned_step(step: StepRecord, shares: Sequence[float], records: int) -> Progress:
+    """Measure a step by the share that each partition has done. All partitions weigh the same."""
+    share = sum(shares) / len(shares)
+    if not (seconds := (step.duration or timedelta()).total_seconds()):
+        return Progress(share, None, None)
+    left = _time_left(seconds, share, 0) if 0 < share < 1 else None
+    return Progress(share, records / seconds or None, left)
+
+
+def _time_left(seconds: float, share: float, at_start: float) -> timedelta:
+    return timedelta(seconds=min(seconds * (1 - share) / (share - at_start), 1e9))
