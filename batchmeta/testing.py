@@ -8,22 +8,17 @@ from django.test import TestCase
 
 from batchmeta import conf, exceptions, signals
 from batchmeta.conf import require_queue
-from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions import registry
-from batchmeta.definitions.definition import BatchDefinition, JobDefinition
+from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
-from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
-from batchmeta.queue import claims, gates
-from batchmeta.queue.finish import AttemptOutcome
-from batchmeta.queue.poll import survey
-from batchmeta.repository import get_repository
+from batchmeta.queue import admission, claims
+from batchmeta.queue.poll import poll
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
-from batchmeta.worker import inline, unleased
-from batchmeta.worker.attempt import Attempt
+from batchmeta.worker import inline, runners
 from batchmeta.worker.lease_renewer import new_worker_id
 
 __all__ = ["crash_after", "drain", "run"]
@@ -32,11 +27,7 @@ __all__ = ["crash_after", "drain", "run"]
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
     """Run or resume a batch job, and return its execution. If it fails, raise its own error."""
     request = definition.request(parameters)
-    controls = Controls(patient=False)
-    if conf.has_queue():
-        execution, error = inline.drive(request, controls, _attempt)
-    else:
-        execution, error = unleased.run(request, get_repository(), controls)
+    execution, error = inline.drive(request, Controls(patient=False), _run_job)
     if execution.status == "FAILED":
         _raise_own(error)
     return execution
@@ -60,16 +51,16 @@ def drain(
     ended: list[Job] = []
     while True:
         hurried.update(not_before=clock.Now())
-        while gates.promote_due():
+        while admission.promote_due():
             pass
-        jobs = claims.claim(worker_id, survey(queues).ready_queues, registry.runnable(), 1)
+        jobs = claims.claim(worker_id, poll(queues).ready_queues, registry.runnable(), 1)
         if not jobs:
             return ended
-        attempt = _attempt(jobs[0], Controls(patient=False))
-        if (job := Job.objects.get(pk=attempt.job.pk)).status != JobStatus.WAITING:
+        runner = _run_job(jobs[0], Controls(patient=False))
+        if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
             ended.append(job)
         if raise_errors and job.status == JobStatus.FAILED and job.finished:
-            _raise_own(attempt.error)
+            _raise_own(runner.error)
         if len(ended) > limit:
             raise AssertionError(f"The queue is not empty after {limit} attempts.")
 
@@ -100,19 +91,11 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
         raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
 
 
-class _Contained(Attempt):
-    def _call(self, definition: JobDefinition, values: dict[str, Any]) -> AttemptOutcome:
-        with like_autocommit(Transactions()):
-            return super()._call(definition, values)
-
-
-def _attempt(job: Job, controls: Controls) -> Attempt:
-    attempt = _Contained(job, controls=controls)
+def _run_job(job: Job, controls: Controls) -> runners.Runner:
     # Inside a test's transaction nothing commits, so do what a commit would.
     committing = TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True)
     with text.masking(job.secrets), committing:
-        attempt.run()
-    return attempt
+        return runners.run(job, controls=controls, nested=True)
 
 
 def _raise_own(error: BaseException | None) -> None:

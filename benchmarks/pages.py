@@ -45,11 +45,11 @@ def partitioned(run, partitions: int):
 def work(jobs):
     from batchmeta.definitions import registry
     from batchmeta.queue import claims
-    from batchmeta.worker.attempt import Attempt
+    from batchmeta.worker.runners import runner_for
 
     for _ in range(jobs):
         [claimed] = claims.claim("worker-0", ["wide"], registry.runnable(), 1)
-        Attempt(claimed).run()
+        runner_for(claimed).run()
 
 
 def partitioned_pages(narrow, partitions):

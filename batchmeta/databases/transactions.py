@@ -58,7 +58,7 @@ class Transactions:
             self.require_intact()
 
     @contextmanager
-    def rehearsal(self) -> Iterator[None]:
+    def dry_run(self) -> Iterator[None]:
         """Keep nothing that the block writes, in any database."""
         with ExitStack() as stack:
             for alias in configured(connections):

@@ -1,5 +1,6 @@
-"""How whoever runs an execution steers it, and hears from it."""
+"""The link between a running job and whoever runs it."""
 
+import threading
 import time
 from typing import Any
 
@@ -9,19 +10,25 @@ CHECK_SECONDS = 0.05
 
 
 class Controls:
+    """Carries a request to stop into a running job, and the job's progress out of it."""
+
     def __init__(self, outer: "Controls | None" = None, *, patient: bool = True) -> None:
         self.patient = patient
         """False in tests, where backoff and throttle take no time."""
         self.progress: dict[str, Any] | None = None
+        self.checkpoint_lock = threading.RLock()
+        """Held while a checkpoint is written and committed, so that a timeout waits for that."""
         self._outer = outer
         # A flag and not an Event, whose lock a signal handler could deadlock on.
         self._halted = False
 
     @property
     def halted(self) -> bool:
+        """Whether the job has been asked to stop."""
         return self._halted or bool(self._outer and self._outer.halted)
 
     def halt(self) -> None:
+        """Ask the job to stop. Safe in a signal handler, and from any thread."""
         self._halted = True
 
     def for_attempt(self) -> "Controls":
@@ -35,6 +42,7 @@ class Controls:
             time.sleep(min(left, CHECK_SECONDS))
 
     def report(self, done: int, total: int | None = None, message: str = "") -> None:
+        """Keep the job's latest progress, for its worker to store."""
         if self._outer:
             self._outer.report(done, total, message)
         self.progress = {

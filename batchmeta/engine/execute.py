@@ -20,6 +20,8 @@ from batchmeta.utils import text
 
 @dataclass(frozen=True)
 class ExecutionOutcome:
+    """How an execution is to end. STARTED means that it waits for partitions instead."""
+
     status: BatchStatus
     error: BaseException | None = None
     exit_code: str | None = None
@@ -27,9 +29,11 @@ class ExecutionOutcome:
 
     @property
     def exit_message(self) -> str:
+        """The error with its traceback, cut to fit history's column."""
         return exit_text(text.describe(self.error)) if self.error else ""
 
     def record(self, repository: JobRepository, execution_id: int) -> bool:
+        """End the execution and its open steps. Say whether it was still running."""
         return repository.end_execution(
             execution_id,
             self.status.value,
@@ -40,7 +44,7 @@ class ExecutionOutcome:
 
 
 def execute(definition: Definition, session: Session) -> ExecutionOutcome:
-    """Call the function. The caller records the verdict, in a transaction of its choosing."""
+    """Call the function. The caller records the outcome, in a transaction of its choosing."""
     with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
         run = Run(session, partial(_run_here, session))
         flow = run._flow
@@ -78,15 +82,16 @@ def _run_here(parent: Session, part: Part) -> str | None:
     body = registry.partitions[part.body]
     assert isinstance(body, PartitionDefinition)
     values = body.signature.load(part.payload | body.secrets_from(parent.values))
-    execution = parent.repository.execution(parent.execution.id) or parent.execution
-    verdict = execute(
-        body, replace(parent, execution=execution, values=values, partition=part.name)
-    )
-    if verdict.status == BatchStatus.STOPPED:
-        raise Stopped from verdict.error
-    return text.summarise(verdict.error) if verdict.error else None
+    history = parent.repository.history_for(parent.execution.id, part.name)
+    execution = next((each for each in history if each.id == parent.execution.id), parent.execution)
+    own = {"execution": execution, "executions": history, "values": values, "partition": part.name}
+    outcome = execute(body, replace(parent, **own))  # type: ignore[arg-type]
+    if outcome.status == BatchStatus.STOPPED:
+        raise Stopped from outcome.error
+    return text.summarise(outcome.error) if outcome.error else None
 
 
 def announce_end(repository: JobRepository, execution_id: int) -> None:
+    """Send `after_job`. Call it once the execution's end has committed."""
     if signals.after_job.receivers and (execution := repository.execution(execution_id)):
         signals.after_job.emit(execution.instance.name, execution=execution)

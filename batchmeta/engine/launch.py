@@ -60,4 +60,5 @@ def unfinished_run_id(
 
 
 def run_id_of(execution: Execution) -> int | None:
+    """Return the `run.id` parameter, which numbers the instances of a repeatable job."""
     return next((int(p.value) for p in execution.parameters if p.name == RUN_ID), None)

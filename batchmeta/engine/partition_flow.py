@@ -29,6 +29,7 @@ class PartitionFlow(Flow):
 
     @property
     def has_row(self) -> bool:
+        """Whether the partition has started any step, in this execution or an earlier one."""
         return bool(self._row_names)
 
     def run(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:

@@ -22,7 +22,7 @@ def run_partitioned(
     max_parallel: int | None,
     run_here: Callable[[Part], str | None],
 ) -> None:
-    """`run_here` stands in where there is no queue, and returns why a part failed."""
+    """Run a partitioned step. With no queue, `run_here` runs a part and says why it failed."""
     session = state.session
     if SPLIT not in state.checkpoint:
         with like_autocommit(session.repository.transactions):

@@ -1,7 +1,7 @@
 """The state of one execution that its steps share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,8 @@ from batchmeta.repository.records import Execution, StepRecord
 
 @dataclass
 class Session:
+    """What the steps of one call of a job's function, or of one partition, have in common."""
+
     repository: JobRepository
     execution: Execution
     controls: Controls
@@ -25,12 +27,14 @@ class Session:
     dispatcher: Dispatcher | None = None
     """Without one, partitions run one after another in this thread."""
     partition: str | None = None
-    """The partition that this is the session of, while the job's function waits."""
+    """The name of the partition that is running, or None for the job's own function."""
     guard: Callable[[], None] = lambda: None
-    """A further fence, for the transaction in which a step starts."""
+    """An extra ownership check, called in the transaction that starts a step."""
+    executions: InitVar[list[Execution] | None] = None
+    """The instance's history, if the caller has loaded it already."""
 
-    def __post_init__(self) -> None:
-        executions = self.repository.history_for(self.execution.id, self.partition)
+    def __post_init__(self, executions: list[Execution] | None) -> None:
+        executions = executions or self.repository.history_for(self.execution.id, self.partition)
         self.history = History(executions, self.partition)
         self.context = self.execution.context
         self.saved_context = self.execution.stored_context
@@ -39,6 +43,7 @@ class Session:
         self.steps_started = len(self.execution.steps)
 
     def encoded_context(self) -> str:
+        """Return the job's context as it is to be stored. A partition may not change it."""
         ours: dict[str, Any] = {CAUGHT: sorted(self.caught)} if self.caught else {}
         encoded = contexts.join(self.context, ours)
         if not self.partition:
@@ -55,6 +60,7 @@ class Session:
         return not self.partition and row.execution_id == self.execution.id
 
     def check_stop(self) -> None:
+        """Raise `Stopped` after a request to stop, or `OwnershipLost` after a recovery."""
         status = self.repository.status(self.execution.id)
         if status not in RUNNING:
             raise OwnershipLost
@@ -62,6 +68,7 @@ class Session:
             raise Stopped
 
     def wait(self, seconds: float) -> None:
+        """Pause for a backoff or a throttle, and raise `Stopped` if halted meanwhile."""
         self.controls.wait(seconds)
         if self.controls.halted:
             raise Stopped

@@ -18,6 +18,8 @@ Wanted = tuple[str, PartitionDefinition, Parameters]
 
 @dataclass(frozen=True)
 class Part:
+    """One partition as it is stored in its step's checkpoint: a body's name and parameters."""
+
     name: str
     """`step:key`, which is also the name of its first step's row."""
     body: str
@@ -46,12 +48,14 @@ class Waiting(Unwind):
 def keyed(
     body: PartitionDefinition, partitions: Partitions | Callable[[], Partitions]
 ) -> Iterable[Wanted]:
+    """Yield each partition with its key: its key in a mapping, or else its index."""
     given = partitions() if callable(partitions) else partitions
     for key, parameters in given.items() if isinstance(given, Mapping) else enumerate(given):
         yield str(key), body, parameters
 
 
 def require_body(body: object) -> None:
+    """Refuse a partition's body that is not marked `@partition`."""
     if not isinstance(body, PartitionDefinition):
         raise TypeError(f"A partition's body is a function marked @partition, not {body!r}.")
 

@@ -1,20 +1,22 @@
 """Cancels an attempt, and with it its execution and its partitions."""
 
+from collections.abc import Collection
+
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, Gate, JobStatus
-from batchmeta.exceptions import IllegalTransition, JobCancelled
+from batchmeta.exceptions import IllegalTransition
 from batchmeta.lifecycle import recovery
-from batchmeta.lifecycle.endings import end_locked
+from batchmeta.lifecycle.finish import end_locked, end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
-from batchmeta.queue import lineages
-from batchmeta.queue.finish import AttemptOutcome, Cause
-from batchmeta.queue.partitions import lock_parent
+from batchmeta.queue import claims, lineages, transitions
+from batchmeta.queue.children import lock_parent
 from batchmeta.repository import get_repository
 
 
 def cancel_lineage(job: Job) -> Job:
     """Cancel the latest attempt of a job's lineage, and return it."""
-    # What has no live worker is cancelled at once, and not asked to.
+    # Recover first: a dead worker would never answer a request to stop.
     recovery.sweep(Job.objects.attempts(job.root_job_id))
     recovery.sweep(Job.objects.filter(parent__root_job_id=job.root_job_id))
 
@@ -26,25 +28,31 @@ def cancel_lineage(job: Job) -> Job:
 
 
 def cancel_locked(job: Job) -> Job:
+    """End a locked attempt that no worker has, or else ask its worker or partitions to stop."""
     if job.status not in LIVE:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
     if job.status in UNCLAIMED:
-        end_locked(
-            job, AttemptOutcome(Cause.CANCELLED, JobCancelled("It was cancelled while waiting."))
-        )
+        end_locked(job, AttemptOutcome.cancelled("It was cancelled while waiting."))
     elif job.status == JobStatus.WAITING:
-        # Those that are held go first, so that none of them gets a turn.
-        live = Job.objects.live().filter(parent=job.pk).select_for_update()
-        children = list(live)
+        children = list(Job.objects.live().filter(parent=job.pk).select_for_update())
         _ask_execution_to_stop(job)
+        # Held partitions go first, so that cancelling another gives none of them a turn.
         for child in sorted(children, key=lambda child: child.gate != Gate.HELD):
             cancel_locked(child)
         job.refresh_from_db()
     else:
-        job.status = JobStatus.CANCEL_REQUESTED.value
-        job.save(update_fields=["status"])
+        if job.status == JobStatus.RUNNING:
+            transitions.move(job, JobStatus.CANCEL_REQUESTED)
         _ask_execution_to_stop(job)
     return job
+
+
+def release_unstarted(jobs: Collection[Job]) -> None:
+    """Put claimed jobs that never started back in the queue, or end them if they were cancelled."""
+    claims.hand_back(jobs)
+    for owned in claims.still_owned(jobs):
+        for job in owned.filter(status=JobStatus.CANCEL_REQUESTED):
+            end_owned(job, AttemptOutcome.cancelled("It had not started."))
 
 
 def _ask_execution_to_stop(job: Job) -> None:

@@ -19,11 +19,15 @@ BATCH = 200
 
 @dataclass(frozen=True)
 class Pruned:
+    """How many instances and lineages were deleted, or would be in a dry run."""
+
     instances: int = 0
     lineages: int = 0
 
 
 class Pruner:
+    """Deletes what ended more than `older_than` ago, as `batches` is iterated."""
+
     def __init__(
         self,
         older_than: timedelta,
@@ -38,6 +42,7 @@ class Pruner:
         self._include_foreign = include_foreign
 
     def batches(self) -> Iterator[Pruned]:
+        """Prune one batch for each step of the iteration, and yield its counts."""
         remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)
         while page := list(remaining[:BATCH]):
             yield dialect().transact(partial(self._prune_instances, page))
@@ -63,19 +68,21 @@ class Pruner:
         theirs = Job.objects.filter(execution__job_instance__in=locked)
         old = old.filter(pk__in=locked)
         attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
-        # Asked again behind the locks, which a launch or a restart may have held.
+        # Check again now that we have the locks: a launch or a restart may have come first.
         going_on = attempts.exclude(completion_time__lt=self._cutoff).values("root_job_id")
         kept = theirs.filter(root_job_id__in=going_on).values("execution__job_instance")
-        doomed = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
+        deletable = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
         roots = set(
-            theirs.filter(execution__job_instance__in=doomed).values_list("root_job_id", flat=True)
+            theirs.filter(execution__job_instance__in=deletable).values_list(
+                "root_job_id", flat=True
+            )
         )
         if not self._dry_run:
             lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
             Job.objects.filter(parent__in=lineages).delete()
             Job.objects.filter(pk__in=lineages).delete()
-            delete_instances(doomed)
-        return Pruned(len(doomed), len(roots))
+            delete_instances(deletable)
+        return Pruned(len(deletable), len(roots))
 
     def _old_instances(self) -> QuerySet[JobInstance]:
         executions = JobExecution.objects.filter(job_instance=OuterRef("pk"))

@@ -1,19 +1,22 @@
 """Ends the attempts of workers that are gone. Any worker may; there is no leader."""
 
-from datetime import timedelta
 from functools import partial
 
 from django.db import DatabaseError
 
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
-from batchmeta.exceptions import JobInterrupted, LeaseLost
-from batchmeta.lifecycle.endings import end_from_outside, end_locked, timeout
+from batchmeta.definitions.statuses import LEASED, BatchStatus
+from batchmeta.engine.execute import ExecutionOutcome
+from batchmeta.exceptions import LeaseLost
+from batchmeta.lifecycle.finish import end_from_outside, end_locked
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.finish import AttemptOutcome, Cause
-from batchmeta.queue.partitions import lock_parent
+from batchmeta.queue.children import lock_parent
+from batchmeta.repository import get_repository
+from batchmeta.repository.records import Execution
 from batchmeta.utils import text
 
 RECOVERIES_PER_SWEEP = 100
@@ -32,9 +35,11 @@ def evict_superseded() -> None:
 def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     """Recover attempts whose lease has expired, each in its own transaction. Return how many."""
     jobs = Job.objects.all() if jobs is None else jobs
+    expired = list(jobs.expired().only("type", "job_id", "parent")[:RECOVERIES_PER_SWEEP])
+    # After the listing, so that no listed job's own transaction is left to block its recovery.
     evict_superseded()
     recovered = 0
-    for job in jobs.expired().only("type", "job_id", "parent")[:RECOVERIES_PER_SWEEP]:
+    for job in expired:
         try:
             recovered += dialect().transact(partial(_recover, job), patience)
         except Exception as error:
@@ -49,35 +54,42 @@ def _recover(expired: Job) -> int:
     # The lock checks the status and the expiry again, so a job that finished is not revived.
     jobs = list(Job.objects.filter(pk=expired.pk).lock_expired(1))
     for job in jobs:
-        error = LeaseLost(f"Worker {job.worker_id} stopped renewing its lease.")
-        end_locked(job, AttemptOutcome(Cause.LOST, error))
+        end_locked(job, AttemptOutcome.lost(f"Worker {job.worker_id} stopped renewing its lease."))
     return len(jobs)
+
+
+def recover_execution(execution: Execution, attempt: Job | None) -> None:
+    """End a running execution on an operator's word, with its leased attempt if it has one."""
+    reason = "An operator recovered it."
+    if attempt:
+        end_from_outside(attempt, AttemptOutcome.lost(reason))
+    else:
+        stopping = execution.status == BatchStatus.STOPPING
+        status = BatchStatus.STOPPED if stopping else BatchStatus.FAILED
+        ExecutionOutcome(status, LeaseLost(reason)).record(get_repository(), execution.id)
 
 
 def overdue(worker_id: str, margin: float = 0) -> list[Job]:
     """Return a worker's jobs that have run more than `margin` seconds past their timeout."""
-    now = clock.now()
-    return [
-        job
-        for job in Job.objects.leased().filter(worker_id=worker_id)
-        if (limit := getattr(registry.runnable().get(job.type), "timeout", None))
-        and job.execution_time
-        and job.execution_time + timedelta(seconds=limit + margin) < now
-    ]
+    own, late = Job.objects.filter(worker_id=worker_id), list[Job]()
+    for name in set(own.leased().values_list("type", flat=True)):
+        if timeout := getattr(registry.runnable().get(name), "timeout", None):
+            late += own.filter(type=name).started_before(LEASED, clock.from_now(-timeout - margin))
+    return late
 
 
 def recover_process(worker_id: str, fate: str, *, killed_for_timeout: bool = False) -> int:
     """Recover the jobs of a process that is known to be dead, without waiting for their leases."""
-    timed_out = {job.pk for job in overdue(worker_id)}
+    timed_out = overdue(worker_id)
     jobs = list(Job.objects.leased().filter(worker_id=worker_id))
     for job in jobs:
-        if job.pk in timed_out:
-            ending = timeout(job, registry.runnable()[job.type])
+        if job in timed_out:
+            outcome = AttemptOutcome.timed_out(job, registry.runnable()[job.type])
         elif killed_for_timeout:
-            error = JobInterrupted("Its process was killed because another job timed out.")
-            ending = AttemptOutcome(Cause.POSTPONED, error)
+            reason = "Its process was killed because another job timed out."
+            outcome = AttemptOutcome.interrupted(reason)
         else:
-            ending = AttemptOutcome(Cause.LOST, LeaseLost(f"Its worker process {fate}."))
-        end_from_outside(job, ending)
+            outcome = AttemptOutcome.lost(f"Its worker process {fate}.")
+        end_from_outside(job, outcome)
     Worker.objects.filter(pk=worker_id).delete()
     return len(jobs)

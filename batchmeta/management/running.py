@@ -24,7 +24,7 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
-from batchmeta.worker import inline, unleased
+from batchmeta.worker import inline
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
@@ -52,7 +52,7 @@ def run(
 
     with controls.bar, _on_signals(stop):
         if dry_run:
-            execution, repository = unleased.rehearse(request, controls)
+            execution, repository = inline.dry_run(request, controls)
         else:
             execution, repository = inline.run(request, controls), None
 

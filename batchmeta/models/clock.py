@@ -25,12 +25,14 @@ class Now(functions.Now):
 
 
 def from_now(delay: timedelta | float) -> Expression:
+    """Return an expression for the database's time plus `delay`, which may be in seconds."""
     if not isinstance(delay, timedelta):
         delay = timedelta(seconds=delay)
     return ExpressionWrapper(Now() + delay, output_field=DateTimeField())
 
 
 def now() -> datetime:
+    """Ask the database for its time."""
     moment: datetime = select(Now())[0]
     return moment
 
@@ -40,7 +42,13 @@ def aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.get_default_timezone())
 
 
+def in_utc(moment: datetime | None) -> datetime | None:
+    """Return a stored time in UTC, as job code sees it."""
+    return moment and aware(moment).astimezone(UTC)
+
+
 def storable(moment: datetime) -> datetime:
+    """Return a time in the form that the ORM stores, with or without USE_TZ."""
     if settings.USE_TZ:
         # PostgreSQL refuses an offset of 16 hours or more.
         return aware(moment).astimezone(UTC)

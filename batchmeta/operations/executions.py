@@ -3,15 +3,12 @@
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
-from batchmeta.engine.execute import ExecutionOutcome
-from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.cancel import cancel_locked
-from batchmeta.lifecycle.endings import end_from_outside
+from batchmeta.lifecycle.recovery import recover_execution
 from batchmeta.models import Job
 from batchmeta.operations import jobs, rules
 from batchmeta.operations.rules import ExecutionState
 from batchmeta.queue import lineages
-from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
@@ -70,11 +67,5 @@ def recover(execution_id: int, *, force: bool = False) -> Execution:
     """
     state = ExecutionState(find_execution(execution_id), force=force)
     rules.EXECUTION["recover"].check(state)
-    error = LeaseLost("An operator recovered it.")
-    if state.attempt:
-        end_from_outside(state.attempt, AttemptOutcome(Cause.LOST, error))
-    else:
-        stopping = state.execution.status == BatchStatus.STOPPING
-        status = BatchStatus.STOPPED if stopping else BatchStatus.FAILED
-        ExecutionOutcome(status, error).record(get_repository(), execution_id)
+    recover_execution(state.execution, state.attempt)
     return find_execution(execution_id)

@@ -1,1 +1,4 @@
-"""The queue's transitions: enqueue, claim, lease, finish, schedule."""
+"""The queue: the `jobs` table, and what changes a job's row.
+
+It writes and deletes no history. It reads history in one place, `enqueue.check_history`.
+"""

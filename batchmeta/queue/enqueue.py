@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from itertools import groupby, islice
 
 from django.db import IntegrityError, transaction
 
 from batchmeta import conf, exceptions
-from batchmeta.definitions.definition import BatchDefinition, Request
-from batchmeta.definitions.statuses import LIVE, Gate
+from batchmeta.definitions.definition import BatchDefinition, Definition, Request
+from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
+from batchmeta.queue import admission
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify, needs_run_id
@@ -22,11 +23,12 @@ RACES = 5
 
 
 def enqueue(request: Request) -> Job:
+    """Queue one job, or return the existing job that its keys name."""
     return submit(request)[0]
 
 
 def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
-    """Return the job that answers a request, and whether it is new."""
+    """Return a request's job, and whether it is new and not that of an earlier request."""
     conf.require_queue()
     job = _build(request, clock.now, run_id)
     if _may_collide(job):
@@ -36,10 +38,12 @@ def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
 
 
 def enqueue_many(requests: Iterable[Request]) -> list[Job]:
+    """Queue all of the jobs or none, and return them in order."""
     return [job for job, _ in submit_many(requests)]
 
 
 def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
+    """Do `submit` for many requests in one transaction, with few statements."""
     conf.require_queue()
     now = cache(clock.now)
     answers: list[tuple[Job, bool]] = []
@@ -61,11 +65,24 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
 
 
 def live_job_of_instance(type: str, instance_key: str | None) -> Job | None:
+    """Return the waiting or running job of a batch job's instance. There is at most one."""
     jobs = Job.objects.live().filter(type=type, instance_key=instance_key)
     return next(iter(jobs), None) if instance_key else None
 
 
+def check_history(job: Job, definition: Definition | None) -> None:
+    """Refuse a batch job whose instance cannot run again, for example because it is complete.
+
+    This is the queue's only read of history. The caller needs the refusal now, inside its own
+    transaction, and not later from a worker.
+    """
+    if job.instance_key:
+        history = get_repository().history(job.type, job.instance_key)
+        check_launch(history, restartable=getattr(definition, "restartable", True))
+
+
 def check_key_is_free(job: Job) -> None:
+    """Refuse a job with `if_active="reject"` while another has its concurrency key."""
     key = job.concurrency_key
     if key and job.if_active == "reject" and Job.objects.has_concurrency_key(key, LIVE):
         raise exceptions.ConcurrencyKeyActive(f"A job with the concurrency key {key!r} is active.")
@@ -85,14 +102,7 @@ def _build(request: Request, now: Callable[[], datetime], run_id: int | None = N
         scheduled_for=tick and clock.storable(tick),
         run_id=run_id,
     )
-
-    # A keyed job asks for its key once a worker promotes it, so the caller waits for no lock.
-    if options.run_after is not None or options.concurrency_key:
-        after, moment = options.run_after or timedelta(), now()
-        job.not_before = moment + after if isinstance(after, timedelta) else clock.storable(after)
-        if options.concurrency_key or job.not_before > moment:
-            job.gate = Gate.DELAYED
-
+    admission.admit_new(job, options.run_after, now)
     if isinstance(definition, BatchDefinition):
         values = request.arguments.values
         identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
@@ -105,18 +115,16 @@ def _may_collide(job: Job) -> bool:
 
 
 def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
-    """Unique indexes settle a race. The savepoint keeps losing one from the caller."""
+    """Unique indexes settle a race. A savepoint keeps the loser's transaction usable."""
     races = 0
     while not (existing := _find(job, request)):
         try:
             with transaction.atomic(conf.get().DATABASE):
                 insert_and_announce([job])
                 # After the insert, when no other lineage can still complete the instance.
-                if job.instance_key and isinstance(request.definition, BatchDefinition):
-                    history = get_repository().history(job.type, job.instance_key)
-                    check_launch(history, restartable=request.definition.restartable)
+                check_history(job, request.definition)
         except IntegrityError:
-            # Above READ COMMITTED the winner never comes into view.
+            # Above READ COMMITTED, this transaction never sees the row that it lost to.
             if (races := races + 1) == RACES:
                 raise
         else:

@@ -10,16 +10,15 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job
-from batchmeta.queue.enqueue import check_key_is_free, live_job_of_instance
-from batchmeta.queue.finish import add_attempt
-from batchmeta.repository import get_repository
-from batchmeta.repository.rules import check_launch
+from batchmeta.queue.enqueue import check_history, check_key_is_free, live_job_of_instance
+from batchmeta.queue.finish import NextAttempt, add_attempt
 from batchmeta.utils import text
 
 RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
 
 
 def find(job_id: UUID | str) -> Job:
+    """Return the attempt with this `job_id`, or raise `NotFound`."""
     require_queue()
     try:
         job = Job.objects.by_job_id(UUID(str(job_id)))
@@ -31,7 +30,7 @@ def find(job_id: UUID | str) -> Job:
 
 
 def lock_latest(job: Job) -> Job:
-    """Lock the latest attempt. One that ends while we wait for it may leave a later one."""
+    """Lock a lineage's latest attempt, which may change while we wait for the lock."""
     attempts = Job.objects.attempts(job.root_job_id).values_list("pk", flat=True)
     locked = None
     while (latest := attempts.last()) is not None:
@@ -42,11 +41,11 @@ def lock_latest(job: Job) -> Job:
 
 
 def start_again(latest: Job) -> Job:
-    """Add an attempt, with fresh budgets, to a finished lineage whose latest attempt is locked."""
+    """Add an attempt after a lineage's locked last one. Failures and recoveries start at 0."""
     check_start_again(latest)
     try:
         with dialect().transaction():
-            return add_attempt(latest, None, failures=0, recoveries=0)
+            return add_attempt(latest, NextAttempt(columns={"failures": 0, "recoveries": 0}))
     except IntegrityError:
         _check_alone(latest)
         raise
@@ -63,10 +62,7 @@ def check_start_again(latest: Job) -> None:
             f"Job {latest.job_id} is a partition. Retrying its parent reruns the unfinished ones."
         )
     _check_alone(latest)
-    if latest.instance_key:
-        restartable = getattr(registry.definitions.get(latest.type), "restartable", True)
-        history = get_repository().history(latest.type, latest.instance_key)
-        check_launch(history, restartable=restartable)
+    check_history(latest, registry.definitions.get(latest.type))
 
 
 def _check_alone(latest: Job) -> None:

@@ -13,14 +13,16 @@ from batchmeta.models.clock import Now
 
 
 @dataclass(frozen=True)
-class Survey:
+class Poll:
+    """What there is to do, as of `now` on the database's clock."""
+
     now: datetime
     ready_queues: set[str]
     next_due: datetime | None
     has_expired: bool
 
 
-def survey(queues: Collection[str] = ()) -> Survey:
+def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
     ready = Job.objects.at_gate(Gate.OPEN)
     delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before").values("not_before")
@@ -35,7 +37,7 @@ def survey(queues: Collection[str] = ()) -> Survey:
     names = set(filter(None, found))
     if not queues and len(names) > 1:
         names.update(_ready_queues_after(found[0]))
-    return Survey(now, names, next_due, expired is not None)
+    return Poll(now, names, next_due, expired is not None)
 
 
 def _ready_queues_after(name: str) -> Iterator[str]:

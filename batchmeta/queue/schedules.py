@@ -20,16 +20,18 @@ from batchmeta.queue.enqueue import enqueue
 
 @dataclass(frozen=True)
 class Scheduled:
+    """One `Cron` of one definition."""
+
     definition: Definition
     cron: Cron
 
     @property
     def key(self) -> str:
-        """An edited schedule is a new one, and owes no tick from before the edit."""
+        """Names the schedule's row. An edited schedule gets a new row, and so no missed tick."""
         return _digest(self._job, self.cron.expression, str(self.cron.tzinfo))
 
     def tick_key(self, tick: datetime) -> str:
-        """The same before and after an edit, for while both versions of the code run."""
+        """Return a tick's idempotency key, which old and new code agree on after an edit."""
         return f"schedule:{self._job}:{tick.isoformat()}"
 
     @property
@@ -39,6 +41,7 @@ class Scheduled:
 
 
 def registered() -> Iterator[Scheduled]:
+    """Yield the schedules of every registered definition."""
     for definition in list(registry.definitions.values()):
         for cron in definition.schedules:
             yield Scheduled(definition, cron)

@@ -27,6 +27,7 @@ class Vitals(ctypes.Structure):
 
 
 def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
+    """Set Django up and run a worker, until a signal stops it or the supervisor dies."""
     # Ctrl-C reaches the whole group, and the supervisor decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_supervisor, args=[vitals], daemon=True).start()
@@ -48,11 +49,17 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     # A chunk's items live until it commits, so to collect within one only promotes them.
     gc.set_threshold(YOUNG_OBJECTS)
     vitals.working = True
-    if worker.run():
-        return
+    try:
+        if worker.run():
+            return
+        status = 0
+    except Exception:
+        logs.logger.exception("Worker %s cannot go on", worker_id)
+        # The supervisor then pauses before it starts a replacement, which may fail the same way.
+        vitals.working, status = False, 1
     # An orderly exit would wait for threads that job code has left behind.
     sys.stdout.flush()
-    os._exit(0)
+    os._exit(status)
 
 
 def _follow_supervisor(vitals: Vitals) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from django.db import DatabaseError, InterfaceError, connections
+from django.db import DatabaseError, Error, InterfaceError, connections
 
 from batchmeta.databases import dialect
 from batchmeta.logs import logger
@@ -22,6 +22,7 @@ class ConnectionGuard:
         self._last_used = time.monotonic()
 
     def before_job(self) -> None:
+        """Close connections that are too old or no longer work. Django reopens them on demand."""
         now = time.monotonic()
         for connection in self._connections:
             if connection.connection is None:
@@ -33,6 +34,7 @@ class ConnectionGuard:
                 _close(connection)
 
     def after_job(self) -> None:
+        """Empty the query log, and close a connection that the job left in a transaction."""
         self._last_used = time.monotonic()
         for connection in self._connections:
             connection.queries_log.clear()
@@ -41,7 +43,7 @@ class ConnectionGuard:
 
 
 def close_connections() -> None:
-    """Close this thread's connections, bar any that holds a test's transaction."""
+    """Close this thread's connections, except any that holds a test's transaction."""
     for connection in connections.all(initialized_only=True):
         if not any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
             _close(connection)
@@ -55,22 +57,30 @@ def _close(connection: Any) -> None:
 
 
 def pauses() -> Iterator[float]:
-    """How long to wait after each of some failures in a row."""
+    """Yield the seconds to wait after each failure in a row."""
     yield from (0.05, 0.25, 0.5, 1)
     while True:
         yield 2
 
 
+def log_failure(error: Exception, message: str) -> None:
+    """Log a database error in one line, and any other as `message` with its traceback."""
+    if isinstance(error, Error):
+        logger.warning("Waiting for the database: %s", text.summarise(error))
+    else:
+        logger.error("%s", message, exc_info=error)
+
+
 def persistently(work: Callable[[], object]) -> None:
-    """Call `work` until the database takes it, however long that is away or busy."""
+    """Call `work` until it succeeds, for as long as the database is away or busy."""
     for pause in pauses():
         try:
             work()
             return
         except (DatabaseError, InterfaceError) as error:
             database = dialect()
-            passing = database.is_outage(error) or database.is_contention(error)
-            if not passing or database.connection.in_atomic_block:
+            temporary = database.is_outage(error) or database.is_contention(error)
+            if not temporary or database.connection.in_atomic_block:
                 raise
             logger.warning("Waiting for the database: %s", text.summarise(error))
             close_connections()

@@ -7,6 +7,8 @@ from batchmeta.engine.controls import Controls
 
 
 class JobContext:
+    """Tells a running job which attempt it is and whether to stop, and takes its progress."""
+
     def __init__(
         self,
         controls: Controls,

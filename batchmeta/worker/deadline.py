@@ -1,8 +1,10 @@
 """Holds a thread to a job's `timeout`."""
 
 import ctypes
+import gc
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,42 +13,65 @@ from django.db import connections
 from batchmeta.databases import dialect
 from batchmeta.databases.base import Dialect
 from batchmeta.exceptions import TimedOut
+from batchmeta.worker.connections import close_connections
 
+CHECKPOINT_SECONDS = 1.0
 UNWIND_SECONDS = 1.0
 
 
 class Deadline:
-    """Throws `TimedOut` into the thread that enters it, and calls `on_stuck` if that stays.
+    """Throws `TimedOut` into the thread that enters it, and calls `on_stuck` if that stays inside.
 
     The exception arrives with the thread's next line of Python. So a thread that is stuck in a
-    system call does nothing more of its job when the call returns, bar unwinding.
+    system call only unwinds when the call returns, and does no more of its job.
+
+    While the thread holds `checkpoint_lock`, the exception waits up to CHECKPOINT_SECONDS.
     """
 
-    def __init__(self, seconds: float, on_stuck: Callable[[], None]) -> None:
-        self.seconds = seconds
+    def __init__(
+        self, seconds: float, checkpoint_lock: "threading.RLock", on_stuck: Callable[[], None]
+    ) -> None:
+        self._seconds = seconds
+        self._checkpoint_lock = checkpoint_lock
         self._on_stuck = on_stuck
         self._end = float("inf")
         self._left = threading.Event()
         self._lock = threading.Lock()
-        self.passed = False
+        self._passed = False
 
     def __enter__(self) -> None:
-        self._end = time.monotonic() + self.seconds
+        self._end = time.monotonic() + self._seconds
         watched = threading.get_ident(), [dialect(alias) for alias in connections]
         threading.Thread(target=self._watch, args=watched, daemon=True).start()
 
     def __exit__(self, *exception: object) -> None:
         self.leave()
 
-    def leave(self) -> None:
-        """Call it again after catching `TimedOut`, which may have interrupted the first call."""
+    def leave(self) -> bool:
+        """Stop watching, and say whether the time had run out by then.
+
+        Call it again after catching `TimedOut`, which may have interrupted the first call.
+        """
         with self._lock:
             if not self._left.is_set():
-                self.passed = time.monotonic() >= self._end
+                self._passed = time.monotonic() >= self._end
             self._left.set()
+        return self._passed
 
     def _watch(self, thread: int, databases: list[Dialect]) -> None:
-        self._left.wait(self.seconds)
+        if self._left.wait(self._seconds):
+            return
+        # A commit that is blocked, or a slow on_commit() callback, must not defeat the timeout.
+        locked = self._checkpoint_lock.acquire(timeout=CHECKPOINT_SECONDS)
+        try:
+            self._interrupt(thread, databases)
+        finally:
+            if locked:
+                self._checkpoint_lock.release()
+        if not self._left.wait(UNWIND_SECONDS):
+            self._on_stuck()
+
+    def _interrupt(self, thread: int, databases: list[Dialect]) -> None:
         with self._lock:
             if self._left.is_set():
                 return
@@ -57,5 +82,21 @@ class Deadline:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread), ctypes.py_object(TimedOut)
             )
-        if not self._left.wait(UNWIND_SECONDS):
-            self._on_stuck()
+
+
+def clean_up_after(error: BaseException) -> None:
+    """Make a thread fit for other work after a timeout, which can strike on any line.
+
+    If it struck on the way into or out of a `with` block, that block is still open, and only the
+    traceback refers to it. Left to the garbage collector, an open `atomic()` would later roll back
+    whichever transaction was running by then.
+    """
+    seen: list[BaseException] = []
+    link: BaseException | None = error
+    while link is not None and link not in seen:
+        seen.append(link)
+        traceback.clear_frames(link.__traceback__)
+        link = link.__context__
+    gc.collect()
+    # The timeout may also have struck inside the driver.
+    close_connections()

@@ -21,63 +21,80 @@ from batchmeta.models import Job
 from batchmeta.queue import lineages
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
-from batchmeta.queue.finish import Cause
-from batchmeta.repository import get_repository
+from batchmeta.repository import JobRepository, get_repository
+from batchmeta.repository.identity import identify
+from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.records import Execution
-from batchmeta.worker import unleased
-from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
+from batchmeta.worker.runners import Runner
+from batchmeta.worker.runners.unqueued import UnqueuedRunner, batch_definition
 
 POLL_SECONDS = 0.2
 
-Perform = Callable[[Job, Controls], Attempt]
+Perform = Callable[[Job, Controls], Runner]
 
 
 def run(request: Request, controls: Controls | None = None) -> Execution:
+    """Run or resume a batch job, and return its execution however that ends."""
     repository = get_repository()
     if repository.transactions.depth():
         raise exceptions.InsideTransaction(
             f"{request.definition.name}.run() cannot commit its chunks inside atomic(). "
             "Use .enqueue(), or in a test batchmeta.testing.run()."
         )
-    if not conf.has_queue():
-        if request.options.concurrency_key:
-            raise exceptions.Unsupported(
-                f"{request.definition.name} has a concurrency key, which only the queue can hold, "
-                "and the queue needs history in the SQL database."
-            )
-        return unleased.run(request, repository, controls)[0]
+    if request.options.concurrency_key and not conf.has_queue():
+        raise exceptions.Unsupported(
+            f"{request.definition.name} has a concurrency key, which only the queue can hold, "
+            "and the queue needs history in the SQL database."
+        )
 
-    def perform(job: Job, controls: Controls) -> Attempt:
-        attempt = keeper.keep(job, controls=controls)
-        attempt.run()
-        keeper.release(attempt)
-        return attempt
+    def perform(job: Job, controls: Controls) -> Runner:
+        runner = leases.keep(job, controls=controls)
+        runner.run()
+        leases.release(runner)
+        return runner
 
-    with LeaseRenewer() as keeper:
+    with LeaseRenewer() as leases:
         return drive(request, controls or Controls(), perform)[0]
+
+
+def dry_run(request: Request, controls: Controls | None = None) -> tuple[Execution, JobRepository]:
+    """Do what a run would do now, then roll it back. History goes to the repository returned."""
+    definition, values, real = batch_definition(request), request.arguments.values, get_repository()
+    identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
+    memory = MemoryRepository(real.transactions, Store())
+    memory.copy(real, real.history(definition.name, identity.key))
+    with memory.transactions.dry_run():
+        runner = UnqueuedRunner(request, memory, controls, dry_run=True)
+        runner.run()
+    return runner.execution, memory
 
 
 def drive(
     request: Request, controls: Controls, perform: Perform
 ) -> tuple[Execution, BaseException | None]:
-    """See a job's attempt to its end, with those of its partitions that no worker takes.
+    """Run a job's attempt to its end, and any of its partitions that no worker takes.
 
     Return its execution and the error that failed it, which may be a partition's.
     """
+    if not conf.has_queue():
+        unqueued = UnqueuedRunner(request, get_repository(), controls)
+        unqueued.run()
+        return unqueued.execution, unqueued.error
+
     job = _take(request)
     claimed = job if job.status == JobStatus.RUNNING else None
     error = partition_error = None
     while job.status in LIVE:
         if claimed:
-            attempt = perform(claimed, controls.for_attempt())
-            if isinstance(attempt.raised, KeyboardInterrupt | SystemExit):
+            runner = perform(claimed, controls.for_attempt())
+            if isinstance(runner.raised, KeyboardInterrupt | SystemExit):
                 _stop(job)
-                raise attempt.raised
+                raise runner.raised
             if not claimed.parent_id:
-                error = attempt.error
-            elif attempt.ending and attempt.ending.cause is Cause.FAILED:
-                partition_error = attempt.error
+                error = runner.error
+            elif runner.outcome and runner.outcome.status == JobStatus.FAILED:
+                partition_error = runner.error
         elif recovery.sweep(Job.objects.filter(Q(pk=job.pk) | Q(parent=job.pk))) == 0:
             time.sleep(POLL_SECONDS)
         if controls.halted:
@@ -99,7 +116,7 @@ def _stop(job: Job) -> None:
 
 def _take(request: Request) -> Job:
     """Lease the job for a request: its instance's waiting or expired one, or else a new one."""
-    definition, key = unleased.batch_definition(request), request.options.concurrency_key
+    definition, key = batch_definition(request), request.options.concurrency_key
     related = Q(type=definition.name) | Q(parent__type=definition.name)
     recovery.sweep(
         Job.objects.filter(related | Q(concurrency_key=key) if key else related), patience=5
@@ -108,7 +125,7 @@ def _take(request: Request) -> Job:
     try:
         return dialect().transact(partial(_claim_first, request, run_id))
     except IntegrityError:
-        # Another job took the concurrency key at this moment. Now it can be named.
+        # Another job took the concurrency key at this moment. The second try names that job.
         return dialect().transact(partial(_claim_first, request, run_id))
 
 

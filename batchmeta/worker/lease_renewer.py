@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.db import connections, reset_queries
+from django.db import Error, connections, reset_queries
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import JobStatus
@@ -15,34 +15,36 @@ from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
 from batchmeta.utils import text
-from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.connections import close_connections
+from batchmeta.worker.runners import Runner, runner_for
 
 TICK_SECONDS = 0.1
 EXCHANGE_SECONDS = 1.0
 
 
 def new_worker_id() -> str:
-    """Never used twice, so that a restarted container does not hide its former self's jobs."""
+    """Return a new id. A reused one would let a restarted container hide its dead jobs."""
     return f"{socket.gethostname()[:80]}:{secrets.token_hex(6)}"
 
 
 @dataclass(slots=True)
 class _Lease:
-    attempt: Attempt
+    runner: Runner
     renew_at: float
     stored_progress: Any = None
 
     def renew(self) -> bool:
-        job, until = self.attempt.job, from_now(self.attempt.definition.lease_seconds)
+        job, until = self.runner.job, from_now(self.runner.definition.lease_seconds)
         return bool(Job.objects.renew_lease(job.pk, job.worker_id, job.fencing_token, until))
 
 
 class LeaseRenewer:
+    """A context manager. While it is open, its thread renews the leases that it keeps."""
+
     def __init__(self) -> None:
-        self._leases: dict[Attempt, _Lease] = {}
+        self._leases: dict[Runner, _Lease] = {}
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="batchmeta-keeper", daemon=True)
+        self._thread = threading.Thread(target=self._loop, name="batchmeta-leases", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -52,32 +54,34 @@ class LeaseRenewer:
         self._closed.set()
         self._thread.join(5)
 
-    def keep(self, job: Job, **options: Any) -> Attempt:
-        """Return the attempt for a job that was just claimed, and keep it until `release`."""
-        attempt = Attempt(job, before_commit=self._renew_in_passing, **options)
-        self._leases[attempt] = _Lease(attempt, _next_renewal(attempt))
-        return attempt
+    def keep(self, job: Job, **options: Any) -> Runner:
+        """Return a newly claimed job's runner, and renew its lease until `release`."""
+        runner = runner_for(job, before_commit=self._renew_before_commit, **options)
+        self._leases[runner] = _Lease(runner, _next_renewal(runner))
+        return runner
 
-    def release(self, attempt: Attempt) -> None:
-        self._leases.pop(attempt, None)
+    def release(self, runner: Runner) -> None:
+        """Stop renewing a job's lease."""
+        self._leases.pop(runner, None)
 
     def renew(self) -> None:
+        """Renew the leases that are due, and halt any job whose claim has been lost."""
         for lease in self._due():
-            renew_at = _next_renewal(lease.attempt)
+            renew_at = _next_renewal(lease.runner)
             if not lease.renew():
-                lease.attempt.controls.halt()
+                lease.runner.controls.halt()
             lease.renew_at = renew_at
 
     def exchange(self) -> None:
-        """Pass cancel requests in and progress out."""
+        """Pass cancel requests on to running jobs, and store the progress that they report."""
         for lease in list(self._leases.values()):
-            attempt, job = lease.attempt, lease.attempt.job
-            if not attempt.listens:
+            runner, job = lease.runner, lease.runner.job
+            if not runner.uses_controls:
                 continue
             owned = Job.objects.owned_by(job)
             if not owned.filter(status=JobStatus.RUNNING).exists():
-                attempt.controls.halt()
-            if (progress := attempt.controls.progress) != lease.stored_progress:
+                runner.controls.halt()
+            if (progress := runner.controls.progress) != lease.stored_progress:
                 owned.update(progress=progress)
                 lease.stored_progress = progress
 
@@ -85,8 +89,8 @@ class LeaseRenewer:
         now = time.monotonic()
         return [lease for lease in list(self._leases.values()) if lease.renew_at <= now]
 
-    def _renew_in_passing(self) -> None:
-        # Where there is one writer, this thread has the lock for which the keeper is waiting.
+    def _renew_before_commit(self) -> None:
+        # With one writer, the job's thread holds the lock that the renewing thread is waiting for.
         if dialect().single_writer:
             for lease in self._due():
                 lease.renew()
@@ -103,11 +107,15 @@ class LeaseRenewer:
                     failing = False
             except Exception as error:
                 if not failing:
-                    logger.warning("Leases cannot be renewed now: %s", text.summarise(error))
+                    logger.warning(
+                        "Leases cannot be renewed now: %s",
+                        text.summarise(error),
+                        exc_info=not isinstance(error, Error),
+                    )
                 failing = True
                 close_connections()
         connections.close_all()
 
 
-def _next_renewal(attempt: Attempt) -> float:
-    return time.monotonic() + attempt.definition.lease_seconds / 3
+def _next_renewal(runner: Runner) -> float:
+    return time.monotonic() + runner.definition.lease_seconds / 3

@@ -16,6 +16,7 @@ RECONNECT_SECONDS = 2
 
 @contextmanager
 def listening(deliver: Callable[[str], None]) -> Iterator[None]:
+    """While the block runs, call `deliver` from another thread with each notification."""
     closed = threading.Event()
 
     def listen() -> None:
@@ -27,7 +28,7 @@ def listening(deliver: Callable[[str], None]) -> Iterator[None]:
                             break
                         # At first, catch up on what was sent while nobody listened.
                         if message is not None or number == 0:
-                            deliver(message or wake.LOOK_AROUND)
+                            deliver(message or wake.POLL)
                 return
             except Exception as error:
                 logger.debug("Polling until LISTEN works again: %s", text.summarise(error))

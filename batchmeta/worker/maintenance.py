@@ -16,8 +16,8 @@ from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
 from batchmeta.models import Worker, clock
-from batchmeta.queue import gates, schedules
-from batchmeta.queue.poll import survey
+from batchmeta.queue import admission, schedules
+from batchmeta.queue.poll import poll
 from batchmeta.utils.version import __version__
 
 POLL_SECONDS = 1.0
@@ -28,60 +28,63 @@ FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
 class Maintenance:
+    """One worker's periodic tasks. Its main loop calls `run_once` whenever `due_at` has passed."""
+
     def __init__(self, worker_id: str, queues: Sequence[str], threads: int) -> None:
-        self.next_round = 0.0
-        """The monotonic time at which `round` should be called again."""
+        self.due_at = 0.0
+        """The monotonic time at which `run_once` should be called again."""
         self._worker_id = worker_id
         self._queues = queues
         self._threads = threads
         self._started_at: datetime | None = None
-        self._due_at: dict[str, float] = {}
+        self._task_due_at: dict[str, float] = {}
         self._schedules = list(schedules.registered())
         self._next_ticks: dict[int, datetime] = {}
         self._pruning: Iterator[Pruned] | None = None
 
-    def round(self) -> set[str]:
+    def run_once(self) -> set[str]:
         """Do what is due, and return the queues that have jobs ready."""
         reset_queries()
-        found = survey(self._queues)
+        found = poll(self._queues)
         began, now = time.monotonic(), clock.aware(found.now)
         changed = False
         if self._every(HEARTBEAT_SECONDS, "heartbeat"):
-            self._attempt(partial(self._register, found.now))
+            self._try(partial(self._register, found.now))
         if found.has_expired:
-            changed |= self._attempt(recovery.sweep)
+            changed |= self._try(recovery.sweep)
         elif self._every(EVICT_SECONDS, "evict"):
-            self._attempt(recovery.evict_superseded)
+            self._try(recovery.evict_superseded)
         if found.next_due and found.next_due <= found.now:
-            changed |= self._attempt(gates.promote_due)
+            changed |= self._try(admission.promote_due)
         for number, scheduled in enumerate(self._schedules):
             if self._next_ticks.get(number, now) <= now:
-                changed |= self._attempt(partial(self._tick, number, scheduled, now))
-        changed |= self._attempt(self._prune)
+                changed |= self._try(partial(self._tick, number, scheduled, now))
+        changed |= self._try(self._prune)
 
         upcoming = [*self._next_ticks.values(), clock.aware(found.next_due or found.now)]
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
-        self.next_round = 0 if changed else began + min([POLL_SECONDS, *waits])
+        self.due_at = 0 if changed else began + min([POLL_SECONDS, *waits])
         return found.ready_queues
 
     def sign_off(self) -> None:
+        """Remove the worker from the list of live workers."""
         Worker.objects.filter(pk=self._worker_id).delete()
 
-    def _every(self, seconds: float, chore: str) -> bool:
+    def _every(self, seconds: float, task: str) -> bool:
         now = time.monotonic()
-        if due := now >= self._due_at.get(chore, now):
-            self._due_at[chore] = now + seconds
+        if due := now >= self._task_due_at.get(task, now):
+            self._task_due_at[task] = now + seconds
         return due
 
-    def _attempt(self, chore: Callable[[], object]) -> bool:
-        """Say whether a chore changed anything. One that fails holds up no other, and no job."""
+    def _try(self, task: Callable[[], object]) -> bool:
+        """Say whether a task changed anything. One that fails holds up no other, and no job."""
         try:
-            return bool(chore())
+            return bool(task())
         except Exception as error:
             if dialect().is_outage(error):
                 raise
             if not dialect().is_contention(error):
-                logger.exception("A worker's chore failed, and will be tried again")
+                logger.exception("A maintenance task failed, and will be tried again")
             return False
 
     def _register(self, now: datetime) -> None:
@@ -107,7 +110,7 @@ class Maintenance:
         return True
 
     def _prune(self) -> bool:
-        """One batch a round, so that claims go on in between."""
+        """Prune one batch in each pass, so that claims go on in between."""
         retention = conf.get().RETENTION
         if retention and not self._pruning and self._every(PRUNE_SECONDS, "prune"):
             self._pruning = Pruner(retention).batches()

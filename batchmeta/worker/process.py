@@ -1,220 +1,172 @@
 """One worker process. Its main thread claims jobs, hands them out and records completions."""
 
-import math
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from batchmeta import conf
-from batchmeta.definitions import registry
-from batchmeta.definitions.statuses import JobStatus
-from batchmeta.exceptions import JobCancelled, JobInterrupted
-from batchmeta.lifecycle.endings import end_from_outside, end_owned
+from django.db import Error
+
+from batchmeta.lifecycle.finish import end_from_outside
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
-from batchmeta.models import Job
-from batchmeta.queue import claims, wake
-from batchmeta.queue.finish import AttemptOutcome, Cause
-from batchmeta.utils import text
-from batchmeta.worker.attempt import Attempt
-from batchmeta.worker.connections import close_connections, pauses
+from batchmeta.queue import wake
+from batchmeta.worker.connections import close_connections, log_failure, pauses
+from batchmeta.worker.executor import Executor, ThreadExecutor
+from batchmeta.worker.intake import Intake
 from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 from batchmeta.worker.listener import listening
 from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
-from batchmeta.worker.pool import Pool
+from batchmeta.worker.prefetch import STALE_SECONDS, Prefetch
 from batchmeta.worker.recorder import Recorder
+from batchmeta.worker.runners import Runner
 
-AHEAD_SECONDS = 0.1
-MAX_AHEAD = 1000
-WORTH_A_CLAIM = 16
-STALE_SECONDS = 0.25
+MAX_FAILED_PASSES = 5
+"""How many passes in a row may fail on something other than the database."""
 
 
 @dataclass(frozen=True)
 class _Stuck:
-    attempt: Attempt
+    runner: Runner
 
 
 class WorkerProcess:
+    """The main loop: `run_once` does what can be done, and `read_inbox` waits for news."""
+
     def __init__(
         self,
         options: WorkerOptions,
         worker_id: str | None = None,
         on_stuck: Callable[["WorkerProcess"], None] = lambda worker: None,
+        make_executor: Callable[[int, Callable[[Runner], None]], Executor] = ThreadExecutor,
     ) -> None:
         self.id = worker_id or new_worker_id()
         self._options = options
         self._on_stuck = on_stuck
-        # The one way in, for threads and for signal handlers: SimpleQueue.put is reentrant.
-        self._inbox: SimpleQueue[Attempt | _Stuck | str] = SimpleQueue()
-        self._keeper = LeaseRenewer()
-        self._pool = Pool(options.threads, self._inbox.put)
-        self._chores = Maintenance(self.id, options.queues, options.threads)
-        self._claimer = claims.Claimer(self.id, registry.runnable())
-        self._ready: set[str] = set()
-        self._recorder = Recorder(self._keeper.release)
-        self._returns: deque[float] = deque(maxlen=MAX_AHEAD)
-        self._claimed_at = 0.0
-        self._loner: Attempt | None = None
+        # Threads and signal handlers reach the loop only through this. Its put() is reentrant.
+        self._inbox: SimpleQueue[Runner | _Stuck | str] = SimpleQueue()
+        self._leases = LeaseRenewer()
+        self._executor = make_executor(options.threads, self._inbox.put)
+        self._intake = Intake(self.id, self._executor, self._leases, Prefetch(), self._report_stuck)
+        self._maintenance = Maintenance(self.id, options.queues, options.threads)
+        self._recorder = Recorder(self._leases.release)
         self._stop_by: float | None = None
-        self._winding_down = False
+        self._stop_logged = False
 
     def stop(self, grace: float | None = None) -> None:
         """Claim no more, and leave once the running jobs have ended or `grace` has passed."""
         stop_by = time.monotonic() + (self._options.grace if grace is None else grace)
         self._stop_by = min(stop_by, self._stop_by or stop_by)
-        self._inbox.put(wake.LOOK_AROUND)
+        self._inbox.put(wake.POLL)
 
     def run(self) -> bool:
-        """Work until stopped, and say whether every job's thread has ended."""
+        """Work until stopped, and say whether every job's thread has ended.
+
+        An error that keeps recurring and is not the database's stops the worker, and is raised.
+        """
         logger.info("Worker %s starts with %s threads", self.id, self._options.threads)
-        with self._keeper, listening(self._inbox.put):
-            backoff = pauses()
-            while True:
-                try:
-                    if (wait := self._turn()) is None:
-                        break
-                    backoff = pauses()
-                except Exception as error:
-                    logger.warning("Waiting for the database: %s", text.summarise(error))
-                    close_connections()
-                    if self._stop_by and time.monotonic() > self._stop_by:
-                        break
-                    time.sleep(next(backoff))
-                    wait = self._chores.next_round = 0
-                self._read_inbox(wait)
+        with self._leases, listening(self._inbox.put):
+            fatal = self._loop()
         self._recorder.close()
         with suppress(Exception):
-            self._chores.sign_off()
+            self._maintenance.sign_off()
         logger.info("Worker %s has stopped", self.id)
-        return self._pool.close()
+        all_ended = self._executor.close()
+        if fatal:
+            raise fatal
+        return all_ended
 
-    def _turn(self) -> float | None:
-        """Do what can be done now. Return how long to wait for news, or None to leave."""
-        # While jobs are waiting to start, more completions are about to follow.
-        if self._stop_by or not (self._pool.has_unstarted or self._ready):
-            self._recorder.record()
-        elif not self._pool.has_unstarted or time.monotonic() >= self._recorder.due_at:
-            self._recorder.record_soon()
+    def run_once(self) -> float | None:
+        """Do one pass. Return how long to wait for news before the next, or None to leave."""
+        self._record_completions()
         if self._stop_by is not None:
-            return self._wind_down(self._stop_by)
-        if self._pool.has_unstarted and time.monotonic() > self._claimed_at + STALE_SECONDS:
-            self._returns.clear()
-            self._hand_back(self._pool.take_unstarted())
+            return self._shut_down(self._stop_by)
+        intake, maintenance = self._intake, self._maintenance
+        intake.hand_back_stale()
 
-        idle = not (self._pool.attempts or self._loner)
-        last_look = self._options.burst and idle and not self._ready
-        if last_look or time.monotonic() >= self._chores.next_round:
-            self._ready |= self._chores.round()
-        claimed = self._run_loner() if self._loner else self._claim()
-        if self._options.burst and idle and not claimed:
-            return None if last_look and self._chores.next_round else 0
-        wait = min(self._chores.next_round, self._recorder.due_at) - time.monotonic()
-        return min(wait, STALE_SECONDS) if self._pool.has_unstarted else wait
+        may_leave = self._options.burst and intake.is_idle
+        last_poll = may_leave and not intake.ready_queues
+        if last_poll or time.monotonic() >= maintenance.due_at:
+            intake.ready_queues |= maintenance.run_once()
+        if not intake.fill() and may_leave:
+            # Maintenance that changed something is due again at once, and may have left work.
+            return None if last_poll and maintenance.due_at else 0
+        wait = min(maintenance.due_at, self._recorder.due_at) - time.monotonic()
+        return min(wait, STALE_SECONDS) if self._executor.has_unstarted else wait
 
-    def _read_inbox(self, wait: float) -> None:
+    def read_inbox(self, wait: float) -> None:
+        """Take in every returned job and notification, waiting up to `wait` seconds for one."""
         with suppress(Empty):
             self._receive(self._inbox.get(timeout=max(wait, 0)))
             while True:
                 self._receive(self._inbox.get_nowait())
 
-    def _receive(self, message: Attempt | _Stuck | str) -> None:
-        if isinstance(message, Attempt):
-            self._forget(message)
-            self._returns.append(time.monotonic())
-            if message.unrecorded:
-                self._recorder.add(message)
-            else:
-                self._keeper.release(message)
-            # It may have freed a key or left a next attempt, and not every database notifies.
-            if not self._ready and not (message.unrecorded and self._pool.attempts):
-                self._chores.next_round = 0
-        elif isinstance(message, _Stuck):
-            logger.error("%s ignores its timeout, and its thread is lost", message.attempt.job)
-            self._forget(message.attempt)
-            self._pool.write_off(message.attempt)
-            self._keeper.release(message.attempt)
-            self._on_stuck(self)
-        elif message == wake.LOOK_AROUND:
-            self._chores.next_round = 0
-        elif not self._options.queues or message in self._options.queues:
-            self._ready.add(message)
+    def _loop(self) -> Exception | None:
+        backoff, failures, fatal = pauses(), 0, None
+        while True:
+            try:
+                if (wait := self.run_once()) is None:
+                    return fatal
+                backoff, failures = pauses(), 0
+            except Exception as error:
+                log_failure(error, "The worker's main loop failed")
+                close_connections()
+                failures += not isinstance(error, Error)
+                if failures == MAX_FAILED_PASSES:
+                    fatal = error
+                    self.stop()
+                if self._stop_by and time.monotonic() > self._stop_by:
+                    return fatal
+                time.sleep(next(backoff))
+                wait = self._maintenance.due_at = 0
+            self.read_inbox(wait)
 
-    def _forget(self, attempt: Attempt) -> None:
-        self._pool.attempts.discard(attempt)
-        if attempt is self._loner:
-            self._loner = None
+    def _record_completions(self) -> None:
+        # While jobs are waiting to start, more completions are about to join the batch.
+        more_to_come = self._executor.has_unstarted
+        if self._stop_by or not (more_to_come or self._intake.ready_queues):
+            self._recorder.record()
+        elif not more_to_come or time.monotonic() >= self._recorder.due_at:
+            self._recorder.record_soon()
 
-    def _claim(self) -> bool:
-        """Fill the free threads, and claim ahead as many as ended in the last moment."""
-        while self._returns and self._returns[0] < time.monotonic() - AHEAD_SECONDS:
-            self._returns.popleft()
-        ahead = len(self._returns) if len(self._returns) > self._pool.size else 0
-        room = min(self._pool.size + ahead - len(self._pool.attempts), claims.MAX_CLAIM)
-        # While every thread has a job, wait for room that is worth a statement.
-        if not self._ready or room < max(ahead // 2, min(ahead, WORTH_A_CLAIM), 1):
-            return False
-
-        jobs = self._claimer.claim(self._ready, room)
-        self._claimed_at = time.monotonic()
-        if len(jobs) < room:
-            self._ready.clear()
-        attempts = [self._keeper.keep(job, on_stuck=self._report_stuck) for job in jobs]
-        self._loner = next((attempt for attempt in attempts if _runs_alone(attempt.job)), None)
-        if self._loner:
-            attempts.remove(self._loner)
-            self._make_way(attempts)
-            self._run_loner()
-        else:
-            for attempt in attempts:
-                self._pool.submit(attempt)
-        return bool(jobs)
-
-    def _run_loner(self) -> bool:
-        """Start the job that must run alone once the process is empty, and claim nothing."""
-        if self._loner and not self._pool.attempts:
-            self._pool.submit(self._loner)
-            self._claimed_at = math.inf
-        return True
-
-    def _make_way(self, unstarted: list[Attempt]) -> None:
-        self._hand_back([*unstarted, *self._pool.take_unstarted()])
-        for attempt in self._pool.attempts:
-            attempt.suspend()
-
-    def _hand_back(self, attempts: list[Attempt]) -> None:
-        if not attempts:
-            return
-        # First, so that if the database is away these leases expire.
-        for attempt in attempts:
-            self._keeper.release(attempt)
-        jobs = [attempt.job for attempt in attempts]
-        claims.hand_back(jobs)
-        for owned in claims.still_owned(jobs):
-            for job in owned.filter(status=JobStatus.CANCEL_REQUESTED):
-                end_owned(job, AttemptOutcome(Cause.CANCELLED, JobCancelled("It had not started.")))
-        self._ready.update(job.queue for job in jobs)
-
-    def _wind_down(self, stop_by: float) -> float | None:
-        loner, self._loner = self._loner, None
-        self._make_way([loner] if loner and loner not in self._pool.attempts else [])
-        if not self._winding_down:
-            self._winding_down = True
-            logger.info("Worker %s is stopping: %s jobs run", self.id, len(self._pool.attempts))
-        if self._pool.attempts and (left := stop_by - time.monotonic()) > 0:
+    def _shut_down(self, stop_by: float) -> float | None:
+        self._intake.hand_back_all()
+        running = self._executor.runners
+        if not self._stop_logged:
+            self._stop_logged = True
+            logger.info("Worker %s is stopping: %s jobs run", self.id, len(running))
+        if running and (left := stop_by - time.monotonic()) > 0:
             return left
-        for attempt in self._pool.attempts:
-            error = JobInterrupted("Its worker shut down before it finished.")
-            end_from_outside(attempt.job, AttemptOutcome(Cause.POSTPONED, error))
+        for runner in running:
+            outcome = AttemptOutcome.interrupted("Its worker shut down before it finished.")
+            end_from_outside(runner.job, outcome)
         return None
 
-    def _report_stuck(self, attempt: Attempt) -> None:
-        self._inbox.put(_Stuck(attempt))
+    def _receive(self, message: Runner | _Stuck | str) -> None:
+        if isinstance(message, Runner):
+            self._on_return(message)
+        elif isinstance(message, _Stuck):
+            logger.error("%s ignores its timeout, and its thread is lost", message.runner.job)
+            self._intake.remove(message.runner)
+            self._executor.abandon(message.runner)
+            self._leases.release(message.runner)
+            self._on_stuck(self)
+        elif message == wake.POLL:
+            self._maintenance.due_at = 0
+        elif not self._options.queues or message in self._options.queues:
+            self._intake.ready_queues.add(message)
 
+    def _on_return(self, runner: Runner) -> None:
+        self._intake.remove(runner)
+        if runner.unrecorded:
+            self._recorder.add(runner)
+        else:
+            self._leases.release(runner)
+        # The job may have freed a key or left a next attempt, and not every database notifies.
+        if not self._intake.ready_queues and not (runner.unrecorded and self._executor.runners):
+            self._maintenance.due_at = 0
 
-def _runs_alone(job: Job) -> bool:
-    """A job that may be what kills its process must not spend its neighbours' recoveries."""
-    return job.recoveries >= max(1, min(2, conf.get().MAX_RECOVERIES))
+    def _report_stuck(self, runner: Runner) -> None:
+        self._inbox.put(_Stuck(runner))

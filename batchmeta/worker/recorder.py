@@ -8,25 +8,26 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from django.db import reset_queries
 
 from batchmeta.queue.finish import complete_many
-from batchmeta.worker.attempt import Attempt
 from batchmeta.worker.connections import close_connections
+from batchmeta.worker.runners import Runner
 
 WAIT_SECONDS = 0.1
 WORTH_A_CONNECTION = 200
 
 
 class Recorder:
-    """Only the worker's main thread calls these methods."""
+    """Collects completed jobs and stores them together. Only the main thread calls it."""
 
-    def __init__(self, on_recorded: Callable[[Attempt], None]) -> None:
+    def __init__(self, on_recorded: Callable[[Runner], None]) -> None:
         self.due_at = math.inf
         self._on_recorded = on_recorded
-        self._completed: list[Attempt] = []
-        self._aside = ThreadPoolExecutor(1, "batchmeta-recorder")
-        self._under_way: tuple[Future[None], list[Attempt]] | None = None
+        self._completed: list[Runner] = []
+        self._background = ThreadPoolExecutor(1, "batchmeta-recorder")
+        self._under_way: tuple[Future[None], list[Runner]] | None = None
 
-    def add(self, attempt: Attempt) -> None:
-        self._completed.append(attempt)
+    def add(self, runner: Runner) -> None:
+        """Note a completed job, to be stored by `due_at`."""
+        self._completed.append(runner)
         self.due_at = min(self.due_at, time.monotonic() + WAIT_SECONDS)
 
     def record(self) -> None:
@@ -38,17 +39,18 @@ class Recorder:
 
     def record_soon(self) -> None:
         """Leave a large batch to another connection, so that the next claim need not wait."""
-        # After a failure there, this thread tries, and so finds out about an outage.
+        # If the last batch failed there, try here, so that the main loop learns of an outage.
         if not self._collect() or len(self._completed) < WORTH_A_CONNECTION:
             self.record()
             return
         batch, self._completed = self._completed, []
-        self._under_way = self._aside.submit(self._store_aside, batch), batch
+        self._under_way = self._background.submit(self._store_in_background, batch), batch
         self.due_at = time.monotonic() + WAIT_SECONDS
 
     def close(self) -> None:
-        self._aside.submit(close_connections)
-        self._aside.shutdown()
+        """End the background thread and close its connection."""
+        self._background.submit(close_connections)
+        self._background.shutdown()
 
     def _collect(self) -> bool:
         """Wait for the batch that is under way. Take it back and return False if it failed."""
@@ -59,12 +61,12 @@ class Recorder:
                 return False
         return True
 
-    def _store(self, batch: list[Attempt]) -> None:
-        complete_many([attempt.job for attempt in batch])
-        for attempt in batch:
-            self._on_recorded(attempt)
+    def _store(self, batch: list[Runner]) -> None:
+        complete_many([runner.job for runner in batch])
+        for runner in batch:
+            self._on_recorded(runner)
 
-    def _store_aside(self, batch: list[Attempt]) -> None:
+    def _store_in_background(self, batch: list[Runner]) -> None:
         try:
             reset_queries()
             self._store(batch)

@@ -13,9 +13,8 @@ from batchmeta import conf
 from batchmeta.exceptions import BatchError
 from batchmeta.lifecycle import recovery
 from batchmeta.logs import logger
-from batchmeta.utils import text
 from batchmeta.worker import child
-from batchmeta.worker.connections import close_connections
+from batchmeta.worker.connections import close_connections, log_failure
 from batchmeta.worker.lease_renewer import new_worker_id
 from batchmeta.worker.options import WorkerOptions
 
@@ -32,6 +31,8 @@ _spawn = multiprocessing.get_context("spawn")
 
 
 class Child:
+    """A worker process, as its supervisor sees it. Making one starts it."""
+
     def __init__(self, options: WorkerOptions) -> None:
         self.id = new_worker_id()
         self.vitals = _spawn.RawValue(child.Vitals)
@@ -43,21 +44,26 @@ class Child:
         self._heard_at = time.monotonic()
 
     def silence(self) -> float:
+        """Return for how many seconds the process has run no Python."""
         if self.vitals.pulse != self._pulse:
             self._pulse, self._heard_at = self.vitals.pulse, time.monotonic()
         return time.monotonic() - self._heard_at
 
     def send(self, number: int) -> None:
+        """Send a signal, unless the process has exited."""
         if self.process.is_alive() and self.process.pid:
             os.kill(self.process.pid, number)
 
     @property
     def fate(self) -> str:
+        """How the process ended, as the rest of a sentence."""
         code = self.process.exitcode or 0
         return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
 
 
 class Supervisor:
+    """Starts worker processes, replaces those that exit, and kills those that hang."""
+
     def __init__(self, options: WorkerOptions) -> None:
         self._options = options
         self._children: list[Child] = []
@@ -67,9 +73,11 @@ class Supervisor:
         self._grace: float | None = None
 
     def stop(self, grace: float) -> None:
+        """Have every process stop, at once if `grace` is 0. Safe in a signal handler."""
         self._grace = grace
 
     def run(self) -> None:
+        """Supervise until stopped or, with `--burst`, until the queue is empty."""
         passed_on = None
         try:
             while self._children or self._wanted:
@@ -80,8 +88,8 @@ class Supervisor:
                 sentinels = [each.process.sentinel for each in self._children]
                 multiprocessing.connection.wait(sentinels, TICK_SECONDS)
                 for each in list(self._children):
-                    self._look_after(each)
-                self._dead = [each for each in self._dead if not self._bury(each)]
+                    self._check(each)
+                self._dead = [each for each in self._dead if not self._recover_jobs(each)]
         finally:
             for each in self._children:
                 each.send(signal.SIGKILL)
@@ -100,49 +108,49 @@ class Supervisor:
     def _kill_after(self, each: Child, grace: float) -> None:
         each.kill_at = min(each.kill_at, time.monotonic() + grace + KILL_MARGIN_SECONDS)
 
-    def _look_after(self, each: Child) -> None:
+    def _check(self, each: Child) -> None:
         if not each.process.is_alive():
-            self._mourn(each)
+            self._on_exit(each)
             return
         if each.vitals.retiring:
             self._kill_after(each, self._options.grace)
         # Code in C can keep every thread of its process from running, the timeout's too.
         silence = each.silence()
         if silence > SILENT_SECONDS:
-            overdue = _asking(lambda: recovery.overdue(each.id, SILENT_SECONDS))
+            overdue = _try_query(lambda: recovery.overdue(each.id, SILENT_SECONDS))
             each.killed_for_timeout |= bool(overdue)
-        hopeless = silence > max(60, 2 * conf.get().LEASE_SECONDS)
-        if each.killed_for_timeout or hopeless or time.monotonic() > each.kill_at:
+        hung = silence > max(60, 2 * conf.get().LEASE_SECONDS)
+        if each.killed_for_timeout or hung or time.monotonic() > each.kill_at:
             each.send(signal.SIGKILL)
 
-    def _mourn(self, each: Child) -> None:
+    def _on_exit(self, each: Child) -> None:
         self._children.remove(each)
         self._dead.append(each)
         if self._grace is not None:
             return
         if not each.vitals.working:
             if self._options.burst:
-                raise BatchError(f"A worker process {each.fate} before it could start.")
+                raise BatchError(f"A worker process {each.fate} before it could start working.")
             self._start_at = time.monotonic() + RESTART_SECONDS
         if each.process.exitcode:
             logger.error("Worker %s %s, and is replaced", each.id, each.fate)
 
-    def _bury(self, each: Child) -> bool:
+    def _recover_jobs(self, each: Child) -> bool:
         """Recover a dead process's jobs. If the database is away, say so by returning False."""
         how = {"killed_for_timeout": each.killed_for_timeout}
-        recovered = _asking(lambda: recovery.recover_process(each.id, each.fate, **how))
+        recovered = _try_query(lambda: recovery.recover_process(each.id, each.fate, **how))
         drained = recovered == 0 and each.process.exitcode == 0 and not each.vitals.retiring
         if self._options.burst and drained:
             self._wanted = max(self._wanted - 1, 0)
         return recovered is not None
 
 
-def _asking(question: Callable[[], T]) -> T | None:
+def _try_query(query: Callable[[], T]) -> T | None:
     try:
-        return question()
+        return query()
     except Exception as error:
-        logger.warning("Waiting for the database: %s", text.summarise(error))
+        log_failure(error, "The supervisor could not check on a process's jobs")
         return None
     finally:
-        # It asks rarely, so it need not occupy a connection.
+        # The supervisor rarely queries, so it need not occupy a connection.
         close_connections()

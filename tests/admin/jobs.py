@@ -1,11 +1,9 @@
 """A job whose end a test chooses, and ways to bring it there."""
 
 from batchmeta import Skip, batch_job, testing
-from batchmeta.engine.controls import Controls
 from batchmeta.models import Job, Worker, clock
 from batchmeta.queue import claims
-from batchmeta.repository import get_repository
-from batchmeta.worker.executions import open_session
+from batchmeta.worker.runners.batch import BatchRunner
 from tests.testapp.models import Row
 
 BAD = 3
@@ -56,8 +54,7 @@ def claimed(definition, **parameters):
 def running(definition, **parameters):
     """Leave a batch job as it is between two steps, with a valid lease."""
     job = claimed(definition, **parameters)
-    values = definition.signature.load(job.parameters)
-    open_session(job, definition, values, get_repository(), Controls())
+    BatchRunner(job, definition).open_session()
     return job.current()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from batchmeta import Retry, job, operations, testing
-from batchmeta.queue import gates
+from batchmeta.queue import admission
 from batchmeta.reports import waiting
 from tests.admin.jobs import claimed, ended, expire, worker
 from tests.admin.pages import read
@@ -42,7 +42,7 @@ def test_every_obstacle_is_named(mail, why):
 def test_the_holder_of_its_key_is_named(mail, why):
     worker("mail")
     holder, _, last = mail.using(concurrency_key="k").enqueue_many([{}] * 3)
-    gates.promote_due()
+    admission.promote_due()
     assert f"key k is held by mail {holder.pk} Queued with 1 more in line before it" in why(last)
     assert "It is next in the queue" in why(holder)
 

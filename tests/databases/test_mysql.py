@@ -10,7 +10,7 @@ from batchmeta import Skip, batch_job
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
-from batchmeta.queue.poll import survey
+from batchmeta.queue.poll import poll
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, someone_is_blocked
 from tests.testapp.jobs import record, write
@@ -87,7 +87,7 @@ def test_a_claim_reads_neither_history_nor_the_backlog():
     sql("ANALYZE TABLE batch_jobs")
 
     before = rows_read()
-    assert survey().ready_queues == {"default"}
+    assert poll().ready_queues == {"default"}
     assert [job.pk for job in claim(3)] == ids[1000:1003]
     assert rows_read() - before < 200
 

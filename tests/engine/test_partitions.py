@@ -19,6 +19,7 @@ from batchmeta import (
     signals,
     testing,
 )
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import (
     IllegalTransition,
     InvalidContext,
@@ -26,9 +27,9 @@ from batchmeta.exceptions import (
     Unsupported,
 )
 from batchmeta.lifecycle import recovery
-from batchmeta.lifecycle.endings import end_owned
+from batchmeta.lifecycle.finish import end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution, StepExecution
-from batchmeta.queue.finish import AttemptOutcome, Cause
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from tests.support.processes import wait_until
@@ -227,8 +228,8 @@ def test_two_partitions_that_end_together_wake_the_parent():
     first, second = claim()
     with elsewhere() as start:
         with transaction.atomic():
-            end_owned(first, AttemptOutcome(Cause.COMPLETED))
-            other = start(end_owned, second, AttemptOutcome(Cause.COMPLETED))
+            end_owned(first, AttemptOutcome(JobStatus.COMPLETED))
+            other = start(end_owned, second, AttemptOutcome(JobStatus.COMPLETED))
             wait_until(lambda: someone_is_blocked() or other.done())
         other.result()
     assert job.current().status == "QUEUED"

@@ -9,14 +9,16 @@ import pytest
 from django.db import transaction
 
 from batchmeta import Retry, RetryLater, batch_job, job, operations, signals, testing
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import IllegalTransition, NotFound
 from batchmeta.lifecycle import recovery
-from batchmeta.lifecycle.endings import end_owned
+from batchmeta.lifecycle.finish import end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution
 from batchmeta.models.clock import from_now
 from batchmeta.queue import claims
-from batchmeta.queue.finish import AttemptOutcome, Cause, complete_many
-from batchmeta.worker.attempt import Attempt
+from batchmeta.queue.finish import complete_many
+from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim, elsewhere, expire, run, statuses
 from tests.testapp.jobs import one_step, record, write
 from tests.testapp.models import Row, Strict
@@ -172,7 +174,7 @@ def test_no_error_or_result_keeps_an_outcome_from_being_recorded(outcome, deferr
         return value
 
     queued = awkward.enqueue()
-    attempt = Attempt(*claim())
+    attempt = runner_for(*claim())
     attempt.run(defer_completion=deferred)
     if attempt.unrecorded:
         complete_many([attempt.job])
@@ -204,10 +206,10 @@ def test_an_atomic_job_commits_with_its_completion_or_not_at_all():
 @pytest.mark.parametrize(
     "late",
     [
-        lambda job: end_owned(job, AttemptOutcome(Cause.COMPLETED)),
+        lambda job: end_owned(job, AttemptOutcome(JobStatus.COMPLETED)),
         lambda job: complete_many([job]),
         lambda job: claims.hand_back([job]),
-        lambda job: Attempt(job).run(),
+        lambda job: runner_for(job).run(),
     ],
 )
 def test_a_late_worker_changes_nothing_even_if_it_has_claimed_the_row_again(late):
@@ -261,7 +263,7 @@ def test_the_sweep_passes_a_locked_execution_by_and_comes_back():
 
     queued = two_chunks.enqueue()
     [claimed] = claim()
-    Attempt(claimed)._perform()
+    runner_for(claimed).perform()
     expire(claimed)
     with elsewhere() as start:
         with transaction.atomic():

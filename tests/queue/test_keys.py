@@ -4,12 +4,13 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from batchmeta import Retry, batch_job, job, operations
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.lifecycle import recovery
-from batchmeta.lifecycle.endings import end_owned
+from batchmeta.lifecycle.finish import end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
-from batchmeta.queue import gates
-from batchmeta.queue.finish import AttemptOutcome, Cause
+from batchmeta.queue import admission
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, run, someone_is_blocked
 from tests.testapp.jobs import record
@@ -81,7 +82,7 @@ def test_run_honours_the_key():
         run.step("only", lambda step: None)
 
     holder = keyed.enqueue(number=1)
-    gates.promote_due()
+    admission.promote_due()
     assert guarded.run(number=1).status == "COMPLETED", "the holder had not started"
     assert claim() == [holder]
     with pytest.raises(ConcurrencyKeyActive, match=str(holder.job_id)):
@@ -97,8 +98,8 @@ def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
     [holder] = claim()
     waiting = keyed.enqueue(number=2)
     moves = {
-        "promote": gates.promote_due,
-        "finish": lambda: end_owned(holder, AttemptOutcome(Cause.COMPLETED)),
+        "promote": admission.promote_due,
+        "finish": lambda: end_owned(holder, AttemptOutcome(JobStatus.COMPLETED)),
     }
 
     with elsewhere() as start:
@@ -119,7 +120,7 @@ def test_two_workers_that_promote_at_once_make_one_holder():
 
     @transaction.atomic
     def promote_slowly():
-        gates.promote_due()
+        admission.promote_due()
         promoted.set()
         commit.wait(30)
 
@@ -127,7 +128,7 @@ def test_two_workers_that_promote_at_once_make_one_holder():
         one(promote_slowly)
         promoted.wait(30)
         Job.objects.filter(pk=later.pk).update(not_before=first.not_before)
-        racing = other(gates.promote_due)
+        racing = other(admission.promote_due)
         wait_until(lambda: someone_is_blocked() or racing.done())
         commit.set()
     assert claim() == [first]
@@ -140,6 +141,6 @@ def test_none_overtakes_a_job_that_another_worker_is_promoting():
     first, _ = keyed.enqueue_many([{"number": 1}, {"number": 2}])
     with transaction.atomic(), elsewhere() as other:
         Job.objects.lock_by_id(first.pk)
-        assert other(gates.promote_due).result() == 0
-    assert gates.promote_due() == 2
+        assert other(admission.promote_due).result() == 0
+    assert admission.promote_due() == 2
     assert claim() == [first]

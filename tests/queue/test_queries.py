@@ -6,7 +6,7 @@ from django.db import transaction
 
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now, storable
-from batchmeta.queue.poll import survey
+from batchmeta.queue.poll import poll
 from tests.support.queue import claim, elsewhere
 from tests.testapp.jobs import record
 
@@ -95,18 +95,18 @@ def test_existence_counts_and_aggregates():
     assert list(jobs.started_before(["COMPLETED"], from_now(0))) == [old]
 
 
-def test_an_idle_workers_survey_is_one_query(django_assert_num_queries):
+def test_an_idle_workers_poll_is_one_query(django_assert_num_queries):
     with django_assert_num_queries(1):
-        assert survey().ready_queues == set()
+        assert poll().ready_queues == set()
     for queue in "abc":
         row(queue=queue)
     row(queue="later", gate="DELAYED", not_before=FUTURE), row("RUNNING", lease_expires_at=PAST)
 
-    found = survey()
+    found = poll()
     assert (found.ready_queues, found.next_due, found.has_expired) == (set("abc"), FUTURE, True)
-    assert survey(["b", "later"]).ready_queues == {"b"}
+    assert poll(["b", "later"]).ready_queues == {"b"}
 
 
 @pytest.mark.server
 def test_the_clock_moves_inside_a_transaction():
-    assert survey().now < survey().now
+    assert poll().now < poll().now

@@ -4,8 +4,8 @@ import pytest
 
 from batchmeta import Cron, batch_job, job, operations, testing
 from batchmeta.models import Job, JobInstance
+from batchmeta.models.clock import in_utc
 from batchmeta.queue.schedules import Scheduled, enqueue_due
-from batchmeta.worker.executions import scheduled_for
 
 pytestmark = pytest.mark.django_db
 
@@ -22,7 +22,7 @@ def ticks_between(cron, start, end, every=timedelta(minutes=20)):
     while now <= utc(end):
         enqueue_due(Scheduled(chime, cron), now)
         now += every
-    return [f"{scheduled_for(job):%d %H:%M}" for job in Job.objects.order_by("pk")]
+    return [f"{in_utc(job.scheduled_for):%d %H:%M}" for job in Job.objects.order_by("pk")]
 
 
 def test_a_time_that_the_clocks_skip_runs_once_when_they_have_jumped():

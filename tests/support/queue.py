@@ -8,21 +8,21 @@ from django.db import OperationalError, connection, connections
 from batchmeta.definitions import registry
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
-from batchmeta.queue import claims, gates
-from batchmeta.queue.poll import survey
-from batchmeta.worker.attempt import Attempt
+from batchmeta.queue import admission, claims
+from batchmeta.queue.poll import poll
+from batchmeta.worker.runners import runner_for
 from tests.support.processes import wait_until
 
 OTHERS = "information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
 
 
 def claim(limit=10, worker="worker"):
-    gates.promote_due()
-    return claims.claim(worker, survey().ready_queues, registry.runnable(), limit)
+    admission.promote_due()
+    return claims.claim(worker, poll().ready_queues, registry.runnable(), limit)
 
 
 def run(job):
-    Attempt(job).run()
+    runner_for(job).run()
     return Job.objects.get(pk=job.pk)
 
 

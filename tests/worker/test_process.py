@@ -51,7 +51,7 @@ def test_a_notification_wakes_a_worker_that_does_not_poll(processes):
     processes.python(
         "-c",
         "import django; django.setup()\n"
-        "from batchmeta.worker import chores; chores.POLL_SECONDS = 3600\n"
+        "from batchmeta.worker import maintenance; maintenance.POLL_SECONDS = 3600\n"
         "from django.core.management import call_command; call_command('batch', 'worker')",
     )
 

@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.models import Count
 
 from batchmeta.models import Job, JobExecution, JobInstance, Worker
-from batchmeta.worker.executions import scheduled_for
+from batchmeta.models.clock import in_utc
 from tests.support.processes import wait_until
 from tests.testapp import jobs
 from tests.testapp.models import Row
@@ -47,7 +47,7 @@ def test_each_tick_is_enqueued_once_and_gets_its_own_instance(processes):
     start_workers(processes, 3, env={"TICK": "1"})
     wait_until(lambda: Row.objects.count() >= 3)
 
-    ticks = list(map(scheduled_for, Job.objects.all()))
+    ticks = list(map(in_utc, Job.objects.values_list("scheduled_for", flat=True)))
     assert len(ticks) == len(set(ticks))
     assert {tick.isoformat() for tick in ticks} >= set(
         Row.objects.values_list("tag", flat=True)[:3]

@@ -6,7 +6,7 @@ from django.db import OperationalError
 from batchmeta.models import Job
 from batchmeta.queue import finish
 from batchmeta.worker import recorder
-from batchmeta.worker.attempt import Attempt
+from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim
 from tests.testapp import jobs
 
@@ -21,7 +21,7 @@ def loaded(monkeypatch):
     released = []
     made = recorder.Recorder(released.append)
     for job in claim():
-        made.add(Attempt(job))
+        made.add(runner_for(job))
     yield made, released
     made.close()
 

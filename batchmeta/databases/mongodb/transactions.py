@@ -26,7 +26,7 @@ OPTIONS = TransactionOptions(ReadConcern("snapshot"), MAJORITY, ReadPreference.P
 
 class MongoTransactions(Transactions):
     has_savepoints = False
-    _rehearsing = False
+    _in_dry_run = False
 
     @cached_property
     def session(self) -> ClientSession:
@@ -42,7 +42,7 @@ class MongoTransactions(Transactions):
             with bound(self.session, Trace()), self.session.start_transaction():
                 with super().transaction():
                     yield
-                if self._rehearsing:
+                if self._in_dry_run:
                     self.session.abort_transaction()
         except OperationFailure as error:
             if error.code in ABORTED:
@@ -77,14 +77,14 @@ class MongoTransactions(Transactions):
             raise
 
     @contextmanager
-    def rehearsal(self) -> Iterator[None]:
+    def dry_run(self) -> Iterator[None]:
         """Each transaction rolls back as it ends: one around them all would outlive its limit."""
-        self._rehearsing = True
+        self._in_dry_run = True
         try:
-            with super().rehearsal():
+            with super().dry_run():
                 yield
         finally:
-            self._rehearsing = False
+            self._in_dry_run = False
 
     def depth(self) -> int:
         return super().depth() + bool(current.get())

@@ -1,0 +1,23 @@
+"""Which of a job's columns a claim loads, and which the next attempt inherits.
+
+A new field of `Job` is both loaded and inherited, unless it is listed here.
+"""
+
+from batchmeta.models import Job
+
+# These describe one attempt, so the next attempt starts without them.
+_PER_ATTEMPT = {
+    *("id", "job_id", "attempt_number", "status", "gate", "queued_at", "not_before"),
+    *("execution_time", "completion_time", "worker_id", "lease_expires_at", "execution_id"),
+    *("result", "progress", "error_type", "error"),
+}
+# Running a job needs none of these. Ending it reads the whole row again, under a lock.
+_NOT_NEEDED_TO_RUN = {
+    *("status", "gate", "priority", "idempotency_key", "if_active", "instance_key"),
+    *("queued_at", "not_before", "execution_time", "completion_time", "lease_expires_at"),
+    *("result", "progress", "error_type", "error"),
+}
+
+_ALL = [field.attname for field in Job._meta.concrete_fields]
+INHERITED = tuple(name for name in _ALL if name not in _PER_ATTEMPT)
+CLAIMED = tuple(name for name in _ALL if name not in _NOT_NEEDED_TO_RUN)

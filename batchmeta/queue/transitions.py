@@ -1,0 +1,57 @@
+"""Which status may follow which. Every change of a job's status is checked here."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.exceptions import IllegalTransition
+from batchmeta.models import Job
+
+_FROM_UNCLAIMED = {
+    JobStatus.RUNNING,  # A worker claimed it.
+    JobStatus.CANCELLED,
+}
+_ENDED = {JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.CANCELLED}
+
+# An attempt that has ended never changes again: a retry is a new row.
+TRANSITIONS: Mapping[str, set[JobStatus]] = {
+    JobStatus.QUEUED: _FROM_UNCLAIMED,
+    JobStatus.RETRY_PENDING: _FROM_UNCLAIMED,
+    JobStatus.RUNNING: {
+        *_ENDED,
+        JobStatus.INTERRUPTED,  # It lost its lease or was postponed, and a new attempt follows.
+        JobStatus.CANCEL_REQUESTED,
+        JobStatus.WAITING,  # It queued partitions.
+        JobStatus.QUEUED,  # Its worker handed it back without starting it.
+        JobStatus.RETRY_PENDING,  # The same, for a later attempt.
+    },
+    # A job that does not notice the request may still complete or fail.
+    JobStatus.CANCEL_REQUESTED: _ENDED,
+    JobStatus.WAITING: {
+        JobStatus.QUEUED,  # Its last partition ended.
+        JobStatus.CANCELLED,
+    },
+}
+
+
+def unclaimed_status(attempt_number: int) -> JobStatus:
+    """Return the status in which an attempt waits for a worker."""
+    return JobStatus.QUEUED if attempt_number == 1 else JobStatus.RETRY_PENDING
+
+
+def change(old: Iterable[str], new: JobStatus, **columns: Any) -> dict[str, Any]:
+    """Return the values for an UPDATE of rows that the caller has filtered to the `old` statuses.
+
+    Raise `IllegalTransition` unless `new` may follow each of them.
+    """
+    for status in old:
+        if new not in TRANSITIONS.get(status, ()):
+            raise IllegalTransition(f"A job that is {status} cannot become {new}.")
+    return {"status": new.value, **columns}
+
+
+def move(job: Job, new: JobStatus, **columns: Any) -> None:
+    """Change the status and other columns of a locked job, in its row and in memory."""
+    values = change([job.status], new, **columns)
+    Job.objects.filter(pk=job.pk).update(**values)
+    vars(job).update(values)

@@ -1,0 +1,104 @@
+"""Takes jobs from the queue to an executor, and gives back those that will not start soon."""
+
+from collections.abc import Callable
+
+from batchmeta import conf
+from batchmeta.definitions import registry
+from batchmeta.lifecycle.cancel import release_unstarted
+from batchmeta.models import Job
+from batchmeta.queue.claims import Claimer
+from batchmeta.worker.executor import Executor
+from batchmeta.worker.lease_renewer import LeaseRenewer
+from batchmeta.worker.prefetch import Prefetch
+from batchmeta.worker.runners import Runner
+
+
+class Intake:
+    """Keeps one executor supplied. Only the worker's main thread calls these methods."""
+
+    def __init__(
+        self,
+        worker_id: str,
+        executor: Executor,
+        leases: LeaseRenewer,
+        prefetch: Prefetch,
+        on_stuck: Callable[[Runner], None] = lambda runner: None,
+    ) -> None:
+        self.ready_queues: set[str] = set()
+        """The queues that are believed to have a job to claim."""
+        self._executor = executor
+        self._leases = leases
+        self._prefetch = prefetch
+        self._on_stuck = on_stuck
+        self._claimer = Claimer(worker_id, registry.runnable())
+        self._isolated: Runner | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no claimed job is running or waiting to start."""
+        return not (self._executor.runners or self._isolated)
+
+    def fill(self) -> bool:
+        """Claim and submit as many jobs as there is room for. Say whether there was work."""
+        if self._isolated:
+            self._start_isolated(self._isolated)
+            return True
+        room = self._prefetch.room(self._executor.size, len(self._executor.runners))
+        if not (self.ready_queues and room):
+            return False
+
+        jobs = self._claimer.claim(self.ready_queues, room)
+        self._prefetch.note_claim()
+        if len(jobs) < room:
+            self.ready_queues.clear()
+        runners = [self._leases.keep(job, on_stuck=self._on_stuck) for job in jobs]
+        if isolated := next((runner for runner in runners if _needs_isolation(runner.job)), None):
+            self._isolated = isolated
+            self._empty_executor([runner for runner in runners if runner is not isolated])
+            self._start_isolated(isolated)
+        else:
+            for runner in runners:
+                self._executor.submit(runner)
+        return bool(jobs)
+
+    def hand_back_stale(self) -> None:
+        """Give back the jobs that were claimed ahead and are now stuck behind slow ones."""
+        if self._executor.has_unstarted and not self._isolated and self._prefetch.is_stale():
+            self._prefetch.reset()
+            self._hand_back(self._executor.take_unstarted())
+
+    def hand_back_all(self) -> None:
+        """Give back every job that has not started, and ask running batch jobs to stop."""
+        isolated, self._isolated = self._isolated, None
+        waiting = [isolated] if isolated and isolated not in self._executor.runners else []
+        self._empty_executor(waiting)
+
+    def remove(self, runner: Runner) -> None:
+        """Free the place of a runner that has returned, or is stuck."""
+        self._executor.runners.discard(runner)
+        self._prefetch.note_finished()
+        if runner is self._isolated:
+            self._isolated = None
+
+    def _start_isolated(self, runner: Runner) -> None:
+        if not self._executor.runners:
+            self._executor.submit(runner)
+
+    def _empty_executor(self, unsubmitted: list[Runner]) -> None:
+        self._hand_back([*unsubmitted, *self._executor.take_unstarted()])
+        for runner in self._executor.runners:
+            runner.suspend()
+
+    def _hand_back(self, runners: list[Runner]) -> None:
+        if not runners:
+            return
+        # Stop renewing first, so that these leases expire if the database is away.
+        for runner in runners:
+            self._leases.release(runner)
+        release_unstarted([runner.job for runner in runners])
+        self.ready_queues.update(runner.job.queue for runner in runners)
+
+
+def _needs_isolation(job: Job) -> bool:
+    """A job that may be what kills its process must not use up its neighbours' recoveries."""
+    return job.recoveries >= max(1, min(2, conf.get().MAX_RECOVERIES))

@@ -1,0 +1,32 @@
+"""One runner for each kind of job. `run(job)` picks it, runs the job and stores the outcome."""
+
+from typing import Any
+
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import JobDefinition
+from batchmeta.models import Job
+from batchmeta.worker.runners.base import Runner
+from batchmeta.worker.runners.batch import BatchRunner, PartitionRunner
+from batchmeta.worker.runners.plain import AtomicRunner, NestedRunner, PlainRunner
+
+__all__ = ["Runner", "run", "runner_for"]
+
+
+def run(job: Job, **options: Any) -> Runner:
+    """Run a claimed job in this thread. Return its runner, which has the outcome."""
+    runner = runner_for(job, **options)
+    runner.run()
+    return runner
+
+
+def runner_for(job: Job, *, nested: bool = False, **options: Any) -> Runner:
+    """Return a claimed job's runner. `nested` says that the caller may have a transaction open."""
+    definition = registry.runnable()[job.type]
+    kind: type[Runner]
+    if not isinstance(definition, JobDefinition):
+        kind = PartitionRunner if job.parent_id else BatchRunner
+    elif definition.atomic:
+        kind = AtomicRunner
+    else:
+        kind = NestedRunner if nested else PlainRunner
+    return kind(job, definition, **options)

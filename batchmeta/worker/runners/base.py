@@ -1,0 +1,141 @@
+"""What every kind of job shares: its log fields, its timeout, and storing its outcome."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+
+from django.db import connections
+
+from batchmeta import exceptions, logs
+from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.engine.controls import Controls
+from batchmeta.engine.split import Waiting
+from batchmeta.lifecycle.finish import end_from_outside, end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import Job
+from batchmeta.queue.claims import lock_claim
+from batchmeta.queue.finish import can_complete_in_bulk
+from batchmeta.utils import text
+from batchmeta.worker.connections import persistently
+from batchmeta.worker.deadline import Deadline, clean_up_after
+
+T = TypeVar("T")
+
+OUTAGE_PAUSE = timedelta(seconds=1)
+
+
+class Runner:
+    """Runs one claimed job. Each kind of job has a subclass, which implements `perform`."""
+
+    uses_controls = True
+    """Whether the job can report progress and notice a request to stop."""
+    outcome: AttemptOutcome | None = None
+    raised: BaseException | None = None
+    """What `perform` raised, if anything."""
+    unrecorded = False
+    """The job completed, and the caller is to store that with `complete_many`."""
+    _deadline: Deadline | None = None
+
+    def __init__(
+        self,
+        job: Job,
+        definition: Definition,
+        *,
+        controls: Controls | None = None,
+        before_commit: Callable[[], None] = lambda: None,
+        on_stuck: Callable[["Runner"], None] = lambda runner: None,
+    ) -> None:
+        self.job = job
+        self.definition = definition
+        self.controls = controls or Controls()
+        self._before_commit = before_commit
+        self._on_stuck = on_stuck
+
+    @property
+    def error(self) -> BaseException | None:
+        """The error with which the attempt ended."""
+        return self.outcome.error if self.outcome else None
+
+    def run(self, *, defer_completion: bool = False) -> None:
+        """Run the job and store its outcome. With `defer_completion`, see `unrecorded`."""
+        job = self.job
+        with logs.tagged(job=job.type, job_id=job.job_id), text.masking(job.secrets):
+            try:
+                outcome = self.perform()
+            except BaseException as error:
+                self.raised = error
+                outcome = self.outcome_of(error)
+            if progress := self.controls.progress:
+                outcome = replace(outcome, progress=progress)
+            self.outcome = outcome
+            self.record(outcome, defer_completion=defer_completion)
+
+    def perform(self) -> AttemptOutcome:
+        """Call the job's code. Return the outcome if it completes, and otherwise raise."""
+        raise NotImplementedError
+
+    def outcome_of(self, error: BaseException) -> AttemptOutcome:
+        """Say how the attempt ends after `perform` has raised."""
+        if self._deadline and self._deadline.leave():
+            clean_up_after(error)
+            return AttemptOutcome.timed_out(self.job, self.definition, error)
+        match error:
+            case Waiting():
+                return AttemptOutcome(JobStatus.WAITING, error)
+            case exceptions.RetryLater():
+                return AttemptOutcome(JobStatus.INTERRUPTED, error, again_in=error.delay)
+            case exceptions.Stopped() | KeyboardInterrupt():
+                return AttemptOutcome.cancelled()
+            case exceptions.OwnershipLost(__cause__=None):
+                return AttemptOutcome.lost("Its execution was taken from it.")
+            case exceptions.OwnershipLost(__cause__=BaseException() as outage):
+                return _disconnected(outage)
+            case _ if self._transactions().is_outage(error):
+                return _disconnected(error)
+        return AttemptOutcome.failed(self.job, self.definition, error)
+
+    def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:
+        """Store the outcome, however long the database is away."""
+        simple = outcome.status is JobStatus.COMPLETED and outcome.progress is None
+        if defer_completion and simple and can_complete_in_bulk(self.job):
+            self.job.result, self.unrecorded = outcome.result, True
+        else:
+            persistently(partial(end_owned, self.job, outcome))
+
+    def suspend(self) -> None:
+        """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
+
+    def _within_timeout(self, work: Callable[[], T]) -> T:
+        if not (seconds := self.definition.timeout):
+            return work()
+        self._deadline = Deadline(seconds, self.controls.checkpoint_lock, self._give_up)
+        with self._deadline:
+            result = work()
+        if self._deadline.leave():
+            raise exceptions.TimedOut
+        return result
+
+    def _give_up(self) -> None:
+        """End a timed-out attempt from another thread, since its own thread is stuck."""
+        self._on_stuck(self)
+        outcome = AttemptOutcome.timed_out(self.job, self.definition)
+        try:
+            persistently(partial(end_from_outside, self.job, outcome))
+        finally:
+            connections.close_all()
+
+    def _transactions(self) -> Transactions:
+        return Transactions(
+            owner=self.job.owner,
+            before_commit=self._before_commit,
+            lock_claim=partial(lock_claim, self.job),
+        )
+
+
+def _disconnected(outage: BaseException) -> AttemptOutcome:
+    reason = f"It lost its database connection. {text.summarise(outage)}"
+    return AttemptOutcome.lost(reason, again_in=OUTAGE_PAUSE)

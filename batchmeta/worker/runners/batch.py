@@ -1,0 +1,131 @@
+"""The runners of batch jobs and their partitions. Both have the engine run their steps."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
+from batchmeta.engine.execute import ExecutionOutcome, execute
+from batchmeta.engine.launch import launch, run_id_of
+from batchmeta.engine.session import Session
+from batchmeta.exceptions import OwnershipLost, Stopped
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import Job, clock
+from batchmeta.queue.claims import lock_claim
+from batchmeta.repository import JobRepository, get_repository
+from batchmeta.repository.records import Execution
+from batchmeta.worker.runners.base import Runner
+
+
+class EngineRunner(Runner):
+    """Runs a function that has steps. A subclass says which execution they belong to."""
+
+    _reported: ExecutionOutcome | None = None
+    _suspended = False
+
+    def open_session(self) -> Session:
+        """Start or join an execution, and return the state that its steps share."""
+        raise NotImplementedError
+
+    def perform(self) -> AttemptOutcome:
+        session = self.open_session()
+        self._reported = self._within_timeout(partial(execute, self.definition, session))
+        if self._reported.status != BatchStatus.COMPLETED:
+            raise self._reported.error or Stopped
+        return AttemptOutcome(JobStatus.COMPLETED, execution=self._reported)
+
+    def outcome_of(self, error: BaseException) -> AttemptOutcome:
+        outcome = super().outcome_of(error)
+        if self._suspended and outcome.status == JobStatus.CANCELLED:
+            reason = "Its worker is stopping, or has to run another job alone."
+            outcome = AttemptOutcome.interrupted(reason)
+        if self._reported and not outcome.lease_lost:
+            return replace(outcome, execution=replace(self._reported, error=outcome.error))
+        return outcome
+
+    def suspend(self) -> None:
+        if getattr(self.definition, "restartable", True):
+            self._suspended = True
+            self.controls.halt()
+
+    def _arguments(self) -> dict[str, Any]:
+        """Return what both `launch` and `Session` take."""
+        return {
+            "values": self.definition.signature.load(self.job.parameters),
+            "repository": get_repository(self._transactions()),
+            "scheduled_for": clock.in_utc(self.job.scheduled_for),
+        }
+
+
+class BatchRunner(EngineRunner):
+    """Launches a batch job's execution, or goes on with it once its partitions have ended."""
+
+    definition: BatchDefinition
+
+    def open_session(self) -> Session:
+        job, arguments, history = self.job, self._arguments(), None
+        if job.execution_id is None:
+            execution = launch(self.definition, run_id=job.run_id, link=self._link, **arguments)
+            job.execution_id = execution.id
+        else:
+            execution, history = _join(arguments["repository"], job.execution_id)
+        return Session(
+            execution=execution,
+            executions=history,
+            controls=self.controls,
+            dispatcher=QueuedPartitions(job, execution.instance.id),
+            **arguments,
+        )
+
+    def _link(self, execution: Execution) -> None:
+        link = {"run_id": run_id_of(execution), "instance_key": execution.instance.key}
+        owned = Job.objects.owned_by(self.job)
+        if not owned.filter(status=JobStatus.RUNNING).update(execution=execution.id, **link):
+            raise Stopped if owned.exists() else OwnershipLost
+
+
+class PartitionRunner(EngineRunner):
+    """Runs one partition's steps, inside its parent's execution."""
+
+    def open_session(self) -> Session:
+        job, arguments = self.job, self._arguments()
+        assert job.parent_id
+        parent = Job.objects.get(pk=job.parent_id)
+        execution, history = _join(arguments["repository"], parent.execution_id, job.partition)
+        return Session(
+            execution=execution,
+            executions=history,
+            controls=self.controls,
+            partition=job.partition,
+            # The parent's execution outlives this job's claim, so check the claim as well.
+            guard=partial(lock_claim, job),
+            **arguments,
+        )
+
+
+@dataclass(frozen=True)
+class QueuedPartitions:
+    """The engine's `Dispatcher`: tells it what became of the partitions that were queued."""
+
+    parent: Job
+    instance_id: int
+
+    def completed(self) -> set[str]:
+        ours = Job.objects.filter(parent__execution__job_instance=self.instance_id)
+        return set(ours.filter(status=JobStatus.COMPLETED).values_list("partition", flat=True))
+
+    def reasons(self) -> dict[str, str]:
+        ended = Job.objects.filter(parent=self.parent.pk, status__in=FINISHED).exclude(error="")
+        return {job.partition: job.reason for job in ended.order_by("pk")}
+
+
+def _join(
+    repository: JobRepository, execution_id: int | None, partition: str | None = None
+) -> tuple[Execution, list[Execution]]:
+    """Return a running execution, and the history of its instance."""
+    history = [] if execution_id is None else repository.history_for(execution_id, partition)
+    for execution in history:
+        if execution.id == execution_id and execution.is_running:
+            return execution, history
+    raise OwnershipLost

@@ -1,0 +1,87 @@
+"""The runners of `@job` functions."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from asgiref.sync import async_to_sync
+
+from batchmeta.databases.transactions import Transactions
+from batchmeta.definitions.definition import JobDefinition
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.engine.autocommit import like_autocommit
+from batchmeta.exceptions import OwnershipLost, Stopped
+from batchmeta.lifecycle.finish import end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import clock
+from batchmeta.utils.jsonable import jsonable
+from batchmeta.worker.context import JobContext
+from batchmeta.worker.runners.base import Runner
+
+
+class PlainRunner(Runner):
+    """Calls the function in autocommit, so its work is done at least once."""
+
+    definition: JobDefinition
+
+    @property
+    def uses_controls(self) -> bool:  # type: ignore[override]
+        return self.definition.takes_context
+
+    def perform(self) -> AttemptOutcome:
+        definition = self.definition
+        function, values = definition.function, definition.signature.load(self.job.parameters)
+        if inspect.iscoroutinefunction(function):
+            function = _blocking(function, definition.timeout)
+        contexts = [self._context()] if definition.takes_context else []
+        result = self._within_timeout(lambda: function(*contexts, **values))
+        if contexts and contexts[0]._saw_cancel:
+            raise Stopped
+        return AttemptOutcome(JobStatus.COMPLETED, result=jsonable(result))
+
+    def _context(self) -> JobContext:
+        return JobContext(
+            self.controls,
+            job_id=self.job.job_id,
+            root_job_id=self.job.root_job_id,
+            attempt=self.job.attempt_number,
+            fencing_token=self.job.fencing_token,
+            scheduled_for=clock.in_utc(self.job.scheduled_for),
+        )
+
+
+class AtomicRunner(PlainRunner):
+    """Commits the function's writes together with the job's completion, so exactly once."""
+
+    def perform(self) -> AttemptOutcome:
+        transactions = self._transactions()
+        with transactions.transaction():
+            outcome = replace(super().perform(), progress=self.controls.progress)
+            transactions.require_intact()
+            if not end_owned(self.job, outcome):
+                raise OwnershipLost
+        return outcome
+
+    def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:
+        # A completion is already stored.
+        if self.raised:
+            super().record(outcome, defer_completion=defer_completion)
+
+
+class NestedRunner(PlainRunner):
+    """Calls the function inside a test's transaction, which a database error must not break."""
+
+    def perform(self) -> AttemptOutcome:
+        with like_autocommit(Transactions()):
+            return super().perform()
+
+
+def _blocking(function: Callable[..., Any], timeout: float | None) -> Callable[..., Any]:
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        async with asyncio.timeout(timeout):
+            return await function(*args, **kwargs)
+
+    # The ORM's async calls come back to this thread, and so to its connection and transaction.
+    return async_to_sync(call)

@@ -1,0 +1,72 @@
+"""The runner of a batch job with no queue row: a dry run, or history outside the SQL database."""
+
+from collections.abc import Callable
+
+from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.engine.controls import Controls
+from batchmeta.engine.execute import announce_end
+from batchmeta.engine.launch import launch, unfinished_run_id
+from batchmeta.engine.session import Session
+from batchmeta.exceptions import OwnershipLost, Unsupported
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import Job
+from batchmeta.repository import JobRepository
+from batchmeta.worker.runners.base import T
+from batchmeta.worker.runners.batch import EngineRunner
+
+
+class UnqueuedRunner(EngineRunner):
+    """Launches an execution when it is made, and stores only how that ends.
+
+    Its `job` is never saved, so it has no lease, timeout or retry. If the process dies, the
+    execution stays running until an operator recovers it.
+    """
+
+    def __init__(
+        self,
+        request: Request,
+        repository: JobRepository,
+        controls: Controls | None = None,
+        *,
+        dry_run: bool = False,
+    ) -> None:
+        definition, given = batch_definition(request), request.arguments
+        job = Job(type=definition.name, payload=given.payload, secrets=given.secrets)
+        vars(job)["job_id"] = None  # Logs must not name a job that nobody can look up.
+        super().__init__(job, definition, controls=controls)
+        run_id = unfinished_run_id(definition, given.values, repository)
+        self.execution = launch(definition, given.values, repository, run_id=run_id)
+        self._repository, self._values, self._dry_run = repository, given.values, dry_run
+
+    def open_session(self) -> Session:
+        return Session(
+            self._repository, self.execution, self.controls, self._values, dry_run=self._dry_run
+        )
+
+    def outcome_of(self, error: BaseException) -> AttemptOutcome:
+        if reported := self._reported:
+            return AttemptOutcome(JobStatus.FAILED, reported.error, execution=reported)
+        failed = isinstance(error, Exception | OwnershipLost)
+        return AttemptOutcome(JobStatus.FAILED if failed else JobStatus.CANCELLED, error)
+
+    def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:
+        repository, execution_id = self._repository, self.execution.id
+        ended = outcome.for_execution().record(repository, execution_id)
+        if self.raised and outcome.status == JobStatus.CANCELLED:
+            raise self.raised  # Ctrl-C or sys.exit() goes on to the caller.
+        # A receiver of after_job gets no `run`, so it could not tell that this is a dry run.
+        if ended and not self._dry_run:
+            announce_end(repository, execution_id)
+        self.execution = repository.execution(execution_id) or self.execution
+
+    def _within_timeout(self, work: Callable[[], T]) -> T:
+        return work()
+
+
+def batch_definition(request: Request) -> BatchDefinition:
+    """Return a request's definition, or refuse a plain job."""
+    if not isinstance(request.definition, BatchDefinition):
+        name = request.definition.name
+        raise Unsupported(f"{name} is a plain job. Enqueue it for a worker instead.")
+    return request.definition
