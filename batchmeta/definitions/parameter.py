@@ -18,17 +18,21 @@ from batchmeta.definitions.files import File
 from batchmeta.exceptions import InvalidParameters
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
+JSON_SCALARS = (str, int, bool, NoneType)
 SECRETS = (Secret, SecretStr, SecretBytes)
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter's name, annotation and default."""
+
     name: str
     annotation: Any
     default: Any = inspect.Parameter.empty
 
     @property
     def required(self) -> bool:
+        """Whether it has no default."""
         return self.default is inspect.Parameter.empty
 
     @property
@@ -38,6 +42,7 @@ class Parameter:
 
     @cached_property
     def is_secret(self) -> bool:
+        """Whether a `Secret` stands anywhere in its annotation."""
         return _mentions(self.annotation, SECRETS)
 
     @property
@@ -47,6 +52,7 @@ class Parameter:
 
     @property
     def is_scalar(self) -> bool:
+        """Whether it takes only single values, as a batch job's parameters must."""
         return all(get_origin(kind) is Literal or _is(kind, SCALARS) for kind in self.types)
 
     @property
@@ -55,6 +61,16 @@ class Parameter:
         members = [m for kind in self.types if _is(kind, Enum) for m in kind]
         members += [v for kind in self.types if get_origin(kind) is Literal for v in get_args(kind)]
         return [member.value if isinstance(member, Enum) else member for member in members]
+
+    def surely_keeps(self, value: Any) -> bool:
+        """Whether this validated value evidently comes back from JSON as it is."""
+        return type(value) in JSON_SCALARS and self._is_plain
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        is_union = get_origin(self.annotation) in (Union, UnionType)
+        kinds = get_args(self.annotation) if is_union else [self.annotation]
+        return all(kind in (Any, *JSON_SCALARS) for kind in kinds)
 
     def parse(self, text: str) -> Any:
         """Do what pydantic will not for typed text: choices, JSON, and nothing for None."""

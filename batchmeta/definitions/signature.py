@@ -1,6 +1,7 @@
 """A function's signature as its parameter schema."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from types import NoneType, SimpleNamespace
@@ -18,12 +19,15 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
-from batchmeta.definitions import limits
+from batchmeta.definitions import arrival, limits
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.logs import logger
 from batchmeta.utils.text import MASK, field_errors, summarise
 
+UNFIT_AS_JSON = "It would not fit once it is stored as JSON"
+MERGED_KEYS = "two keys of a dict would arrive as one"
 CONFIG = ConfigDict(
     extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", validate_default=True
 )
@@ -39,9 +43,13 @@ class Arguments:
 
 
 class Signature:
+    """Validates a job's parameters, and turns them into JSON and back."""
+
     def __init__(self, function: Callable[..., Any], *, leading: int = 0) -> None:
         """`leading` arguments, such as `run`, are passed by batchmeta and are not parameters."""
         self.parameters = {p.name: p for p in _parameters(function, leading)}
+        self._function = inspect.unwrap(function)
+        self._warned: set[str] = set()
         self._secret_names = [p.name for p in self.parameters.values() if p.is_secret]
         annotations = {
             p.name: p.annotation if p.required else Annotated[p.annotation, Field(p.default)]
@@ -57,12 +65,16 @@ class Signature:
             ) from error
 
     def bind(self, given: Mapping[str, Any]) -> Arguments:
-        """Validate what a caller gave, and fix the defaults."""
+        """Validate what a caller gave, and fill in the defaults.
+
+        Refuse a value that would lose data on its way to the job, and warn of one that changes.
+        """
         for name, value in given.items():
             limits.check_depth(name, value)
         values = self.load(given)
         payload = {name: _to_json(self.parameters[name], value) for name, value in values.items()}
         limits.check_payload(payload)
+        self._check_arrival(given, values, payload)
         secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
         return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets)
 
@@ -83,11 +95,44 @@ class Signature:
         }
 
     def json_schema(self) -> dict[str, Any]:
+        """Return the parameters' JSON Schema, without the defaults of secrets."""
         schema = self._adapter.json_schema()
         for name in self._secret_names:
             schema["properties"][name].pop("default", None)
             schema["properties"][name]["writeOnly"] = True
         return schema
+
+    def _check_arrival(
+        self, given: Mapping[str, Any], values: dict[str, Any], payload: dict[str, Any]
+    ) -> None:
+        names = [n for n, value in values.items() if not self.parameters[n].surely_keeps(value)]
+        try:
+            arrived = self.load(arrival.as_stored(payload)) if names else {}
+        except InvalidParameters as error:
+            errors = {n: f"{UNFIT_AS_JSON}: {problem}" for n, problem in error.errors.items()}
+            raise InvalidParameters(errors) from None
+        for name in names:
+            if arrival.merges_keys(given.get(name), values[name]):
+                raise InvalidParameters({name: f"It cannot be stored: {MERGED_KEYS}"})
+            changes = list(arrival.changes(values[name], arrived[name]))
+            if loss := next((change for change in changes if change.loses_data), None):
+                raise InvalidParameters({name: f"It cannot be stored: {loss.description}"})
+            if changes and name not in self._warned:
+                self._warned.add(name)
+                self._warn(name, changes[0].description)
+
+    def _warn(self, name: str, change: str) -> None:
+        message = (
+            f"In the parameter {name!r} of {self._function.__name__}(), {change}. Parameters are "
+            "stored as JSON: annotate this one with its exact type, or pass what JSON holds."
+        )
+        code = getattr(self._function, "__code__", None)
+        file, line = (code.co_filename, code.co_firstlineno) if code else ("<unknown>", 0)
+        try:
+            warnings.warn_explicit(message, RuntimeWarning, file, line, self._function.__module__)
+        except RuntimeWarning:
+            # A filter has made warnings errors, but the job is valid and must still be queued.
+            logger.warning(message)
 
 
 def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Parameter]:
@@ -132,6 +177,9 @@ def _reveal(value: Any, is_secret: bool) -> Any:
     if isinstance(value, File):
         return str(value)
     if isinstance(value, dict):
+        has_text_keys = all(type(key) is str for key in value)
+        if not has_text_keys and len(to_jsonable_python(dict.fromkeys(value))) < len(value):
+            raise ValueError(MERGED_KEYS)
         return {key: _reveal(item, is_secret) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_reveal(item, is_secret) for item in value]
