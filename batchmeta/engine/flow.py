@@ -1,4 +1,4 @@
-"""The restart rules: whether a step runs, resumes, is passed over or replays its failure."""
+"""The restart rules: whether a step runs, resumes, is already done or fails as before."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ from batchmeta.utils import text
 
 @dataclass(frozen=True)
 class StepRules:
+    """A step's name, and the options that decide whether a restart runs it."""
+
     name: str
     was: str | Iterable[str]
     allow_start_if_complete: bool
@@ -36,10 +38,13 @@ class StepRules:
 
     @property
     def former_names(self) -> list[str]:
+        """`was`, as a list."""
         return [self.was] if isinstance(self.was, str) else list(self.was)
 
 
 class Flow:
+    """Applies the restart rules to each step that the job's function reaches."""
+
     def __init__(self, session: Session, emit: Callable[..., None]) -> None:
         self.current: Step | None = None
         self._session = session
@@ -50,6 +55,7 @@ class Flow:
         self._unwinding: BaseException | None = None
 
     def run(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
+        """Run `body` as the step, or return the step's outcome if it has already completed."""
         if self._unwinding:
             raise self._unwinding
         try:
@@ -77,8 +83,9 @@ class Flow:
         self._session.caught.difference_update(_failed_steps(error))
 
     def require_no_checkpoint_left(self) -> None:
-        for step in self._session.history.steps():
-            if step.name not in self._visited and step.has_checkpoint:
+        """Refuse to go on while an unfinished step of an earlier execution has not been met."""
+        for step in self._session.history.unfinished:
+            if step.name not in self._visited:
                 raise exceptions.CheckpointPassedBy(
                     f"Step {step.name!r} has committed {step.totals.record_count:,} records and "
                     f"is unfinished, but this restart passes it by. If it was renamed, give the "

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.repository.records import SPLIT, Execution, StepRecord
 from batchmeta.results.counters import Counters
 
-# Keys of the engine's share of the contexts.
+# The keys that the engine stores beside job code's own context.
 POSITION = "position"
 FILES = "files"
 PROGRESS = "progress"
@@ -19,11 +20,15 @@ WAS = "was"
 CAUGHT = "caught"
 
 Fate = Literal["start", "resume", "pass", "replay"]
+"""A restart begins the step, resumes it, returns its old outcome, or raises its old failure."""
 
 
 @dataclass(frozen=True)
 class StepHistory:
-    """`rows` are those of the step's latest pass: since it last started from nothing."""
+    """One step's past, and what a restart does with it.
+
+    `rows` are those since the step last started from nothing.
+    """
 
     name: str
     fate: Fate
@@ -34,10 +39,12 @@ class StepHistory:
 
     @property
     def totals(self) -> Counters:
+        """The counters over those rows, or over the rows of its partitions."""
         return Counters.total(self.parts or self.rows)
 
     @property
     def has_checkpoint(self) -> bool:
+        """Whether the step is unfinished and has committed work to go on from."""
         if self.fate != "resume":
             return False
         ours = {POSITION, SPLIT} & set(self.rows[-1].checkpoint)
@@ -46,6 +53,8 @@ class StepHistory:
 
 
 class History:
+    """The step rows of an instance's executions, indexed by the step's name."""
+
     def __init__(self, executions: Iterable[Execution], partition: str | None = None) -> None:
         """See the steps of the job's own function, or else those of one partition."""
         ordered = sorted(executions, key=lambda execution: execution.id)
@@ -54,11 +63,15 @@ class History:
             if step.name.startswith(partition or ""):
                 self._partitions[step.partition].append(step)
         self._rows = self._partitions[partition]
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for place, row in enumerate(self._rows):
+            self._places[row.name].append(place)
         self._caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
 
     def step(self, name: str, was: Collection[str] = ()) -> StepHistory:
+        """Return a step's history, under this name and any that it had before."""
         names = self._names(name, *was)
-        rows = [row for row in self._rows if row.name in names]
+        rows = self._rows_named(names)
         if not rows:
             return StepHistory(name, "start", [], 0)
         ended = [i for i, row in enumerate(rows[:-1]) if row.status == BatchStatus.COMPLETED]
@@ -72,8 +85,18 @@ class History:
         latest: dict[str, str] = {}
         for row in reversed(self._rows):
             if row.name not in latest:
-                latest = dict.fromkeys(self._names(row.name), row.name) | latest
+                for name in self._names(row.name):
+                    latest.setdefault(name, row.name)
         return [self.step(name) for name in dict.fromkeys(latest[row.name] for row in self._rows)]
+
+    @cached_property
+    def unfinished(self) -> list[StepHistory]:
+        """The steps that have a checkpoint to resume from."""
+        return [step for step in self.steps() if step.has_checkpoint]
+
+    def _rows_named(self, names: Iterable[str]) -> list[StepRecord]:
+        places = sorted(place for name in names for place in self._places.get(name, ()))
+        return [self._rows[place] for place in places]
 
     def _names(self, *known: str) -> set[str]:
         """Add every name that a step has had, through any number of renamings."""
@@ -81,7 +104,7 @@ class History:
         while pending:
             if (name := pending.pop()) not in names:
                 names.add(name)
-                rows = (row for row in self._rows if row.name == name)
+                rows = self._rows_named([name])
                 pending += (old for row in rows for old in row.checkpoint.get(WAS, ()))
         return names
 

@@ -21,7 +21,13 @@ from batchmeta.writers import Writer
 
 
 class Run:
-    """One execution of a batch job, from the inside."""
+    """The first argument of a batch job's function, which runs its steps through it.
+
+    A restart calls the function again from the top. A step that has completed then returns its
+    outcome at once, and an unfinished one resumes. Code between steps runs every time.
+
+    `context` is a dict of your own that all steps share. It is stored with each commit.
+    """
 
     def __init__(self, session: Session, run_here: Callable[[Part], str | None]) -> None:
         self.name = session.execution.instance.name
@@ -52,7 +58,19 @@ class Run:
         start_limit: int | None = None,
         was: str | Iterable[str] = (),
     ) -> StepOutcome:
-        """Call `function(step)`, in one transaction with the step's completion if `atomic`."""
+        """Call `function(step)` once for the instance, and return the step's outcome.
+
+        Args:
+            name: Identifies the step in history. Use each name once in a job.
+            atomic: Commit the function's writes together with the step's completion. Without
+                it, a crash repeats them; `step.save()` stores how far the function has come.
+            allow_start_if_complete: Run the step again in every restart.
+            start_limit: Refuse to start the step more often than this.
+            was: Former names, so that a renamed step keeps its history.
+
+        Raises:
+            StepFailed: The function raised. Catch it to go on with other steps.
+        """
         require_plain_callable(function, "A step's function")
 
         def work(state: StepState) -> Advance:
@@ -87,7 +105,23 @@ class Run:
         start_limit: int | None = None,
         was: str | Iterable[str] = (),
     ) -> StepOutcome:
-        """Read, process and write items, committing each chunk together with its checkpoint."""
+        """Read, process and write items, committing each chunk together with its checkpoint.
+
+        Args:
+            reader: A reader, a queryset or any iterable.
+            writer: Called with each chunk's list of items, in its transaction. Or a list of such.
+            processor: Returns what to write for an item, or None to filter it out.
+            chunk_size: The most items in a chunk. Very large items make it smaller.
+            skip: Which errors set an item aside, instead of failing the step.
+            retry: Which errors are tried again, and how often.
+            throttle: Seconds to wait between chunks, or a function to call there.
+            exit_code: Given the outcome, returns the step's exit code or None.
+
+        The other arguments are those of `step`.
+
+        Raises:
+            StepFailed: An error was neither retried nor skipped. Earlier chunks stay committed.
+        """
         writers = writer if isinstance(writer, Sequence) else [writer]
         plan = ChunkPlan(
             as_reader(reader), processor, writers, chunk_size, skip, retry, throttle, exit_code
@@ -109,7 +143,12 @@ class Run:
     ) -> StepOutcome:
         """Run `body` once for each dict of parameters, as jobs that any worker may take.
 
-        The keys are the places in the list, or those of a dict of dicts.
+        The keys are the places in the list, or those of a dict of dicts. At most `max_parallel`
+        run at once. The job gives up its thread while it waits, and its function is then called
+        again from the top. A restart runs only the partitions that have not completed.
+
+        Raises:
+            StepFailed: A partition failed or was cancelled.
         """
         require_body(body)
         return self._fan_out(name, keyed(body, partitions), max_parallel, start_limit, was)
@@ -123,7 +162,10 @@ class Run:
         start_limit: int | None = None,
         was: str | Iterable[str] = (),
     ) -> StepOutcome:
-        """Run different bodies side by side, each a partition with its name for a key."""
+        """Run different bodies side by side, each a partition with its name for a key.
+
+        Give a body alone, or paired with its parameters. It waits and fails as `partitions` does.
+        """
         pairs = [each if isinstance(each, tuple) else (each, {}) for each in bodies]
         for body, _ in pairs:
             require_body(body)

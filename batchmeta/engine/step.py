@@ -32,7 +32,10 @@ class Advance:
 
 
 class Step:
-    """What job code sees of the running step."""
+    """The running step, as job code sees it.
+
+    `context` is a dict of your own. It is stored with each commit, and a restart gets it back.
+    """
 
     def __init__(self, name: str, context: dict[str, Any], state: "StepState") -> None:
         self.name = name
@@ -54,7 +57,7 @@ class Step:
 
 
 class StepState:
-    """Owns the step's row. It takes on a new state only once that state has committed."""
+    """A running step's row and checkpoint, which change here only once they have committed."""
 
     def __init__(self, session: Session, history: StepHistory, notes: Mapping[str, Any]) -> None:
         self.session = session
@@ -75,7 +78,7 @@ class StepState:
             self.row = self._start()
 
     def _start(self) -> StepRecord:
-        # The row is born with the checkpoint, so a crash before the first commit loses nothing.
+        # The new row has the checkpoint, so a crash before the first commit loses nothing.
         session, context = self.session, contexts.join(self.step.context, self.checkpoint)
         job_context = session.encoded_context()
         with session.repository.transaction():
@@ -89,9 +92,11 @@ class StepState:
 
     @property
     def totals(self) -> Counters:
+        """The committed counters of this and earlier executions."""
         return Counters.total([*self.earlier, self.row])
 
     def outcome(self) -> StepOutcome:
+        """Sum up what the step has committed so far."""
         rows = [*self.earlier, self.row]
         return step_outcome(self.row.name, rows, self.session.repository, self.parts)
 
@@ -107,7 +112,10 @@ class StepState:
         completes: bool = False,
         fenced: Callable[[], None] = lambda: None,
     ) -> None:
-        """Do `work` and store what it did, in one transaction. `fenced` runs past the fence."""
+        """Do `work` and store what it did, in one transaction.
+
+        Call `fenced` after the version check, before the commit.
+        """
         session, repository = self.session, self.session.repository
         self.committing, saved = True, None
         try:
@@ -165,4 +173,5 @@ def _ended(
 
 
 def exit_text(value: object) -> str:
+    """Return a value as text that fits the column of an exit code or message."""
     return text.clean(str(value), EXIT_TEXT_LENGTH)
