@@ -1,16 +1,19 @@
 """`File`: a reference to a file, which can be stored as a job's parameter."""
 
+import copy
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self, cast
 
 from django.conf import settings
-from django.core.files.storage import storages
+from django.core.files.storage import Storage, storages
 from django.db.models.fields.files import FieldFile
 from pydantic_core import core_schema
 
 SCHEME = "storage://"
+MAX_DOWNLOAD_IN_MEMORY = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,13 @@ class File:
         return cls(text)
 
     def open(self) -> IO[bytes]:
+        """Open the file to read its bytes. A large download is kept on disk, not in memory."""
         if self.storage is None:
             return Path(self.name).open("rb")
-        return cast(IO[bytes], storages[self.storage].open(self.name, "rb"))
+        return cast(IO[bytes], _spooling(storages[self.storage]).open(self.name, "rb"))
 
     def size(self) -> int:
+        """Return the file's size in bytes, as it is stored."""
         if self.storage is None:
             return Path(self.name).stat().st_size
         return storages[self.storage].size(self.name)
@@ -76,3 +81,15 @@ class File:
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
         return {"type": "string", "format": "file"}
+
+
+@lru_cache(maxsize=32)
+def _spooling_copy(storage: Any) -> Any:
+    storage = copy.copy(storage)
+    storage.max_memory_size = MAX_DOWNLOAD_IN_MEMORY
+    return storage
+
+
+def _spooling(storage: Storage) -> Storage:
+    """Bound django-storages' `max_memory_size`, whose default of 0 means the whole file."""
+    return _spooling_copy(storage) if getattr(storage, "max_memory_size", None) == 0 else storage

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, repeat
-from typing import Any
+from typing import Any, cast
 
+from batchmeta.engine.chunk_size import ChunkSize
 from batchmeta.engine.fault_policy import Entry, FaultPolicy
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers import CsvReader, Position, Reader
+from batchmeta.readers import Position, Reader
+from batchmeta.readers.base import BlockReader, reads_blocks
 
 
 class ChunkReader:
+    """Takes a step's chunks from its reader, and retries or skips what cannot be read."""
+
     def __init__(
         self,
         reader: Reader[Any],
@@ -31,24 +35,24 @@ class ChunkReader:
         """What the reader gives as its position before it has read anything."""
 
     def take(self, size: int) -> list[Entry]:
+        """Return the next `size` records: fewer at the end, or if they take too much memory."""
         entries: list[Entry] = []
-        failures = 0
-        # A subclass or a wrapper may change the items, so it is asked for each in turn.
-        blocks = self._reader if type(self._reader) is CsvReader else None
-        while len(entries) < size:
+        failures, memory = 0, ChunkSize()
+        in_blocks = reads_blocks(self._reader)
+        while len(entries) < size and not memory.is_full:
             try:
-                if blocks and self._items:
-                    if block := self._block(blocks, size - len(entries)):
+                if in_blocks and self._items:
+                    if block := self._block(size - len(entries), memory):
                         entries += block
                         continue
-                    blocks = None
+                    in_blocks = False
                 item = next(self._open() if self._items is None else self._items)
             except StopIteration:
                 self.exhausted = True
                 break
             except Exception as error:
                 # A generator that raised would now pass for finished.
-                self._items = blocks = None
+                self._items, in_blocks = None, False
                 failures += 1
                 if self._retries(error, failures):
                     continue
@@ -56,6 +60,7 @@ class ChunkReader:
             else:
                 entries.append(self._entry(item))
             failures = 0
+            memory.add(entries[-1].item)
             if self._fault_policy.enabled:
                 self._mark()
         if entries and not self._fault_policy.enabled:
@@ -63,10 +68,12 @@ class ChunkReader:
         return entries
 
     def progress(self) -> float | None:
+        """Return the share of the source that has been read, if the reader knows it."""
         share = getattr(self._reader, "progress", lambda: None)()
         return None if share is None else min(float(share), 1.0)
 
     def close(self) -> None:
+        """Release the iterator and the reader."""
         for resource in (self._items, self._reader):
             getattr(resource, "close", lambda: None)()
 
@@ -92,13 +99,16 @@ class ChunkReader:
             return Entry(item, self._records, None)
         return Entry(item, line, getattr(self._reader, "source", None) or "")
 
-    def _block(self, reader: CsvReader, size: int) -> list[Entry]:
-        if not (items := reader.read_block(size)):
+    def _block(self, size: int, memory: ChunkSize) -> list[Entry]:
+        block = cast(BlockReader, self._reader).read_block(size)
+        if not (block and block.items):
             return []
         self._mark()
-        self._records += len(items)
-        first = (reader.line or 0) - len(items) + 1
-        return list(map(Entry, items, count(first), repeat(reader.source)))
+        memory.bytes += block.size
+        self._records += len(block.items) - 1
+        last = self._entry(block.items[-1])
+        first_line = last.line - len(block.items) + 1
+        return list(map(Entry, block.items, count(first_line), repeat(last.source)))
 
     def _retries(self, error: Exception, failures: int) -> bool:
         hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)

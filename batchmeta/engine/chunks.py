@@ -11,6 +11,7 @@ from typing import Any
 from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine import reader_checkpoint
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunk_processor import ChunkProcessor, survivors
 from batchmeta.engine.chunk_reader import ChunkReader
@@ -26,6 +27,8 @@ from batchmeta.writers.base import FileWriter, Writer
 
 @dataclass(frozen=True)
 class ChunkPlan:
+    """The validated arguments of `run.chunks`."""
+
     reader: Reader[Any]
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
@@ -59,6 +62,8 @@ def require_plain_callable(function: object, role: str) -> None:
 
 
 class ChunkLoop:
+    """Runs a chunked step: reads a chunk, commits it with its checkpoint, and goes on."""
+
     def __init__(self, plan: ChunkPlan, state: StepState, emit: Callable[..., None]) -> None:
         self._plan = plan
         self._state = state
@@ -74,7 +79,7 @@ class ChunkLoop:
             skip_count=state.totals.skip_count,
             on_retry=partial(self._emit, signals.item_retried),
         )
-        position = state.checkpoint.get(POSITION)
+        position = reader_checkpoint.stored_position(state.checkpoint)
         self._reader = ChunkReader(plan.reader, position, state.totals.record_count, fault_policy)
         self._processor = ChunkProcessor(
             plan.processor,
@@ -85,6 +90,8 @@ class ChunkLoop:
         )
 
     def run(self) -> None:
+        """Run the step from its checkpoint until it has completed."""
+        reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
             stack.callback(self._reader.close)
             self._open_files(stack)
@@ -94,6 +101,8 @@ class ChunkLoop:
                 self._session.check_stop()
             if self._plan.exit_code:
                 self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
+            for file in self._files:
+                file.prepare()
             self._state.commit(completes=True, fenced=self._publish)
 
     def _chunk(self) -> bool:
@@ -102,10 +111,14 @@ class ChunkLoop:
             # Reading may be slow, so it holds no transaction.
             with like_autocommit(self._session.repository.transactions):
                 entries = self._reader.take(self._plan.chunk_size)
+            # Again, since some settings are known only once the source is open.
+            reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
             if not entries:
                 return False
             self._emit(signals.before_chunk)
             self._state.commit(partial(self._settle, entries))
+        for file in self._files:
+            file.committed()
         self._report()
         for entry in entries:
             if entry.skipped:
@@ -119,7 +132,7 @@ class ChunkLoop:
         for file in self._files if written else ():
             file(list(written))
 
-        checkpoint = {POSITION: self._reader.position}
+        checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:
             checkpoint[PROGRESS] = progress
         if self._files:
@@ -143,11 +156,14 @@ class ChunkLoop:
         state, execution = self._state, self._session.execution
         resumed = POSITION in state.checkpoint
         positions = state.checkpoint.get(FILES, []) if resumed else [None] * len(self._files)
-        if self._files and len(positions) != len(self._files):
+        if len(positions) != len(self._files) and not self._session.dry_run:
             raise OutputError(
-                f"The checkpoint is of {len(positions)} output files, "
-                f"but the step now has {len(self._files)}."
+                f"The checkpoint is of {len(positions)} output files, but the step now has "
+                f"{len(self._files)}. Restore its writers to resume, or start a new instance."
             )
+        paths = Counter(file.path.resolve() for file in self._files)
+        if shared := [path for path, writers in paths.items() if writers > 1]:
+            raise OutputError(f"Two writers of the step write to {shared[0]}.")
         first_row = (state.earlier or [state.row])[0]
         token = f"{execution.instance.key[:8]}-{first_row.id}"
         for file, position in zip(self._files, positions, strict=False):

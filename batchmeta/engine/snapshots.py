@@ -17,18 +17,24 @@ ROWS = frozenset({dict, TableRow})
 
 def clone(value: Any) -> Any:
     """Copy deeply, with short cuts for flat rows and positions. What cannot be copied is shared."""
-    kind = type(value)
-    if kind in ATOMS or (kind is tuple and ATOMS.issuperset(map(type, value))):
+    if _is_immutable(value):
         return value
+    kind = type(value)
     if kind in ROWS and ATOMS.issuperset(map(type, value.values())):
         return kind(value)
+    if kind is dict and all(map(_is_immutable, value.values())):
+        return dict(value)
     with suppress(Exception):
         return copy.deepcopy(value)
     return value
 
 
+def _is_immutable(value: Any) -> bool:
+    return type(value) in ATOMS or (type(value) is tuple and ATOMS.issuperset(map(type, value)))
+
+
 def cloner(items: list[Any]) -> Callable[[Any], Any]:
-    """Return what `clone` comes to for each of these. It is quicker to ask for all at once."""
+    """Return the quickest function that copies each of these items as `clone` would."""
     kinds = set(map(type, items))
     if len(kinds) == 1 and kinds <= ROWS:
         values = chain.from_iterable(map(dict.values, items))

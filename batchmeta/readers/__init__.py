@@ -21,6 +21,7 @@ from batchmeta.readers.xlsx import XlsxReader
 
 __all__ = [
     "CsvReader",
+    "IterableReader",
     "JsonLinesReader",
     "MultiFileReader",
     "PagedReader",

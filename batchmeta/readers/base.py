@@ -1,7 +1,9 @@
 """What the engine asks of a reader."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
+
+from batchmeta.exceptions import InputChanged
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -31,3 +33,50 @@ class Reader(Protocol[T_co]):
 
     def position(self) -> Position:
         """Return the place just after the last item handed out."""
+
+
+@runtime_checkable
+class DescribedReader(Protocol):
+    """A reader that says what its positions rely on, so that a restart can notice a change."""
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return its `kind` and any settings that give a position its meaning, by name.
+
+        A setting that is known only once the source is open is left out until then.
+        """
+
+
+class Block(NamedTuple):
+    """Items that follow one another. If the reader has a `line`, each took one line."""
+
+    items: list[Any]
+    size: int
+    """About how many bytes of memory they take."""
+
+
+class BlockReader(Protocol):
+    """A reader that can hand out many items at once, which is faster than each in turn."""
+
+    def read_block(self, count: int) -> Block | None:
+        """Return up to `count` of the items that the open iterator would give next, and pass them.
+
+        Return None to have the iterator asked instead, as for a bad record.
+        """
+
+
+def reads_blocks(reader: object) -> bool:
+    """Whether the reader's own class defines `read_block`.
+
+    A subclass or a wrapper may change the items, which a method that it inherits or forwards
+    would not do. Such a class opts in by defining the method itself.
+    """
+    replaced = getattr(reader, "__dict__", {}).keys() & {"read", "records"}
+    return "read_block" in vars(type(reader)) and not replaced
+
+
+def foreign_position(kind: str) -> InputChanged:
+    """Return the error for a position that a reader of this kind cannot have given."""
+    return InputChanged(
+        f"The step reads {kind}, but its committed items came from another kind of reader. "
+        "Restore that reader to resume, or start a new instance."
+    )

@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.base import Position
+from batchmeta.readers.base import Block, Position
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.header import Columns, Header, HeaderRule
 from batchmeta.readers.layout import DELIMITERS, find_layout, parse
@@ -16,6 +16,7 @@ from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextRe
 from batchmeta.readers.stream import Records
 from batchmeta.utils.spreadsheet import TableRow, unescape_formula
 
+CELL_BYTES = 100  # Of memory, besides its text.
 SKIP_EXPORT_COLUMNS = {"_line", "_phase", "_error"}
 
 
@@ -65,6 +66,7 @@ class CsvReader(TextReader[dict[str, Any]]):
                     if (cells := next(parser, None)) is None:
                         return
                     if not (rows := table.rows([cells])):
+                        lines.count_blank()
                         continue
                     [item] = rows
                 except UnicodeError:
@@ -76,14 +78,20 @@ class CsvReader(TextReader[dict[str, Any]]):
                 self.line = line
                 yield item, lines.position()
 
-    def read_block(self, count: int) -> list[TableRow]:
+    def position_basis(self) -> dict[str, Any]:
+        """Return what decides which lines are records."""
+        if (table := self._table) is None:
+            return {"kind": "a CSV file"}
+        return {"kind": "a CSV file", "header line": table.header.line}
+
+    def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more items at once, at half the cost of each in turn.
 
         It takes only good records of one line each, and nothing if there is any other among them.
         """
         lines, table = self._lines, self._table
         if not (self._records and lines and table):
-            return []
+            return None
         try:
             with self._explaining(lines):
                 block = lines.peek(count)
@@ -94,8 +102,8 @@ class CsvReader(TextReader[dict[str, Any]]):
             if block and len(items := table.rows(table.parse(block))) == len(block):
                 lines.advance(block)
                 self.line, self._position = lines.number, lines.position()
-                return items
-        return []
+                return Block(items, sum(map(len, block)) + CELL_BYTES * sum(map(len, items)))
+        return None
 
     def _pass_header(self, lines: Lines) -> "_Table":
         sample = lines.peek(self._rule.sample_size)

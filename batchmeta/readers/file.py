@@ -1,12 +1,14 @@
 """What the readers of one file share."""
 
+import io
 import os
-from typing import IO, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError
+from batchmeta.readers.steady import BLOCK, SteadyFile
 from batchmeta.readers.stream import StreamReader
 
 T = TypeVar("T")
@@ -15,21 +17,25 @@ FileLike: TypeAlias = File | str | os.PathLike[str] | FieldFile
 
 
 class FileReader(StreamReader[T]):
+    """A reader of one file. `source` and `line` say where the last record came from."""
+
     def __init__(self, file: FileLike) -> None:
         self.file = File.of(file)
         self.source = str(self.file)
         self.line: int | None = None
 
 
-def open_file(file: File) -> IO[bytes]:
+def open_file(file: File) -> io.BufferedReader:
+    """Open a file so that all that is read comes from one version of it."""
     # Other errors may pass, as a storage's time-out does, so they are left for `Retry` to match.
     try:
-        return file.open()
+        return io.BufferedReader(SteadyFile(file.open(), str(file)), BLOCK)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from error
 
 
 def changed(file: File, line: int) -> InputChanged:
+    """Return the error for a file whose committed part differs."""
     return InputChanged(
         f"{file} has changed at or before line {line}, up to which it is already committed. "
         "Restore those lines to resume, or start a new instance."

@@ -30,10 +30,16 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
             if position is not None:
                 lines.resume(position)
             for text in lines:
-                lines.record.clear()
-                if not text.isspace():
+                if text.isspace():
+                    lines.count_blank()
+                else:
                     self.line = lines.number
                     yield self._parse(text.rstrip("\r\n")), lines.position()
+                lines.record.clear()
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return the kind alone: no option changes what a position means."""
+        return {"kind": "a JSON Lines file"}
 
     def _parse(self, text: str) -> dict[str, Any] | ReadError:
         try:

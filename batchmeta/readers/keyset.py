@@ -23,9 +23,11 @@ class Term:
     nulls_last: bool
 
     def equal(self, value: Any) -> Q:
+        """Return the filter for the rows that have this value."""
         return Q((f"{self.alias}__isnull", True)) if value is None else Q((self.alias, value))
 
     def beyond(self, value: Any) -> Iterator[Q]:
+        """Yield the filters for the rows that sort after this value, in their order."""
         if value is not None:
             yield Q((f"{self.alias}__{'lt' if self.descending else 'gt'}", value))
         if self.nullable and self.nulls_last == (value is not None):
@@ -42,7 +44,7 @@ class Keyset:
         self.signature = ",".join(map(_describe, ordering))
         self.terms: list[Term] = []
         nulls_largest = connections[queryset.db].features.nulls_order_largest
-        order_by = []
+        order_by, columns = [], []
         for index, order in enumerate(ordering):
             alias = f"batchmeta_key_{index}"
             queryset = queryset.annotate(**{alias: order.expression})
@@ -54,9 +56,12 @@ class Keyset:
             self.terms.append(
                 Term(alias, order.descending, nullable, order.nulls_last or by_default)
             )
+            columns.append(_sorted_columns(column, self.terms[-1]))
             order_by.append(
                 OrderBy(F(alias), order.descending, order.nulls_first, order.nulls_last)
             )
+        self.columns = ", ".join(columns)
+        """What `signature` leaves out: the columns behind an expression, and where NULL sorts."""
         query = queryset.query
         if any(_is_to_many(query, each) for each in (*query.select, *query.annotations.values())):
             raise unpageable(queryset, "it selects or orders by a relation with many rows")
@@ -78,6 +83,7 @@ class Keyset:
 
 
 def unpageable(queryset: QuerySet[Any, Any], reason: str) -> InputError:
+    """Return the error for a queryset that has no key to continue from."""
     return InputError(f"Cannot page this {queryset.model.__name__} queryset by key: {reason}.")
 
 
@@ -141,6 +147,12 @@ def _expand(model: type[Model], item: Any) -> Iterator[OrderBy]:
 def _describe(order: OrderBy) -> str:
     name = getattr(order.expression, "name", type(order.expression).__name__)
     return f"-{name}" if order.descending else name
+
+
+def _sorted_columns(expression: Any, term: Term) -> str:
+    names = "+".join(part.target.column for part in expression.flatten() if isinstance(part, Col))
+    nulls = " nulls last" if term.nullable and term.nulls_last else ""
+    return f"{names}{' descending' if term.descending else ''}{nulls}"
 
 
 def _is_own_required_column(query: Query, column: Any) -> bool:

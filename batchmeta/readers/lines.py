@@ -5,18 +5,23 @@ import gzip
 import io
 import zlib
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputError
+from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 
 T = TypeVar("T")
 
 MAX_RECORD_SIZE = 1_000_000
+MAX_BLANK_LINES = 1_100_000  # A spreadsheet may export all of its 1,048,576 rows.
+BLANK_LINES_PER_RECORD = 10
+BLANK_LINE_LENGTH = 200
+GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 16
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
@@ -33,6 +38,7 @@ class Lines:
         self._limit = max_record_size
         self._ahead: deque[str] = deque()
         self._offset = self._record_offset = self._checksum = 0
+        self._blank_lines = self._blank_cost = 0
 
     def __iter__(self) -> Self:
         return self
@@ -65,9 +71,21 @@ class Lines:
                 f"0x{ord(line[error.start]) & 0xFF:02X}. {SET_ENCODING}"
             ) from None
 
+    def count_blank(self) -> None:
+        """Note that the current record is blank, and refuse a file that holds little else."""
+        self._blank_lines += len(self.record)
+        length = self._offset - self._record_offset
+        self._blank_cost += len(self.record) + length // BLANK_LINE_LENGTH
+        filled = self.number - self._blank_lines
+        if self._blank_cost > MAX_BLANK_LINES + BLANK_LINES_PER_RECORD * filled:
+            raise InputError(
+                f"{self._file}, line {self.number}: there are too many blank lines. Remove them."
+            )
+
     def peek(self, count: int) -> list[str]:
-        """Return the next lines, unchecked, without moving past them."""
-        ahead, readline, room = self._ahead, self._text.readline, self._limit
+        """Return the next lines, unchecked, without moving past them. Long lines make it fewer."""
+        ahead, readline = self._ahead, self._text.readline
+        room = self._limit - sum(map(len, ahead))
         for _ in range(count - len(ahead)):
             if room < 0 or not (line := readline(self._limit + 1)):
                 break
@@ -86,11 +104,16 @@ class Lines:
         self._ahead = deque(islice(self._ahead, len(peeked), None))
 
     def position(self) -> tuple[int, int, int]:
+        """Return the number of characters and of lines passed, and their checksum."""
         return self._offset, self.number, self._checksum
 
-    def resume(self, position: Sequence[int]) -> None:
+    def resume(self, position: Position) -> None:
         """Move on to `position` without parsing, and refuse if the text before it differs."""
-        offset, self.number, checksum = position
+        match position:
+            case [int(offset), int(number), int(checksum)]:
+                self.number = number
+            case _:
+                raise foreign_position("a text file")
         last = "\n"
         while self._offset < offset:
             size = min(BLOCK, offset - self._offset)
@@ -123,8 +146,10 @@ class TextReader(FileReader[T]):
         self._stored: IO[bytes] | None = None
         self._lines: Lines | None = None
         self._size = 0
+        self._is_compressed = False
 
     def progress(self) -> float | None:
+        """Return the share of the file that has been read."""
         if self._stored is None or not self._size:
             return None
         if self._stored.closed:
@@ -135,16 +160,17 @@ class TextReader(FileReader[T]):
             done = max(self._lines.position()[0], done - READ_AHEAD)
         return min(done / self._size, 1.0)
 
-    @property
-    def _is_compressed(self) -> bool:
-        return self.file.name.lower().endswith(".gz")
-
     @contextmanager
     def open_lines(self) -> Iterator[Lines]:
+        """Open the file. Bad bytes that the block meets become an `InputError`."""
         with ExitStack() as stack:
-            self._stored = stack.enter_context(open_file(self.file))
+            self._stored = stored = stack.enter_context(open_file(self.file))
             self._size = self.file.size()
-            binary: Any = self._stored
+            binary: Any = stored
+            if self.file.name.lower().endswith(".gz"):
+                # A storage may have decompressed it already, to a size that it does not tell.
+                self._is_compressed = stored.peek().startswith(GZIP_MAGIC)
+                self._size = self._size if self._is_compressed else 0
             if self._is_compressed:
                 binary = gzip.GzipFile(fileobj=binary, mode="rb")
             # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.

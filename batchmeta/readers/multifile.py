@@ -7,16 +7,18 @@ from typing import Any
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError, ReadError
-from batchmeta.readers.base import Position, Reader
+from batchmeta.readers.base import Position, Reader, foreign_position
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import FileLike, open_file
 from batchmeta.readers.stream import Records, StreamReader
+
+KIND = "several files"
 
 
 class MultiFileReader(StreamReader[Any]):
     """Reads files in the order given, each with the reader that `reader(file)` returns.
 
-    `files` may be a callable, which is called when the step runs.
+    `files` may be a callable, which is called when the step runs. A set is read in sorted order.
     """
 
     def __init__(
@@ -36,7 +38,11 @@ class MultiFileReader(StreamReader[Any]):
 
     def records(self, position: Position | None) -> Records[Any]:
         files = self._list()
-        start, checksum, inner = position or (0, 0, None)
+        match position or (0, 0, None):
+            case [int(start), int(checksum), inner]:
+                pass
+            case _:
+                raise foreign_position(KIND)
         if start >= len(files) or _checksum(files[:start]) != checksum:
             raise InputChanged(
                 f"The files are no longer those whose first {start + 1} are committed in whole "
@@ -55,7 +61,12 @@ class MultiFileReader(StreamReader[Any]):
                 if hasattr(reader, "close"):
                     reader.close()
 
+    def position_basis(self) -> dict[str, Any]:
+        """Return the kind alone: the position checks the files."""
+        return {"kind": KIND}
+
     def progress(self) -> float | None:
+        """Return the share that has been read, as if all files were of one size."""
         if not self._listed:
             return None
         share = self._current.progress() if hasattr(self._current, "progress") else None
@@ -65,6 +76,8 @@ class MultiFileReader(StreamReader[Any]):
         if self._listed is None:
             files = self.files() if callable(self.files) else self.files
             self._listed = [File.of(file) for file in files]
+            if isinstance(files, set | frozenset):
+                self._listed.sort(key=str)
         if not self._listed:
             raise InputError("MultiFileReader was given no files.")
         return self._listed

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers.base import Position
+from batchmeta.readers.base import Position, foreign_position
+from batchmeta.readers.passed import PassedItems, Source
 from batchmeta.readers.stream import Records, StreamReader
 
 T = TypeVar("T")
+
+KIND = "pages"
 
 
 class PagedReader(StreamReader[T]):
@@ -21,27 +24,48 @@ class PagedReader(StreamReader[T]):
         self.start = start
 
     def records(self, position: Position | None) -> Records[T]:
-        if position and position.get("finished"):
-            return
-        cursor, passed = (position["cursor"], position["passed"]) if position else (self.start, 0)
+        match position or {"cursor": self.start, "passed": 0}:
+            case {"finished": True}:
+                return
+            case {"cursor": cursor, "passed": int(passed)}:
+                pass
+            case _:
+                raise foreign_position(KIND)
         while True:
             items, following = self.fetch(cursor)
             page, last = list(items), following in (None, "")
-            if len(page) < passed:
-                raise InputChanged(
-                    f"The page at cursor {cursor!r} has {len(page)} items, "
-                    f"but {passed} of it are already committed."
-                )
+            seen = _pass_committed(page, position) if passed else PassedItems()
             if not last and following == cursor:
                 raise InputError(
                     f"The page at cursor {cursor!r} names itself as the next. "
                     "Return None as the cursor after the last page."
                 )
             for count, item in enumerate(page[passed:-1], passed + 1):
-                yield item, {"cursor": cursor, "passed": count}
+                seen.add(item)
+                place = {"cursor": cursor, "passed": count}
+                yield item, place | seen.summary()
             # A finished page is never fetched again: its cursor may have expired by a restart.
             if len(page) > passed:
                 yield page[-1], {"finished": True} if last else {"cursor": following, "passed": 0}
             if last:
                 return
             cursor, passed = following, 0
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return the kind alone: the position checks its page."""
+        return {"kind": KIND}
+
+
+def _pass_committed(page: list[Any], position: Position) -> PassedItems:
+    """Refuse a partly committed page unless it begins with the items that it had."""
+    where, count = f"The page at cursor {position['cursor']!r}", position["passed"]
+    if len(page) < count:
+        raise InputChanged(f"{where} has {len(page)} items, but {count} of it are committed.")
+    seen = PassedItems(position)
+    seen.pass_over(page[:count])
+    if difference := seen.difference(page[count:], Source(is_stored=True)):
+        raise InputChanged(
+            f"{where} does not begin with the {count} items of it that are committed: "
+            f"{difference}. Restore them to resume, or start a new instance."
+        )
+    return seen

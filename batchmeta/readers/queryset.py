@@ -6,15 +6,17 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django.db import router
 from django.db.models import Manager, QuerySet
 from django.db.models.query import FlatValuesListIterable, ValuesListIterable
 from django.db.models.utils import create_namedtuple_class
 
 from batchmeta.exceptions import InputChanged
-from batchmeta.readers.base import Position
+from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.keyset import Keyset, unpageable
 from batchmeta.readers.stream import Records, StreamReader
 
+KIND = "a queryset"
 STORABLE = frozenset(
     {type(None), bool, int, float, str, bytes, Decimal, date, time, datetime, timedelta, UUID}
 )
@@ -38,6 +40,8 @@ class QuerySetReader(StreamReader[Any]):
 
     def records(self, position: Position | None) -> Records[Any]:
         order = self._keyset.signature
+        if not (position is None or (isinstance(position, dict) and "order" in position)):
+            raise foreign_position(KIND)
         if position is not None and position["order"] != order:
             raise InputChanged(
                 f"The queryset is ordered by {order}, but its committed rows were read by "
@@ -56,7 +60,20 @@ class QuerySetReader(StreamReader[Any]):
             if len(page) < self.page_size:
                 return
 
+    def position_basis(self) -> dict[str, Any]:
+        """Return where the rows are and what sorts them. The filter is free to change."""
+        model = self.queryset.model
+        # Not `queryset.db`, since a router may pick another replica each time.
+        database = self.queryset._db or router.db_for_write(model)  # type: ignore[attr-defined]
+        return {
+            "kind": KIND,
+            "table": model._meta.db_table,
+            "database": database,
+            "ordering": self._keyset.columns,
+        }
+
     def progress(self) -> float | None:
+        """Return the share of the rows that has been read. It counts them once."""
         if (position := self.position()) is None:
             return None
         if self._total is None:

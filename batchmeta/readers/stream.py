@@ -26,6 +26,7 @@ class StreamReader(ABC, Generic[T]):
         """
 
     def read(self, position: Position | None) -> Iterator[T]:
+        """Return the items after `position`. The source stays open if it stands just there."""
         if self._records is None or position != self._position:
             self.close()
             self._position = position
@@ -33,9 +34,11 @@ class StreamReader(ABC, Generic[T]):
         return self._items(self._records)
 
     def position(self) -> Position:
+        """Return the place just after the last item or bad record."""
         return self._position
 
     def close(self) -> None:
+        """Close the generator, and so whatever it has opened."""
         if self._records is not None:
             self._records.close()
             self._records = None

@@ -1,6 +1,7 @@
 """What the engine asks of a writer."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 Writer: TypeAlias = Callable[[list[Any]], object]
@@ -30,6 +31,8 @@ class FileWriter(Protocol):
     A dry run calls none of these methods.
     """
 
+    path: Path
+
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
         """Start this execution's own part file with what was committed up to `position`.
 
@@ -41,6 +44,12 @@ class FileWriter(Protocol):
 
     def position(self) -> Any:
         """Make what was written durable, and return where it ends, for the checkpoint."""
+
+    def committed(self) -> None:
+        """Note that the last position has committed, so earlier executions' parts can go."""
+
+    def prepare(self) -> None:
+        """Do the slow part of publishing, before the step's last transaction begins."""
 
     def publish(self) -> None:
         """Put the finished file in place. Runs under the fence, before the step commits."""

@@ -41,9 +41,18 @@ class CsvWriter(PartWriter):
         self.escape_formulas = escape_formulas
         self._header: list[Any] = []
 
+    def file_format(self) -> dict[str, Any]:
+        """Return the settings that a restart must not change."""
+        return {
+            "kind": "CSV",
+            "delimiter": self.delimiter,
+            "encoding": self.encoding,
+            "escape_formulas": self.escape_formulas,
+        } | ({"header": self.columns} if self.columns else {})
+
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
         super().open(position, instance=instance, execution=execution)
-        self._header = list(position["header"]) if position else []
+        self._header = list(position.get("header", ())) if position else []
         if self.columns and not self._header:
             self._append_rows([self.columns])
             self._header = self.columns

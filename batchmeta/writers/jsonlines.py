@@ -22,6 +22,10 @@ to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_jsonabl
 class JsonLinesWriter(PartWriter):
     """Writes each item as a line of JSON in UTF-8. Decimals, dates and UUIDs become strings."""
 
+    def file_format(self) -> dict[str, Any]:
+        """Return the settings that a restart must not change."""
+        return {"kind": "JSON Lines"}
+
     def __call__(self, items: list[Any], /) -> None:
         try:
             data = "".join(f"{to_json(item)}\n" for item in items).encode()

@@ -1,12 +1,12 @@
 """An output file that is built in parts, one for each execution, and then put in place."""
 
 import glob
+import gzip
 import hashlib
 import os
-import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,10 +14,15 @@ from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
 
 BLOCK = 1 << 20
+GZIP_LEVEL = 6
 
 
 class PartWriter:
-    """The base of the file writers. No execution writes to a file that another one writes to."""
+    """The base of the file writers. No execution writes to a file that another one writes to.
+
+    Parts are never compressed. A path that ends in `.gz` is compressed as it is published, so its
+    bytes depend neither on chunks nor on restarts.
+    """
 
     _stream: IO[bytes] | None = None
     _prefix: str | None = None
@@ -30,12 +35,20 @@ class PartWriter:
             )
         self.path = Path(file.name)
         self.length = self._checksum = self._execution = 0
+        self._is_needed = self._is_prepared = self._has_earlier_parts = False
+        self._is_ascii = True
+
+    def file_format(self) -> dict[str, Any]:
+        """Return, by name, the settings that the whole file must be written with."""
+        return {}
 
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
+        """Start this execution's part with a copy of what was committed up to `position`."""
         self.close(completed=False)
         self._prefix = f".{self.path.name}.{hashlib.sha256(instance.encode()).hexdigest()[:16]}."
         self._execution = execution
         self.length = self._checksum = 0
+        self._is_needed = self._has_earlier_parts = self._is_ascii = True
         with self._reporting():
             if self.path.is_dir():
                 raise OutputError(f"Cannot write {self.path}: it is a directory.")
@@ -43,65 +56,128 @@ class PartWriter:
             # Under another name at first, as the part to copy from may have this one's.
             fresh = self._own("new")
             self._stream = fresh.open("wb")
-            if position is not None:
-                self._inherit(position)
+            source = None if position is None else self._inherit(position)
             fresh.replace(self._own("part"))
             _sync(self.path.parent)
+            self._is_needed = source == self._own("part")
+            self._remove_earlier_parts(keep=source)
 
     def append(self, data: bytes) -> None:
+        """Add bytes to the part."""
         with self._reporting():
             self._opened().write(data)
         self.length += len(data)
         self._checksum = zlib.crc32(data, self._checksum)
+        self._is_prepared = False
 
     def position(self) -> dict[str, Any]:
+        """Make the part durable, and return what a restart needs to go on from its end."""
         self._flush()
-        return {"execution": self._execution, "length": self.length, "checksum": self._checksum}
+        self._is_needed = True
+        return {
+            "execution": self._execution,
+            "length": self.length,
+            "checksum": self._checksum,
+            "path": str(self.path),
+            "format": self.file_format(),
+        }
+
+    def committed(self) -> None:
+        """Remove the part that this one was copied from, since the checkpoint names this one."""
+        if self._has_earlier_parts:
+            with self._reporting():
+                self._remove_earlier_parts()
+            self._has_earlier_parts = False
+
+    def prepare(self) -> None:
+        """Make the finished file under a hidden name, and refuse a part that was tampered with.
+
+        It is a copy: after a crash before the commit, the next execution needs the part, whatever
+        has become of the published file.
+        """
+        self._flush()
+        with self._reporting(), self._own("ready").open("wb") as ready:
+            with _compressing(ready, self.path) as target:
+                refusal = f"Cannot finish {self.path}: {self.length} bytes are written"
+                _copy(self._own("part"), target.write, self.length, self._checksum, refusal)
+            ready.flush()
+            os.fsync(ready.fileno())
+        self._is_prepared = True
 
     def publish(self) -> None:
-        self._flush()
+        """Put the finished file in place, unless a later execution has taken over."""
+        if not self._is_prepared:
+            self.prepare()
+        self._is_prepared = False
         with self._reporting():
-            # The part stays, since a crash before the commit leads to another resumption.
-            ready = self._own("ready")
-            ready.unlink(missing_ok=True)
-            try:
-                ready.hardlink_to(self._own("part"))
-            except OSError:
-                shutil.copyfile(self._own("part"), ready)
-                _sync(ready)
             # An owner that froze in this method either sees its successor here, or has lost its
             # `ready` file to it.
             for execution, path in self._parts():
                 if execution > self._execution:
-                    ready.unlink(missing_ok=True)
                     raise OutputError(f"A later run of its step has taken over {self.path}.")
                 if execution < self._execution and path.suffix == ".ready":
                     path.unlink(missing_ok=True)
-            ready.replace(self.path)
+            self._own("ready").replace(self.path)
             _sync(self.path.parent)
 
     def close(self, *, completed: bool) -> None:
+        """Close the part, and remove the hidden files that no checkpoint can name."""
         stream, self._stream = self._stream, None
+        self._is_prepared = False
         with self._reporting():
             if stream is not None:
                 stream.close()
+                for suffix in ("new", "ready") if self._is_needed else ("new", "ready", "part"):
+                    self._own(suffix).unlink(missing_ok=True)
             if completed:
                 for _, path in self._parts():
                     path.unlink(missing_ok=True)
 
-    def _inherit(self, position: dict[str, Any]) -> None:
-        former = self.path.with_name(f"{self._prefix}{position['execution']}.part")
-        length = position["length"]
-        refusal = f"Cannot resume {self.path}: {length} bytes are committed, but {former.name}"
-        if not former.exists():
-            raise OutputError(f"{refusal} is missing. Every worker must see that directory.")
-        with former.open("rb") as source:
-            while block := source.read(min(BLOCK, length - self.length)):
-                self.append(block)
-        if self.length < length:
-            raise OutputError(f"{refusal} has only {self.length}.")
-        if self._checksum != position["checksum"]:
-            raise OutputError(f"{refusal} has changed since.")
+    def _inherit(self, position: dict[str, Any]) -> Path:
+        """Copy the committed bytes, and return the part that had them."""
+        # A later part begins with the same bytes. It serves if the database lost its last commits.
+        later = (
+            path
+            for execution, path in self._parts()
+            if execution >= position["execution"] and path.suffix == ".part"
+        )
+        source = next(later, self.path.with_name(f"{self._prefix}{position['execution']}.part"))
+        if not source.exists() and position.get("path", str(self.path)) != str(self.path):
+            raise OutputError(
+                f"Cannot resume {self.path}: the committed rows were written for "
+                f"{position['path']}. Restore the step's paths and their order to resume, or "
+                "start a new instance."
+            )
+
+        def take(block: bytes) -> None:
+            self._is_ascii = self._is_ascii and block.isascii()
+            self.append(block)
+
+        refusal = f"Cannot resume {self.path}: {position['length']} bytes are committed"
+        _copy(source, take, position["length"], position["checksum"], refusal)
+        if self.length:
+            self._require_format(position)
+        return source
+
+    def _require_format(self, position: dict[str, Any]) -> None:
+        # A position of release 0.1.0 has no format, but that of a CSV file has its header.
+        kind = "CSV" if "header" in position else "JSON Lines"
+        stored = position | position.get("format", {"kind": kind})
+        for name, value in self.file_format().items():
+            before = stored.get(name, value)
+            # So that `encoding=` can be corrected at the first character that it lacks.
+            if name == "encoding" and self._is_ascii and all(map(_extends_ascii, (before, value))):
+                continue
+            if before != value:
+                raise OutputError(
+                    f"Cannot resume {self.path}: its {name} has changed from {before!r} to "
+                    f"{value!r}. Restore it to resume, or start a new instance."
+                )
+
+    def _remove_earlier_parts(self, keep: Path | None = None) -> None:
+        for execution, path in self._parts():
+            if execution < self._execution and path != keep:
+                path.unlink(missing_ok=True)
 
     def _flush(self) -> None:
         with self._reporting():
@@ -126,6 +202,34 @@ class PartWriter:
             yield
         except OSError as error:
             raise OutputError(f"Cannot write {self.path}: {error.strerror or error}.") from error
+
+
+def _copy(
+    part: Path, write: Callable[[bytes], object], length: int, checksum: int, refusal: str
+) -> None:
+    """Pass on the first `length` bytes of a part, and raise unless they have that checksum."""
+    refusal = f"{refusal}, but {part.name}"
+    if not part.exists():
+        raise OutputError(f"{refusal} is missing. Every worker must see that directory.")
+    copied = found = 0
+    with part.open("rb") as source:
+        while block := source.read(min(BLOCK, length - copied)):
+            write(block)
+            copied, found = copied + len(block), zlib.crc32(block, found)
+    if copied < length:
+        raise OutputError(f"{refusal} has only {copied}.")
+    if found != checksum:
+        raise OutputError(f"{refusal} has changed since.")
+
+
+def _compressing(stream: IO[bytes], path: Path) -> AbstractContextManager[Any]:
+    if not path.name.lower().endswith(".gz"):
+        return nullcontext(stream)
+    return gzip.GzipFile(filename="", mode="wb", compresslevel=GZIP_LEVEL, fileobj=stream, mtime=0)
+
+
+def _extends_ascii(encoding: str) -> bool:
+    return "a,\r\n".encode(encoding) == b"a,\r\n"
 
 
 def _sync(path: Path) -> None:

@@ -70,7 +70,7 @@ def test_a_block_ends_where_a_restart_begins(tmp_path):
     path.write_text("x,y\n" + "".join(f"{n},é\n" for n in range(300)))
     reader = CsvReader(path)
     next(reader.read(None))
-    assert [row["x"] for row in reader.read_block(200)] == [str(n) for n in range(1, 201)]
+    assert [row["x"] for row in reader.read_block(200).items] == [str(n) for n in range(1, 201)]
     rest = [row["x"] for row in CsvReader(path).read(reader.position())]
     reader.close()
     assert rest == [str(n) for n in range(201, 300)]

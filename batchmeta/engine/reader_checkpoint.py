@@ -1,0 +1,50 @@
+"""A reader's share of the checkpoint: its position, and what that position relies on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from batchmeta.engine.history import POSITION
+from batchmeta.exceptions import InputChanged
+from batchmeta.readers import IterableReader, Position, Reader, iterable
+from batchmeta.readers.base import DescribedReader
+
+BASIS = "position_basis"
+FULL_POSITION = "full_position"
+CUSTOM = "a custom reader"
+
+
+def store(reader: Reader[Any], position: Position) -> dict[str, Any]:
+    """Return the checkpoint's entries for a reader that stands at `position`."""
+    entries = {POSITION: position, BASIS: _basis(reader)}
+    if type(reader) is IterableReader:
+        entries[FULL_POSITION] = position
+        # A worker of release 0.1.0 resumes from a bare count. It would not sort a set, so there
+        # it is left to fail.
+        if not position["sorted"]:
+            entries[POSITION] = position["count"]
+    return entries
+
+
+def stored_position(checkpoint: Mapping[str, Any]) -> Position | None:
+    """Return the position to resume from, or None to begin."""
+    position, full = checkpoint.get(POSITION), checkpoint.get(FULL_POSITION)
+    return full if full and full["count"] == position else position
+
+
+def require_same_basis(reader: Reader[Any], checkpoint: Mapping[str, Any]) -> None:
+    """Refuse a reader to which the stored position would mean something else."""
+    stored, current = checkpoint.get(BASIS, {}), _basis(reader)
+    kinds = {stored.get("kind"), current["kind"]}
+    # A custom reader may wrap one of ours, which checks its own position. A count has no check.
+    if CUSTOM in kinds and iterable.KIND not in kinds:
+        return
+    for name, value in current.items():
+        if stored.get(name, value) != value:
+            raise InputChanged(
+                f"The reader's {name} has changed from {stored[name]!r} to {value!r} since items "
+                "were committed. Restore it to resume, or start a new instance."
+            )
+
+
+def _basis(reader: Reader[Any]) -> dict[str, Any]:
+    return reader.position_basis() if isinstance(reader, DescribedReader) else {"kind": CUSTOM}
