@@ -49,10 +49,16 @@ class Server:
 
     def __enter__(self):
         self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-mysql-"))
-        self.basics = ["--no-defaults", f"--datadir={self.directory}/data", *self.tuning]
+        # A server that starts deletes the temporary tables in its tmpdir, even another server's.
+        (self.directory / "tmp").mkdir()
+        paths = [f"--datadir={self.directory}/data", f"--tmpdir={self.directory}/tmp"]
+        self.basics = ["--no-defaults", *paths, *self.tuning]
         if os.geteuid() == 0:
             self.basics.append("--user=root")
-        subprocess.run(self.install(), check=True, capture_output=True)
+        installed = subprocess.run(self.install(), capture_output=True, text=True)
+        if installed.returncode:
+            shutil.rmtree(self.directory)
+            raise RuntimeError(f"{installed.args[0]} failed:\n{installed.stdout}{installed.stderr}")
         setup = self.directory / "setup.sql"
         setup.write_text(SETUP + "".join(map(_zone_sql, ZONES)))
         self.start(f"--init-file={setup}")
