@@ -17,6 +17,7 @@ from batchmeta.models import Job, SkippedItem
 from project.atlas.models import Country
 from tests.api.conftest import ok
 from tests.api.test_runtime import add_worker, scrape
+from tests.docs.pages import blocks
 from tests.support.processes import ROOT, database_url
 
 DOCS = (ROOT / "docs" / "api.md").read_text()
@@ -24,10 +25,6 @@ CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_headers_conformance,response_schema_conformance"
 )
-
-
-def blocks(language, text=DOCS):
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def local_environment(**more):
@@ -94,7 +91,7 @@ def test_schemathesis_finds_no_error_and_no_mismatch(
 @pytest.mark.ordinary
 def test_the_walk_through_prints_what_the_docs_say(processes, live_server, settings, tmp_path):
     get_user_model().objects.create_superuser("demo")
-    script = "".join(blocks("bash", DOCS.partition("## Walk-through")[2].partition("\n## ")[0]))
+    script = "".join(blocks("api", "bash", section="Walk-through"))
     expected = re.findall(r"^# (.*)$", script, re.MULTILINE)
     script = script.replace("http://127.0.0.1:8000", live_server.url)
     script = script.replace(".venv/bin/python manage.py", f"{sys.executable} {ROOT}/manage.py")
@@ -119,7 +116,7 @@ def test_the_docs_name_every_code_and_only_real_metrics(api, double):
     testing.drain()
     real = {f"batchmeta_{name}" for name, *_ in scrape(api)}
     assert set(re.findall(r"`(batchmeta_\w+)`", DOCS)) == real
-    [group] = yaml.safe_load(blocks("yaml")[-1])["groups"]
+    [group] = yaml.safe_load(blocks("api", "yaml")[-1])["groups"]
     assert len(group["rules"]) == 3
     assert {
         n for rule in group["rules"] for n in re.findall(r"batchmeta_\w+", rule["expr"])

@@ -7,10 +7,11 @@ from types import ModuleType
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def blocks(page, language="python"):
+def blocks(page, language="python", section=None):
     """Return the examples, each after so many empty lines that a traceback points to the page."""
     text = (DOCS / f"{page}.md").read_text()
-    found = re.finditer(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    within = re.search(rf"^## {section}\n.*?(?=^## |\Z)" if section else ".*", text, re.S | re.M)
+    found = re.compile(rf"```{language}\n(.*?)```", re.S).finditer(text, *within.span())
     return ["\n" * text.count("\n", 0, block.start(1)) + block[1] for block in found]
 
 
