@@ -1,3 +1,5 @@
+"""The Django app."""
+
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -8,6 +10,8 @@ from batchmeta.tasks import discovery
 
 
 class BatchmetaConfig(AppConfig):
+    """Registers the checks, and imports each installed app's `jobs.py`."""
+
     name = "batchmeta"
     verbose_name = "Batch jobs"
     default_auto_field = "django.db.models.BigAutoField"

@@ -20,16 +20,19 @@ SHORT_LEASE_SECONDS = 5
 
 @checks.register("batchmeta")
 def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Report jobs that share a name, and schedules whose parameters do not fit."""
     return list(_definitions())
 
 
 @checks.register("batchmeta")
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Report a repository or a database that batchmeta cannot rely on."""
     return list(_settings())
 
 
 @checks.register("batchmeta", checks.Tags.database)
 def check_server(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessage]:
+    """Report what the database server lacks."""
     alias = conf.get().DATABASE
     if not conf.has_queue() or alias not in (databases or ()):
         return []
@@ -42,6 +45,7 @@ def check_server(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessa
 
 @checks.register("batchmeta", deploy=True)
 def check_deployment(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Report settings that are risky in production."""
     return list(_deployment())
 
 

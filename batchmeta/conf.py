@@ -21,6 +21,8 @@ ORM_REPOSITORY = "batchmeta.repository.orm.OrmRepository"
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
+    """The keys of `BATCHMETA`, with their defaults."""
+
     TABLE_PREFIX: str = Field("batch_", pattern=r"^([A-Za-z_][A-Za-z0-9_]*)?$", max_length=40)
     DATABASE: str = "default"
     BUSINESS_DATABASES: tuple[str, ...] = ("default",)
@@ -40,6 +42,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
 @cache
 def get() -> Settings:
+    """Return the validated settings, or raise `ImproperlyConfigured`."""
     values = dict(getattr(settings, "BATCHMETA", {}))
     if isinstance(level := values.get("ISOLATION_LEVEL_FOR_CREATE"), str):
         # Spring spells it READ_COMMITTED, and Django "read committed".
@@ -58,20 +61,23 @@ def _reload(setting: str, **kwargs: Any) -> None:
 
 
 def has_sql_history() -> bool:
+    """Whether history is kept in the SQL database."""
     return get().REPOSITORY == ORM_REPOSITORY
 
 
 def has_queue() -> bool:
-    """The queue shares transactions with history, so it needs history in the same database."""
+    """Whether there is a queue. It needs writable history in the same SQL database."""
     return has_sql_history() and not get().READ_ONLY
 
 
 def require_writable() -> None:
+    """Raise `Unsupported` if READ_ONLY is set."""
     if get().READ_ONLY:
         raise Unsupported("READ_ONLY is set: history can only be read, and there is no queue.")
 
 
 def require_queue() -> None:
+    """Raise `Unsupported` if there is no queue."""
     require_writable()
     if not has_queue():
         raise Unsupported(
@@ -81,6 +87,7 @@ def require_queue() -> None:
 
 
 def table(name: str) -> str:
+    """Return a table's full name, with TABLE_PREFIX."""
     # Spring's identifiers are unquoted capitals. Only MySQL tells those from lower case.
     prefix, database = get().TABLE_PREFIX, settings.DATABASES.get(get().DATABASE, {})
     if prefix.isupper() and "mysql" in database.get("ENGINE", ""):
@@ -95,12 +102,15 @@ def index(name: str) -> str:
 
 
 def instance_sequence() -> str:
+    """Return the name of the sequence of instance ids."""
     return table("job_seq" if get().SPRING_BATCH_VERSION == 5 else "job_instance_seq")
 
 
 def execution_sequence() -> str:
+    """Return the name of the sequence of execution ids."""
     return table("job_execution_seq")
 
 
 def step_sequence() -> str:
+    """Return the name of the sequence of step ids."""
     return table("step_execution_seq")

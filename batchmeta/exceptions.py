@@ -71,7 +71,7 @@ class StartLimitExceeded(Refusal):
 
 
 class CheckpointPassedBy(Refusal):
-    """A restart would leave an unfinished step's checkpoint behind, as after a renaming."""
+    """A restart would ignore an unfinished step's checkpoint, for example after a renaming."""
 
 
 class CheckpointUnusable(Refusal):
@@ -119,7 +119,7 @@ class InvalidContext(BatchError, ValueError):
 
 
 class InputError(BatchError):
-    """A reader cannot read its source, or cannot go on. `Skip` does not take it."""
+    """A reader cannot read its source, or cannot go on. `Skip` does not apply."""
 
 
 class InputChanged(InputError):
@@ -127,7 +127,7 @@ class InputChanged(InputError):
 
 
 class ReadError(BatchError, ValueError):
-    """One record is bad and the reader has moved past it, so `Skip` can take it."""
+    """One record is bad and the reader has moved past it, so `Skip` can apply."""
 
     def __init__(self, message: str, *, item: Any = None) -> None:
         super().__init__(message)
@@ -135,7 +135,7 @@ class ReadError(BatchError, ValueError):
 
 
 class OutputError(BatchError):
-    """A writer cannot write any item, or cannot resume its file. `Skip` does not take it."""
+    """A writer cannot write any item, or cannot resume its file. `Skip` does not apply."""
 
 
 class JobTimeout(BatchError, TimeoutError):
@@ -166,7 +166,7 @@ class RetryLater(Exception):
 
 
 class Unwind(BaseException):
-    """Leaves a job's function. Not an `Exception`, so that job code lets it pass."""
+    """Leaves a job's function. Not an `Exception`, so that job code does not catch it."""
 
 
 class Stopped(Unwind):

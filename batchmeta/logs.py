@@ -34,6 +34,7 @@ class JobFilter(logging.Filter):
 
 @contextmanager
 def tagged(**fields: object) -> Iterator[None]:
+    """Add these fields to each record that is logged within the block."""
     token = _fields.set({**_fields.get(), **fields})
     try:
         yield
@@ -52,5 +53,5 @@ def show(level: int) -> None:
 
 logger = logging.getLogger("batchmeta")
 logger.addFilter(JobFilter())
-# Django logs there what a signal's receiver raises.
+# Django logs the errors of signal receivers to this logger.
 logging.getLogger("django.dispatch").addFilter(JobFilter())

@@ -21,8 +21,9 @@ __all__ = [
 
 
 class NamedSignal(Signal):
-    """Django matches senders by identity, so equal names have to be one object."""
+    """A signal whose sender is a job's name. `sender=` takes the name or the decorated function."""
 
+    # Django matches senders by identity, so equal names have to be one object.
     _names: dict[str, str] = {}
 
     def connect(self, receiver: Any, sender: Any = None, *args: Any, **kwargs: Any) -> None:
@@ -32,10 +33,12 @@ class NamedSignal(Signal):
         return super().disconnect(receiver, self._name(sender), *args, **kw)
 
     def emit(self, name: str, /, **arguments: Any) -> None:
+        """Send the signal. A receiver's error is logged, and not raised."""
         if self.receivers:
             self.send_robust(self._name(name), **arguments)
 
     def is_heard(self, name: str) -> bool:
+        """Whether any receiver would get the signal for this job."""
         return bool(self.receivers) and self.has_listeners(self._name(name))
 
     def _name(self, sender: Any) -> str | None:
@@ -45,12 +48,21 @@ class NamedSignal(Signal):
         return self._names.setdefault(name, name)
 
 
-before_job = NamedSignal()  # run
-after_job = NamedSignal()  # execution
-before_step = NamedSignal()  # run, step
-after_step = NamedSignal()  # run, outcome
-before_chunk = NamedSignal()  # run, step
-after_chunk = NamedSignal()  # run, step
-item_skipped = NamedSignal()  # run, step, skip
-item_retried = NamedSignal()  # run, step, phase, error, attempt
-lineage_finished = NamedSignal()  # job, error
+before_job = NamedSignal()
+"""Sent with `run`, before a batch job's function is called."""
+after_job = NamedSignal()
+"""Sent with `execution`, once an execution has ended."""
+before_step = NamedSignal()
+"""Sent with `run` and `step`, before a step starts or resumes."""
+after_step = NamedSignal()
+"""Sent with `run` and `outcome`, after a step has run."""
+before_chunk = NamedSignal()
+"""Sent with `run` and `step`, before a chunk's transaction."""
+after_chunk = NamedSignal()
+"""Sent with `run` and `step`, after a chunk has committed."""
+item_skipped = NamedSignal()
+"""Sent with `run`, `step` and `skip` for each skipped item, after its chunk has committed."""
+item_retried = NamedSignal()
+"""Sent with `run`, `step`, `phase`, `error` and `attempt`, before an item is tried again."""
+lineage_finished = NamedSignal()
+"""Sent with `job` and `error`, when a job's last attempt has ended."""

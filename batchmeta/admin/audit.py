@@ -13,14 +13,15 @@ ENTRIES_SHOWN = 20
 LAUNCHED = "Launched"
 
 
-def record(user: Any, subject: Model, deed: str) -> None:
-    flag = ADDITION if deed == LAUNCHED else CHANGE
-    LogEntry.objects.log_actions(user.pk, [subject], flag, deed)
-    logger.info("%s by %r: %s", deed, user.get_username(), subject)
+def record(user: Any, subject: Model, past_tense: str) -> None:
+    """Log that a user did something to a job, an execution or a queue."""
+    flag = ADDITION if past_tense == LAUNCHED else CHANGE
+    LogEntry.objects.log_actions(user.pk, [subject], flag, past_tense)
+    logger.info("%s by %r: %s", past_tense, user.get_username(), subject)
 
 
 def entries(subjects: dict[type[Model], Iterable[object]]) -> list[LogEntry]:
-    """Give the latest entries about some rows, named by model and key."""
+    """Return the latest entries about some rows, named by model and key."""
     about = Q()
     for model, keys in subjects.items():
         kind = ContentType.objects.get_for_model(model)

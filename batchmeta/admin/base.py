@@ -27,6 +27,7 @@ class Pages(_ModelAdmin):
 
     @property
     def available(self) -> bool:
+        """Whether the settings provide the tables that these pages show."""
         shows_history = getattr(self.model, "shared_with_spring", False)
         return conf.has_sql_history() if shows_history else conf.has_queue()
 
@@ -47,6 +48,8 @@ class Pages(_ModelAdmin):
         return [self.route("", self.changelist_view, "changelist")]
 
     def route(self, pattern: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
+        """Return a URL pattern whose view needs a login and the view permission."""
+
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> Any:
             if not self.has_view_permission(request):
@@ -60,7 +63,7 @@ class Pages(_ModelAdmin):
         # Operations retry their own transactions, and on SQLite a page would stall every worker.
         for alias in (DEFAULT_DB_ALIAS, conf.get().DATABASE):
             protected = transaction.non_atomic_requests(alias)(protected)
-        # Where LoginRequiredMiddleware sends a stranger, as for the admin's own pages.
+        # LoginRequiredMiddleware sends anonymous users here, as for the admin's own pages.
         vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=self.admin_site.name)
         return path(pattern, protected, name=f"batchmeta_{self.opts.model_name}_{name}")
 
@@ -71,7 +74,8 @@ class Pages(_ModelAdmin):
     def render(
         self, request: HttpRequest, page: str, title: str, /, **context: Any
     ) -> HttpResponse:
-        # A refresh has no frame, which would use up the messages meant for the next page.
+        """Render a page whole or, for a live refresh, only its changing regions."""
+        # A live refresh leaves out the frame, which would use up the next page's messages.
         frame = "fragment" if REFRESH_HEADER in request.headers else "frame"
         context |= {"title": title, "opts": self.opts, "frame": f"{TEMPLATES}/{frame}.html"}
         return TemplateResponse(

@@ -26,7 +26,7 @@ VIEW_JOBS = "batchmeta.view_job"
 
 
 class CatalogueAdmin(Pages):
-    """Whoever may not view jobs sees only those that they may launch, with no outcomes."""
+    """The list of jobs. Without the view permission, a user sees only those they may launch."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         user = request.user
@@ -60,6 +60,7 @@ class CatalogueAdmin(Pages):
 
     @sensitive_variables()
     def launch_view(self, request: HttpRequest, name: str) -> HttpResponse:
+        """Show a job's launch form, and enqueue the job when the form is valid."""
         if not may_launch(request.user, name):
             raise PermissionDenied
         if not (definition := registry.definitions.get(name)):
@@ -69,7 +70,7 @@ class CatalogueAdmin(Pages):
         if form.is_valid():
             form.save_uploads()
             try:
-                return self._launched(request, *operations.enqueue(form.wish))
+                return self._launched(request, *operations.enqueue(form.job_request))
             except Refusal as refusal:
                 form.refuse(refusal)
         return self.render(request, "launch", f"Launch {name}", form=form)
@@ -92,7 +93,7 @@ def _entry(user: Any, definition: Definition, finished: list[Job]) -> dict[str, 
         if (start := activity.start(job)) and job.completion_time
     ]
     return {
-        # In a dict, since a template would call a definition.
+        # Not the definition itself, which is callable: a template would call it.
         "name": definition.name,
         "description": definition.description,
         "is_batch": isinstance(definition, BatchDefinition),

@@ -10,6 +10,8 @@ LEAST_HEIGHT = 0.03
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a chart, with its geometry as percentages."""
+
     subject: Any
     x: str
     y: str
@@ -18,6 +20,7 @@ class Column:
 
 
 def percent(share: float) -> str:
+    """Format a share from 0 to 1 as an SVG percentage."""
     return f"{share:.2%}"
 
 

@@ -36,6 +36,8 @@ EXECUTIONS_SHOWN = 20
 
 
 class ExecutionAdmin(verbs.OperablePages):
+    """The list of executions, and each one's page with its buttons."""
+
     list_display = ["title", "state", "started", "took", "written", "skipped"]
     search_help_text = "An id, a name, part of a parameter's value, or name=value."
     statuses = BatchStatus.choices
@@ -52,7 +54,7 @@ class ExecutionAdmin(verbs.OperablePages):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        # Not annotated, which would sum up the rows of all earlier pages as well.
+        # A separate query: an annotation would also sum the rows of all earlier pages.
         totals = history.totals([row.pk for row in changelist.result_list])
         for row in changelist.result_list:
             row.totals = totals.get(row.pk)

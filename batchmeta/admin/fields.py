@@ -26,6 +26,8 @@ INPUTS: dict[Any, dict[str, str]] = {
 
 
 class FileWidget(forms.MultiWidget):
+    """An upload button beside a text box for a stored file's name."""
+
     template_name = f"{TEMPLATES}/parts/file_widget.html"
 
     def __init__(self) -> None:
@@ -33,7 +35,7 @@ class FileWidget(forms.MultiWidget):
         super().__init__({"": forms.FileInput(), "stored": stored})
 
     def use_required_attribute(self, initial: Any) -> bool:
-        # The browser would insist on both halves.
+        # The browser would require both the upload and the stored name.
         return False
 
     def decompress(self, value: Any) -> list[None]:
@@ -56,6 +58,7 @@ class FileField(forms.Field):
 
 
 def for_parameter(parameter: Parameter) -> forms.Field:
+    """Return the form field that suits a parameter's annotation."""
     kinds = [kind for kind in parameter.types if kind is not NoneType]
     kind = kinds[0] if len(kinds) == 1 else None
     default = None if parameter.required or parameter.is_secret else parameter.default
@@ -83,7 +86,7 @@ def for_parameter(parameter: Parameter) -> forms.Field:
 
 
 def when_blank(parameter: Parameter) -> dict[str, Any]:
-    """Give the argument that an empty field stands for. With none, the default applies."""
+    """Return the argument that an empty field stands for. With none, the default applies."""
     default_is_hidden = parameter.is_secret or File in parameter.types
     if default_is_hidden and not parameter.required:
         return {}

@@ -1,4 +1,4 @@
-"""The lists' filters. None asks a large table for its choices."""
+"""The filters of the lists. None queries a large table for its choices."""
 
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -29,6 +29,8 @@ PRESETS = {
 
 
 class ChoiceFilter(admin.SimpleListFilter):
+    """A filter with a list of choices, which refuses text that a database cannot compare."""
+
     def __init__(self, request: HttpRequest, params: Any, model: Any, model_admin: Any) -> None:
         self.pages = model_admin
         super().__init__(request, params, model, model_admin)
@@ -36,11 +38,13 @@ class ChoiceFilter(admin.SimpleListFilter):
             raise IncorrectLookupParameters
 
     def offer(self, names: Iterable[str]) -> list[tuple[str, str]]:
-        """Offer the chosen one too: history has names that today's code lacks."""
+        """Return names as choices, with the selected one: history may have names the code lacks."""
         return [(name, name) for name in sorted({*names, self.value() or ""} - {""})]
 
 
 class StatusFilter(ChoiceFilter):
+    """Filters by status."""
+
     title = parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -51,6 +55,8 @@ class StatusFilter(ChoiceFilter):
 
 
 class NameFilter(ChoiceFilter):
+    """Filters by the job's name."""
+
     title = parameter_name = "name"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -67,7 +73,7 @@ class NameFilter(ChoiceFilter):
 
 
 class QueueFilter(ChoiceFilter):
-    """Only of unfinished jobs, since no index holds the queue of the others."""
+    """Filters unfinished jobs by queue. No index has the queue of a finished job."""
 
     title, parameter_name = "queue, unfinished only", "queue"
 
@@ -80,7 +86,7 @@ class QueueFilter(ChoiceFilter):
 
 
 class ParentFilter(ChoiceFilter):
-    """Shown only once a link from a parent's page has set it."""
+    """Filters partitions by parent. It shows only after a link from the parent's page."""
 
     title = parameter_name = "parent"
 
@@ -109,6 +115,8 @@ class MomentField(forms.DateTimeField):
 
 
 class PeriodFilter(admin.ListFilter):
+    """Filters by a range of time, either preset or typed in."""
+
     title = "date"
     template = f"{TEMPLATES}/parts/period_filter.html"
     LOOKUPS = {"from": "gte", "until": "lt"}

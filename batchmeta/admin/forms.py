@@ -14,12 +14,14 @@ from batchmeta.definitions.files import File
 from batchmeta.exceptions import InvalidParameters, Refusal
 from batchmeta.operations import uploads
 
-# No parameter can have such a name.
+# The prefix of the option fields. With its hyphen, it cannot clash with a parameter's name.
 OPTION = "using-"
 
 
 class LaunchForm(forms.Form):
-    wish: Request
+    """A field for each of a job's parameters, and for the options of how it is queued."""
+
+    job_request: Request
     """Set once the form is valid."""
 
     required_css_class = "required"
@@ -48,27 +50,31 @@ class LaunchForm(forms.Form):
         }
 
     def parameter_fields(self) -> list[BoundField]:
+        """Return the fields of the job's own parameters."""
         return [field for field in self if not field.name.startswith(OPTION)]
 
     def option_fields(self) -> list[BoundField]:
+        """Return the fields for the queue, the priority and the delay."""
         return [field for field in self if field.name.startswith(OPTION)]
 
     def clean(self) -> None:
         given, options = self._parameters(), self._options()
         try:
-            self.wish = operations.request(self.name, given, options)
+            self.job_request = operations.request(self.name, given, options)
             uploads.refuse_paths(
-                {name: self.wish.arguments.values[name] for name in given},
+                {name: self.job_request.arguments.values[name] for name in given},
                 allowed=[file for _, file in self._uploads],
             )
         except Refusal as refusal:
             self.refuse(refusal)
 
     def save_uploads(self) -> None:
+        """Store the uploaded files. Call it only once the form is valid."""
         for upload, file in self._uploads:
             uploads.save(upload, file)
 
     def refuse(self, refusal: Refusal) -> None:
+        """Show a refusal's messages beside the fields that it names."""
         if not isinstance(refusal, InvalidParameters):
             self.add_error(None, str(refusal))
             return

@@ -15,6 +15,8 @@ from batchmeta.templatetags import batchmeta_admin as show
 
 
 class InstanceAdmin(ListPages):
+    """The list of instances, and each one's page."""
+
     list_display = ["title", "state", "latest", "started"]
     search_help_text = "An id, a name, a key, part of a parameter's value, or name=value."
     statuses = BatchStatus.choices
@@ -26,7 +28,7 @@ class InstanceAdmin(ListPages):
         return super().get_queryset(request).prefetch_related(prefetch)
 
     def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
-        # Bounded, or the list and its count would each walk past every newer instance.
+        # Without an upper bound, the list and its count would each scan every newer instance.
         newest = JobExecution.objects.filter(condition).aggregate(id=Max("job_instance", default=0))
         latest = history.latest_executions().filter(condition).values("job_instance")
         return queryset.filter(pk__in=latest, pk__lte=newest["id"])

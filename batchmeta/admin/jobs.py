@@ -13,7 +13,7 @@ from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
 from batchmeta.reports import activity, jobs, search, waiting
-from batchmeta.reports.job_pages import SORTED, few
+from batchmeta.reports.job_pages import SORTED, few_ids
 from batchmeta.templatetags import batchmeta_admin as show
 from batchmeta.utils.text import UNSTORABLE
 
@@ -21,6 +21,8 @@ ATTEMPTS_SHOWN = 100
 
 
 class JobAdmin(verbs.OperablePages):
+    """The list of attempts, and each one's page with its lineage and buttons."""
+
     list_display = ["title", "state", "attempt", "queued", "took", "ran_as"]
     list_filter = [*verbs.OperablePages.list_filter, filters.QueueFilter, filters.ParentFilter]
     search_help_text = (
@@ -49,9 +51,9 @@ class JobAdmin(verbs.OperablePages):
             # jobs, and does not walk through all of history in search of them.
             return [Coalesce("not_before", "queued_at").desc(), "-pk"]
         name, status = request.GET.get("name"), request.GET.get("status")
-        # The planner cannot know that a name seldom has a status, and would walk likewise.
+        # The planner would also scan all jobs for a name that seldom has this status.
         both = name and status and not UNSTORABLE.search(name + status)
-        if both and few({"type": name, "status": status}):
+        if both and few_ids({"type": name, "status": status}):
             return list(SORTED)
         return ["-queued_at", "-pk"]
 

@@ -20,6 +20,8 @@ from batchmeta.templatetags.batchmeta_admin import brief
 
 
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
+    """Stops counting at MOST_LISTED rows, so that a large table is never counted whole."""
+
     object_list: QuerySet[Any]
 
     @cached_property
@@ -45,10 +47,11 @@ class ListPages(Pages):
     time_path: str
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        """Give one queryset for each thing that a search term may be."""
+        """Return one queryset for each thing that a search term may be."""
         raise NotImplementedError
 
     def page(self, request: HttpRequest, row: Any) -> HttpResponse:
+        """Render one row's page."""
         raise NotImplementedError
 
     def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
@@ -64,18 +67,21 @@ class ListPages(Pages):
         return super().changelist_view(request, context)
 
     def row_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """Serve one row's page."""
         return self.page(request, self.row_or_404(object_id))
 
     def row_or_404(self, object_id: str) -> Any:
+        """Return the row that a URL names."""
         if row := self.model.objects.filter(self.identified_by(object_id)).first():
             return row
         raise Http404(f"There is no such {self.opts.verbose_name}. It may have been pruned.")
 
     def identified_by(self, text: str) -> Q:
+        """Return the condition that finds a row by the id in its URL."""
         return Q(pk=search.as_id(text))
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        # Django allows a lookup on any column, by which `secrets` could be spelled out.
+        # Django allows a filter on any column, which would let a user guess `secrets` bit by bit.
         return lookup in filters.PARAMETERS
 
     def get_search_results(
@@ -86,14 +92,17 @@ class ListPages(Pages):
         return queryset.filter(pk__in=search.keys(self.matching(queryset, term))), False
 
     def link(self, model_name: str, pk: object, label: object = None) -> str:
+        """Return an HTML link to a row's page."""
         address = self.url(f"{model_name}_change", pk)
         return format_html('<a href="{}">{}</a>', address, pk if label is None else label)
 
 
 def titled(title: str, parameters: Mapping[str, Any]) -> str:
+    """Return a row's title, followed by its parameters in brief."""
     return format_html("{} {}", title, brief(parameters))
 
 
 def identifying(execution: JobExecution) -> dict[str, Any]:
+    """Return an execution's identifying parameters by name."""
     parameters = execution.parameters.all()
     return {p.parameter_name: p.parameter_value for p in parameters if p.identifying == "Y"}

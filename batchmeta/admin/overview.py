@@ -20,7 +20,7 @@ PANELS = ("jobexecution", "job", "queue", "worker", "schedule")
 
 
 class OverviewAdmin(Pages):
-    """Each panel needs the permission to view its own model."""
+    """The overview page. Each panel needs the permission to view its own model."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return bool(_panels(request))
@@ -48,9 +48,10 @@ class OverviewAdmin(Pages):
         return self.render(request, "overview", "Overview", **context)
 
     def operate_view(self, request: HttpRequest, verb: str) -> HttpResponse:
+        """Pause or resume the chosen queues."""
         if verb not in ("pause", "resume"):
             raise Http404("There is no such operation.")
-        # A row's own button goes before what is ticked.
+        # A row's own button wins over the ticked checkboxes.
         names = request.POST.getlist("only") or request.POST.getlist("queue")
         queues, back = [Queue(name=name) for name in names], self.url("overview_changelist")
         return verbs.perform(self, request, verbs.VERBS[verb], queues, back)
@@ -72,7 +73,7 @@ def _running() -> dict[str, Any]:
 
 def _finished() -> dict[str, Any]:
     hours, failures = activity.hourly(), activity.latest_failures(FAILURES_CONSIDERED)
-    # Those that nothing followed come first, so that routine retries do not bury them.
+    # Failures that were not retried come first, so that routine retries do not hide them.
     failures.sort(key=lambda failure: failure[1])
     series = []
     for status in ("completed", "failed"):

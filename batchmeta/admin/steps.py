@@ -16,6 +16,8 @@ from batchmeta.templatetags import batchmeta_admin as show
 
 
 class StepAdmin(ListPages):
+    """The list of steps, and each one's page."""
+
     list_display = ["title", "state", "execution", "started", "took", "written", "skipped"]
     list_select_related = ["job_execution__job_instance"]
     ordering = ["-job_execution_id", "-pk"]

@@ -15,6 +15,8 @@ from batchmeta.repository.records import StepRecord
 
 @dataclass(frozen=True)
 class Bar:
+    """The time that one step ran, as percentages of the axis."""
+
     status: str
     x: str
     width: str
@@ -22,12 +24,15 @@ class Bar:
 
 @dataclass(frozen=True)
 class Line:
+    """One step on the timeline, with the bars of the partitions that are shown."""
+
     run: StepRun
     bar: Bar
     partitions: Sequence[tuple[Partition, Sequence[Bar]]]
 
 
 def lines(runs: Sequence[StepRun], *, abridged: bool) -> list[Line]:
+    """Lay steps out on one axis. `abridged` leaves out partitions beyond what a page shows."""
     if not runs:
         return []
     now = timezone.now()
@@ -37,7 +42,7 @@ def lines(runs: Sequence[StepRun], *, abridged: bool) -> list[Line]:
 
     def bar(step: StepRecord) -> Bar:
         start, end = _span(step, now)
-        # Even an instant leaves a mark.
+        # A minimum width keeps a very short step visible.
         width = max((end - start).total_seconds() / whole, 0.01)
         x = min((start - first).total_seconds() / whole, 1 - width)
         return Bar(step.status, percent(x), percent(width))

@@ -1,4 +1,4 @@
-"""Operations as buttons and as bulk actions. Both come down to `perform`."""
+"""Operations as buttons and as bulk actions. Both call `perform`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -26,12 +26,15 @@ REFUSALS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Verb:
+    """How the admin words one operation."""
+
     name: str
-    deed: str
+    past_tense: str
     warning: str = ""
-    """What cannot be undone has one, and asks before it acts."""
+    """Shown on a confirmation page first. Only for operations that cannot be undone."""
 
     def allows(self, request: HttpRequest) -> bool:
+        """Whether the user has the operation's permission, on a site that is not read-only."""
         return not conf.get().READ_ONLY and request.user.has_perm(OPERATIONS[self.name])
 
 
@@ -61,6 +64,7 @@ VERBS = {
 
 
 def permitted(request: HttpRequest, names: Iterable[str]) -> list[str]:
+    """Return those of the operations that the user may perform."""
     return [name for name in names if VERBS[name].allows(request)]
 
 
@@ -89,9 +93,9 @@ def perform(
         except BatchError as refusal:
             refusals.append(str(refusal))
         else:
-            audit.record(request.user, subject, verb.deed)
+            audit.record(request.user, subject, verb.past_tense)
     if done := len(subjects) - len(refusals):
-        messages.success(request, f"{verb.deed}: {_counted(done, noun)}.")
+        messages.success(request, f"{verb.past_tense}: {_counted(done, noun)}.")
     for reason in refusals[:REFUSALS_SHOWN]:
         messages.error(request, f"Cannot {verb.name}: {reason}")
     if more := len(refusals[REFUSALS_SHOWN:]):
@@ -104,6 +108,8 @@ def _counted(number: int, noun: str) -> str:
 
 
 def bulk_action(name: str) -> Callable[..., HttpResponse]:
+    """Make the admin action that applies an operation to the selected rows."""
+
     def act(pages: Pages, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse:
         selected = list(queryset[: MOST_LISTED + 1])
         return perform(pages, request, VERBS[name], selected, request.get_full_path())
@@ -126,6 +132,7 @@ class OperablePages(ListPages):
         return [*super().get_urls(), self.route("<object_id>/do/<verb>/", view, "operate")]
 
     def operate_view(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
+        """Apply an operation to one row."""
         row = self.row_or_404(object_id)
         if verb not in [getattr(action, "__name__", action) for action in self.actions or ()]:
             raise Http404("There is no such operation.")

@@ -11,16 +11,17 @@ VIEW_JOB = "batchmeta.view_job"
 
 
 class Permitted(BasePermission):
-    """To act on a thing takes the permission to see it, and the verb's."""
+    """An operation needs the permission to view its subject, and a permission of its own."""
 
     def has_permission(self, request: Any, view: Any) -> bool:
         user, verb = request.user, OPERATIONS.get(view.action)
-        if not (user and user.is_authenticated and view.admits(user)):
+        if not (user and user.is_authenticated and view.allows(user)):
             return False
         return verb is None or bool(user.has_perm(verb))
 
 
 def may_launch_any(user: Any) -> bool:
+    """Whether a user may launch at least one job."""
     return user.has_perm(LAUNCH_ANY) or any(may_launch(user, n) for n in registry.definitions)
 
 
@@ -30,4 +31,5 @@ def may_follow(user: Any, name: str) -> bool:
 
 
 def may_follow_any(user: Any) -> bool:
+    """Whether `may_follow` holds for at least one name."""
     return user.has_perm(VIEW_JOB) or may_launch_any(user)

@@ -23,6 +23,8 @@ NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
 class MomentField(forms.Field):
+    """Parses a time in ISO 8601."""
+
     def to_python(self, value: Any) -> datetime | None:
         if not value:
             return None
@@ -36,6 +38,8 @@ class MomentField(forms.Field):
 
 
 class PairsField(forms.Field):
+    """Parses repeated `NAME:VALUE` pairs."""
+
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[list[str]]:
@@ -55,11 +59,15 @@ class PairsField(forms.Field):
     }
 )
 class MomentFilter(Filter):  # type: ignore[misc]
+    """Compares a column with a time."""
+
     field_class = MomentField
 
 
 @extend_schema_field({"type": "integer", "format": "int64", "minimum": 0})
 class IdFilter(Filter):  # type: ignore[misc]
+    """Matches an id that fits in 64 bits."""
+
     field_class = forms.IntegerField
 
     def __init__(self, field_name: str) -> None:
@@ -75,7 +83,7 @@ class IdFilter(Filter):  # type: ignore[misc]
     }
 )
 class ParameterFilter(Filter):  # type: ignore[misc]
-    """`field_name` leads from the parameters' table to the rows being filtered."""
+    """Matches parameters in history. `field_name` leads from a parameter to the filtered row."""
 
     field_class = PairsField
 
@@ -85,11 +93,14 @@ class ParameterFilter(Filter):  # type: ignore[misc]
         return rows
 
     def condition(self, name: str, text: str) -> Any:
+        """Return the condition that one parameter has this value."""
         matching = JobParameter.objects.filter(parameter_name=name, parameter_value=text)
         return Exists(matching.filter(**{self.field_name: OuterRef("pk")}))
 
 
 class PayloadFilter(ParameterFilter):
+    """Matches parameters in a job's payload."""
+
     def condition(self, name: str, text: str) -> Any:
         return Exact(Cast(KeyTextTransform(name, "payload"), TextField()), text)
 
@@ -103,6 +114,8 @@ def _status(choices: Any, **kwargs: Any) -> Any:
 
 
 class JobFilter(FilterSet):  # type: ignore[misc]
+    """The filters of `jobs/`."""
+
     type = _text("type")
     status = _status(JobStatus)
     queue = _text("queue")
@@ -116,17 +129,22 @@ class JobFilter(FilterSet):  # type: ignore[misc]
 
 
 class InstanceFilter(FilterSet):  # type: ignore[misc]
+    """The filters of `instances/`."""
+
     name = _text("job_name")
     key = _text("job_key")
     status = _status(BatchStatus, method="by_last_status")
     parameter = ParameterFilter("job_execution__job_instance")
 
     def by_last_status(self, rows: Rows, name: str, value: str) -> Rows:
+        """Keep the instances whose latest execution has this status."""
         last = history.latest_executions().filter(status=value)
         return rows.filter(pk__in=last.values("job_instance"))
 
 
 class ExecutionFilter(FilterSet):  # type: ignore[misc]
+    """The filters of `executions/`."""
+
     name = _text("job_instance__job_name")
     instance_id = IdFilter("job_instance")
     status = _status(BatchStatus)
@@ -138,6 +156,8 @@ class ExecutionFilter(FilterSet):  # type: ignore[misc]
 
 
 class StepFilter(FilterSet):  # type: ignore[misc]
+    """The filters of `steps/`."""
+
     name = _text("step_name")
     execution_id = IdFilter("job_execution")
     instance_id = IdFilter("job_execution__job_instance")

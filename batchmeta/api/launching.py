@@ -1,4 +1,4 @@
-"""Turns the body of a request into validated wishes for jobs."""
+"""Turns the body of an HTTP request into validated job requests."""
 
 import json
 from collections.abc import Collection
@@ -27,7 +27,7 @@ PART = "payload."
 
 
 def one(request: HttpRequest) -> Request:
-    """Read a JSON or multipart body. Uploads are stored once all of it has proved valid."""
+    """Read one job from a JSON or multipart body. Uploads are stored only if all is valid."""
     body, key = body_of(request), _key(request)
     parts = {}
     if isinstance(body, QueryDict):
@@ -39,11 +39,11 @@ def one(request: HttpRequest) -> Request:
                 body["payload"] = json.loads(body["payload"])
     if key and body.get("idempotency_key") not in (None, key):
         raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
-    return _wish(request.user, {**body, "idempotency_key": key} if key else body, parts)
+    return _validate(request.user, {**body, "idempotency_key": key} if key else body, parts)
 
 
 def many(request: HttpRequest) -> list[Request]:
-    """The header's key, with its place in the list, is the key of each job that has none."""
+    """Read a list of jobs. A job with no idempotency key gets the header's, plus its index."""
     body, key = body_of(request), _key(request)
     if unknown := body.keys() - {"jobs"}:
         raise InvalidParameters(dict.fromkeys(unknown, "There is no such field"))
@@ -52,13 +52,13 @@ def many(request: HttpRequest) -> list[Request]:
         raise InvalidParameters({"jobs": "It must be a list of objects"})
     if len(jobs) > limits.MAX_BULK_JOBS:
         raise TooLarge(f"One request may enqueue {limits.MAX_BULK_JOBS:,} jobs.")
-    wishes = []
+    validated = []
     for number, job in enumerate(jobs):
         if key and job.get("idempotency_key") is None:
             job = {**job, "idempotency_key": f"{key}:{number}"}
         with within(f"jobs.{number}"):
-            wishes.append(_wish(request.user, job, {}))
-    return wishes
+            validated.append(_validate(request.user, job, {}))
+    return validated
 
 
 def _key(request: HttpRequest) -> str | None:
@@ -67,7 +67,7 @@ def _key(request: HttpRequest) -> str | None:
     return key
 
 
-def _wish(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Request:
+def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Request:
     launch = Launch(data=body)
     if not launch.is_valid():
         raise InvalidParameters(field_errors(launch.errors))
@@ -77,7 +77,7 @@ def _wish(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Reque
         raise PermissionDenied(f"You may not launch {name}.")
     if name not in registry.definitions:
         raise InvalidParameters({"type": f"There is no job named {name!r}"})
-    # Apart, so that a bad option is not reported as a parameter.
+    # Validated separately, so that a bad option is not reported as a parameter.
     Options().merge(options)
 
     with within("payload"):
@@ -91,10 +91,11 @@ def _wish(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Reque
             if parameter in given:
                 raise InvalidParameters({parameter: "It is given twice"})
             given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
-        wish = _confine(operations.request(name, given, options), given, sent.values())
+        validated = operations.request(name, given, options)
+        validated = _refuse_server_paths(validated, given, sent.values())
     for upload, file in sent.items():
         uploads.save(upload, file)
-    return wish
+    return validated
 
 
 def _read_part(name: str, part: str, values: list[Any]) -> Any:
@@ -111,18 +112,21 @@ def _read_part(name: str, part: str, values: list[Any]) -> Any:
     return values[0] if has_upload else parameter.parse(values[0])
 
 
-def _confine(wish: Request, given: dict[str, Any], uploaded: Collection[File]) -> Request:
+def _refuse_server_paths(
+    validated: Request, given: dict[str, Any], uploaded: Collection[File]
+) -> Request:
     """Let no `File` that the caller chose be a server path. A default may be one."""
     stored = {}
-    for name, value in wish.arguments.values.items():
+    for name, value in validated.arguments.values.items():
         if isinstance(value, File) and isinstance(given.get(name), str):
             try:
                 stored[name] = uploads.stored(given[name])
             except ValueError as error:
                 raise InvalidParameters({name: str(error)}) from None
     if stored:
-        wish = wish.definition.request(given | stored)
-    # What counts is what a worker will make of the stored text.
-    loaded = wish.definition.signature.load(wish.arguments.payload | wish.arguments.secrets)
+        validated = validated.definition.request(given | stored)
+    # Check the values as a worker will load them from the stored payload.
+    arguments = validated.arguments
+    loaded = validated.definition.signature.load(arguments.payload | arguments.secrets)
     uploads.refuse_paths({name: loaded[name] for name in given}, uploaded)
-    return wish
+    return validated

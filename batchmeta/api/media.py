@@ -1,11 +1,10 @@
-"""What the API reads and writes, whatever the host's defaults are."""
+"""What the API reads and writes, whatever the site's defaults are."""
 
 import codecs
 import json
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from django.http import HttpRequest
 from rest_framework import parsers
 from rest_framework.exceptions import ParseError, UnsupportedMediaType
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -20,12 +19,14 @@ from batchmeta.definitions.limits import MAX_DEPTH
 CHARSETS = ("utf-8", "ascii", "iso8859-1")
 
 
-def check_charset(request: HttpRequest) -> None:
+def check_charset(request: Request) -> None:
+    """Refuse a request whose Content-Type names an unsupported character set."""
     if request.encoding and codecs.lookup(request.encoding).name not in CHARSETS:
         raise UnsupportedMediaType("", "Send text as UTF-8.")
 
 
 def body_of(request: Request) -> dict[str, Any]:
+    """Return the parsed body, which must be an object or a form."""
     if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
         raise LengthRequired("Send the body whole, with a Content-Length.")
     # Generated clients send `null` for a body that is left out.
@@ -35,6 +36,8 @@ def body_of(request: Request) -> dict[str, Any]:
 
 
 class JsonParser(parsers.BaseParser):
+    """Parses JSON, within the limits on size and depth."""
+
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
@@ -48,13 +51,15 @@ class JsonParser(parsers.BaseParser):
 
 
 class MultipartParser(parsers.MultiPartParser):
+    """Parses a form with uploads, within the limit on size."""
+
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         _check_length(parser_context, limits.MAX_MULTIPART_BYTES)
         return super().parse(stream, media_type, parser_context)
 
 
 class OneRenderer(DefaultContentNegotiation):
-    """A route has one form of answer, so neither `Accept` nor `?format=` has a say."""
+    """Ignores `Accept` and `?format=`, since each route answers in one format."""
 
     def select_renderer(
         self, request: Any, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

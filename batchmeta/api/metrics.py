@@ -20,6 +20,8 @@ BY_QUEUE = {
 
 
 class Collector(prometheus.Collector):
+    """Reads all metrics from the database on each scrape."""
+
     def collect(self) -> Iterable[Metric]:
         yield from _queues()
         expired, workers = Job.objects.expired().count(), Worker.objects.alive().count()

@@ -14,8 +14,8 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.reports import job_pages
 
 
-class Whole(BasePagination):
-    """For lists that are as short as the site's code and processes."""
+class SinglePage(BasePagination):
+    """One page for a short list, such as the definitions or the workers."""
 
     next: str | None = None
     next_cursor: str | None = None
@@ -40,7 +40,7 @@ class Whole(BasePagination):
         }
 
 
-class NewestFirst(Whole):
+class NewestFirst(SinglePage):
     """Pages by key, with no count and no offset. Cursors are signed, so only ours are read."""
 
     order, beyond = "-pk", "pk__lt"
@@ -61,6 +61,7 @@ class NewestFirst(Whole):
         return rows
 
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        """Return the rows after a cursor's value, and the next value or None at the end."""
         if after is not None:
             queryset = queryset.filter(**{self.beyond: after})
         rows = list(queryset.order_by(self.order)[: size + 1])
@@ -76,11 +77,13 @@ class NewestFirst(Whole):
 
 
 class OldestFirst(NewestFirst):
+    """Pages by key, in ascending order."""
+
     order, beyond = "pk", "pk__gt"
 
 
 class StepPages(NewestFirst):
-    """Only a step's execution has an index, so other filters get a window, as those of jobs do."""
+    """Pages steps. A filter that has no index searches a window of rows for each page."""
 
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
         if not view.filters or view.filters.keys() & {"execution_id", "instance_id"}:
@@ -94,6 +97,8 @@ class StepPages(NewestFirst):
 
 
 class JobPages(NewestFirst):
+    """Pages jobs by the time that they were queued."""
+
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
         start = after and (datetime.fromisoformat(after[0]), after[1])
         jobs, last = job_pages.page(queryset, view.filters, start, size)

@@ -23,7 +23,7 @@ class TooLarge(Exception):
 
 
 class LengthRequired(Exception):
-    """Django takes a body of unstated length for an empty one."""
+    """The body has no Content-Length, so Django would read it as empty."""
 
 
 # The first class that matches gives the status and the code.
@@ -61,7 +61,7 @@ CODES = list(dict.fromkeys(code for _, code in (*KINDS.values(), BUSY)))
 
 
 def respond(error: Exception, context: Any = None) -> JsonResponse | None:
-    """The exception handler. What it does not know is a bug, and is left to Django."""
+    """Turn a known error into a response. Any other error is a bug, and is left to Django."""
     if isinstance(error, DatabaseError) and dialect().is_contention(error):
         return _response(*BUSY, "The database is busy. Try again.", {}, {"Retry-After": "1"})
     kind = next((kind for base, kind in KINDS.items() if isinstance(error, base)), None)

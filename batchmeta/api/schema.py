@@ -1,4 +1,4 @@
-"""The OpenAPI document, made without the host's DEFAULT_SCHEMA_CLASS and SPECTACULAR_SETTINGS."""
+"""The OpenAPI document, made without the site's DEFAULT_SCHEMA_CLASS and SPECTACULAR_SETTINGS."""
 
 import threading
 from functools import cache
@@ -66,6 +66,7 @@ _generating = threading.Lock()
 
 @cache
 def document(routes: tuple[Any, ...]) -> dict[str, Any]:
+    """Return the OpenAPI document of these routes."""
     # drf-spectacular's settings are global.
     with _generating, patched_settings(SETTINGS):
         schema: dict[str, Any] = Generator(patterns=list(routes)).get_schema(public=True)
@@ -73,11 +74,15 @@ def document(routes: tuple[Any, ...]) -> dict[str, Any]:
 
 
 class Endpoints(generators.EndpointEnumerator):
+    """Includes our routes, although they hide from the site's own document."""
+
     def should_include_endpoint(self, path: str, callback: Any) -> bool:
         return True
 
 
 class Generator(generators.SchemaGenerator):
+    """Describes every view with `Operation`."""
+
     endpoint_inspector_cls = Endpoints
 
     def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
@@ -88,8 +93,11 @@ class Generator(generators.SchemaGenerator):
 
 
 class Operation(openapi.AutoSchema):
+    """Describes one route: its body, its answers and its errors."""
+
     @property
     def action(self) -> str:
+        """The name of the view's method."""
         return str(self.view.action)  # type: ignore[attr-defined]
 
     def get_operation_id(self) -> str:
@@ -103,11 +111,11 @@ class Operation(openapi.AutoSchema):
         if self.action == "read":
             responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
         else:
-            shape = self.view.get_serializer_class()  # type: ignore[attr-defined]
-            responses[200] = OpenApiResponse(shape(many=self.action in LISTS), "OK.")
+            serializer = self.view.get_serializer_class()  # type: ignore[attr-defined]
+            responses[200] = OpenApiResponse(serializer(many=self.action in LISTS), "OK.")
         if self.get_operation_id() in LAUNCHES:
-            responses[200] = OpenApiResponse(shape, "An earlier request enqueued it.")
-            responses[201] = OpenApiResponse(shape, "Enqueued.")
+            responses[200] = OpenApiResponse(serializer, "An earlier request enqueued it.")
+            responses[201] = OpenApiResponse(serializer, "Enqueued.")
         for status, meaning in PROBLEMS.items():
             if self._can_answer(status):
                 responses[status, problems.MEDIA_TYPE] = OpenApiResponse(runtime.Problem, meaning)

@@ -1,3 +1,5 @@
+"""The API's routes, under `v1/`."""
+
 from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
@@ -20,5 +22,5 @@ app_name = "batchmeta-api"
 urlpatterns = [
     path("v1/", include(routes)),
     path("v1/schema/", service.Schema.as_view({"get": "read"}, routes=routes), name="schema"),
-    re_path(r"^v1/", service.Elsewhere.as_view({"get": "read"})),
+    re_path(r"^v1/", service.UnknownRoute.as_view({"get": "read"})),
 ]

@@ -13,7 +13,9 @@ from batchmeta.definitions.signature import Signature
 Function = Callable[..., Any]
 
 
-class Common(OptionArguments, total=False):
+class SharedArguments(OptionArguments, total=False):
+    """The keyword arguments that `@job` and `@batch_job` share."""
+
     name: str
     retry: Retry | None
     timeout: float | None
@@ -25,7 +27,7 @@ class Common(OptionArguments, total=False):
 def job(function: Function, /) -> DecoratedJob: ...
 @overload
 def job(
-    *, takes_context: bool = ..., atomic: bool = ..., **common: Unpack[Common]
+    *, takes_context: bool = ..., atomic: bool = ..., **common: Unpack[SharedArguments]
 ) -> Callable[[Function], DecoratedJob]: ...
 def job(
     function: Function | None = None,
@@ -33,9 +35,22 @@ def job(
     *,
     takes_context: bool = False,
     atomic: bool = False,
-    **common: Unpack[Common],
+    **common: Unpack[SharedArguments],
 ) -> DecoratedJob | Callable[[Function], DecoratedJob]:
-    """Define a plain job: one call of a function, by a worker."""
+    """Define a plain job: `function.enqueue(**parameters)` has a worker call the function.
+
+    The function's annotations validate the parameters. It may be `async def`.
+
+    - `name`: the name that is stored with each job. By default, the function's.
+    - `retry`, `timeout`: a `Retry` policy, and the seconds that one attempt may take.
+    - `lease`: the seconds for which the job waits if its worker dies.
+    - `schedule`: a `Cron`, or several.
+    - `takes_context`: pass a `JobContext` as the first argument.
+    - `atomic`: commit the function's writes together with the job's completion.
+
+    The options of `.using()` are accepted as defaults. Here a key may be a template over the
+    parameters, as in `concurrency_key="customer:{customer_id}"`.
+    """
 
     def define(function: Function) -> DecoratedJob:
         definition = DecoratedJob(
@@ -58,7 +73,7 @@ def batch_job(
     non_identifying: Collection[str] = ...,
     repeatable: bool | None = ...,
     restartable: bool = ...,
-    **common: Unpack[Common],
+    **common: Unpack[SharedArguments],
 ) -> Callable[[Function], DecoratedBatchJob]: ...
 def batch_job(
     function: Function | None = None,
@@ -67,9 +82,20 @@ def batch_job(
     non_identifying: Collection[str] = (),
     repeatable: bool | None = None,
     restartable: bool = True,
-    **common: Unpack[Common],
+    **common: Unpack[SharedArguments],
 ) -> DecoratedBatchJob | Callable[[Function], DecoratedBatchJob]:
-    """Define a batch job: a function that takes a `Run` and runs restartable steps on it."""
+    """Define a batch job: a function that takes a `Run`, and runs restartable steps on it.
+
+    The parameters identify an instance, which completes once. Launching a failed instance again
+    resumes it from its last committed chunk.
+
+    - `non_identifying`: parameters that may change without making a new instance.
+    - `repeatable`: whether the same parameters may run again after completing. By default, only
+      if no parameter identifies.
+    - `restartable`: False refuses to resume a failed or stopped instance.
+
+    It also takes the options of `@job`, except `takes_context` and `atomic`.
+    """
 
     def define(function: Function) -> DecoratedBatchJob:
         signature = Signature(function, leading=1)

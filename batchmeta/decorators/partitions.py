@@ -30,7 +30,11 @@ def partition(
     timeout: float | None = None,
     lease: float | None = None,
 ) -> DecoratedPartition | Callable[[Function], DecoratedPartition]:
-    """Define what `run.partitions` runs for each partition: a function that takes a `Run`."""
+    """Define the function that `run.partitions` runs for each partition, as a job of its own.
+
+    It takes a `Run` and the partition's parameters, and must be at the top of a module.
+    `name`, `retry`, `timeout` and `lease` are as for `@job`.
+    """
 
     def define(function: Function) -> DecoratedPartition:
         definition = DecoratedPartition(

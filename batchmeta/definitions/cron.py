@@ -1,4 +1,4 @@
-"""`Cron`: when a definition is enqueued by itself."""
+"""`Cron`: the schedule on which a job is enqueued."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -14,7 +14,10 @@ LOOK_BACK = [timedelta(minutes=1), timedelta(hours=1), timedelta(days=1), timede
 
 @dataclass(frozen=True)
 class Cron:
-    """A cron expression, read in `zone` or else in the site's TIME_ZONE."""
+    """A schedule, as in `@job(schedule=Cron("0 3 * * *"))`.
+
+    The expression is read in `zone`, or else in the site's TIME_ZONE. Each run gets `params`.
+    """
 
     expression: str
     _: KW_ONLY
@@ -33,9 +36,11 @@ class Cron:
 
     @property
     def tzinfo(self) -> ZoneInfo:
+        """The zone in which the expression is read."""
         return ZoneInfo(str(self.zone or settings.TIME_ZONE))
 
     def next_tick(self, after: datetime) -> datetime:
+        """Return the first tick after a time, in UTC."""
         ticks = (t.astimezone(UTC) for t in CronSim(self.expression, after.astimezone(self.tzinfo)))
         # In an hour that the clocks repeat, the first match may be that hour's earlier pass.
         return next(tick for tick in ticks if tick > after)

@@ -1,4 +1,4 @@
-"""What `@job` and `@batch_job` return."""
+"""A job's definition: its function, name, parameters and options."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ from batchmeta.exceptions import InvalidParameters
 
 @dataclass(frozen=True)
 class Request:
-    """A validated wish for one job."""
+    """Validated arguments and options, ready to enqueue."""
 
     definition: "Definition"
     arguments: Arguments
@@ -27,6 +27,8 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Definition:
+    """A function that workers can run by its name. Invalid options raise when it is defined."""
+
     function: Callable[..., Any]
     name: str
     signature: Signature
@@ -70,22 +72,29 @@ class Definition:
 
     @property
     def description(self) -> str:
+        """The function's docstring."""
         return inspect.getdoc(self.function) or ""
 
     @property
     def origin(self) -> str:
+        """The function's dotted path."""
         return f"{self.function.__module__}.{self.function.__qualname__}"
 
     @property
     def lease_seconds(self) -> float:
+        """The length of the job's lease: its own, or else LEASE_SECONDS."""
         return self.lease or conf.get().LEASE_SECONDS
 
     def using(self, **options: Unpack[OptionArguments]) -> Self:
-        """Return a copy that is queued differently. Keys given here are not templates."""
+        """Return a copy with other options, as in `job.using(priority=5).enqueue(...)`.
+
+        A key that is given here is used as it is, and not as a template.
+        """
         templates = {key: text for key, text in self.key_templates.items() if key not in options}
         return replace(self, options=self.options.merge(options), key_templates=templates)
 
     def request(self, parameters: Mapping[str, Any]) -> Request:
+        """Validate parameters and fill in the key templates, or raise `InvalidParameters`."""
         arguments = self.signature.bind(parameters)
         keys = {}
         for key, text in self.key_templates.items():
@@ -98,12 +107,16 @@ class Definition:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class JobDefinition(Definition):
+    """A plain job: one call of its function."""
+
     takes_context: bool = False
     atomic: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BatchDefinition(Definition):
+    """A batch job: its function takes a `Run`, and its steps are kept in history."""
+
     identifying: frozenset[str]
     repeatable: bool
     restartable: bool = True

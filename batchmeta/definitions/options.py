@@ -20,6 +20,8 @@ QueueName = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=100)]
 
 
 class OptionArguments(TypedDict, total=False):
+    """The keyword arguments of `.using()`, which the decorators take as defaults."""
+
     priority: int
     run_after: datetime | timedelta | float | None
     queue: str
@@ -29,6 +31,8 @@ class OptionArguments(TypedDict, total=False):
 
 
 class Options(BaseModel, frozen=True, extra="forbid"):
+    """Validated options for queueing a job."""
+
     priority: int = Field(default=0, ge=-(2**31), lt=2**31)
     # A number is a delay in seconds, not a Unix time.
     run_after: timedelta | datetime | None = Field(default=None, union_mode="left_to_right")
@@ -52,6 +56,7 @@ class Options(BaseModel, frozen=True, extra="forbid"):
         return value
 
     def merge(self, changes: Mapping[str, Any]) -> Self:
+        """Return a copy with some options changed, or raise `InvalidParameters`."""
         try:
             return self.model_validate({**vars(self), **changes}) if changes else self
         except ValidationError as error:

@@ -11,6 +11,8 @@ from batchmeta.exceptions import Unsupported
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PartitionDefinition(Definition):
+    """The function that runs one partition of a step."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if inspect.iscoroutinefunction(self.function) or "<locals>" in self.origin:
@@ -23,6 +25,6 @@ class PartitionDefinition(Definition):
         raise Unsupported(f"{self.name} is a partition, which only run.partitions() starts.")
 
     def secrets_from(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Pick its `Secret` parameters from its job's, so that no checkpoint has to hold them."""
+        """Return the job's secrets that this function takes, so that no checkpoint stores them."""
         names = (p.name for p in self.signature.parameters.values() if p.is_secret)
         return {name: values[name] for name in names if name in values}

@@ -45,9 +45,11 @@ class Retry:
         )
 
     def allows(self, error: BaseException, failures: int) -> bool:
+        """Whether to try again after this error, given the failures so far, including this one."""
         return failures < self.attempts and isinstance(error, self.exceptions)
 
     def pause(self, failures: int) -> float:
+        """Return the seconds to wait after so many failures."""
         doubled = self.backoff * 2.0 ** min(failures - 1, 64)
         return min(doubled, self.max_backoff) * random.uniform(1, 1.25)
 
@@ -70,4 +72,5 @@ class Skip:
         vars(self).update(exceptions=_exceptions(exceptions), limit=limit)
 
     def takes(self, error: BaseException) -> bool:
+        """Whether an item that fails with this error may be skipped."""
         return isinstance(error, self.exceptions)

@@ -15,10 +15,12 @@ clashes: list[tuple[Definition, Definition]] = []
 
 
 def runnable() -> Mapping[str, Definition]:
+    """Return everything that a worker can run, by name: jobs and partitions."""
     return ChainMap(definitions, partitions)
 
 
 def register(definition: Definition, among: dict[str, Definition] | None = None) -> None:
+    """Add a definition to `definitions`, or to `among`. Note a clash if its name is taken."""
     earlier = runnable().get(definition.name)
     # A module that is imported again registers the same functions again.
     if earlier and earlier.origin != definition.origin:
@@ -27,6 +29,7 @@ def register(definition: Definition, among: dict[str, Definition] | None = None)
 
 
 def get(name: str) -> Definition:
+    """Return the job of this name, or raise `UnknownJob`."""
     try:
         return definitions[name]
     except KeyError:

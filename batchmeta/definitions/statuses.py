@@ -1,9 +1,11 @@
-"""The statuses of queue jobs and of history, and the groups that rules speak of."""
+"""The statuses of queue jobs and of history, and named groups of them."""
 
 from django.db.models import TextChoices
 
 
 class JobStatus(TextChoices):
+    """The status of one attempt in the queue."""
+
     QUEUED = "QUEUED"
     RETRY_PENDING = "RETRY_PENDING"
     WAITING = "WAITING"
@@ -23,12 +25,12 @@ FINISHED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.CANCELLED)
 
 
 class Gate(TextChoices):
-    """What stands between an unclaimed job and a worker. Only OPEN jobs are in the claim index."""
+    """Whether an unclaimed job can be claimed yet. Only OPEN jobs are in the claim index."""
 
-    DELAYED = "DELAYED"  # A worker promotes it at `not_before`.
+    DELAYED = "DELAYED"  # Not due yet. A worker opens the gate at `not_before`.
     BLOCKED = "BLOCKED"  # In line for its concurrency key.
     HELD = "HELD"  # A partition that waits for its turn under `max_parallel`.
-    OPEN = "OPEN"  # Nothing does. It holds its concurrency key until it ends.
+    OPEN = "OPEN"  # Can be claimed, and holds its concurrency key until it ends.
 
 
 class BatchStatus(TextChoices):

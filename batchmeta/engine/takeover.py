@@ -1,7 +1,7 @@
 """Turns the checkpoint of a chunk step that Spring Batch left unfinished into one of ours.
 
-Java saves only a count of reads. It is believed where the step's counters and the file bear it
-out, and everything else is refused: a wrong guess would lose rows or write them twice.
+Java saves only a count of reads. The count is used if the step's counters and the file confirm it.
+Everything else is refused, because a wrong guess would lose rows or write them twice.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ COUNT = ".read.count"
 # Text in place of the count, so that a restart in Java fails instead of repeating our rows.
 TAKEN_OVER = "taken over by batchmeta"
 SCANNING = "stopped while it was writing a chunk item by item"
-# How the keys end that hold a part of Java's position which a count does not tell.
+# Suffixes of context keys which show that Java's position is more than a count.
 PARTIAL_POSITIONS = {
     "ChunkMonitor.OFFSET": SCANNING,
     "batch.chunkScanOffset": SCANNING,
@@ -48,14 +48,14 @@ def records_committed(rows: Sequence[StepRecord]) -> int:
     """Count the records before the checkpoint. Java's counters include reads that rolled back."""
     records = 0
     for row in rows:
-        if _is_javas(row.context):
+        if _written_by_java(row.context):
             records = max(_saved_counts(row), default=records)
         else:
             records += row.record_count
     return records
 
 
-def _is_javas(context: Mapping[str, Any]) -> bool:
+def _written_by_java(context: Mapping[str, Any]) -> bool:
     return any(key in context for key in JAVA_KEYS)
 
 
@@ -65,14 +65,14 @@ def _saved_counts(row: StepRecord) -> list[int]:
 
 def _context_to_inherit(rows: list[StepRecord], reader: Reader[Any] | None) -> str:
     for index, row in reversed(list(enumerate(rows))):
-        if row.checkpoint and not _is_javas(row.context):
+        if row.checkpoint and not _written_by_java(row.context):
             if any(map(committed, rows[index + 1 :])):
                 raise Unclear("Java restarted the step after batchmeta, without its position.")
             return row.stored_context
 
     # A restart in Java that is killed before its first commit leaves an empty context.
     context = next((row.context for row in reversed(rows) if row.context), {})
-    if not _is_javas(context) and not any(map(committed, rows)):
+    if not _written_by_java(context) and not any(map(committed, rows)):
         return rows[-1].stored_context
     for suffix, reason in PARTIAL_POSITIONS.items():
         if any(key.endswith(suffix) for key in context):

@@ -16,7 +16,7 @@ from batchmeta.models import Job
 from batchmeta.reports import contexts
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
-from batchmeta.repository.records import Execution, Lifetime
+from batchmeta.repository.records import BaseRecord, Execution
 
 JOB_FIELDS = (
     *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),
@@ -108,17 +108,17 @@ def _export(output: Output, execution_id: int | None, step: str) -> None:
 def _record(execution: Execution) -> dict[str, Any]:
     steps, totals = execution.steps, execution.totals
     return {
-        **_lifetime(execution),
+        **_common_fields(execution),
         "name": execution.instance.name,
         "instance": execution.instance.id,
         "parameters": {parameter.name: parameter.value for parameter in execution.parameters},
         "read": totals.read_count,
         "written": totals.write_count,
         "skipped": totals.skip_count,
-        "steps": [{"name": step.name, **_lifetime(step), **step.counts()} for step in steps],
+        "steps": [{"name": step.name, **_common_fields(step), **step.counts()} for step in steps],
     }
 
 
-def _lifetime(record: Lifetime) -> dict[str, Any]:
+def _common_fields(record: BaseRecord) -> dict[str, Any]:
     names = ("id", "status", "exit_code", "exit_message", "start_time", "end_time", "duration")
     return {**{name: getattr(record, name) for name in names}, "context": contexts.as_json(record)}

@@ -22,16 +22,22 @@ COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLE
 
 
 class Output:
+    """Where a verb prints, as text or as JSON."""
+
     def __init__(self, stdout: OutputWrapper, *, as_json: bool) -> None:
         self.as_json = as_json
-        self.stream = cast(TextIO, stdout._out)
-        # A pipe has no width, and a wrapped id cannot be searched for.
+        # Or Django would end each write with a line break.
+        stdout.ending = ""
+        self.stream = cast(TextIO, stdout)
+        # Do not wrap lines in a pipe, where grep would miss an id that is split.
         self.console = Console(file=self.stream, width=None if stdout.isatty() else 10_000)
 
     def line(self, text: str) -> None:
+        """Print one line, with control characters replaced."""
         self.console.print(Text(CONTROL.sub("\ufffd", text)), soft_wrap=True)
 
     def json(self, value: Any) -> None:
+        """Print a value as JSON."""
         self.stream.write(json.dumps(value, cls=_Encoder, indent=2) + "\n")
 
     def listing(self, records: Sequence[Mapping[str, Any]], *columns: str, empty: str) -> None:
@@ -44,6 +50,7 @@ class Output:
             self.line(empty)
 
     def table(self, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Print rows under headings, with numbers aligned right."""
         table, rows = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), list(rows)
         for number, heading in enumerate(headings):
             numeric = all(type(row[number]) is int for row in rows)
@@ -55,6 +62,7 @@ class Output:
         self.console.print(table)
 
     def steps(self, steps: Iterable[StepOutcome | StepRecord]) -> None:
+        """Print a table of steps with their counters."""
         counters = ("read", "write", "filter", "skip", "commit")
         self.table(
             ["step", "status", "read", "written", "filtered", "skipped", "commits"],
@@ -88,5 +96,7 @@ def _cell(value: Any, heading: str = "") -> str:
 
 
 class _Encoder(DjangoJSONEncoder):
+    """Writes a duration as seconds."""
+
     def default(self, o: Any) -> Any:
         return o.total_seconds() if isinstance(o, timedelta) else super().default(o)

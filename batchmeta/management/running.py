@@ -109,7 +109,7 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
     _initialize_when_reachable()
     names = [name for listed in queues for name in listed.split(",")]
     options = WorkerOptions(
-        # call_command() means this process, with the settings and the jobs that it has.
+        # Under call_command(), stay in this process, which has the caller's settings and jobs.
         processes=int(given["from_shell"]) if processes is None else processes,
         threads=given["threads"],
         queues=tuple({Options().merge({"queue": name}).queue for name in names}),
@@ -127,6 +127,8 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
 
 
 class _Bar(Controls):
+    """Controls that draw the running step's progress on a terminal."""
+
     def __init__(self, output: Output) -> None:
         super().__init__()
         self.bar = progress.Progress(
@@ -160,7 +162,7 @@ def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None)
 
 
 def _initialize_when_reachable() -> None:
-    """A worker waits for a database that is away: here if it has to make the tables, else later."""
+    """Prepare the tables. If the database is down, wait here only if they must be created."""
     if conf.get().INITIALIZE_SCHEMA == "always":
         persistently(schema.initialize)
     else:

@@ -55,6 +55,7 @@ def initialize() -> None:
 
 
 def require_tables() -> None:
+    """Raise a `CommandError` that says to migrate, if one of batchmeta's tables is missing."""
     if not conf.has_queue():
         return
     present = {name.lower() for name in dialect().relations()}

@@ -16,32 +16,40 @@ UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"
 
 @dataclass(frozen=True)
 class Verb:
+    """A subcommand: its function and its command-line arguments."""
+
     function: Function
     arguments: tuple[Argument, ...]
 
     @property
     def name(self) -> str:
+        """The subcommand's name, which is the function's."""
         return self.function.__name__
 
     @property
     def help(self) -> str:
+        """The help text, which is the function's docstring."""
         return inspect.getdoc(self.function) or ""
 
 
 def verb(*arguments: Argument) -> Callable[[Function], Verb]:
-    """The function takes an `Output`, and the parsed arguments by keyword."""
+    """Make a function a verb. It is called with an `Output` and the parsed arguments."""
     return lambda function: Verb(function, arguments)
 
 
 def argument(*flags: str, **options: Any) -> Argument:
+    """Describe an argument, as for argparse's `add_argument`."""
     return flags, options
 
 
 def flag(name: str, help: str) -> Argument:
+    """Describe an option that takes no value."""
     return argument(name, action="store_true", help=help)
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
+    """Return a parser of whole numbers from `minimum` up."""
+
     def whole_number(text: str) -> int:
         if not minimum <= int(text) < 2**63:
             raise ArgumentTypeError(f"{text} is out of range; the least is {minimum}")
@@ -51,6 +59,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
 
 
 def duration(text: str) -> timedelta:
+    """Parse a duration such as 90s or 30d."""
     if match := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([smhdw])", text):
         return timedelta(**{UNITS[match[2]]: float(match[1])})
     raise ArgumentTypeError(f"{text!r} is not a duration such as 90s, 15m, 12h, 30d or 4w")

@@ -24,10 +24,12 @@ LAUNCH_ANY = "batchmeta.launch_job"
 
 
 def launch_codename(name: str) -> str:
+    """Return the codename of the permission to launch one job."""
     return truncate_name(f"launch_job_{name}", 100, hash_len=8)
 
 
 def may_launch(user: Any, name: str) -> bool:
+    """Whether a user may launch the job of this name."""
     return any(map(user.has_perm, [LAUNCH_ANY, f"batchmeta.{launch_codename(name)}"]))
 
 

@@ -37,7 +37,7 @@ def save(upload: "DjangoFile[bytes]", file: File) -> None:
     if storage.exists(file.name):
         if storage.size(file.name) == upload.size:
             return
-        # A request was cut off while writing it.
+        # An earlier request was cut off while it wrote this file.
         storage.delete(file.name)
     if (saved := storage.save(file.name, upload)) != file.name:
         # A simultaneous request has stored the same bytes.
@@ -48,7 +48,7 @@ def stored(name: str) -> File:
     """Refer to an existing file in the upload storage, or raise ValueError."""
     alias = conf.get().UPLOAD_STORAGE
     file, storage = File(name.removeprefix(f"{SCHEME}{alias}/"), alias), storages[alias]
-    # With no MEDIA_ROOT the storage is the working directory, settings and all.
+    # With no MEDIA_ROOT the storage is the working directory, which may hold the settings.
     allowed = getattr(storage, "base_location", True) or file.name.startswith(f"{DIRECTORY}/")
     try:
         if allowed and storage.exists(file.name):

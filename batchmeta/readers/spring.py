@@ -17,11 +17,13 @@ DECLARE = "Say how Java read it, as in reader=SpringFlatFile(CsvReader(file), li
 
 
 class Unclear(Exception):
-    """The count does not name one place in the file."""
+    """Java's count of reads does not lead to one certain place in the file."""
 
 
 @dataclass(frozen=True)
 class Place:
+    """Where in the file Java stopped."""
+
     position: Position
     records: int
     """Those before the position, as Java counts them. Fewer than asked for if the file ends."""
@@ -52,7 +54,7 @@ class SpringFlatFile:
 
     @classmethod
     def inferred(cls, reader: CsvReader, count: int) -> "SpringFlatFile":
-        """For a Java step that wrote all it read, in a file that any settings read alike."""
+        """Work out Java's settings, if the file is so plain that they cannot matter."""
         first = following = 0
         for item, start, end in islice(_spans(reader), count):
             if isinstance(item, ReadError) or start != end or following not in (0, start):
@@ -70,15 +72,18 @@ class SpringFlatFile:
         return cls(reader, lines_to_skip=first - 1)
 
     def read(self, position: Position | None) -> Iterator[dict[str, Any]]:
+        """Read as the wrapped `CsvReader` does."""
         return self._reader.read(position)
 
     def position(self) -> Position:
+        """Return the wrapped reader's position."""
         return self._reader.position()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._reader, name)
 
     def place_after(self, count: int) -> Place:
+        """Return the place after so many of Java's reads, or raise `Unclear`."""
         records = blank_lines = 0
         with self._reader.open_lines() as lines:
             start = self._lines_to_skip

@@ -1,4 +1,4 @@
-"""How jobs have ended lately. Each answer comes from an index that ends in that time."""
+"""How jobs have ended lately. Each answer comes from an index on the completion time."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from batchmeta.models.base import Slice
 
 @dataclass(frozen=True)
 class Hour:
+    """How many attempts completed and failed in one hour."""
+
     start: datetime
     completed: int
     failed: int
@@ -35,8 +37,8 @@ def hourly(hours: int = 24) -> list[Hour]:
 
 
 def latest_failures(limit: int) -> list[tuple[Job, bool]]:
-    """Give the attempts that failed last, each with whether another attempt followed it."""
-    # A parent that has ended speaks for its partitions, which would crowd out all else.
+    """Return the attempts that failed last, each with whether another attempt followed it."""
+    # Show a finished parent and not its partitions, which would crowd out other failures.
     parent_ended = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
     failed = Job.objects.filter(
         ~parent_ended, status=JobStatus.FAILED, completion_time__isnull=False
@@ -47,7 +49,7 @@ def latest_failures(limit: int) -> list[tuple[Job, bool]]:
 
 
 def latest_finished(types: Collection[str], limit: int) -> dict[str, list[Job]]:
-    """Give the attempts of each name that finished last, oldest first."""
+    """Return the attempts of each name that finished last, oldest first."""
     ended = Job.objects.filter(completion_time__isnull=False).order_by("-completion_time")
     columns = ("type", "status", "execution", "execution_time", "completion_time")
     brief = with_start(Job.objects.only(*columns))
@@ -64,13 +66,13 @@ def latest_finished(types: Collection[str], limit: int) -> dict[str, list[Job]]:
 
 
 def with_start(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    """Load what `start` needs."""
+    """Annotate jobs with their execution's start time, which `start` needs."""
     executions = JobExecution.objects.filter(pk=OuterRef("execution"))
     return jobs.annotate(execution_start=Subquery(executions.values("start_time")))
 
 
 def start(job: Any) -> datetime | None:
-    """When an attempt first ran. Its `execution_time` moves on once its partitions have ended."""
+    """Return when an attempt first ran. A parent's `execution_time` is when it last resumed."""
     return min(filter(None, (job.execution_time, job.execution_start)), default=None)
 
 

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from batchmeta.exceptions import InvalidContext
 from batchmeta.repository.contexts import join
-from batchmeta.repository.records import Execution, Lifetime, StepRecord
+from batchmeta.repository.records import BaseRecord, Execution, StepRecord
 from batchmeta.utils.jsonable import jsonable
 
-Record = TypeVar("Record", bound=Lifetime)
+Record = TypeVar("Record", bound=BaseRecord)
 
 
 def checkpoint(step: StepRecord) -> dict[str, Any]:
@@ -17,7 +17,7 @@ def checkpoint(step: StepRecord) -> dict[str, Any]:
     return _decodable(step).checkpoint
 
 
-def as_json(record: Lifetime) -> Any:
+def as_json(record: BaseRecord) -> Any:
     """Return a context as JSON values, or its stored text if it cannot be decoded."""
     try:
         return jsonable(record.context)

@@ -18,7 +18,7 @@ from batchmeta.models.base import Slice
 FEW = 5_000
 WINDOW = 50_000
 
-# Their columns, the most selective index first.
+# The columns of each index that can narrow a search, the most selective first.
 INDEXES = (
     ("idempotency_key", "attempt_number"),
     ("concurrency_key", "status"),
@@ -27,7 +27,7 @@ INDEXES = (
 )
 # SQLite compares times as text, and its clock writes fewer digits than Django: none are equal.
 INSTANT = timedelta(microseconds=1)
-# Newest first, in a form that no index has, so that the planner starts from the few.
+# Newest first, written so that no index matches: the planner must start from `few_ids`.
 SORTED = (Coalesce("queued_at", "queued_at").desc(), "-pk")
 
 Position = tuple[datetime, int]
@@ -38,7 +38,7 @@ def page(
 ) -> tuple[list[Job], Position | None]:
     """Return jobs that have passed `filters`, and the position after which there may be more."""
     matching, edge = matching.filter(_behind(*after)) if after else matching, None
-    if (selected := few(filters)) is not None:
+    if (selected := few_ids(filters)) is not None:
         ordered = matching.filter(pk__in=selected).order_by(*SORTED)
     else:
         if edge := _edge(filters, after):
@@ -55,14 +55,14 @@ def _behind(queued_at: datetime, id: int) -> Q:
     return Q(earlier | Q(pk__lt=id), queued_at__lt=queued_at + INSTANT)
 
 
-def few(filters: Mapping[str, Any]) -> Slice | None:
+def few_ids(filters: Mapping[str, Any]) -> Slice | None:
     """Return the ids that an index selects by these columns, if they are few enough to sort."""
     for columns in INDEXES:
         if columns[0] in filters:
             given = {column: filters[column] for column in columns if column in filters}
             selected = Job.objects.filter(**given).order_by(*columns)
             if not selected.values_list(columns[0])[FEW : FEW + 1]:
-                # With room for jobs that arrive now.
+                # Twice the limit, to leave room for jobs that are enqueued meanwhile.
                 return Slice(selected.values("pk")[: 2 * FEW])
     return None
 

@@ -16,23 +16,27 @@ from batchmeta.queue import schedules
 
 @dataclass
 class QueueState:
+    """A queue's unfinished jobs, counted by what they wait for, and its workers."""
+
     name: str
     paused: bool = False
     depth: int = 0
-    """Jobs that only lack a worker."""
+    """Jobs that are ready, and only wait for a worker."""
     delayed: int = 0
     blocked: int = 0
     """Jobs in line for a concurrency key, or for their turn among partitions."""
     running: int = 0
     oldest_wait: timedelta | None = None
-    """Among the `depth`, counted from when each became due."""
+    """The longest that a ready job has waited since it became due."""
     workers: int = 0
     unserved: Counter[str] = field(default_factory=Counter)
-    """Those of the `depth` that no live worker would take, by name."""
+    """Ready jobs that no live worker would take, counted by name."""
 
 
 @dataclass(frozen=True)
 class ScheduleState:
+    """A schedule, with its last and next ticks."""
+
     type: str
     expression: str
     zone: str
@@ -43,11 +47,12 @@ class ScheduleState:
 
 
 def live_workers() -> list[Worker]:
+    """Return the workers whose heartbeat has not expired, oldest first."""
     return list(Worker.objects.alive().order_by("started_at"))
 
 
 def queue_states() -> list[QueueState]:
-    """Its cost follows the number of unfinished jobs, not the size of history."""
+    """Return each queue's state. The cost grows with unfinished jobs, and not with history."""
     now, workers = clock.now(), live_workers()
     states: dict[str, QueueState] = {}
 
@@ -59,10 +64,10 @@ def queue_states() -> list[QueueState]:
     for queue in Queue.objects.all():
         state(queue.name).paused = queue.paused_at is not None
 
-    # Only a worker promotes, so with none about, a job that is due still stands at its gate.
+    # Only a worker opens gates, so a job that is due may still be DELAYED. Go by its time.
     early = ExpressionWrapper(Q(not_before__gt=now), BooleanField())
     groups = Job.objects.live().order_by().values_list("queue", "type", "status", "gate", early)
-    # Of those that wait, only a parent whose partitions have ended has an `execution_time`.
+    # A parent whose partitions have ended became due at its `execution_time`.
     due = Coalesce("execution_time", "not_before", "queued_at")
     counted = groups.annotate(jobs=Count("*"), since=Min(due))
     for name, type, status, gate, is_early, jobs, since in counted:
@@ -86,6 +91,7 @@ def queue_states() -> list[QueueState]:
 
 
 def schedule_states() -> list[ScheduleState]:
+    """Return the state of each schedule that the code defines."""
     now, rows = clock.aware(clock.now()), Schedule.objects.in_bulk()
     states = []
     for scheduled in schedules.registered():
@@ -107,6 +113,7 @@ def schedule_states() -> list[ScheduleState]:
 
 
 def problems(states: list[QueueState], workers: int, max_wait: timedelta | None) -> Iterator[str]:
+    """Yield a sentence for each thing that should fail a health check."""
     if not workers:
         yield "No worker is alive."
     if expired := Job.objects.expired().count():

@@ -27,6 +27,8 @@ Cause = Literal[
 
 @dataclass(frozen=True)
 class Reason:
+    """One thing that keeps a job from starting."""
+
     cause: Cause
     holder: Job | None = None
     """The job that has the concurrency key."""
@@ -35,11 +37,12 @@ class Reason:
 
     @property
     def capped(self) -> bool:
+        """Whether more jobs may be ahead than were counted."""
         return self.ahead == MOST_COUNTED
 
 
 def reasons(job: Job) -> list[Reason]:
-    """Give everything that holds a job up. One that is running or has ended has no reason."""
+    """Return everything that holds a job up. A running or ended job has no reasons."""
     if job.status == JobStatus.WAITING:
         return [Reason("partitions")]
     if job.status not in UNCLAIMED:
@@ -49,7 +52,7 @@ def reasons(job: Job) -> list[Reason]:
 
 
 def held_up(job: Job) -> Job | None:
-    """Of a job whose execution is under way, find what must start before anything more is done."""
+    """Return the job or partition that a started execution waits for, if nothing is running."""
     if job.status != JobStatus.WAITING:
         return job if job.status in UNCLAIMED else None
     live = Job.objects.live().filter(parent=job.pk)
@@ -57,7 +60,7 @@ def held_up(job: Job) -> Job | None:
 
 
 def _obstacles(job: Job) -> Iterator[Reason]:
-    # Only a worker promotes, so the gate alone does not tell whether the job is due.
+    # Only a worker opens gates, so the gate does not tell whether the job is due.
     early = job.not_before is not None and job.not_before > clock.now()
     if early:
         yield Reason("not_due")
@@ -77,7 +80,7 @@ def _obstacles(job: Job) -> Iterator[Reason]:
 
 
 def _count_ahead(job: Job, line: JobQuerySet) -> int:
-    # As stored: SQLite compares times as text, and its clock writes fewer digits than Python.
+    # The stored value: SQLite compares times as text, and writes fewer digits than Python.
     queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at")[:1])
     earlier = Q(queued_at__lt=queued_at) | Q(queued_at=queued_at, pk__lt=job.pk)
     ahead = line.filter(Q(priority__gt=job.priority) | Q(earlier, priority=job.priority))

@@ -45,9 +45,9 @@ class JobRepository(Protocol):
     def save_step(
         self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None
     ) -> StepRecord:
-        """The fence. Inside `transaction()`, store `step` and return it with the next version.
+        """Store `step` inside `transaction()`, and return it with the next version.
 
-        Raise `OwnershipLost` unless the stored version is still that of `step`.
+        This is the fence: it raises `OwnershipLost` if the stored version has changed.
         """
 
     def end_execution(
@@ -67,7 +67,8 @@ class JobRepository(Protocol):
     def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
         """Set an execution's status if it is one of `old`, and leave its steps alone."""
 
-    def status(self, execution_id: int) -> str | None: ...
+    def status(self, execution_id: int) -> str | None:
+        """Return an execution's current status, or None if there is no such execution."""
 
     # Reading
 
@@ -77,11 +78,14 @@ class JobRepository(Protocol):
     def instances(self, name: str = "*", *, start: int = 0, count: int = 100) -> list[Instance]:
         """Return a page of instances. In `name`, `*` stands for any text."""
 
-    def instance_count(self, name: str) -> int: ...
+    def instance_count(self, name: str) -> int:
+        """Count the instances of the job with exactly this name."""
 
-    def instance(self, instance_id: int) -> Instance | None: ...
+    def instance(self, instance_id: int) -> Instance | None:
+        """Return the instance with this id, or None."""
 
-    def find_instance(self, name: str, key: str) -> Instance | None: ...
+    def find_instance(self, name: str, key: str) -> Instance | None:
+        """Return the instance with this name and job key, or None."""
 
     def executions(
         self,
@@ -94,39 +98,48 @@ class JobRepository(Protocol):
     ) -> list[Execution]:
         """Return the executions that match all that is given, each with its steps in order."""
 
-    def execution(self, execution_id: int) -> Execution | None: ...
+    def execution(self, execution_id: int) -> Execution | None:
+        """Return the execution with this id and its steps, or None."""
 
-    def step(self, step_id: int) -> StepRecord | None: ...
+    def step(self, step_id: int) -> StepRecord | None:
+        """Return the step with this id, or None."""
 
     def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
         """Stream the items that these steps skipped, in the order in which they were read."""
 
     # Deleting, children first and with no check that anything has ended
 
-    def delete_step(self, step_id: int) -> None: ...
+    def delete_step(self, step_id: int) -> None:
+        """Delete a step, with its context and skipped items."""
 
-    def delete_execution(self, execution_id: int) -> None: ...
+    def delete_execution(self, execution_id: int) -> None:
+        """Delete an execution, with its steps, parameters and context."""
 
-    def delete_instance(self, instance_id: int) -> None: ...
+    def delete_instance(self, instance_id: int) -> None:
+        """Delete an instance, with all its executions."""
 
-    # Derived
+    # Queries that follow from those above
 
     def history(self, name: str, key: str) -> list[Execution]:
+        """Return the executions of the instance with this name and job key."""
         instance = self.find_instance(name, key)
         return self.executions(instance_id=instance.id) if instance else []
 
     def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
-        """Return the executions of that one's instance. Other partitions' steps may be left out."""
+        """Return all executions of an execution's instance, with at least a partition's steps."""
         execution = self.execution(execution_id)
         return self.executions(instance_id=execution.instance.id) if execution else []
 
     def last_instance(self, name: str) -> Instance | None:
+        """Return a job's newest instance, or None."""
         return next(iter(self.instances(name, count=1)), None)
 
     def last_execution(self, instance_id: int) -> Execution | None:
+        """Return an instance's newest execution, or None."""
         return next(iter(self.executions(instance_id=instance_id, limit=1)), None)
 
     def running_executions(self, name: str | None = None) -> list[Execution]:
+        """Return the running executions of one job, or of all jobs."""
         return self.executions(name=name, statuses=RUNNING)
 
     def steps_named(self, instance_id: int, name: str) -> list[StepRecord]:
@@ -135,9 +148,11 @@ class JobRepository(Protocol):
         return [step for e in executions for step in reversed(e.steps) if step.name == name]
 
     def last_step(self, instance_id: int, name: str) -> StepRecord | None:
+        """Return an instance's newest step of this name, or None."""
         return next(iter(self.steps_named(instance_id, name)), None)
 
     def step_count(self, instance_id: int, name: str) -> int:
+        """Count how often a step has started, over all executions of an instance."""
         return len(self.steps_named(instance_id, name))
 
 

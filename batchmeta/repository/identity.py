@@ -17,6 +17,8 @@ MAX_VALUE_LENGTH = 2500
 
 @dataclass(frozen=True)
 class Identity:
+    """The name and key of an instance, and the parameters to store with its execution."""
+
     name: str
     key: str
     parameters: tuple[Parameter, ...]
@@ -29,6 +31,7 @@ def identify(
     run_id: int | None = None,
     scheduled_for: datetime | None = None,
 ) -> Identity:
+    """Work out which instance these values name. Refuse a value that history cannot store."""
     tick = scheduled_for and scheduled_for.astimezone(UTC).isoformat()
     values = {**values, RUN_ID: run_id, SCHEDULED_FOR: tick}
     values = {name: value for name, value in sorted(values.items()) if value is not None}
@@ -50,5 +53,5 @@ def identify(
 def needs_run_id(
     definition: BatchDefinition, run_id: int | None, scheduled_for: datetime | None
 ) -> bool:
-    """Whether the instance is still to be numbered. A tick tells instances apart by itself."""
+    """Whether the instance still needs a `run.id`. A scheduled run is identified by its tick."""
     return definition.repeatable and run_id is None and scheduled_for is None

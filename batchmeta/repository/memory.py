@@ -25,6 +25,8 @@ __all__ = ["MemoryRepository"]
 
 @dataclass
 class Store:
+    """The tables of a `MemoryRepository`."""
+
     instances: dict[int, Instance] = field(default_factory=dict)
     executions: dict[int, Execution] = field(default_factory=dict)
     steps: dict[int, StepRecord] = field(default_factory=dict)
@@ -35,7 +37,7 @@ class Store:
 
 
 class MemoryRepository(JobRepository):
-    """Repositories that are given no store share one, as they would a database."""
+    """Keeps history in memory. Repositories that are given no store share one."""
 
     shared = Store()
 
@@ -44,7 +46,7 @@ class MemoryRepository(JobRepository):
         self._store = store or self.shared
 
     def copy(self, source: JobRepository, executions: Iterable[Execution]) -> None:
-        """Take over some history, under its own ids."""
+        """Copy executions from another repository, keeping their ids."""
         store = self._store
         for execution in sorted(executions, key=lambda execution: execution.id):
             store.instances[execution.instance.id] = execution.instance

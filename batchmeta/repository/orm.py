@@ -42,7 +42,7 @@ class _InstanceRace(Exception):
 
 
 class OrmRepository(OrmQueries, JobRepository):
-    """Locks are taken in one order: the execution, then its steps."""
+    """Keeps history in SQL tables. It always locks an execution before its steps."""
 
     def __init__(self, transactions: Transactions | None = None) -> None:
         self.transactions = transactions or Transactions()
@@ -58,7 +58,7 @@ class OrmRepository(OrmQueries, JobRepository):
         link: Callable[[Execution], None] | None = None,
     ) -> Execution:
         def create() -> Execution:
-            # First, or each renewal of the lease would make `link` fail to serialize.
+            # Lock the job first, or a lease renewal would give `link` a serialization failure.
             self.transactions.lock_claim()
             instance = self._lock_instance(identity)
             earlier = self.executions(instance_id=instance.pk)

@@ -25,6 +25,8 @@ SKIPS_PER_QUERY = 1000
 
 
 class OrmQueries:
+    """The methods of `OrmRepository` that read and delete."""
+
     def status(self, execution_id: int) -> str | None:
         status: str | None = compiled.get(JobExecution, "status", pk=execution_id)
         return status
@@ -74,7 +76,7 @@ class OrmQueries:
         return next(iter(rows.executions(JobExecution.objects.filter(pk=execution_id))), None)
 
     def history_for(self, execution_id: int, partition: str | None) -> list[Execution]:
-        # Or each of a thousand partitions would read the steps of all.
+        # A partition loads only its own steps, as there may be a thousand partitions.
         own = Q(step_name=partition) | Q(step_name__startswith=f"{partition}:")
         instance = JobExecution.objects.filter(pk=execution_id).values("job_instance")
         found = JobExecution.objects.filter(job_instance__in=instance).order_by("-pk")
@@ -84,7 +86,7 @@ class OrmQueries:
         return next(iter(rows.steps(StepExecution.objects.filter(pk=step_id))), None)
 
     def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
-        # By key, as a server-side cursor would not survive PgBouncer.
+        # Paged by primary key, as a server-side cursor would not survive PgBouncer.
         for step_id in sorted(step_ids):
             remaining = ordered = SkippedItem.objects.filter(step_execution=step_id).order_by("pk")
             while page := list(remaining[:SKIPS_PER_QUERY]):
@@ -105,6 +107,7 @@ class OrmQueries:
 
 
 def delete_instances(ids: Collection[int]) -> None:
+    """Delete instances with all their history, in the caller's transaction."""
     _delete_executions(JobExecution.objects.filter(job_instance__in=ids))
     JobInstance.objects.filter(pk__in=ids).delete()
 

@@ -31,13 +31,15 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Instance:
+    """A batch job with one set of identifying parameters, which `key` is a hash of."""
+
     id: int
     name: str
     key: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lifetime:
+class BaseRecord:
     """What an execution and a step have in common."""
 
     id: int
@@ -58,7 +60,7 @@ class Lifetime:
 
     @property
     def checkpoint(self) -> dict[str, Any]:
-        """What the engine put there. It is shared, so do not change it."""
+        """The engine's part of the context. The dict is shared, so do not change it."""
         return self._decoded[1]
 
     @cached_property
@@ -67,10 +69,12 @@ class Lifetime:
 
     @property
     def is_running(self) -> bool:
+        """Whether the status is STARTING, STARTED or STOPPING."""
         return self.status in RUNNING
 
     @property
     def duration(self) -> timedelta | None:
+        """How long it ran or, while it runs, how long it has run so far."""
         end = timezone.now() if self.is_running else self.end_time
         return end - self.start_time if self.start_time and end else None
 
@@ -81,7 +85,9 @@ class Lifetime:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StepRecord(Counters, Lifetime):
+class StepRecord(Counters, BaseRecord):
+    """A step in one execution, with what it counted there."""
+
     execution_id: int
     name: str
 
@@ -106,7 +112,9 @@ def counted_once(steps: Iterable[StepRecord]) -> list[StepRecord]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Execution(Lifetime):
+class Execution(BaseRecord):
+    """One run of an instance, with its parameters and its steps in order."""
+
     instance: Instance
     parameters: tuple[Parameter, ...] = ()
     steps: list[StepRecord] = field(default_factory=list)

@@ -44,7 +44,10 @@ def _to_step(row: Any) -> StepRecord:
     counts: dict[str, Any] = {counter: getattr(row, counter) or 0 for counter in COUNTERS}
     context = StoredContext.text_of(row.context__short_context, row.context__serialized_context)
     return StepRecord(
-        execution_id=row.job_execution_id, name=row.step_name, **counts, **_lifetime(row, context)
+        execution_id=row.job_execution_id,
+        name=row.step_name,
+        **counts,
+        **_common_fields(row, context),
     )
 
 
@@ -56,7 +59,7 @@ def to_execution(row: models.JobExecution, steps: list[StepRecord]) -> Execution
         instance=to_instance(row.job_instance),
         parameters=to_parameters(row),
         steps=steps,
-        **_lifetime(row, context),
+        **_common_fields(row, context),
     )
 
 
@@ -79,7 +82,7 @@ def to_skipped(row: models.SkippedItem) -> Skipped:
     )
 
 
-def _lifetime(row: Any, context: str) -> dict[str, Any]:
+def _common_fields(row: Any, context: str) -> dict[str, Any]:
     # Spring Batch's schema lets nearly every column be null.
     return {
         "id": row.pk,

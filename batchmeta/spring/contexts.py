@@ -24,8 +24,8 @@ from batchmeta.utils.text import summarise
 
 MAP = "java.util.HashMap"
 SERIALIZED = "rO0AB"
-# One class that its serializer does not trust makes a whole execution unreadable to Spring. Such
-# a value goes into a map, under this key.
+# Spring cannot read an execution that holds a class which its serializer does not trust. So such
+# a value is stored as a map, with the class under this key.
 UNTRUSTED = "@batchmeta"
 UNTRUSTED_BY_JACKSON2 = {
     f"java.time.{c}" for c in ("OffsetTime", "OffsetDateTime", "ZonedDateTime")
@@ -39,6 +39,7 @@ COLLECTIONS: dict[type, str] = {
 
 
 def encode(context: Mapping[str, Any]) -> str:
+    """Return a context as text that Spring Batch can read, or raise `InvalidContext`."""
     members: dict[str, Any] = {}
     for key, value in context.items():
         try:
@@ -52,6 +53,7 @@ def encode(context: Mapping[str, Any]) -> str:
 
 
 def decode(text: str) -> dict[str, Any]:
+    """Return the values in a stored context, or raise `InvalidContext`."""
     try:
         if text.startswith(SERIALIZED):
             return _deserialize(text)

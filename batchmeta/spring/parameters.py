@@ -12,6 +12,7 @@ from batchmeta import conf
 
 
 def job_key(values: Mapping[str, Any]) -> str:
+    """Return the JOB_KEY that Spring Batch computes from these identifying values."""
     fragments = []
     for name in sorted(values, key=lambda name: name.encode("utf-16-be")):
         java, _, printed = as_java(values[name])

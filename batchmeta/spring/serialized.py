@@ -28,6 +28,7 @@ IMMUTABLE = {1: "ArrayList", 2: "HashSet", 3: "HashMap", 4: "ArrayList"}
 
 
 def read(text: str) -> dict[str, Any]:
+    """Return the values in a serialized context. Raise `ValueError` past the limits above."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
     stream = io.BytesIO(base64.b64decode(text, validate=True))

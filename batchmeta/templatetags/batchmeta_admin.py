@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 
 from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
 from batchmeta.reports import activity
-from batchmeta.repository.records import Lifetime
+from batchmeta.repository.records import BaseRecord
 from batchmeta.results.counters import Counters
 
 register = template.Library()
@@ -26,11 +26,13 @@ COUNTER_COLUMNS = ("read", "write", "filter", "skip", "commit", "rollback")
 
 @register.filter
 def label(status: str) -> str:
+    """Print a status as words."""
     return status.replace("_", " ").capitalize()
 
 
 @register.filter
 def badge(status: str | None) -> str:
+    """Print a status as a coloured badge."""
     status = status or "UNKNOWN"
     markup = '<span class="batch-badge" data-status="{}">{}</span>'
     return format_html(markup, status, label(status))
@@ -38,18 +40,21 @@ def badge(status: str | None) -> str:
 
 @register.filter
 def rect(bar: Any) -> str:
+    """Draw a bar of the timeline."""
     markup = '<rect data-status="{}" x="{}" width="{}" height="100%" rx="2"/>'
     return format_html(markup, bar.status, bar.x, bar.width)
 
 
 @register.filter
 def counter_cells(totals: Counters) -> str:
+    """Print counters as table cells."""
     counts = (getattr(totals, f"{name}_count") for name in COUNTER_COLUMNS)
     return format_html_join("", '<td class="batch-number">{}</td>', ([number(n)] for n in counts))
 
 
 @register.filter
 def number(value: float | None) -> str:
+    """Print a number with separators, and a small fraction with two digits."""
     if value is None:
         return NOTHING
     return f"{value:,.0f}" if value >= 10 or value == int(value) else f"{value:.2g}"
@@ -57,12 +62,14 @@ def number(value: float | None) -> str:
 
 @register.filter
 def percentage(share: float) -> str:
+    """Print a share from 0 to 1 as a percentage."""
     # Rounded down, so that only the end is 100%.
     return f"{int(share * 100)}%"
 
 
 @register.filter
 def duration(value: timedelta | float | None) -> str:
+    """Print a duration in its two largest units."""
     if value is None:
         return NOTHING
     seconds = max(value.total_seconds() if isinstance(value, timedelta) else value, 0)
@@ -80,16 +87,19 @@ def duration(value: timedelta | float | None) -> str:
 
 @register.filter
 def between(start: datetime | None, end: datetime | None) -> str:
+    """Print the duration from `start` to `end`."""
     return duration(end - start if start and end else None)
 
 
 @register.filter
 def moment(value: datetime | None) -> str:
+    """Print a time in the user's zone."""
     return _time(value, f"{_local(value):%Y-%m-%d %H:%M:%S}") if value else NOTHING
 
 
 @register.filter
 def relative(value: datetime | None) -> str:
+    """Print how long ago a time was, or how soon it is."""
     if not value:
         return NOTHING
     ahead = int((value - timezone.now()).total_seconds())
@@ -117,17 +127,19 @@ def brief(values: Mapping[str, Any]) -> str:
 
 @register.filter
 def inline(value: Any) -> str:
+    """Print text as it is, and any other value as JSON on one line."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return _shortened(text)
 
 
 @register.filter
 def pretty(value: Any) -> str:
+    """Print a value as indented JSON."""
     return _shortened(json.dumps(value, ensure_ascii=False, indent=2, default=str))
 
 
 @register.filter
-def stored(record: Lifetime, part: str) -> str:
+def stored(record: BaseRecord, part: str) -> str:
     """Print a record's `context` or `checkpoint`. What cannot be decoded is printed as it is."""
     try:
         values = getattr(record, part)

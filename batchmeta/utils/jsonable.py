@@ -30,6 +30,8 @@ def jsonable(value: Any) -> Any:
 
 
 class _Converter:
+    """Converts one value, and stops at the limits on size and depth."""
+
     def __init__(self) -> None:
         self.room = MAX_CHARACTERS
 

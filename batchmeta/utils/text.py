@@ -41,13 +41,14 @@ def _leaves(value: Any) -> Iterator[str]:
 
 
 def mask(text: str) -> str:
+    """Replace the running job's secrets in some text."""
     for secret in secrets.get():
         text = text.replace(secret, MASK)
     return text
 
 
 def clean(text: str, limit: int) -> str:
-    """Mask, mend and shorten. The middle goes, since a traceback ends with what matters."""
+    """Mask secrets, replace unstorable characters, and cut the middle out of long text."""
     text = UNSTORABLE.sub("\ufffd", mask(text))
     if len(text) <= limit:
         return text
@@ -56,7 +57,7 @@ def clean(text: str, limit: int) -> str:
 
 
 def summarise(error: BaseException) -> str:
-    """Give an error's class, message and notes on one line."""
+    """Return an error's class, message and notes on one line."""
     name = type(error).__name__
     try:
         message = _message(error)
@@ -75,7 +76,7 @@ def _message(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Give the summary and, for an error that was raised, the traceback below it."""
+    """Return the summary and, for an error that was raised, the traceback below it."""
     if error.__traceback__ is None:
         return summarise(error)
     return f"{summarise(error)}\n\n{clean(''.join(traceback.format_exception(error)), 20_000)}"
@@ -91,7 +92,7 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def field_errors(error: ValidationError) -> dict[str, str]:
-    """Give the first message for each field. The input is left out, as it may be a secret."""
+    """Return the first message for each field. The input is left out, as it may be a secret."""
     errors: dict[str, str] = {}
     for detail in error.errors():
         field, *inner = detail["loc"] or ["parameters"]

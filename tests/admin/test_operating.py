@@ -141,10 +141,10 @@ def test_each_verb_has_its_own_permission_and_is_logged(client_with, load, caplo
     assert not LogEntry.objects.exists()
 
     with caplog.at_level(logging.INFO, "batchmeta"):
-        assert f"{verbs.VERBS[verb].deed}: 1 " in post(operator, path, **data)
+        assert f"{verbs.VERBS[verb].past_tense}: 1 " in post(operator, path, **data)
     assert observe(job) == effect
-    assert f"{verbs.VERBS[verb].deed} by staff1" in read(operator, page)
-    assert f"{verbs.VERBS[verb].deed} by 'staff1'" in caplog.text
+    assert f"{verbs.VERBS[verb].past_tense} by staff1" in read(operator, page)
+    assert f"{verbs.VERBS[verb].past_tense} by 'staff1'" in caplog.text
 
 
 def test_abandoning_asks_first(admin_client, load):

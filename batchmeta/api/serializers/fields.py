@@ -8,20 +8,20 @@ from rest_framework import serializers
 
 from batchmeta.models import clock
 from batchmeta.reports import contexts
-from batchmeta.repository.records import Lifetime
+from batchmeta.repository.records import BaseRecord
 
 
-class FieldMapping(serializers.Serializer[Any]):
-    pass
+class BaseSerializer(serializers.Serializer[Any]):
+    """A serializer of any kind of object."""
 
 
 @extend_schema_field({"type": "integer", "format": "int64"})
 class Long(serializers.IntegerField):
-    """Without the format, generated clients make do with 32 bits."""
+    """A 64-bit integer. Without the format, generated clients use 32 bits."""
 
 
 class Moment(serializers.DateTimeField):
-    """In UTC, with or without USE_TZ."""
+    """A time in UTC, with or without USE_TZ."""
 
     def to_representation(self, value: datetime) -> str:
         return clock.aware(value).astimezone(UTC).isoformat().replace("+00:00", "Z")
@@ -29,12 +29,16 @@ class Moment(serializers.DateTimeField):
 
 @extend_schema_field({"type": "number"})
 class Seconds(serializers.ReadOnlyField):
+    """A duration as a number of seconds."""
+
     def to_representation(self, value: timedelta) -> float:
         return value.total_seconds()
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})
 class Object(serializers.JSONField):
+    """A JSON object with any members."""
+
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, dict):
             raise serializers.ValidationError("It must be an object.")
@@ -45,10 +49,12 @@ class Object(serializers.JSONField):
     {"oneOf": [{"type": "object", "additionalProperties": {}}, {"type": "string"}]}
 )
 class Context(serializers.Field[Any, Any, Any, Any]):
+    """The context of an execution or a step."""
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(
             source="*", help_text="The stored text, if it cannot be decoded.", **kwargs
         )
 
-    def to_representation(self, value: Lifetime) -> Any:
+    def to_representation(self, value: BaseRecord) -> Any:
         return contexts.as_json(value)

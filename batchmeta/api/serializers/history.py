@@ -2,20 +2,24 @@
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import Context, FieldMapping, Long, Moment, Seconds
+from batchmeta.api.serializers.fields import BaseSerializer, Context, Long, Moment, Seconds
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.reports import contexts
 from batchmeta.repository.records import PARTITION, StepRecord
 
 
-class Parameter(FieldMapping):
+class Parameter(BaseSerializer):
+    """A parameter of an execution, as history stores it."""
+
     name = serializers.CharField()
     type = serializers.CharField(help_text="The Java class by which Spring Batch knows it.")
     value = serializers.CharField()
     identifying = serializers.BooleanField()
 
 
-class Counters(FieldMapping):
+class Counters(BaseSerializer):
+    """How many items were read, written, filtered and skipped."""
+
     read_count = Long()
     write_count = Long()
     filter_count = Long()
@@ -27,7 +31,9 @@ class Counters(FieldMapping):
     rollback_count = Long()
 
 
-class Lifetime(FieldMapping):
+class BaseRecord(BaseSerializer):
+    """The fields that an execution and a step share."""
+
     id = Long()
     name = serializers.CharField()
     status = serializers.ChoiceField(BatchStatus.values)
@@ -40,7 +46,7 @@ class Lifetime(FieldMapping):
     duration = Seconds(allow_null=True, help_text="In seconds.")
 
 
-class Step(Lifetime, Counters):
+class Step(BaseRecord, Counters):
     """A step's share of one execution."""
 
     execution_id = Long()
@@ -54,6 +60,8 @@ class Step(Lifetime, Counters):
 
 
 class PartitionOutcome(Counters):
+    """The outcome of a partition's last step."""
+
     name = serializers.CharField()
     status = serializers.ChoiceField(BatchStatus.values)
     exit_code = serializers.CharField()
@@ -61,14 +69,16 @@ class PartitionOutcome(Counters):
 
 
 class Outcome(PartitionOutcome):
-    """What a step had come to over all executions of the instance, up to this one."""
+    """A step's totals over all executions of the instance, up to this one."""
 
     partitions = serializers.DictField(
         child=PartitionOutcome(), help_text="The last step of each partition that began, by key."
     )
 
 
-class Execution(Lifetime):
+class Execution(BaseRecord):
+    """One run of a batch job's instance."""
+
     name = serializers.CharField(source="instance.name")
     instance_id = Long(source="instance.id")
     job_id = serializers.UUIDField(allow_null=True, help_text="The attempt that made it.")
@@ -77,11 +87,15 @@ class Execution(Lifetime):
 
 
 class ExecutionDetail(Execution):
+    """An execution, with its context and its steps."""
+
     context = Context()  # type: ignore[assignment]
     steps = Step(many=True)
 
 
-class Instance(FieldMapping):
+class Instance(BaseSerializer):
+    """A batch job with one set of identifying parameters."""
+
     id = Long()
     name = serializers.CharField()
     key = serializers.CharField()
@@ -92,7 +106,9 @@ class Instance(FieldMapping):
     parameters = Parameter(many=True, help_text="The identifying ones.")
 
 
-class SkippedItem(FieldMapping):
+class SkippedItem(BaseSerializer):
+    """An item that a step skipped, with where it was read and why it failed."""
+
     phase = serializers.ChoiceField(["read", "process", "write"])
     source = serializers.CharField()  # type: ignore[assignment]
     line = Long()

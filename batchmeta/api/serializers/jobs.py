@@ -4,18 +4,20 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import FieldMapping, Long, Moment, Object
+from batchmeta.api.serializers.fields import BaseSerializer, Long, Moment, Object
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
 
 
-class Progress(FieldMapping):
+class Progress(BaseSerializer):
+    """The progress that a job last reported."""
+
     done = Long()
     total = Long(allow_null=True)
     message = serializers.CharField()
 
 
-class Attempt(FieldMapping):
+class Attempt(BaseSerializer):
     """What differs between the attempts of a lineage."""
 
     job_id = serializers.UUIDField()
@@ -83,14 +85,20 @@ class JobDetail(Job):
         return job.latest.status in FINISHED
 
 
-class StoredFile(FieldMapping):
+class StoredFile(BaseSerializer):
+    """An upload that has been stored."""
+
     file = serializers.CharField(help_text="The value to give a `File` parameter.")
 
 
-class Receipt(FieldMapping):
+class Receipt(BaseSerializer):
+    """The job that answers one entry of a bulk request."""
+
     job_id = serializers.UUIDField()
     created = serializers.BooleanField(help_text="False for the job of an earlier request.")
 
 
-class Receipts(FieldMapping):
+class Receipts(BaseSerializer):
+    """The answer to a bulk request."""
+
     results = Receipt(many=True, help_text="In the order of the request.")

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batchmeta.api import limits
-from batchmeta.api.serializers.fields import FieldMapping, Object
+from batchmeta.api.serializers.fields import BaseSerializer, Object
 
 
 def _key(help_text: str) -> serializers.CharField:
@@ -20,6 +20,8 @@ def _key(help_text: str) -> serializers.CharField:
 # With the format "date-time" in a union, generated Java does not compile.
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
 class RunAfter(serializers.JSONField):
+    """A delay in seconds, or a time."""
+
     def to_internal_value(self, data: Any) -> Any:
         if type(data) not in (int, float, str):
             raise serializers.ValidationError("It must be a number of seconds or a time.")
@@ -33,7 +35,9 @@ class RunAfter(serializers.JSONField):
         raise serializers.ValidationError("Write a time as 2026-01-31T18:00:00Z.")
 
 
-class Body(FieldMapping):
+class Body(BaseSerializer):
+    """A request's body, in which an unknown field is an error."""
+
     def to_internal_value(self, data: Any) -> Any:
         if unknown := [name for name in data if name not in self.fields]:
             raise serializers.ValidationError(
@@ -43,7 +47,7 @@ class Body(FieldMapping):
 
 
 class Launch(Body):
-    """An option that is left out takes the definition's default."""
+    """A job to enqueue. An option that is left out takes the definition's default."""
 
     type = serializers.CharField(
         max_length=100, trim_whitespace=False, help_text="The name of a definition."
@@ -68,17 +72,23 @@ class Launch(Body):
 
 
 class BulkLaunch(Body):
+    """Jobs to enqueue together."""
+
     jobs = serializers.ListField(child=Launch(), max_length=limits.MAX_BULK_JOBS)
 
 
 @extend_schema_field({"type": "string", "format": "binary"})
 class Content(serializers.FileField):
-    pass
+    """The bytes of an upload."""
 
 
 class Upload(Body):
+    """A file to store."""
+
     file = Content(allow_empty_file=True)
 
 
 class Recovery(Body):
+    """The options of a recovery."""
+
     force = serializers.BooleanField(default=False, help_text="Even while its lease is valid.")

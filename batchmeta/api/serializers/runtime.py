@@ -3,14 +3,16 @@
 from rest_framework import serializers
 
 from batchmeta.api.problems import CODES
-from batchmeta.api.serializers.fields import FieldMapping, Moment, Object, Seconds
+from batchmeta.api.serializers.fields import BaseSerializer, Moment, Object, Seconds
 
 
 def _names(help_text: str) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), help_text=help_text)
 
 
-class Definition(FieldMapping):
+class Definition(BaseSerializer):
+    """A job that can be launched, with the schema of its parameters."""
+
     name = serializers.CharField()
     kind = serializers.ChoiceField(["plain", "batch"])
     description = serializers.CharField()
@@ -21,7 +23,9 @@ class Definition(FieldMapping):
     may_launch = serializers.BooleanField(help_text="Whether the caller may.")
 
 
-class Queue(FieldMapping):
+class Queue(BaseSerializer):
+    """A queue's unfinished jobs and its workers."""
+
     name = serializers.CharField()
     paused = serializers.BooleanField()
     depth = serializers.IntegerField(help_text="Jobs that only lack a worker.")
@@ -37,7 +41,9 @@ class Queue(FieldMapping):
     )
 
 
-class Worker(FieldMapping):
+class Worker(BaseSerializer):
+    """A live worker process."""
+
     id = serializers.CharField()
     host = serializers.CharField()
     pid = serializers.IntegerField()
@@ -49,7 +55,9 @@ class Worker(FieldMapping):
     heartbeat_at = Moment()
 
 
-class Schedule(FieldMapping):
+class Schedule(BaseSerializer):
+    """A schedule, with its last and next ticks."""
+
     type = serializers.CharField()
     expression = serializers.CharField()
     zone = serializers.CharField()
@@ -59,7 +67,7 @@ class Schedule(FieldMapping):
     last_job_id = serializers.UUIDField(allow_null=True)
 
 
-class Problem(FieldMapping):
+class Problem(BaseSerializer):
     """The problem details of RFC 9457."""
 
     type = serializers.CharField()

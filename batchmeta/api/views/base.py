@@ -1,4 +1,4 @@
-"""What every route has in common. Of the host's DRF settings, only authentication applies."""
+"""What every route has in common. Of the site's DRF settings, only authentication applies."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -16,29 +16,31 @@ from rest_framework.viewsets import GenericViewSet
 from batchmeta import conf
 from batchmeta.api import media, problems
 from batchmeta.api.access import Permitted
-from batchmeta.api.pagination import Whole
+from batchmeta.api.pagination import SinglePage
 from batchmeta.exceptions import InvalidParameters, Unsupported
 
 
 class Resource(GenericViewSet[Any]):
+    """The base of every route. A subclass names its permission, filters and serializers."""
+
     permission_classes = [Permitted]
     parser_classes: Sequence[Any] = [media.JsonParser]
     renderer_classes = [JSONRenderer]
     content_negotiation_class = media.OneRenderer
-    pagination_class = Whole
+    pagination_class = SinglePage
     filter_backends = [DjangoFilterBackend]
     throttle_classes = ()
     versioning_class = None
     metadata_class = None
-    # Out of the host's own OpenAPI document. `batchmeta.api.schema` makes ours.
+    # Keeps these routes out of the site's own OpenAPI document. `api.schema` makes ours.
     schema = None
 
     view_permission = ""
     filterset_class: Any = None
     needs_database = True
     shows_history = False
-    shapes: Mapping[str, Any] = {}
-    """The serializer of each action whose answer is not the `serializer_class`."""
+    action_serializers: Mapping[str, Any] = {}
+    """The serializer of each action that does not answer with the `serializer_class`."""
 
     @classmethod
     def as_view(cls, *args: Any, **kwargs: Any) -> Any:
@@ -46,11 +48,12 @@ class Resource(GenericViewSet[Any]):
         view = super().as_view(*args, **kwargs)
         return transaction.non_atomic_requests(conf.get().DATABASE)(view)
 
-    def admits(self, user: Any) -> bool:
+    def allows(self, user: Any) -> bool:
+        """Whether a user may use this route at all."""
         return bool(user.has_perm(self.view_permission))
 
     def perform_authentication(self, request: Request) -> None:
-        media.check_charset(request._request)
+        media.check_charset(request)
         try:
             super().perform_authentication(request)
         except DataError:
@@ -70,7 +73,7 @@ class Resource(GenericViewSet[Any]):
         return problems.respond
 
     def get_serializer_class(self) -> Any:
-        return self.shapes.get(self.action, self.serializer_class)
+        return self.action_serializers.get(self.action, self.serializer_class)
 
     @cached_property
     def filters(self) -> dict[str, Any]:
@@ -82,6 +85,7 @@ class Resource(GenericViewSet[Any]):
         }
 
     def answer(self, thing: Any, **kwargs: Any) -> Response:
+        """Answer with one object, in the action's serializer."""
         return Response(self.get_serializer(thing).data, **kwargs)
 
     def listing(
@@ -93,7 +97,7 @@ class Resource(GenericViewSet[Any]):
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     def _check_query(self) -> None:
-        """A misspelt filter must not pass for no filter."""
+        """Refuse an unknown filter, which would otherwise be ignored and match everything."""
         known = {p["name"] for p in self.paginator.get_schema_operation_parameters(self)}  # type: ignore[union-attr]
         known.update(getattr(self.filterset_class, "base_filters", ()))
         for name, values in self.request.query_params.lists():

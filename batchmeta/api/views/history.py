@@ -1,3 +1,5 @@
+"""The routes of instances, executions and steps."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +9,7 @@ from rest_framework.response import Response
 
 from batchmeta import operations
 from batchmeta.api import filters, media
-from batchmeta.api.pagination import NewestFirst, OldestFirst, StepPages, Whole
+from batchmeta.api.pagination import NewestFirst, OldestFirst, SinglePage, StepPages
 from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.exceptions import NotFound
@@ -23,18 +25,23 @@ from batchmeta.repository.records import Execution, StepRecord
 
 
 class History(Resource):
+    """A route that shows history, and so can be read on a read-only site."""
+
     shows_history = True
     lookup_field = "id"
     lookup_value_converter = "int"
     pagination_class: Any = NewestFirst
 
     def find(self, id: int) -> Any:
+        """Return the row with this id, or raise `NotFound`."""
         if row := self.get_queryset().filter(pk=id).first():
             return row
         raise NotFound(f"There is no {self.basename} {id}.")
 
 
 class Instances(History):
+    """The routes under `instances/`."""
+
     queryset = JobInstance.objects.all()
     view_permission = "batchmeta.view_jobinstance"
     filterset_class = filters.InstanceFilter
@@ -50,11 +57,17 @@ class Instances(History):
 
 
 class Executions(History):
+    """The routes under `executions/`."""
+
     queryset = JobExecution.objects.all()
     view_permission = "batchmeta.view_jobexecution"
     filterset_class = filters.ExecutionFilter
     serializer_class = history.ExecutionDetail
-    shapes = {"list": history.Execution, "outcomes": history.Outcome, "restart": jobs.JobDetail}
+    action_serializers = {
+        "list": history.Execution,
+        "outcomes": history.Outcome,
+        "restart": jobs.JobDetail,
+    }
 
     def list(self, request: Request) -> Response:
         """List executions, newest first."""
@@ -67,7 +80,7 @@ class Executions(History):
         """Get an execution with its context and its steps."""
         return self._detail(history_reports.find_execution(id))
 
-    @action(["get"], detail=True, filterset_class=None, pagination_class=Whole)
+    @action(["get"], detail=True, filterset_class=None, pagination_class=SinglePage)
     def outcomes(self, request: Request, id: int) -> Response:
         """List each step's totals over all executions of the instance, up to this one."""
         return self.listing(operations.outcomes(id))
@@ -99,12 +112,14 @@ class Executions(History):
 
 
 class Steps(History):
+    """The routes under `steps/`."""
+
     queryset = StepExecution.objects.only("pk")
     view_permission = "batchmeta.view_stepexecution"
     filterset_class = filters.StepFilter
     pagination_class = StepPages
     serializer_class = history.Step
-    shapes = {"skips": history.SkippedItem}
+    action_serializers = {"skips": history.SkippedItem}
 
     def list(self, request: Request) -> Response:
         """List steps, newest first."""

@@ -1,3 +1,5 @@
+"""The routes that enqueue, follow, cancel and retry jobs."""
+
 from typing import Any
 from uuid import UUID
 
@@ -20,6 +22,8 @@ from batchmeta.reports.jobs import find
 
 
 class Jobs(Resource):
+    """The routes under `jobs/`."""
+
     queryset = Job.objects.defer("secrets").prefetch_related(
         Prefetch("parent", Job.objects.only("job_id"))
     )
@@ -29,14 +33,14 @@ class Jobs(Resource):
     filterset_class = JobFilter
     pagination_class = JobPages
     serializer_class = jobs.JobDetail
-    shapes = {
+    action_serializers = {
         "list": jobs.Job,
         "attempts": jobs.Attempt,
         "partitions": jobs.Job,
         "bulk": jobs.Receipts,
     }
 
-    def admits(self, user: Any) -> bool:
+    def allows(self, user: Any) -> bool:
         if self.action in ("create", "bulk"):
             return access.may_launch_any(user)
         if self.action == "list":
@@ -63,8 +67,8 @@ class Jobs(Resource):
     @action(["post"], detail=False, parser_classes=[media.JsonParser])
     def bulk(self, request: Request) -> Response:
         """Enqueue many jobs: all of them, or none. The status is 200 if none of them is new."""
-        wishes = launching.many(request)
-        answers = dialect().transact(lambda: operations.enqueue_many(wishes))
+        validated = launching.many(request)
+        answers = dialect().transact(lambda: operations.enqueue_many(validated))
         results = [{"job_id": job.job_id, "created": created} for job, created in answers]
         return self.answer({"results": results}, status=201 if any(c for _, c in answers) else 200)
 

@@ -1,3 +1,5 @@
+"""The routes of definitions, queues, workers and schedules."""
+
 from typing import Any
 
 from rest_framework.decorators import action
@@ -16,12 +18,14 @@ from batchmeta.reports import overview
 
 
 class Definitions(Resource):
+    """The routes under `definitions/`."""
+
     lookup_field = "name"
     lookup_value_converter = "path"
     serializer_class = runtime.Definition
     needs_database = False
 
-    def admits(self, user: Any) -> bool:
+    def allows(self, user: Any) -> bool:
         return access.may_follow_any(user)
 
     def list(self, request: Request) -> Response:
@@ -50,6 +54,8 @@ class Definitions(Resource):
 
 
 class Queues(Resource):
+    """The routes under `queues/`."""
+
     lookup_field = "name"
     lookup_value_converter = "str"
     view_permission = "batchmeta.view_queue"
@@ -80,6 +86,8 @@ class Queues(Resource):
 
 
 class Workers(Resource):
+    """The route `workers/`."""
+
     view_permission = "batchmeta.view_worker"
     serializer_class = runtime.Worker
 
@@ -89,6 +97,8 @@ class Workers(Resource):
 
 
 class Schedules(Resource):
+    """The route `schedules/`."""
+
     view_permission = "batchmeta.view_schedule"
     serializer_class = runtime.Schedule
 

@@ -1,3 +1,5 @@
+"""The routes of the metrics and the OpenAPI document, and the answer to an unknown path."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +14,8 @@ from batchmeta.exceptions import NotFound
 
 
 class Metrics(Resource):
+    """The route `metrics/`."""
+
     view_permission = "batchmeta.view_queue"
 
     def read(self, request: Request) -> HttpResponse:
@@ -21,22 +25,27 @@ class Metrics(Resource):
 
 
 class Service(Resource):
+    """A route that needs no tables, and is open to anyone with a batchmeta permission."""
+
     needs_database = False
 
-    def admits(self, user: Any) -> bool:
+    def allows(self, user: Any) -> bool:
         return bool(user.has_module_perms("batchmeta"))
 
 
 class Schema(Service):
+    """The route `schema/`."""
+
     routes: Sequence[Any] = ()
 
     def read(self, request: Request) -> Response:
+        """Get the OpenAPI document."""
         root = request.build_absolute_uri("..").rstrip("/")
         return Response({**schema.document(tuple(self.routes)), "servers": [{"url": root}]})
 
 
-class Elsewhere(Service):
-    """Answers for every other path, which Django would do with a page or a redirect."""
+class UnknownRoute(Service):
+    """Answers every other path with a 404 problem, where Django would send HTML or a redirect."""
 
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         raise NotFound("There is no such route. Each ends with a slash, and schema/ lists them.")

@@ -1,3 +1,5 @@
+"""The route that stores a file for later jobs."""
+
 from typing import Any
 
 from rest_framework.request import Request
@@ -11,12 +13,12 @@ from batchmeta.operations import uploads
 
 
 class Uploads(Resource):
-    """Generated clients cannot name a part at run time, as the form of `jobs/` needs."""
+    """The route `uploads/`, for generated clients, which cannot send `payload.NAME` parts."""
 
     parser_classes = [media.MultipartParser]
     serializer_class = jobs.StoredFile
 
-    def admits(self, user: Any) -> bool:
+    def allows(self, user: Any) -> bool:
         return access.may_launch_any(user)
 
     def create(self, request: Request) -> Response:

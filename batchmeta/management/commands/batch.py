@@ -1,3 +1,5 @@
+"""`manage.py batch`."""
+
 from argparse import SUPPRESS
 from contextlib import suppress
 from typing import Any
@@ -24,7 +26,15 @@ VERBS = {
 
 
 class Command(BaseCommand):
+    """Parses a verb, calls its function, and prints any expected error as one line."""
+
     help = "Run, queue, inspect and operate batchmeta's jobs."
+    from_shell = False
+    """False under `call_command()`."""
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.from_shell = True
+        super().run_from_argv(argv)
 
     def add_arguments(self, parser: CommandParser) -> None:
         subparsers = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
@@ -32,12 +42,12 @@ class Command(BaseCommand):
             subparser = subparsers.add_parser(name, help=verb.help, description=verb.help)
             for flags, options in verb.arguments:
                 subparser.add_argument(*flags, **options)
-            # Django's own options are parsed before the verb, where nobody types them.
+            # Django accepts its own options only before the verb, but people type them after.
             subparser.add_argument("-v", "--verbosity", type=int, default=SUPPRESS, help="0 to 2.")
             subparser.add_argument("--settings", default=SUPPRESS, help=SUPPRESS)
 
     def handle(self, *args: Any, verb: str, **options: Any) -> None:
-        options["from_shell"] = self._called_from_command_line  # type: ignore[attr-defined]
+        options["from_shell"] = self.from_shell
         output = Output(self.stdout, as_json=options.get("json", False))
         try:
             VERBS[verb].function(output, **options)

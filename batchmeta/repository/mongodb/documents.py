@@ -20,12 +20,13 @@ TIMES = ("create_time", "start_time", "end_time", "last_updated")
 
 
 def now() -> datetime:
-    """BSON keeps milliseconds."""
+    """Return the current time in milliseconds, which is what BSON keeps."""
     moment = datetime.now(UTC)
     return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
 
 
 def started(exit_code: str, context: str) -> Document:
+    """Return the fields of an execution or a step that starts now."""
     return {
         "version": 0,
         **dict.fromkeys(["createTime", "startTime", "lastUpdated"], now()),
@@ -35,6 +36,7 @@ def started(exit_code: str, context: str) -> Document:
 
 
 def state(status: str, exit_code: str, exit_message: str, end_time: datetime | None) -> Document:
+    """Return the fields that hold a status and how it ended."""
     if end_time and timezone.is_naive(end_time):
         end_time = timezone.make_aware(end_time, timezone.get_default_timezone())
     exit_status = {"exitCode": exit_code, "exitDescription": exit_message}
@@ -42,6 +44,7 @@ def state(status: str, exit_code: str, exit_message: str, end_time: datetime | N
 
 
 def from_counters(counters: Counters) -> Document:
+    """Return counters as fields."""
     return {to_camel(name): bson.Int64(count) for name, count in counters.counts().items()}
 
 
@@ -58,46 +61,52 @@ def from_context(text: str | None) -> Document:
 
 
 def to_context(document: Document) -> str:
+    """Return a document's context as encoded text."""
     context = document["executionContext"]
     return context.get("text") or json.dumps(context["map"], separators=(",", ":"))
 
 
 def from_skipped(skip: Skipped) -> Document:
+    """Return a skipped item as fields."""
     return vars(skip) | {"item": json.dumps(skip.item)}
 
 
 def to_skipped(document: Document) -> Skipped:
+    """Return a skipped item's record."""
     fields = {name: document[name] for name in ("phase", "source", "line", "error")}
     return Skipped(item=json.loads(document["item"]), **fields)
 
 
 def to_instance(document: Document) -> Instance:
+    """Return an instance's record."""
     return Instance(int(document["jobInstanceId"]), document["jobName"], document["jobKey"])
 
 
 def to_execution(document: Document, steps: list[StepRecord]) -> Execution:
+    """Return an execution's record, with these steps."""
     parameters = (Parameter(**parameter) for parameter in document["jobParameters"])
     return Execution(
         id=int(document["jobExecutionId"]),
         instance=to_instance(document),
         parameters=tuple(sorted(parameters, key=lambda parameter: parameter.name)),
         steps=steps,
-        **_lifetime(document),
+        **_common_fields(document),
     )
 
 
 def to_step(document: Document) -> StepRecord:
+    """Return a step's record."""
     counts: dict[str, Any] = {name: int(document[to_camel(name)]) for name in COUNTERS}
     return StepRecord(
         id=int(document["stepExecutionId"]),
         execution_id=int(document["jobExecutionId"]),
         name=document["name"],
         **counts,
-        **_lifetime(document),
+        **_common_fields(document),
     )
 
 
-def _lifetime(document: Document) -> dict[str, Any]:
+def _common_fields(document: Document) -> dict[str, Any]:
     return {
         "version": document["version"],
         "status": document["status"],

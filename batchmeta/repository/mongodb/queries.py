@@ -20,6 +20,8 @@ from batchmeta.results.skips import Skipped
 
 
 class MongoQueries(JobRepository):
+    """The methods of `MongoRepository` that read and delete."""
+
     transactions: MongoTransactions
 
     def status(self, execution_id: int) -> str | None:

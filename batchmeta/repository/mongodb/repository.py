@@ -25,7 +25,7 @@ from batchmeta.results.skips import Skipped
 
 
 class MongoRepository(MongoQueries):
-    """Every change raises its document's `version`. One object serves one thread."""
+    """Keeps history in MongoDB. Each change raises a document's `version`. Use one per thread."""
 
     errors = (PyMongoError,)
 

@@ -38,6 +38,7 @@ INDEXES = {
 
 
 def collection(name: str) -> Collection[Document]:
+    """Return one of the collections, under TABLE_PREFIX."""
     return database().get_collection(
         conf.table(name).upper(),
         CodecOptions(tz_aware=True),
