@@ -10,9 +10,8 @@ from batchmeta import exceptions
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
-from batchmeta.results.skips import Phase, Skipped
+from batchmeta.results.skips import Phase, Skipped, storable_item
 from batchmeta.utils import text
-from batchmeta.utils.jsonable import jsonable
 
 # These say nothing about an item, so even Skip(Exception) leaves them alone.
 NEVER_TOLERATED = (
@@ -82,7 +81,7 @@ class FaultPolicy:
             phase=phase,
             source=text.clean(entry.source or "", 1000),
             line=entry.line,
-            item=jsonable(entry.item),
+            item=storable_item(entry.item),
             error=text.summarise(error),
         )
 

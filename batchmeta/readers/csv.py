@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any
 
@@ -11,13 +11,13 @@ from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.header import Columns, Header, HeaderRule
-from batchmeta.readers.layout import DELIMITERS, find_layout, parse
+from batchmeta.readers.layout import find_layout, parse
 from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
 from batchmeta.readers.stream import Records
-from batchmeta.utils.spreadsheet import TableRow, unescape_formula
+from batchmeta.utils.skip_export import TYPES, is_skip_export, restore_types
+from batchmeta.utils.spreadsheet import DELIMITERS, unescape_formula
 
 CELL_BYTES = 100  # Of memory, besides its text.
-SKIP_EXPORT_COLUMNS = {"_line", "_phase", "_error"}
 
 
 class CsvReader(TextReader[dict[str, Any]]):
@@ -51,6 +51,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         self._table: _Table | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        """Yield the rows after `position`, once the text before it is found to be unchanged."""
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
@@ -65,7 +66,7 @@ class CsvReader(TextReader[dict[str, Any]]):
                 try:
                     if (cells := next(parser, None)) is None:
                         return
-                    if not (rows := table.rows([cells])):
+                    if not (rows := table.rows([cells]) or table.empty_row(cells, lines.record)):
                         lines.count_blank()
                         continue
                     [item] = rows
@@ -120,7 +121,7 @@ class CsvReader(TextReader[dict[str, Any]]):
             raise
         unescape = self.unescape_formulas
         if unescape is None:
-            unescape = SKIP_EXPORT_COLUMNS.issubset(header.headings)
+            unescape = is_skip_export(header.headings)
         table = _Table(header, delimiter, self.quotechar, self.strip, unescape)
         for _ in range(header.line - 1):
             next(lines)
@@ -130,6 +131,8 @@ class CsvReader(TextReader[dict[str, Any]]):
                 next(table.parse(lines))
             except csv.Error as error:
                 raise InputError(str(self._bad_quotes(lines, header.line, error))) from error
+            # Some programs quote every cell, those of blank rows too.
+            table = replace(table, marks_empty_rows=not table.has_needless_quotes(lines.record))
         return table
 
     def _check_first_line(self, lines: Lines, first: str) -> None:
@@ -161,11 +164,14 @@ class _Table:
     quotechar: str | None
     strip: bool
     unescape: bool
+    marks_empty_rows: bool = False
+    """Whether quotes tell a record of empty values from a blank row, as `CsvWriter`'s do."""
 
     def parse(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        """Split lines into the cells of each record."""
         return parse(iter(lines), self.delimiter, self.quotechar, self.strip)
 
-    def rows(self, records: Iterable[list[str]]) -> list[TableRow]:
+    def rows(self, records: Iterable[list[str]]) -> list[dict[str, Any]]:
         """Leave out the blank records. Raise ValueError if one does not fit the header."""
         if self.strip:
             filled = [*filter(any, map(tuple, map(map, repeat(str.strip), records)))]
@@ -173,4 +179,21 @@ class _Table:
             filled = [tuple(cells) for cells in records if any(map(str.strip, cells))]
         if self.unescape:
             filled = [tuple(map(unescape_formula, cells)) for cells in filled]
-        return self.header.rows(filled)
+        rows: list[Any] = self.header.rows(filled)
+        if TYPES in self.header.headings and is_skip_export(self.header.headings):
+            return list(map(restore_types, rows))
+        return rows
+
+    def empty_row(self, cells: list[str], record: list[str]) -> list[dict[str, Any]]:
+        """Return the row of a record whose cells are blank, if it is marked as a row."""
+        fits = len(cells) == len(self.header.headings)
+        text = "".join(record).rstrip("\r\n")
+        if not (self.marks_empty_rows and fits and text[:1] == text[-1:] == self.quotechar):
+            return []
+        cells = [""] * len(cells) if self.strip else cells
+        return [self.header.row([*map(unescape_formula, cells)] if self.unescape else cells)]
+
+    def has_needless_quotes(self, header_record: list[str]) -> bool:
+        """Whether the first heading is quoted though nothing in it calls for that."""
+        special = set(self.header.headings[0]) & {*DELIMITERS, self.delimiter, self.quotechar, "\n"}
+        return header_record[0][0] == self.quotechar and not special

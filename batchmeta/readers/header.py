@@ -22,14 +22,17 @@ class SampleRow(NamedTuple):
 
     @property
     def filled(self) -> int:
+        """How many cells have a value."""
         return sum(map(bool, self.cells))
 
     @property
     def extent(self) -> int:
+        """The number of the last column that has a value."""
         return max(index for index, cell in enumerate(self.cells, 1) if cell)
 
 
 def sample_rows(rows: Iterable[tuple[int, list[str]]]) -> list[SampleRow]:
+    """Keep the numbered rows that are not blank."""
     sample, after_blank = [], False
     for line, cells in rows:
         cells = [cell.strip() for cell in cells]
@@ -72,6 +75,7 @@ class HeaderRule:
 
     @property
     def sample_size(self) -> int:
+        """How many lines from the top are searched."""
         return SAMPLE_LINES + (self.line or 0)
 
     def find(self, sample: list[SampleRow]) -> SampleRow | None:
@@ -85,6 +89,7 @@ class HeaderRule:
         return below_titles(sample)
 
     def missing(self, row: SampleRow) -> list[str]:
+        """Return the names in `columns` that the row lacks."""
         present = set(map(column_key, row.cells))
         return [name for name in self.columns if column_key(name) not in present]
 
@@ -125,7 +130,7 @@ class HeaderRule:
 
 
 class Header:
-    """Turns cells into a dict. If it is to be `complete`, no value may be left without a key."""
+    """Turns cells into a dict. With `complete`, a value under an empty heading is an error."""
 
     def __init__(self, row: SampleRow, keys: dict[str, int], *, complete: bool) -> None:
         self.line = row.line
@@ -140,6 +145,7 @@ class Header:
         ]
 
     def rows(self, records: Sequence[Sequence[Any]]) -> list[TableRow]:
+        """Return what `row` gives for each record, sooner if every column has a key."""
         if set(map(len, records)) == {self._plain_width}:
             return list(map(TableRow, map(zip, repeat(tuple(self._keys)), records)))
         return list(map(self.row, records))
@@ -155,6 +161,7 @@ class Header:
         return TableRow({key: cells[index] for key, index in self._keys.items()})
 
     def unnamed(self, column: int) -> str:
+        """Return the message for a value in a column that has no heading."""
         return (
             f"column {column} has a value but no heading on line {self.line}; "
             "give it one, or set columns= or header_line="

@@ -26,6 +26,7 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
         self._decoder = json.JSONDecoder(parse_float=parse_float, parse_constant=_refuse_constant)
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        """Yield the object on each line after `position`. Blank lines are passed over."""
         with self.open_lines() as lines:
             if position is not None:
                 lines.resume(position)

@@ -11,8 +11,6 @@ from batchmeta.readers.header import Header, HeaderRule, SampleRow, sample_rows
 if TYPE_CHECKING:
     from _csv import Reader as Parser
 
-DELIMITERS = ",;\t|"
-
 
 @dataclass
 class Layout:
@@ -24,17 +22,21 @@ class Layout:
 
     @property
     def body(self) -> list[SampleRow]:
+        """The rows below the header."""
         return [row for row in self.sample if row.line > self.header.line]
 
     @property
     def at_top(self) -> bool:
+        """Whether there is no title above the header."""
         return self.header is self.sample[0]
 
     def fits(self, row: SampleRow) -> bool:
+        """Whether the row has a cell for each heading, and no value past the last."""
         return row.extent <= self.header.extent <= len(row.cells)
 
     @property
     def consistent(self) -> bool:
+        """Whether at least half of the rows fit the header."""
         fits = list(map(self.fits, self.body))
         return sum(fits) * 2 >= len(fits) if fits else self.at_top or self.header.after_blank
 
@@ -42,6 +44,7 @@ class Layout:
 def find_layout(
     lines: list[str], rule: HeaderRule, delimiters: str, quotechar: str | None
 ) -> tuple[str, Header]:
+    """Return the delimiter and the header that the first lines show, or raise InputError."""
     samples = {each: sample_rows(_rows(lines, each, quotechar)) for each in delimiters}
     layouts = [
         Layout(delimiter, sample, header)
@@ -83,6 +86,7 @@ def _likeliest(layouts: list[Layout], rule: HeaderRule) -> list[Layout]:
 
 
 def parse(lines: Iterator[str], delimiter: str, quotechar: str | None, strip: bool) -> "Parser":
+    """Return a parser that raises `csv.Error` on a misplaced quote."""
     return csv.reader(
         lines,
         delimiter=delimiter,
@@ -101,4 +105,6 @@ def _rows(
         try:
             yield start + 1, next(parser)
         except csv.Error:
+            if 0 < start < parser.line_num - 1 == len(lines) - 1:
+                return  # The sample ends inside a quoted cell of several lines.
             yield start + 1, [lines[start]]

@@ -7,7 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from django.db import router
-from django.db.models import Manager, QuerySet
+from django.db.models import JSONField, Manager, QuerySet
+from django.db.models.expressions import Col
 from django.db.models.query import FlatValuesListIterable, ValuesListIterable
 from django.db.models.utils import create_namedtuple_class
 
@@ -15,6 +16,7 @@ from batchmeta.exceptions import InputChanged
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.keyset import Keyset, unpageable
 from batchmeta.readers.stream import Records, StreamReader
+from batchmeta.utils.cells import JsonString
 
 KIND = "a queryset"
 STORABLE = frozenset(
@@ -36,6 +38,7 @@ class QuerySetReader(StreamReader[Any]):
         self._flat = self.queryset._iterable_class is FlatValuesListIterable
         if self._flat:
             self._keyset.queryset._iterable_class = ValuesListIterable
+        self._json_keys = _json_keys(self.queryset)
         self._total: int | None = None
 
     def records(self, position: Position | None) -> Records[Any]:
@@ -99,6 +102,9 @@ class QuerySetReader(StreamReader[Any]):
         else:
             values = row if isinstance(row, dict) else vars(row)
             item, key = row, [values.pop(alias) for alias in self._aliases]
+            for name in self._json_keys:
+                if type(values[name]) is str:
+                    values[name] = JsonString(values[name])
         return item, key if STORABLE.issuperset(map(type, key)) else list(self._storable(key))
 
     def _storable(self, key: list[Any]) -> Iterator[Any]:
@@ -110,3 +116,9 @@ class QuerySetReader(StreamReader[Any]):
                 kind = type(value).__name__
                 raise unpageable(self.queryset, f"a checkpoint cannot hold the {kind} in its order")
             yield value
+
+
+def _json_keys(queryset: QuerySet[Any, Any]) -> list[str]:
+    """Return the keys of `values()` that hold a whole `JSONField`, which `CsvWriter` must know."""
+    columns = zip(queryset.query.values_select, queryset.query.select, strict=False)
+    return [n for n, col in columns if isinstance(col, Col) and isinstance(col.target, JSONField)]

@@ -5,13 +5,18 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TextIO, overload
 
-from batchmeta.utils.spreadsheet import escape_formula
+from batchmeta.utils.cells import FormattedNumber, cell_text
+from batchmeta.utils.exported import simplified
+from batchmeta.utils.jsonable import jsonable
+from batchmeta.utils.skip_export import EXPLANATION, TYPES, describe_types, needs_types
+from batchmeta.utils.spreadsheet import TableRow, escape_formula
 
-EXPLANATION = ("_source", "_line", "_phase", "_error")
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 Phase = Literal["read", "process", "write"]
 
@@ -55,10 +60,15 @@ class Skips:
     def rows(self) -> Iterator[list[str]]:
         """Yield a header, then each item in its own columns, followed by where and why."""
         columns = list({name: None for skip in self for name in _cells(skip.item)})
-        yield [*map(escape_formula, columns), *EXPLANATION]
+        typed = any(_has_types(skip) and needs_types(_cells(skip.item), columns) for skip in self)
+        yield [*map(escape_formula, columns), *EXPLANATION, *[TYPES] * typed]
         for skip in self:
             cells = _cells(skip.item)
+            if not _has_types(skip):
+                cells = {k: cell_text(v) if isinstance(v, bool) else v for k, v in cells.items()}
             row = [*map(cells.get, columns), skip.source, skip.line, skip.phase, skip.error]
+            if typed:
+                row.append(describe_types(cells) if _has_types(skip) else "")
             yield [escape_formula(_text(cell)) for cell in row]
 
     def write_csv(self, file: TextIO | str | os.PathLike[str]) -> None:
@@ -70,11 +80,31 @@ class Skips:
             csv.writer(file).writerows(self.rows())
 
 
+def storable_item(item: Any) -> Any:
+    """Return an item as history keeps it: as JSON, spelled so that it can be imported again."""
+    return jsonable(item, _storable_cell if isinstance(item, TableRow) else simplified)
+
+
+def _storable_cell(value: Any) -> Any:
+    if isinstance(value, FormattedNumber):
+        return str(value)
+    return cell_text(value) if isinstance(value, datetime | timedelta) else value
+
+
+def _has_types(skip: Skipped) -> bool:
+    """Whether the item held Python's values, as opposed to the cells of a CSV file or workbook."""
+    if not isinstance(skip.item, dict):
+        return False
+    if skip.item.get(TYPES) or JSON_SUFFIXES.intersection(Path(skip.source.lower()).suffixes):
+        return True
+    return not skip.source and not all(isinstance(value, str) for value in skip.item.values())
+
+
 def _cells(item: Any) -> dict[str, Any]:
     if not isinstance(item, dict):
         return {} if item is None else {"_item": item}
     # An export that is imported again brings the old explanation with it.
-    return {name: value for name, value in item.items() if name not in EXPLANATION}
+    return {name: value for name, value in item.items() if name not in (*EXPLANATION, TYPES)}
 
 
 def _text(value: Any) -> str:

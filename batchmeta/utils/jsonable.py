@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from enum import Enum
 from typing import Any
@@ -17,12 +17,15 @@ MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 32
 
 
-def jsonable(value: Any) -> Any:
-    """Return `value` as JSON can hold it, or a note on why it was not kept."""
+def jsonable(value: Any, prepare: Callable[[Any], Any] = lambda value: value) -> Any:
+    """Return `value` as JSON can hold it, or a note on why it was not kept.
+
+    `prepare` may replace each value, at any depth, before it is converted.
+    """
     if value is None:
         return None
     try:
-        converted = _Converter().convert(value, 0)
+        converted = _Converter(prepare).convert(value, 0)
         json.dumps(converted)
     except Exception as error:
         return f"Not stored: {text.summarise(error)}"
@@ -32,14 +35,15 @@ def jsonable(value: Any) -> Any:
 class _Converter:
     """Converts one value, and stops at the limits on size and depth."""
 
-    def __init__(self) -> None:
+    def __init__(self, prepare: Callable[[Any], Any]) -> None:
+        self.prepare = prepare
         self.room = MAX_CHARACTERS
 
     def convert(self, value: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
             raise ValueError(f"it is nested deeper than {MAX_DEPTH} levels")
         self.spend(1)
-        value = _plain(value)
+        value = _plain(self.prepare(value))
         if value is None or isinstance(value, int):
             return value
         if isinstance(value, float) and math.isfinite(value):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
+DELIMITERS = ",;\t|"
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?")

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from django.core.exceptions import ValidationError
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
@@ -19,6 +20,7 @@ from tests.catalog.models import Brand, Product, Specimen
 from tests.readers import workbooks
 from tests.readers.driving import position_after, read_all
 from tests.readers.workbooks import boolean, formula, inline, number, shared
+from tests.writers.test_round_trip import by_skips
 
 pytestmark = [pytest.mark.once, pytest.mark.django_db]
 
@@ -202,3 +204,18 @@ def test_checkpoints_are_those_of_the_released_version(tmp_path, body, date1904)
     workbooks.save(path, [*rows[:-2], ["changed"], ["next"]], date1904=date1904)
     with pytest.raises(InputChanged):
         read_all(XlsxReader(path), position)
+
+
+@pytest.mark.parametrize(("cell", "field", "expected"), SHOWN, ids=str)
+def test_a_skipped_cell_is_imported_again_as_it_would_have_been(
+    read, tmp_path, cell, field, expected
+):
+    rows = read(["key", field], [number("1"), cell])
+    [row], _ = by_skips(tmp_path / "skipped.csv", rows, source="in.xlsx")
+    if (cell[2], field) == (r"000\-00\-0000", "big") or (field == "time" and float(cell[1]) > 1):
+        with pytest.raises(ValidationError):
+            stored(row, field)
+        return
+    # A percentage or a quantity is exported as its number, which is what most fields need.
+    expected = {"7%": "0.07", "12.50%": "0.125", "2.5 kg": "2.5"}.get(expected, expected)
+    assert stored(row, field) == expected

@@ -31,6 +31,7 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
     "blank rows": "\nsku,unit_price\n\nA,1.5\n  \nB,2\n,\n\n",
+    "quoted blank rows": '"sku","unit_price"\n"A","1.5"\n"",""\n"B","2"\n',
     "title": "Prices\n" + CLEAN,
     "padded title": "Prices,\n,\n" + CLEAN,
     "title with a comma": "Prices, January\n\n" + CLEAN.replace(",", ";"),
@@ -65,7 +66,9 @@ def test_files_as_people_save_them(write, form, columns):
 def test_what_cells_hold_never_misleads_the_search_for_the_layout(write, rows, delimiter):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([("x", "y"), *rows])
-    expected = [{"x": x, "y": y} for x, y in rows if (x + y).strip()]
+    # A row of blank cells is passed over, unless they are all quoted.
+    quoted = set(f"\r\n{delimiter}").intersection
+    expected = [{"x": x, "y": y} for x, y in rows if (x + y).strip() or (quoted(x) and quoted(y))]
     assert read_all(CsvReader(write(text.getvalue()), strip=False)) == expected
 
 

@@ -1,0 +1,60 @@
+"""How values are spelled in exported files, so that their model fields read them back."""
+
+import json
+from base64 import b64encode
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Any
+
+from django.db.models.fields.files import FieldFile
+from django.utils.duration import duration_iso_string
+from pydantic_core import to_jsonable_python
+
+from batchmeta.utils.cells import JsonString
+
+
+def simplified(value: Any) -> Any:
+    """Replace a value of which neither `str` nor JSON gives what its field reads."""
+    if isinstance(value, bytes | bytearray | memoryview):
+        return b64encode(value).decode()
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, FieldFile):
+        return value.name
+    # A PostgreSQL range. Its class belongs to the driver, which may not be installed.
+    if hasattr(value, "isempty") and hasattr(value, "lower_inc"):
+        if value.isempty:
+            return {"empty": True}
+        bounds = ("[" if value.lower_inc else "(") + ("]" if value.upper_inc else ")")
+        return {"lower": value.lower, "upper": value.upper, "bounds": bounds}
+    return value
+
+
+def _for_json(value: Any) -> Any:
+    if (simple := simplified(value)) is not value:
+        return simple
+    # A set's order differs between processes, and a restart must write the same bytes.
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    # Pydantic would write years, which Django does not read.
+    if isinstance(value, timedelta) and abs(value) >= timedelta(days=365):
+        return duration_iso_string(value)
+    # Pydantic would round the offset to minutes, and old dates have offsets with seconds.
+    if isinstance(value, datetime) and (value.utcoffset() or timedelta()).seconds % 60:
+        return value.isoformat()
+    return to_jsonable_python(value)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_for_json).encode
+
+
+def to_cell(value: Any) -> str | None:
+    """Return the text of a CSV cell, or None for NULL."""
+    if type(value) is str:
+        return value
+    if type(value) is int:
+        return str(value)
+    if (value := simplified(value)) is None:
+        return None
+    is_json = isinstance(value, (dict, list, tuple, set, frozenset, JsonString))
+    return to_json(value) if is_json else str(value)
