@@ -27,10 +27,15 @@ def cancel_lineage(job: Job) -> Job:
     return dialect().transact(cancel)
 
 
-def cancel_locked(job: Job) -> Job:
-    """End a locked attempt that no worker has, or else ask its worker or partitions to stop."""
+def check_cancel(job: Job) -> None:
+    """Raise `IllegalTransition` if the attempt has already ended."""
     if job.status not in LIVE:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
+
+
+def cancel_locked(job: Job) -> Job:
+    """End a locked attempt that no worker has, or else ask its worker or partitions to stop."""
+    check_cancel(job)
     if job.status in UNCLAIMED:
         end_locked(job, AttemptOutcome.cancelled("It was cancelled while waiting."))
     elif job.status == JobStatus.WAITING:

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from batchmeta import conf
 from batchmeta.definitions.statuses import LEASED, LIVE, UNSUCCESSFUL, BatchStatus, JobStatus
 from batchmeta.exceptions import BatchError, IllegalTransition
+from batchmeta.lifecycle.cancel import check_cancel
 from batchmeta.models import Job
 from batchmeta.queue import lineages
 from batchmeta.queue.enqueue import live_job_of_instance
@@ -129,11 +130,6 @@ def _check_recover(state: ExecutionState) -> None:
         )
 
 
-def _check_cancel(job: Job) -> None:
-    if job.status not in LIVE:
-        raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
-
-
 def _is_asked_to_stop(job: Job) -> bool:
     if job.status == JobStatus.WAITING and job.execution_id is not None:
         return get_repository().status(job.execution_id) == BatchStatus.STOPPING
@@ -150,7 +146,7 @@ EXECUTION: Mapping[str, Rule[ExecutionState]] = {
 }
 # These judge a lineage by its latest attempt.
 JOB: Mapping[str, Rule[Job]] = {
-    "cancel": Rule(_check_cancel, already_asked=_is_asked_to_stop),
+    "cancel": Rule(check_cancel, already_asked=_is_asked_to_stop),
     "retry": Rule(lineages.check_start_again, expected=lambda j: j.status in lineages.RETRIABLE),
 }
 
