@@ -3,8 +3,8 @@
 The methods import when they are called, so that `import batchmeta` loads no models.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
 
@@ -16,9 +16,21 @@ if TYPE_CHECKING:
     from batchmeta.models import Job
 
 
-class Enqueueable(Definition):
+P = ParamSpec("P")
+"""The job's parameters: those of its function, after any `Run` or `JobContext`."""
+R = TypeVar("R")
+
+
+# The return type is quoted whole. With only the class quoted, mypy takes the two Ps for different.
+def _takes_parameters(method: Callable[..., R]) -> "Callable[Concatenate[Enqueueable[P], P], R]":
+    """Tell type checkers that a method takes the job's parameters."""
+    return method
+
+
+class Enqueueable(Definition, Generic[P]):
     """The methods by which application code queues a job."""
 
+    @_takes_parameters
     def enqueue(self, /, **parameters: Any) -> "Job":
         """Queue a job in the caller's transaction, and return its row.
 
@@ -28,9 +40,11 @@ class Enqueueable(Definition):
 
         return enqueue(self.request(parameters))
 
+    @_takes_parameters
     async def aenqueue(self, /, **parameters: Any) -> "Job":
         """Queue a job from async code, as `enqueue` does."""
-        return await sync_to_async(self.enqueue)(**parameters)
+        enqueue: Callable[..., Job] = self.enqueue
+        return await sync_to_async(enqueue)(**parameters)
 
     def enqueue_many(self, parameters: Iterable[Mapping[str, Any]]) -> list["Job"]:
         """Queue one job for each dict of parameters: all of them, or none."""
@@ -39,13 +53,14 @@ class Enqueueable(Definition):
         return enqueue_many(map(self.request, parameters))
 
 
-class DecoratedJob(Enqueueable, JobDefinition):
+class DecoratedJob(Enqueueable[P], JobDefinition):
     """A function under `@job`. Calling it runs the function; `enqueue` has a worker run it."""
 
 
-class DecoratedBatchJob(Enqueueable, BatchDefinition):
+class DecoratedBatchJob(Enqueueable[P], BatchDefinition):
     """A function under `@batch_job`. `enqueue` has a worker run it; `run` runs it here."""
 
+    @_takes_parameters
     def run(self, /, **parameters: Any) -> Execution:
         """Run or resume the job in this thread, and return its execution.
 
@@ -56,5 +71,5 @@ class DecoratedBatchJob(Enqueueable, BatchDefinition):
         return run(self.request(parameters))
 
 
-class DecoratedPartition(Enqueueable, PartitionDefinition):
+class DecoratedPartition(Enqueueable[...], PartitionDefinition):
     """A function under `@partition`. Only a batch job can start it, so `enqueue` refuses."""

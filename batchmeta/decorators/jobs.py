@@ -1,9 +1,16 @@
 """`@job` and `@batch_job`."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Unpack, overload
+from typing import Any, Concatenate, Literal, Unpack, overload
 
-from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob
+from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob, P
+from batchmeta.decorators.signatures import (
+    BatchJobDecorator,
+    ContextJobDecorator,
+    Converts,
+    ConvertsAfterFirst,
+    JobDecorator,
+)
 from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.options import KEYS, OptionArguments, Options
@@ -24,11 +31,21 @@ class SharedArguments(OptionArguments, total=False):
 
 
 @overload
-def job(function: Function, /) -> DecoratedJob: ...
+def job(function: Converts, /) -> DecoratedJob[...]: ...
+@overload
+def job(function: Callable[P, Any], /) -> DecoratedJob[P]: ...
 @overload
 def job(
-    *, takes_context: bool = ..., atomic: bool = ..., **common: Unpack[SharedArguments]
-) -> Callable[[Function], DecoratedJob]: ...
+    *, takes_context: Literal[False] = ..., atomic: bool = ..., **common: Unpack[SharedArguments]
+) -> JobDecorator: ...
+@overload
+def job(
+    *, takes_context: Literal[True], atomic: bool = ..., **common: Unpack[SharedArguments]
+) -> ContextJobDecorator: ...
+@overload
+def job(
+    *, takes_context: bool, atomic: bool = ..., **common: Unpack[SharedArguments]
+) -> Callable[[Function], DecoratedJob[...]]: ...
 def job(
     function: Function | None = None,
     /,
@@ -36,7 +53,7 @@ def job(
     takes_context: bool = False,
     atomic: bool = False,
     **common: Unpack[SharedArguments],
-) -> DecoratedJob | Callable[[Function], DecoratedJob]:
+) -> Callable[..., Any]:
     """Define a plain job: `function.enqueue(**parameters)` has a worker call the function.
 
     The function's annotations validate the parameters. It may be `async def`.
@@ -52,8 +69,8 @@ def job(
     parameters, as in `concurrency_key="customer:{customer_id}"`.
     """
 
-    def define(function: Function) -> DecoratedJob:
-        definition = DecoratedJob(
+    def define(function: Function) -> DecoratedJob[...]:
+        definition: DecoratedJob[...] = DecoratedJob(
             signature=Signature(function, leading=int(takes_context)),
             takes_context=takes_context,
             atomic=atomic,
@@ -66,7 +83,9 @@ def job(
 
 
 @overload
-def batch_job(function: Function, /) -> DecoratedBatchJob: ...
+def batch_job(function: ConvertsAfterFirst, /) -> DecoratedBatchJob[...]: ...
+@overload
+def batch_job(function: Callable[Concatenate[Any, P], Any], /) -> DecoratedBatchJob[P]: ...
 @overload
 def batch_job(
     *,
@@ -74,7 +93,7 @@ def batch_job(
     repeatable: bool | None = ...,
     restartable: bool = ...,
     **common: Unpack[SharedArguments],
-) -> Callable[[Function], DecoratedBatchJob]: ...
+) -> BatchJobDecorator: ...
 def batch_job(
     function: Function | None = None,
     /,
@@ -83,7 +102,7 @@ def batch_job(
     repeatable: bool | None = None,
     restartable: bool = True,
     **common: Unpack[SharedArguments],
-) -> DecoratedBatchJob | Callable[[Function], DecoratedBatchJob]:
+) -> Callable[..., Any]:
     """Define a batch job: a function that takes a `Run`, and runs restartable steps on it.
 
     The parameters identify an instance, which completes once. Launching a failed instance again
@@ -97,14 +116,14 @@ def batch_job(
     It also takes the options of `@job`, except `takes_context` and `atomic`.
     """
 
-    def define(function: Function) -> DecoratedBatchJob:
+    def define(function: Function) -> DecoratedBatchJob[...]:
         signature = Signature(function, leading=1)
         if unknown := set(non_identifying) - set(signature.parameters):
             raise ValueError(f"{function.__name__}() has no parameter {min(unknown)!r}.")
         # A secret never identifies: a rotated one must resume the same instance.
         public = {p.name for p in signature.parameters.values() if not p.is_secret}
         identifying = frozenset(public.difference(non_identifying))
-        definition = DecoratedBatchJob(
+        definition: DecoratedBatchJob[...] = DecoratedBatchJob(
             signature=signature,
             identifying=identifying,
             repeatable=not identifying if repeatable is None else repeatable,

@@ -57,7 +57,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
                 return self._result(list(Job.objects.attempts(job.root_job_id)))
         raise compat.exceptions.TaskResultDoesNotExist(result_id)
 
-    def define(self, task: Any) -> DecoratedJob:
+    def define(self, task: Any) -> DecoratedJob[...]:
         """Return the task's definition, registering it at first sight."""
         name = truncate_name(task.module_path, 100, hash_len=8)
         known = registry.definitions.get(name)
@@ -76,7 +76,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         retry = Retry(
             attempts=self.options.get("ATTEMPTS", 1), backoff=self.options.get("BACKOFF", 1)
         )
-        definition = DecoratedJob(
+        definition: DecoratedJob[...] = DecoratedJob(
             function=call,
             name=name,
             signature=Signature(_arguments),
