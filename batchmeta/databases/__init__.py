@@ -18,4 +18,5 @@ def dialect(alias: str | None = None) -> Dialect:
 
 
 def dialect_of(connection: BaseDatabaseWrapper) -> Dialect:
+    """Return the dialect of a given connection."""
     return DIALECTS.get(connection.vendor, Dialect)(connection)

@@ -5,19 +5,21 @@ import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import tzinfo
+from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Case, Expression, JSONField, Model, QuerySet, Value, When
-from django.db.models.sql import UpdateQuery
 
+from batchmeta import conf
+from batchmeta.databases import internals
 from batchmeta.exceptions import Unsupported
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
-Sql = tuple[str, list[Any]]
+Sql = internals.Sql
 Batch = tuple[Sequence[Model], Collection[str]]
 
 CLAIM_ORDER = ("-priority", "queued_at", "id")
@@ -25,7 +27,25 @@ UNLEASED = "unleased"
 """The owner of job code that runs without a lease."""
 
 
+def silence_limit() -> int:
+    """Return the seconds after which the server ends a bookkeeping transaction that says nothing.
+
+    Such a transaction has no lease to expire. If its process freezes, its locks hold up recoveries
+    and other workers' renewals, so it has to end well within one lease.
+    """
+    return max(1, min(3, int(conf.get().LEASE_SECONDS / 2)))
+
+
+@cache
+def db_default_fields(model: type[Model]) -> list[str]:
+    """Return the fields that have a `db_default`."""
+    fields: Any = model._meta.concrete_fields
+    return [field.attname for field in fields if field.has_db_default()]
+
+
 class Dialect:
+    """What batchmeta does on one connection. A subclass overrides what its database does better."""
+
     single_writer = False
     """Whether one transaction keeps every other from writing, a lease renewal too."""
 
@@ -58,7 +78,7 @@ class Dialect:
                 yield
 
     def transact(self, work: Callable[[], T], patience: float = 15, **how: str | None) -> T:
-        """Call `work` in a transaction, and again while it only loses to other transactions."""
+        """Call `work` in a transaction, and again after a deadlock or lock timeout."""
         give_up = time.monotonic() + patience
         for tries in count():
             try:
@@ -78,7 +98,7 @@ class Dialect:
 
     @contextmanager
     def _revealing_outage(self) -> Iterator[None]:
-        """A dead connection shows as other errors too: in BEGIN, in COPY and through job code."""
+        """Raise an outage in place of any other error that a dead connection has caused."""
         self.connection.ensure_connection()
         driver = self.connection.connection
         try:
@@ -122,14 +142,14 @@ class Dialect:
             self.notify(channel, message)
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
-        """`insert` batches of rows and messages. Making the next one may only read."""
+        """Do `insert` for each batch. The code that yields the batches must not write."""
         for rows, messages in batches:
             self.insert(rows, channel, messages)
 
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
-        """Return a function that applies `changes` to the first so many rows of locking querysets.
+        """Return a function that applies `changes` to the first `limit` rows of locking querysets.
 
         It returns those rows, with at least `columns` loaded.
         """
@@ -146,21 +166,15 @@ class Dialect:
 
     def _line_sql(self, line: QuerySet[Any]) -> Sql:
         """Select the priority, time and id of a claim's rows, with no limit and no lock yet."""
-        query = line.values_list("priority", "queued_at", "id").query
-        query.clear_limits()
-        query.select_for_update = False
-        sql, params = query.get_compiler(connection=self.connection).as_sql()
-        return sql, list(params)
+        rows = internals.unsliced(line, locking=False).values_list("priority", "queued_at", "id")
+        return internals.select_sql(rows, self.connection)
 
     def _update_sql(self, model: type[Model], changes: Mapping[str, Any]) -> Sql:
-        """An UPDATE with no WHERE yet."""
-        update: Any = UpdateQuery(model)
-        update.add_update_values(dict(changes))
-        sql, params = update.get_compiler(connection=self.connection).as_sql()
-        return sql, list(params)
+        """Return an UPDATE with no WHERE yet."""
+        return internals.update_sql(QuerySet(model), changes, self.connection)
 
-    def lock_first(self, rows: QuerySet[Any]) -> list[Any] | None:
-        """Fetch a slice that skips locked rows, or return None if its own query will do."""
+    def lock_first(self, rows: QuerySet[Any], limit: int) -> list[Any] | None:
+        """Lock the first rows that nobody has locked, or return None if their query will do."""
         return None
 
     def json_by_id(self, values: Mapping[int, Any]) -> Expression:
@@ -185,6 +199,7 @@ class Dialect:
         raise self._unsupported()
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
+        """Convert one of Django's datetimes to the time in `zone`."""
         raise self._unsupported()
 
     table_options = ""
@@ -199,12 +214,15 @@ class Dialect:
         return self.connection.introspection.table_names(include_views=True)
 
     def create_sequence(self, name: str) -> list[str]:
+        """Return the statements that create one of Spring Batch's id sequences."""
         raise self._unsupported()
 
     def drop_sequence(self, name: str) -> list[str]:
+        """Return the statements that undo `create_sequence`."""
         raise self._unsupported()
 
     def next_id(self, sequence: str) -> int:
+        """Take the next id from a sequence."""
         raise self._unsupported()
 
     def _unsupported(self) -> Unsupported:

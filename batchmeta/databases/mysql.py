@@ -12,8 +12,16 @@ from django.db.backends.signals import connection_created
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
-from batchmeta.databases.base import CLAIM_ORDER, UNLEASED, Dialect, M, Sql
-from batchmeta.databases.instances import generated
+from batchmeta.databases.base import (
+    CLAIM_ORDER,
+    UNLEASED,
+    Dialect,
+    M,
+    Sql,
+    db_default_fields,
+    silence_limit,
+)
+from batchmeta.databases.internals import unsliced
 from batchmeta.definitions.statuses import LEASED
 
 NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
@@ -25,14 +33,14 @@ OUTAGE = (1040, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 BOOKKEEPING = """
     SET @batchmeta_lock = @@innodb_lock_wait_timeout, @batchmeta_idle = @@wait_timeout,
-        SESSION innodb_lock_wait_timeout = 1, SESSION wait_timeout = 3
+        SESSION innodb_lock_wait_timeout = 1, SESSION wait_timeout = {}
 """
 BOOKKEEPING_DONE = """
     SET SESSION innodb_lock_wait_timeout = @batchmeta_lock, SESSION wait_timeout = @batchmeta_idle
 """
 
 # An owner's transaction holds a named lock, which tells anybody its connection. Such locks cannot
-# be listed, so we ask after every attempt of a running lineage that has no lease any more.
+# be listed, so look for the lock of each attempt that has lost its lease in a running lineage.
 SUPERSEDED = """
     SELECT IS_USED_LOCK(CONCAT('batchmeta:', REPLACE(job.job_id, '-', ''), ':', job.fencing_token))
     FROM {jobs} AS running JOIN {jobs} AS job ON job.root_job_id = running.root_job_id
@@ -50,6 +58,8 @@ def _note_session(connection: Any, **kwargs: Any) -> None:
 
 
 class MySQL(Dialect):
+    """MySQL and MariaDB, on InnoDB."""
+
     @property
     def platform(self) -> str:
         return "mariadb" if self._is_mariadb else "mysql"
@@ -71,7 +81,7 @@ class MySQL(Dialect):
 
     @contextmanager
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
-        setup, undo = BOOKKEEPING, BOOKKEEPING_DONE
+        setup, undo = BOOKKEEPING.format(silence_limit()), BOOKKEEPING_DONE
         if owner == UNLEASED:
             setup = undo = ""
         elif owner:
@@ -143,11 +153,11 @@ class MySQL(Dialect):
 
     def cancel_statement(self) -> None:
         if self.connection.connection:
-            with self._aside() as cursor:
+            with self._separate_cursor() as cursor:
                 cursor.execute("KILL QUERY %s", [_sessions[self.connection]])
 
     @contextmanager
-    def _aside(self) -> Iterator[Any]:
+    def _separate_cursor(self) -> Iterator[Any]:
         """A cursor on a connection of its own, outside any transaction."""
         connection = self.connection
         parameters = connection.get_connection_params() | {"autocommit": True}
@@ -167,7 +177,7 @@ class MySQL(Dialect):
         key = next(f.attname for f in model._meta.concrete_fields if f.unique and not f.primary_key)
         by_key = {getattr(row, key): row for row in rows}
         stored = model._default_manager.filter(**{f"{key}__in": by_key})
-        for values in stored.values(key, *generated(model)):
+        for values in stored.values(key, "id", *db_default_fields(model)):
             vars(by_key[values[key]]).update(values)
 
     def claimer(
@@ -198,12 +208,10 @@ class MySQL(Dialect):
 
         return lambda limit: self.transact(lambda: claim(limit))
 
-    def lock_first(self, rows: QuerySet[Any]) -> list[Any]:
+    def lock_first(self, rows: QuerySet[Any], limit: int) -> list[Any]:
         # InnoDB locks every row that it sorts, whatever the limit. So look, then lock by key.
-        locking, limit = rows.all(), rows.query.high_mark or 0
-        locking.query.clear_limits()
-        looking = locking.values_list("pk", flat=True)
-        looking.query.select_for_update = looking.query.select_for_update_skip_locked = False
+        locking = unsliced(rows, locking=True)
+        looking = unsliced(rows, locking=False).values_list("pk", flat=True)
         locked: list[Any] = []
         seen: list[Any] = []
         while (wanted := limit - len(locked)) and (ids := looking.exclude(pk__in=seen)[:wanted]):
@@ -211,7 +219,7 @@ class MySQL(Dialect):
             seen += ids
             if len(ids) < wanted:
                 break
-        return locked[rows.query.low_mark :]
+        return locked
 
     # Time
 
@@ -263,7 +271,7 @@ class MySQL(Dialect):
         if self._is_mariadb:
             return int(self._execute(f"SELECT NEXTVAL({self._quote(sequence)})"))
         # In the caller's transaction, the row's lock would hold up every other launch and step.
-        with self._aside() as cursor:
+        with self._separate_cursor() as cursor:
             if not cursor.execute(
                 f"UPDATE {self._quote(sequence)} SET id = LAST_INSERT_ID(id + 1)"
             ):

@@ -27,6 +27,7 @@ TYPES = {
 
 
 def connect(platform: str) -> BaseDatabaseWrapper:
+    """Return a connection that can write a platform's DDL, and cannot run it."""
     alias = conf.get().DATABASE
     settings = {**connections.settings[alias], "NAME": ":memory:", "OPTIONS": {}}
     if platform == "sqlite":
@@ -38,15 +39,21 @@ def connect(platform: str) -> BaseDatabaseWrapper:
 
 
 class _Editor(BaseDatabaseSchemaEditor):
+    """A schema editor that quotes values without a driver."""
+
     def quote_value(self, value: Any) -> str:
         return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else str(value)
 
 
 class _Offline(dummy.DatabaseWrapper):
+    """A connection with no server."""
+
     operators = {"exact": "= %s", "gt": "> %s", "gte": ">= %s", "lt": "< %s", "lte": "<= %s"}
 
 
 class _PostgreSQL(_Offline):
+    """What Django's PostgreSQL backend would write."""
+
     class Operations(BaseDatabaseOperations):
         def quote_name(self, name: str) -> str:
             return name if name.startswith('"') else f'"{name}"'
@@ -84,6 +91,8 @@ class _PostgreSQL(_Offline):
 
 
 class _MariaDB(_Offline):
+    """What Django's MySQL backend would write for MariaDB."""
+
     class Features(BaseDatabaseFeatures):
         supports_partial_indexes = False
 
@@ -107,5 +116,7 @@ class _MariaDB(_Offline):
 
 
 class _MySQL(_MariaDB):
+    """The same for MySQL, which has no UUID type."""
+
     mysql_is_mariadb = False
     data_types = _MariaDB.data_types | {"UUIDField": "char(32)"}

@@ -1,19 +1,29 @@
 """PostgreSQL. No setting outlives its transaction, so transaction-mode PgBouncer works."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import tzinfo
 from functools import cache
+from itertools import groupby
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, InternalError, OperationalError, transaction
 from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
 
-from batchmeta.databases.base import UNLEASED, Batch, Dialect, M, Sql
-from batchmeta.databases.instances import generated, instantiate
+from batchmeta.databases.base import (
+    UNLEASED,
+    Batch,
+    Dialect,
+    M,
+    Sql,
+    db_default_fields,
+    silence_limit,
+)
+from batchmeta.databases.internals import instantiate, left_to_database
 
 LIMIT = "LIMIT :limit"
 
@@ -21,9 +31,20 @@ LIMIT = "LIMIT :limit"
 CONTENTION = ("40001", "40P01", "55P03")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 OUTAGE = ("08", "57P", "25P03", "53300")
+# When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
+# BEGIN or COMMIT, psycopg reports only that there were two results.
+TWO_ANSWERS = re.compile(r"received \d+ results from command")
 
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
-BOOKKEEPING = "SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_transaction_session_timeout = '3s'"
+BOOKKEEPING = "SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+
+# A transaction that is already ending needs no eviction. Behind a pooler its connection is about
+# to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
+ENDING_SECONDS = 1
+NOT_ENDING = """
+    NOT (query IN ('COMMIT', 'ROLLBACK')
+         AND query_start > statement_timestamp() - %s * interval '1 second')
+"""
 
 # An owner is "<job_id>:<fencing token>". OFFSET 0 keeps the casts behind the pattern, and makes
 # the join one index lookup for each marked backend.
@@ -36,6 +57,7 @@ EVICT_SUPERSEDED = """
         FROM pg_stat_activity
         WHERE datname = current_database()
           AND application_name ~ '^batchmeta:[0-9a-f]{{32}}:[0-9]{{1,18}}$'
+          AND {not_ending}
         OFFSET 0
     ) AS owner
     WHERE (
@@ -46,11 +68,13 @@ EVICT_SUPERSEDED = """
 """
 EVICT_OWNER = """
     SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
-    WHERE datname = current_database() AND application_name = %s
+    WHERE datname = current_database() AND application_name = %s AND {not_ending}
 """
 
 
 class PostgreSQL(Dialect):
+    """PostgreSQL, through psycopg 3."""
+
     timestamp_type = "timestamp"
 
     @contextmanager
@@ -61,7 +85,10 @@ class PostgreSQL(Dialect):
                 setup = [f"SET TRANSACTION ISOLATION LEVEL {level}"]
             else:
                 setup = []
-            setup += [f"SET LOCAL application_name = 'batchmeta:{owner}'" if owner else BOOKKEEPING]
+            if owner:
+                setup.append(f"SET LOCAL application_name = 'batchmeta:{owner}'")
+            else:
+                setup.append(BOOKKEEPING.format(silence_limit()))
             self._execute("; ".join(setup))
             yield
 
@@ -76,8 +103,11 @@ class PostgreSQL(Dialect):
         if state := _sqlstate(error):
             return state.startswith(OUTAGE)
         # The driver gives no state for what it finds out by itself, such as a closed socket.
-        driver = type(error.__cause__).__module__
-        return isinstance(error, OperationalError | InterfaceError) and driver.startswith("psycopg")
+        if not type(error.__cause__).__module__.startswith("psycopg"):
+            return False
+        if isinstance(error, InternalError):
+            return bool(TWO_ANSWERS.match(str(error)))
+        return isinstance(error, OperationalError | InterfaceError)
 
     def is_broken(self) -> bool:
         # Django does not notice an error in a raw cursor.
@@ -89,9 +119,12 @@ class PostgreSQL(Dialect):
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
         if owner:
-            self._execute(EVICT_OWNER, [f"batchmeta:{owner}"])
+            self._execute(
+                EVICT_OWNER.format(not_ending=NOT_ENDING), [f"batchmeta:{owner}", ENDING_SECONDS]
+            )
         else:
-            self._execute(EVICT_SUPERSEDED.format(jobs=self._quote(jobs)))
+            sql = EVICT_SUPERSEDED.format(jobs=self._quote(jobs), not_ending=NOT_ENDING)
+            self._execute(sql, [ENDING_SECONDS])
 
     def cancel_statement(self) -> None:
         driver = self.connection.connection
@@ -100,8 +133,9 @@ class PostgreSQL(Dialect):
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
         with self.connection.cursor() as cursor:
-            cursor.execute(*_insert(rows, channel, messages))
-            self._take_generated(rows, cursor)
+            for group, omitted, statement in _inserts(rows, channel, messages):
+                cursor.execute(*statement)
+                self._take_generated(group, omitted, cursor)
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
         # In a pipeline, the server stores one batch while the next is being made.
@@ -110,22 +144,23 @@ class PostgreSQL(Dialect):
         with self.connection.wrap_database_errors, ExitStack() as cursors:
             with self.connection.connection.pipeline():
                 for rows, messages in batches:
-                    cursor = cursors.enter_context(self.connection.cursor())
-                    cursor.execute(*_insert(rows, channel, messages))
-                    sent.append((rows, cursor))
-            for rows, cursor in sent:
-                self._take_generated(rows, cursor)
+                    for group, omitted, statement in _inserts(rows, channel, messages):
+                        cursor = cursors.enter_context(self.connection.cursor())
+                        cursor.execute(*statement)
+                        sent.append((group, omitted, cursor))
+            for group, omitted, cursor in sent:
+                self._take_generated(group, omitted, cursor)
 
-    def _take_generated(self, rows: Sequence[Model], cursor: Any) -> None:
-        names, alias = generated(type(rows[0])), self.connection.alias
-        for row, returned in zip(rows, cursor.fetchall(), strict=True):
-            vars(row).update(zip(names, returned, strict=False))
-            row._state.adding, row._state.db = False, alias
+    def _take_generated(self, rows: Sequence[Model], omitted: Sequence[str], cursor: Any) -> None:
+        returned = _fetch(cursor, type(rows[0]), ("id", *omitted))
+        for row, values in zip(rows, returned, strict=True):
+            vars(row).update(values)
+            row._state.adding, row._state.db = False, self.connection.alias
 
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
-        # Compiled once, for compiling takes longer than running. So the limit is added by hand.
+        # Compiling takes longer than running, so compile once and put each limit in by hand.
         selects, params = [], []
         for number, line in enumerate(lines):
             sql, line_params = self._line_sql(line)
@@ -140,15 +175,11 @@ class PostgreSQL(Dialect):
         sql, all_params = f"{update} WHERE id = ANY(ARRAY({first}))", [*values, *params]
         wanted = ", ".join(map(self._quote, columns))
         sql = f"WITH claimed AS ({sql} RETURNING *) SELECT {wanted} FROM claimed {order}"
-        documents = [c for c in columns if isinstance(model._meta.get_field(c), JSONField)]
 
         def claim(limit: int) -> list[M]:
             with self.connection.cursor() as cursor:
                 cursor.execute(sql.replace(LIMIT, f"LIMIT {limit:d}"), all_params)
-                found = [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
-            for values in found:
-                for column in documents:
-                    values[column] = from_json(values[column])
+                found = _fetch(cursor, model, columns)
             return [instantiate(model, values, self.connection.alias) for values in found]
 
         return claim
@@ -199,20 +230,27 @@ class PostgreSQL(Dialect):
         return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
 
 
-def _insert(rows: Sequence[Model], channel: str, messages: Collection[str]) -> Sql:
-    # The ORM spends ten times as long preparing each value as the server does storing it.
-    sql, given = _insert_statement(type(rows[0]))
-    values = [{k: v for k, v in vars(row).items() if v is not None and k in given} for row in rows]
-    # A subquery runs once, however many rows there are.
-    sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
+def _inserts(
+    rows: Sequence[Model], channel: str, messages: Collection[str]
+) -> Iterator[tuple[list[Model], list[str], Sql]]:
+    """Yield rows, the columns that they leave to their `db_default`, and their INSERT."""
+    model = type(rows[0])
+    optional = db_default_fields(model)
     notices = [text for message in messages for text in (channel, message)]
-    return sql, [to_json(values).decode(), *notices]
+    for omitted, same in groupby(rows, lambda row: left_to_database(row, optional)):
+        sql, given = _insert_statement(model, tuple(omitted))
+        # JSON, since the ORM spends ten times as long on each value as the server does.
+        group = list(same)
+        values = [{k: v for k, v in vars(r).items() if v is not None and k in given} for r in group]
+        # A subquery runs once, however many rows there are.
+        sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
+        yield group, omitted, (sql, [to_json(values).decode(), *notices])
 
 
 @cache
-def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str]]:
+def _insert_statement(model: type[Model], omitted: tuple[str, ...]) -> tuple[str, frozenset[str]]:
     """Return the statement, and the columns that it takes as JSON."""
-    returned = generated(model)
+    returned = ("id", *omitted)
     given = [f.attname for f in model._meta.concrete_fields if f.attname not in returned]
     table, inputs, outputs = (
         ", ".join(f'"{name}"' for name in names)
@@ -224,6 +262,16 @@ def _insert_statement(model: type[Model]) -> tuple[str, frozenset[str]]:
         RETURNING {outputs}
     """
     return sql, frozenset(given)
+
+
+def _fetch(cursor: Any, model: type[Model], columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Return the first `columns` of each row by name. Django's driver leaves JSON as text."""
+    rows = [dict(zip(columns, row, strict=False)) for row in cursor.fetchall()]
+    for column in columns:
+        if isinstance(model._meta.get_field(column), JSONField):
+            for values in rows:
+                values[column] = values[column] and from_json(values[column])
+    return rows
 
 
 def _sqlstate(error: BaseException) -> str | None:

@@ -22,10 +22,14 @@ YIELD_SECONDS = 0.11
 
 
 class _Turn(threading.local):
+    """For how many seconds this thread has held the write lock since it last let others in."""
+
     held = 0.0
 
 
 class SQLite(Dialect):
+    """SQLite, where job code takes turns with the write lock."""
+
     single_writer = True
     _turn = _Turn()
 

@@ -38,6 +38,7 @@ class Transactions:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """Open a transaction on each database, marked with its owner so that it can be evicted."""
         nested = self.depth() > 0
         with ExitStack() as stack:
             for alias in self.aliases:
@@ -51,6 +52,7 @@ class Transactions:
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
+        """Open a savepoint on each database."""
         with ExitStack() as stack:
             for alias in self.aliases:
                 stack.enter_context(transaction.atomic(alias))
@@ -67,6 +69,7 @@ class Transactions:
             yield
 
     def depth(self) -> int:
+        """Return how many `atomic()` blocks are open, over all the databases."""
         return sum(len(connections[alias].atomic_blocks) for alias in self.aliases)
 
     def require_intact(self) -> None:
@@ -78,15 +81,18 @@ class Transactions:
             )
 
     def check_constraints(self, *, validated: bool = False) -> None:
+        """Check deferred constraints now. `validated` rows have had their foreign keys checked."""
         self.require_intact()
         for alias in self.aliases:
             dialect(alias).check_constraints(validated=validated)
 
     def is_outage(self, error: BaseException) -> bool:
+        """Whether the error, or one that it was raised from, is a lost connection."""
         return any(dialect(a).is_outage(cause) for a in self.aliases for cause in causes(error))
 
     @contextmanager
     def watch(self) -> Iterator["Watch"]:
+        """Yield a `Watch` on the statements that the block runs."""
         watch = Watch([connections[alias] for alias in self.aliases])
         with ExitStack() as stack:
             for alias in self.aliases:

@@ -1,7 +1,7 @@
 """A step while it runs, and the commits that move it on."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -119,8 +119,10 @@ class StepState:
         session, repository = self.session, self.session.repository
         self.committing, saved = True, None
         try:
-            with repository.transaction():
+            with ExitStack() as locks, repository.transaction():
                 advance = work()
+                # From here until after the commit, a timeout waits.
+                locks.enter_context(session.controls.checkpoint_lock)
                 repository.transactions.require_intact()
                 checkpoint = {**self.checkpoint, **advance.checkpoint}
                 row = self._counted(advance.counters)

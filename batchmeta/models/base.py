@@ -8,35 +8,35 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from django.core.checks import CheckMessage
 from django.db import models
-from django.db.models.sql import Query
 
 from batchmeta import conf
-from batchmeta.databases import dialect
+from batchmeta.databases import dialect, internals
 
 M = TypeVar("M", bound=models.Model, covariant=True)
 
 
-class PinnedQuerySet(models.QuerySet[M]):
+class PinnedQuerySet(internals.HookedQuerySet[M]):
+    """A queryset on the `DATABASE` alias, which obeys `READ_ONLY`."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if conf.get().READ_ONLY and not getattr(self.model, "shared_with_spring", False):
             self.query.set_empty()
 
-    @property
-    def db(self) -> str:
-        if getattr(self, "_for_write", False):
-            conf.require_writable()
-        return getattr(self, "_db", None) or conf.get().DATABASE
+    def _default_alias(self) -> str:
+        return conf.get().DATABASE
 
-    def _fetch_all(self) -> None:
-        query: Any = self.query
-        first_unlocked = query.select_for_update_skip_locked and query.high_mark
-        if first_unlocked and self._result_cache is None:
-            self._result_cache = dialect(self.db).lock_first(self)
-        super()._fetch_all()
+    def _before_write(self) -> None:
+        conf.require_writable()
+
+    def _fetch_unlocked(self, start: int, stop: int) -> list[Any] | None:
+        rows = dialect(self.db).lock_first(self, stop)
+        return rows and rows[start:]
 
 
 class PinnedModel(models.Model):
+    """A model on the `DATABASE` alias, which obeys `READ_ONLY`."""
+
     objects: ClassVar[models.Manager[Self]] = PinnedQuerySet.as_manager()
 
     class Meta:
@@ -56,6 +56,8 @@ class PinnedModel(models.Model):
 
 
 class SpringModel(PinnedModel):
+    """A model whose table Spring Batch has too."""
+
     shared_with_spring = True
 
     class Meta(PinnedModel.Meta):
@@ -72,8 +74,4 @@ class Slice(models.Subquery):
 
 def select(*expressions: Any) -> list[Any]:
     """Evaluate expressions, subqueries among them, in one query with no table of its own."""
-    query = Query(None)
-    for number, expression in enumerate(expressions):
-        query.add_annotation(expression, f"value{number}")
-    [row] = query.get_compiler(conf.get().DATABASE).results_iter()
-    return list(row)
+    return internals.evaluate(expressions, conf.get().DATABASE)

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db import connections
 from django.db.models import Expression, Model
-from django.db.models.sql import UpdateQuery
 
 from batchmeta import conf
+from batchmeta.databases import internals
 
 
 def get(model: type[Model], name: str, **where: Any) -> Any:
@@ -66,7 +66,5 @@ def _compile(
     ]
     rows: Any = model._base_manager.filter(*slots[: len(where)]).order_by()
     if select:
-        return rows.values_list(select).query.get_compiler(alias).as_sql()
-    query = rows.query.chain(UpdateQuery)
-    query.add_update_values(dict(slots[len(where) :]))
-    return query.get_compiler(alias).as_sql()
+        return internals.select_sql(rows.values_list(select), connections[alias])
+    return internals.update_sql(rows, dict(slots[len(where) :]), connections[alias])

@@ -20,6 +20,8 @@ else:
 
 
 class FlagField(_CharField):
+    """A `char(1)` column, which holds Y or N."""
+
     def db_type(self, connection: Any) -> str:
         return "char(1)"
 
@@ -48,12 +50,16 @@ class WallClockField(_DateTimeField):
 
 
 class WallClockColumn(Col):
+    """Reads a `WallClockField` as an ordinary datetime."""
+
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         sql, _ = super().as_sql(compiler, connection)
         return dialect_of(connection).from_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)
 
 
 class ToWallClock(Func):
+    """Converts a datetime to what a `WallClockField` stores."""
+
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
         sql, params = compiler.compile(self.get_source_expressions()[0])
         sql, zones = dialect_of(connection).to_wall_clock(sql, conf.get().HISTORY_TIME_ZONE)

@@ -11,6 +11,8 @@ from batchmeta.models.fields import FlagField, WallClockField
 
 
 class JobInstance(SpringModel):
+    """A batch job with one set of identifying parameters. It completes once."""
+
     job_instance_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField(null=True)
     job_name = models.CharField(max_length=100)
@@ -31,6 +33,8 @@ class JobInstance(SpringModel):
 
 
 class JobExecution(SpringModel):
+    """One run of an instance."""
+
     job_execution_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField(null=True)
     job_instance = models.ForeignKey(JobInstance, models.DO_NOTHING, related_name="executions")
@@ -61,6 +65,8 @@ class JobExecution(SpringModel):
 
 
 class JobParameter(SpringModel):
+    """One parameter of an execution, as text."""
+
     pk = models.CompositePrimaryKey("job_execution_id", "parameter_name")
     job_execution = models.ForeignKey(
         JobExecution, models.DO_NOTHING, related_name="parameters", db_index=False
@@ -80,6 +86,8 @@ class JobParameter(SpringModel):
 
 
 class StepExecution(SpringModel):
+    """One step within one execution, with its counters. Its `version` is the fence."""
+
     step_execution_id = models.BigIntegerField("id", primary_key=True)
     version = models.BigIntegerField()
     step_name = models.CharField(max_length=100)
@@ -116,6 +124,7 @@ class StoredContext:
 
     @property
     def text(self) -> str:
+        """The whole encoded context."""
         return self.text_of(self.short_context, self.serialized_context)
 
     @staticmethod
@@ -125,12 +134,15 @@ class StoredContext:
 
     @staticmethod
     def columns(text: str) -> dict[str, str | None]:
+        """Return the column values that store an encoded context."""
         if len(text) <= 2500:
             return {"short_context": text, "serialized_context": None}
         return {"short_context": f"{text[:2492]} ...", "serialized_context": text}
 
 
 class StepExecutionContext(StoredContext, SpringModel):
+    """A step's context and checkpoint."""
+
     step_execution = models.OneToOneField(
         StepExecution, models.DO_NOTHING, primary_key=True, related_name="context"
     )
@@ -146,6 +158,8 @@ class StepExecutionContext(StoredContext, SpringModel):
 
 
 class JobExecutionContext(StoredContext, SpringModel):
+    """An execution's context, which its steps share."""
+
     job_execution = models.OneToOneField(
         JobExecution, models.DO_NOTHING, primary_key=True, related_name="context"
     )

@@ -15,7 +15,7 @@ from django.dispatch import receiver
 
 
 class Index(models.Index):
-    """Emulated, it starts with its condition, so that the rows it is for lie together in order.
+    """A partial index. Where emulated it starts with its condition, which keeps its rows together.
 
     A term `a=1` adds the column, and `a__in=[…]` a flag. Any other only makes the index larger.
     """
@@ -42,6 +42,7 @@ class Index(models.Index):
         return _drop(model, schema_editor, self.name, [f for f in self.flags() if f not in shared])
 
     def flags(self) -> dict[str, Q]:
+        """Return the flag columns that stand for this index's condition, by name."""
         return {
             _flag(name.removesuffix("__in"), values): Q((name, values))
             for name, values in _terms(self.condition)
@@ -50,7 +51,7 @@ class Index(models.Index):
 
 
 class UniqueConstraint(models.UniqueConstraint):
-    """Emulated, it ends with a flag. Rows outside the condition have NULL, and never clash."""
+    """A partial constraint. Where emulated it ends with a flag, whose NULLs never clash."""
 
     def constraint_sql(self, model: Any, schema_editor: Any) -> Any:
         if not _is_emulated(self, schema_editor):

@@ -1,5 +1,6 @@
 """The queue table."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -9,7 +10,7 @@ from django.db.models import Q
 from uuid_utils.compat import uuid7
 
 from batchmeta import conf
-from batchmeta.databases.instances import instantiate
+from batchmeta.databases.internals import instantiate
 from batchmeta.definitions.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
@@ -19,6 +20,7 @@ from batchmeta.models.job_queries import JobQuerySet
 
 
 def new_job_id() -> UUID:
+    """Return a UUID that rises with time, so that its index grows at one end."""
     return uuid7()
 
 
@@ -45,7 +47,7 @@ class Job(PinnedModel):
 
     type = models.CharField(max_length=100)
     payload = models.JSONField(default=dict)
-    # Apart from the payload, which holds their masks and so is safe to show and to search.
+    # Kept apart, so that the payload holds only masks and is safe to show and to search.
     secrets = models.JSONField(default=dict, editable=False)
     queue = models.CharField(max_length=100, default="default")
     priority = models.IntegerField(default=0)
@@ -106,7 +108,7 @@ class Job(PinnedModel):
         ]
         constraints = [
             _unique("lineage", "root_job_id", "attempt_number"),
-            # Every attempt carries the key, and two lineages with one key meet at their first.
+            # Every attempt carries the key, so two lineages with one key clash on attempt 1.
             _unique(
                 "idempotency", "idempotency_key", "attempt_number", idempotency_key__isnull=False
             ),
@@ -146,15 +148,20 @@ class Job(PinnedModel):
     def save(self, **kwargs: Any) -> None:
         self.root_job_id = self.root_job_id or self.job_id
         super().save(**kwargs)
-        if isinstance(vars(self).get("queued_at"), models.Expression):
-            # MySQL's INSERT returns nothing.
-            self.refresh_from_db(fields=["queued_at"])
+        # MySQL's INSERT does not return what the database fills in.
+        if unknown := [k for k, v in vars(self).items() if isinstance(v, models.Expression)]:
+            self.refresh_from_db(fields=unknown)
 
     @classmethod
     def first_attempt(cls, **values: Any) -> "Job":
-        """Return the unsaved start of a lineage. `payload` and `secrets` have to be given."""
-        job_id = new_job_id()
-        return instantiate(cls, {**_defaults(), **values, "job_id": job_id, "root_job_id": job_id})
+        """Return the unsaved start of a lineage, much faster than `Job(**values)` would."""
+        constants, factories = _defaults()
+        values = constants | values
+        for name, make in factories:
+            if name not in values:
+                values[name] = make()
+        values["root_job_id"] = values["job_id"]
+        return instantiate(cls, values)
 
     @property
     def finished(self) -> bool:
@@ -185,5 +192,9 @@ class Job(PinnedModel):
 
 
 @cache
-def _defaults() -> dict[str, Any]:
-    return {field.attname: field.get_default() for field in Job._meta.concrete_fields}
+def _defaults() -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    """Return the defaults that all jobs can share, and functions that make the others."""
+    fields = Job._meta.concrete_fields
+    made = [field for field in fields if field.has_default() and callable(field.default)]
+    constants = {field.attname: field.get_default() for field in fields if field not in made}
+    return constants, [(field.attname, field.default) for field in made]

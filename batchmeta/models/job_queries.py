@@ -20,31 +20,39 @@ Moment = datetime | Expression
 
 
 class JobQuerySet(PinnedQuerySet["Job"]):
-    """The `lock_` methods need a transaction."""
+    """The queries of `Job.objects`. The `lock_` methods need a transaction."""
 
     def live(self) -> Self:
+        """Attempts that have not ended."""
         return self.filter(status__in=LIVE)
 
     def leased(self) -> Self:
+        """Attempts that a worker has claimed."""
         return self.filter(status__in=LEASED)
 
     def at_gate(self, gate: Gate) -> Self:
+        """Unclaimed attempts at one gate. Those at OPEN are ready for a worker."""
         return self.filter(status__in=UNCLAIMED, gate=gate)
 
     def in_claim_order(self) -> Self:
+        """By priority, and then by time in the queue."""
         return self.order_by(*CLAIM_ORDER)
 
     def due(self) -> Self:
+        """Unclaimed attempts whose `not_before` has passed."""
         passed = Q(not_before__isnull=True) | Q(not_before__lte=Now())
         return self.filter(passed, status__in=UNCLAIMED)
 
     def lock_due(self, limit: int) -> Self:
+        """Lock the first due attempts in claim order, skipping those that are locked."""
         return self.due().in_claim_order().select_for_update(skip_locked=True)[:limit]
 
     def expired(self) -> Self:
+        """Claimed attempts whose lease has run out, oldest first."""
         return self.leased().filter(lease_expires_at__lt=Now()).order_by("lease_expires_at", "id")
 
     def lock_expired(self, limit: int) -> Self:
+        """Lock the first expired attempts, skipping those that are locked."""
         return self.expired().select_for_update(skip_locked=True)[:limit]
 
     def owned(self, ids: Iterable[int], worker_id: str | None, fencing_token: int) -> Self:
@@ -52,20 +60,25 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         return self.leased().filter(pk__in=ids, worker_id=worker_id, fencing_token=fencing_token)
 
     def owned_by(self, claimed: "Job") -> Self:
+        """The row of a claimed job, while that claim still holds."""
         return self.owned([claimed.pk], claimed.worker_id, claimed.fencing_token)
 
     def renew_lease(
         self, id: int, worker_id: str | None, fencing_token: int, lease_expires_at: Moment
     ) -> int:
+        """Extend a lease. Return 1 while that claim holds, and otherwise 0."""
         return self.owned([id], worker_id, fencing_token).update(lease_expires_at=lease_expires_at)
 
     def by_job_id(self, job_id: UUID | str) -> "Job | None":
+        """The attempt with this `job_id`, or None."""
         return self.filter(job_id=job_id).first()
 
     def lock_by_id(self, id: int) -> "Job | None":
+        """Lock and return the attempt with this primary key, or return None."""
         return self.select_for_update().filter(pk=id).first()
 
     def lock_by_job_id(self, job_id: UUID | str) -> "Job | None":
+        """Lock and return the attempt with this `job_id`, or return None."""
         return self.select_for_update().by_job_id(job_id)
 
     def by_idempotency_key(self, key: str) -> "Job | None":
@@ -73,9 +86,11 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         return self.filter(idempotency_key=key).order_by("attempt_number").last()
 
     def attempts(self, root_job_id: UUID | str) -> Self:
+        """The attempts of one lineage, in order."""
         return self.filter(root_job_id=root_job_id).order_by("attempt_number")
 
     def latest_attempt_numbers(self, root_job_ids: Iterable[UUID]) -> dict[UUID, int]:
+        """Map each of these lineages to its highest attempt number."""
         lineages = self.filter(root_job_id__in=root_job_ids).order_by().values_list("root_job_id")
         latest: Any = lineages.annotate(Max("attempt_number"))
         return dict(latest)
@@ -85,27 +100,34 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         return self.live().filter(concurrency_key=key, gate=Gate.OPEN)
 
     def has_concurrency_key(self, key: str, statuses: Statuses) -> bool:
+        """Whether any attempt in these statuses has the key."""
         return self.filter(concurrency_key=key, status__in=statuses).exists()
 
     def has_type(self, type: str, statuses: Statuses) -> bool:
+        """Whether any attempt in these statuses has the name."""
         return self.filter(type=type, status__in=statuses).exists()
 
     def count_in(self, statuses: Statuses) -> int:
+        """How many attempts are in these statuses."""
         return self.filter(status__in=statuses).count()
 
     def oldest_queued_at(self, statuses: Statuses) -> datetime | None:
+        """When the oldest attempt in these statuses was queued, or None."""
         # Grouped, or the planner may walk the queued_at index through all of history.
         groups = self.filter(status__in=statuses).order_by().values("status")
         oldest: datetime | None = groups.annotate(at=Min("queued_at")).aggregate(v=Min("at"))["v"]
         return oldest
 
     def latest_completion_time(self, status: str, type: str) -> datetime | None:
+        """When an attempt with this name last ended in this status, or None."""
         matching = self.filter(status=status, type=type)
         latest: datetime | None = matching.aggregate(at=Max("completion_time"))["at"]
         return latest
 
     def completed_before(self, statuses: Statuses, time: Moment) -> Self:
+        """Attempts in these statuses that ended before `time`."""
         return self.filter(status__in=statuses, completion_time__lt=time)
 
     def started_before(self, statuses: Statuses, time: Moment) -> Self:
+        """Attempts in these statuses that were claimed before `time`."""
         return self.filter(status__in=statuses, execution_time__lt=time)

@@ -4,6 +4,8 @@ from batchmeta.models.runtime import Queue, Schedule
 
 
 class Overview(Queue):
+    """Lists the overview page in the admin's index."""
+
     class Meta:
         proxy = True
         default_permissions = ()
@@ -11,6 +13,8 @@ class Overview(Queue):
 
 
 class Catalogue(Schedule):
+    """Lists the page of job definitions in the admin's index."""
+
     class Meta:
         proxy = True
         default_permissions = ()

@@ -8,7 +8,10 @@ from batchmeta.models.clock import Now
 
 
 class WorkerQuerySet(PinnedQuerySet["Worker"]):
+    """The queries of `Worker.objects`."""
+
     def alive(self) -> "WorkerQuerySet":
+        """Workers whose last heartbeat has not expired."""
         return self.filter(expires_at__gte=Now())
 
 
@@ -35,6 +38,7 @@ class Worker(PinnedModel):
         return self.id
 
     def serves(self, queue: str) -> bool:
+        """Whether the worker takes jobs from this queue."""
         return not self.queues or queue in self.queues
 
 

@@ -31,10 +31,12 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
     supports_priority = True
 
     def validate_task(self, task: Any) -> None:
+        """Check a task as Django does, and register it as a job."""
         super().validate_task(task)
         self.define(task)
 
     def enqueue(self, task: Any, args: Any, kwargs: Any) -> Any:
+        """Queue a task, as part of the caller's transaction."""
         self.validate_task(task)
         given = {"args": args, "kwargs": kwargs}
         for name, value in given.items():
@@ -48,6 +50,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         return result
 
     def get_result(self, result_id: str) -> Any:
+        """Return a task's current result, or raise `TaskResultDoesNotExist`."""
         from batchmeta.models import Job
         from batchmeta.queue import lineages
 

@@ -8,6 +8,7 @@ from django.utils.module_loading import autodiscover_modules, import_string
 
 
 def discover() -> None:
+    """Import each app's `tasks` module, so that a worker knows its tasks."""
     configured = getattr(settings, "TASKS", {})
     aliases = [a for a, c in configured.items() if c.get("BACKEND") == "batchmeta.tasks.Backend"]
     if not aliases:

@@ -19,6 +19,7 @@ STATUSES = {
 
 
 def to_result(attempts: Sequence[Job], alias: str, task: Any = None) -> Any:
+    """Return the `TaskResult` of a lineage, given its attempts in order."""
     first, latest = attempts[0], attempts[-1]
     started = [job for job in attempts if job.execution_time]
     result = compat.base.TaskResult(

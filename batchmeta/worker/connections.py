@@ -8,6 +8,7 @@ from typing import Any
 from django.db import DatabaseError, Error, InterfaceError, connections
 
 from batchmeta.databases import dialect
+from batchmeta.databases.internals import holds_test_transaction
 from batchmeta.logs import logger
 from batchmeta.utils import text
 
@@ -45,7 +46,7 @@ class ConnectionGuard:
 def close_connections() -> None:
     """Close this thread's connections, except any that holds a test's transaction."""
     for connection in connections.all(initialized_only=True):
-        if not any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks):
+        if not holds_test_transaction(connection):
             _close(connection)
 
 

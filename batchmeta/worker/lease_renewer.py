@@ -29,11 +29,14 @@ def new_worker_id() -> str:
 
 @dataclass(slots=True)
 class _Lease:
+    """A running job, and when its lease is next to be renewed."""
+
     runner: Runner
     renew_at: float
     stored_progress: Any = None
 
     def renew(self) -> bool:
+        """Extend the lease, and say whether the claim still held."""
         job, until = self.runner.job, from_now(self.runner.definition.lease_seconds)
         return bool(Job.objects.renew_lease(job.pk, job.worker_id, job.fencing_token, until))
 

@@ -29,6 +29,8 @@ MAX_FAILED_PASSES = 5
 
 @dataclass(frozen=True)
 class _Stuck:
+    """Tells the main loop that a job's thread did not come back after its timeout."""
+
     runner: Runner
 
 

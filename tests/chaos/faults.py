@@ -112,6 +112,15 @@ def restart_database(trial, point, random):
     return strike.took_jobs()
 
 
+def time_out(trial, point, random):
+    """Hold a job's thread at the point until its timeout has ended the attempt."""
+    with _caught(trial, point, random) as catch:
+        if not catch:
+            return False
+        strike = trial.strikes.begin(owner__startswith=catch.mark, errors=("JobTimeout",))
+        return strike.took_jobs()
+
+
 def skew_clock(trial, point, random):
     """The worker keeps its false clock for life. It has hit once history shows that time."""
     skew = timedelta(hours=random.choice([-1, 1]) * random.uniform(1, 1000))
@@ -150,7 +159,8 @@ def cancel(trial, point, random, *, as_stop=False):
     last = eventually(lambda: (latest := job.current()).finished and latest)
     if accepted and not (last and last.pk == accepted.pk):
         trial.complaints.append(f"{accepted} went on although it was asked to stop.")
-    if last and last.status == "CANCELLED":
+    # A job that has been asked to stop is not retried after a timeout either.
+    if last and (last.status == "CANCELLED" or last.reason.startswith("JobTimeout")):
         with suppress(IllegalTransition):
             ask(lambda: operations.retry(job.job_id))
     del trial.cancelling[job.root_job_id]
@@ -205,6 +215,11 @@ FAULTS = [
     Fault("Lost answer to COMMIT", lose_reply, points.WORK_REPLY),
     Fault("Lost answer to COMMIT", lose_reply, points.BOOKKEEPING_REPLY),
     Fault("Immediate shutdown of PostgreSQL", restart_database, points.IN_CHUNK, weight=1),
+    *(
+        Fault(f"Timeout of a {kind}", time_out, points.timed(point, kind), weight=1)
+        for kind in (points.BATCH_JOB, points.PARTITION)
+        for point in (points.IN_CHUNK, points.BEFORE_COMMIT)
+    ),
     Fault("Skewed clock", skew_clock, points.CLOCK),
     *(Fault("Stop", stop, point) for point in (points.AT_END, ANYWHERE)),
     *(Fault("Cancel", cancel, point) for point in (points.AT_END, ANYWHERE)),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 
-from batchmeta import File, Skip, batch_job, job, partition
+from batchmeta import File, Retry, Skip, batch_job, job, partition
+from batchmeta.exceptions import JobTimeout
 from batchmeta.partitioners import key_ranges
 from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, ModelWriter
@@ -17,6 +18,8 @@ CHUNK = 20
 PAUSE = 0.15
 PARTITIONS = 3
 CHUNKED = {"chunk_size": CHUNK, "throttle": PAUSE}
+# Short enough that a slow attempt also times out by itself, on any line.
+TIMED = {"timeout": 1.5, "retry": Retry(JobTimeout, attempts=1000, backoff=0)}
 
 # Here, since every kind of worker process imports this module.
 hooks.install()
@@ -55,13 +58,26 @@ def share(run, tag: str, directory: str, first: int, last: int):
     reach(points.AT_END)
 
 
+timed_import = batch_job(name="timed_import", **TIMED)(chunked_import.function)
+timed_share = partition(name="timed_share", **TIMED)(share.function)
+
+
 @batch_job
 def partitioned(run, tag: str, directory: str):
+    _in_shares(run, share, tag, directory)
+
+
+@batch_job(**TIMED)
+def timed_partitioned(run, tag: str, directory: str):
+    _in_shares(run, timed_share, tag, directory)
+
+
+def _in_shares(run, body, tag, directory):
     def split():
         ranges = key_ranges(Source.objects.all(), PARTITIONS)()
         return [{"tag": tag, "directory": directory, **keys} for keys in ranges]
 
-    _conclude(run, tag, run.partitions("load", share, split, max_parallel=PARTITIONS - 1))
+    _conclude(run, tag, run.partitions("load", body, split, max_parallel=PARTITIONS - 1))
 
 
 @job(atomic=True)

@@ -17,7 +17,10 @@ RECORDS = range(1, 121)
 UNWANTED = RECORDS[6::7]
 MALFORMED = [n for n in RECORDS[10::31] if n not in UNWANTED]
 # How many of each kind are live at a time.
-MIX = {"chunked_import": 4, "export": 1, "partitioned": 2, "atomic": 1, "keyed": 2, "plain": 1}
+MIX = {
+    **{"chunked_import": 3, "timed_import": 1, "export": 1, "partitioned": 1},
+    **{"timed_partitioned": 1, "atomic": 1, "keyed": 2, "plain": 1},
+}
 KEYS = ("key-a", "key-b")
 
 
@@ -54,9 +57,9 @@ class Load:
         key, regretted = self._random.choice(KEYS), self._random.random() < 0.05
         if kind == "keyed":
             parameters["key"] = key
-        elif kind == "chunked_import":
+        elif kind in ("chunked_import", "timed_import"):
             parameters["file"] = self._input
-        elif kind in ("export", "partitioned"):
+        elif kind in ("export", "partitioned", "timed_partitioned"):
             parameters["directory"] = str(self.exports)
         # Long jobs take keys too, and must keep them through recoveries and while they wait.
         if self._random.random() < 0.1:
@@ -78,13 +81,13 @@ def expected(kind, tag):
     everything = {"read": len(RECORDS), "commit": len(RECORDS) // jobs.CHUNK}
     copied = everything | {"write": len(RECORDS), "filter": 0, "write_skip": 0}
     match kind:
-        case "chunked_import":
+        case "chunked_import" | "timed_import":
             kept = [n for n in RECORDS if n not in UNWANTED and n not in MALFORMED]
             dropped = {"write": len(kept), "filter": len(UNWANTED), "write_skip": len(MALFORMED)}
             return Expected([-len(kept), *kept], counters=everything | dropped)
         case "export":
             return Expected([-len(RECORDS)], {f"{tag}.csv": _export(RECORDS)}, copied)
-        case "partitioned":
+        case "partitioned" | "timed_partitioned":
             size = len(RECORDS) // jobs.PARTITIONS
             files = {f"{tag}.{n}.csv": _export(range(n, n + size)) for n in RECORDS[::size]}
             return Expected([-len(RECORDS), *RECORDS], files, copied)

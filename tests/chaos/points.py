@@ -31,16 +31,28 @@ WORK_REPLY = "to a job's COMMIT"
 BOOKKEEPING_REPLY = "to the queue's COMMIT"
 CLOCK = "clock"
 
+BATCH_JOB, PARTITION = "batch job", "partition"
+
 exempt = False
+
+
+def timed(point, kind):
+    """The same point, but only inside a step of a batch job or a partition that has a timeout."""
+    return f"{point} of a timed {kind}"
 
 
 def reach(point):
     """If the driver waits for this point, stay until released. Return the driver's message."""
     directory = os.environ.get(DIRECTORY)
-    if exempt or not (directory and Path(directory, point).exists()):
+    if exempt or not directory:
         return None
     record = logging.makeLogRecord({})
     JobFilter().filter(record)
+    if record.step and record.job.startswith("timed_"):
+        own = timed(point, PARTITION if ":" in record.step else BATCH_JOB)
+        point = own if Path(directory, own).exists() else point
+    if not Path(directory, point).exists():
+        return None
     taken = Path(directory, f"{os.getpid()}_{threading.get_ident()}_{record.job_id or ''}")
     try:
         message = Path(directory, point).read_text()

@@ -16,10 +16,11 @@ CUT_SHORT = ("LeaseLost", "JobInterrupted")
 
 
 class Strike:
-    def __init__(self, signal, which, complaints):
+    def __init__(self, signal, errors, which, complaints):
         self.signal = signal
         self.at = time.time()
         self.taken = []
+        self._errors = errors
         self._which = which
         self._complaints = complaints
 
@@ -34,7 +35,7 @@ class Strike:
     def take_stock(self):
         """Note which of those claims were cut short, and say whether all of them have ended."""
         held = journal.held_at(self.at, **self._which)
-        self.taken = [t for t in held if (t.error or "").startswith(CUT_SHORT)]
+        self.taken = [t for t in held if (t.error or "").startswith(self._errors)]
         return all(tenure.outcome for tenure in held)
 
     def await_resumption(self):
@@ -71,9 +72,9 @@ class Strikes:
         self._strikes = []
         self._outages = []
 
-    def begin(self, signal=None, **which):
+    def begin(self, signal=None, errors=CUT_SHORT, **which):
         """Call it just before the fault. `which` filters tenures, and a `signal` is timed."""
-        self._strikes.append(strike := Strike(signal, which, self._complaints))
+        self._strikes.append(strike := Strike(signal, errors, which, self._complaints))
         return strike
 
     @contextmanager

@@ -5,9 +5,10 @@ from contextlib import suppress
 import psycopg
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import transaction
 
 from batchmeta import Skip, batch_job, job
-from batchmeta.models import SkippedItem
+from batchmeta.models import Job, SkippedItem
 from batchmeta.writers import ModelWriter
 from tests.support.queue import claim, cut_other_connections, elsewhere, run, statuses
 from tests.testapp.jobs import write
@@ -63,6 +64,20 @@ def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, comm
     monkeypatch.setattr(psycopg.Connection, command, confused)
     run(claimed)
     assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
+
+
+@pytest.mark.postgresql
+def test_in_a_transaction_of_the_jobs_own_whose_begin_gets_two_answers(monkeypatch):
+    @job
+    def writes():
+        with monkeypatch.context() as pooler, transaction.atomic():
+            dying = b"BEGIN; SELECT pg_terminate_backend(pg_backend_pid())"
+            pooler.setattr(psycopg.Connection, "_get_tx_start_command", lambda driver: dying)
+            write([1])
+
+    queued = writes.enqueue()
+    assert_goes_on(queued)
+    assert "results from command" in Job.objects.get(pk=queued.pk).error
 
 
 def test_behind_an_error_of_the_jobs_own():

@@ -71,10 +71,18 @@ def test_what_was_claimed_ahead_of_a_slow_job_is_handed_back_uncharged(processes
     jobs.describe_connection.enqueue_many([{}] * 100)
     jobs.visit.enqueue(directory=points.directory, point="slow")
     behind = jobs.record.enqueue_many({"number": n} for n in range(50))
-    processes.worker("--threads=1")
+    # However slow the machine is, the jobs before it count as having ended just now.
+    processes.python(
+        "-c",
+        "import django; django.setup()\n"
+        "from batchmeta.worker import prefetch; prefetch.AHEAD_SECONDS = 3600\n"
+        "from django.core.management import call_command\n"
+        "call_command('batch', 'worker', '--threads=1')",
+    )
     points.reached("slow")
 
-    wait_until(lambda: Job.objects.leased().count() == 1)
+    # Only a claim raises the token.
+    wait_until(lambda: behind[0].current().fencing_token and Job.objects.leased().count() == 1)
     assert {(j.status, j.attempt_number, j.worker_id) for j in map(Job.current, behind)} == {
         ("QUEUED", 1, None)
     }

@@ -54,5 +54,6 @@ def bound(session: ClientSession, trace: Trace | None) -> Iterator[None]:
 
 @contextmanager
 def outside_transaction() -> Iterator[None]:
+    """Run the block's operations outside the step's transaction."""
     with database().client.start_session() as session, bound(session, None):
         yield

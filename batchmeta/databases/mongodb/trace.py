@@ -14,6 +14,8 @@ ABORTED = frozenset({251, 290, 11601})
 
 @dataclass
 class Trace:
+    """What the commands of one open transaction have done."""
+
     wrote: bool = False
     """A command has written, or failed."""
     broken: bool = False
@@ -24,6 +26,7 @@ class Trace:
     watch: Watch | None = None
 
     def note_write(self) -> None:
+        """Note that there is something to roll back."""
         self.wrote = True
         if self.watch:
             self.watch.wrote = True

@@ -25,6 +25,8 @@ OPTIONS = TransactionOptions(ReadConcern("snapshot"), MAJORITY, ReadPreference.P
 
 
 class MongoTransactions(Transactions):
+    """`Transactions` that include MongoDB, which commits last since history is there."""
+
     has_savepoints = False
     _in_dry_run = False
 

@@ -1,0 +1,100 @@
+"""The private Django APIs that queries depend on, kept here so that an upgrade breaks one module.
+
+Each saves a measured cost or has no public equivalent, and has a test in `test_internals.py`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Model, QuerySet
+from django.db.models.base import ModelState
+from django.db.models.expressions import DatabaseDefault
+from django.db.models.sql import Query, UpdateQuery
+
+M = TypeVar("M", bound=Model)
+M_co = TypeVar("M_co", bound=Model, covariant=True)
+Sql = tuple[str, list[Any]]
+
+
+def instantiate(model: type[M], values: dict[str, Any], alias: str | None = None) -> M:
+    """Make an instance that owns `values`, as unpickling does. Other fields are deferred.
+
+    This takes an eighth of the time of `Model.__init__`, the largest cost of a no-op job.
+    """
+    instance = model.__new__(model)
+    state = values["_state"] = ModelState()
+    state.db, state.adding = alias, alias is None
+    instance.__dict__ = values
+    return instance
+
+
+def left_to_database(row: Model, names: Sequence[str]) -> list[str]:
+    """Return those of an unsaved row's `db_default` fields that were given no value."""
+    return [name for name in names if isinstance(vars(row)[name], DatabaseDefault)]
+
+
+def update_sql(
+    rows: QuerySet[Any], changes: Mapping[str, Any], connection: BaseDatabaseWrapper
+) -> Sql:
+    """Compile `rows.update(**changes)`, for a caller that runs the statement many times."""
+    query: Any = rows.query.chain(UpdateQuery)
+    query.add_update_values(dict(changes))
+    sql, params = query.get_compiler(connection=connection).as_sql()
+    return sql, list(params)
+
+
+def select_sql(rows: QuerySet[Any], connection: BaseDatabaseWrapper) -> Sql:
+    """Compile a queryset, for a caller that runs the statement many times."""
+    sql, params = rows.query.get_compiler(connection=connection).as_sql()
+    return sql, list(params)
+
+
+def unsliced(rows: QuerySet[M], *, locking: bool) -> QuerySet[M]:
+    """Return a queryset without its slice and, unless `locking`, without its FOR UPDATE."""
+    rows = rows.all()
+    rows.query.clear_limits()
+    if not locking:
+        rows.query.select_for_update = rows.query.select_for_update_skip_locked = False
+    return rows
+
+
+def evaluate(expressions: Sequence[Any], alias: str) -> list[Any]:
+    """Evaluate expressions in a SELECT with no table, which no queryset can make."""
+    query = Query(None)
+    for number, expression in enumerate(expressions):
+        query.add_annotation(expression, f"value{number}")
+    [row] = query.get_compiler(alias).results_iter()
+    return list(row)
+
+
+def holds_test_transaction(connection: BaseDatabaseWrapper) -> bool:
+    """Whether a `TestCase` has its transaction open on the connection."""
+    return any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
+
+
+class HookedQuerySet(QuerySet[M_co]):
+    """Lets a subclass choose its alias with no router, and fetch a SKIP LOCKED slice itself."""
+
+    def _default_alias(self) -> str:
+        """Return the alias to use where `using()` has named none."""
+        raise NotImplementedError
+
+    def _before_write(self) -> None:
+        """Raise to refuse a write."""
+
+    def _fetch_unlocked(self, start: int, stop: int) -> list[Any] | None:
+        """Return the rows of a slice that skips locked rows, or None to run the usual query."""
+        return None
+
+    @property
+    def db(self) -> str:
+        if getattr(self, "_for_write", False):
+            self._before_write()
+        return getattr(self, "_db", None) or self._default_alias()
+
+    def _fetch_all(self) -> None:
+        query: Any = self.query
+        if query.select_for_update_skip_locked and query.high_mark and self._result_cache is None:
+            self._result_cache = self._fetch_unlocked(query.low_mark, query.high_mark)
+        super()._fetch_all()

@@ -1,0 +1,91 @@
+"""Each use of a private Django API does what the public way does."""
+
+import pytest
+from django.db import connection, transaction
+from django.db.models import F, Subquery, Value
+from django.test import TestCase
+
+from batchmeta.databases import internals
+from batchmeta.models import Job, clock
+from tests.testapp.models import Row
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def rows():
+    Row.objects.bulk_create(Row(number=n) for n in range(3))
+    return Row.objects.order_by("number")
+
+
+def execute(statement):
+    with connection.cursor() as cursor:
+        cursor.execute(*statement)
+        return list(cursor.fetchall()) if cursor.description else None
+
+
+def test_instantiate_makes_what_a_query_for_those_fields_does(rows):
+    loaded = rows.only("tag").first()
+    made = internals.instantiate(Row, {"id": loaded.pk, "tag": ""}, "default")
+    assert (made, made.get_deferred_fields()) == (loaded, loaded.get_deferred_fields())
+    assert (made._state.db, made._state.adding, made.number) == ("default", False, 0)
+    assert internals.instantiate(Row, {})._state.adding
+
+
+def test_left_to_database_names_only_fields_without_a_value():
+    assert internals.left_to_database(Job(), ["queued_at"]) == ["queued_at"]
+    assert internals.left_to_database(Job(queued_at=clock.now()), ["queued_at"]) == []
+
+
+def test_update_sql_changes_what_update_would(rows):
+    execute(internals.update_sql(Row.objects.filter(number=1), {"pid": F("number")}, connection))
+    assert [row.pid for row in rows] == [0, 1, 0]
+
+
+def test_select_sql_finds_what_the_queryset_does(rows):
+    wanted = rows.filter(number__gt=0).values_list("number")
+    assert execute(internals.select_sql(wanted, connection)) == list(wanted) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("locking", [True, False])
+def test_unsliced_drops_the_slice_from_a_copy(rows, locking):
+    first = rows.select_for_update(skip_locked=True)[:1]
+    whole = internals.unsliced(first, locking=locking)
+    assert (len(first), len(whole)) == (1, 3)
+    locks = locking and connection.features.has_select_for_update
+    assert ("FOR UPDATE" in internals.select_sql(whole, connection)[0]) == locks
+
+
+def test_evaluate_takes_one_query(rows, django_assert_num_queries):
+    expressions = [Value("a"), Subquery(rows.reverse().values("number")[:1])]
+    with django_assert_num_queries(1):
+        assert internals.evaluate(expressions, "default") == ["a", 2]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_test_cases_transaction_is_told_from_any_other():
+    with transaction.atomic():
+        assert not internals.holds_test_transaction(connection)
+    atomics = TestCase._enter_atomics()
+    try:
+        assert internals.holds_test_transaction(connection)
+    finally:
+        TestCase._rollback_atomics(atomics)
+
+
+def test_a_hooked_queryset_calls_each_hook_when_it_applies(rows):
+    class Hooked(internals.HookedQuerySet):
+        def _default_alias(self):
+            return "default"
+
+        def _before_write(self):
+            writes.append(True)
+
+        def _fetch_unlocked(self, start, stop):
+            return [start, stop]
+
+    writes, hooked = [], Hooked(Row)
+    assert (len(hooked[:2]), hooked.using("other").db, writes) == (2, "other", [])
+    assert hooked.update(pid=1) == 3
+    assert writes
+    assert list(hooked.select_for_update(skip_locked=True)[1:2]) == [1, 2]
