@@ -66,7 +66,7 @@ def expire_now(monkeypatch):
         entered.append((self, threading.get_ident()))
 
     def expire(*, watched=True):
-        self, thread = entered[-1]
+        self, thread = entered.pop()
         self._end = self._seconds = 0
         if watched:
             threading.Thread(target=self._watch, args=(thread, []), daemon=True).start()
@@ -146,30 +146,33 @@ def test_a_commit_that_hangs_does_not_defeat_the_timeout(start, expire_now, tmp_
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("start", ["batch job"], indirect=True)
-def test_a_timeout_on_the_way_out_of_any_block_leaves_none_open(start, expire_now, tmp_path):
+def test_a_timeout_on_the_way_out_of_any_block_leaves_none_open(
+    start, expire_now, tmp_path, caplog
+):
     """Each round strikes one call later, among those that end the second chunk's transaction."""
-    ends = {
-        "__exit__",
-        "commit",
-        "savepoint_commit",
-        "set_autocommit",
-        "run_and_clear_commit_hooks",
-    }
+
+    def ends_a_transaction(frame):
+        block = frame.f_locals.get("self") if frame.f_code.co_name == "__exit__" else None
+        generator = getattr(getattr(block, "gen", None), "__name__", None)
+        return (
+            isinstance(block, transaction.Atomic)
+            or generator in ("transaction", "_begin")
+            or frame.f_code.co_name in ("_commit", "set_autocommit")
+        )
 
     def strike_after(calls):
         def tracer(frame, event, argument):
             nonlocal calls
-            name = frame.f_code.co_name
-            if name == "_report":
+            if frame.f_code.co_name == "_report":
                 sys.settrace(None)
-            elif name in ends and "django/db/utils" not in frame.f_code.co_filename:
-                calls -= 1
-                if calls < 0:
-                    expire_now(watched=False)
-                    raise TimedOut
+            elif ends_a_transaction(frame) and (calls := calls - 1) < 0:
+                expire_now(watched=False)
+                raise TimedOut
 
         in_second_chunk.append(lambda: sys.settrace(tracer))
 
+    # A captured log record would keep the traceback alive.
+    caplog.set_level("CRITICAL", "batchmeta")
     committed = set()
     for calls in range(100):
         (directory := tmp_path / str(calls)).mkdir()
