@@ -18,6 +18,7 @@ from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 T = TypeVar("T")
 
 MAX_RECORD_SIZE = 1_000_000
+MAX_PEEKED = 1_000_000  # Characters, for the search for a header and for one block.
 MAX_BLANK_LINES = 1_100_000  # A spreadsheet may export all of its 1,048,576 rows.
 BLANK_LINES_PER_RECORD = 10
 BLANK_LINE_LENGTH = 200
@@ -85,7 +86,7 @@ class Lines:
     def peek(self, count: int) -> list[str]:
         """Return the next lines, unchecked, without moving past them. Long lines make it fewer."""
         ahead, readline = self._ahead, self._text.readline
-        room = self._limit - sum(map(len, ahead))
+        room = MAX_PEEKED - sum(map(len, ahead))
         for _ in range(count - len(ahead)):
             if room < 0 or not (line := readline(self._limit + 1)):
                 break

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.base import Position
+from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 from batchmeta.readers.header import Columns, Header, HeaderRule, sample_rows
 from batchmeta.readers.stream import Records
@@ -45,15 +45,21 @@ class XlsxReader(FileReader[dict[str, Any]]):
         self.strip = strip
         self._rule = HeaderRule(self.source, columns, header_line)
         self._last_line: int | None = None
+        self._basis: dict[str, Any] = {"kind": "a workbook"}
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the rows before it are found to be unchanged."""
-        committed, expected = position or (0, 0)
+        match position or (0, 0):
+            case [int(committed), int(expected)]:
+                pass
+            case _:
+                raise foreign_position("a workbook")
         with self._open_workbook() as workbook:
             rows = workbook.rows(self._choose_sheet(workbook))
             top = list(islice(rows, self._rule.sample_size))
             self._last_line = workbook.last_line
             header = self._find_header(top)
+            self._basis["header line"] = header.line
             checksum = 0
             for line, cells, raw in chain(top, rows):
                 if line > committed and position:
@@ -67,6 +73,10 @@ class XlsxReader(FileReader[dict[str, Any]]):
                     yield self._item(header, cells), (line, checksum)
             if position and checksum != expected:
                 raise changed(self.file, committed)
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return what decides which rows are records."""
+        return dict(self._basis)
 
     def progress(self) -> float | None:
         """Return the share of the rows read, if the sheet says how many it has."""

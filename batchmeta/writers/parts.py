@@ -142,19 +142,23 @@ class PartWriter:
             if execution >= position["execution"] and path.suffix == ".part"
         )
         source = next(later, self.path.with_name(f"{self._prefix}{position['execution']}.part"))
-        if not source.exists() and position.get("path", str(self.path)) != str(self.path):
-            raise OutputError(
-                f"Cannot resume {self.path}: the committed rows were written for "
-                f"{position['path']}. Restore the step's paths and their order to resume, or "
-                "start a new instance."
-            )
 
         def take(block: bytes) -> None:
             self._is_ascii = self._is_ascii and block.isascii()
             self.append(block)
 
         refusal = f"Cannot resume {self.path}: {position['length']} bytes are committed"
-        _copy(source, take, position["length"], position["checksum"], refusal)
+        try:
+            _copy(source, take, position["length"], position["checksum"], refusal)
+        except OutputError as error:
+            # Judged only here, since a directory may rightly be moved or mounted elsewhere.
+            if position.get("path", str(self.path)) == str(self.path):
+                raise
+            raise OutputError(
+                f"Cannot resume {self.path}: the committed rows were written for "
+                f"{position['path']}. Restore the step's paths and their order to resume, or "
+                "start a new instance."
+            ) from error
         if self.length:
             self._require_format(position)
         return source

@@ -13,6 +13,8 @@ from batchmeta.engine.chunk_reader import ChunkReader
 from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import CsvReader
+from batchmeta.readers.base import Block
+from tests.engine.jobs import Counting
 
 pytestmark = pytest.mark.once
 
@@ -92,3 +94,16 @@ def test_an_archive_that_ends_inside_a_block_is_named(tmp_path):
     path.write_bytes(gzip.compress(b"x,y\n" + b"1,a\n" * 9000)[:-9])
     with pytest.raises(InputError, match="cannot decompress"):
         feed_of(CsvReader(path)).take(10_000)
+
+
+def test_any_reader_may_offer_blocks():
+    class Numbers(Counting):
+        def read_block(self, count):
+            start, self.at = self.at, min(self.at + count, self.stop)
+            blocks.append(count)
+            return Block([*range(start, self.at)], size=0)
+
+    blocks = []
+    feed = feed_of(Numbers(9))
+    assert [(entry.item, entry.line) for entry in feed.take(5)] == [(n, n + 1) for n in range(5)]
+    assert (blocks, feed.position) == ([4], 5)

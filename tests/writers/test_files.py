@@ -1,3 +1,4 @@
+import gzip
 import json
 from datetime import datetime
 from decimal import Decimal
@@ -179,3 +180,41 @@ def test_a_path_that_cannot_be_written(tmp_path):
         written(CsvWriter(tmp_path), [])
     with pytest.raises(ValueError, match="is in a storage"):
         CsvWriter("storage://default/out.csv")
+
+
+def test_a_published_file_that_is_edited_before_the_commit_is_published_again(start, path, clean):
+    first = start(1, None, CHUNKS)
+    position = first.position()
+    first.publish()
+    path.write_bytes(b"edited")
+    assert finish(start(2, position)) == clean
+
+
+def test_a_later_part_serves_a_checkpoint_that_the_database_went_back_to(start, clean):
+    position = start(1, None, CHUNKS[:1]).position()
+    second = start(2, position, CHUNKS[1:])
+    second.position()
+    second.committed()
+    assert finish(start(3, position, CHUNKS[1:])) == clean
+
+
+def test_a_position_of_the_first_release_finishes_as_gzip(tmp_path):
+    first, second = (CsvWriter(tmp_path / "out.csv.gz") for _ in range(2))
+    first.open(None, instance="step", execution=1)
+    first([{"n": 1}])
+    position = {k: v for k, v in first.position().items() if k not in ("path", "format")}
+    first.close(completed=False)
+    assert next(tmp_path.iterdir()).read_bytes() == b"n\r\n1\r\n"
+    second.open(position, instance="step", execution=2)
+    second([{"n": 2}])
+    assert gzip.decompress(finish(second)) == b"n\r\n1\r\n2\r\n"
+
+
+def test_the_encoding_can_be_corrected_while_all_is_ascii(path):
+    first, second = CsvWriter(path, encoding="ascii"), CsvWriter(path)
+    first.open(None, instance="step", execution=1)
+    first([{"a": "e"}])
+    second.open(first.position(), instance="step", execution=2)
+    first.close(completed=False)
+    second([{"a": "é"}])
+    assert finish(second).decode() == "a\r\ne\r\né\r\n"

@@ -1,0 +1,154 @@
+"""A parameter arrives as it was given, or its author is told."""
+
+import warnings
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Annotated, Any
+from uuid import UUID
+
+import pytest
+from django.db import connection
+from pydantic import AfterValidator, BaseModel, StrictBytes
+
+from batchmeta import Secret, batch_job, job, partition, testing
+from batchmeta.definitions import limits
+from batchmeta.exceptions import InvalidParameters
+from tests.definitions.test_signature import signature
+
+once = pytest.mark.once
+
+
+class Animal(BaseModel):
+    name: str
+    notes: Any = None
+
+
+class Dog(Animal):
+    breed: str
+
+
+@dataclass
+class Point:
+    x: int
+
+
+@once
+@pytest.mark.parametrize(
+    ("annotation", "value", "change"),
+    [
+        (Any, Decimal("1.1"), "Decimal will arrive as str"),
+        (Any, b"text", "bytes will arrive as str"),
+        (Any, (1, 2), "tuple will arrive as list"),
+        (Any, {1}, "set will arrive as list"),
+        (Any, {1: "a"}, "int will arrive as str"),
+        (Any, 1e16, "float will arrive as int"),
+        (Any, Point(1), "Point will arrive as dict"),
+        (list, [{"a": [date(2026, 1, 1)]}], "date will arrive as str"),
+        (dict[str, Any], {"a": UUID(int=1)}, "UUID will arrive as str"),
+        (set[Any], {Decimal(1)}, "member of type Decimal"),
+        (Decimal | str, Decimal(1), "Decimal will arrive as str"),
+        (Animal, Animal(name="a", notes=(1,)), "tuple will arrive as list"),
+        (Secret[Any], Secret(Decimal(1)), "Decimal will arrive as str"),
+        (Annotated[int, AfterValidator(lambda n: n * 2)], 1, "gives another value"),
+    ],
+)
+def test_a_change_is_warned_of_once(annotation, value, change):
+    schema = signature(annotation, job)
+    with pytest.warns(RuntimeWarning, match=f"'x' of plain.*{change}") as caught:  # noqa: PT031
+        for _ in range(2):
+            schema.bind({"x": value})
+    assert [warning.filename.rpartition("/")[2] for warning in caught] == ["test_signature.py"]
+
+
+@once
+@pytest.mark.parametrize(
+    ("annotation", "value"),
+    [
+        (Any, {"a": [1, 2.0, None, True, "b"]}),
+        (Decimal, "1.10"),
+        (float, 1e300),
+        (bytes, b"text"),
+        (datetime, datetime(2026, 1, 1, tzinfo=UTC)),
+        (tuple[int, date], (1, date(2026, 1, 1))),
+        (frozenset[UUID], {UUID(int=1)}),
+        (dict[int, Decimal], {1: Decimal(1)}),
+        (list[Point], [Point(1)]),
+        (Animal, {"name": "a"}),
+        (Secret[str], "hunter2"),
+    ],
+)
+def test_what_arrives_as_annotated_is_quiet(annotation, value, recwarn):
+    signature(annotation, job).bind({"x": value})
+    assert not recwarn.list
+
+
+@once
+@pytest.mark.parametrize(
+    ("annotation", "value", "problem"),
+    [
+        (Any, {1: "a", "1": "b"}, "two keys"),
+        (Any, [{"a": {True: 1, "true": 2}}], "two keys"),
+        (Any, {date(2026, 1, 1): 1, "2026-01-01": 2}, "two keys"),
+        (Any, Animal(name="a", notes={1: "a", "1": "b"}), "two keys"),
+        (dict[int, str], {1: "a", "1": "b"}, "two keys"),
+        (list[dict[int, str]], [{"1": "a", "01": "b"}], "two keys"),
+        (set[Any], {Decimal(1), "1"}, "two members"),
+        (Animal, Dog(name="a", breed="b"), "Dog would arrive as Animal, without 'breed'"),
+        (Any, b"\xff", "cannot be stored"),
+        (StrictBytes, b"a", "would not fit once it is stored"),
+    ],
+)
+def test_what_would_lose_data_is_refused(annotation, value, problem):
+    with pytest.raises(InvalidParameters, match=f"^x: .*{problem}"):
+        signature(annotation, job).bind({"x": value})
+
+
+@once
+def test_where_warnings_are_errors_it_is_logged(caplog):
+    with warnings.catch_warnings(action="error"):
+        assert signature(Any, job).bind({"x": Decimal(1)}).payload == {"x": "1"}
+    assert "Decimal will arrive as str" in caplog.text
+
+
+@partition
+def share(run, amount): ...
+
+
+@once
+@pytest.mark.django_db
+def test_a_partition_is_warned_of_too():
+    @batch_job
+    def split(run):
+        run.partitions("shares", share, [{"amount": Decimal(1)}])
+
+    with pytest.warns(RuntimeWarning, match="'amount' of share"):
+        testing.run(split)
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("number", [2**64 - 1, -(2**63), 2**64 + 1, -(2**63) - 1])
+def test_a_large_integer_arrives_exactly_or_is_refused(number):
+    @job
+    def echo(number: int):
+        return str(number)
+
+    rounds = connection.vendor == "mysql" and not connection.mysql_is_mariadb
+    if rounds and number not in limits.MYSQL_INTEGERS:
+        with pytest.raises(InvalidParameters, match="MySQL rounds"):
+            echo.enqueue(number=number)
+    else:
+        echo.enqueue(number=number)
+        assert testing.drain()[0].result == str(number)
+
+
+@pytest.mark.django_db
+def test_floats_arrive_exactly():
+    numbers = [n / 7 * 10.0**power for n in range(1, 50) for power in (-300, -5, 0, 5, 20, 300)]
+
+    @job
+    def echo(numbers: list[float]):
+        return repr(numbers)
+
+    echo.enqueue(numbers=numbers)
+    assert testing.drain()[0].result == repr(numbers)

@@ -1,0 +1,243 @@
+"""Whatever happens to a source or an output, each item is written once or the step is refused."""
+
+import gzip
+import json
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID, uuid4
+
+import pytest
+from django.utils import timezone
+from openpyxl import Workbook
+
+from batchmeta import batch_job, testing
+from batchmeta.exceptions import InputChanged, OutputError
+from batchmeta.readers import (
+    CsvReader,
+    IterableReader,
+    JsonLinesReader,
+    MultiFileReader,
+    PagedReader,
+    XlsxReader,
+)
+from batchmeta.writers import CsvWriter, JsonLinesWriter
+from tests.engine.jobs import write, written
+from tests.testapp.models import Row, Strict
+
+pytestmark = [pytest.mark.once, pytest.mark.django_db]
+
+
+class Shuffled(frozenset):
+    """Iterates in another order each time, as a set of text does in another process."""
+
+    orders = random.Random(0)
+
+    def __iter__(self):
+        return iter(self.orders.sample(list(super().__iter__()), len(self)))
+
+
+@dataclass(frozen=True)
+class Parcel:
+    number: int
+
+
+class Opaque:
+    def __init__(self, number):
+        self.number = number
+
+
+def stored(numbers):
+    Strict.objects.all().delete()
+    Strict.objects.bulk_create(Strict(pk=n, number=n, amount=i) for i, n in enumerate(numbers))
+    return Strict.objects.order_by("amount")
+
+
+def save(path, numbers, padding=0):
+    """Write the file in place. The padding does not compress."""
+    rows = [{"number": n, "pad": random.Random(n).randbytes(padding).hex()} for n in numbers]
+    if path.suffix == ".xlsx":
+        workbook = Workbook()
+        for row in [["number", "pad"], *(list(row.values()) for row in rows)]:
+            workbook.active.append(row)
+        workbook.save(path)
+        return path
+    if path.suffix == ".jsonl":
+        data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+    else:
+        data = "".join(["number,pad\n", *(f"{r['number']},{r['pad']}\n" for r in rows)]).encode()
+    path.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
+    return path
+
+
+def pages(numbers):
+    page = [{"id": n, "number": n, "at": timezone.now()} for n in numbers]
+    return PagedReader(lambda cursor: (page, None))
+
+
+FILES = {
+    "in.csv": CsvReader,
+    "in.csv.gz": CsvReader,
+    "in.jsonl": JsonLinesReader,
+    "in.xlsx": XlsxReader,
+    "one_of_two.csv": lambda path: MultiFileReader([save(path.with_name("0.csv"), []), path]),
+}
+IN_MEMORY = {
+    "numbers": list,
+    "text": lambda numbers: map(str, numbers),
+    "uuids": lambda numbers: [UUID(int=n) for n in numbers],
+    "set": lambda numbers: Shuffled(map(str, numbers)),
+    "set of dataclasses": lambda numbers: Shuffled(map(Parcel, numbers)),
+    "tuples with the time": lambda numbers: ((n, timezone.now(), uuid4()) for n in numbers),
+    "counted text": lambda numbers: [{"line": i, "number": str(n)} for i, n in enumerate(numbers)],
+    "dicts": lambda numbers: ({"shop": 1, "number": n, "at": timezone.now()} for n in numbers),
+    "dicts with a fresh id": lambda numbers: [{"id": uuid4(), "number": n} for n in numbers],
+    "unsaved instances": lambda numbers: [Row(number=n, tag=uuid4().hex) for n in numbers],
+    "list(queryset)": lambda numbers: list(stored(numbers)),
+    "iterator()": lambda numbers: stored(numbers).iterator(),
+    "values()": lambda numbers: stored(numbers).values("amount", "id", "number").iterator(),
+    "key=": lambda numbers: IterableReader(map(Opaque, numbers), key=lambda each: each.number),
+    "pages": pages,
+}
+CHANGES = {
+    "none": lambda numbers, done: numbers,
+    "grown at the end": lambda numbers, done: [*numbers, 998, 999],
+    "committed items gone": lambda numbers, done: numbers[done:],
+    "grown at the start": lambda numbers, done: [100, *numbers],
+    "reversed": lambda numbers, done: numbers[::-1],
+    "cut short": lambda numbers, done: numbers[: done - 1],
+}
+
+
+def number_of(item):
+    match item:
+        case {"number": number} | (number, *_):
+            return int(number)
+    return int(getattr(item, "number", item))
+
+
+def job_of(reader, **options):
+    @batch_job
+    def load(run):
+        run.chunks("load", reader=reader, **{"processor": number_of, "writer": write, **options})
+
+    return load
+
+
+def crash(job, chunk):
+    with testing.crash_after(chunk):
+        testing.run(job)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("source", [*IN_MEMORY, *FILES])
+def test_a_source_that_changes_between_executions(source, change, tmp_path):
+    dice = random.Random(f"{source} {change}")
+
+    def job(numbers):
+        build = IN_MEMORY.get(source) or (lambda _: FILES[source](save(tmp_path / source, numbers)))
+        return job_of(build(numbers), chunk_size=dice.randint(1, 4))
+
+    before = dice.sample(range(101, 900), dice.randint(19, 25))
+    for _ in range(dice.randint(1, 2)):
+        crash(job(before), dice.randint(1, 2))
+    committed = written()
+    after = CHANGES[change](before, len(committed))
+    try:
+        testing.run(job(after))
+    except InputChanged:
+        assert change not in ("none", "grown at the end")
+        assert written() == committed
+    else:
+        assert sorted(written()) == sorted({*after, *committed})
+
+
+@pytest.mark.parametrize("how", ["overwritten", "truncated", "appended to", "renamed onto"])
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_that_changes_during_a_run(name, how, tmp_path):
+    dice, path, padding = random.Random(f"{name} {how}"), tmp_path / name, 2000
+    old, new = [*range(1000, 1300)], [*range(2000, 2300)]
+    left = dice.randint(1, 3)
+
+    def change():
+        nonlocal left
+        if (left := left - 1) != 0:
+            return
+        if how == "overwritten":
+            save(path, new, padding)
+        elif how == "truncated":
+            save(path, old[:200], padding)
+        elif how == "appended to":
+            save(path, old + new[:5], padding)
+        else:
+            save(tmp_path / f"new.{name}", new, padding).replace(path)
+
+    job = job_of(FILES[name](save(path, old, padding)), chunk_size=30, throttle=change)
+    try:
+        testing.run(job)
+    except InputChanged:
+        assert how in ("overwritten", "truncated")
+        assert written() == old[: len(written())]
+    else:
+        assert written() in (old, old + new[:5])
+
+
+OUTPUT_CHANGES = {
+    "none": ({}, None),
+    "delimiter": ({"delimiter": ";"}, "delimiter has changed from ',' to ';'"),
+    "encoding": ({"encoding": "cp1252"}, "encoding has changed"),
+    "escaping": ({"escape_formulas": False}, "escape_formulas has changed"),
+    "columns": ({"columns": ["text", "number"]}, "header has changed"),
+    "path": (lambda a, b: [CsvWriter(a.path.with_name("c.csv")), b], "were written for .*a.csv"),
+    "order": (lambda a, b: [b, a], "paths and their order"),
+    "kind": (lambda a, b: [JsonLinesWriter(a.path), b], "kind has changed from 'CSV'"),
+    "fewer": (lambda a, b: [a], "is of 2 output files"),
+    "no files": (lambda a, b: [len], "now has 0"),
+    "one path twice": (lambda a, b: [a, CsvWriter(a.path)], "Two writers"),
+}
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+@pytest.mark.parametrize("change", OUTPUT_CHANGES)
+def test_writers_that_change_between_executions(change, suffix, tmp_path):
+    dice = random.Random(f"{change} {suffix}")
+    items = [{"number": n, "text": "=é"} for n in range(20)]
+
+    def export(directory, change=None):
+        options = change if isinstance(change, dict) else {}
+        a = CsvWriter(tmp_path / directory / f"a.csv{suffix}", **options)
+        b = JsonLinesWriter(tmp_path / directory / f"b.jsonl{suffix}")
+        writers = change(a, b) if callable(change) else [a, b]
+        return job_of(items, processor=None, writer=writers, chunk_size=dice.randint(1, 4))
+
+    def files(directory):
+        return {path.name: path.read_bytes() for path in (tmp_path / directory).iterdir()}
+
+    testing.run(export("clean"))
+    for _ in range(2):
+        crash(export("out"), dice.randint(1, 2))
+    changed, refusal = OUTPUT_CHANGES[change]
+    if refusal:
+        with pytest.raises(OutputError, match=refusal):
+            testing.run(export("out", changed))
+    testing.run(export("out"))
+    assert files("out") == files("clean")
+    assert (gzip.decompress if suffix else bytes)(files("out")[f"a.csv{suffix}"])[:6] == b"number"
+    assert list(JsonLinesReader(tmp_path / "out" / f"b.jsonl{suffix}").read(None)) == items
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [Path.unlink, lambda part: part.write_bytes(b""), lambda part: part.write_bytes(b"x" * 99)],
+)
+def test_a_part_that_changes_during_a_run_is_not_published(damage, tmp_path):
+    def spoil():
+        for part in tmp_path.glob("*.part"):
+            damage(part)
+
+    writer = CsvWriter(tmp_path / "a.csv")
+    with pytest.raises(OutputError, match="Cannot finish"):
+        testing.run(
+            job_of([{"n": 1}] * 5, processor=None, writer=writer, chunk_size=3, throttle=spoil)
+        )
+    assert not writer.path.exists()
