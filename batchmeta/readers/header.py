@@ -1,7 +1,7 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import repeat, takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 from batchmeta.exceptions import InputError
@@ -155,8 +155,8 @@ class Header:
         if len(cells) not in self._widths:
             named = f"the header on line {self.line}" if self.line else "columns="
             raise ValueError(f"expected {self._widths[0]} cells like {named}, found {len(cells)}")
-        for index in self._unnamed:
-            if index < len(cells) and cells[index] != "":
+        for index in takewhile(lambda index: index < len(cells), self._unnamed):
+            if cells[index] != "":
                 raise ValueError(self.unnamed(index + 1))
         return TableRow({key: cells[index] for key, index in self._keys.items()})
 

@@ -98,7 +98,8 @@ def test_a_retry_that_reopens_checks_the_items_too():
         def __iter__(self):
             self.start += 1
             yield from range(self.start, self.start + 4)
-            raise Boom
+            if self.start == 1:
+                raise Boom
 
     with pytest.raises(InputChanged):
         testing.run(job_of(Shifting(), chunk_size=2, retry=Retry(attempts=3, backoff=0)))
