@@ -96,6 +96,9 @@ def clean_up_after(error: BaseException) -> None:
     while link is not None and link not in seen:
         seen.append(link)
         traceback.clear_frames(link.__traceback__)
+        for frame, _ in traceback.walk_tb(link.__traceback__):
+            # Before Python 3.13 a frame keeps a copy of its variables until that is read again.
+            frame.f_locals  # noqa: B018
         link = link.__context__
     gc.collect()
     # The timeout may also have struck inside the driver.
