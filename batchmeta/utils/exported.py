@@ -2,15 +2,19 @@
 
 import json
 from base64 import b64encode
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from enum import Enum
 from typing import Any
+from uuid import UUID
 
 from django.db.models.fields.files import FieldFile
 from django.utils.duration import duration_iso_string
 from pydantic_core import to_jsonable_python
 
 from batchmeta.utils.cells import JsonString
+
+PRINTED_AS_IS = frozenset({str, int, float, bool, Decimal, date, datetime, UUID})
 
 
 def simplified(value: Any) -> Any:
@@ -50,11 +54,9 @@ to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_for_jso
 
 def to_cell(value: Any) -> str | None:
     """Return the text of a CSV cell, or None for NULL."""
-    if type(value) is str:
-        return value
-    if type(value) is int:
+    if type(value) in PRINTED_AS_IS:
         return str(value)
-    if (value := simplified(value)) is None:
+    if value is None or (value := simplified(value)) is None:
         return None
     is_json = isinstance(value, (dict, list, tuple, set, frozenset, JsonString))
     return to_json(value) if is_json else str(value)

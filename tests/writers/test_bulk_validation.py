@@ -1,8 +1,12 @@
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from itertools import product
+from itertools import combinations, product
 
 import pytest
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from hypothesis import given
+from hypothesis import strategies as st
 
 from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import cleaner
@@ -37,3 +41,17 @@ def test_a_screened_column_is_what_cleaning_each_value_gives(name, formats):
             assert repr(screened) == repr([clean(value) for value in column])
             passed += 1
     assert passed
+
+
+@pytest.mark.parametrize("kind", [models.IntegerField, models.FloatField, models.DecimalField])
+@given(
+    st.lists(st.sampled_from([*TEXTS.split(), "", "4", "12", "0.50", "99.9", "0E+3"]), max_size=5)
+)
+def test_the_deciding_values_stand_for_the_rest_under_any_validators(kind, column):
+    rules = [MinValueValidator(0), MaxValueValidator(50), RegexValidator("4", inverse_match=True)]
+    digits = {"max_digits": 3, "decimal_places": 1} if kind is models.DecimalField else {}
+    for rule in rules:
+        field, formats = kind(null=True, validators=[rule], **digits), Formats((), None)
+        for part in combinations(column, 2):
+            if (screened := screen(field, formats, list(part))) is not None:
+                assert screened == list(map(cleaner(field, formats, from_table=True), part))

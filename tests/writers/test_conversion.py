@@ -26,6 +26,7 @@ def row(field, value):
         ("price", "1.2345E+03", {}, Decimal("1234.5")),
         ("price", 0.1 + 0.2, {}, Decimal("0.3")),
         ("price", "", {}, None),
+        ("details", "TRUE", {}, True),
         ("price", "1,234.5", POINT, Decimal("1234.5")),
         ("price", "1.234,5", COMMA, Decimal("1234.5")),
         ("price", "1\u00a0234,5", COMMA, Decimal("1234.5")),
@@ -85,6 +86,7 @@ def test_values_are_converted(field, value, options, expected):
         ("launched", "2024-02-30", {}, "not a date that exists"),
         ("launched", [], {}, "does not fit a DateField"),
         ("details", "{", {}, "not JSON"),
+        ("details", "[1e999]", {}, "not JSON"),
     ],
     ids=lambda value: ascii(value)[:20],
 )

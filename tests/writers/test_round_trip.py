@@ -263,6 +263,10 @@ class TestSpecialValues:
         with pytest.raises((OutputError, ValidationError)):
             load()
 
+    def test_a_json_number_keeps_its_sixteenth_digit(self):
+        expected = [{"decimal": Decimal("12345678901234.56")}]
+        assert imported([{"decimal": 12345678901234.56}], {}) == comparable(expected)
+
     def test_text_that_is_the_null_value_is_refused(self, tmp_path):
         with pytest.raises(OutputError, match="Choose another null_value="):
             by_csv(tmp_path / "out", [{"text": NULL}])

@@ -28,6 +28,7 @@ class NumberFormat:
     """One format code. Semicolons divide it into sections, of which a number uses one."""
 
     def __init__(self, code: str) -> None:
+        self._is_general = code == "General"
         sections: list[list[str]] = [[]]
         for token in TOKEN.findall(code):
             if token == ";":
@@ -39,6 +40,8 @@ class NumberFormat:
 
     def apply(self, number: int | float) -> int | float:
         """Return the number, as a `FormattedNumber` if `str` would not give what is shown."""
+        if self._is_general and type(number) is int:
+            return number
         section = next((each for each in self._sections if each.takes(number)), GENERAL)
         plain, text = section.show(significant(number))
         if text == plain == str(number):

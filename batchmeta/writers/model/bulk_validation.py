@@ -84,8 +84,10 @@ def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterab
 
 
 def _deciding_for_validator(validator: Any, values: list[Any]) -> Iterable[Any]:
-    if type(validator) in (validators.MinValueValidator, validators.MaxValueValidator):
-        return [min(values), max(values)]
+    if type(validator) is validators.MinValueValidator:
+        return [min(values)]
+    if type(validator) is validators.MaxValueValidator:
+        return [max(values)]
     if type(validator) is validators.MaxLengthValidator:
         return [max(values, key=len)]
     if type(validator) is validators.DecimalValidator:
