@@ -186,6 +186,18 @@ def test_every_field_comes_back_the_same(tmp_path, name, data):
         assert imported(*export(tmp_path / "out", items)) == comparable(items), export
 
 
+@pytest.mark.once
+@settings(EXAMPLES, max_examples=150)
+@given(st.integers(1, 3), st.sampled_from(",;\t|"), st.data())
+def test_no_row_of_text_is_lost_or_split(tmp_path, width, delimiter, data):
+    cells = st.sampled_from(["", " ", "\n", "a;b", "a,b", "a|b", "a\tb"]) | TEXT
+    rows = st.fixed_dictionaries(dict.fromkeys("xyz"[:width], cells))
+    items = data.draw(st.lists(rows, min_size=1, max_size=4))
+    written(CsvWriter(path := tmp_path / "out", delimiter=delimiter), items)
+    assert read_all(CsvReader(path, strip=False, unescape_formulas=True)) == items
+    assert len(read_all(CsvReader(path))) == len(items)
+
+
 @pytest.mark.django_db
 @pytest.mark.parametrize("export", [by_json_lines, "csv"])
 @EXAMPLES

@@ -78,8 +78,6 @@ def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterab
         return set(values)
     if native is datetime and not all(map(attrgetter("tzinfo"), values)):
         return [next(value for value in values if value.tzinfo is None)]
-    if native is Decimal and not all(map(Decimal.is_finite, values)):
-        return values
     return values[:1]
 
 
@@ -102,5 +100,7 @@ def _widest_decimal(values: list[Decimal]) -> list[Decimal]:
         return values
     # An exact sum has as many decimal places as the longest of its terms.
     with localcontext(prec=MAX_PREC):
-        exponent = int(sum(values, Decimal()).as_tuple().exponent)
+        exponent = sum(values, Decimal()).as_tuple().exponent
+    if not isinstance(exponent, int):  # NaN or infinity.
+        return values
     return [Decimal((0, (9,) * (max(magnitudes) - exponent + 1), exponent))]
