@@ -4,17 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from django.db import connections
 from pydantic_core import to_json
 
-from batchmeta import conf
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.utils.text import UNSTORABLE
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_INTEGER_BITS = 4096
-MYSQL_INTEGERS = range(-(2**63), 2**64)
 
 
 def check_payload(payload: Mapping[str, Any]) -> None:
@@ -46,8 +43,6 @@ def _check(name: str, value: Any) -> None:
     elif isinstance(value, int):
         if value.bit_length() > MAX_INTEGER_BITS:
             raise ParametersTooLarge({name: f"An integer may have {MAX_INTEGER_BITS} bits"})
-        if not MYSQL_INTEGERS.start <= value < MYSQL_INTEGERS.stop and _is_stored_in_mysql():
-            raise ParametersTooLarge({name: "MySQL rounds an integer past 64 bits; pass text"})
     elif isinstance(value, dict):
         if not all(isinstance(key, str) for key in value):
             raise InvalidParameters({name: "The keys of a dict must be text"})
@@ -55,11 +50,3 @@ def _check(name: str, value: Any) -> None:
     elif isinstance(value, list):
         for item in value:
             _check(name, item)
-
-
-def _is_stored_in_mysql() -> bool:
-    """MySQL parses JSON into its own numbers. MariaDB keeps the text."""
-    if not conf.has_queue():
-        return False
-    connection: Any = connections[conf.get().DATABASE]
-    return connection.vendor == "mysql" and not connection.mysql_is_mariadb

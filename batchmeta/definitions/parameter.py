@@ -15,6 +15,7 @@ from uuid import UUID
 from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.definitions.files import File
+from batchmeta.definitions.mysql_numbers import may_be_rounded
 from batchmeta.exceptions import InvalidParameters
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
@@ -64,7 +65,7 @@ class Parameter:
 
     def surely_keeps(self, value: Any) -> bool:
         """Whether this validated value evidently comes back from JSON as it is."""
-        return type(value) in JSON_SCALARS and self._is_plain
+        return self._is_plain and type(value) in JSON_SCALARS and not may_be_rounded(value)
 
     @cached_property
     def _is_plain(self) -> bool:

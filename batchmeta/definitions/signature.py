@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from types import NoneType, SimpleNamespace
 from typing import Annotated, Any, cast, get_type_hints
@@ -19,7 +20,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
-from batchmeta.definitions import arrival, limits
+from batchmeta.definitions import arrival, limits, mysql_numbers
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.exceptions import InvalidParameters
@@ -117,11 +118,29 @@ class Signature:
             changes = list(arrival.changes(values[name], arrived[name]))
             if loss := next((change for change in changes if change.loses_data), None):
                 raise InvalidParameters({name: f"It cannot be stored: {loss.description}"})
-            if changes and name not in self._warned:
-                self._warned.add(name)
+            if changes:
                 self._warn(name, changes[0].description)
+            if rounded := mysql_numbers.rounded_in_queue(payload[name]):
+                payload[name] = self._without_rounding(name, payload, arrived[name], rounded)
+
+    def _without_rounding(
+        self, name: str, payload: dict[str, Any], expected: Any, rounded: list[int | float]
+    ) -> Any:
+        """Return a parameter with its long numbers as text, if its annotation turns them back."""
+        as_text = mysql_numbers.as_text(payload[name])
+        with suppress(InvalidParameters):
+            if not any(arrival.changes(expected, self.load(payload | {name: as_text})[name])):
+                return as_text
+        if any(isinstance(number, int) for number in rounded):
+            problem = "MySQL would round an integer past 64 bits. Annotate it as int"
+            raise InvalidParameters({name: problem})
+        self._warn(name, "MySQL may change the last digit of a float")
+        return payload[name]
 
     def _warn(self, name: str, change: str) -> None:
+        if name in self._warned:
+            return
+        self._warned.add(name)
         message = (
             f"In the parameter {name!r} of {self._function.__name__}(), {change}. Parameters are "
             "stored as JSON: annotate this one with its exact type, or pass what JSON holds."

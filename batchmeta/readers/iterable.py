@@ -40,6 +40,7 @@ class IterableReader(StreamReader[T]):
         self.reopens = not isinstance(items, Iterator)
 
     def records(self, position: Position | None) -> Records[T]:
+        """Yield the items after `position`, once those before it are found to be the same."""
         stored = self._stored(position)
         items, count = self.items, stored["count"]
         if is_sorted := isinstance(items, set | frozenset) and stored.get("sorted", True):

@@ -35,7 +35,10 @@ class Term:
 
 
 class Keyset:
-    """`queryset` is the one given, totally ordered and with the key's columns selected last."""
+    """Pages a queryset by the values of its ordering, to which the primary key is added.
+
+    `queryset` is the one given, in that order and with the key's columns selected last.
+    """
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         if reason := _obstacle(queryset):

@@ -37,6 +37,7 @@ class MultiFileReader(StreamReader[Any]):
         self._current: Any = None
 
     def records(self, position: Position | None) -> Records[Any]:
+        """Yield the items after `position`, if the finished files are unchanged."""
         files = self._list()
         match position or (0, 0, None):
             case [int(start), int(checksum), inner]:

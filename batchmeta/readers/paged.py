@@ -24,6 +24,7 @@ class PagedReader(StreamReader[T]):
         self.start = start
 
     def records(self, position: Position | None) -> Records[T]:
+        """Yield the items after `position`, fetching no page that is wholly committed."""
         match position or {"cursor": self.start, "passed": 0}:
             case {"finished": True}:
                 return

@@ -42,6 +42,7 @@ class QuerySetReader(StreamReader[Any]):
         self._total: int | None = None
 
     def records(self, position: Position | None) -> Records[Any]:
+        """Yield the rows whose key sorts after that of `position`."""
         order = self._keyset.signature
         if not (position is None or (isinstance(position, dict) and "order" in position)):
             raise foreign_position(KIND)

@@ -40,6 +40,7 @@ class CollectionWriter:
             raise ValueError(f"unique_fields takes a list of names, not {unique_fields!r}.")
 
     def __call__(self, items: list[Any]) -> None:
+        """Write the items with one bulk write, and raise the error of the first that fails."""
         if not trace.current.get():
             raise OutputError(
                 "CollectionWriter commits with the checkpoint, so it writes only in a step's "

@@ -12,7 +12,6 @@ from django.db import connection
 from pydantic import AfterValidator, BaseModel, StrictBytes
 
 from batchmeta import Secret, batch_job, job, partition, testing
-from batchmeta.definitions import limits
 from batchmeta.exceptions import InvalidParameters
 from tests.definitions.test_signature import signature
 
@@ -128,23 +127,30 @@ def test_a_partition_is_warned_of_too():
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("number", [2**64 - 1, -(2**63), 2**64 + 1, -(2**63) - 1])
-def test_a_large_integer_arrives_exactly_or_is_refused(number):
+def test_a_large_integer_arrives_exactly(number):
     @job
     def echo(number: int):
         return str(number)
 
-    rounds = connection.vendor == "mysql" and not connection.mysql_is_mariadb
-    if rounds and number not in limits.MYSQL_INTEGERS:
-        with pytest.raises(InvalidParameters, match="MySQL rounds"):
-            echo.enqueue(number=number)
-    else:
-        echo.enqueue(number=number)
-        assert testing.drain()[0].result == str(number)
+    echo.enqueue(number=number)
+    assert testing.drain()[0].result == str(number)
+
+
+@pytest.mark.mysql
+@pytest.mark.django_db
+def test_mysql_would_round_long_numbers_that_have_no_annotation():
+    if connection.mysql_is_mariadb:
+        pytest.skip("MariaDB keeps JSON as text.")
+    with pytest.raises(InvalidParameters, match="MySQL would round"):
+        signature(Any, job).bind({"x": [2**64 + 1]})
+    with pytest.warns(RuntimeWarning, match="last digit"):
+        signature(Any, job).bind({"x": 1 / 7})
 
 
 @pytest.mark.django_db
 def test_floats_arrive_exactly():
     numbers = [n / 7 * 10.0**power for n in range(1, 50) for power in (-300, -5, 0, 5, 20, 300)]
+    numbers += [float(f"{number:.15g}") for number in numbers]
 
     @job
     def echo(numbers: list[float]):
