@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import tzinfo
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.db import InterfaceError, InternalError, OperationalError, transaction
@@ -237,10 +238,13 @@ def _inserts(
     model = type(rows[0])
     optional = db_default_fields(model)
     notices = [text for message in messages for text in (channel, message)]
-    for omitted, same in groupby(rows, lambda row: left_to_database(row, optional)):
+    # A value that is left to the database has a type of its own, and types are quick to compare.
+    values_of = attrgetter("id", *optional)
+    for _, same in groupby(rows, lambda row: [*map(type, values_of(row))]):
+        group = list(same)
+        omitted = left_to_database(group[0], optional)
         sql, given = _insert_statement(model, tuple(omitted))
         # JSON, since the ORM spends ten times as long on each value as the server does.
-        group = list(same)
         values = [{k: v for k, v in vars(r).items() if v is not None and k in given} for r in group]
         # A subquery runs once, however many rows there are.
         sql += ", (SELECT pg_notify(%s, %s))" * len(messages)

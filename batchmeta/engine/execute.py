@@ -84,8 +84,10 @@ def _run_here(parent: Session, part: Part) -> str | None:
     values = body.signature.load(part.payload | body.secrets_from(parent.values))
     history = parent.repository.history_for(parent.execution.id, part.name)
     execution = next((each for each in history if each.id == parent.execution.id), parent.execution)
-    own = {"execution": execution, "executions": history, "values": values, "partition": part.name}
-    outcome = execute(body, replace(parent, **own))  # type: ignore[arg-type]
+    own = replace(
+        parent, execution=execution, executions=history, values=values, partition=part.name
+    )
+    outcome = execute(body, own)
     if outcome.status == BatchStatus.STOPPED:
         raise Stopped from outcome.error
     return text.summarise(outcome.error) if outcome.error else None

@@ -68,9 +68,9 @@ def lock_claim(job: Job) -> None:
 
 def hand_back(jobs: Collection[Job]) -> None:
     """Undo claims, at no cost to the jobs. A job that was cancelled meanwhile stays claimed."""
-    unleased = dict.fromkeys(["worker_id", "lease_expires_at", "execution_time"])
+    no_lease = dict.fromkeys(["worker_id", "lease_expires_at", "execution_time"])
     for status in UNCLAIMED:
-        released = transitions.change([JobStatus.RUNNING], status, **unleased)
+        released = transitions.change([JobStatus.RUNNING], status, **no_lease)
         these = (job for job in jobs if transitions.unclaimed_status(job.attempt_number) == status)
         for owned in still_owned(these):
             owned.filter(status=JobStatus.RUNNING).update(**released)

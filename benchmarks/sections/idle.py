@@ -8,7 +8,7 @@ from benchmarks.contenders import BATCHMETA
 from benchmarks.lab import Invalid
 
 STATEMENT = re.compile(r"LOG:  (?:statement|execute [^:]*): ")
-# Long enough to hold the rarest of a worker's chores twice.
+# Long enough to hold the rarest of a worker's maintenance tasks twice.
 SECONDS = 20
 
 

@@ -88,7 +88,7 @@ def exercise(lab, database, plans):
     file = trades.write(lab.scratch / "trades.csv", 10)
     with database.worker():
         for work, cause in {
-            "Survey, claim and completion": lambda: None,
+            "Poll, claim and completion": lambda: None,
             "Promotion": lambda: call("delayed"),
             "Passing a key": lambda: call("in_line"),
             "Failure and retry": lambda: call("failing"),

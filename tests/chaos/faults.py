@@ -73,7 +73,9 @@ def freeze(trial, point, random, *, briefly=False):
                 strike.await_resumption()
         finally:
             catch.release()
-            os.kill(victim.pid, signal.SIGCONT)
+            # A supervisor kills a frozen process whose job has run past its timeout.
+            with suppress(ProcessLookupError):
+                os.kill(victim.pid, signal.SIGCONT)
     return strike.took_jobs() and strike.await_resumption()
 
 

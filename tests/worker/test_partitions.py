@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from batchmeta import testing
 from batchmeta.models import JobExecution
+from batchmeta.repository.orm import OrmRepository
 from tests.support.queue import finished, statuses
 from tests.testapp import jobs
 from tests.testapp.models import Row
@@ -57,3 +59,18 @@ def test_a_superseded_partition_leaves_its_successors_file_alone(processes, poin
 
     assert finished(job).status == "COMPLETED"
     assert Path(points.directory, "out.csv").read_text().split() == ["n", *map(str, range(30))]
+
+
+@pytest.mark.once
+@pytest.mark.django_db
+def test_each_attempt_loads_its_history_once(points, monkeypatch):
+    loaded, history_for = [], OrmRepository.history_for
+
+    def counting(repository, execution_id, partition):
+        loaded.append(partition)
+        return history_for(repository, execution_id, partition)
+
+    monkeypatch.setattr(OrmRepository, "history_for", counting)
+    jobs.load_parts.enqueue(directory=points.directory, parts=2)
+    testing.drain()
+    assert loaded == [None, "load:0", "load:1", None]

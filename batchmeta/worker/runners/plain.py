@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from asgiref.sync import async_to_sync
@@ -32,9 +33,7 @@ class PlainRunner(Runner):
 
     def perform(self) -> AttemptOutcome:
         definition = self.definition
-        function, values = definition.function, definition.signature.load(self.job.parameters)
-        if inspect.iscoroutinefunction(function):
-            function = _blocking(function, definition.timeout)
+        function, values = _blocking(definition), definition.signature.load(self.job.parameters)
         contexts = [self._context()] if definition.takes_context else []
         result = self._within_timeout(lambda: function(*contexts, **values))
         if contexts and contexts[0]._saw_cancel:
@@ -78,10 +77,19 @@ class NestedRunner(PlainRunner):
             return super().perform()
 
 
-def _blocking(function: Callable[..., Any], timeout: float | None) -> Callable[..., Any]:
+@lru_cache(1000)
+def _is_async(definition: JobDefinition) -> bool:
+    return inspect.iscoroutinefunction(definition.function)
+
+
+def _blocking(definition: JobDefinition) -> Callable[..., Any]:
+    """Return the job's function as one that returns only once its work is done."""
+    if not _is_async(definition):
+        return definition.function
+
     async def call(*args: Any, **kwargs: Any) -> Any:
-        async with asyncio.timeout(timeout):
-            return await function(*args, **kwargs)
+        async with asyncio.timeout(definition.timeout):
+            return await definition.function(*args, **kwargs)
 
     # The ORM's async calls come back to this thread, and so to its connection and transaction.
     return async_to_sync(call)
