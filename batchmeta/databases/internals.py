@@ -4,8 +4,10 @@ Each saves a measured cost or has no public equivalent, and has a test in `test_
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from django.db import Error
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
@@ -71,6 +73,16 @@ def evaluate(expressions: Sequence[Any], alias: str) -> list[Any]:
 def holds_test_transaction(connection: BaseDatabaseWrapper) -> bool:
     """Whether a `TestCase` has its transaction open on the connection."""
     return any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
+
+
+def force_close(connection: BaseDatabaseWrapper) -> None:
+    """Close a connection so that the next query opens a new one, whatever state it was left in.
+
+    Django never reopens a connection that was closed inside an `atomic()` that nobody leaves.
+    """
+    connection.in_atomic_block = connection.closed_in_transaction = False
+    with suppress(Error):
+        connection.close()
 
 
 class HookedQuerySet(QuerySet[M_co]):

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError, Error, InterfaceError, connections
 
 from batchmeta.databases import dialect
-from batchmeta.databases.internals import holds_test_transaction
+from batchmeta.databases.internals import force_close, holds_test_transaction
 from batchmeta.logs import logger
 from batchmeta.utils import text
 
@@ -32,7 +31,7 @@ class ConnectionGuard:
             connection.errors_occurred = False
             aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
             if aged or (doubtful and not connection.is_usable()):
-                _close(connection)
+                force_close(connection)
 
     def after_job(self) -> None:
         """Empty the query log, and close a connection that the job left in a transaction."""
@@ -40,21 +39,14 @@ class ConnectionGuard:
         for connection in self._connections:
             connection.queries_log.clear()
             if connection.autocommit != connection.settings_dict["AUTOCOMMIT"]:
-                _close(connection)
+                force_close(connection)
 
 
 def close_connections() -> None:
     """Close this thread's connections, except any that holds a test's transaction."""
     for connection in connections.all(initialized_only=True):
         if not holds_test_transaction(connection):
-            _close(connection)
-
-
-def _close(connection: Any) -> None:
-    # Django will not reopen a connection that was closed inside a block that nobody left.
-    connection.in_atomic_block = False
-    with suppress(DatabaseError, InterfaceError):
-        connection.close()
+            force_close(connection)
 
 
 def pauses() -> Iterator[float]:

@@ -73,6 +73,17 @@ def test_a_test_cases_transaction_is_told_from_any_other():
         TestCase._rollback_atomics(atomics)
 
 
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("already_closed", [False, True])
+def test_force_close_frees_a_connection_from_a_block_that_nobody_leaves(already_closed):
+    transaction.atomic().__enter__()
+    Row.objects.create(number=1)
+    if already_closed:
+        connection.close()
+    internals.force_close(connection)
+    assert (Row.objects.count(), connection.atomic_blocks) == (0, [])
+
+
 def test_a_hooked_queryset_calls_each_hook_when_it_applies(rows):
     class Hooked(internals.HookedQuerySet):
         def _default_alias(self):
