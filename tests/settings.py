@@ -8,7 +8,7 @@ import django
 from project.settings import *  # noqa: F403
 from project.settings import DATABASES, INSTALLED_APPS, VAR_DIR
 
-INSTALLED_APPS = [*INSTALLED_APPS, "tests.testapp", "tests.catalog", "tests.docs"]
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.testapp", "tests.catalog", "tests.oracle", "tests.docs"]
 if django.VERSION < (6, 0):
     INSTALLED_APPS.append("django_tasks")
 else:

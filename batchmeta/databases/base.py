@@ -112,6 +112,10 @@ class Dialect:
     def _probe(self, driver: Any) -> None:
         """Raise the driver's usual error if its connection is dead."""
 
+    def is_duplicate(self, error: BaseException) -> bool:
+        """Whether the error says that another row has the same unique values."""
+        return False
+
     def is_contention(self, error: BaseException) -> bool:
         """Whether the error is a deadlock, a lock timeout or a serialization failure."""
         return False

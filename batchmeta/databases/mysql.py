@@ -128,6 +128,9 @@ class MySQL(Dialect):
     def _probe(self, driver: Any) -> None:
         driver.cursor().execute("DO 0")
 
+    def is_duplicate(self, error: BaseException) -> bool:
+        return _code(error) == 1062
+
     def is_contention(self, error: BaseException) -> bool:
         # A deadlock takes the savepoints with it, and Django reports its failure to return to one.
         return _code(error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)

@@ -97,6 +97,9 @@ class PostgreSQL(Dialect):
         if driver.broken:
             driver.execute("SELECT")
 
+    def is_duplicate(self, error: BaseException) -> bool:
+        return _sqlstate(error) in ("23505", "23P01")  # A unique or an exclusion constraint.
+
     def is_contention(self, error: BaseException) -> bool:
         return _sqlstate(error) in CONTENTION
 

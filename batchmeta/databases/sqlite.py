@@ -60,6 +60,10 @@ class SQLite(Dialect):
         finally:
             connection.transaction_mode = configured
 
+    def is_duplicate(self, error: BaseException) -> bool:
+        name = getattr(error.__cause__, "sqlite_errorname", "")
+        return name.endswith(("_UNIQUE", "_PRIMARYKEY"))
+
     def is_contention(self, error: BaseException) -> bool:
         code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
         return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)

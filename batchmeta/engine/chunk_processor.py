@@ -1,18 +1,18 @@
 """The process and write phases, inside the chunk's transaction.
 
-A write that fails is narrowed under savepoints, by halving unless its writer can tell why.
-Items are processed once, unless the processor itself writes, to the database or to a context: then
-its writes roll back with the writer's, and it runs again.
+A write that fails is halved under savepoints until the bad item is found, unless its writer can
+name that item. Items are processed once, unless the processor itself writes, to the database or to
+a context: then its writes roll back with the writer's, and it runs again.
 """
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError
 
 from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.fault_policy import Entry, FaultPolicy, fail
@@ -20,11 +20,10 @@ from batchmeta.engine.snapshots import ROWS, cloner
 from batchmeta.exceptions import Unsupported
 from batchmeta.results.skips import Phase
 from batchmeta.utils import text
-from batchmeta.writers.base import ValidatingWriter, Writer
+from batchmeta.writers.base import Writer
+from batchmeta.writers.item_writer import ItemRefused, WriteReport, is_item_writer
 
 Group = list[Entry]
-
-BAD_VALUE = (DataError, OverflowError, TypeError, ValidationError, ValueError)
 
 
 @dataclass(eq=False)
@@ -34,12 +33,12 @@ class _Rejected(Exception):
     phase: Phase
     error: Exception
     culprit: Entry | None = None
-    dirty: bool = False
-    """The processor's own writes go with it."""
 
 
 @dataclass
 class ChunkProcessor:
+    """Processes and writes a chunk's items, and retries or skips those that fail."""
+
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
     fault_policy: FaultPolicy
@@ -47,17 +46,18 @@ class ChunkProcessor:
     restoring_contexts: Callable[[], AbstractContextManager[Callable[[], bool]]]
 
     def __post_init__(self) -> None:
-        # With several writers, a later one's keys may exist only once an earlier one has written.
+        # With several writers, any of them may refuse an item that the others took.
         only = self.writers[0] if len(self.writers) == 1 else None
-        self._validator = only if isinstance(only, ValidatingWriter) else None
+        self._item_writer = only if is_item_writer(only) else None
+        item_writers = filter(is_item_writer, self.writers)
+        self._linking = next((writer for writer in item_writers if writer.links_items), None)
         self._failures: Counter[tuple[Phase, Entry, int]] = Counter()
         self._rollbacks = 0
-        self._looked_for_duplicates = False
 
-    def settle(self, entries: Group) -> int:
+    def process(self, entries: Group) -> int:
         """Leave each entry written, filtered or skipped. Return the number of rollbacks."""
         self._failures.clear()
-        self._rollbacks, self._looked_for_duplicates = 0, False
+        self._rollbacks = 0
         if self.processor:
             self._narrow(entries, self._process_and_write)
         else:
@@ -86,12 +86,14 @@ class ChunkProcessor:
         phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
         if culprit:
             self._retry_or_skip(phase, error, culprit)
-            if not self.transactions.has_savepoints:
+            if not self.transactions.has_savepoints or (self._linking and phase == "process"):
                 return [group]
+            if self._linking:
+                return _halves(self._parts(group))
             index = group.index(culprit)
             # The writer sees a group only once all of it is processed. Halving what is left
             # keeps many invalid items from each costing that much again.
-            rest = _halves(group[index:]) if phase == "write" else [group[index:]]
+            rest = _halves(_singly(group[index:])) if phase == "write" else [group[index:]]
             return [group[:index], *rest]
         if not (group := [entry for entry in group if not entry.skipped]):
             raise error
@@ -104,20 +106,17 @@ class ChunkProcessor:
             self.fault_policy.skip(phase, error, group[0])
             return []
         self.fault_policy.require_skippable(error, group)
-        clashed = phase == "write" and isinstance(error, IntegrityError) and not rejected.dirty
-        return (clashed and self._duplicates_last(group)) or _halves(group)
+        parts = self._parts(group)
+        # Items that all need each other cannot stand without the one that fails.
+        return _halves(parts if len(parts) > 1 else _singly(group))
 
-    def _duplicates_last(self, group: Group) -> list[Group]:
-        """Write the rest at once, and then let the database refuse each duplicate by itself."""
-        if not self._validator or self._looked_for_duplicates:
-            return []
-        self._looked_for_duplicates = True
-        group, places = survivors(group), set()
-        # A key may be too bad even to look up. Halving finds that item too.
-        with suppress(*BAD_VALUE), self.transactions.savepoint():
-            places = self._validator.duplicates([entry.validated for entry in group])
-        rest = [entry for place, entry in enumerate(group) if place not in places]
-        return [rest, *([group[place]] for place in sorted(places))] if places else []
+    def _parts(self, group: Group) -> list[Group]:
+        """Return the smallest parts of a group, so ordered that none needs a later one."""
+        if not (self._linking and (ready := survivors(group))):
+            return _singly(group)
+        order = self._linking.write_order([entry.output for entry in ready])
+        filtered = [entry for entry in group if entry.output is None and not entry.skipped]
+        return [[ready[place] for place in places] for places in order] + _singly(filtered)
 
     def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
@@ -147,7 +146,7 @@ class ChunkProcessor:
         # It may change the item, which has to stay as it was read.
         clone = cloner([entry.item for entry in group]) if self.fault_policy.enabled else None
         for entry in group:
-            entry.output = entry.validated = None
+            entry.output = None
             while not entry.skipped:
                 try:
                     entry.output = self.processor(clone(entry.item) if clone else entry.item)
@@ -160,35 +159,30 @@ class ChunkProcessor:
                     self._retry_or_skip("process", error, entry)
 
     def _write(self, group: Group, *, dirty: bool = False) -> None:
-        if self._validator:
-            self._validate(self._validator, survivors(group), dirty=dirty)
-            items = [entry.validated for entry in survivors(group)]
-        else:
-            items = [entry.output for entry in survivors(group)]
-        if not (items and self.writers):
+        """`dirty` says that the processor has written, so a skip has to roll the group back."""
+        if not ((group := survivors(group)) and self.writers):
             return
+        items, report = [entry.output for entry in group], WriteReport()
         try:
-            for writer in self.writers:
-                writer(items if self._validator else _fresh(items))
-                self.transactions.require_intact()
-            self._check_constraints(validated=bool(self._validator))
-        except Exception as error:
-            raise _Rejected("write", error, dirty=dirty) from None
-
-    def _validate(self, validator: ValidatingWriter, group: Group, *, dirty: bool) -> None:
-        if not (group := [entry for entry in group if entry.validated is None]):
-            return
-        try:
-            results = validator.validate([entry.output for entry in group])
+            if self._item_writer:
+                report = self._item_writer.write_each(items, lambda e: not dirty and self._skips(e))
+            else:
+                for writer in self.writers:
+                    writer(_fresh(items))
+                    self.transactions.require_intact()
+            self._check_constraints(validated=bool(self._item_writer))
+        except ItemRefused as refusal:
+            raise _Rejected("write", refusal.error, group[refusal.place]) from None
         except Exception as error:
             raise _Rejected("write", error) from None
-        for entry, result in zip(group, results, strict=True):
-            if not isinstance(result, Exception):
-                entry.validated = result
-            elif dirty:
-                raise _Rejected("write", result, entry)
-            else:
-                self.fault_policy.skip("write", result, entry)
+        self._rollbacks += report.rollbacks
+        for place, refused in sorted(report.refused.items()):
+            self.fault_policy.skip("write", refused, group[place])
+
+    def _skips(self, error: Exception) -> bool:
+        # Validating the same item again would give the same error.
+        retried = self.fault_policy.may_retry(error) and not isinstance(error, ValidationError)
+        return self.fault_policy.may_skip(error) and not retried
 
     def _check_constraints(self, *, validated: bool = False) -> None:
         # Left to the commit, a deferred constraint would fail the chunk and not the item.
@@ -197,6 +191,7 @@ class ChunkProcessor:
 
 
 def survivors(entries: Group) -> Group:
+    """Return the entries that are neither filtered nor skipped."""
     return [entry for entry in entries if entry.output is not None and not entry.skipped]
 
 
@@ -209,11 +204,15 @@ def _cannot_narrow(error: Exception) -> Unsupported:
     return refusal
 
 
-def _halves(group: Group) -> list[Group]:
-    middle = len(group) // 2
-    return [group[:middle], group[middle:]]
+def _singly(group: Group) -> list[Group]:
+    return [[entry] for entry in group]
+
+
+def _halves(parts: list[Group]) -> list[Group]:
+    middle = len(parts) // 2
+    return [list(chain(*parts[:middle])), list(chain(*parts[middle:]))]
 
 
 def _fresh(items: list[Any]) -> list[Any]:
-    """A writer may take a dict apart, and yet it or the next writer is given it again."""
+    """Copy the dicts. A writer may change one that it, or the next writer, is then given again."""
     return [type(item)(item) if type(item) in ROWS else item for item in items]

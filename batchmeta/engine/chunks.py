@@ -127,7 +127,7 @@ class ChunkLoop:
         return not self._reader.exhausted
 
     def _settle(self, entries: list[Entry]) -> Advance:
-        rollbacks = self._processor.settle(entries)
+        rollbacks = self._processor.process(entries)
         written = [entry.output for entry in survivors(entries)]
         for file in self._files if written else ():
             file(list(written))

@@ -32,11 +32,12 @@ class Entry:
     source: str | None
     """Not None where `line` counts lines and not records."""
     output: Any = None
-    validated: Any = None
     skipped: Skipped | None = None
 
 
 class FaultPolicy:
+    """Applies a step's `Retry` and `Skip`, and counts its skips against the limit."""
+
     def __init__(
         self,
         session: Session,
@@ -53,9 +54,15 @@ class FaultPolicy:
         self._skip_count = skip_count
         self._on_retry = on_retry
 
+    def may_retry(self, error: Exception, failures: int = 1) -> bool:
+        return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
+
+    def may_skip(self, error: Exception) -> bool:
+        return bool(self._skip and self._skip.takes(error) and self._tolerable(error))
+
     def retries(self, phase: Phase, error: Exception, failures: int) -> bool:
         """Say whether to try again, and if so return only after the backoff."""
-        if not (self._retry and self._retry.allows(error, failures) and self._tolerable(error)):
+        if not (self._retry and self.may_retry(error, failures)):
             return False
         logger.info("Retrying a %s after %s", phase, text.summarise(error))
         self._on_retry(phase=phase, error=error, attempt=failures)
@@ -63,7 +70,8 @@ class FaultPolicy:
         return True
 
     def require_skippable(self, error: Exception, entries: Sequence[Entry]) -> None:
-        if not (self._skip and self._skip.takes(error) and self._tolerable(error)):
+        """Raise the error, with the entries' place, unless `Skip` takes its kind."""
+        if not self.may_skip(error):
             fail(error, entries)
 
     def skip(self, phase: Phase, error: Exception, entry: Entry) -> None:

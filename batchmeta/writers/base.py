@@ -9,22 +9,6 @@ Writer: TypeAlias = Callable[[list[Any]], object]
 
 
 @runtime_checkable
-class ValidatingWriter(Protocol):
-    """A writer that can name its bad items, which saves the engine from halving to find them."""
-
-    def validate(self, items: list[Any]) -> list[Any]:
-        """Return, for each item, either its exception or a value that `__call__` accepts for it.
-
-        It writes nothing, and it checks that foreign keys exist.
-        """
-
-    def duplicates(self, validated: list[Any]) -> set[int]:
-        """Return the places of those whose key is taken, by a stored row or by an earlier one."""
-
-    def __call__(self, items: list[Any], /) -> object: ...
-
-
-@runtime_checkable
 class FileWriter(Protocol):
     """A writer that cannot roll back. It gets each chunk once, after the skips are settled.
 

@@ -37,7 +37,7 @@ def row(field, value):
         ("active", "FALSE", {}, False),
         ("active", "", {}, True),
         ("size", "", {}, ""),
-        ("barCode", "", {}, ""),
+        ("barCode", "", {}, None),
         ("barCode", 12, {}, "12"),
         ("launched", "2024-02-01", {}, date(2024, 2, 1)),
         ("launched", "01/02/2024", {"date_format": "%d/%m/%Y"}, date(2024, 2, 1)),

@@ -132,6 +132,7 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
 
 
 @pytest.mark.postgresql
+@pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("model", "options", "item"),
     [
@@ -148,12 +149,12 @@ def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, 
         ModelWriter(model, **options)(items)
     assert sum(query["sql"].startswith("COPY") for query in queries) == 1
     with connection.cursor() as cursor:
-        cursor.execute("SELECT to_regclass(%s)", [postgresql.STAGE])
-        assert cursor.fetchone() == (None,)
+        cursor.execute("SELECT relname FROM pg_class WHERE relnamespace = pg_my_temp_schema()")
+        assert cursor.fetchall() == []
 
 
 @pytest.mark.postgresql
 def test_copy_can_be_turned_off():
     with CaptureQueriesContext(connection) as queries:
         ModelWriter(Specimen, copy=False)([{"key": 1}])
-    assert [query["sql"].split()[0] for query in queries] == ["INSERT"]
+    assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["INSERT"]

@@ -1,4 +1,4 @@
-"""`Skip(IntegrityError)` with a `ModelWriter`, which can tell the engine its duplicates."""
+"""`Skip(IntegrityError)` with a `ModelWriter`, which finds its duplicates by one lookup."""
 
 from contextlib import suppress
 
@@ -7,6 +7,7 @@ from django.db import DataError, IntegrityError, transaction
 
 from batchmeta import Skip, batch_job, operations, testing
 from batchmeta.writers import ModelWriter
+from batchmeta.writers.model import saving
 from tests.catalog.models import Product
 
 pytestmark = pytest.mark.django_db
@@ -56,10 +57,10 @@ def test_a_duplicate_of_a_refused_item_is_written():
     refused = Product(sku="A", name=None)
     outcome = load([refused, Product(sku="B", name="b"), Product(sku="A", name="a")])
     assert [skip.line for skip in outcome.skips] == [1]
-    assert sorted(stored()) == [("A", "a", None), ("B", "b", None)]
+    assert stored() == [("B", "b", None), ("A", "a", None)]
 
 
 def test_a_key_that_cannot_be_looked_up_is_found_by_halving(monkeypatch):
-    monkeypatch.setattr(ModelWriter, "duplicates", lambda self, rows: int("no key"))
+    monkeypatch.setattr(saving, "duplicates", lambda target, rows: int("no key"))
     outcome = load([{"sku": sku, "name": "n"} for sku in "ABAC"])
     assert ([skip.line for skip in outcome.skips], outcome.write_count) == ([3], 3)

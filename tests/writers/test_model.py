@@ -9,7 +9,6 @@ from django.db.models.functions import Upper
 from batchmeta.exceptions import OutputError
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
-from batchmeta.writers.base import ValidatingWriter
 from tests.catalog.models import Article, Product, Shelf
 
 pytestmark = pytest.mark.usefixtures("either_path")
@@ -33,13 +32,10 @@ def test_inserts_dicts_and_instances():
     assert stored("sku", "stock", "active") == [("A", 3, True), ("B", 0, True)]
 
 
-def test_validate_names_each_bad_item_and_writes_nothing():
-    writer = ModelWriter(Product)
-    assert isinstance(writer, ValidatingWriter)
-    good, bad = writer.validate([{"sku": "A", "name": "a"}, {"sku": "B", "stock": "x"}])
-    assert set(bad.message_dict) == {"name", "stock"}
-    assert stored("sku") == []
-    writer([good])
+def test_write_each_names_each_bad_item_and_writes_the_others():
+    items = [{"sku": "A", "name": "a"}, {"sku": "B", "stock": "x"}]
+    report = ModelWriter(Product).write_each(items, lambda error: True)
+    assert {at: set(e.message_dict) for at, e in report.refused.items()} == {1: {"name", "stock"}}
     assert stored("sku") == [("A",)]
 
 
@@ -53,7 +49,7 @@ def test_called_with_raw_items_it_raises_the_first_error():
 
 def test_a_rolled_back_write_leaves_instances_reusable():
     writer, product = ModelWriter(Product), Product(sku="A", name="a")
-    rows = writer.validate([product])
+    rows = [product]
     with suppress(ZeroDivisionError), transaction.atomic():
         writer(rows)
         raise ZeroDivisionError
@@ -94,8 +90,9 @@ def test_upsert_of_named_fields(bolt):
 
 
 def test_a_dict_too_sparse_for_a_new_row_needs_an_existing_one():
-    [error] = upserter().validate([{"sku": "A", "stock": 1}])
-    assert error.message_dict == {"name": ["This field is required."]}
+    with pytest.raises(ValidationError) as raised:
+        upserter()([{"sku": "A", "stock": 1}])
+    assert raised.value.message_dict == {"name": ["This field is required."]}
 
 
 @pytest.mark.parametrize("size", [1, 3])
@@ -147,9 +144,9 @@ def test_update_of_instances_loads_no_deferred_field(bolt):
 
 def test_update_by_key_never_inserts(bolt):
     writer = ModelWriter(Product, unique_fields=["sku"], update_fields=["stock", "modified"])
-    row, error = writer.validate([{"sku": "A", "stock": "7"}, {"sku": "B", "stock": "1"}])
-    assert error.message_dict == {"sku": ["No product has sku “B”."]}
-    writer([row])
+    items = [{"sku": "A", "stock": "7"}, {"sku": "B", "stock": "1"}]
+    report = writer.write_each(items, lambda error: True)
+    assert report.refused[1].message_dict == {"sku": ["No product has sku “B”."]}
     assert stored("sku", "stock") == [("A", 7)]
     assert Product.objects.get().modified > bolt.modified
 

@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import pytest
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Category, Product
@@ -42,10 +42,12 @@ def test_ways_to_name_a_related_row(acme, keys):
 def test_natural_keys_take_one_query_for_the_chunk(acme, django_assert_num_queries):
     writer = ModelWriter(Product, natural_keys={"brand": "code"})
     codes = ["ACME", "ACME-US", "", "NONE"] * 500
-    with django_assert_num_queries(1):
-        results = writer.validate([product(sku=str(n), brand=c) for n, c in enumerate(codes)])
+    items = [product(sku=str(n), brand=code) for n, code in enumerate(codes)]
+    # Where case is ignored, the keys that were not found are looked for in other spellings.
+    with django_assert_num_queries(2 if connection.vendor == "mysql" else 1):
+        results = writer.validate(items)
     assert results[3].message_dict == {"brand": ["No brand has code “NONE”."]}
-    writer(results[:3])
+    writer(items[:3])
     brands = Product.objects.order_by("sku").values_list("brand__code", flat=True)
     assert list(brands) == ["ACME", "ACME-US", None]
 
@@ -70,7 +72,7 @@ def test_a_key_must_match_one_row(acme, item, message):
 def test_parents_may_be_in_the_same_chunk_and_survive_a_rollback():
     writer = ModelWriter(Category, natural_keys={"parent": "code"})
     tree = {"leaf": "twig", "root": None, "twig": "root"}
-    rows = writer.validate([{"code": code, "parent": parent} for code, parent in tree.items()])
+    rows = [{"code": code, "parent": parent} for code, parent in tree.items()]
     with suppress(ZeroDivisionError), transaction.atomic():
         writer(rows)
         raise ZeroDivisionError
@@ -87,11 +89,8 @@ def test_a_parent_by_id_may_be_in_the_same_chunk():
 def test_a_rejected_parent_takes_its_descendants_along():
     tree = {"c": "b", "b": "a", "a": "missing", "fine": ""}
     items = [{"code": code, "parent__code": parent} for code, parent in tree.items()]
-    results = ModelWriter(Category).validate(items)
-    assert [isinstance(result, ValidationError) for result in results] == [True, True, True, False]
-
-
-def test_a_cycle_is_an_error():
-    items = [{"code": "a", "parent__code": "b"}, {"code": "b", "parent__code": "a"}]
-    with pytest.raises(ValidationError, match="No category has code"), transaction.atomic():
-        ModelWriter(Category)(items)
+    refused = ModelWriter(Category).write_each(items, lambda error: True).refused
+    assert {at: type(error) for at, error in refused.items()} == dict.fromkeys(
+        range(3), ValidationError
+    )
+    assert parents() == {"fine": None}

@@ -7,10 +7,10 @@ from decimal import Decimal
 from itertools import repeat
 from operator import itemgetter
 from types import NoneType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from django.conf import settings
-from django.db import connections, models
+from django.db import models
 from django.db.models.expressions import DatabaseDefault
 from django.db.models.signals import post_init, pre_init
 
@@ -18,12 +18,13 @@ from batchmeta.writers.model.cleaning import NATIVE_TYPES
 from batchmeta.writers.model.rows import Row
 from batchmeta.writers.model.target import PLAIN_PRE_SAVES, Field, Target, is_stamp
 
+Columns: TypeAlias = dict[Field, list[Any]]
+
 
 def database_columns(
     target: Target, rows: list[Row], fields: Sequence[Field], *, add: bool
-) -> dict[Field, list[Any]] | None:
+) -> Columns | None:
     """Leave out what the database fills in. Return None if a value takes SQL to express."""
-    connection = connections[target.using]
     instances = [row.build(target.model) for row in rows] if _runs_own_code(target) else None
     given = [row.values for row in rows]
     columns = {}
@@ -41,15 +42,41 @@ def database_columns(
                 return None
         elif add and kinds == {DatabaseDefault}:
             continue
-        elif _sent_as_they_are(field, values, kinds - {NoneType}):
-            columns[field] = values
-        elif any(hasattr(kind, "resolve_expression") for kind in kinds):
+        elif (column := _prepared(target, field, values, kinds)) is None:
             return None
         else:
-            columns[field] = [field.get_db_prep_save(value, connection) for value in values]
-            if any(hasattr(kind, "as_sql") for kind in set(map(type, columns[field]))):
-                return None
+            columns[field] = column
     return columns
+
+
+def key_columns(target: Target, rows: list[Row]) -> Columns | None:
+    """Return the rows' keys, or None if `=` would not find one, as it does not find NULL."""
+    columns = {}
+    for field in target.key:
+        values = [row.values[field.attname] for row in rows]
+        kinds = set(map(type, values))
+        if NoneType in kinds or (column := _prepared(target, field, values, kinds)) is None:
+            return None
+        columns[field] = column
+    return columns
+
+
+def placeholders(field: Field) -> list[Any]:
+    """Return the field's methods that put SQL around each of its values."""
+    hooks = (getattr(field, name, None) for name in ("get_placeholder", "get_placeholder_sql"))
+    return list(filter(None, hooks))
+
+
+def _prepared(
+    target: Target, field: Field, values: list[Any], kinds: set[type]
+) -> list[Any] | None:
+    if _sent_as_they_are(field, values, kinds - {NoneType}):
+        return values
+    if any(hasattr(kind, "resolve_expression") for kind in kinds):
+        return None
+    connection = target.connection
+    values = [field.get_db_prep_save(value, connection) for value in values]
+    return None if any(hasattr(kind, "as_sql") for kind in set(map(type, values))) else values
 
 
 def _values(field: Field, rows: list[dict[str, Any]], add: bool) -> list[Any]:

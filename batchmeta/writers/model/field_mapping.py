@@ -22,7 +22,10 @@ from batchmeta.writers.model.target import Field, Target, has_fallback
 
 
 class FieldMapping:
-    """`from_table` says that every item has these keys, and that JSON comes as text."""
+    """Turns dicts that have the same keys into rows.
+
+    `from_table` says that every item of the step has these keys, and that JSON comes as text.
+    """
 
     def __init__(
         self,
@@ -33,6 +36,7 @@ class FieldMapping:
         *,
         from_table: bool,
         ignore_unknown: bool,
+        null_values: frozenset[str],
     ) -> None:
         self._target = target
         self._formats = formats
@@ -47,6 +51,7 @@ class FieldMapping:
             else:
                 clean = cleaner(field, formats, from_table=from_table)
             self._columns.append((field, itemgetter(*source), clean))
+        self._null_texts = {field: _null_texts(target, field, null_values) for field in sources}
 
         self._updates = target.updated_by(sources)
         absent = [field for field in target.fields if field not in sources]
@@ -69,6 +74,8 @@ class FieldMapping:
         columns = {}
         for field, get, clean in self._columns:
             column = list(map(get, items))
+            if texts := self._null_texts[field]:
+                column = [None if isinstance(v, str) and v in texts else v for v in column]
             if (screened := screen(field, self._formats, column)) is not None:
                 columns[field.attname] = screened
                 continue
@@ -136,7 +143,19 @@ class FieldMapping:
         )
 
 
+def _null_texts(target: Target, field: Field, null_values: frozenset[str]) -> frozenset[str]:
+    """Return the texts that mean NULL in a field."""
+    if not field.null:
+        return frozenset()
+    # Empty text is a value like any other to a unique index, so only one row could have it.
+    is_unique = field in target.constraints.unique_fields or field in target.key
+    if is_unique and field.empty_strings_allowed and (field.blank or not field.editable):
+        return null_values | {""}
+    return null_values
+
+
 def required(fields: Iterable[Field]) -> dict[str, ValidationError]:
+    """Return an error for each field that an item lacks."""
     return {field.name: ValidationError("This field is required.", "required") for field in fields}
 
 

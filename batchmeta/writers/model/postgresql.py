@@ -1,8 +1,8 @@
 """Writes rows by COPY. Each function returns False, having written nothing, if it cannot."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
@@ -10,14 +10,12 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
-from django.db import connections
-
-from batchmeta.writers.model.columns import database_columns
+from batchmeta.writers.model.columns import Columns, database_columns, placeholders
 from batchmeta.writers.model.rows import Row
 from batchmeta.writers.model.target import Field, Target
 
 STAGE = "pg_temp.batchmeta_stage"
-# Below this, a temporary table costs more than it saves, and each holds locks until the commit.
+# Below this, a temporary table costs more than it saves.
 MIN_STAGED_ROWS = 16
 ROWS_PER_PIECE = 250
 
@@ -26,75 +24,85 @@ ESCAPED = re.compile(r"[\\\x00-\x1f]")
 NULL = r"\N"
 
 
-def insert(target: Target, rows: list[Row], updates: tuple[Field, ...]) -> bool:
-    if updates and len(rows) < MIN_STAGED_ROWS:
+def insert(target: Target, rows: list[Row]) -> bool:
+    """Copy rows straight into the table."""
+    if columns := _new_columns(target, rows):
+        _copy(target, _quote(target, target.meta.db_table), columns)
+    return bool(columns)
+
+
+def upsert(target: Target, rows: list[Row], updates: tuple[Field, ...]) -> bool:
+    """Insert rows. Where a key is stored, set its `updates` or, with none, keep the stored row."""
+    if len(rows) < MIN_STAGED_ROWS or not (columns := _new_columns(target, rows)):
         return False
-    columns = _columns(target, rows, target.fields, add=True)
-    if not columns:
-        return False
-    table = _quote(target, target.meta.db_table)
-    if not target.on_conflict:
-        _copy(target, table, columns)
-        return True
-    names = _list(target, columns)
+    table, names = _quote(target, target.meta.db_table), _list(target, columns)
     key = f"({_list(target, target.key)})" if target.key else ""
     action = f"UPDATE SET {_list(target, updates, '{0} = EXCLUDED.{0}')}" if updates else "NOTHING"
-    with _staged(target, columns) as cursor:
-        cursor.execute(
-            f"INSERT INTO {table} ({names}) SELECT {names} FROM {STAGE} "
-            f"ON CONFLICT {key} DO {action}"
-        )
+    stage = _stage(target, columns)
+    _execute(
+        target,
+        f"INSERT INTO {table} ({names}) SELECT {names} FROM {stage} ON CONFLICT {key} DO {action}",
+    )
     return True
 
 
-def update(target: Target, rows: list[Row], updates: tuple[Field, ...]) -> bool:
-    if len(rows) < MIN_STAGED_ROWS or target.spans_tables:
+def update(target: Target, keys: Columns, values: Columns) -> bool:
+    """Set the values in the rows that have these keys, in any order."""
+    columns = keys | values
+    if len(next(iter(keys.values()))) < MIN_STAGED_ROWS or not _can_copy(target, columns):
         return False
-    columns = _columns(target, rows, [*target.key, *updates], add=False)
-    if not columns:
-        return False
-    with _staged(target, columns) as cursor:
+    stage = _stage(target, columns)
+    _execute(
+        target,
         # Without statistics the planner may scan the whole table for each chunk.
-        cursor.execute(f"ANALYZE {STAGE} ({_list(target, target.key)})")
-        cursor.execute(
-            f"UPDATE {_quote(target, target.meta.db_table)} AS stored "
-            f"SET {_list(target, updates, '{0} = staged.{0}')} FROM {STAGE} AS staged "
-            f"WHERE {_list(target, target.key, 'stored.{0} = staged.{0}', ' AND ')}"
-        )
+        f"ANALYZE {stage} ({_list(target, keys)})",
+        f"UPDATE {_quote(target, target.meta.db_table)} AS stored "
+        f"SET {_list(target, values, '{0} = staged.{0}')} FROM {stage} AS staged "
+        f"WHERE {_list(target, keys, 'stored.{0} = staged.{0}', ' AND ')}",
+    )
     return True
 
 
-def _columns(
-    target: Target, rows: list[Row], fields: list[Field], *, add: bool
-) -> dict[Field, list[Any]] | None:
-    connection: Any = connections[target.using]
-    if connection.Database.__name__ != "psycopg" or any(map(_wraps_value_in_sql, fields)):
-        return None
-    return database_columns(target, rows, fields, add=add)
+def _new_columns(target: Target, rows: list[Row]) -> Columns | None:
+    can_copy = _can_copy(target, target.fields)
+    return database_columns(target, rows, target.fields, add=True) if can_copy else None
 
 
-def _wraps_value_in_sql(field: Field) -> bool:
+def _can_copy(target: Target, fields: Iterable[Field]) -> bool:
+    connection: Any = target.connection
+    if not (target.copy and connection.Database.__name__ == "psycopg"):
+        return False
     # The placeholders of binary, array and range fields only cast, which COPY does by itself.
     only_casts = ("django.db.models.fields", "django.contrib.postgres.fields")
-    hooks = (getattr(field, name, None) for name in ("get_placeholder", "get_placeholder_sql"))
-    return any(hook and not hook.__module__.startswith(only_casts) for hook in hooks)
+    return all(hook.__module__.startswith(only_casts) for f in fields for hook in placeholders(f))
 
 
-@contextmanager
-def _staged(target: Target, columns: dict[Field, list[Any]]) -> Iterator[Any]:
-    """The table is dropped or rolled back within the transaction, so a pooler never sees it."""
-    with connections[target.using].cursor() as cursor:
-        cursor.execute(
-            f"CREATE TEMPORARY TABLE {STAGE} AS SELECT {_list(target, columns)} "
-            f"FROM {_quote(target, target.meta.db_table)} WITH NO DATA"
-        )
-        _copy(target, STAGE, columns)
-        yield cursor
-        cursor.execute(f"DROP TABLE {STAGE}")
+def _stage(target: Target, columns: Columns) -> str:
+    """Copy the columns to a temporary table, and return its name.
+
+    The table ends with the transaction, so a pooler never sees it. Until then it is used again,
+    because each new table would hold locks, and a dry run has thousands of chunks.
+    """
+    select = f"SELECT {_list(target, target.fields)} FROM {_quote(target, target.meta.db_table)}"
+    types = [field.db_type(target.connection) for field in target.fields]
+    stage = f"{STAGE}_{hashlib.sha256(f'{select}{types}'.encode()).hexdigest()[:16]}"
+    _execute(
+        target,
+        f"CREATE TEMPORARY TABLE IF NOT EXISTS {stage} ON COMMIT DROP AS {select} WITH NO DATA",
+        f"TRUNCATE {stage}",
+    )
+    _copy(target, stage, columns)
+    return stage
 
 
-def _copy(target: Target, table: str, columns: dict[Field, list[Any]]) -> None:
-    connection = connections[target.using]
+def _execute(target: Target, *statements: str) -> None:
+    with target.connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+
+
+def _copy(target: Target, table: str, columns: Columns) -> None:
+    connection = target.connection
     connection.validate_no_broken_transaction()
     with (
         connection.cursor() as cursor,
@@ -129,4 +137,4 @@ def _list(target: Target, fields: Iterable[Field], each: str = "{0}", between: s
 
 
 def _quote(target: Target, name: str) -> str:
-    return connections[target.using].ops.quote_name(name)
+    return target.connection.ops.quote_name(name)

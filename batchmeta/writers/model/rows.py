@@ -3,77 +3,72 @@
 import copy
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from django.db.models import Model
 from django.utils.hashable import make_hashable
 
 from batchmeta.writers.model.cleaning import NATIVE_TYPES
-from batchmeta.writers.model.target import Field, Target
+from batchmeta.writers.model.target import Field
+
+Key: TypeAlias = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """A related row named by its `lookups`, which stands in for its id until that is known."""
+    """A related row, named by the values of its `lookups`. It stands in for that row's id."""
 
     lookups: tuple[Field, ...]
-    key: tuple[Any, ...]
+    key: Key
 
 
 @dataclass(slots=True)
 class Row:
+    """One item's values. A write may roll back, so writing makes copies and never changes it."""
+
     values: dict[str, Any]
     """By attribute name."""
     updates: tuple[Field, ...]
-    """What it changes in a row that exists."""
+    """The fields that it changes in a stored row."""
     lacks: tuple[Field, ...] = ()
-    """What a new row would need as well."""
+    """The fields that it would also need to become a new row."""
     instance: Model | None = None
+    reads: bool = False
+    """Whether a value is an expression that reads the database, such as `F("stock") - 1`."""
 
-    def key(self, fields: Iterable[Field]) -> tuple[Hashable, ...] | None:
-        """Return None if a part is missing or NULL, since such a key equals no other."""
+    def key(self, fields: Iterable[Field], nulls_match: bool = False) -> Key | None:
+        """Return the values of `fields`, or None if they can equal no other row's."""
         key = []
         for field in fields:
             value = self.values.get(field.attname)
-            if value is None or hasattr(value, "resolve_expression"):
+            if (value is None and not nulls_match) or is_expression(value):
                 return None
             key.append(value if isinstance(value, Reference) else comparable(field, value))
         return tuple(key)
 
     def build(self, model: type[Model]) -> Model:
-        """Return an instance to save. The job's own is left alone, as the write may roll back."""
+        """Return an instance to save, which is never the job's own."""
         if self.instance is None:
             return model(**self.values)
         instance = copy.copy(self.instance)
         vars(instance).update(self.values)
         return instance
 
-    def followed_by(self, later: "Row") -> "Row":
-        changes = {f.attname: later.values[f.attname] for f in later.updates if later.has(f)}
-        return replace(
-            self,
-            values=self.values | changes,
-            updates=tuple(dict.fromkeys(self.updates + later.updates)),
-            instance=later.instance or self.instance,
-        )
+    def with_values(self, values: dict[str, Any]) -> "Row":
+        return replace(self, values=self.values | values)
 
-    def has(self, field: Field) -> bool:
-        return field.attname in self.values
+
+Rows: TypeAlias = dict[int, Row]
+"""Rows in the order in which to write them, each under its item's place in the chunk."""
+
+
+def is_expression(value: Any) -> bool:
+    return hasattr(value, "resolve_expression")
 
 
 def comparable(field: Field, value: Any) -> Hashable:
     """Return one form for the values that the database would store alike, such as 1 and "1"."""
-    if type(value) in (int, str) and type(value) is NATIVE_TYPES.get(type(field)):
-        return value
+    kind = type(value)
+    if value is None or (kind in (int, str) and kind is NATIVE_TYPES.get(type(field))):
+        return value  # type: ignore[no-any-return]
     return make_hashable(field.get_prep_value(value))  # type: ignore[no-any-return]
-
-
-def one_per_key(target: Target, rows: list[Row]) -> list[Row]:
-    """Fold rows with one key into what writing them one after another would leave."""
-    if not target.key:
-        return rows
-    folded: dict[Hashable, Row] = {}
-    for index, row in enumerate(rows):
-        key = row.key(target.key) or index
-        folded[key] = folded[key].followed_by(row) if key in folded else row
-    return list(folded.values())

@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
-from django.db import models, router
+from django.db import connections, models, router
+from django.db.backends.base.base import BaseDatabaseWrapper
 
-Field: TypeAlias = "models.Field[Any, Any]"
+from batchmeta.writers.model.constraints import Constraints
+from batchmeta.writers.model.constraints import Field as Field
+
+ForeignKey: TypeAlias = "models.ForeignKey[Any, Any]"
 OnConflict: TypeAlias = Literal["update", "ignore"] | None
 
 PLAIN_PRE_SAVES = {
@@ -18,6 +22,8 @@ PLAIN_PRE_SAVES = {
 
 
 class Target:
+    """A model, with the checked options that say how items are matched to its rows."""
+
     def __init__(
         self,
         model: type[models.Model],
@@ -25,11 +31,13 @@ class Target:
         unique_fields: Iterable[str] | None,
         update_fields: Iterable[str] | None,
         using: str | None,
+        copy: bool,
     ) -> None:
         self.model = model
         self.meta = model._meta
         self.concrete_model = self.meta.concrete_model or model
         self.on_conflict = on_conflict
+        self.copy = copy
         self._using = using
         self.fields: list[Field] = [
             field for field in self.meta.concrete_fields if not getattr(field, "generated", False)
@@ -38,6 +46,19 @@ class Target:
         self.updates = on_conflict == "update" or not self.inserts
         self.key = self._named("unique_fields", unique_fields or ["pk"] * self.updates)
         self.update_fields = self._named("update_fields", update_fields or ())
+        self.constraints = Constraints(self.concrete_model)
+        self.unique_key = self.constraints.key(self.key)
+        """The constraint on `key`. An unmanaged model need not have one."""
+        self.nulls_match = bool(self.unique_key and self.unique_key.nulls_match)
+        self.parent_fields: list[ForeignKey] = [
+            field
+            for field in self.fields
+            if isinstance(field, models.ForeignKey)
+            and field.remote_field.model._meta.concrete_model is self.concrete_model
+        ]
+        """The foreign keys that point to other rows of this table."""
+        self.derives = any(map(is_derived, self.update_fields or self.fields))
+        """Whether an update runs a field's own code, which may read the rest of the row."""
         self._check()
 
     @property
@@ -45,8 +66,16 @@ class Target:
         return self._using or router.db_for_write(self.model)
 
     @property
+    def connection(self) -> BaseDatabaseWrapper:
+        return connections[self.using]
+
+    @property
     def objects(self) -> models.QuerySet[Any]:
         return self.model._base_manager.using(self.using)
+
+    @property
+    def spans_tables(self) -> bool:
+        return any(field.model._meta.db_table != self.meta.db_table for field in self.fields)
 
     def updated_by(self, given: Iterable[Field]) -> tuple[Field, ...]:
         """Return the fields of an existing row that an item with the `given` fields changes."""
@@ -54,16 +83,18 @@ class Target:
             return ()
         given = set(given)
         if self.update_fields:
-            return tuple(f for f in self.update_fields if f in given or fills_itself(f))
+            named = (field for field in self.fields if field in self.update_fields)
+            return tuple(field for field in named if field in given or fills_itself(field))
         fixed = {*self.key, *self.meta.pk_fields}
         return tuple(
             field
             for field in self.fields
-            if (field in given or getattr(field, "auto_now", False))
+            if (field in given or fills_itself(field))
             and not (field in fixed or getattr(field, "auto_now_add", False))
         )
 
     def field(self, option: str, name: str) -> Field:
+        """Return the column that an option names, or say that there is none."""
         try:
             field = self.meta.get_field(name)
         except FieldDoesNotExist:
@@ -96,33 +127,26 @@ class Target:
             raise self.misconfigured("update_fields= cannot hold the primary key")
         if self.inserts and self.spans_tables:
             raise self.misconfigured("a multi-table inherited model cannot be inserted in bulk")
-        if self.key and self.meta.managed and set(self.key) not in self.unique_sets():
+        if self.key and self.meta.managed and not self.unique_key:
             names = ", ".join(field.name for field in self.key)
             raise self.misconfigured(f"no unique constraint covers exactly unique_fields= {names}")
 
-    @property
-    def spans_tables(self) -> bool:
-        return any(field.model._meta.db_table != self.meta.db_table for field in self.fields)
-
-    def unique_sets(self) -> list[set[Any]]:
-        meta: Any = self.concrete_model._meta
-        together = [*meta.unique_together, *(each.fields for each in meta.total_unique_constraints)]
-        return [
-            set(meta.pk_fields),
-            *({field} for field in self.fields if field.unique),
-            *(set(map(meta.get_field, names)) for names in together),
-        ]
-
 
 def is_stamp(field: Field) -> bool:
+    """Whether the field takes the current time."""
     return getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
 
 
 def fills_itself(field: Field) -> bool:
     """Whether `pre_save` may supply the field's value."""
+    return is_stamp(field) or (is_derived(field) and not isinstance(field, models.FileField))
+
+
+def is_derived(field: Field) -> bool:
+    """Whether the field has code of its own that reads or sets other fields of the instance."""
     if isinstance(field, models.FileField):
-        return False
-    return is_stamp(field) or type(field).pre_save not in PLAIN_PRE_SAVES
+        return bool(getattr(field, "width_field", None) or getattr(field, "height_field", None))
+    return type(field).pre_save not in PLAIN_PRE_SAVES
 
 
 def has_fallback(field: Field) -> bool:

@@ -1,0 +1,45 @@
+"""A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeGuard
+
+
+@dataclass
+class WriteReport:
+    """What became of the items that a writer was given."""
+
+    refused: dict[int, Exception] = field(default_factory=dict)
+    """The error of each item that was left out, by its place in the list."""
+    rollbacks: int = 0
+
+
+class ItemRefused(Exception):
+    """The item at `place` failed with an error that is not tolerated."""
+
+    def __init__(self, place: int, error: Exception) -> None:
+        super().__init__(place, error)
+        self.place = place
+        self.error = error
+
+
+class ItemWriter(Protocol):
+    """The methods that `ModelWriter` has beyond those of any writer."""
+
+    def write_each(self, items: list[Any], tolerates: Callable[[Exception], bool]) -> WriteReport:
+        """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
+
+    @property
+    def links_items(self) -> bool:
+        """Whether an item can need a later one, as a child needs its parent."""
+
+    def write_order(self, items: list[Any]) -> list[list[int]]:
+        """Return the items' places, in groups that can be written one after another."""
+
+
+def is_item_writer(writer: object) -> TypeGuard[ItemWriter]:
+    """A subclass that overrides `__call__` is none, since `write_each` would go around that."""
+    for kind in type(writer).__mro__:
+        if "__call__" in vars(kind):
+            return "write_each" in vars(kind)
+    return False
