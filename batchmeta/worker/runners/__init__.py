@@ -5,11 +5,9 @@ from typing import Any
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import JobDefinition
 from batchmeta.models import Job
-from batchmeta.worker.runners.base import Runner
+from batchmeta.worker.runners.base import Runner as Runner
 from batchmeta.worker.runners.batch import BatchRunner, PartitionRunner
 from batchmeta.worker.runners.plain import AtomicRunner, NestedRunner, PlainRunner
-
-__all__ = ["Runner", "run", "runner_for"]
 
 
 def run(job: Job, **options: Any) -> Runner:
