@@ -55,8 +55,7 @@ class PassedItems:
         """Take in the next item, before the job can change it."""
         if self._names is None:
             self._names = (KEY,) if self._key else identity.column_names(item)
-        values = self._values(item)
-        data = [_encode(value) for value in values]
+        data = map(_encode, self._values(item))
         if self._first:
             self._checksums = tuple(map(zlib.crc32, data, self._checksums))
         else:
@@ -142,8 +141,8 @@ def _may_differ(
 
 
 def _encode(value: Any) -> bytes:
-    text = value if type(value) is str else stable_text(value)
-    return f"{text}\0".encode(errors="surrogatepass")
+    text = value if type(value) in (str, int) else stable_text(value)
+    return f"{text}\0".encode("utf-8", "surrogatepass")
 
 
 def _are_distinct(values: Sequence[Any]) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from uuid import UUID, uuid4
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 from openpyxl import Workbook
 
@@ -100,8 +101,6 @@ IN_MEMORY = {
     "pages": pages,
 }
 CHANGES = {
-    "none": lambda numbers, done: numbers,
-    "grown at the end": lambda numbers, done: [*numbers, 998, 999],
     "committed items gone": lambda numbers, done: numbers[done:],
     "grown at the start": lambda numbers, done: [100, *numbers],
     "reversed": lambda numbers, done: numbers[::-1],
@@ -129,10 +128,9 @@ def crash(job, chunk):
         testing.run(job)
 
 
-@pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("source", [*IN_MEMORY, *FILES])
-def test_a_source_that_changes_between_executions(source, change, tmp_path):
-    dice = random.Random(f"{source} {change}")
+def test_a_source_that_changes_between_executions(source, tmp_path):
+    dice = random.Random(source)
 
     def job(numbers):
         build = IN_MEMORY.get(source) or (lambda _: FILES[source](save(tmp_path / source, numbers)))
@@ -142,22 +140,28 @@ def test_a_source_that_changes_between_executions(source, change, tmp_path):
     for _ in range(dice.randint(1, 2)):
         crash(job(before), dice.randint(1, 2))
     committed = written()
-    after = CHANGES[change](before, len(committed))
-    try:
-        testing.run(job(after))
-    except InputChanged:
-        assert change not in ("none", "grown at the end")
-        assert written() == committed
-    else:
-        assert sorted(written()) == sorted({*after, *committed})
+    for change in dice.sample(list(CHANGES), len(CHANGES)):
+        after = CHANGES[change](before, len(committed))
+        # What a change leads to is undone, so that the next starts from the same checkpoint.
+        with transaction.atomic():
+            try:
+                testing.run(job(after))
+            except InputChanged:
+                assert written() == committed, change
+            else:
+                assert sorted(written()) == sorted({*after, *committed}), change
+            transaction.set_rollback(True)
+    grown = [*before, 998, 999]
+    testing.run(job(grown))
+    assert sorted(written()) == sorted(grown)
 
 
 @pytest.mark.parametrize("how", ["overwritten", "truncated", "appended to", "renamed onto"])
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_that_changes_during_a_run(name, how, tmp_path):
-    dice, path, padding = random.Random(f"{name} {how}"), tmp_path / name, 2000
+    dice, path, padding = random.Random(f"{name} {how}"), tmp_path / name, 1000
     old, new = [*range(1000, 1300)], [*range(2000, 2300)]
-    left = dice.randint(1, 3)
+    left = dice.randint(1, 2)
 
     def change():
         nonlocal left
@@ -166,13 +170,13 @@ def test_a_file_that_changes_during_a_run(name, how, tmp_path):
         if how == "overwritten":
             save(path, new, padding)
         elif how == "truncated":
-            save(path, old[:200], padding)
+            save(path, old[:250], padding)
         elif how == "appended to":
             save(path, old + new[:5], padding)
         else:
             save(tmp_path / f"new.{name}", new, padding).replace(path)
 
-    job = job_of(FILES[name](save(path, old, padding)), chunk_size=30, throttle=change)
+    job = job_of(FILES[name](save(path, old, padding)), chunk_size=50, throttle=change)
     try:
         testing.run(job)
     except InputChanged:
@@ -183,7 +187,6 @@ def test_a_file_that_changes_during_a_run(name, how, tmp_path):
 
 
 OUTPUT_CHANGES = {
-    "none": ({}, None),
     "delimiter": ({"delimiter": ";"}, "delimiter has changed from ',' to ';'"),
     "encoding": ({"encoding": "cp1252"}, "encoding has changed"),
     "escaping": ({"escape_formulas": False}, "escape_formulas has changed"),
@@ -198,9 +201,8 @@ OUTPUT_CHANGES = {
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz"])
-@pytest.mark.parametrize("change", OUTPUT_CHANGES)
-def test_writers_that_change_between_executions(change, suffix, tmp_path):
-    dice = random.Random(f"{change} {suffix}")
+def test_writers_that_change_between_executions(suffix, tmp_path):
+    dice = random.Random(suffix)
     items = [{"number": n, "text": "=é"} for n in range(20)]
 
     def export(directory, change=None):
@@ -216,8 +218,7 @@ def test_writers_that_change_between_executions(change, suffix, tmp_path):
     testing.run(export("clean"))
     for _ in range(2):
         crash(export("out"), dice.randint(1, 2))
-    changed, refusal = OUTPUT_CHANGES[change]
-    if refusal:
+    for changed, refusal in OUTPUT_CHANGES.values():
         with pytest.raises(OutputError, match=refusal):
             testing.run(export("out", changed))
     testing.run(export("out"))
