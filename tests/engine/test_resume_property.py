@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID, uuid4
@@ -129,12 +130,14 @@ def crash(job, chunk):
 
 
 @pytest.mark.parametrize("source", [*IN_MEMORY, *FILES])
-def test_a_source_that_changes_between_executions(source, tmp_path):
+def test_a_source_that_changes_between_executions(source, tmp_path, request):
     dice = random.Random(source)
 
     def job(numbers):
         build = IN_MEMORY.get(source) or (lambda _: FILES[source](save(tmp_path / source, numbers)))
-        return job_of(build(numbers), chunk_size=dice.randint(1, 4))
+        if isinstance(reader := build(numbers), Generator):
+            request.addfinalizer(reader.close)  # It may hold a cursor.
+        return job_of(reader, chunk_size=dice.randint(1, 4))
 
     before = dice.sample(range(101, 900), dice.randint(19, 25))
     for _ in range(dice.randint(1, 2)):

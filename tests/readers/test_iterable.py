@@ -4,6 +4,7 @@ import secrets
 import subprocess
 import sys
 import time
+from contextlib import closing
 from operator import itemgetter
 from uuid import UUID, uuid4
 
@@ -101,8 +102,12 @@ def test_other_items_are_refused(before, after, count):
 def test_uuids_from_a_database_are_not_taken_for_fresh_ones():
     Row.objects.bulk_create(Row(number=n, tag=HEX[n]) for n in range(9))
     rows = Row.objects.order_by("number").values("tag")
-    with pytest.raises(InputChanged, match=r"they differ in \['tag'\]"):
-        resume(rows.iterator(), rows.filter(number__gte=3).iterator())
+    with (
+        closing(rows.iterator()) as before,
+        closing(rows.filter(number__gte=3).iterator()) as after,
+        pytest.raises(InputChanged, match=r"they differ in \['tag'\]"),
+    ):
+        resume(before, after)
 
 
 def test_a_key_replaces_the_judgement():
