@@ -139,9 +139,7 @@ def by_csv(path, items):
     is_json = {"json"} & items[0].keys()
     written(CsvWriter(path, null_value=NULL, json_columns=is_json), items)
     rows = read_all(CsvReader(path, strip=False, unescape_formulas=True))
-    for row in rows:
-        row.update({key: None for key, cell in row.items() if cell == NULL})
-    return rows, {}
+    return rows, {"null_values": [NULL]}
 
 
 def by_json_lines(path, items):
