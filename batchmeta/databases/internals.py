@@ -12,7 +12,9 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
+from django.db.models.query import FlatValuesListIterable, ValuesListIterable
 from django.db.models.sql import Query, UpdateQuery
+from django.db.models.utils import create_namedtuple_class
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
@@ -70,6 +72,29 @@ def evaluate(expressions: Sequence[Any], alias: str) -> list[Any]:
     return list(row)
 
 
+def chosen_alias(rows: QuerySet[Any, Any]) -> str | None:
+    """Return the alias that `using()` named, without asking a router as `rows.db` would."""
+    return getattr(rows, "_db", None)
+
+
+def unflatten(rows: QuerySet[Any, Any]) -> bool:
+    """Make a `values_list(flat=True)` give tuples, in place. Say whether it was flat."""
+    if is_flat := rows._iterable_class is FlatValuesListIterable:
+        rows._iterable_class = ValuesListIterable
+    return is_flat
+
+
+def named_row(names: Sequence[str], values: Sequence[Any]) -> Any:
+    """Return a row of the class that `values_list(*names, named=True)` gives."""
+    return create_namedtuple_class(*names)(*values)
+
+
+def take_related_ids(instance: Model) -> None:
+    """Copy ids from the instance's related objects, as `save()` does. Raise if one is unsaved."""
+    if instance._state.fields_cache:
+        instance._prepare_related_fields_for_save("ModelWriter")  # type: ignore[attr-defined]
+
+
 def holds_test_transaction(connection: BaseDatabaseWrapper) -> bool:
     """Whether a `TestCase` has its transaction open on the connection."""
     return any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)
@@ -103,7 +128,7 @@ class HookedQuerySet(QuerySet[M_co]):
     def db(self) -> str:
         if getattr(self, "_for_write", False):
             self._before_write()
-        return getattr(self, "_db", None) or self._default_alias()
+        return chosen_alias(self) or self._default_alias()
 
     def _fetch_all(self) -> None:
         query: Any = self.query

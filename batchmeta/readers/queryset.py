@@ -9,9 +9,8 @@ from uuid import UUID
 from django.db import router
 from django.db.models import JSONField, Manager, QuerySet
 from django.db.models.expressions import Col
-from django.db.models.query import FlatValuesListIterable, ValuesListIterable
-from django.db.models.utils import create_namedtuple_class
 
+from batchmeta.databases import internals
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.keyset import Keyset, unpageable
@@ -35,9 +34,7 @@ class QuerySetReader(StreamReader[Any]):
         self._keyset = Keyset(self.queryset)
         self._aliases = [term.alias for term in self._keyset.terms]
         # A flat list would drop the key's columns before they could be read.
-        self._flat = self.queryset._iterable_class is FlatValuesListIterable
-        if self._flat:
-            self._keyset.queryset._iterable_class = ValuesListIterable
+        self._flat = internals.unflatten(self._keyset.queryset)
         self._json_keys = _json_keys(self.queryset)
         self._total: int | None = None
 
@@ -68,7 +65,7 @@ class QuerySetReader(StreamReader[Any]):
         """Return where the rows are and what sorts them. The filter is free to change."""
         model = self.queryset.model
         # Not `queryset.db`, since a router may pick another replica each time.
-        database = self.queryset._db or router.db_for_write(model)  # type: ignore[attr-defined]
+        database = internals.chosen_alias(self.queryset) or router.db_for_write(model)
         return {
             "kind": KIND,
             "table": model._meta.db_table,
@@ -99,7 +96,7 @@ class QuerySetReader(StreamReader[Any]):
             size = len(row) - len(self._aliases)
             item, key = row[0] if self._flat else row[:size], list(row[size:])
             if hasattr(row, "_fields"):
-                item = create_namedtuple_class(*row._fields[:size])(*item)
+                item = internals.named_row(row._fields[:size], item)
         else:
             values = row if isinstance(row, dict) else vars(row)
             item, key = row, [values.pop(alias) for alias in self._aliases]

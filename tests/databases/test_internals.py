@@ -7,7 +7,7 @@ from django.test import TestCase
 
 from batchmeta.databases import internals
 from batchmeta.models import Job, clock
-from tests.testapp.models import Row
+from tests.testapp.models import Parent, Row, Strict
 
 pytestmark = pytest.mark.django_db
 
@@ -100,3 +100,27 @@ def test_a_hooked_queryset_calls_each_hook_when_it_applies(rows):
     assert hooked.update(pid=1) == 3
     assert writes
     assert list(hooked.select_for_update(skip_locked=True)[1:2]) == [1, 2]
+
+
+def test_chosen_alias_is_only_what_using_named(rows):
+    assert [internals.chosen_alias(each) for each in (rows, rows.using("other"))] == [None, "other"]
+
+
+def test_unflatten_gives_tuples(rows):
+    flat = rows.values_list("number", flat=True)
+    assert (internals.unflatten(rows), internals.unflatten(flat)) == (False, True)
+    assert list(flat) == list(rows.values_list("number"))
+
+
+def test_named_row_is_what_a_query_gives(rows):
+    made, loaded = internals.named_row(["number"], [0]), rows.values_list("number", named=True)[0]
+    assert (type(made), made) == (type(loaded), loaded)
+
+
+def test_take_related_ids_needs_saved_objects():
+    child = Strict(number=1, parent=Parent())
+    with pytest.raises(ValueError, match="unsaved related object"):
+        internals.take_related_ids(child)
+    child.parent.save()
+    internals.take_related_ids(child)
+    assert child.parent_id == child.parent.pk

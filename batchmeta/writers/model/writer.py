@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.db.models.expressions import RawSQL
 
+from batchmeta.databases import internals
 from batchmeta.exceptions import OutputError
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.item_writer import ItemRefused, WriteReport
@@ -131,11 +132,10 @@ class ModelWriter:
                 f"ModelWriter takes dicts or {self.model.__name__} instances, "
                 f"not {type(instance).__name__}."
             )
-        if instance._state.fields_cache:
-            try:
-                instance._prepare_related_fields_for_save("ModelWriter")  # type: ignore[attr-defined]
-            except ValueError as error:
-                return error
+        try:
+            internals.take_related_ids(instance)
+        except ValueError as error:
+            return error
         if not (target.update_fields or vars(instance).keys() >= self._instance_names):
             # As with `save()`, a deferred field is not written.
             updates = target.updated_by(f for f in target.fields if f.attname in vars(instance))
