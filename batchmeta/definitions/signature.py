@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
-from batchmeta.definitions import arrival, limits, mysql_numbers
+from batchmeta.definitions import json_round_trip, limits, mysql_numbers
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.exceptions import InvalidParameters
@@ -108,14 +108,14 @@ class Signature:
     ) -> None:
         names = [n for n, value in values.items() if not self.parameters[n].surely_keeps(value)]
         try:
-            arrived = self.load(arrival.as_stored(payload)) if names else {}
+            arrived = self.load(json_round_trip.as_stored(payload)) if names else {}
         except InvalidParameters as error:
             errors = {n: f"{UNFIT_AS_JSON}: {problem}" for n, problem in error.errors.items()}
             raise InvalidParameters(errors) from None
         for name in names:
-            if arrival.merges_keys(given.get(name), values[name]):
+            if json_round_trip.merges_keys(given.get(name), values[name]):
                 raise InvalidParameters({name: f"It cannot be stored: {MERGED_KEYS}"})
-            changes = list(arrival.changes(values[name], arrived[name]))
+            changes = list(json_round_trip.changes(values[name], arrived[name]))
             if loss := next((change for change in changes if change.loses_data), None):
                 raise InvalidParameters({name: f"It cannot be stored: {loss.description}"})
             if changes:
@@ -129,7 +129,9 @@ class Signature:
         """Return a parameter with its long numbers as text, if its annotation turns them back."""
         as_text = mysql_numbers.as_text(payload[name])
         with suppress(InvalidParameters):
-            if not any(arrival.changes(expected, self.load(payload | {name: as_text})[name])):
+            if not any(
+                json_round_trip.changes(expected, self.load(payload | {name: as_text})[name])
+            ):
                 return as_text
         if any(isinstance(number, int) for number in rounded):
             problem = "MySQL would round an integer past 64 bits. Annotate it as int"

@@ -21,7 +21,7 @@ from batchmeta.exceptions import Unsupported
 from batchmeta.results.skips import Phase
 from batchmeta.utils import text
 from batchmeta.writers.base import Writer
-from batchmeta.writers.item_writer import ItemRefused, WriteReport, is_item_writer
+from batchmeta.writers.reporting import ItemRefused, WriteReport, is_reporting_writer
 
 Group = list[Entry]
 
@@ -48,9 +48,9 @@ class ChunkProcessor:
     def __post_init__(self) -> None:
         # With several writers, any of them may refuse an item that the others took.
         only = self.writers[0] if len(self.writers) == 1 else None
-        self._item_writer = only if is_item_writer(only) else None
-        item_writers = filter(is_item_writer, self.writers)
-        self._linking = next((writer for writer in item_writers if writer.links_items), None)
+        self._reporting = only if is_reporting_writer(only) else None
+        reporting = filter(is_reporting_writer, self.writers)
+        self._linking = next((writer for writer in reporting if writer.links_items), None)
         self._failures: Counter[tuple[Phase, Entry, int]] = Counter()
         self._rollbacks = 0
 
@@ -91,8 +91,8 @@ class ChunkProcessor:
             if self._linking:
                 return _halves(self._parts(group))
             index = group.index(culprit)
-            # The writer sees a group only once all of it is processed. Halving what is left
-            # keeps many invalid items from each costing that much again.
+            # The items after it are halved, so that each further bad one has fewer of them
+            # processed again.
             rest = _halves(_singly(group[index:])) if phase == "write" else [group[index:]]
             return [group[:index], *rest]
         if not (group := [entry for entry in group if not entry.skipped]):
@@ -164,13 +164,13 @@ class ChunkProcessor:
             return
         items, report = [entry.output for entry in group], WriteReport()
         try:
-            if self._item_writer:
-                report = self._item_writer.write_each(items, lambda e: not dirty and self._skips(e))
+            if self._reporting:
+                report = self._reporting.write_each(items, lambda e: not dirty and self._skips(e))
             else:
                 for writer in self.writers:
                     writer(_fresh(items))
                     self.transactions.require_intact()
-            self._check_constraints(validated=bool(self._item_writer))
+            self._check_constraints(validated=bool(self._reporting))
         except ItemRefused as refusal:
             raise _Rejected("write", refusal.error, group[refusal.place]) from None
         except Exception as error:
@@ -214,5 +214,5 @@ def _halves(parts: list[Group]) -> list[Group]:
 
 
 def _fresh(items: list[Any]) -> list[Any]:
-    """Copy the dicts. A writer may change one that it, or the next writer, is then given again."""
+    """Copy the dicts, so that a writer's changes reach neither a retry nor the next writer."""
     return [type(item)(item) if type(item) in ROWS else item for item in items]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count, repeat
 from typing import Any, cast
 
-from batchmeta.engine.chunk_size import ChunkSize
+from batchmeta.engine.chunk_memory import ChunkMemory
 from batchmeta.engine.fault_policy import Entry, FaultPolicy
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
@@ -37,7 +37,7 @@ class ChunkReader:
     def take(self, size: int) -> list[Entry]:
         """Return the next `size` records: fewer at the end, or if they take too much memory."""
         entries: list[Entry] = []
-        failures, memory = 0, ChunkSize()
+        failures, memory = 0, ChunkMemory()
         in_blocks = reads_blocks(self._reader)
         while len(entries) < size and not memory.is_full:
             try:
@@ -99,7 +99,7 @@ class ChunkReader:
             return Entry(item, self._records, None)
         return Entry(item, line, getattr(self._reader, "source", None) or "")
 
-    def _block(self, size: int, memory: ChunkSize) -> list[Entry]:
+    def _block(self, size: int, memory: ChunkMemory) -> list[Entry]:
         block = cast(BlockReader, self._reader).read_block(size)
         if not (block and block.items):
             return []
@@ -122,8 +122,8 @@ class ChunkReader:
         return entry
 
     def _moved_on(self, error: Exception) -> bool:
-        # A reader that fails before it has sought the checkpoint still stands at its beginning.
-        # To take that for a move would read everything again.
+        # A reader that fails before it reaches the checkpoint gives its start as its position.
+        # Going on from there would read everything again.
         sought = isinstance(error, ReadError) and self.position is not None
         unmoved = (None, self.position, None if sought else self._unread)
         with suppress(Exception):

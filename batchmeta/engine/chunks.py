@@ -116,7 +116,7 @@ class ChunkLoop:
             if not entries:
                 return False
             self._emit(signals.before_chunk)
-            self._state.commit(partial(self._settle, entries))
+            self._state.commit(partial(self._write_chunk, entries))
         for file in self._files:
             file.committed()
         self._report()
@@ -126,7 +126,7 @@ class ChunkLoop:
         self._emit(signals.after_chunk)
         return not self._reader.exhausted
 
-    def _settle(self, entries: list[Entry]) -> Advance:
+    def _write_chunk(self, entries: list[Entry]) -> Advance:
         rollbacks = self._processor.process(entries)
         written = [entry.output for entry in survivors(entries)]
         for file in self._files if written else ():
@@ -168,7 +168,7 @@ class ChunkLoop:
         token = f"{execution.instance.key[:8]}-{first_row.id}"
         for file, position in zip(self._files, positions, strict=False):
             stack.callback(self._close_file, file)
-            # The step's own, since the attempts of a partition share their job's execution.
+            # The step row's id, because all attempts of a partition share one execution.
             file.open(position, instance=token, execution=state.row.id)
 
     def _close_file(self, file: FileWriter) -> None:

@@ -9,9 +9,9 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.partition_flow import PartitionFlow
+from batchmeta.engine.partition_plan import Part, Waiting
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import Session
-from batchmeta.engine.split import Part, Waiting
 from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository

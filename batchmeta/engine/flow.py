@@ -9,8 +9,8 @@ from batchmeta import exceptions, logs, signals
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
 from batchmeta.engine.session import Session
+from batchmeta.engine.spring_checkpoint import take_over
 from batchmeta.engine.step import Step, StepState
-from batchmeta.engine.takeover import take_over
 from batchmeta.logs import logger
 from batchmeta.readers import Reader
 from batchmeta.repository.outcomes import step_outcome
@@ -79,7 +79,7 @@ class Flow:
             raise self._unwinding
 
     def fails_job(self, error: BaseException) -> None:
-        """A failure that ends the job was not caught after all, so a restart resumes its step."""
+        """Mark the steps whose failure ends the job as not caught, so a restart resumes them."""
         self._session.caught.difference_update(_failed_steps(error))
 
     def require_no_checkpoint_left(self) -> None:
@@ -88,7 +88,7 @@ class Flow:
             if step.name not in self._visited:
                 raise exceptions.CheckpointPassedBy(
                     f"Step {step.name!r} has committed {step.totals.record_count:,} records and "
-                    f"is unfinished, but this restart passes it by. If it was renamed, give the "
+                    f"is unfinished, but this restart leaves it out. If it was renamed, give the "
                     f"new step was={step.name!r}; otherwise put it back, or abandon the instance."
                 )
 
@@ -168,7 +168,7 @@ class Flow:
 
 
 def _failed_steps(error: BaseException | None) -> Iterator[str]:
-    """Name the steps whose failure an error is, groups, was raised from or interrupted."""
+    """Yield the name of each step whose `StepFailed` is in the error's chain or group."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))

@@ -36,7 +36,7 @@ def launch(
     latest = last and repository.last_execution(last.id)
     for number in count(((latest and run_id_of(latest)) or 0) + 1):
         numbered = identity(run_id=number)
-        # Unrestartable, so that a number that another launch has taken is always refused.
+        # With restartable=False, a run.id that another launch has taken is refused.
         with suppress(Refusal):
             return repository.launch(numbered, restartable=False, link=link)
     raise AssertionError("unreachable")

@@ -15,7 +15,7 @@ OWN_NAME = "name_in_partition"
 
 
 class PartitionFlow(Flow):
-    """The first step's row takes the partition's name, and any other adds its own to that.
+    """Names the first step's row after the partition, and each later one `partition:step`.
 
     A failed step ends the partition, which has no job context in which to note a caught failure.
     """

@@ -6,7 +6,7 @@ from typing import Any
 
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.history import History
-from batchmeta.engine.split import Part, Waiting, Wanted, split
+from batchmeta.engine.partition_plan import Part, Waiting, Wanted, split
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import PartitionsFailed
 from batchmeta.repository import JobRepository

@@ -10,9 +10,9 @@ from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.partition_flow import PartitionFlow
+from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
-from batchmeta.engine.split import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.step import Advance, Step, StepState
 from batchmeta.readers import Reader, as_reader
 from batchmeta.results.counters import Counters

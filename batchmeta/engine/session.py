@@ -8,7 +8,7 @@ from typing import Any
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.history import CAUGHT, History
-from batchmeta.engine.split import Dispatcher
+from batchmeta.engine.partition_plan import Dispatcher
 from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord

@@ -10,8 +10,8 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
 from batchmeta.engine.history import made_progress
+from batchmeta.engine.partition_plan import Waiting
 from batchmeta.engine.partitions import store_totals
-from batchmeta.engine.split import Waiting
 from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
@@ -48,7 +48,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
     execution_id = (parent or job).execution_id
     stopping = execution_id is not None and get_repository().status(execution_id) in STOPPING
     if stopping and outcome.status in (JobStatus.INTERRUPTED, JobStatus.WAITING):
-        # A request to stop outlives the worker that should have heeded it.
+        # A stop was requested, so the job is cancelled and does not retry or wait.
         error = (outcome if outcome.lease_lost else AttemptOutcome.cancelled()).error
         outcome = AttemptOutcome(JobStatus.CANCELLED, error, progress=outcome.progress)
     if isinstance(outcome.error, Waiting) and outcome.status == JobStatus.WAITING:

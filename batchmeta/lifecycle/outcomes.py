@@ -47,7 +47,7 @@ class AttemptOutcome:
     def timed_out(
         cls, job: Job, definition: Definition, where: BaseException | None = None
     ) -> Self:
-        """The job ran past its timeout, which is a failure. `where` lends its traceback."""
+        """The job failed by running past its timeout. The traceback is taken from `where`."""
         error = exceptions.JobTimeout(f"It ran past its timeout of {definition.timeout:g} s.")
         error.__traceback__ = where.__traceback__ if where else None
         return cls.failed(job, definition, error)

@@ -40,7 +40,7 @@ def admit_new(
 
 
 def admit_retry(job: Job, delay: timedelta | None, *, has_key: bool) -> None:
-    """Set the gate of a later attempt. If it is due at once, it keeps a key that it `has`."""
+    """Delay a later attempt, unless it is due now and already holds any key that it needs."""
     delay = max(timedelta(), min(delay or timedelta(), MAX_DELAY))
     job.not_before = clock.now() + delay
     if delay or (job.concurrency_key and not has_key):

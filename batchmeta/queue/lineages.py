@@ -55,7 +55,8 @@ def check_start_again(latest: Job) -> None:
     """Raise the refusal, if any, that `start_again` would meet."""
     if latest.status not in RETRIABLE:
         raise exceptions.IllegalTransition(
-            f"Job {latest.job_id} is {latest.status}. Only a failed or cancelled one can go again."
+            f"Job {latest.job_id} is {latest.status}. "
+            "Only a failed or cancelled one can be retried."
         )
     if latest.parent_id:
         raise exceptions.IllegalTransition(

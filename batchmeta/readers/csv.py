@@ -9,9 +9,9 @@ from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
+from batchmeta.readers.csv_layout import find_layout, parse
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.header import Columns, Header, HeaderRule
-from batchmeta.readers.layout import find_layout, parse
 from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
 from batchmeta.readers.stream import Records
 from batchmeta.utils.skip_export import TYPES, is_skip_export, restore_types

@@ -8,7 +8,7 @@ from django.db.models.fields.files import FieldFile
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers.steady import BLOCK, SteadyFile
+from batchmeta.readers.stable_file import BLOCK, SteadyFile
 from batchmeta.readers.stream import StreamReader
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers.base import Position, foreign_position
-from batchmeta.readers.identity import is_stored, stable_text
-from batchmeta.readers.passed import PassedItems, Source, key_of
+from batchmeta.readers.item_identity import is_stored, stable_text
+from batchmeta.readers.resume_check import PassedItems, Source, key_of
 from batchmeta.readers.stream import Records, StreamReader
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.base import Position, foreign_position
-from batchmeta.readers.passed import PassedItems, Source
+from batchmeta.readers.resume_check import PassedItems, Source
 from batchmeta.readers.stream import Records, StreamReader
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.history import ALWAYS, POSITION, StepHistory
-from batchmeta.engine.takeover import records_committed
+from batchmeta.engine.spring_checkpoint import records_committed
 from batchmeta.reports.partitions import Partition, most_relevant
 from batchmeta.repository.records import StepRecord
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, TextIO, overload
 
 from batchmeta.utils.cells import FormattedNumber, cell_text
-from batchmeta.utils.exported import simplified
+from batchmeta.utils.export_values import simplified
 from batchmeta.utils.jsonable import jsonable
 from batchmeta.utils.skip_export import EXPLANATION, TYPES, describe_types, needs_types
 from batchmeta.utils.spreadsheet import TableRow, escape_formula

@@ -100,5 +100,5 @@ class Intake:
 
 
 def _needs_isolation(job: Job) -> bool:
-    """A job that may be what kills its process must not use up its neighbours' recoveries."""
+    """Whether a job has lost several leases. It may be crashing its process, so it runs alone."""
     return job.recoveries >= max(1, min(2, conf.get().MAX_RECOVERIES))

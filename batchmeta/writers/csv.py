@@ -9,7 +9,7 @@ from typing import Any
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.exported import to_cell, to_json
+from batchmeta.utils.export_values import to_cell, to_json
 from batchmeta.utils.spreadsheet import DELIMITERS, escape_formula
 from batchmeta.writers.parts import PartWriter
 
@@ -95,7 +95,7 @@ class CsvWriter(PartWriter):
             (quoted if _misleads_unquoted(cells) else plain).writerow(cells)
         encoder = codecs.getincrementalencoder(self.encoding)()
         if self.length:
-            encoder.encode("")  # Spends the byte-order mark, which belongs at the start alone.
+            encoder.encode("")  # Discards the byte-order mark: the file has one already.
         try:
             self.append(encoder.encode(text.getvalue(), final=True))
         except UnicodeEncodeError as error:

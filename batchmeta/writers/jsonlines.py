@@ -3,7 +3,7 @@
 from typing import Any
 
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.exported import to_json
+from batchmeta.utils.export_values import to_json
 from batchmeta.writers.parts import PartWriter
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from batchmeta import batch_job, testing
-from batchmeta.engine.takeover import records_committed
+from batchmeta.engine.spring_checkpoint import records_committed
 from batchmeta.exceptions import CheckpointPassedBy, CheckpointUnusable, OutputError
 from batchmeta.models import StepExecutionContext
 from batchmeta.readers import CsvReader

@@ -15,10 +15,10 @@ from django.core.exceptions import ValidationError
 from batchmeta.writers.model import statements
 from batchmeta.writers.model.field_mapping import required
 from batchmeta.writers.model.lookups import describe, find, is_compared_loosely
-from batchmeta.writers.model.parents import is_promised, names_of
 from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Key, Reference, Row, Rows
 from batchmeta.writers.model.target import Field, Target, is_derived
+from batchmeta.writers.model.write_order import is_promised, names_of
 
 
 class ReadsOwnTable(Exception):
@@ -42,6 +42,7 @@ class BatchWrite:
         self._is_alone = False
 
     def write(self, rows: Rows) -> None:
+        """Write rows whose foreign keys are all ids."""
         target, self._is_alone = self._target, len(rows) == 1
         if target.key:
             for keyed in self._rounds(rows):

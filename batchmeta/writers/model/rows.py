@@ -63,6 +63,7 @@ Rows: TypeAlias = dict[int, Row]
 
 
 def is_expression(value: Any) -> bool:
+    """Whether the database has to work the value out."""
     return hasattr(value, "resolve_expression")
 
 

@@ -8,12 +8,12 @@ from django.core.exceptions import ValidationError
 from django.db import DatabaseError, IntegrityError, OperationalError, models, transaction
 
 from batchmeta.databases import dialect_of
-from batchmeta.writers.item_writer import ItemRefused, WriteReport
 from batchmeta.writers.model.batch import BatchWrite, ReadsOwnTable, duplicates
-from batchmeta.writers.model.parents import Batch, Family, names_of
 from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Reference, Row, Rows
 from batchmeta.writers.model.target import ForeignKey, Target
+from batchmeta.writers.model.write_order import Batch, Family, names_of
+from batchmeta.writers.reporting import ItemRefused, WriteReport
 
 # What one row's values can cause. Anything else, such as a deadlock, is the whole chunk's.
 ROW_ERRORS = (DatabaseError, OverflowError, ReadsOwnTable, TypeError, ValidationError, ValueError)
@@ -37,11 +37,12 @@ class Saver:
         self.report.refused[place] = error
 
     def save(self, rows: Rows) -> None:
-        if not self._target.parent_fields:
-            for _ in self._narrow(rows, upsert=True):
-                pass
-        while self._target.parent_fields and rows:
-            rows = self._save_parents_first(rows)
+        """Write or refuse each row."""
+        if self._target.parent_fields:
+            while rows:
+                rows = self._save_parents_first(rows)
+        else:
+            list(self._narrow(rows, upsert=True))
 
     def _save_parents_first(self, rows: Rows) -> Rows:
         """Return the rows that are left, if a refusal may have changed their order."""

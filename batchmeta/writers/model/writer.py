@@ -12,14 +12,14 @@ from django.db.models.expressions import RawSQL
 from batchmeta.databases import internals
 from batchmeta.exceptions import OutputError
 from batchmeta.utils.spreadsheet import TableRow
-from batchmeta.writers.item_writer import ItemRefused, WriteReport
 from batchmeta.writers.model.field_mapping import FieldMapping, required
 from batchmeta.writers.model.formats import Formats
-from batchmeta.writers.model.parents import Family
 from batchmeta.writers.model.relations import related_field, resolve
 from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
 from batchmeta.writers.model.saving import Saver
 from batchmeta.writers.model.target import Field, OnConflict, Target
+from batchmeta.writers.model.write_order import Family
+from batchmeta.writers.reporting import ItemRefused, WriteReport
 
 
 class ModelWriter:

@@ -12,8 +12,8 @@ from itertools import chain, compress, islice
 from typing import Any
 from uuid import UUID
 
-from batchmeta.readers import identity
-from batchmeta.readers.identity import WHOLE_ITEM, stable_text
+from batchmeta.readers import item_identity
+from batchmeta.readers.item_identity import WHOLE_ITEM, stable_text
 
 KEY = "key="
 """The name of the only column when the caller says what identifies an item."""
@@ -54,7 +54,7 @@ class PassedItems:
     def add(self, item: Any) -> None:
         """Take in the next item, before the job can change it."""
         if self._names is None:
-            self._names = (KEY,) if self._key else identity.column_names(item)
+            self._names = (KEY,) if self._key else item_identity.column_names(item)
         data = map(_encode, self._values(item))
         if self._first:
             self._checksums = tuple(map(zlib.crc32, data, self._checksums))
@@ -76,7 +76,7 @@ class PassedItems:
         return {"columns": self._names or (), "first": self._first, "checksums": self._checksums}
 
     def difference(self, following: Iterable[Any], source: Source) -> str | None:
-        """Say what shows that other items were committed than those passed, or return None.
+        """Say how the items read again differ from the committed ones, or return None.
 
         `following` are the next few items. They are read only if a column differs.
         """
@@ -106,7 +106,7 @@ class PassedItems:
 
     def _values(self, item: Any) -> list[Any]:
         if self._key is None or self._names != (KEY,):
-            return identity.column_values(item, self._names or ())
+            return item_identity.column_values(item, self._names or ())
         return [key_of(item, self._key)]
 
 
@@ -127,8 +127,12 @@ def _may_differ(
 
     `recurs` says that the column's former first value is still to be found in it.
     """
-    first, generated = values[0], all(map(identity.looks_generated, values))
-    if name == KEY or identity.is_stored(first) or (name in identity.ID_COLUMNS and not generated):
+    first, generated = values[0], all(map(item_identity.looks_generated, values))
+    if (
+        name == KEY
+        or item_identity.is_stored(first)
+        or (name in item_identity.ID_COLUMNS and not generated)
+    ):
         return False
     if has_unchanged_key:
         # That key may be a mere count, beside the real keys, which have moved or gone.

@@ -133,7 +133,7 @@ def names_of(row: Row, lookups: Iterable[tuple[Field, ...]]) -> Iterator[Referen
 
 
 def is_promised(target: Target, lookups: tuple[Field, ...]) -> bool:
-    """Whether an item with these values is sure to leave a row whose id they are."""
+    """Whether `lookups` is the id, and an item's id is sure to exist once it is written."""
     is_id = all(lookups == (field.target_field,) for field in target.parent_fields)
     return is_id and target.inserts and (not target.on_conflict or target.key == lookups)
 

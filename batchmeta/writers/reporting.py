@@ -23,7 +23,7 @@ class ItemRefused(Exception):
         self.error = error
 
 
-class ItemWriter(Protocol):
+class ReportingWriter(Protocol):
     """The methods that `ModelWriter` has beyond those of any writer."""
 
     def write_each(self, items: list[Any], tolerates: Callable[[Exception], bool]) -> WriteReport:
@@ -37,8 +37,11 @@ class ItemWriter(Protocol):
         """Return the items' places, in groups that can be written one after another."""
 
 
-def is_item_writer(writer: object) -> TypeGuard[ItemWriter]:
-    """A subclass that overrides `__call__` is none, since `write_each` would go around that."""
+def is_reporting_writer(writer: object) -> TypeGuard[ReportingWriter]:
+    """Whether the class that defines the writer's `__call__` also defines `write_each`.
+
+    A subclass that overrides only `__call__` expects to be called.
+    """
     for kind in type(writer).__mro__:
         if "__call__" in vars(kind):
             return "write_each" in vars(kind)

@@ -31,7 +31,7 @@ PARTIAL_POSITIONS = {
 
 
 def take_over(history: StepHistory, reader: Reader[Any] | None) -> StepHistory:
-    """Return the history, with the context to inherit in its last row."""
+    """Return the history, with the context to resume from put in its last row."""
     if history.fate != "resume":
         return history
     try:

@@ -12,7 +12,7 @@ MAX_CHUNK_BYTES = 32_000_000
 CONTAINERS = (dict, list, tuple, set, frozenset)
 
 
-class ChunkSize:
+class ChunkMemory:
     """Adds up the items of one chunk. A container that several of them share counts once."""
 
     def __init__(self) -> None:

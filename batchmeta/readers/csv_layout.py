@@ -79,7 +79,7 @@ def _likeliest(layouts: list[Layout], rule: HeaderRule) -> list[Layout]:
     consistent = [each for each in layouts if each.consistent]
     if not consistent:
         return [each for each in layouts if each.at_top]
-    # A lower header is only data in the upper table, unless it is set off and does not fit there.
+    # A lower header counts only if it follows a blank row and does not fit the first table.
     top = min(consistent, key=lambda each: each.header.line)
     misfits = [row.line for row in top.body if row.after_blank and not top.fits(row)]
     return [each for each in consistent if each.header.line in (top.header.line, *misfits)]
