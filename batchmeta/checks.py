@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 from batchmeta import conf
 from batchmeta.databases import DIALECTS, dialect
 from batchmeta.databases.transactions import Transactions, configured
-from batchmeta.definitions import registry
+from batchmeta.definitions import middleware, registry
 from batchmeta.exceptions import Refusal
 
 SHORT_LEASE_SECONDS = 5
@@ -26,7 +26,7 @@ def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
 
 @checks.register("batchmeta")
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
-    """Report a repository or a database that batchmeta cannot rely on."""
+    """Report a repository, a middleware or a database that batchmeta cannot rely on."""
     return list(_settings())
 
 
@@ -75,6 +75,11 @@ def _settings() -> Iterator[checks.CheckMessage]:
         import_string(options.REPOSITORY)(Transactions([]))
     except (ImportError, ImproperlyConfigured) as error:
         yield checks.Error(f"REPOSITORY cannot be used: {error}", id="batchmeta.E003")
+    for path in options.MIDDLEWARE:
+        try:
+            middleware.load(path)
+        except ImproperlyConfigured as error:
+            yield checks.Error(str(error), id="batchmeta.E008")
     for setting, names in (
         ("DATABASE", [alias]),
         ("BUSINESS_DATABASES", options.BUSINESS_DATABASES),

@@ -37,6 +37,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     MAX_RECOVERIES: int = Field(5, ge=0)
     UPLOAD_STORAGE: str = "default"
     NOTIFY: bool = True
+    MIDDLEWARE: tuple[str, ...] = ()
     RETENTION: timedelta | None = Field(None, gt=timedelta(0))
 
 

@@ -66,7 +66,7 @@ class CatalogueAdmin(Pages):
         if not (definition := registry.definitions.get(name)):
             raise Http404("There is no job of that name.")
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
-        form = LaunchForm(definition, *posted)
+        form = LaunchForm(definition, *posted, user=request.user)
         if form.is_valid():
             form.save_uploads()
             try:

@@ -26,11 +26,13 @@ class LaunchForm(forms.Form):
 
     required_css_class = "required"
 
-    def __init__(self, definition: Definition, data: Any = None, files: Any = None) -> None:
+    def __init__(
+        self, definition: Definition, data: Any = None, files: Any = None, *, user: Any = None
+    ) -> None:
         # The prefix keeps a parameter apart from the page's own inputs, such as the CSRF token.
         super().__init__(data, files, prefix="job")
         self.name, self.description = definition.name, definition.description
-        self._definition = definition
+        self._definition, self._user = definition, user
         self._uploads: list[tuple[UploadedFile, File]] = []
         for name, parameter in definition.signature.parameters.items():
             self.fields[name] = field = fields.for_parameter(parameter)
@@ -60,7 +62,7 @@ class LaunchForm(forms.Form):
     def clean(self) -> None:
         given, options = self._parameters(), self._options()
         try:
-            self.job_request = operations.request(self.name, given, options)
+            self.job_request = operations.request(self.name, given, options, user=self._user)
             uploads.refuse_paths(
                 {name: self.job_request.arguments.values[name] for name in given},
                 allowed=[file for _, file in self._uploads],

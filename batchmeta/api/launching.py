@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.http import QueryDict
@@ -33,10 +34,11 @@ def one(request: HttpRequest) -> Request:
     if isinstance(body, QueryDict):
         parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
         body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
-        if isinstance(body.get("payload"), str):
-            # What is not JSON stays text, which `Launch` refuses.
-            with suppress(ValueError, RecursionError):
-                body["payload"] = json.loads(body["payload"])
+        for name in ("payload", "labels"):
+            if isinstance(body.get(name), str):
+                # What is not JSON stays text, which `Launch` refuses.
+                with suppress(ValueError, RecursionError):
+                    body[name] = json.loads(body[name])
     if key and body.get("idempotency_key") not in (None, key):
         raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
     return _validate(request.user, {**body, "idempotency_key": key} if key else body, parts)
@@ -91,7 +93,7 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
             if parameter in given:
                 raise InvalidParameters({parameter: "It is given twice"})
             given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
-        validated = operations.request(name, given, options)
+        validated = operations.request(name, given, options, user=user)
         validated = _refuse_server_paths(validated, given, sent.values())
     for upload, file in sent.items():
         uploads.save(upload, file)
@@ -124,7 +126,7 @@ def _refuse_server_paths(
             except ValueError as error:
                 raise InvalidParameters({name: str(error)}) from None
     if stored:
-        validated = validated.definition.request(given | stored)
+        validated = replace(validated.definition.request(given | stored), user=validated.user)
     # Check the values as a worker will load them from the stored payload.
     arguments = validated.arguments
     loaded = validated.definition.signature.load(arguments.payload | arguments.secrets)

@@ -213,6 +213,10 @@ class Dialect:
         """Keep other processes from migrating, and wait for one that is."""
         raise self._unsupported()
 
+    def alter_table(self, alter: Callable[[], None]) -> None:
+        """Call `alter`, which locks a table that is in use, and hold up its users only briefly."""
+        alter()
+
     def relations(self) -> list[str]:
         """The names of the tables, views and sequences."""
         return self.connection.introspection.table_names(include_views=True)

@@ -118,5 +118,9 @@ class _MariaDB(_Offline):
 class _MySQL(_MariaDB):
     """The same for MySQL, which has no UUID type."""
 
-    mysql_is_mariadb = False
+    class Editor(_MariaDB.Editor):
+        def _column_default_sql(self, field: Any) -> str:
+            return "(%s)" if field.get_internal_type() in ("JSONField", "TextField") else "%s"
+
+    mysql_is_mariadb, SchemaEditorClass = False, Editor
     data_types = _MariaDB.data_types | {"UUIDField": "char(32)"}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import tzinfo
@@ -219,6 +220,21 @@ class PostgreSQL(Dialect):
         with self.transaction(UNLEASED, "READ COMMITTED"):
             self._execute("SELECT pg_advisory_xact_lock(hashtext('batchmeta:schema'))")
             yield
+
+    def alter_table(self, alter: Callable[[], None]) -> None:
+        # While ALTER waits for a long transaction, every other statement waits behind it.
+        before = self._execute("SHOW lock_timeout")
+        while True:
+            try:
+                with transaction.atomic(self.connection.alias):
+                    self._execute("SET LOCAL lock_timeout = '250ms'")
+                    alter()
+                    self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
+                return
+            except OperationalError as error:
+                if not self.is_contention(error):
+                    raise
+            time.sleep(0.5)
 
     def relations(self) -> list[str]:
         visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"

@@ -23,6 +23,8 @@ class Request:
     arguments: Arguments
     options: Options
     scheduled_for: datetime | None = None
+    user: str | None = None
+    """The primary key of the user who launches the job."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -88,7 +90,8 @@ class Definition:
     def using(self, **options: Unpack[OptionArguments]) -> Self:
         """Return a copy with other options, as in `job.using(priority=5).enqueue(...)`.
 
-        A key that is given here is used as it is, and not as a template.
+        A key that is given here is used as it is, and not as a template. Labels are added to
+        those that the definition has.
         """
         templates = {key: text for key, text in self.key_templates.items() if key not in options}
         return replace(self, options=self.options.merge(options), key_templates=templates)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from batchmeta.definitions import labels
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.utils.text import field_errors
 
@@ -28,6 +29,7 @@ class OptionArguments(TypedDict, total=False):
     idempotency_key: str | None
     concurrency_key: str | None
     if_active: Literal["wait", "reject"]
+    labels: Mapping[str, str]
 
 
 class Options(BaseModel, frozen=True, extra="forbid"):
@@ -40,6 +42,7 @@ class Options(BaseModel, frozen=True, extra="forbid"):
     idempotency_key: Key | None = None
     concurrency_key: Key | None = None
     if_active: Literal["wait", "reject"] = "wait"
+    labels: dict[str, str] = Field(default_factory=dict)
 
     @field_validator("run_after")
     @classmethod
@@ -56,7 +59,13 @@ class Options(BaseModel, frozen=True, extra="forbid"):
         return value
 
     def merge(self, changes: Mapping[str, Any]) -> Self:
-        """Return a copy with some options changed, or raise `InvalidParameters`."""
+        """Return a copy with some options changed, or raise `InvalidParameters`.
+
+        Labels are added to those that there are.
+        """
+        if "labels" in changes:
+            merged = labels.validate(self.labels | labels.validate(changes["labels"]))
+            changes = {**changes, "labels": merged}
         try:
             return self.model_validate({**vars(self), **changes}) if changes else self
         except ValidationError as error:

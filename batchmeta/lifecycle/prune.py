@@ -6,15 +6,16 @@ from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import CLOSED, FINISHED, RESTARTABLE
-from batchmeta.models import Job, JobExecution, JobInstance, clock
+from batchmeta.models import Job, JobExecution, JobInstance, Label, LogLine, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.repository.orm_queries import delete_instances
 
 BATCH = 200
+ORPHAN_BATCH = 900
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,23 @@ class Pruner:
                 rest = ordered.filter(completion_time__gte=at).exclude(
                     completion_time=at, pk__lte=pk
                 )
+
+        if not self._dry_run:
+            yield from self._prune_orphans(Label)
+            yield from self._prune_orphans(LogLine)
+
+    def _prune_orphans(self, model: type[Label | LogLine]) -> Iterator[Pruned]:
+        """Delete the rows whose lineage has gone, whoever deleted it."""
+        first = Job.objects.filter(job_id=OuterRef("root_job_id")).values("queued_at")
+        rest = rows = model.objects.order_by("pk").values_list("pk", Subquery(first))
+        while page := list(rest[:ORPHAN_BATCH]):
+            if orphans := [pk for pk, queued_at in page if queued_at is None]:
+                dialect().transact(model.objects.filter(pk__in=orphans).delete)
+            yield Pruned()
+            # Ids rise with time, so the rows from here on were written after the cutoff.
+            if (queued_at := page[-1][1]) and queued_at >= self._cutoff:
+                return
+            rest = rows.filter(pk__gt=page[-1][0])
 
     def _prune_instances(self, ids: list[int]) -> Pruned:
         old = self._old_instances().filter(pk__in=ids)

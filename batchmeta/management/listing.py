@@ -6,12 +6,12 @@ from django.core.management.base import CommandError
 
 from batchmeta import operations
 from batchmeta.conf import require_queue
-from batchmeta.definitions import registry
+from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import JSON, LIMIT, argument, at_least, verb
+from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
 from batchmeta.reports import contexts
 from batchmeta.reports.history import find_execution
@@ -21,7 +21,7 @@ from batchmeta.repository.records import BaseRecord, Execution
 JOB_FIELDS = (
     *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),
     *("queued_at", "not_before", "execution_time", "completion_time", "worker_id", "execution_id"),
-    *("idempotency_key", "concurrency_key", "result", "progress", "reason", "error"),
+    *("idempotency_key", "concurrency_key", "result", "progress", "reason", "error", "labels"),
 )
 NAME = argument("name", nargs="?", metavar="NAME")
 
@@ -47,6 +47,7 @@ def definitions(output: Output, **_: Any) -> None:
     NAME,
     argument("--status", type=str.upper, choices=JobStatus.values),
     argument("--queue"),
+    LABEL,
     LIMIT,
     JSON,
 )
@@ -55,6 +56,7 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     require_queue()
     filters = {"type": name, "status": given["status"], "queue": given["queue"]}
     found = Job.objects.filter(**{field: value for field, value in filters.items() if value})
+    found = found.labelled(**labels.parse(given["label"] or (), "="))
     records = [{f: getattr(job, f) for f in JOB_FIELDS} for job in found.order_by("-pk")[:limit]]
     columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
     output.listing(records, *columns, empty="No job matches.")

@@ -15,7 +15,7 @@ from rich import progress
 from batchmeta import conf, logs, operations
 from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
-from batchmeta.definitions import registry
+from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.statuses import BatchStatus
@@ -23,7 +23,7 @@ from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import JSON, argument, at_least, flag, verb
+from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, verb
 from batchmeta.worker import inline
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
@@ -81,10 +81,12 @@ def run(
     argument("--idempotency-key"),
     argument("--concurrency-key"),
     argument("--if-active", choices=["wait", "reject"]),
+    LABEL,
     JSON,
 )
 def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> None:
     """Queue a job for a worker."""
+    given["labels"] = labels.parse(given["label"] or (), "=")
     options = {
         option: given[option] for option in Options.model_fields if given[option] is not None
     }

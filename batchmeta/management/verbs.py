@@ -66,4 +66,5 @@ def duration(text: str) -> timedelta:
 
 
 JSON = flag("--json", "Print JSON.")
+LABEL = argument("--label", action="append", metavar="NAME=VALUE", help="Repeat it for several.")
 LIMIT = argument("--limit", type=at_least(1), default=20, help="Show at most so many (20).")

@@ -27,6 +27,9 @@ class Adoption:
     def exists(self, name: str) -> bool:
         return name.lower() in self.existing
 
+    def has_column(self, table: str, column: str) -> bool:
+        return self.exists(table) and column in self._columns(self.existing[table.lower()])
+
     def require_fit(self, tables: Iterable[Model]) -> None:
         """Refuse before anything is changed, as not every database can roll that back."""
         found = [model for model in tables if self.exists(model._meta.db_table)]
@@ -45,14 +48,17 @@ class Adoption:
     def forget(self, names: Iterable[str]) -> None:
         self.recorder.migration_qs.filter(app=LABEL, name__in=list(names)).delete()
 
+    def _columns(self, table: str) -> set[str]:
+        with self.connection.cursor() as cursor:
+            described = self.connection.introspection.get_table_description(cursor, table)
+        return {column.name.lower() for column in described}
+
     def _problems(self, model: Model) -> Iterator[str]:
         table = self.existing[model._meta.db_table.lower()]
         if table != model._meta.db_table and not self.connection.features.ignores_table_name_case:
             yield f"{table} is not {model._meta.db_table}: spell TABLE_PREFIX in its case."
             return
-        with self.connection.cursor() as cursor:
-            described = self.connection.introspection.get_table_description(cursor, table)
-        columns = {column.name.lower() for column in described}
+        columns = self._columns(table)
         wanted = (str(field.column) for field in model._meta.local_concrete_fields)
         if lacking := [column for column in wanted if column not in columns]:
             yield f"{table} lacks {', '.join(lacking)}."

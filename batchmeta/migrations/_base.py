@@ -1,9 +1,11 @@
 """What batchmeta's migrations need beyond Django's own operations."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from functools import partial
 from typing import Any, cast
 
 from django.db import migrations, router
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
@@ -33,7 +35,8 @@ class PinnedMigration(migrations.Migration):
         adoption.forget(name for name, _ in created.values())
         for name, model in found.values():
             adoption.adopt(name, model)
-        return self._leaving(found).apply(project_state, schema_editor)
+        present = [op for op, column in self._adds(project_state) if adoption.has_column(*column)]
+        return self._leaving([*found, *present]).apply(project_state, schema_editor)
 
     def unapply(
         self, project_state: ProjectState, schema_editor: Any, collect_sql: bool = False
@@ -47,6 +50,11 @@ class PinnedMigration(migrations.Migration):
         adopted = adoption.adopted()
         # What is missing was dropped by hand, as with the SQL of `batch schema --drop`.
         left = [op for op, name in names.items() if name in adopted or not adoption.exists(name)]
+        left += [
+            op
+            for op, (table, column) in self._adds(project_state)
+            if table in adopted or not adoption.has_column(table, column)
+        ]
         project_state = self._leaving(left).unapply(project_state, schema_editor)
         adoption.forget(names.values())
         return project_state
@@ -69,6 +77,13 @@ class PinnedMigration(migrations.Migration):
                     created[operation] = model._meta.db_table, model
         return created
 
+    def _adds(self, before: ProjectState) -> Iterator[tuple[Operation, tuple[str, str]]]:
+        """The operations that add a column, with the names of its table and of itself."""
+        for operation in self.operations:
+            if isinstance(operation, AddColumn):
+                model = before.models[self.app_label, operation.model_name_lower]
+                yield operation, (model.options["db_table"], operation.name)
+
     def _leaving(self, untouched: Container[Operation]) -> migrations.Migration:
         """This migration, with some operations kept from the database."""
         plain: Any = migrations.Migration(self.name, self.app_label)
@@ -78,6 +93,20 @@ class PinnedMigration(migrations.Migration):
             for op in self.operations
         ]
         return cast(migrations.Migration, plain)
+
+
+class AddColumn(migrations.AddField):
+    """Adds a field with a constant `db_default` to a table that is in use, rewriting no row."""
+
+    def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
+        model = states[1].apps.get_model(app_label, self.model_name)
+        field = model._meta.get_field(self.name)
+        # SQLite's own editor would copy the table, which a constant default does not need.
+        add = partial(BaseDatabaseSchemaEditor.add_field, schema_editor, model, field)
+        if schema_editor.collect_sql:
+            add()
+        else:
+            dialect_of(schema_editor.connection).alter_table(add)
 
 
 class CreateSequence(Operation):

@@ -8,6 +8,8 @@ from batchmeta.models.history import (
     StepExecutionContext,
 )
 from batchmeta.models.job import Job
+from batchmeta.models.lineage import Label as Label
+from batchmeta.models.lineage import LogLine as LogLine
 from batchmeta.models.runtime import Queue, Schedule, Worker
 from batchmeta.models.skips import SkippedItem
 

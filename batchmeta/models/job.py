@@ -97,6 +97,8 @@ class Job(PinnedModel):
     error_type = models.CharField(max_length=255, blank=True)
     error = models.TextField(blank=True)
 
+    labels = models.JSONField(default=dict, db_default={})
+
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):

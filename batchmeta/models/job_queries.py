@@ -11,6 +11,8 @@ from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.definitions.statuses import LEASED, LIVE, UNCLAIMED, Gate
 from batchmeta.models.base import PinnedQuerySet
 from batchmeta.models.clock import Now
+from batchmeta.models.lineage import Label
+from batchmeta.utils.text import UNSTORABLE
 
 if TYPE_CHECKING:
     from batchmeta.models.job import Job
@@ -33,6 +35,16 @@ class JobQuerySet(PinnedQuerySet["Job"]):
     def at_gate(self, gate: Gate) -> Self:
         """Unclaimed attempts at one gate. Those at OPEN are ready for a worker."""
         return self.filter(status__in=UNCLAIMED, gate=gate)
+
+    def labelled(self, /, **labels: object) -> Self:
+        """Attempts that have all of these labels. Each value is compared as a string."""
+        jobs = self.all()
+        for name, value in labels.items():
+            if UNSTORABLE.search(f"{name}{value}"):
+                return self.none()
+            lineages = Label.objects.filter(name=name, value=str(value)).values("root_job_id")
+            jobs = jobs.filter(root_job_id__in=lineages)
+        return jobs
 
     def in_claim_order(self) -> Self:
         """By priority, and then by time in the queue."""

@@ -1,6 +1,7 @@
 """Validating and enqueueing jobs by name."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from batchmeta.definitions import registry
@@ -11,9 +12,15 @@ from batchmeta.repository.identity import identify
 
 
 def request(
-    name: str, parameters: Mapping[str, Any], options: Mapping[str, Any] | None = None
+    name: str,
+    parameters: Mapping[str, Any],
+    options: Mapping[str, Any] | None = None,
+    *,
+    user: Any = None,
 ) -> Request:
     """Validate a job's parameters and `.using()` options, ready to enqueue. Nothing is stored.
+
+    `user` is who launches the job, whose primary key becomes the label `user`.
 
     Raise `UnknownJob` if no job has the name, and `InvalidParameters` if a value does not fit.
     """
@@ -21,7 +28,8 @@ def request(
     if isinstance(validated.definition, BatchDefinition):
         # Called only to refuse values that history cannot store.
         identify(validated.definition, validated.arguments.values)
-    return validated
+    user_id = getattr(user, "pk", None)
+    return validated if user_id is None else replace(validated, user=str(user_id))
 
 
 def enqueue(request: Request) -> tuple[Job, bool]:

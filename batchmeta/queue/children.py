@@ -10,7 +10,10 @@ from typing import Any
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission, transitions
+from batchmeta.queue.labels import index_labels
 from batchmeta.queue.wake import announce, insert_and_announce
+
+FROM_PARENT = ("queue", "priority", "scheduled_for", "labels")
 
 
 def lock_parent(job: Job) -> Job | None:
@@ -22,13 +25,16 @@ def wait_for(
     parent: Job, children: Iterable[Mapping[str, Any]], max_parallel: int | None, step: str
 ) -> None:
     """Queue a locked parent's children, and end its lease. It keeps its concurrency key."""
-    shared = {"parent_id": parent.pk, "queue": parent.queue, "priority": parent.priority}
+    shared = {"parent_id": parent.pk, **{name: getattr(parent, name) for name in FROM_PARENT}}
     jobs = [
-        Job.first_attempt(**child, **shared, scheduled_for=parent.scheduled_for)
+        Job.first_attempt(
+            **child, **shared, scheduled_for=parent.scheduled_for, labels=parent.labels
+        )
         for child in children
     ]
     admission.admit_children(jobs, max_parallel)
     insert_and_announce(jobs)
+    index_labels(jobs)
     transitions.move(
         parent,
         JobStatus.WAITING,

@@ -1,7 +1,7 @@
 """Accepts jobs, as part of the caller's transaction."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from itertools import groupby, islice
@@ -13,6 +13,7 @@ from batchmeta.definitions.definition import BatchDefinition, Definition, Reques
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission
+from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import identify, needs_run_id
@@ -30,10 +31,11 @@ def enqueue(request: Request) -> Job:
 def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
     """Return a request's job, and whether it is new and not that of an earlier request."""
     conf.require_queue()
-    job = _build(request, clock.now, run_id)
+    job = _build(request, labels_for(request), clock.now, run_id)
     if _may_collide(job):
         return _insert_or_find(job, request)
-    insert_and_announce([job])
+    with transaction.atomic(conf.get().DATABASE) if job.labels else nullcontext():
+        _insert(job)
     return job, True
 
 
@@ -54,13 +56,16 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
             yield jobs
 
     with transaction.atomic(conf.get().DATABASE):
-        # The caller's generator runs to its end first: it may use the connection in any way.
-        built = ((_build(request, now), request) for request in list(requests))
+        # The caller's generator and middleware run first: they may use the connection in any way.
+        labelled = [(request, labels_for(request)) for request in requests]
+        built = ((_build(request, labels, now), request) for request, labels in labelled)
         for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
             if may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)
             else:
+                start = len(answers)
                 insert_and_announce_many(batches(run))
+                index_labels(job for job, _ in answers[start:])
     return answers
 
 
@@ -88,7 +93,9 @@ def check_key_is_free(job: Job) -> None:
         raise exceptions.ConcurrencyKeyActive(f"A job with the concurrency key {key!r} is active.")
 
 
-def _build(request: Request, now: Callable[[], datetime], run_id: int | None = None) -> Job:
+def _build(
+    request: Request, labels: dict[str, str], now: Callable[[], datetime], run_id: int | None = None
+) -> Job:
     definition, options, tick = request.definition, request.options, request.scheduled_for
     job = Job.first_attempt(
         type=definition.name,
@@ -101,6 +108,7 @@ def _build(request: Request, now: Callable[[], datetime], run_id: int | None = N
         if_active=options.if_active,
         scheduled_for=tick and clock.storable(tick),
         run_id=run_id,
+        labels=labels,
     )
     admission.admit_new(job, options.run_after, now)
     if isinstance(definition, BatchDefinition):
@@ -108,6 +116,11 @@ def _build(request: Request, now: Callable[[], datetime], run_id: int | None = N
         identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
         job.instance_key = None if needs_run_id(definition, run_id, tick) else identity.key
     return job
+
+
+def _insert(job: Job) -> None:
+    insert_and_announce([job])
+    index_labels([job])
 
 
 def _may_collide(job: Job) -> bool:
@@ -120,7 +133,7 @@ def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
     while not (existing := _find(job, request)):
         try:
             with transaction.atomic(conf.get().DATABASE):
-                insert_and_announce([job])
+                _insert(job)
                 # After the insert, when no other lineage can still complete the instance.
                 check_history(job, request.definition)
         except IntegrityError:

@@ -1,0 +1,53 @@
+"""Labels: the short strings that a job carries beside its parameters."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.utils import text
+
+MAX_LABELS = 20
+NAME_LENGTH = 50
+VALUE_LENGTH = 200
+NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_.-]{{0,{NAME_LENGTH - 1}}}")
+
+USER = "user"
+"""The label that holds the primary key of the user who launched the job."""
+
+
+def validate(labels: object) -> dict[str, str]:
+    """Return a copy of the labels that a caller gave, or raise `InvalidParameters`."""
+    if not isinstance(labels, Mapping):
+        raise _invalid("They must be a dict of strings")
+    if len(labels) > MAX_LABELS:
+        raise _invalid(f"A job has at most {MAX_LABELS} labels")
+    for name, value in labels.items():
+        if not (isinstance(name, str) and NAME.fullmatch(name)):
+            raise _invalid(
+                f"{text.clean(repr(name), 100)} is not a label's name, which has up to "
+                f"{NAME_LENGTH} letters, digits, _, . or -, and starts with a letter or _"
+            )
+        if name == USER:
+            raise _invalid(f"{USER!r} is reserved for the user who launches the job")
+        if not isinstance(value, str):
+            raise _invalid(f"The value of {name!r} must be a string, not {type(value).__name__}")
+        if len(value) > VALUE_LENGTH:
+            raise _invalid(f"The value of {name!r} is longer than {VALUE_LENGTH} characters")
+        if text.UNSTORABLE.search(value):
+            raise _invalid(f"The value of {name!r} has a character that cannot be stored")
+    return dict(labels)
+
+
+def parse(pairs: Iterable[str], separator: str) -> dict[str, str]:
+    """Read labels from texts such as `tenant=acme`, or raise `InvalidParameters`."""
+    labels: dict[str, str] = {}
+    for pair in pairs:
+        name, found, value = pair.partition(separator)
+        if not found or name in labels:
+            raise _invalid(f"Give each label once, as name{separator}value")
+        labels[name] = value
+    return labels
+
+
+def _invalid(problem: str) -> InvalidParameters:
+    return InvalidParameters({"labels": problem})

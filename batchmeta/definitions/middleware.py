@@ -1,0 +1,58 @@
+"""Loads the classes of the MIDDLEWARE setting, and finds their methods.
+
+`on_enqueue` and `around` are public. The middleware in `contrib` also has these private ones:
+
+- `_around_step(name)`, a context manager around each step that runs;
+- `_after_failure(job, error)`, once a failure is stored, even one that `around` never saw;
+- `_before_exit()`, before a process ends that may skip its `atexit` functions.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+from batchmeta import conf
+from batchmeta.logs import logger
+from batchmeta.utils import text
+
+
+@cache
+def load(path: str) -> object:
+    """Return the process's one instance of a middleware class, or raise `ImproperlyConfigured`."""
+    try:
+        instance = import_string(path)()
+    except Exception as error:
+        reason = text.summarise(error)
+        raise ImproperlyConfigured(f"MIDDLEWARE cannot use {path!r}. {reason}") from error
+    if not (hasattr(instance, "on_enqueue") or hasattr(instance, "around")):
+        raise ImproperlyConfigured(f"MIDDLEWARE {path!r} has neither on_enqueue() nor around().")
+    return instance
+
+
+def methods(name: str) -> list[Callable[..., Any]]:
+    """Return this method of each middleware that has it, in the order of the setting."""
+    instances = map(load, conf.get().MIDDLEWARE)
+    return [getattr(instance, name) for instance in instances if hasattr(instance, name)]
+
+
+def notify(name: str, *arguments: Any) -> None:
+    """Call this method of each middleware. An error is logged, and not raised."""
+    for path in conf.get().MIDDLEWARE:
+        try:
+            if method := getattr(load(path), name, None):
+                method(*arguments)
+        except Exception:
+            logger.exception("The middleware %s failed", path)
+
+
+@contextmanager
+def around_step(name: str) -> Iterator[None]:
+    """Run the block inside each middleware's `_around_step`."""
+    with ExitStack() as stack:
+        for around in methods("_around_step"):
+            stack.enter_context(around(name))
+        yield

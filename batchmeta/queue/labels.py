@@ -1,0 +1,43 @@
+"""Gives a new job its labels, and stores them where `Job.objects.labelled` can find them."""
+
+from collections.abc import Iterable
+
+from batchmeta import conf
+from batchmeta.definitions import labels, middleware
+from batchmeta.definitions.definition import Request
+from batchmeta.logs import logger
+from batchmeta.models import Job, Label
+
+ROWS_PER_INSERT = 1000
+
+
+def labels_for(request: Request) -> dict[str, str]:
+    """Return a request's own labels, its user's, and those that middleware adds."""
+    launcher = {} if request.user is None else {labels.USER: request.user}
+    given = request.options.labels | launcher
+    if not conf.get().MIDDLEWARE:
+        return given
+    added = dict(given)
+    try:
+        for on_enqueue in middleware.methods("on_enqueue"):
+            on_enqueue(added)
+        if launcher and added.get(labels.USER) == request.user:
+            del added[labels.USER]
+        return labels.validate(added) | launcher
+    except Exception:
+        if request.scheduled_for is None:
+            raise
+        # A tick has no caller to tell, and must not be lost.
+        logger.exception("Middleware could not label the tick of %s", request.definition.name)
+        return given
+
+
+def index_labels(jobs: Iterable[Job]) -> None:
+    """Index the labels of new lineages. Call it in the transaction that inserts their jobs."""
+    rows = [
+        Label(root_job_id=job.root_job_id, name=name, value=value)
+        for job in jobs
+        for name, value in job.labels.items()
+    ]
+    if rows:
+        Label.objects.bulk_create(rows, ROWS_PER_INSERT)
