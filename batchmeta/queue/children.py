@@ -26,12 +26,7 @@ def wait_for(
 ) -> None:
     """Queue a locked parent's children, and end its lease. It keeps its concurrency key."""
     shared = {"parent_id": parent.pk, **{name: getattr(parent, name) for name in FROM_PARENT}}
-    jobs = [
-        Job.first_attempt(
-            **child, **shared, scheduled_for=parent.scheduled_for, labels=parent.labels
-        )
-        for child in children
-    ]
+    jobs = [Job.first_attempt(**child, **shared) for child in children]
     admission.admit_children(jobs, max_parallel)
     insert_and_announce(jobs)
     index_labels(jobs)
