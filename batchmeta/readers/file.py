@@ -8,7 +8,7 @@ from django.db.models.fields.files import FieldFile
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers.stable_file import BLOCK, SteadyFile
+from batchmeta.readers.stable_file import BLOCK, StableFile
 from batchmeta.readers.stream import StreamReader
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ def open_file(file: File) -> io.BufferedReader:
     """Open a file so that all that is read comes from one version of it."""
     # Other errors may pass, as a storage's time-out does, so they are left for `Retry` to match.
     try:
-        return io.BufferedReader(SteadyFile(file.open(), str(file)), BLOCK)
+        return io.BufferedReader(StableFile(file.open(), str(file)), BLOCK)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from error
 

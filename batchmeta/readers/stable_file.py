@@ -29,7 +29,7 @@ class Stamp(NamedTuple):
     changed: int
 
 
-class SteadyFile(io.RawIOBase):
+class StableFile(io.RawIOBase):
     """A binary file that never gives bytes of two versions.
 
     After each read it looks whether the file was written to. If so, it goes on in a private copy,
