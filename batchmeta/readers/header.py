@@ -10,6 +10,7 @@ from batchmeta.utils.spreadsheet import NUMBER, TableRow, column_key
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 
 SAMPLE_LINES = 100
+MAX_TITLES_OVER_EMPTY_TABLE = 2
 NAME_THE_HEADER = "Set header_line= or columns= to say where the header is."
 
 
@@ -57,6 +58,18 @@ def below_titles(sample: list[SampleRow]) -> SampleRow | None:
             if row.filled > above and sum(wider) * 2 > len(wider):
                 return row
     return first
+
+
+def _may_be_data(row: SampleRow, sample: list[SampleRow]) -> bool:
+    """Whether a row that seems to follow titles could belong to a table that they start."""
+    if any(map(NUMBER.fullmatch, row.cells)):
+        return True
+    # A note beside a table of one column makes one wide row among narrow ones.
+    below = [other for other in sample if other.line > row.line]
+    if below:
+        narrow = sum(len(other.cells) == 1 for other in below)
+        return narrow * 2 > len(below) and not row.after_blank
+    return len(sample) > MAX_TITLES_OVER_EMPTY_TABLE + 1
 
 
 class HeaderRule:
@@ -107,7 +120,7 @@ class HeaderRule:
                 f"names. It has {', '.join(map(repr, row.cells))[:300]}."
             )
         guessed = self.line is None and not self.columns and row is not sample[0]
-        if guessed and any(map(NUMBER.fullmatch, row.cells)):
+        if guessed and _may_be_data(row, sample):
             raise InputError(
                 f"{where}: this could be the header, or data under line {sample[0].line}. "
                 f"{NAME_THE_HEADER}"

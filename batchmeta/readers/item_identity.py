@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
+from time import time_ns
 from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
@@ -21,6 +22,9 @@ WHOLE_ITEM = ""
 """The name of the only column of an item that has no parts."""
 ID_COLUMNS = ("pk", "id", "_id")
 MAX_COLUMNS = 16
+CLOCK_UNITS = (1, 10**3, 10**6, 10**9)
+"""In nanoseconds: the units in which an integer may hold the current time."""
+MONTH_NS = 30 * 24 * 3600 * 10**9
 GENERATED_TEXT = re.compile(r"[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f]{4}-|\d\d:\d\d:\d\d", re.IGNORECASE)
 
 
@@ -74,6 +78,8 @@ def looks_generated(value: Any) -> bool:
     """Whether it could be the current time or a random value, which differs in every run."""
     if isinstance(value, str):
         return bool(GENERATED_TEXT.search(value))
+    if type(value) is int:
+        return any(abs(value - time_ns() // unit) < MONTH_NS // unit for unit in CLOCK_UNITS)
     if isinstance(value, list | tuple):
         return any(map(looks_generated, value))
     if not is_stored(value) and (parts := _parts(value)):
@@ -88,4 +94,5 @@ def _parts(item: Any) -> Mapping[Any, Any] | None:
         return {field.name: getattr(item, field.name, None) for field in fields(item)}
     if isinstance(item, Model | BaseModel | SimpleNamespace):
         return vars(item)
-    return None
+    ids = {name: value for name in ID_COLUMNS if (value := getattr(item, name, None)) is not None}
+    return ids or None

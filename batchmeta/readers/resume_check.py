@@ -8,7 +8,7 @@ difference means.
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, islice
+from itertools import chain, compress, islice, pairwise, starmap
 from typing import Any
 from uuid import UUID
 
@@ -91,15 +91,27 @@ class PassedItems:
             if not unchanged and any(row[index] is not None for row in sample)
         ]
         if not changed:
-            return None
+            is_opaque = self._names != (KEY,) and not any(map(stable_text, chain(*sample)))
+            has_shrunk = is_opaque and (source.growth or 0) < 0
+            return (
+                "there are fewer of them, and nothing tells which are gone" if has_shrunk else None
+            )
         columns = list(zip(*sample, *map(self._values, following), strict=True))
-        has_unchanged_key = any(map(_are_distinct, compress(columns, same)))
+        keys = [
+            (name, column)
+            for name, column in compress(zip(self._names, columns, strict=True), same)
+            if _are_distinct(column)
+        ]
         for index in changed:
             name, values = self._names[index], [v for v in columns[index] if v is not None]
             searched = islice(source.items or (), SEARCH_SIZE)
             everywhere = (self._values(item)[index] for item in searched)
             checksums = map(zlib.crc32, map(_encode, chain(values, everywhere)))
             recurs = self._stored["first"][index] in checksums
+            # A count, as from enumerate(), is the same whichever rows it numbers.
+            has_unchanged_key = bool(keys) and not (
+                all(starmap(_is_count, keys)) and _ascend(values)
+            )
             if not _may_differ(name, values, source, recurs, has_unchanged_key):
                 return _describe(name)
         return None
@@ -151,6 +163,17 @@ def _encode(value: Any) -> bytes:
 
 def _are_distinct(values: Sequence[Any]) -> bool:
     return len(set(map(stable_text, values))) == len(values)
+
+
+def _is_count(name: str, values: Sequence[Any]) -> bool:
+    counts = all(value == n for n, value in enumerate(values[:SAMPLE_SIZE]))
+    return counts and name not in item_identity.ID_COLUMNS
+
+
+def _ascend(values: Sequence[Any]) -> bool:
+    """Whether these are sorted text or integers, as the keys from a query usually are."""
+    kinds = set(map(type, values))
+    return len(values) > 2 and kinds in ({str}, {int}) and all(a < b for a, b in pairwise(values))
 
 
 def _describe(name: str) -> str:

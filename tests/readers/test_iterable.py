@@ -31,6 +31,11 @@ print(json.dumps([items, reader.position()]))
 """
 
 
+class Parcel:
+    def __init__(self, id):
+        self.id = id
+
+
 def resume(before, after, count=3, **options):
     position = position_after(IterableReader(before, **options), count)
     return read_all(IterableReader(after, **options), position)
@@ -62,6 +67,8 @@ def test_a_set_has_one_order_under_any_hash_seed():
         lambda n: {"n": n, "meta": {"at": timezone.now()}},
         lambda n: Row(tag=uuid4().hex),
         lambda n: object(),
+        lambda n: (n, time.time_ns()),
+        lambda n: {"at": time.time_ns() // 1000, "same": 1},
     ],
 )
 def test_items_that_rightly_differ_in_each_run_resume(make, wrap, count):
@@ -90,12 +97,20 @@ def test_items_that_the_job_took_apart_resume():
         ([{"id": UUID(code)} for code in HEX], [{"id": UUID(code)} for code in HEX[3:]]),
         ([(1, n) for n in range(9)], [(1, n) for n in range(3, 9)]),
         (list(enumerate("abcdefg")), list(enumerate("gfedcba"))),
+        (list(map(Parcel, "abcdefg")), list(map(Parcel, "bacdefg"))),
+        ([object() for _ in range(9)], [object() for _ in range(6)]),
         (dict.fromkeys("abcdefg").keys(), dict.fromkeys("bacdefg").keys()),
     ],
 )
 def test_other_items_are_refused(before, after, count):
     with pytest.raises(InputChanged, match="are not those that are committed"):
         resume(before, after, count)
+
+
+@pytest.mark.parametrize("keys", ["abcdef", range(11, 17)])
+def test_a_count_beside_the_keys_does_not_hide_that_some_are_gone(keys):
+    with pytest.raises(InputChanged, match=r"they differ in \[1\]"):
+        resume(enumerate(keys), enumerate(keys[2:]), 2)
 
 
 @pytest.mark.django_db

@@ -32,6 +32,13 @@ def test_cells_keep_their_types_under_a_title(save):
     assert reader.line == 6
 
 
+@pytest.mark.parametrize("noted", [0, 7, 9])
+def test_a_note_beside_a_single_column_is_not_taken_for_the_header(save, noted):
+    rows = [[f"A{n}", *["check this"] * (n == noted)] for n in range(10)]
+    with pytest.raises(InputError, match="could be the header, or data under line 1"):
+        read_all(XlsxReader(save(One=[["sku"], *rows])))
+
+
 def test_error_cells_and_stray_cells_are_bad_records(save):
     failed, stray = read_all(XlsxReader(save(One=[["a", "b"], [1, "#DIV/0!"], [1, 2, 3]])))
     assert "line 2, column b: the cell holds the error #DIV/0!" in str(failed)

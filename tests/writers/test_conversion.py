@@ -2,12 +2,13 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from batchmeta.models.clock import storable
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
-from tests.catalog.models import Product
+from tests.catalog.models import Product, Specimen
 
 pytestmark = pytest.mark.django_db
 
@@ -85,6 +86,12 @@ def test_values_are_converted(field, value, options, expected):
         ("launched", "1/31/2024", {"date_format": "%d/%m/%Y"}, "does not fit date_format="),
         ("launched", "2024-02-30", {}, "not a date that exists"),
         ("launched", [], {}, "does not fit a DateField"),
+        ("checked", "0001-01-01T00:00:00+01:00", {}, "outside the years"),
+        ("checked", "9999-12-31T23:59:59-05:00", {}, "outside the years"),
+        ("name", F("sku"), {}, "is an expression"),
+        ("name", b"abc", {}, "is not text"),
+        ("name", "abc".upper, {}, "is not text"),
+        ("details", '{"a": ["\\u0000"]}', {}, "cannot hold NUL"),
         ("details", "{", {}, "not JSON"),
         ("details", "[1e999]", {}, "not JSON"),
     ],
@@ -109,3 +116,9 @@ def test_a_time_without_a_zone_is_in_the_current_one_unless_ambiguous():
 def test_text_in_a_plain_dict_is_a_json_string():
     ModelWriter(Product)([dict(row("details", "[1]"))])
     assert Product.objects.get().details == "[1]"
+
+
+@pytest.mark.parametrize(("field", "value"), [("blob", 1234), ("span", "999999999 00:00:00")])
+def test_what_only_the_driver_would_refuse_is_a_validation_error(field, value):
+    [error] = ModelWriter(Specimen).validate([{"key": 1, field: value}])
+    assert list(error.message_dict) == [field]

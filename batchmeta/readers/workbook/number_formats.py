@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from batchmeta.utils.cells import FormattedFloat, FormattedInt, significant
 
-TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|.', re.DOTALL)
+TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|.', re.DOTALL)
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
 COMPARISONS = {
     "<": operator.lt,
@@ -34,7 +34,7 @@ class NumberFormat:
             if token == ";":
                 sections.append([])
             else:
-                sections[-1].append(token)
+                sections[-1].append("0" if token == "General" else token)
         # Without conditions the later sections only restyle negative numbers and zero.
         self._sections = [_Section(tokens) for tokens in sections[:3]]
 
@@ -58,7 +58,7 @@ class _Section:
         self._condition = next(filter(None, map(CONDITION.fullmatch, tokens)), None)
         places = [index for index, token in enumerate(tokens) if token in DIGITS]
         if not places or {"E", "e", "/"} & set(tokens[places[0] :]):
-            # General, text, scientific and fractions all show the number as it is.
+            # Text, scientific and fractions all show the number as it is.
             tokens, places = ["0"], [0]
         start = places[0] - (tokens[places[0] - 1 : places[0]] == ["."])
         body = tokens[start : places[-1] + 1]

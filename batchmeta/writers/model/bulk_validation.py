@@ -76,7 +76,9 @@ def _all_pass(field: Field, native: type, clean: Callable[[Any], Any], values: l
 def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterable[Any]:
     if field.choices is not None:
         return set(values)
-    if native is datetime and not all(map(attrgetter("tzinfo"), values)):
+    if native is datetime:
+        if all(map(attrgetter("tzinfo"), values)):
+            return [min(values), max(values)]
         return [next(value for value in values if value.tzinfo is None)]
     return values[:1]
 

@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.utils.cells import JsonString, cell_text
+from batchmeta.utils.text import UNSTORABLE
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.target import Field, has_fallback
 
@@ -61,6 +62,8 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
         value = convert(value)
         field.validate(value, None)
         field.run_validators(value)
+        if is_json:
+            _check_json(value)
         return value
 
     return clean
@@ -76,9 +79,11 @@ def converter(field: Field, formats: Formats) -> Cleaner:
 
     def convert(value: Any) -> Any:
         try:
-            value = field.to_python(parse(value) if parse else value)
+            given, value = value, field.to_python(parse(value) if parse else value)
             if isinstance(value, str):
                 check_text(value)
+                if value is not given:
+                    _refuse_printed_object(given, value)
         except (TypeError, ValueError, OverflowError):
             raise invalid(ascii(value), f"does not fit a {type(field).__name__}") from None
         return value
@@ -100,6 +105,24 @@ def empty(field: Field, value: str | None) -> Any:
         return UNSET
     code = "null" if value is None else "blank"
     raise ValidationError(field.error_messages[code], code=code)
+
+
+def _refuse_printed_object(given: Any, text: str) -> None:
+    """A text field takes anything, and would store what `str` prints of it."""
+    if hasattr(given, "resolve_expression"):
+        raise invalid(text, "is an expression. Set it on an instance, and write that")
+    if (isinstance(given, bytes | bytearray | memoryview) or callable(given)) and text == str(
+        given
+    ):
+        raise invalid(text, "is not text")
+
+
+def _check_json(value: Any) -> None:
+    if isinstance(value, dict | list | tuple):
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_json(member)
+    elif isinstance(value, str) and UNSTORABLE.search(value):
+        raise ValidationError("JSON cannot hold NUL or an unpaired surrogate.", "invalid")
 
 
 def _text_cell(convert: Cleaner, cell: Any) -> Any:

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -13,7 +13,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.forms.utils import from_current_timezone
-from django.utils.dateparse import parse_date, parse_datetime
+from django.utils.dateparse import parse_date, parse_datetime, parse_duration
 
 from batchmeta.utils.cells import (
     FormattedFloat,
@@ -38,6 +38,8 @@ GROUPED = {
 UNAMBIGUOUS_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 # A few characters of exponent can otherwise ask for gigabytes of digits.
 MAX_DIGITS = 1000
+# Most databases store a duration as 64 bits of microseconds.
+MAX_DURATION = timedelta(microseconds=2**63 - 1)
 ZONED_TIME = re.compile(r"[\d:.,]+\s*(?:Z|[+-][\d:]+)")
 
 
@@ -54,6 +56,8 @@ class Formats:
         """Return the function that prepares a value for the field's `to_python`, if one does."""
         if isinstance(field, models.CharField | models.TextField):
             return _text
+        if isinstance(field, models.FileField):
+            return _file_name
         if isinstance(field, models.BooleanField):
             return self._boolean
         if isinstance(field, models.IntegerField):
@@ -71,7 +75,8 @@ class Formats:
             return _time
         if isinstance(field, models.DurationField):
             return _duration
-        if isinstance(field, models.BinaryField):
+        # A subclass with its own `to_python` may hold any kind of value.
+        if type(field).to_python is models.BinaryField.to_python:
             return _binary
         return None
 
@@ -149,7 +154,13 @@ class Formats:
         elif isinstance(value, date):
             value = _as_datetime(value)
         if isinstance(value, datetime) and value.tzinfo is None and settings.USE_TZ:
-            return from_current_timezone(value)
+            value = from_current_timezone(value)
+        if isinstance(value, datetime) and value.tzinfo and value.year in (MINYEAR, MAXYEAR):
+            try:
+                value.astimezone(UTC)
+            except OverflowError:
+                # PostgreSQL would store it, and Python could then not read the row.
+                raise invalid(value, "is outside the years 1 to 9999 in UTC") from None
         return value
 
     def _moment(self, value: Any) -> datetime:
@@ -181,6 +192,10 @@ def _without_noise(value: float, places: int) -> Decimal:
     return shortest if fits else significant(value)
 
 
+def _file_name(value: Any) -> Any:
+    return cell_text(value) if isinstance(value, int | float | date | time | timedelta) else value
+
+
 def _text(value: Any) -> Any:
     return cell_text(value) if isinstance(value, FormattedNumber | datetime | timedelta) else value
 
@@ -201,12 +216,17 @@ def _duration(value: Any) -> Any:
         return datetime.combine(date.min, value) - datetime.min
     if isinstance(value, datetime):
         raise invalid(value, "is a date. Format the cell as a duration, such as [h]:mm")
+    duration = parse_duration(value) if isinstance(value, str) else value
+    if isinstance(duration, timedelta) and abs(duration) > MAX_DURATION:
+        raise invalid(value, "is too long a duration")
     return value
 
 
 def _binary(value: Any) -> Any:
-    if not isinstance(value, str):
+    if isinstance(value, bytes | bytearray | memoryview):
         return value
+    if not isinstance(value, str):
+        raise invalid(value, "is neither bytes nor Base64 text")
     # Django would drop the characters that are not Base64, and decode the rest.
     try:
         return base64.b64decode("".join(value.split()), validate=True)
