@@ -101,6 +101,11 @@ class StepFailed(BatchError):
         super().__init__(f"Step {outcome.name!r} failed: {reason}")
         self.outcome = outcome
 
+    @classmethod
+    def unwrap(cls, error: BaseException) -> BaseException:
+        """Return the error that failed a step, and any other error as it is."""
+        return error.__cause__ or error if isinstance(error, cls) else error
+
 
 class PartitionsFailed(BatchError):
     """Some of a step's partitions failed or were cancelled."""

@@ -7,29 +7,57 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
 
-from batchmeta.utils import text
+from batchmeta.utils import masked, text
 
 __all__ = ["JobFilter"]
 
 _OUTSIDE = MappingProxyType(dict.fromkeys(["job", "job_id", "execution", "step"]))
 _fields: ContextVar[Mapping[str, object]] = ContextVar("fields", default=_OUTSIDE)
+_NEVER_MASKED = {*vars(logging.makeLogRecord({})), *_OUTSIDE} - {"stack_info"}
 
 
 class JobFilter(logging.Filter):
     """Adds `job`, `job_id`, `execution` and `step` to a record, and masks the job's secrets.
 
-    Put it on a handler to get the same for what job code logs.
+    Put it on a handler to get these fields for what job code logs.
     """
 
     def filter(self, record: logging.LogRecord) -> bool:
         for name, value in _fields.get().items():
             vars(record).setdefault(name, value)
-        if text.secrets.get():
-            record.msg, record.args = text.mask(record.getMessage()), None
-            if record.exc_info:
-                record.exc_text = text.mask("".join(traceback.format_exception(*record.exc_info)))
-                record.exc_info = None
+        mask(record)
         return True
+
+
+def mask(record: logging.LogRecord) -> None:
+    """Take the running job's secrets out of a record's message, exception and extra fields."""
+    if not text.secrets.get():
+        return
+    # Structured loggers pass a dict as the message, which has to stay one.
+    if isinstance(record.msg, dict) and not record.args:
+        record.msg = masked.data(record.msg)
+    else:
+        record.msg, record.args = text.mask(message_of(record)), None
+    for name in vars(record).keys() - _NEVER_MASKED:
+        setattr(record, name, masked.data(getattr(record, name)))
+    if record.exc_info and record.exc_info[1] is not None:
+        copy = masked.exception(record.exc_info[1])
+        record.exc_info = type(copy), copy, copy.__traceback__
+        # A traceback also quotes lines of source, which the copy cannot mask.
+        record.exc_text = text.mask("".join(traceback.format_exception(copy))).rstrip()
+
+
+def message_of(record: logging.LogRecord) -> str:
+    """Return a record's message. Arguments that do not fit it must not fail a job."""
+    try:
+        return record.getMessage()
+    except Exception as error:
+        return f"A message cannot be printed. {text.summarise(error)}"
+
+
+def fields() -> Mapping[str, object]:
+    """Return the `job`, `job_id`, `execution` and `step` that are running."""
+    return _fields.get()
 
 
 @contextmanager

@@ -99,7 +99,5 @@ def _run_job(job: Job, controls: Controls) -> runners.Runner:
 
 
 def _raise_own(error: BaseException | None) -> None:
-    if isinstance(error, exceptions.StepFailed):
-        raise error.__cause__ or error
     if error and not isinstance(error, exceptions.LeaseLost | exceptions.OwnershipLost):
-        raise error
+        raise exceptions.StepFailed.unwrap(error)

@@ -21,6 +21,7 @@ from batchmeta.operations import rules
 from batchmeta.reports import (
     contexts,
     history,
+    jobs,
     partitions,
     search,
     skips,
@@ -82,6 +83,7 @@ class ExecutionAdmin(verbs.OperablePages):
         counted = [step for summary in summaries for step in summary.counted]
         held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
+        sees_jobs = request.user.has_perm("batchmeta.view_job")
         recent = executions[:EXECUTIONS_SHOWN]
         return self.render(
             request,
@@ -116,6 +118,10 @@ class ExecutionAdmin(verbs.OperablePages):
                     Job: lineage.values_list("pk", flat=True),
                 }
             ),
+            labels=sorted(attempt.labels.items()) if attempt and sees_jobs else (),
+            log_lines=jobs.log(attempt.root_job_id, attempt.attempt_number)
+            if attempt and sees_jobs
+            else (),
             live=executions[0].is_running or successor is not None,
         )
 

@@ -13,14 +13,15 @@ from django.utils import timezone
 
 from batchmeta import conf
 from batchmeta.admin.base import TEMPLATES
-from batchmeta.definitions import registry
+from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.models import Job, Queue, clock
 from batchmeta.reports import search
 from batchmeta.repository import get_repository
 from batchmeta.utils.text import UNSTORABLE
 
-PARAMETERS = {"status", "name", "queue", "parent", "from", "until"}
+PARAMETERS = {"status", "name", "queue", "parent", "label", "from", "until"}
 PRESETS = {
     "Past hour": timedelta(hours=1),
     "Past 24 hours": timedelta(days=1),
@@ -97,6 +98,30 @@ class ParentFilter(ChoiceFilter):
         if (pk := search.as_id(self.value() or "")) is None:
             raise IncorrectLookupParameters
         return queryset.filter(parent=pk)
+
+
+class LabelFilter(ChoiceFilter):
+    """Filters by labels, which are typed in or come from a link on a job's page."""
+
+    title = parameter_name = "label"
+    template = f"{TEMPLATES}/parts/label_filter.html"
+
+    def __init__(self, request: HttpRequest, params: Any, model: Any, model_admin: Any) -> None:
+        super().__init__(request, params, model, model_admin)
+        self.given = [pair for pair in request.GET.getlist("label") if pair]
+        self.others = {k: v for k, v in request.GET.items() if k not in ("label", "p", "e")}
+
+    def has_output(self) -> bool:
+        return True
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return []
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        try:
+            return queryset.labelled(**labels.parse(self.given[: labels.MAX_LABELS], "="))
+        except InvalidParameters:
+            raise IncorrectLookupParameters from None
 
 
 class MomentField(forms.DateTimeField):

@@ -24,7 +24,12 @@ class JobAdmin(verbs.OperablePages):
     """The list of attempts, and each one's page with its lineage and buttons."""
 
     list_display = ["title", "state", "attempt", "queued", "took", "ran_as"]
-    list_filter = [*verbs.OperablePages.list_filter, filters.QueueFilter, filters.ParentFilter]
+    list_filter = [
+        *verbs.OperablePages.list_filter,
+        filters.LabelFilter,
+        filters.QueueFilter,
+        filters.ParentFilter,
+    ]
     search_help_text = (
         "An id or a key. Part of a parameter's value, or name=value, is looked for in the newest "
         f"{search.MOST_SEARCHED:,} jobs that the filters leave."
@@ -93,6 +98,8 @@ class JobAdmin(verbs.OperablePages):
             refusal=actions.refusal,
             verbs=verbs.permitted(request, actions.names),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
+            labels=sorted(row.labels.items()),
+            log_lines=jobs.log(latest.root_job_id),
             live=latest.status in LIVE,
             parent=parent,
             steps=jobs.steps_of_partition(latest, parent) if parent else (),

@@ -105,6 +105,25 @@ class PayloadFilter(ParameterFilter):
         return Exact(Cast(KeyTextTransform(name, "payload"), TextField()), text)
 
 
+@extend_schema_field(
+    {
+        "type": "array",
+        "items": {"type": "string", "example": "tenant:acme"},
+        "maxItems": limits.MAX_PARAMETER_FILTERS,
+        "description": "`NAME:VALUE`. Repeat it to require several.",
+    }
+)
+class LabelFilter(Filter):  # type: ignore[misc]
+    """Matches a job's labels."""
+
+    field_class = PairsField
+
+    def filter(self, rows: Any, value: list[list[str]]) -> Any:
+        for name, text in value:
+            rows = rows.labelled(**{name: text})
+        return rows
+
+
 def _text(field_name: str) -> Any:
     return CharFilter(field_name, strip=False)
 
@@ -126,6 +145,7 @@ class JobFilter(FilterSet):  # type: ignore[misc]
     completed_after = MomentFilter("completion_time", "gte")
     completed_before = MomentFilter("completion_time", "lt")
     parameter = PayloadFilter("payload")
+    label = LabelFilter()
 
 
 class InstanceFilter(FilterSet):  # type: ignore[misc]

@@ -46,7 +46,7 @@ BODIES = {
     "uploads_create": requests.Upload,
     "executions_recover": requests.Recovery,
 }
-LISTS = ("list", "attempts", "partitions", "outcomes", "skips")
+LISTS = ("list", "attempts", "partitions", "log", "outcomes", "skips")
 LAUNCHES = ("jobs_create", "jobs_bulk")
 PROBLEMS = {
     400: "The request is malformed, or `errors` names what is invalid.",

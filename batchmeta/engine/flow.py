@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta import exceptions, logs, signals
+from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
 from batchmeta.engine.session import Session
@@ -114,9 +115,9 @@ class Flow:
         if rules.reads:
             history = take_over(history, rules.reader)
         notes = {WAS: was, ALWAYS: rules.allow_start_if_complete, **rules.notes}
-        return self._execute(
-            StepState(session, history, {k: v for k, v in notes.items() if v}), body
-        )
+        with middleware.around_step(rules.name):
+            state = StepState(session, history, {k: v for k, v in notes.items() if v})
+            return self._execute(state, body)
 
     def _admit(self, name: str, was: list[str]) -> None:
         if self.current:

@@ -4,9 +4,11 @@ Locks are taken in one order: a partition's parent, the attempt, the execution, 
 """
 
 from dataclasses import replace
+from functools import partial
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
 from batchmeta.engine.history import made_progress
@@ -60,6 +62,9 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         job.recoveries = 0
     outcome, following = _what_follows(job, outcome)
     columns = {"result": outcome.result, "progress": outcome.progress or job.progress}
+    if outcome.status == JobStatus.FAILED and conf.get().MIDDLEWARE:
+        failed = partial(middleware.notify, "_after_failure", job, outcome.error)
+        dialect().connection.on_commit(failed)
     end_attempt(job, outcome.status, outcome.error, following, **columns)
     dialect().connection.on_commit(lambda: _log(job, outcome.error))
 
@@ -133,6 +138,7 @@ def _tell_parent(parent: Job, partition: Job, execution_id: int, *, stopping: bo
 
 def _log(job: Job, error: BaseException | None) -> None:
     fields = {"job": job.type, "job_id": job.job_id, "execution": job.execution_id}
+    fields["job_status"] = job.status
     summary = f"Attempt {job.attempt_number} of {job} is {job.status}"
     if job.status == JobStatus.COMPLETED:
         (logger.info if job.execution_id else logger.debug)("%s", summary, extra=fields)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from types import TracebackType
 from typing import Any, Self
 
 from batchmeta import exceptions
@@ -36,7 +37,7 @@ class AttemptOutcome:
     @classmethod
     def failed(cls, job: Job, definition: Definition, error: BaseException) -> Self:
         """The job raised. Another attempt follows if its `Retry` allows."""
-        cause = error.__cause__ or error if isinstance(error, exceptions.StepFailed) else error
+        cause = exceptions.StepFailed.unwrap(error)
         retry, failures = definition.retry, job.failures + 1
         refused = isinstance(cause, exceptions.Refusal)
         if retry and not refused and any(retry.allows(each, failures) for each in (cause, error)):
@@ -45,11 +46,11 @@ class AttemptOutcome:
 
     @classmethod
     def timed_out(
-        cls, job: Job, definition: Definition, where: BaseException | None = None
+        cls, job: Job, definition: Definition, where: TracebackType | None = None
     ) -> Self:
         """The job failed by running past its timeout. The traceback is taken from `where`."""
         error = exceptions.JobTimeout(f"It ran past its timeout of {definition.timeout:g} s.")
-        error.__traceback__ = where.__traceback__ if where else None
+        error.__traceback__ = where
         return cls.failed(job, definition, error)
 
     @classmethod

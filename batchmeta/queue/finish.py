@@ -85,6 +85,6 @@ def complete_many(jobs: Sequence[Job]) -> None:
 def _error_columns(error: BaseException | None) -> dict[str, str]:
     if error is None:
         return {"error": "", "error_type": ""}
-    kind = type(error.__cause__ or error) if isinstance(error, StepFailed) else type(error)
+    kind = type(StepFailed.unwrap(error))
     path = text.clean(f"{kind.__module__}.{kind.__qualname__}", 255)
     return {"error": text.describe(error), "error_type": path}

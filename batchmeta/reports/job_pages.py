@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from batchmeta.models import Job
+from batchmeta.models import Job, Label
 from batchmeta.models.base import Slice
 
 FEW = 5_000
@@ -55,7 +55,7 @@ def _behind(queued_at: datetime, id: int) -> Q:
     return Q(earlier | Q(pk__lt=id), queued_at__lt=queued_at + INSTANT)
 
 
-def few_ids(filters: Mapping[str, Any]) -> Slice | None:
+def few_ids(filters: Mapping[str, Any]) -> Subquery | None:
     """Return the ids that an index selects by these columns, if they are few enough to sort."""
     for columns in INDEXES:
         if columns[0] in filters:
@@ -64,6 +64,9 @@ def few_ids(filters: Mapping[str, Any]) -> Slice | None:
             if not selected.values_list(columns[0])[FEW : FEW + 1]:
                 # Twice the limit, to leave room for jobs that are enqueued meanwhile.
                 return Slice(selected.values("pk")[: 2 * FEW])
+    for name, value in filters.get("label", ()):
+        if not Label.objects.filter(name=name, value=value).values_list("name")[FEW : FEW + 1]:
+            return Subquery(Job.objects.labelled(**{name: value}).values("pk"))
     return None
 
 

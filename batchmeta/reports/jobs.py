@@ -4,8 +4,10 @@ from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
-from batchmeta.models import Job, StepExecution
+from batchmeta.models import Job, LogLine, StepExecution
 from batchmeta.queue import lineages
+
+LOG_LINES_SHOWN = 1000
 
 
 def find(job_id: UUID | str) -> tuple[Job, Job | None]:
@@ -23,6 +25,19 @@ def steps_of_partition(job: Job, parent: Job) -> QuerySet[StepExecution]:
     """Return the steps that a partition ran in its parent's execution."""
     named = Q(step_name=job.partition) | Q(step_name__startswith=f"{job.partition}:")
     return StepExecution.objects.filter(named, job_execution=parent.execution_id).order_by("pk")
+
+
+def log(root_job_id: UUID, attempt_number: int | None = None) -> list[tuple[int, LogLine]]:
+    """Return the last lines of a lineage or of one attempt, each after the number left out."""
+    lines = LogLine.objects.filter(root_job_id=root_job_id)
+    if attempt_number is not None:
+        lines = lines.filter(attempt_number=attempt_number)
+    shown = []
+    previous: dict[int, int] = {}
+    for line in reversed(list(lines.order_by("-attempt_number", "-number")[:LOG_LINES_SHOWN])):
+        shown.append((line.number - previous.get(line.attempt_number, 0) - 1, line))
+        previous[line.attempt_number] = line.number
+    return shown
 
 
 def partition_attempts(job: Job) -> list[tuple[str, int]]:

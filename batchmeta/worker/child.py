@@ -13,6 +13,7 @@ import django
 from django.db import connections
 
 from batchmeta import logs
+from batchmeta.definitions import middleware
 from batchmeta.worker.options import WorkerOptions
 
 PULSE_SECONDS = 0.25
@@ -57,6 +58,8 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
         logs.logger.exception("Worker %s cannot go on", worker_id)
         # The supervisor then pauses before it starts a replacement, which may fail the same way.
         vitals.working, status = False, 1
+    finally:
+        middleware.notify("_before_exit")
     # An orderly exit would wait for threads that job code has left behind.
     sys.stdout.flush()
     os._exit(status)

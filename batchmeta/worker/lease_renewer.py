@@ -4,6 +4,7 @@ import secrets
 import socket
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -88,6 +89,14 @@ class LeaseRenewer:
                 owned.update(progress=progress)
                 lease.stored_progress = progress
 
+    def store_log(self) -> None:
+        """Store one running job's new lines. Only one, so that no renewal has long to wait."""
+        logs = (lease.runner.log for lease in list(self._leases.values()))
+        if due := [log for log in logs if log and log.is_due]:
+            # The lines are kept for the next try, and a renewal reports any outage.
+            with suppress(Error):
+                min(due, key=lambda log: log.due_at).store()
+
     def _due(self) -> list[_Lease]:
         now = time.monotonic()
         return [lease for lease in list(self._leases.values()) if lease.renew_at <= now]
@@ -102,6 +111,7 @@ class LeaseRenewer:
         exchange_at, failing = time.monotonic() + EXCHANGE_SECONDS, False
         while not self._closed.wait(TICK_SECONDS):
             try:
+                self.store_log()
                 self.renew()
                 if time.monotonic() >= exchange_at:
                     exchange_at = time.monotonic() + EXCHANGE_SECONDS

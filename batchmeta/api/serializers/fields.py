@@ -45,6 +45,11 @@ class Object(serializers.JSONField):
         return data
 
 
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
+class Labels(Object):
+    """A job's labels."""
+
+
 @extend_schema_field(
     {"oneOf": [{"type": "object", "additionalProperties": {}}, {"type": "string"}]}
 )

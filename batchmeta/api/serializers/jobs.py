@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import BaseSerializer, Long, Moment, Object
+from batchmeta.api.serializers.fields import BaseSerializer, Labels, Long, Moment, Object
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
 
@@ -56,6 +56,7 @@ class Job(Attempt):
         source="parent.job_id", allow_null=True, help_text="Of a partition: the attempt it serves."
     )
     partition = serializers.SerializerMethodField(help_text="Of a partition: `STEP:KEY`.")
+    labels = Labels(help_text="`user` is the primary key of the user who launched it.")
 
     def get_partition(self, job: Row) -> str | None:
         return job.partition or None
@@ -83,6 +84,17 @@ class JobDetail(Job):
 
     def get_finished(self, job: Any) -> bool:
         return job.latest.status in FINISHED
+
+
+class LogLine(BaseSerializer):
+    """A record that an attempt logged."""
+
+    attempt_number = serializers.IntegerField()
+    number = Long(help_text="From 1 in each attempt. A gap is lines that were left out.")
+    time = Moment()
+    level = serializers.CharField()
+    logger = serializers.CharField()
+    message = serializers.CharField(help_text="With its traceback, and with secrets masked.")
 
 
 class StoredFile(BaseSerializer):

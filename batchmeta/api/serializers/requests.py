@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batchmeta.api import limits
-from batchmeta.api.serializers.fields import BaseSerializer, Object
+from batchmeta.api.serializers.fields import BaseSerializer, Labels, Object
 
 
 def _key(help_text: str) -> serializers.CharField:
@@ -69,6 +69,7 @@ class Launch(Body):
         required=False,
         help_text="For when another job has the concurrency key.",
     )
+    labels = Labels(required=False, help_text="Added to the definition's. `user` is reserved.")
 
 
 class BulkLaunch(Body):

@@ -103,5 +103,5 @@ class Resource(GenericViewSet[Any]):
         for name, values in self.request.query_params.lists():
             if name not in known:
                 raise InvalidParameters({name: "There is no such filter"})
-            if len(values) > 1 and name != "parameter":
+            if len(values) > 1 and name not in ("parameter", "label"):
                 raise InvalidParameters({name: "It is given twice"})

@@ -17,7 +17,7 @@ from batchmeta.api.pagination import JobPages, OldestFirst
 from batchmeta.api.serializers import jobs
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
-from batchmeta.models import Job
+from batchmeta.models import Job, LogLine
 from batchmeta.reports.jobs import find
 
 
@@ -37,13 +37,14 @@ class Jobs(Resource):
         "list": jobs.Job,
         "attempts": jobs.Attempt,
         "partitions": jobs.Job,
+        "log": jobs.LogLine,
         "bulk": jobs.Receipts,
     }
 
     def allows(self, user: Any) -> bool:
         if self.action in ("create", "bulk"):
             return access.may_launch_any(user)
-        if self.action == "list":
+        if self.action in ("list", "log"):
             return bool(user.has_perm(access.VIEW_JOB))
         return access.may_follow_any(user)
 
@@ -56,7 +57,7 @@ class Jobs(Resource):
 
         A repeated idempotency key, or a batch instance that is under way, gives 200 and that job.
 
-        In a form, `payload` is JSON text, and a parameter may instead have a part of its own,
+        In a form, `payload` and `labels` are JSON text. A parameter may have a part of its own,
         named `payload.NAME`: a file for a `File`, repeated for a list of them, or else text.
         """
         job, created = operations.enqueue(launching.one(request))
@@ -86,6 +87,11 @@ class Jobs(Resource):
         """List every attempt at a partition of the job's lineage, in order."""
         parents = Job.objects.attempts(self._find(job_id).root_job_id).values_list("pk", flat=True)
         return self.listing(self.get_queryset().filter(parent__in=[*parents]))
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
+    def log(self, request: Request, job_id: UUID) -> Response:
+        """List what the attempts of the job's lineage have logged, in order."""
+        return self.listing(LogLine.objects.filter(root_job_id=self._find(job_id).root_job_id))
 
     @action(["post"], detail=True)
     def cancel(self, request: Request, job_id: UUID) -> Response:

@@ -1,5 +1,7 @@
-"""What every kind of job shares: its log fields, its timeout, and storing its outcome."""
+"""What every kind of job shares: its log, its middleware, its timeout, and storing its outcome."""
 
+import logging
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -8,7 +10,7 @@ from typing import TypeVar
 
 from django.db import connections
 
-from batchmeta import exceptions, logs
+from batchmeta import conf, exceptions, logs
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import JobStatus
@@ -19,9 +21,12 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue.claims import lock_claim
 from batchmeta.queue.finish import can_complete_in_bulk
-from batchmeta.utils import text
+from batchmeta.utils import masked, text
+from batchmeta.worker import log_capture
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.deadline import Deadline, clean_up_after
+from batchmeta.worker.job_log import JobLog
+from batchmeta.worker.runners.around import Around
 
 T = TypeVar("T")
 
@@ -38,6 +43,8 @@ class Runner:
     """What `perform` raised, if anything."""
     unrecorded = False
     """The job completed, and the caller is to store that with `complete_many`."""
+    log: JobLog | None = None
+    """What the job has logged, if anything."""
     _deadline: Deadline | None = None
 
     def __init__(
@@ -54,6 +61,7 @@ class Runner:
         self.controls = controls or Controls()
         self._before_commit = before_commit
         self._on_stuck = on_stuck
+        log_capture.install()
 
     @property
     def error(self) -> BaseException | None:
@@ -64,11 +72,13 @@ class Runner:
         """Run the job and store its outcome. With `defer_completion`, see `unrecorded`."""
         job = self.job
         with logs.tagged(job=job.type, job_id=job.job_id), text.masking(job.secrets):
+            capturing = log_capture.receiver.set(self._keep_record)
             try:
-                outcome = self.perform()
-            except BaseException as error:
-                self.raised = error
-                outcome = self.outcome_of(error)
+                outcome = self._perform_in_middleware()
+            finally:
+                log_capture.receiver.reset(capturing)
+            if self.log:
+                self.log.store_rest()
             if progress := self.controls.progress:
                 outcome = replace(outcome, progress=progress)
             self.outcome = outcome
@@ -82,7 +92,7 @@ class Runner:
         """Say how the attempt ends after `perform` has raised."""
         if self._deadline and self._deadline.leave():
             clean_up_after(error)
-            return AttemptOutcome.timed_out(self.job, self.definition, error)
+            return AttemptOutcome.timed_out(self.job, self.definition, error.__traceback__)
         match error:
             case Waiting():
                 return AttemptOutcome(JobStatus.WAITING, error)
@@ -109,20 +119,39 @@ class Runner:
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
 
+    def _perform_in_middleware(self) -> AttemptOutcome:
+        around = Around(self.job) if conf.get().MIDDLEWARE else None
+        try:
+            if around:
+                around.enter()
+            outcome = self.perform()
+        except BaseException as error:
+            self.raised = error
+            outcome = self.outcome_of(error)
+        if around:
+            around.leave(outcome)
+        return outcome
+
+    def _keep_record(self, record: logging.LogRecord) -> None:
+        if self.job.pk:
+            self.log = self.log or JobLog(self.job)
+            self.log.add(record)
+
     def _within_timeout(self, work: Callable[[], T]) -> T:
         if not (seconds := self.definition.timeout):
             return work()
-        self._deadline = Deadline(seconds, self.controls.checkpoint_lock, self._give_up)
+        give_up = partial(self._give_up, threading.get_ident())
+        self._deadline = Deadline(seconds, self.controls.checkpoint_lock, give_up)
         with self._deadline:
             result = work()
         if self._deadline.leave():
             raise exceptions.TimedOut
         return result
 
-    def _give_up(self) -> None:
+    def _give_up(self, thread: int) -> None:
         """End a timed-out attempt from another thread, since its own thread is stuck."""
         self._on_stuck(self)
-        outcome = AttemptOutcome.timed_out(self.job, self.definition)
+        outcome = AttemptOutcome.timed_out(self.job, self.definition, masked.traceback_of(thread))
         try:
             persistently(partial(end_from_outside, self.job, outcome))
         finally:

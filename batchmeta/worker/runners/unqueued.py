@@ -11,6 +11,7 @@ from batchmeta.engine.session import Session
 from batchmeta.exceptions import OwnershipLost, Unsupported
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
+from batchmeta.queue.labels import labels_for
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T
 from batchmeta.worker.runners.batch import EngineRunner
@@ -33,6 +34,7 @@ class UnqueuedRunner(EngineRunner):
     ) -> None:
         definition, given = batch_definition(request), request.arguments
         job = Job(type=definition.name, payload=given.payload, secrets=given.secrets)
+        job.labels = labels_for(request)
         vars(job)["job_id"] = None  # Logs must not name a job that nobody can look up.
         super().__init__(job, definition, controls=controls)
         run_id = unfinished_run_id(definition, given.values, repository)
