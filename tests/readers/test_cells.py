@@ -15,6 +15,7 @@ from openpyxl import load_workbook
 
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers import XlsxReader
+from batchmeta.readers.workbook.number_formats import NumberFormat
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
 from tests.readers import workbooks
@@ -42,7 +43,6 @@ SHOWN = [
     (number("123", "00000"), "text", "00123"),
     (number("123.0", "00000"), "text", "00123"),
     (number("-123", "00000"), "text", "-00123"),
-    (number("123", '"A-"General'), "text", "A-123"),
     (number("1234567", "00000"), "text", "1234567"),
     (number("123", "00000"), "big", 123),
     (number("123", "00000"), "amount", Decimal(123)),
@@ -220,3 +220,7 @@ def test_a_skipped_cell_is_imported_again_as_it_would_have_been(
     # A percentage or a quantity is exported as its number, which is what most fields need.
     expected = {"7%": "0.07", "12.50%": "0.125", "2.5 kg": "2.5"}.get(expected, expected)
     assert stored(row, field) == expected
+
+
+def test_text_around_general_is_kept():
+    assert NumberFormat('"A-"General').apply(123).text == "A-123"
