@@ -4,7 +4,7 @@ Where the two could differ, the write fails instead. The caller then tries fewer
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from operator import attrgetter
@@ -37,7 +37,10 @@ class BatchWrite:
         """The errors of the rows that were left out, by place."""
         self._target = target
         self._upsert = upsert
-        self._contested = target.constraints.contested_fields
+        self._contested = target.constraints.contested_fields - {
+            *target.key,
+            *target.meta.pk_fields,
+        }
         self._key_is_derived = any(map(is_derived, target.key))
         self._is_alone = False
 
@@ -110,12 +113,20 @@ class BatchWrite:
     def _keeps_place(self, row: Row, before: list[Row]) -> bool:
         """Whether it would matter to other rows if this one were written after them."""
         may_insert = self._target.inserts and not row.lacks and all(each.lacks for each in before)
-        return may_insert or self._affects_others(row.updates)
+        if may_insert or self._target.derives:
+            return may_insert or self._affects_others(row.updates)
+        last = before[-1]
+        return self._affects_others(
+            field
+            for field in row.updates
+            if field not in last.updates
+            or row.values.get(field.attname) != last.values.get(field.attname)
+        )
 
-    def _affects_others(self, updates: tuple[Field, ...]) -> bool:
-        target = self._target
-        changed = target.fields if target.derives else updates
-        return bool(self._contested.intersection(changed) - {*target.key, *target.meta.pk_fields})
+    def _affects_others(self, updates: Iterable[Field]) -> bool:
+        """Whether changing these fields could decide if another row is accepted."""
+        changed = self._target.fields if self._target.derives else updates
+        return bool(self._contested) and not self._contested.isdisjoint(changed)
 
     def _keys(self, rows: Rows) -> dict[int, Key | None]:
         """Return each row's key as it will be stored, after any default and `pre_save`."""

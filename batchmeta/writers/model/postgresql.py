@@ -17,6 +17,7 @@ from batchmeta.writers.model.target import Field, Target
 STAGE = "pg_temp.batchmeta_stage"
 # Below this, a temporary table costs more than it saves.
 MIN_STAGED_ROWS = 16
+MAX_STAGE_BYTES = 4_000_000
 ROWS_PER_PIECE = 250
 
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
@@ -86,11 +87,15 @@ def _stage(target: Target, columns: Columns) -> str:
     select = f"SELECT {_list(target, target.fields)} FROM {_quote(target, target.meta.db_table)}"
     types = [field.db_type(target.connection) for field in target.fields]
     stage = f"{STAGE}_{hashlib.sha256(f'{select}{types}'.encode()).hexdigest()[:16]}"
-    _execute(
-        target,
-        f"CREATE TEMPORARY TABLE IF NOT EXISTS {stage} ON COMMIT DROP AS {select} WITH NO DATA",
-        f"TRUNCATE {stage}",
-    )
+    with target.connection.cursor() as cursor:
+        cursor.execute("SELECT pg_relation_size(to_regclass(%s))", [stage])
+        if (size := cursor.fetchone()[0]) is None:
+            cursor.execute(
+                f"CREATE TEMPORARY TABLE {stage} ON COMMIT DROP AS {select} WITH NO DATA"
+            )
+        else:
+            # In one transaction, each TRUNCATE is slower than the one before it.
+            cursor.execute(f"{'TRUNCATE' if size > MAX_STAGE_BYTES else 'DELETE FROM'} {stage}")
     _copy(target, stage, columns)
     return stage
 
