@@ -1,6 +1,7 @@
 """What batchmeta needs of a database, done through the ORM where that is possible."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -25,6 +26,15 @@ Batch = tuple[Sequence[Model], Collection[str]]
 CLAIM_ORDER = ("-priority", "queued_at", "id")
 UNLEASED = "unleased"
 """The owner of job code that runs without a lease."""
+SESSION_CHANGE = r"""
+    (?: \s | /\*.*?\*/ | --[^\n]*\n )*+
+    (?: SET \s++ (?! LOCAL\b | TRANSACTION\b | CONSTRAINTS\b | .*@batchmeta_ )
+      | SELECT \s+ (?: pg_catalog\. )?
+        (?: set_config \s*\( (?! [^)]*, \s*true\s* \) ) | pg_(?:try_)?advisory_lock | GET_LOCK )
+      | (?: RESET | USE | BEGIN | START | LOCK \s+ TABLES ) \b
+      | CREATE \s+ TEMP
+    )
+"""
 
 
 def silence_limit() -> int:
@@ -48,6 +58,8 @@ class Dialect:
 
     single_writer = False
     """Whether one transaction keeps every other from writing, a lease renewal too."""
+    session_change = re.compile(SESSION_CHANGE, re.VERBOSE | re.IGNORECASE | re.DOTALL)
+    """Matches the start of a statement whose effect stays with the connection."""
 
     def __init__(self, connection: BaseDatabaseWrapper) -> None:
         self.connection = connection
@@ -104,7 +116,8 @@ class Dialect:
         try:
             yield
         except Exception as error:
-            if not self.is_outage(error):
+            source = internals.raised_by(error)
+            if not (source is self.connection and self.is_outage(error)):
                 with self.connection.wrap_database_errors:
                     self._probe(driver)
             raise
@@ -121,7 +134,11 @@ class Dialect:
         return False
 
     def is_outage(self, error: BaseException) -> bool:
-        """Whether the error says that the connection is gone, and nothing about the work."""
+        """Whether the error says that the connection is useless, and nothing about the work."""
+        return False
+
+    def is_read_only(self, error: BaseException) -> bool:
+        """Whether the server refuses all writes, as after a failover. That is an outage."""
         return False
 
     def is_broken(self) -> bool:

@@ -3,8 +3,10 @@
 Each saves a measured cost or has no public equivalent, and has a test in `test_internals.py`.
 """
 
-from collections.abc import Mapping, Sequence
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import Error
@@ -15,6 +17,7 @@ from django.db.models.expressions import DatabaseDefault
 from django.db.models.query import FlatValuesListIterable, ValuesListIterable
 from django.db.models.sql import Query, UpdateQuery
 from django.db.models.utils import create_namedtuple_class
+from django.db.utils import DatabaseErrorWrapper
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
@@ -106,8 +109,27 @@ def force_close(connection: BaseDatabaseWrapper) -> None:
     Django never reopens a connection that was closed inside an `atomic()` that nobody leaves.
     """
     connection.in_atomic_block = connection.closed_in_transaction = False
+    if connection.connection and getattr(connection, "pool", None):
+        # Or else the pool would hand the same session out again.
+        connection.connection.close()
     with suppress(Error):
         connection.close()
+
+
+def raised_by(error: BaseException) -> BaseDatabaseWrapper | None:
+    """Return the connection on which Django raised a database error. Only its traceback tells."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code is DatabaseErrorWrapper.__exit__.__code__:
+            return getattr(frame.f_locals.get("self"), "wrapper", None)
+    return None
+
+
+def wrap_commit_hooks(
+    connection: BaseDatabaseWrapper, call: Callable[[Callable[[], object], bool], None]
+) -> None:
+    """Have `call(callback, robust)` run in place of each `on_commit` callback that is waiting."""
+    hooks: Any = connection.run_on_commit
+    hooks[:] = [(ids, partial(call, hook, robust), False) for ids, hook, robust in hooks]
 
 
 class HookedQuerySet(QuerySet[M_co]):

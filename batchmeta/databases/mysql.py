@@ -28,7 +28,8 @@ NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
 # A row changed since the snapshot, a deadlock. Each rolls back the whole transaction.
 ROLLED_BACK = (1020, 1213)
 # Too many connections, shutdown, killed, cannot connect, connection lost, idle too long.
-OUTAGE = (1040, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
+OUTAGE = (1040, 1203, 1226, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
+OPTION_PREVENTS, READ_ONLY_MODE = 1290, 1836
 
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 BOOKKEEPING = """
@@ -137,7 +138,13 @@ class MySQL(Dialect):
 
     def is_outage(self, error: BaseException) -> bool:
         code = _code(error)
-        return code in OUTAGE or (code is not None and isinstance(error, InterfaceError))
+        closed = code is not None and isinstance(error, InterfaceError)
+        return code in OUTAGE or closed or self.is_read_only(error)
+
+    def is_read_only(self, error: BaseException) -> bool:
+        # Other options prevent statements too, and the message names the one that does.
+        by_option = _code(error) == OPTION_PREVENTS and "read-only" in str(error).replace("_", "-")
+        return by_option or _code(error) == READ_ONLY_MODE
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
         with self.connection.cursor() as cursor:

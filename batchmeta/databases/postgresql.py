@@ -33,6 +33,7 @@ LIMIT = "LIMIT :limit"
 CONTENTION = ("40001", "40P01", "55P03")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 OUTAGE = ("08", "57P", "25P03", "53300")
+READ_ONLY = "25006"
 # When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
 # BEGIN or COMMIT, psycopg reports only that there were two results.
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
@@ -106,13 +107,16 @@ class PostgreSQL(Dialect):
 
     def is_outage(self, error: BaseException) -> bool:
         if state := _sqlstate(error):
-            return state.startswith(OUTAGE)
+            return state.startswith(OUTAGE) or state == READ_ONLY
         # The driver gives no state for what it finds out by itself, such as a closed socket.
         if not type(error.__cause__).__module__.startswith("psycopg"):
             return False
         if isinstance(error, InternalError):
             return bool(TWO_ANSWERS.match(str(error)))
         return isinstance(error, OperationalError | InterfaceError)
+
+    def is_read_only(self, error: BaseException) -> bool:
+        return _sqlstate(error) == READ_ONLY
 
     def is_broken(self) -> bool:
         # Django does not notice an error in a raw cursor.

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from batchmeta import conf
-from batchmeta.databases import dialect
+from batchmeta.databases import dialect, dialect_of, internals
 from batchmeta.databases.base import UNLEASED
 from batchmeta.exceptions import TransactionBroken
+from batchmeta.logs import logger
 from batchmeta.utils.text import causes
 
 
@@ -38,8 +40,11 @@ class Transactions:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Open a transaction on each database, marked with its owner so that it can be evicted."""
-        nested = self.depth() > 0
+        """Open a transaction on each database, marked with its owner so that it can be evicted.
+
+        If an `on_commit` callback fails, the others still run, and then its error is raised.
+        """
+        nested, errors = self.depth() > 0, list[Exception]()
         with ExitStack() as stack:
             for alias in self.aliases:
                 stack.enter_context(dialect(alias).transaction(self.owner))
@@ -48,7 +53,26 @@ class Transactions:
             if nested:
                 # In a test or a dry run no commit follows that would check them.
                 self.check_constraints()
+            else:
+                for alias in self.aliases:
+                    internals.wrap_commit_hooks(connections[alias], partial(_call_hook, errors))
             self._before_commit()
+        if errors:
+            raise errors[0]
+
+    @contextmanager
+    def history_only(self) -> Iterator[None]:
+        """Leave out the business databases, so that a step can record that one of them is down."""
+        aliases = self.aliases
+        try:
+            self.aliases = [alias for alias in aliases if self.holds_history(alias)]
+            yield
+        finally:
+            self.aliases = aliases
+
+    def holds_history(self, alias: str) -> bool:
+        """Whether this is batchmeta's own database."""
+        return alias == conf.get().DATABASE
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -87,8 +111,12 @@ class Transactions:
             dialect(alias).check_constraints(validated=validated)
 
     def is_outage(self, error: BaseException) -> bool:
-        """Whether the error, or one that it was raised from, is a lost connection."""
-        return any(dialect(a).is_outage(cause) for a in self.aliases for cause in causes(error))
+        """Whether the error, or one that it was raised from, is the loss of our own database.
+
+        The loss of any other is an error of the job's, like that of any system that it calls.
+        """
+        connection = failed_connection(error)
+        return connection is not None and self.holds_history(connection.alias)
 
     @contextmanager
     def watch(self) -> Iterator["Watch"]:
@@ -118,6 +146,37 @@ class Watch:
     def touched(self) -> bool:
         """Whether it has left anything to roll back."""
         return self.wrote or self._hooks != [len(each.run_on_commit) for each in self._watched]
+
+
+def failed_connection(error: BaseException) -> BaseDatabaseWrapper | None:
+    """Return the connection whose loss is the error, or one that the error was raised from."""
+    for cause in causes(error):
+        connection = internals.raised_by(cause)
+        if connection and dialect_of(connection).is_outage(cause):
+            return connection
+    return None
+
+
+def close_failed_connection(error: BaseException) -> bool:
+    """Close the connection that an error shows to be lost, so that the next query reconnects.
+
+    Return False if that has to wait, because the connection is inside a transaction.
+    """
+    if failed := failed_connection(error):
+        # The error may have come from another thread, whose connection is not ours to close.
+        if (connection := connections[failed.alias]).in_atomic_block:
+            return False
+        internals.force_close(connection)
+    return True
+
+
+def _call_hook(errors: list[Exception], hook: Callable[[], object], robust: bool) -> None:
+    try:
+        hook()
+    except Exception as error:
+        logger.exception("An on_commit() callback failed, after its transaction had committed")
+        if not robust:
+            errors.append(error)
 
 
 def configured(aliases: Iterable[str]) -> list[str]:

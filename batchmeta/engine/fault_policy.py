@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta import exceptions
+from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
@@ -58,11 +59,13 @@ class FaultPolicy:
         return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
 
     def may_skip(self, error: Exception) -> bool:
-        return bool(self._skip and self._skip.takes(error) and self._tolerable(error))
+        takes = self._skip and self._skip.takes(error) and self._tolerable(error)
+        # The loss of any database says nothing about an item.
+        return bool(takes and not failed_connection(error))
 
     def retries(self, phase: Phase, error: Exception, failures: int) -> bool:
         """Say whether to try again, and if so return only after the backoff."""
-        if not (self._retry and self.may_retry(error, failures)):
+        if not (self._retry and self.may_retry(error, failures) and close_failed_connection(error)):
             return False
         logger.info("Retrying a %s after %s", phase, text.summarise(error))
         self._on_retry(phase=phase, error=error, attempt=failures)

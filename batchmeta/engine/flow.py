@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta import exceptions, logs, signals
+from batchmeta.databases.transactions import close_failed_connection
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import ALWAYS, WAS, StepHistory
@@ -157,6 +158,7 @@ class Flow:
         except Exception as error:
             if not state.row.is_running or self._session.repository.transactions.is_outage(error):
                 raise
+            close_failed_connection(error)
             state.close(BatchStatus.FAILED, error)
             self._failed = name
             raise exceptions.StepFailed(state.outcome(), text.summarise(error)) from error

@@ -81,7 +81,7 @@ class StepState:
         # The new row has the checkpoint, so a crash before the first commit loses nothing.
         session, context = self.session, contexts.join(self.step.context, self.checkpoint)
         job_context = session.encoded_context()
-        with session.repository.transaction():
+        with session.repository.transactions.history_only(), session.repository.transaction():
             session.guard()
             row = session.repository.start_step(
                 session.execution.id, self.step.name, context=context, job_context=job_context
@@ -148,8 +148,9 @@ class StepState:
         failed = status == BatchStatus.FAILED
         row = self._counted(Counters(rollback_count=int(failed and not self.parts)))
         row = _ended(row, status, self.step.exit_code if failed else None, error)
-        with self.session.repository.transaction():
-            row = self.session.repository.save_step(row)
+        repository = self.session.repository
+        with repository.transactions.history_only(), repository.transaction():
+            row = repository.save_step(row)
         self.row = row
 
     def _is_stored(self, row: StepRecord) -> bool:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from django.db import DatabaseError, Error, InterfaceError, connections
 
@@ -11,35 +10,21 @@ from batchmeta.databases.internals import force_close, holds_test_transaction
 from batchmeta.logs import logger
 from batchmeta.utils import text
 
-TRUST_SECONDS = 1.0
+
+class Failovers:
+    """Counts the errors that show batchmeta's server to have become read-only.
+
+    Its connections still answer, so each thread has to learn from this count that they are useless.
+    """
+
+    count = 0
+
+    def note(self, error: BaseException) -> None:
+        """Count an outage, if it is of that kind."""
+        self.count += any(map(dialect().is_read_only, text.causes(error)))
 
 
-class ConnectionGuard:
-    """Does for one thread's jobs what Django does around requests, without reconnecting."""
-
-    def __init__(self) -> None:
-        self._connections: list[Any] = list(connections.all())
-        self._last_used = time.monotonic()
-
-    def before_job(self) -> None:
-        """Close connections that are too old or no longer work. Django reopens them on demand."""
-        now = time.monotonic()
-        for connection in self._connections:
-            if connection.connection is None:
-                continue
-            doubtful = connection.errors_occurred or now - self._last_used > TRUST_SECONDS
-            connection.errors_occurred = False
-            aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
-            if aged or (doubtful and not connection.is_usable()):
-                force_close(connection)
-
-    def after_job(self) -> None:
-        """Empty the query log, and close a connection that the job left in a transaction."""
-        self._last_used = time.monotonic()
-        for connection in self._connections:
-            connection.queries_log.clear()
-            if connection.autocommit != connection.settings_dict["AUTOCOMMIT"]:
-                force_close(connection)
+failovers = Failovers()
 
 
 def close_connections() -> None:
@@ -59,6 +44,7 @@ def pauses() -> Iterator[float]:
 def log_failure(error: Exception, message: str) -> None:
     """Log a database error in one line, and any other as `message` with its traceback."""
     if isinstance(error, Error):
+        failovers.note(error)
         logger.warning("Waiting for the database: %s", text.summarise(error))
     else:
         logger.error("%s", message, exc_info=error)
@@ -75,6 +61,6 @@ def persistently(work: Callable[[], object]) -> None:
             temporary = database.is_outage(error) or database.is_contention(error)
             if not temporary or database.connection.in_atomic_block:
                 raise
-            logger.warning("Waiting for the database: %s", text.summarise(error))
+            log_failure(error, "The database failed")
             close_connections()
         time.sleep(pause)

@@ -1,6 +1,7 @@
 """Where a worker's jobs run."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -9,7 +10,8 @@ from typing import Protocol
 from django.db import connections
 
 from batchmeta.logs import logger
-from batchmeta.worker.connections import ConnectionGuard
+from batchmeta.worker.connections import log_failure, pauses
+from batchmeta.worker.isolation import ThreadGuard
 from batchmeta.worker.runners import Runner
 
 
@@ -85,11 +87,20 @@ class ThreadExecutor:
         self._threads[-1].start()
 
     def _work(self) -> None:
-        guard = ConnectionGuard()
+        guard, backoff = ThreadGuard(), None
         while runner := self._unstarted.get():
             try:
                 guard.before_job()
-                runner.run(defer_completion=True)
+            except Exception as error:
+                # The job has not started, so another thread or worker takes it at no cost.
+                self._unstarted.put(runner)
+                if not backoff:
+                    log_failure(error, "A thread cannot connect to the database")
+                time.sleep(next(backoff := backoff or pauses()))
+                continue
+            backoff = None
+            try:
+                runner.run(defer_completion=True, guard=guard)
                 guard.after_job()
             except BaseException:
                 logger.exception("%s could not be ended, so its lease will expire", runner.job)

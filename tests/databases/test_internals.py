@@ -1,7 +1,7 @@
 """Each use of a private Django API does what the public way does."""
 
 import pytest
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, connections, transaction
 from django.db.models import F, Subquery, Value
 from django.test import TestCase
 
@@ -124,3 +124,19 @@ def test_take_related_ids_needs_saved_objects():
     child.parent.save()
     internals.take_related_ids(child)
     assert child.parent_id == child.parent.pk
+
+
+def test_raised_by_names_the_connection_of_a_database_error():
+    with pytest.raises(DatabaseError) as raised, transaction.atomic():
+        execute(["SELECT * FROM no_such_table"])
+    assert internals.raised_by(raised.value) is connections["default"]
+    assert internals.raised_by(DatabaseError()) is None
+
+
+def test_wrap_commit_hooks_keeps_their_order(django_capture_on_commit_callbacks):
+    seen = []
+    with django_capture_on_commit_callbacks(execute=True):
+        transaction.on_commit(list)
+        transaction.on_commit(dict, robust=True)
+        internals.wrap_commit_hooks(connection, lambda *hook: seen.append(hook))
+    assert seen == [(list, False), (dict, True)]

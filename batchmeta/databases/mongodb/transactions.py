@@ -99,7 +99,10 @@ class MongoTransactions(Transactions):
             )
 
     def is_outage(self, error: BaseException) -> bool:
-        return super().is_outage(error) or any(map(_is_outage, causes(error)))
+        return any(map(_is_outage, causes(error)))
+
+    def holds_history(self, alias: str) -> bool:
+        return False
 
     @contextmanager
     def watch(self) -> Iterator[Watch]:

@@ -1,8 +1,10 @@
 """What every kind of job shares: its log, its middleware, its timeout, and storing its outcome."""
 
+import decimal
 import logging
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -11,7 +13,7 @@ from typing import TypeVar
 from django.db import connections
 
 from batchmeta import conf, exceptions, logs
-from batchmeta.databases.transactions import Transactions
+from batchmeta.databases.transactions import Transactions, close_failed_connection
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
@@ -23,14 +25,16 @@ from batchmeta.queue.claims import lock_claim
 from batchmeta.queue.finish import can_complete_in_bulk
 from batchmeta.utils import masked, text
 from batchmeta.worker import log_capture
-from batchmeta.worker.connections import persistently
+from batchmeta.worker.connections import failovers, persistently
 from batchmeta.worker.deadline import Deadline, clean_up_after
+from batchmeta.worker.isolation import CallerGuard, Guard
 from batchmeta.worker.job_log import JobLog
 from batchmeta.worker.runners.around import Around
 
 T = TypeVar("T")
 
 OUTAGE_PAUSE = timedelta(seconds=1)
+LEFT_OPEN = "Job code left a transaction open, so what it wrote there was rolled back."
 
 
 class Runner:
@@ -68,15 +72,24 @@ class Runner:
         """The error with which the attempt ended."""
         return self.outcome.error if self.outcome else None
 
-    def run(self, *, defer_completion: bool = False) -> None:
-        """Run the job and store its outcome. With `defer_completion`, see `unrecorded`."""
+    def run(self, *, defer_completion: bool = False, guard: Guard | None = None) -> None:
+        """Run the job and store its outcome. With `defer_completion`, see `unrecorded`.
+
+        The job sees the caller's context variables, and its changes to them end with it.
+        """
+        copy_context().run(self._run, defer_completion, guard or CallerGuard())
+
+    def _run(self, defer_completion: bool, guard: Guard) -> None:
+        # The copy of the variables would still share this one object.
+        decimal.setcontext(decimal.getcontext().copy())
         job = self.job
         with logs.tagged(job=job.type, job_id=job.job_id), text.masking(job.secrets):
             capturing = log_capture.receiver.set(self._keep_record)
             try:
-                outcome = self._perform_in_middleware()
+                outcome = self._perform_in_middleware(guard)
             finally:
                 log_capture.receiver.reset(capturing)
+            guard.restore()
             if self.log:
                 self.log.store_rest()
             if progress := self.controls.progress:
@@ -106,6 +119,7 @@ class Runner:
                 return _disconnected(outage)
             case _ if self._transactions().is_outage(error):
                 return _disconnected(error)
+        close_failed_connection(error)
         return AttemptOutcome.failed(self.job, self.definition, error)
 
     def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:
@@ -119,12 +133,14 @@ class Runner:
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
 
-    def _perform_in_middleware(self) -> AttemptOutcome:
+    def _perform_in_middleware(self, guard: Guard) -> AttemptOutcome:
         around = Around(self.job) if conf.get().MIDDLEWARE else None
         try:
             if around:
                 around.enter()
             outcome = self.perform()
+            if guard.in_transaction():
+                raise exceptions.TransactionBroken(LEFT_OPEN)
         except BaseException as error:
             self.raised = error
             outcome = self.outcome_of(error)
@@ -166,5 +182,6 @@ class Runner:
 
 
 def _disconnected(outage: BaseException) -> AttemptOutcome:
+    failovers.note(outage)
     reason = f"It lost its database connection. {text.summarise(outage)}"
     return AttemptOutcome.lost(reason, again_in=OUTAGE_PAUSE)

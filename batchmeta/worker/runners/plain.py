@@ -9,6 +9,7 @@ from typing import Any
 
 from asgiref.sync import async_to_sync
 
+from batchmeta.databases import dialect
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.definition import JobDefinition
 from batchmeta.definitions.statuses import JobStatus
@@ -55,12 +56,18 @@ class AtomicRunner(PlainRunner):
     """Commits the function's writes together with the job's completion, so exactly once."""
 
     def perform(self) -> AttemptOutcome:
-        transactions = self._transactions()
-        with transactions.transaction():
-            outcome = replace(super().perform(), progress=self.controls.progress)
-            transactions.require_intact()
-            if not end_owned(self.job, outcome):
-                raise OwnershipLost
+        transactions, committed = self._transactions(), []
+        try:
+            with transactions.transaction():
+                dialect().connection.on_commit(lambda: committed.append(True))
+                outcome = replace(super().perform(), progress=self.controls.progress)
+                transactions.require_intact()
+                if not end_owned(self.job, outcome):
+                    raise OwnershipLost
+        except Exception:
+            # An on_commit() callback has failed, which is logged. The job is complete all the same.
+            if not committed:
+                raise
         return outcome
 
     def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:

@@ -1,0 +1,166 @@
+"""Keeps what one job does to its thread from reaching the next job, or the caller of `.run()`.
+
+Context variables need nothing here, since `Runner.run` gives each job a copy of them. That covers
+the time zone, the language and whatever else is kept in an asgiref `Local`.
+"""
+
+import gc
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Protocol
+
+from django.core.cache import caches
+from django.db import Error, connections
+
+from batchmeta import conf
+from batchmeta.databases import dialect_of
+from batchmeta.databases.internals import force_close
+from batchmeta.worker.connections import failovers
+
+TRUST_SECONDS = 1.0
+
+
+class Guard(Protocol):
+    """Knows the state of a thread's connections from before a job."""
+
+    def in_transaction(self) -> bool:
+        """Whether the job has left a transaction open."""
+
+    def restore(self) -> None:
+        """Undo what the job has left behind."""
+
+
+class CallerGuard:
+    """For `.run()` and tests, whose caller goes on with the same connections and transaction."""
+
+    def __init__(self) -> None:
+        self._before = [
+            (each, each.connection, len(each.atomic_blocks), list(each.execute_wrappers))
+            for each in connections.all()
+        ]
+
+    def in_transaction(self) -> bool:
+        return any(_is_deeper(connection, depth) for connection, _, depth, _ in self._before)
+
+    def restore(self) -> None:
+        for connection, driver, depth, wrappers in self._before:
+            if _is_deeper(connection, depth):
+                # A forgotten generator must leave its block now, and not in the caller's code.
+                gc.collect()
+                for block in reversed(connection.atomic_blocks[depth:]):
+                    block.__exit__(Exception, Exception(), None)
+            # On a new connection, a wrapper may be from a receiver of `connection_created`.
+            if connection.connection is driver:
+                connection.execute_wrappers[:] = wrappers
+
+
+class ThreadGuard:
+    """Does for a worker's thread what Django does around requests, but seldom reconnects."""
+
+    def __init__(self) -> None:
+        self._watched = [_Watched(alias) for alias in connections]
+        self._last_used = time.monotonic()
+        self._failovers = failovers.count
+        # Made outside the jobs' contexts, a cache's client serves them all.
+        for alias in caches:
+            with suppress(Exception):
+                caches[alias]
+
+    def before_job(self) -> None:
+        """Replace connections that are too old or no longer work.
+
+        Raise the database's error if the thread cannot connect to batchmeta's database.
+        """
+        now, known = time.monotonic(), failovers.count
+        failed_over, self._failovers = known != self._failovers, known
+        for watched in self._watched:
+            connection = watched.connection
+            if connection.connection is not None:
+                doubtful = connection.errors_occurred or now - self._last_used > TRUST_SECONDS
+                connection.errors_occurred = False
+                aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
+                if failed_over or aged or (doubtful and not connection.is_usable()):
+                    force_close(connection)
+            if connection.connection is None:
+                watched.connect_early()
+
+    def in_transaction(self) -> bool:
+        return any(map(_Watched.in_transaction, self._watched))
+
+    def restore(self) -> None:
+        for watched in self._watched:
+            if watched.is_changed():
+                watched.replace()
+
+    def after_job(self) -> None:
+        """Empty the query log, and undo what signal receivers did after the job's own code."""
+        self._last_used = time.monotonic()
+        for watched in self._watched:
+            watched.connection.queries_log.clear()
+        self.restore()
+
+
+class _Watched:
+    """A thread's connection to one database, and the execute wrapper that sees a job's `SET`."""
+
+    def __init__(self, alias: str) -> None:
+        self._alias = alias
+        self._is_own = alias == conf.get().DATABASE
+        self._was_replaced = False
+        self._watch()
+
+    def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
+        text = sql.as_string(self.connection.connection) if hasattr(sql, "as_string") else sql
+        if self._changes_session(str(text)):
+            self._session_changed = True
+        return execute(sql, *arguments)
+
+    def in_transaction(self) -> bool:
+        """Whether the connection is open, and out of autocommit."""
+        connection = self.connection
+        manual = connection.autocommit != connection.settings_dict["AUTOCOMMIT"]
+        return manual and connection.connection is not None
+
+    def is_changed(self) -> bool:
+        """Whether the next job would find the connection other than the site has set it up."""
+        return (
+            self._session_changed
+            or self.connection.execute_wrappers != self._wrappers
+            or self.connection.in_atomic_block
+            or self.in_transaction()
+        )
+
+    def replace(self) -> None:
+        """Give the thread a new connection object, which remembers nothing."""
+        force_close(self.connection)
+        del connections[self._alias]
+        self._was_replaced = True
+        self._watch()
+
+    def connect_early(self) -> None:
+        """Connect outside a job, so that what the site sets up is not taken for a job's change.
+
+        Other databases than batchmeta's are left to the jobs that use them, until one has changed.
+        """
+        if self._is_own:
+            self.connection.ensure_connection()
+        elif self._was_replaced:
+            self._was_replaced = False
+            with suppress(Error):
+                self.connection.ensure_connection()
+        self._take_as_clean()
+
+    def _watch(self) -> None:
+        self.connection: Any = connections[self._alias]
+        self._changes_session = dialect_of(self.connection).session_change.match
+        self.connection.execute_wrappers.insert(0, self)
+        self._take_as_clean()
+
+    def _take_as_clean(self) -> None:
+        self._session_changed = False
+        self._wrappers = list(self.connection.execute_wrappers)
+
+
+def _is_deeper(connection: Any, depth: int) -> bool:
+    return bool(connection.in_atomic_block and len(connection.atomic_blocks) > depth)

@@ -1,0 +1,137 @@
+"""Jobs that misbehave, and jobs that would suffer from that."""
+
+import decimal
+from contextvars import ContextVar
+
+from asgiref.local import Local
+from asgiref.sync import sync_to_async
+from django import urls
+from django.core.cache import caches
+from django.db import OperationalError, connection, connections, transaction
+from django.utils import timezone, translation
+
+from batchmeta import Retry, Skip, batch_job, job, partition, signals
+from batchmeta.exceptions import StepFailed
+from tests.testapp.jobs import write
+
+tenant = ContextVar("tenant", default=None)
+local = Local()
+SETTING = {
+    "postgresql": ("SET lock_timeout = 4321", "SHOW lock_timeout"),
+    "mysql": ("SET SESSION lock_wait_timeout = 4321", "SELECT @@lock_wait_timeout"),
+    "sqlite": ("PRAGMA cache_size = 4321", "PRAGMA cache_size"),
+}
+
+
+def sql(statement, alias="default"):
+    with connections[alias].cursor() as cursor:
+        cursor.execute(statement)
+        return cursor.fetchone()[0] if cursor.description else None
+
+
+def state():
+    return {
+        "zone": timezone.get_current_timezone_name(),
+        "language": translation.get_language(),
+        "urls": [urls.get_script_prefix(), urls.get_urlconf()],
+        "tenant": [tenant.get(), getattr(local, "tenant", None)],
+        "precision": decimal.getcontext().prec,
+        "wrappers": len(connection.execute_wrappers),
+        "blocks": len(connection.atomic_blocks),
+    }
+
+
+def change_context():
+    timezone.activate("Asia/Tokyo")
+    translation.activate("ja")
+    urls.set_script_prefix("/acme/")
+    urls.set_urlconf("tests.admin.urls")
+    tenant.set("acme")
+    local.tenant = "acme"
+    decimal.getcontext().prec = 3
+
+
+def add_wrapper():
+    connection.execute_wrappers.append(lambda execute, *arguments: execute(*arguments))
+
+
+@job
+def describe_state():
+    setting = sql(SETTING[connection.vendor][1])
+    return state() | {"setting": setting, "cache": id(caches["default"])}
+
+
+@job
+def untidy(how: str):
+    change_context()
+    if how == "set":
+        sql(SETTING[connection.vendor][0])
+    elif how == "open":
+        transaction.atomic().__enter__()
+        write([1], "uncommitted")
+        transaction.on_commit(lambda: write([1], "callback"))
+    else:
+        add_wrapper()
+    if how == "raise":
+        raise SystemExit
+
+
+@job
+async def untidy_async():
+    change_context()
+    await sync_to_async(add_wrapper)()
+
+
+@partition
+def untidy_part(run):
+    change_context()
+
+
+@batch_job
+def untidy_batch(run):
+    change_context()
+    add_wrapper()
+    run.partitions("parts", untidy_part, [{}])
+
+
+def ask_the_other_database(*_):
+    return sql("SELECT 1", "down")
+
+
+@job(retry=Retry(OperationalError, backoff=600))
+def needs_other():
+    ask_the_other_database()
+
+
+@batch_job
+def survives_other(run):
+    def process(item):
+        calls.append(item)
+        return ask_the_other_database()
+
+    calls, retry = [], Retry(OperationalError, attempts=2, backoff=0)
+    try:
+        policies = {"skip": Skip(Exception), "retry": retry}
+        run.chunks("load", reader=range(3), processor=process, writer=write, **policies)
+    except StepFailed as failure:
+        run.exit_code = f"{type(failure.__cause__).__name__} after {len(calls)} calls"
+
+
+@job(atomic=True)
+def fails_after_commit():
+    write([1], "work")
+    transaction.on_commit(lambda: 1 / 0)
+    transaction.on_commit(lambda: write([2], "later callback"))
+
+
+@batch_job
+def step_fails_after_commit(run):
+    run.step("only", lambda step: fails_after_commit())
+
+
+def note_finished(sender, **_):
+    write([3], "finished")
+
+
+for definition in (fails_after_commit, step_fails_after_commit):
+    signals.lineage_finished.connect(note_finished, definition)
