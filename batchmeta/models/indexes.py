@@ -74,7 +74,7 @@ class UniqueConstraint(models.UniqueConstraint):
 
 
 class FlaggedIn(lookups.In):  # type: ignore[type-arg]
-    """Names the flag that stands for its values, so that the planner can use that flag's index."""
+    """Writes `status__in` so that the planner can use an index with that condition."""
 
     def as_mysql(self, compiler: Any, connection: Any) -> Any:
         sql, params = self.as_sql(compiler, connection)
@@ -86,12 +86,34 @@ class FlaggedIn(lookups.In):  # type: ignore[type-arg]
                 return f"({sql} AND {table}.{connection.ops.quote_name(flag)} = 1)", params
         return sql, params
 
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        # SQLite uses a partial index only if the query spells its list out, with no parameters.
+        sql, params = self.as_sql(compiler, connection)
+        if isinstance(self.lhs, Col) and self.rhs_is_direct_value():
+            known = {value for value, _ in self.lhs.target.choices or ()}
+            if known.issuperset(params):
+                return sql % tuple(f"'{value}'" for value in params), []
+        return sql, params
+
+
+class IndexedIn(FlaggedIn):
+    """`in`, for a query that has the whole condition of a partial index, and must use it."""
+
+    lookup_name = "indexed_in"
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        # Without statistics, SQLite believes that an index on the column would find few rows.
+        sql, params = super().as_sqlite(compiler, connection)
+        return f"likelihood({sql}, 1.0)", params
+
 
 @receiver(class_prepared)
 def _use_flags(sender: Any, **kwargs: Any) -> None:
     for term in _flags(sender._meta.indexes).values():
         for name, _ in _terms(term):
-            sender._meta.get_field(name.removesuffix("__in")).register_lookup(FlaggedIn)
+            field = sender._meta.get_field(name.removesuffix("__in"))
+            field.register_lookup(FlaggedIn)
+            field.register_lookup(IndexedIn)
 
 
 def _is_emulated(index: Any, schema_editor: Any) -> bool:

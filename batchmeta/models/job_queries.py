@@ -34,7 +34,7 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def at_gate(self, gate: Gate) -> Self:
         """Unclaimed attempts at one gate. Those at OPEN are ready for a worker."""
-        return self.filter(status__in=UNCLAIMED, gate=gate)
+        return self.filter(status__indexed_in=UNCLAIMED, gate=gate)
 
     def labelled(self, /, **labels: object) -> Self:
         """Attempts that have all of these labels. Each value is compared as a string."""
@@ -58,6 +58,19 @@ class JobQuerySet(PinnedQuerySet["Job"]):
     def lock_due(self, limit: int) -> Self:
         """Lock the first due attempts in claim order, skipping those that are locked."""
         return self.due().in_claim_order().select_for_update(skip_locked=True)[:limit]
+
+    def for_admission(self) -> Self:
+        """With only the columns that decide when a job may start."""
+        return self.only("status", "gate", "queue", "not_before", "concurrency_key")
+
+    def lock_at_gate(
+        self, gate: Gate, ids: Iterable[int], *, skip_locked: bool = False
+    ) -> dict[int, "Job"]:
+        """Lock attempts, and return by id those that are still unclaimed at this gate."""
+        # By id alone. Given the gate too, the planner may read through every job at that gate.
+        rows = self.filter(pk__in=ids).order_by("pk").for_admission()
+        locked = rows.select_for_update(skip_locked=skip_locked)
+        return {job.pk: job for job in locked if job.gate == gate and job.status in UNCLAIMED}
 
     def expired(self) -> Self:
         """Claimed attempts whose lease has run out, oldest first."""
@@ -107,9 +120,10 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         latest: Any = lineages.annotate(Max("attempt_number"))
         return dict(latest)
 
-    def holding(self, key: str) -> Self:
-        """The job that holds a concurrency key. There is at most one."""
-        return self.live().filter(concurrency_key=key, gate=Gate.OPEN)
+    def holding(self, *keys: str) -> Self:
+        """The jobs that hold these concurrency keys. A key has at most one."""
+        holders = self.filter(status__indexed_in=LIVE, gate=Gate.OPEN)
+        return holders.filter(concurrency_key__isnull=False, concurrency_key__in=keys)
 
     def has_concurrency_key(self, key: str, statuses: Statuses) -> bool:
         """Whether any attempt in these statuses has the key."""

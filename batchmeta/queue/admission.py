@@ -4,24 +4,25 @@ A job waits for its due time (DELAYED), its concurrency key (BLOCKED), or its tu
 `max_parallel` (HELD). Only OPEN jobs are in the claim index, so waiting jobs never slow a claim.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby, takewhile
-from operator import itemgetter
+from typing import Any
 
 from django.db import IntegrityError
+from django.db.models import Value
+from django.db.models.functions import Coalesce, Greatest
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
 from batchmeta.definitions.statuses import UNCLAIMED, Gate
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
-from batchmeta.queue.wake import announce, wake
+from batchmeta.queue import due, keys
+from batchmeta.queue.wake import announce
 
-PROMOTIONS_PER_PASS = 500
-
+CLASHES = 3
 
 # Jobs that are about to be inserted
 
@@ -56,32 +57,57 @@ def admit_children(children: Sequence[Job], max_parallel: int | None) -> None:
 # Jobs that are waiting
 
 
+def admit_held(jobs: Sequence[Job]) -> None:
+    """Let HELD jobs go on, now that their turn has come. Their own delay and limits still apply.
+
+    Lock their parent first.
+    """
+    now = clock.now()
+    for job in jobs:
+        waits = job.concurrency_key or (job.not_before and job.not_before > now)
+        job.gate = Gate.DELAYED if waits else Gate.OPEN
+    _store(jobs, not_before=Greatest(Coalesce("not_before", Value(now)), Value(now)))
+
+
 def promote_due() -> int:
     """Move one batch of due jobs on, to a worker or to their key's line. Return how many."""
-    due = Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.Now())
-    found = due.order_by("not_before").values_list("concurrency_key", "pk")[:PROMOTIONS_PER_PASS]
-    promoted = 0
-    for key, rows in groupby(sorted((key or "", pk) for key, pk in found), itemgetter(0)):
-        # Another worker gave the key away at the same moment. The next pass sees the new holder.
-        with suppress(IntegrityError):
-            promoted += dialect().transact(partial(_promote, key, [pk for _, pk in rows]), 0)
-    return promoted
+    return _try_to_promote(due.oldest())
 
 
-def _promote(key: str, ids: list[int]) -> int:
+def promote_behind_backlogs() -> int:
+    """Promote due jobs that `promote_due` would reach only after a backlog. Return how many."""
+    return sum(map(_try_to_promote, due.behind_backlogs()))
+
+
+def _try_to_promote(batch: due.Batch) -> int:
+    return dialect().transact(partial(_promote, batch), 0) if batch else 0
+
+
+def _promote(batch: due.Batch) -> int:
     # A holder that ends now waits for this lock, and so finds these jobs in line: no lost wake-up.
-    held = key and list(Job.objects.holding(key).select_for_update().values_list("pk"))
-    delayed = Job.objects.at_gate(Gate.DELAYED).filter(pk__in=ids)
-    queues = dict(delayed.select_for_update(skip_locked=True).values_list("pk", "queue"))
-    if key:
-        # No job may overtake an earlier one that another worker is promoting.
-        queues = {pk: queues[pk] for pk in takewhile(queues.__contains__, ids)}
-    Job.objects.filter(pk__in=queues).update(gate=Gate.BLOCKED if key else Gate.OPEN)
-    if not key:
-        wake(*queues.values())
-    elif queues and not held:
-        pass_key(key)
-    return len(queues)
+    postponed = keys.lock_holders({key for _, key in batch if key})
+    locked = Job.objects.lock_at_gate(Gate.DELAYED, [pk for pk, _ in batch], skip_locked=True)
+    jobs = []
+    for pk, key in batch:
+        if pk in locked and key not in postponed:
+            jobs.append(locked[pk])
+            locked[pk].gate = Gate.BLOCKED if key else Gate.OPEN
+        elif key:
+            postponed.add(key)  # No job may overtake one that another worker is promoting.
+    _store(jobs)
+    pass_keys(jobs)
+    return len(jobs)
+
+
+def serve_forgotten(after: str) -> str:
+    """Give out the free keys among those that follow `after`. Return where to go on next time.
+
+    A key is left free when its holder's row is deleted, or its line was locked for too long.
+    """
+    waiting = keys.next_lines(after)
+    if forgotten := keys.without_holder(waiting):
+        dialect().transact(partial(pass_keys, forgotten), 0)
+    return keys.cursor_after(waiting)
 
 
 def admit_now(job: Job) -> None:
@@ -107,21 +133,29 @@ def held_key(job: Job) -> str | None:
     return job.concurrency_key if job.gate == Gate.OPEN else None
 
 
-def pass_key(key: str) -> None:
-    """Give a free concurrency key to the first job in line for it."""
-    line = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=key).in_claim_order()
-    if first := line.select_for_update().only("queue").first():
-        _open(first)
+def pass_keys(jobs: Iterable[Job]) -> None:
+    """Give each of these jobs' concurrency keys that is free to the first job in its line."""
+    firsts = keys.lock_firsts(jobs)
+    # After a clash with another worker, look at the holders again.
+    for _ in range(CLASHES if firsts else 0):
+        admitted = keys.without_holder(firsts)
+        for job in admitted:
+            job.gate = Gate.OPEN
+        with suppress(IntegrityError), dialect().transaction():
+            _store(admitted)
+            return
 
 
 def pass_turn(child: Job) -> None:
     """Give a finished child's place under `max_parallel` to the next. Lock their parent first."""
     held = Job.objects.at_gate(Gate.HELD).filter(parent=child.parent_id).order_by("pk")
-    if child.gate != Gate.HELD and (following := held.only("queue").first()):
-        _open(following, not_before=clock.now())
+    if child.gate != Gate.HELD and (following := held.for_admission().first()):
+        admit_held([following])
 
 
-def _open(job: Job, **columns: datetime) -> None:
-    job.gate = Gate.OPEN
-    Job.objects.filter(pk=job.pk).update(gate=Gate.OPEN, **columns)
-    announce(job)
+def _store(jobs: Sequence[Job], **columns: Any) -> None:
+    """Write the gates that are set on locked jobs, and tell workers."""
+    for gate in {job.gate for job in jobs}:
+        ids = [job.pk for job in jobs if job.gate == gate]
+        Job.objects.filter(pk__in=ids).update(gate=gate, **columns)
+    announce(*(job for job in jobs if job.gate != Gate.BLOCKED))

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
 from batchmeta import conf, signals
 from batchmeta.databases import dialect
@@ -18,6 +18,8 @@ from batchmeta.queue.claims import still_owned
 from batchmeta.queue.columns import INHERITED
 from batchmeta.queue.wake import announce
 from batchmeta.utils import text
+
+KEY_PATIENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def end_attempt(
     elif admission.held_key(add_attempt(job, following, has_key=bool(key))):
         return
     if key:
-        admission.pass_key(key)
+        admission.pass_keys([job])
 
 
 def add_attempt(job: Job, following: NextAttempt, *, has_key: bool = False) -> Job:
@@ -63,13 +65,29 @@ def add_attempt(job: Job, following: NextAttempt, *, has_key: bool = False) -> J
 
 
 def can_complete_in_bulk(job: Job) -> bool:
-    """Whether completing a job changes only its own row, so that `complete_many` can do it."""
-    entangled = job.concurrency_key or job.execution_id or job.parent_id
+    """Whether a job has no history, parent or receiver, so that `complete_many` can end it."""
+    entangled = job.execution_id or job.parent_id
     return not (entangled or signals.lineage_finished.is_heard(job.type))
 
 
 def complete_many(jobs: Sequence[Job]) -> None:
     """Complete claimed jobs, each with the `result` that is set on it, in few statements."""
+
+    def complete_and_pass_keys() -> None:
+        _complete(jobs)
+        admission.pass_keys(jobs)
+
+    if any(job.concurrency_key for job in jobs):
+        try:
+            return dialect().transact(complete_and_pass_keys, KEY_PATIENCE)
+        except DatabaseError as error:
+            # A line is locked. Claims must not wait for it, and `serve_forgotten` comes back to it.
+            if not dialect().is_contention(error):
+                raise
+    return _complete(jobs)
+
+
+def _complete(jobs: Sequence[Job]) -> None:
     results = {job.pk: job.result for job in jobs if job.result is not None}
     completed = transitions.change(
         LEASED,

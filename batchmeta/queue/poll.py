@@ -20,6 +20,8 @@ class Poll:
     ready_queues: set[str]
     next_due: datetime | None
     has_expired: bool
+    has_lines: bool
+    """Whether any job is in line for a concurrency key."""
 
 
 def poll(queues: Collection[str] = ()) -> Poll:
@@ -28,16 +30,17 @@ def poll(queues: Collection[str] = ()) -> Poll:
     delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before").values("not_before")
     heads = [ready.filter(queue=queue).in_claim_order() for queue in queues]
     heads = heads or [ready.order_by("queue"), ready.order_by("-queue")]
-    now, next_due, expired, *found = select(
+    now, next_due, expired, blocked, *found = select(
         Now(),
         Subquery(delayed[:1]),
         Subquery(Job.objects.expired().values("pk")[:1]),
+        Subquery(Job.objects.at_gate(Gate.BLOCKED).order_by("concurrency_key").values("pk")[:1]),
         *(Subquery(head.values("queue")[:1]) for head in heads),
     )
     names = set(filter(None, found))
     if not queues and len(names) > 1:
         names.update(_ready_queues_after(found[0]))
-    return Poll(now, names, next_due, expired is not None)
+    return Poll(now, names, next_due, expired is not None, blocked is not None)
 
 
 def _ready_queues_after(name: str) -> Iterator[str]:

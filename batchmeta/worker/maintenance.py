@@ -21,6 +21,10 @@ from batchmeta.queue.poll import poll
 from batchmeta.utils.version import __version__
 
 POLL_SECONDS = 1.0
+LOCKED_SECONDS = 0.05
+"""How soon to try again when another transaction had locked the jobs that are due."""
+BACKLOG_AFTER = timedelta(seconds=0.1)
+LINES_SECONDS = 5.0
 EVICT_SECONDS = 3.0
 HEARTBEAT_SECONDS = 10.0
 PRUNE_SECONDS = 3600.0
@@ -40,6 +44,8 @@ class Maintenance:
         self._task_due_at: dict[str, float] = {}
         self._schedules = list(schedules.registered())
         self._next_ticks: dict[int, datetime] = {}
+        self._look_behind_at = 0.0
+        self._last_line = ""
         self._pruning: Iterator[Pruned] | None = None
 
     def run_once(self) -> set[str]:
@@ -55,7 +61,9 @@ class Maintenance:
         elif self._every(EVICT_SECONDS, "evict"):
             self._try(recovery.evict_superseded)
         if found.next_due and found.next_due <= found.now:
-            changed |= self._try(admission.promote_due)
+            changed |= self._promote(found.now - found.next_due)
+        if found.has_lines and self._every(LINES_SECONDS, "lines"):
+            self._try(self._serve_forgotten)
         for number, scheduled in enumerate(self._schedules):
             if self._next_ticks.get(number, now) <= now:
                 changed |= self._try(partial(self._tick, number, scheduled, now))
@@ -63,6 +71,8 @@ class Maintenance:
 
         upcoming = [*self._next_ticks.values(), clock.aware(found.next_due or found.now)]
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
+        if found.next_due and found.next_due <= found.now:
+            waits.append(LOCKED_SECONDS)
         self.due_at = 0 if changed else began + min([POLL_SECONDS, *waits])
         return found.ready_queues
 
@@ -86,6 +96,17 @@ class Maintenance:
             if not dialect().is_contention(error):
                 logger.exception("A maintenance task failed, and will be tried again")
             return False
+
+    def _promote(self, overdue: timedelta) -> bool:
+        changed = self._try(admission.promote_due)
+        if overdue > BACKLOG_AFTER and (began := time.monotonic()) >= self._look_behind_at:
+            changed |= self._try(admission.promote_behind_backlogs)
+            # That reads the whole backlog, so give it at most a quarter of the time.
+            self._look_behind_at = began + max(4 * (time.monotonic() - began), POLL_SECONDS / 4)
+        return changed
+
+    def _serve_forgotten(self) -> None:
+        self._last_line = admission.serve_forgotten(self._last_line)
 
     def _register(self, now: datetime) -> None:
         row = Worker(

@@ -167,7 +167,8 @@ class WorkerProcess:
         else:
             self._leases.release(runner)
         # The job may have freed a key or left a next attempt, and not every database notifies.
-        if not self._intake.ready_queues and not (runner.unrecorded and self._executor.runners):
+        changed_nothing = runner.unrecorded and not runner.job.concurrency_key
+        if not self._intake.ready_queues and not (changed_nothing and self._executor.runners):
             self._maintenance.due_at = 0
 
     def _report_stuck(self, runner: Runner) -> None:

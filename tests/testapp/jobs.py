@@ -9,6 +9,7 @@ from pathlib import Path
 from django.db import connection, transaction
 
 from batchmeta import Cron, File, Retry, batch_job, job, partition
+from batchmeta.models import Job
 from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.testapp.models import Row, Strict
@@ -66,6 +67,11 @@ def exclusive(directory: str, key: str, number: int):
     lock.mkdir()
     write([number], key)
     lock.rmdir()
+
+
+@job
+def count_delayed():
+    return Job.objects.filter(gate="DELAYED").count()
 
 
 @job

@@ -1,0 +1,61 @@
+"""Chooses the due jobs to promote next, so that a backlog of them holds up no other job."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Count, Min
+
+from batchmeta.definitions.statuses import Gate
+from batchmeta.models import Job, clock
+from batchmeta.models.job_queries import JobQuerySet
+
+BATCH_SIZE = 500
+MOST_BACKLOGS = 20
+# More than a batch of due jobs that agree in one of these sets of columns make a backlog.
+SHARED_BY_A_BACKLOG = [("concurrency_key", "priority"), ("queue", "priority")]
+
+Batch = list[tuple[int, str | None]]
+"""The ids and concurrency keys of jobs. Those with one key are in the order of their line."""
+
+
+def oldest() -> Batch:
+    """Return the jobs that have been due for longest. The cost does not grow with their number."""
+    return sorted(_batch(_due().order_by("not_before")))
+
+
+def behind_backlogs() -> Iterator[Batch]:
+    """Yield the jobs that are in no backlog, then the first of each backlog.
+
+    With a backlog this reads every due job, so call it sparingly.
+    """
+    if not _due().order_by("not_before")[BATCH_SIZE:].exists():
+        return
+    others, backlogs = _due(), []
+    for columns in SHARED_BY_A_BACKLOG:
+        jobs = others.filter(concurrency_key__isnull=False) if columns[0] != "queue" else others
+        groups = jobs.order_by().values(*columns).annotate(size=Count("*"), since=Min("not_before"))
+        found: Any = groups.filter(size__gt=BATCH_SIZE).order_by("-priority", "size")
+        for group in list(found[:MOST_BACKLOGS]):
+            shared = {name: group[name] for name in columns}
+            backlogs.append(others.filter(**shared, not_before__gte=group["since"]))
+            others = others.exclude(**shared)
+    yield _with_earlier(_batch(others.order_by("-priority", "not_before", "pk")))
+    for backlog in backlogs if len(backlogs) > 1 else ():
+        yield _with_earlier(_batch(backlog.order_by("not_before"), share=len(backlogs)))
+
+
+def _with_earlier(batch: Batch) -> Batch:
+    """Add the jobs that share a key with these, so that none is overtaken in its key's line."""
+    if not (keys := {key for _, key in batch if key}):
+        return batch
+    related = _due().filter(concurrency_key__in=keys)
+    in_order = _batch(related.order_by("-priority", "not_before", "pk"))
+    return [*in_order, *((pk, key) for pk, key in batch if not key)]
+
+
+def _due() -> JobQuerySet:
+    return Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.Now())
+
+
+def _batch(jobs: JobQuerySet, share: int = 1) -> Batch:
+    return list(jobs.values_list("pk", "concurrency_key")[: BATCH_SIZE // share])
