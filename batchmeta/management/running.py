@@ -24,7 +24,7 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, verb
-from batchmeta.worker import inline
+from batchmeta.worker import inline, startup
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
@@ -108,11 +108,16 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
 def worker(output: Output, processes: int | None, queues: list[str], **given: Any) -> None:
     """Run queued jobs until SIGTERM or Ctrl-C. A second one cuts the grace period short."""
     require_queue()
+    if processes and not startup.can_supervise():
+        raise CommandError("Supervised processes need Unix. Use --processes 0.")
+    if processes is None:
+        # Under call_command(), stay in this process, which has the caller's settings and jobs.
+        processes = int(given["from_shell"] and startup.can_supervise())
     _initialize_when_reachable()
     names = [name for listed in queues for name in listed.split(",")]
     options = WorkerOptions(
-        # Under call_command(), stay in this process, which has the caller's settings and jobs.
-        processes=int(given["from_shell"]) if processes is None else processes,
+        processes=processes,
+        startup=startup.of_this_process(from_shell=given["from_shell"]),
         threads=given["threads"],
         queues=tuple({Options().merge({"queue": name}).queue for name in names}),
         grace=given["grace"],
@@ -126,6 +131,13 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
     graces = iter([options.grace])
     with _on_signals(lambda: runner.stop(next(graces, 0))):
         runner.run()
+
+
+def work_if_supervised() -> bool:
+    """In a process that a supervisor has started, run its worker. Say whether this is one."""
+    if work := startup.take_work():
+        work()
+    return bool(work)
 
 
 class _Bar(Controls):

@@ -9,7 +9,6 @@ import sys
 import threading
 from typing import Any
 
-import django
 from django.db import connections
 
 from batchmeta import logs
@@ -18,7 +17,6 @@ from batchmeta.worker.options import WorkerOptions
 
 PULSE_SECONDS = 0.25
 YOUNG_OBJECTS = 20_000
-HURRY = signal.SIGUSR1
 
 
 class Vitals(ctypes.Structure):
@@ -32,7 +30,10 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     # Ctrl-C reaches the whole group, and the supervisor decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_supervisor, args=[vitals], daemon=True).start()
-    django.setup()
+    options.startup.run(lambda: _work(options, worker_id, vitals))
+
+
+def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     logs.show(options.log_level)
     _leave_pools()
 
@@ -44,7 +45,7 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
 
     worker = WorkerProcess(options, worker_id, on_stuck=retire)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
-    signal.signal(HURRY, lambda *_: worker.stop(grace=0))
+    signal.signal(signal.SIGUSR1, lambda *_: worker.stop(grace=0))
     # What is loaded by now stays, and the collector would walk it every few thousand objects.
     gc.freeze()
     # A chunk's items live until it commits, so to collect within one only promotes them.

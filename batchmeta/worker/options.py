@@ -1,4 +1,6 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from batchmeta.worker.startup import Startup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,3 +13,4 @@ class WorkerOptions:
     burst: bool = False
     grace: float = 25
     log_level: int = 20
+    startup: Startup = field(default_factory=Startup, repr=False)

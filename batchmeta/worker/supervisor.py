@@ -37,7 +37,8 @@ class Child:
         self.id = new_worker_id()
         self.vitals = _spawn.RawValue(child.Vitals)
         self.process = _spawn.Process(target=child.main, args=(options, self.id, self.vitals))
-        self.process.start()
+        with options.startup.spawning():
+            self.process.start()
         self.kill_at = math.inf
         self.killed_for_timeout = False
         self._pulse = 0
@@ -102,7 +103,7 @@ class Supervisor:
     def _stop_children(self, *, hurry: bool) -> None:
         self._wanted = 0
         for each in self._children:
-            each.send(child.HURRY if hurry else signal.SIGTERM)
+            each.send(signal.SIGUSR1 if hurry else signal.SIGTERM)
             self._kill_after(each, 0 if hurry else self._options.grace)
 
     def _kill_after(self, each: Child, grace: float) -> None:

@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+from django.conf import settings
 from django.db import connection, transaction
 
 from batchmeta import Cron, File, Retry, batch_job, job, partition
@@ -203,3 +204,8 @@ def export_part(run, directory: str):
 @batch_job
 def export_parts(run, directory: str):
     run.partitions("export", export_part, [{"directory": directory}])
+
+
+@job
+def read_setting(name: str):
+    return getattr(settings, name)

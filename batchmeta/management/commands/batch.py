@@ -34,7 +34,8 @@ class Command(BaseCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         self.from_shell = True
-        super().run_from_argv(argv)
+        if not running.work_if_supervised():
+            super().run_from_argv(argv)
 
     def add_arguments(self, parser: CommandParser) -> None:
         subparsers = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
@@ -44,7 +45,8 @@ class Command(BaseCommand):
                 subparser.add_argument(*flags, **options)
             # Django accepts its own options only before the verb, but people type them after.
             subparser.add_argument("-v", "--verbosity", type=int, default=SUPPRESS, help="0 to 2.")
-            subparser.add_argument("--settings", default=SUPPRESS, help=SUPPRESS)
+            for option in ("--settings", "--pythonpath"):
+                subparser.add_argument(option, default=SUPPRESS, help=SUPPRESS)
 
     def handle(self, *args: Any, verb: str, **options: Any) -> None:
         options["from_shell"] = self.from_shell
