@@ -6,7 +6,7 @@ import hashlib
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -57,7 +57,7 @@ class PartWriter:
             fresh = self._own("new")
             self._stream = fresh.open("wb")
             source = None if position is None else self._inherit(position)
-            fresh.replace(self._own("part"))
+            self._rename_open(fresh, self._own("part"))
             _sync(self.path.parent)
             self._is_needed = source == self._own("part")
             self._remove_earlier_parts(keep=source)
@@ -131,7 +131,17 @@ class PartWriter:
                     self._own(suffix).unlink(missing_ok=True)
             if completed:
                 for _, path in self._parts():
-                    path.unlink(missing_ok=True)
+                    _tidy_away(path)
+
+    def _rename_open(self, path: Path, target: Path) -> None:
+        """Rename the open part. It stays open where it can, so that it cannot become another's."""
+        try:
+            path.replace(target)
+        except PermissionError:
+            # Windows renames no file that is open.
+            self._opened().close()
+            path.replace(target)
+            self._stream = target.open("ab")
 
     def _inherit(self, position: dict[str, Any]) -> Path:
         """Copy the committed bytes, and return the part that had them."""
@@ -181,7 +191,7 @@ class PartWriter:
     def _remove_earlier_parts(self, keep: Path | None = None) -> None:
         for execution, path in self._parts():
             if execution < self._execution and path != keep:
-                path.unlink(missing_ok=True)
+                _tidy_away(path)
 
     def _flush(self) -> None:
         with self._reporting():
@@ -224,6 +234,12 @@ def _copy(
         raise OutputError(f"{refusal} has only {copied}.")
     if found != checksum:
         raise OutputError(f"{refusal} has changed since.")
+
+
+def _tidy_away(path: Path) -> None:
+    # Windows deletes no file that is open, as a frozen owner's part is.
+    with suppress(FileNotFoundError, PermissionError):
+        path.unlink()
 
 
 def _compressing(stream: IO[bytes], path: Path) -> AbstractContextManager[Any]:
