@@ -1,10 +1,11 @@
 """What batchmeta's migrations need beyond Django's own operations."""
 
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
-from django.db import migrations, router
+from django.db import connections, migrations, router
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
@@ -25,6 +26,20 @@ class PinnedMigration(migrations.Migration):
     ) -> ProjectState:
         if not self._belongs(schema_editor):
             return self.mutate_state(project_state, preserve=False)
+        with _without_routers():
+            return self._apply(project_state, schema_editor, collect_sql)
+
+    def unapply(
+        self, project_state: ProjectState, schema_editor: Any, collect_sql: bool = False
+    ) -> ProjectState:
+        if not self._belongs(schema_editor):
+            return project_state
+        with _without_routers():
+            return self._unapply(project_state, schema_editor, collect_sql)
+
+    def _apply(
+        self, project_state: ProjectState, schema_editor: Any, collect_sql: bool
+    ) -> ProjectState:
         schema_editor.sql_create_table += dialect_of(schema_editor.connection).table_options
         if collect_sql:
             return super().apply(project_state, schema_editor, collect_sql)
@@ -38,11 +53,9 @@ class PinnedMigration(migrations.Migration):
         present = [op for op, column in self._adds(project_state) if adoption.has_column(*column)]
         return self._leaving([*found, *present]).apply(project_state, schema_editor)
 
-    def unapply(
-        self, project_state: ProjectState, schema_editor: Any, collect_sql: bool = False
+    def _unapply(
+        self, project_state: ProjectState, schema_editor: Any, collect_sql: bool
     ) -> ProjectState:
-        if not self._belongs(schema_editor):
-            return project_state
         if collect_sql:
             return super().unapply(project_state, schema_editor, collect_sql)
         adoption = Adoption(schema_editor)
@@ -62,7 +75,8 @@ class PinnedMigration(migrations.Migration):
     def _belongs(self, schema_editor: Any) -> bool:
         alias: str = schema_editor.connection.alias
         ours = alias == conf.get().DATABASE and not conf.get().READ_ONLY
-        return ours and router.allow_migrate(alias, self.app_label)
+        # A router may keep the tables out altogether. Where they go is the setting's to say.
+        return ours and any(router.allow_migrate(each, self.app_label) for each in connections)
 
     def _creates(self, before: ProjectState) -> dict[Operation, tuple[str, Model | None]]:
         """The operations that create a table or a sequence, with its name and its model."""
@@ -107,6 +121,16 @@ class AddColumn(migrations.AddField):
             add()
         else:
             dialect_of(schema_editor.connection).alter_table(add)
+
+
+@contextmanager
+def _without_routers() -> Iterator[None]:
+    """Keep each of Django's operations from asking the routers again."""
+    routers, router.routers = router.routers, []
+    try:
+        yield
+    finally:
+        router.routers = routers
 
 
 class CreateSequence(Operation):

@@ -1,4 +1,4 @@
-"""Keeps every model on the `DATABASE` alias, with no router to configure.
+"""Keeps every model on the `DATABASE` alias, whatever the site's routers say.
 
 With `READ_ONLY` every write is refused here, and the tables that Spring Batch lacks read as empty.
 """
@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from django.core.checks import CheckMessage
 from django.db import models
+from django.db.models.fields.related_descriptors import ForwardManyToOneDescriptor
+from django.db.models.signals import class_prepared
+from django.dispatch import receiver
 
 from batchmeta import conf
 from batchmeta.databases import dialect, internals
@@ -48,11 +51,31 @@ class PinnedModel(models.Model):
         conf.require_writable()
         super().save(using=using or self._state.db or conf.get().DATABASE, **kwargs)
 
+    def delete(self, using: str | None = None, keep_parents: bool = False) -> Any:
+        conf.require_writable()
+        return super().delete(using or self._state.db or conf.get().DATABASE, keep_parents)
+
     @classmethod
     def check(cls, **kwargs: Any) -> list[CheckMessage]:
         # Django warns of conditions that it cannot create, and `models.indexes` creates them.
         emulated = ("models.W036", "models.W037")
         return [message for message in super().check(**kwargs) if message.id not in emulated]
+
+
+class _PinnedRelation(ForwardManyToOneDescriptor):
+    """A foreign key that asks no router whether two of batchmeta's rows may be related."""
+
+    def __set__(self, instance: models.Model, value: models.Model | None) -> None:
+        setattr(instance, self.field.attname, value and value.pk)
+        self.field.set_cached_value(instance, value)
+
+
+@receiver(class_prepared)
+def _pin_relations(sender: type[models.Model], **kwargs: Any) -> None:
+    if issubclass(sender, PinnedModel):
+        for field in sender._meta.local_fields:
+            if isinstance(field, models.ForeignKey):
+                setattr(sender, field.name, _PinnedRelation(field))
 
 
 class SpringModel(PinnedModel):
