@@ -7,6 +7,7 @@ from batchmeta import conf
 from batchmeta.databases.base import Dialect
 from batchmeta.databases.mysql import MySQL
 from batchmeta.databases.postgresql import PostgreSQL
+from batchmeta.databases.psycopg2 import Psycopg2
 from batchmeta.databases.sqlite import SQLite
 
 DIALECTS: dict[str, type[Dialect]] = {"mysql": MySQL, "postgresql": PostgreSQL, "sqlite": SQLite}
@@ -19,4 +20,7 @@ def dialect(alias: str | None = None) -> Dialect:
 
 def dialect_of(connection: BaseDatabaseWrapper) -> Dialect:
     """Return the dialect of a given connection."""
+    driver = getattr(connection, "Database", None)
+    if getattr(driver, "__name__", None) == "psycopg2":
+        return Psycopg2(connection)
     return DIALECTS.get(connection.vendor, Dialect)(connection)

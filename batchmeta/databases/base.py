@@ -159,8 +159,19 @@ class Dialect:
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
         """Insert rows, give them what the database generates, and `notify`."""
         type(rows[0])._default_manager.bulk_create(rows)
+        if not self.connection.features.can_return_rows_from_bulk_insert:
+            self._read_generated(rows)
         for message in messages:
             self.notify(channel, message)
+
+    def _read_generated(self, rows: Sequence[M]) -> None:
+        """Read ids and defaults back, on MySQL and on SQLite before 3.35, which lack RETURNING."""
+        model = type(rows[0])
+        key = next(f.attname for f in model._meta.concrete_fields if f.unique and not f.primary_key)
+        by_key = {getattr(row, key): row for row in rows}
+        stored = model._default_manager.filter(**{f"{key}__in": by_key})
+        for values in stored.values(key, "id", *db_default_fields(model)):
+            vars(by_key[values[key]]).update(values)
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
         """Do `insert` for each batch. The code that yields the batches must not write."""

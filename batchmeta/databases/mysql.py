@@ -1,6 +1,6 @@
 """MySQL and MariaDB. Their settings and locks belong to the session, so each is put back."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
@@ -18,7 +18,6 @@ from batchmeta.databases.base import (
     Dialect,
     M,
     Sql,
-    db_default_fields,
     silence_limit,
 )
 from batchmeta.databases.internals import unsliced
@@ -179,17 +178,6 @@ class MySQL(Dialect):
 
     # Queries
 
-    def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
-        super().insert(rows, channel, messages)
-        if self.connection.features.can_return_rows_from_bulk_insert:
-            return
-        model = type(rows[0])
-        key = next(f.attname for f in model._meta.concrete_fields if f.unique and not f.primary_key)
-        by_key = {getattr(row, key): row for row in rows}
-        stored = model._default_manager.filter(**{f"{key}__in": by_key})
-        for values in stored.values(key, "id", *db_default_fields(model)):
-            vars(by_key[values[key]]).update(values)
-
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
@@ -268,9 +256,10 @@ class MySQL(Dialect):
         name = self._quote(name)
         if self._is_mariadb:
             return [f"CREATE SEQUENCE {name} NOCACHE NOCYCLE ENGINE=InnoDB"]
+        # Spring's own script has a unique key there, which `sql_require_primary_key` refuses.
         return [
             f"CREATE TABLE {name} (id bigint NOT NULL, unique_key char(1) NOT NULL, "
-            "CONSTRAINT unique_key_un UNIQUE (unique_key)) ENGINE=InnoDB",
+            "PRIMARY KEY (unique_key)) ENGINE=InnoDB",
             f"INSERT INTO {name} VALUES (0, '0')",
         ]
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from django.db import InterfaceError, InternalError, OperationalError, transaction
+from django.db import DataError, InterfaceError, InternalError, OperationalError, transaction
 from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
@@ -28,6 +28,8 @@ from batchmeta.databases.base import (
 from batchmeta.databases.internals import instantiate, left_to_database
 
 LIMIT = "LIMIT :limit"
+# States of a connection, as libpq numbers them for both drivers.
+ACTIVE, IN_ERROR = 1, 3
 
 # Serialization failure, deadlock, lock timeout.
 CONTENTION = ("40001", "40P01", "55P03")
@@ -39,7 +41,8 @@ READ_ONLY = "25006"
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
 
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
-BOOKKEEPING = "SET LOCAL lock_timeout = '1s'; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
+IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
 
 # A transaction that is already ending needs no eviction. Behind a pooler its connection is about
 # to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
@@ -51,16 +54,15 @@ NOT_ENDING = """
 
 # An owner is "<job_id>:<fencing token>". OFFSET 0 keeps the casts behind the pattern, and makes
 # the join one index lookup for each marked backend.
-EVICT_SUPERSEDED = """
-    SELECT count(pg_terminate_backend(pid))
+SUPERSEDED = """
+    SELECT array_agg(application_name)
     FROM (
-        SELECT pid,
+        SELECT application_name,
                split_part(application_name, ':', 2)::uuid AS job_id,
                split_part(application_name, ':', 3)::bigint AS token
         FROM pg_stat_activity
         WHERE datname = current_database()
           AND application_name ~ '^batchmeta:[0-9a-f]{{32}}:[0-9]{{1,18}}$'
-          AND {not_ending}
         OFFSET 0
     ) AS owner
     WHERE (
@@ -69,9 +71,16 @@ EVICT_SUPERSEDED = """
         FROM {jobs} AS job WHERE job.job_id = owner.job_id
     )
 """
-EVICT_OWNER = """
+EVICT = f"""
     SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
-    WHERE datname = current_database() AND application_name = %s AND {not_ending}
+    WHERE datname = current_database() AND application_name = ANY(%s) AND {NOT_ENDING}
+"""
+# A session belongs to the role that logged in, so the role of `assume_role` may not end it.
+# Keep that role only where it alone has been allowed to.
+AS_LOGIN_ROLE = """
+    SELECT set_config('role', 'none', true)
+    WHERE pg_has_role(session_user, 'pg_signal_backend', 'usage')
+       OR NOT pg_has_role(current_user, 'pg_signal_backend', 'usage')
 """
 
 
@@ -79,6 +88,13 @@ class PostgreSQL(Dialect):
     """PostgreSQL, through psycopg 3."""
 
     timestamp_type = "timestamp"
+
+    def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
+        try:
+            with transaction.atomic(self.connection.alias):
+                self._execute("SELECT now() AT TIME ZONE %s", [_zone_name(history_zone)])
+        except DataError:
+            yield f"PostgreSQL does not know the time zone {history_zone}. Use a city's zone."
 
     @contextmanager
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
@@ -91,9 +107,16 @@ class PostgreSQL(Dialect):
             if owner:
                 setup.append(f"SET LOCAL application_name = 'batchmeta:{owner}'")
             else:
-                setup.append(BOOKKEEPING.format(silence_limit()))
-            self._execute("; ".join(setup))
+                setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit())]
+            self._execute_all(*setup)
             yield
+
+    def _execute_all(self, *statements: str) -> None:
+        """Run statements in one round trip, unless the driver would prepare them as one."""
+        self.connection.ensure_connection()
+        prepares_all = getattr(self.connection.connection, "prepare_threshold", None) == 0
+        for sql in statements if prepares_all else ["; ".join(statements)]:
+            self._execute(sql)
 
     def _probe(self, driver: Any) -> None:
         if driver.broken:
@@ -121,23 +144,25 @@ class PostgreSQL(Dialect):
     def is_broken(self) -> bool:
         # Django does not notice an error in a raw cursor.
         driver = self.connection.connection
-        return super().is_broken() or driver.info.transaction_status.name == "INERROR"
+        return super().is_broken() or driver.info.transaction_status == IN_ERROR
 
     def check_constraints(self, *, validated: bool = False) -> None:
-        self._execute("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+        self._execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
         if owner:
-            self._execute(
-                EVICT_OWNER.format(not_ending=NOT_ENDING), [f"batchmeta:{owner}", ENDING_SECONDS]
-            )
-        else:
-            sql = EVICT_SUPERSEDED.format(jobs=self._quote(jobs), not_ending=NOT_ENDING)
-            self._execute(sql, [ENDING_SECONDS])
+            names = [f"batchmeta:{owner}"]
+        elif not (names := self._execute(SUPERSEDED.format(jobs=self._quote(jobs)))):
+            return
+        with transaction.atomic(self.connection.alias):
+            self._execute(AS_LOGIN_ROLE)
+            self._execute(EVICT, [names, ENDING_SECONDS])
+            # This puts the role back, inside a caller's transaction too.
+            self.connection.set_rollback(True)
 
     def cancel_statement(self) -> None:
         driver = self.connection.connection
-        if driver and driver.info.transaction_status.name == "ACTIVE":
+        if driver and driver.info.transaction_status == ACTIVE:
             driver.cancel_safe(timeout=1)
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
@@ -214,10 +239,10 @@ class PostgreSQL(Dialect):
                     yield notification.payload
 
     def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return f"({sql} AT TIME ZONE %s)", [str(zone)]
+        return f"({sql} AT TIME ZONE %s)", [_zone_name(zone)]
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return f"(({sql})::timestamptz AT TIME ZONE %s)", [str(zone)]
+        return f"(({sql})::timestamptz AT TIME ZONE %s)", [_zone_name(zone)]
 
     @contextmanager
     def schema_lock(self) -> Iterator[None]:
@@ -302,4 +327,11 @@ def _fetch(cursor: Any, model: type[Model], columns: Sequence[str]) -> list[dict
 
 
 def _sqlstate(error: BaseException) -> str | None:
-    return getattr(error.__cause__, "sqlstate", None)
+    cause = error.__cause__
+    return getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None)  # Or psycopg2's.
+
+
+def _zone_name(zone: tzinfo) -> str:
+    """Mark a name such as CET as a zone's. It is also an abbreviation, with no summer time."""
+    name = str(zone)
+    return name if "/" in name or name == "UTC" else f":{name}"

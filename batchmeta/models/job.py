@@ -150,7 +150,7 @@ class Job(PinnedModel):
     def save(self, **kwargs: Any) -> None:
         self.root_job_id = self.root_job_id or self.job_id
         super().save(**kwargs)
-        # MySQL's INSERT does not return what the database fills in.
+        # Without RETURNING, an INSERT does not return what the database fills in.
         if unknown := [k for k, v in vars(self).items() if isinstance(v, models.Expression)]:
             self.refresh_from_db(fields=unknown)
 

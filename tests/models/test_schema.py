@@ -10,7 +10,8 @@ from django.db.models.functions import ExtractHour, TruncDate
 from django.utils import timezone
 
 from batchmeta import Cron, conf, job, testing
-from batchmeta.models import JobExecution
+from batchmeta.databases import dialect
+from batchmeta.models import JobExecution, clock
 from tests.testapp.jobs import one_step
 
 pytestmark = pytest.mark.django_db
@@ -59,6 +60,25 @@ def test_ids_come_from_springs_sequences():
     names = ("job_instance", "job_execution", "step_execution")
     ids = [sql(f"SELECT currval('batch_{name}_seq')")[0][0] for name in names]
     assert ids == [execution.instance.id, execution.id, execution.steps[0].id]
+
+
+@pytest.mark.postgresql
+@pytest.mark.parametrize("zone", ["CET", "EET", "MET", "WET", "EST", "GMT", "EST5EDT", "Etc/GMT+5"])
+def test_a_zone_whose_name_is_also_an_abbreviation_keeps_its_summer_time(settings, zone):
+    settings.BATCHMETA = {"HISTORY_TIME_ZONE": zone}
+    testing.run(one_step, name="a")
+    for month in (1, 7):
+        instant = datetime(2026, month, 15, 12, tzinfo=UTC)
+        JobExecution.objects.update(start_time=clock.storable(instant))
+        [(stored,)] = sql("SELECT start_time FROM batch_job_execution")
+        assert stored == timezone.make_naive(instant, ZoneInfo(zone))
+        assert clock.in_utc(JobExecution.objects.get().start_time) == instant
+
+
+@pytest.mark.server
+def test_a_zone_that_the_server_lacks_is_reported():
+    [problem] = dialect().shortcomings("Atlantis")
+    assert "does not know the time zone Atlantis" in problem
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-import psycopg
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -46,6 +45,7 @@ def test_before_a_rollback_to_a_savepoint_whose_failure_django_hides():
 @pytest.mark.postgresql
 @pytest.mark.parametrize("command", ["_start_query", "commit"])
 def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, command):
+    psycopg = pytest.importorskip("psycopg")
     original = getattr(psycopg.Connection, command)
 
     def confused(driver):
@@ -68,6 +68,8 @@ def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, comm
 
 @pytest.mark.postgresql
 def test_in_a_transaction_of_the_jobs_own_whose_begin_gets_two_answers(monkeypatch):
+    psycopg = pytest.importorskip("psycopg")
+
     @job
     def writes():
         with monkeypatch.context() as pooler, transaction.atomic():

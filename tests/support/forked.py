@@ -7,7 +7,7 @@ import sys
 
 # Importing these takes most of a second, and none of them reads the settings.
 PRELOADED = [
-    *("batchmeta", "dj_database_url", "psycopg", "rich.progress", "rich.table"),
+    *("batchmeta", "dj_database_url", "psycopg", "psycopg2", "rich.progress", "rich.table"),
     *("django.contrib.admin", "django.contrib.auth.hashers", "django.core.management"),
     *("django.db.migrations.executor", "django.template.defaulttags", "django.test"),
     *("pytest", "tests.support.processes", __name__),

@@ -60,7 +60,7 @@ class Server:
             shutil.rmtree(self.directory)
             raise RuntimeError(f"{installed.args[0]} failed:\n{installed.stdout}{installed.stderr}")
         setup = self.directory / "setup.sql"
-        setup.write_text(SETUP + "".join(map(_zone_sql, ZONES)))
+        setup.write_text(SETUP + self.grants + "".join(map(_zone_sql, ZONES)))
         self.start(f"--init-file={setup}")
         return self
 
@@ -91,6 +91,7 @@ class Server:
 
 class MariaDB(Server):
     options = ()
+    grants = ""
 
     @staticmethod
     def program():
@@ -102,6 +103,8 @@ class MariaDB(Server):
 
 class MySQL(Server):
     options = ("--mysqlx=OFF", "--tls-version=")
+    # For the test that turns sql_require_primary_key on.
+    grants = "GRANT SESSION_VARIABLES_ADMIN ON *.* TO batchmeta@'127.0.0.1';\n"
 
     @staticmethod
     def program():

@@ -1,0 +1,51 @@
+"""PostgreSQL through psycopg2, which has no pipeline, and other calls to listen and to cancel."""
+
+import selectors
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from typing import Any
+
+from batchmeta.databases.base import Batch, Dialect
+from batchmeta.databases.postgresql import ACTIVE, PostgreSQL
+
+
+class Psycopg2(PostgreSQL):
+    """PostgreSQL, through the driver that Django uses where psycopg 3 is not installed."""
+
+    def _probe(self, driver: Any) -> None:
+        if driver.closed:
+            driver.cursor()
+
+    def is_outage(self, error: BaseException) -> bool:
+        # A connection that is lost in the middle of an answer gives a bare `DatabaseError`.
+        cause: Any = error.__cause__
+        is_bare = type(cause) is self._module.DatabaseError and not cause.pgcode
+        return is_bare or super().is_outage(error)
+
+    def cancel_statement(self) -> None:
+        driver = self.connection.connection
+        if driver and driver.info.transaction_status == ACTIVE:
+            driver.cancel()
+
+    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+        Dialect.insert_many(self, batches, channel)
+
+    def listen(self, channel: str, timeout: float) -> Generator[str | None]:
+        with (
+            self.connection.wrap_database_errors,
+            closing(self._module.connect(**self.connection.get_connection_params())) as listener,
+            selectors.DefaultSelector() as selector,
+        ):
+            listener.autocommit = True
+            listener.cursor().execute(f"LISTEN {self._quote(channel)}")
+            selector.register(listener, selectors.EVENT_READ)
+            while True:
+                yield None
+                if selector.select(timeout):
+                    listener.poll()
+                while listener.notifies:
+                    yield listener.notifies.pop(0).payload
+
+    @property
+    def _module(self) -> Any:
+        return self.connection.Database  # type: ignore[attr-defined]
