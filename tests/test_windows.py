@@ -17,9 +17,10 @@ def batch(processes, *arguments):
 
 
 def test_a_batch_job_runs_and_writes_its_files(processes, tmp_path):
-    status, output = batch(processes, "run", "export_parts", f"directory={tmp_path / 'out'}")
+    status, output = batch(processes, "run", "export_parts", f"directory={tmp_path}")
     assert (status, "is COMPLETED" in output) == (0, True)
-    assert not list((tmp_path / "out").glob(".*"))
+    assert (tmp_path / "out.csv").read_text().split() == ["n", *map(str, range(30))]
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_worker_stays_in_its_own_process(processes):

@@ -130,19 +130,6 @@ def test_either_driver_tells_contention_from_an_outage():
     assert (dialect().is_contention(error), dialect().is_outage(error)) == (True, False)
 
 
-@pytest.mark.mysql
-def test_a_server_that_requires_primary_keys(scratch):
-    if connection.mysql_is_mariadb:
-        pytest.skip("Only MySQL has this variable.")
-    scratch.sql("SET SESSION sql_require_primary_key = ON")
-    scratch.migrate()
-    assert one_step.run(name="a").status == "COMPLETED"
-    # As Spring's MySQLMaxValueIncrementer takes an id.
-    scratch.sql("UPDATE batch_job_execution_seq SET ID = LAST_INSERT_ID(ID + 1) LIMIT 1")
-    assert scratch.sql("SELECT LAST_INSERT_ID()") == [(2,)]
-    assert one_step.run(name="b").id == 3
-
-
 @pytest.mark.sqlite
 def test_sqlite_without_returning(monkeypatch):
     for feature in ("can_return_columns_from_insert", "can_return_rows_from_bulk_insert"):

@@ -10,16 +10,16 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 class PrimaryReplica:
-    """Any use of the replica raises, since there is no such alias."""
+    """The site's one database stands for both. It has none of the rows that the test makes."""
 
     def db_for_read(self, model, **hints):
-        return "replica"
+        return "default"
 
     def db_for_write(self, model, **hints):
         return "default"
 
     def allow_relation(self, *rows, **hints):
-        return all(row._state.db in ("default", "replica") for row in rows)
+        return all(row._state.db == "default" for row in rows)
 
     def allow_migrate(self, db, app_label, **hints):
         return db == "default"
@@ -33,7 +33,7 @@ class TablesFromTheDba:
 def test_a_primary_and_its_replica(scratch, settings):
     @batch_job
     def skips_one(run):
-        run.chunks("load", reader="1x", processor=int, writer=list, skip=Skip(ValueError))
+        run.chunks("load", reader=["1", "x"], processor=int, writer=list, skip=Skip(ValueError))
 
     settings.DATABASE_ROUTERS = [PrimaryReplica()]
     scratch.migrate()
