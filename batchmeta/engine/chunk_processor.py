@@ -15,30 +15,32 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from batchmeta.databases.transactions import Transactions, Watch
-from batchmeta.engine.fault_policy import Entry, FaultPolicy, fail
-from batchmeta.engine.snapshots import ROWS, cloner
+from batchmeta.engine.chunk import Chunk, Places
+from batchmeta.engine.fault_policy import FaultPolicy, fail
+from batchmeta.engine.snapshots import ROWS
 from batchmeta.exceptions import Unsupported
+from batchmeta.results.counters import Counters
 from batchmeta.results.skips import Phase
 from batchmeta.utils import text
+from batchmeta.utils.item_columns import ItemColumns, pick
 from batchmeta.writers.base import Writer
 from batchmeta.writers.reporting import ItemRefused, WriteReport, is_reporting_writer
-
-Group = list[Entry]
 
 
 @dataclass(eq=False)
 class _Rejected(Exception):
-    """Work on a group has to be rolled back. `culprit` is the entry at fault, if it is known."""
+    """Work on a group has to be rolled back. `culprit` is the place at fault, if it is known."""
 
     phase: Phase
     error: Exception
-    culprit: Entry | None = None
+    culprit: int | None = None
 
 
 @dataclass
 class ChunkProcessor:
-    """Processes and writes a chunk's items, and retries or skips those that fail."""
+    """Processes and writes one chunk's items, and retries or skips those that fail."""
 
+    chunk: Chunk
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
     fault_policy: FaultPolicy
@@ -51,26 +53,26 @@ class ChunkProcessor:
         self._reporting = only if is_reporting_writer(only) else None
         reporting = filter(is_reporting_writer, self.writers)
         self._linking = next((writer for writer in reporting if writer.links_items), None)
-        self._failures: Counter[tuple[Phase, Entry, int]] = Counter()
-        self._rollbacks = 0
+        self._failures: Counter[tuple[Phase, int, int]] = Counter()
+        self._counters = Counters()
+        self._outputs: list[Any] = []
 
-    def process(self, entries: Group) -> int:
-        """Leave each entry written, filtered or skipped. Return the number of rollbacks."""
-        self._failures.clear()
-        self._rollbacks = 0
+    def process(self) -> Counters:
+        """Leave each item written, filtered or skipped. Return what only writing could count."""
+        chunk = self.chunk
         if self.processor:
-            self._narrow(entries, self._process_and_write)
+            chunk.outputs = self._outputs = [None] * len(chunk.places)
+            self._narrow(chunk.places, self._process_and_write)
         else:
-            for entry in entries:
-                entry.output = entry.item
-            self._narrow(entries, self._write)
-        return self._rollbacks
+            chunk.outputs = chunk.items
+            self._narrow(chunk.places, self._write)
+        return self._counters
 
-    def _narrow(self, entries: Group, work: Callable[[Group], None]) -> None:
-        groups = [entries]
+    def _narrow(self, places: Places, work: Callable[[Places], None]) -> None:
+        groups = [places]
         savepoint = self.transactions.savepoint if self.fault_policy.enabled else nullcontext
         while groups:
-            if not (group := [entry for entry in groups.pop() if not entry.skipped]):
+            if not (group := self.chunk.unskipped(groups.pop())):
                 continue
             try:
                 with self.restoring_contexts(), savepoint():
@@ -78,13 +80,13 @@ class ChunkProcessor:
                 continue
             except _Rejected as caught:
                 rejected = caught
-            self._rollbacks += 1
+            self._counters += Counters(rollback_count=1)
             groups += reversed(self._regroup(group, rejected))
 
-    def _regroup(self, group: Group, rejected: _Rejected) -> list[Group]:
+    def _regroup(self, group: Places, rejected: _Rejected) -> list[Places]:
         """Return what to do next, in order, in place of a group that was rolled back."""
         phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
-        if culprit:
+        if culprit is not None:
             self._retry_or_skip(phase, error, culprit)
             if not self.transactions.has_savepoints or (self._linking and phase == "process"):
                 return [group]
@@ -95,44 +97,48 @@ class ChunkProcessor:
             # processed again.
             rest = _halves(_singly(group[index:])) if phase == "write" else [group[index:]]
             return [group[:index], *rest]
-        if not (group := [entry for entry in group if not entry.skipped]):
+        if not (group := self.chunk.unskipped(group)):
             raise error
         if self._retries(phase, error, group):
             return [group]
+        ends = self.chunk.ends(group)
+        self.fault_policy.require_skippable(error, ends)
         if not self.transactions.has_savepoints:
-            self.fault_policy.require_skippable(error, group)
-            fail(_cannot_narrow(error), group)
+            fail(_cannot_narrow(error), ends)
         if len(group) == 1:
-            self.fault_policy.skip(phase, error, group[0])
+            self._skip(phase, error, group[0])
             return []
-        self.fault_policy.require_skippable(error, group)
         parts = self._parts(group)
         # Items that all need each other cannot stand without the one that fails.
         return _halves(parts if len(parts) > 1 else _singly(group))
 
-    def _parts(self, group: Group) -> list[Group]:
+    def _parts(self, group: Places) -> list[Places]:
         """Return the smallest parts of a group, so ordered that none needs a later one."""
-        if not (self._linking and (ready := survivors(group))):
+        chunk = self.chunk
+        if not (self._linking and (ready := chunk.survivors(group))):
             return _singly(group)
-        order = self._linking.write_order([entry.output for entry in ready])
-        filtered = [entry for entry in group if entry.output is None and not entry.skipped]
-        return [[ready[place] for place in places] for places in order] + _singly(filtered)
+        order = self._linking.write_order(pick(chunk.outputs, ready))
+        filtered = [place for place in chunk.unskipped(group) if chunk.outputs[place] is None]
+        return [*(pick(ready, part) for part in order), *_singly(filtered)]
 
-    def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
+    def _retries(self, phase: Phase, error: Exception, group: Places) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
         return self.fault_policy.retries(phase, error, self._failures[key])
 
-    def _retry_or_skip(self, phase: Phase, error: Exception, entry: Entry) -> None:
-        if not self._retries(phase, error, [entry]):
-            self.fault_policy.skip(phase, error, entry)
+    def _retry_or_skip(self, phase: Phase, error: Exception, place: int) -> None:
+        if not self._retries(phase, error, [place]):
+            self._skip(phase, error, place)
 
-    def _process_and_write(self, group: Group) -> None:
+    def _skip(self, phase: Phase, error: Exception, place: int) -> None:
+        self.chunk.skipped[place] = self.fault_policy.skip(phase, error, self.chunk.record(place))
+
+    def _process_and_write(self, group: Places) -> None:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
             self._process(group, watch, changed)
             wrote = watch.touched()
             dirty = wrote or changed()
         if not dirty:
-            self._narrow([entry for entry in group if entry.output is not None], self._write)
+            self._narrow(self.chunk.survivors(group), self._write)
             return
         try:
             if wrote:
@@ -141,43 +147,50 @@ class ChunkProcessor:
             raise _Rejected("process", error) from None
         self._write(group, dirty=True)
 
-    def _process(self, group: Group, watch: Watch, changed: Callable[[], bool]) -> None:
-        assert self.processor
-        # It may change the item, which has to stay as it was read.
-        clone = cloner([entry.item for entry in group]) if self.fault_policy.enabled else None
-        for entry in group:
-            entry.output = None
-            while not entry.skipped:
+    def _process(self, group: Places, watch: Watch, changed: Callable[[], bool]) -> None:
+        chunk, processor, outputs = self.chunk, self.processor, self._outputs
+        assert processor
+        # It may change an item, which a retry or a skip needs as it was read.
+        tolerant = self.fault_policy.enabled
+        items = chunk.copies(group) if tolerant else pick(chunk.items, group)
+        for place, item in zip(group, items, strict=True):
+            while True:
                 try:
-                    entry.output = self.processor(clone(entry.item) if clone else entry.item)
-                    if watch.wrote and self.fault_policy.enabled:
+                    outputs[place] = processor(item)
+                    if watch.wrote and tolerant:
                         self.transactions.require_intact()
                     break
                 except Exception as error:
+                    outputs[place] = None
                     if watch.touched() or changed():
-                        raise _Rejected("process", error, entry) from None
-                    self._retry_or_skip("process", error, entry)
+                        raise _Rejected("process", error, place) from None
+                    self._retry_or_skip("process", error, place)
+                if place in chunk.skipped:
+                    break
+                [item] = chunk.copies([place])
 
-    def _write(self, group: Group, *, dirty: bool = False) -> None:
+    def _write(self, group: Places, *, dirty: bool = False) -> None:
         """`dirty` says that the processor has written, so a skip has to roll the group back."""
-        if not ((group := survivors(group)) and self.writers):
+        if not ((group := self.chunk.survivors(group)) and self.writers):
             return
-        items, report = [entry.output for entry in group], WriteReport()
+        items, results = pick(self.chunk.outputs, group), list[object]()
         try:
-            if self._reporting:
-                report = self._reporting.write_each(items, lambda e: not dirty and self._skips(e))
+            if reporting := self._reporting:
+                results.append(reporting.write_each(items, lambda e: not dirty and self._skips(e)))
             else:
                 for writer in self.writers:
-                    writer(_fresh(items))
+                    results.append(writer(_fresh(items)))
                     self.transactions.require_intact()
             self._check_constraints(validated=bool(self._reporting))
         except ItemRefused as refusal:
             raise _Rejected("write", refusal.error, group[refusal.place]) from None
         except Exception as error:
             raise _Rejected("write", error) from None
-        self._rollbacks += report.rollbacks
-        for place, refused in sorted(report.refused.items()):
-            self.fault_policy.skip("write", refused, group[place])
+        for report in results:
+            if isinstance(report, WriteReport):
+                self._counters += report.counters
+                for index, refused in sorted(report.refused.items()):
+                    self._skip("write", refused, group[index])
 
     def _skips(self, error: Exception) -> bool:
         # Validating the same item again would give the same error.
@@ -190,11 +203,6 @@ class ChunkProcessor:
             self.transactions.check_constraints(validated=validated)
 
 
-def survivors(entries: Group) -> Group:
-    """Return the entries that are neither filtered nor skipped."""
-    return [entry for entry in entries if entry.output is not None and not entry.skipped]
-
-
 def _cannot_narrow(error: Exception) -> Unsupported:
     refusal = Unsupported(
         "Skipping a failed write needs savepoints, and so history in the SQL database. "
@@ -204,15 +212,17 @@ def _cannot_narrow(error: Exception) -> Unsupported:
     return refusal
 
 
-def _singly(group: Group) -> list[Group]:
-    return [[entry] for entry in group]
+def _singly(group: Places) -> list[Places]:
+    return [[place] for place in group]
 
 
-def _halves(parts: list[Group]) -> list[Group]:
+def _halves(parts: list[Places]) -> list[Places]:
     middle = len(parts) // 2
     return [list(chain(*parts[:middle])), list(chain(*parts[middle:]))]
 
 
-def _fresh(items: list[Any]) -> list[Any]:
+def _fresh(items: Sequence[Any]) -> list[Any]:
     """Copy the dicts, so that a writer's changes reach neither a retry nor the next writer."""
+    if isinstance(items, ItemColumns):
+        return list(items)
     return [type(item)(item) if type(item) in ROWS else item for item in items]

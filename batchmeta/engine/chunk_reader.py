@@ -1,16 +1,18 @@
 """The read phase: fills chunks from a reader, through its errors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, repeat
 from typing import Any, cast
 
+from batchmeta.engine.chunk import Chunk, Record
 from batchmeta.engine.chunk_memory import ChunkMemory
-from batchmeta.engine.fault_policy import Entry, FaultPolicy
+from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import Position, Reader
-from batchmeta.readers.base import BlockReader, reads_blocks
+from batchmeta.readers.base import BlockReader, reads_ahead, reads_blocks
+from batchmeta.results.skips import Skipped
+from batchmeta.utils.item_columns import join
 
 
 class ChunkReader:
@@ -26,6 +28,9 @@ class ChunkReader:
         self.position = position
         """Just after the last record handed on, be it an item or a read skip."""
         self.exhausted = False
+        self.parse_ahead: Callable[[], None] | None = None
+        """Does some of the work of the next `take`, and touches nothing but memory."""
+        self._progress: float | None = None
         self._reader = reader
         self._records = records
         self._fault_policy = fault_policy
@@ -34,16 +39,29 @@ class ChunkReader:
         self._unread: Position | None = None
         """What the reader gives as its position before it has read anything."""
 
-    def take(self, size: int) -> list[Entry]:
+    def take(self, size: int) -> Chunk:
         """Return the next `size` records: fewer at the end, or if they take too much memory."""
-        entries: list[Entry] = []
-        failures, memory = 0, ChunkMemory()
-        in_blocks = reads_blocks(self._reader)
-        while len(entries) < size and not memory.is_full:
+        chunk = self._fill(size)
+        if chunk.record_count and not self._fault_policy.enabled:
+            self._mark()
+        self.parse_ahead = None
+        if reads_ahead(self._reader) and not self.exhausted:
+            # First, since the checkpoint must say nothing of what is read ahead.
+            self._progress = self.progress()
+            self.parse_ahead = self._reader.read_ahead(size)
+        return chunk
+
+    def _fill(self, size: int) -> Chunk:
+        chunk, memory, failures = Chunk(), ChunkMemory(), 0
+        parts: list[Sequence[Any]] = []
+        singles: list[Any] = []
+        in_blocks, end = reads_blocks(self._reader), self._records + size
+        while self._records < end and not memory.is_full:
             try:
                 if in_blocks and self._items:
-                    if block := self._block(size - len(entries), memory):
-                        entries += block
+                    if items := self._block(end - self._records, chunk, memory):
+                        parts += singles, items
+                        singles = []
                         continue
                     in_blocks = False
                 item = next(self._open() if self._items is None else self._items)
@@ -56,19 +74,24 @@ class ChunkReader:
                 failures += 1
                 if self._retries(error, failures):
                     continue
-                entries.append(self._skip(error))
+                item = error.item if isinstance(error, ReadError) else None
+                chunk.unreadable.append((len(chunk.lines), self._skip(error, item)))
             else:
-                entries.append(self._entry(item))
+                line, source = self._count()
+                singles.append(item)
+                chunk.lines.append(line)
+                chunk.sources.append(source)
             failures = 0
-            memory.add(entries[-1].item)
+            memory.add(item)
             if self._fault_policy.enabled:
                 self._mark()
-        if entries and not self._fault_policy.enabled:
-            self._mark()
-        return entries
+        chunk.items = join([*filter(None, [*parts, singles])])
+        return chunk
 
     def progress(self) -> float | None:
-        """Return the share of the source that has been read, if the reader knows it."""
+        """Return the share of the source that has been handed on, if the reader knows it."""
+        if self.parse_ahead:
+            return self._progress
         share = getattr(self._reader, "progress", lambda: None)()
         return None if share is None else min(float(share), 1.0)
 
@@ -92,34 +115,33 @@ class ChunkReader:
             name = type(self._reader).__name__
             raise InputError(f"{name}.position() gave None, which would mean the beginning.")
 
-    def _entry(self, item: Any) -> Entry:
-        self._records += 1
+    def _count(self, records: int = 1) -> tuple[int, str | None]:
+        """Count records as taken. Return the line and the source of the last."""
+        self._records += records
         line = getattr(self._reader, "line", None)
         if not isinstance(line, int):
-            return Entry(item, self._records, None)
-        return Entry(item, line, getattr(self._reader, "source", None) or "")
+            return self._records, None
+        return line, getattr(self._reader, "source", None) or ""
 
-    def _block(self, size: int, memory: ChunkMemory) -> list[Entry]:
+    def _block(self, size: int, chunk: Chunk, memory: ChunkMemory) -> Sequence[Any]:
         block = cast(BlockReader, self._reader).read_block(size)
-        if not (block and block.items):
-            return []
+        if not (block and (count := len(block.items))):
+            return ()
         self._mark()
         memory.bytes += block.size
-        self._records += len(block.items) - 1
-        last = self._entry(block.items[-1])
-        first_line = last.line - len(block.items) + 1
-        return list(map(Entry, block.items, count(first_line), repeat(last.source)))
+        last, source = self._count(count)
+        chunk.lines += block.lines or range(last - count + 1, last + 1)
+        chunk.sources += [source] * count
+        return block.items
 
     def _retries(self, error: Exception, failures: int) -> bool:
         hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)
         return not hopeless and self._fault_policy.retries("read", error, failures)
 
-    def _skip(self, error: Exception) -> Entry:
+    def _skip(self, error: Exception, item: Any) -> Skipped:
         if not (self._fault_policy.enabled and self._moved_on(error)):
             raise error
-        entry = self._entry(error.item if isinstance(error, ReadError) else None)
-        self._fault_policy.skip("read", error, entry)
-        return entry
+        return self._fault_policy.skip("read", error, Record(item, *self._count()))
 
     def _moved_on(self, error: Exception) -> bool:
         # A reader that fails before it reaches the checkpoint gives its start as its position.

@@ -13,15 +13,18 @@ from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine import reader_checkpoint
 from batchmeta.engine.autocommit import like_autocommit
-from batchmeta.engine.chunk_processor import ChunkProcessor, survivors
+from batchmeta.engine.chunk import Chunk
+from batchmeta.engine.chunk_processor import ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
-from batchmeta.engine.fault_policy import Entry, FaultPolicy
+from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.engine.history import FILES, POSITION, PROGRESS
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import Reader
 from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
+from batchmeta.utils import meanwhile
+from batchmeta.utils.item_columns import pick
 from batchmeta.writers.base import FileWriter, Writer
 
 
@@ -81,12 +84,13 @@ class ChunkLoop:
         )
         position = reader_checkpoint.stored_position(state.checkpoint)
         self._reader = ChunkReader(plan.reader, position, state.totals.record_count, fault_policy)
-        self._processor = ChunkProcessor(
-            plan.processor,
-            [writer for writer in plan.writers if not isinstance(writer, FileWriter)],
-            fault_policy,
-            session.repository.transactions,
-            state.restoring_contexts,
+        self._processor = partial(
+            ChunkProcessor,
+            processor=plan.processor,
+            writers=[writer for writer in plan.writers if not isinstance(writer, FileWriter)],
+            fault_policy=fault_policy,
+            transactions=session.repository.transactions,
+            restoring_contexts=state.restoring_contexts,
         )
 
     def run(self) -> None:
@@ -110,27 +114,29 @@ class ChunkLoop:
         with self._state.restoring_contexts():
             # Reading may be slow, so it holds no transaction.
             with like_autocommit(self._session.repository.transactions):
-                entries = self._reader.take(self._plan.chunk_size)
+                chunk = self._reader.take(self._plan.chunk_size)
             # Again, since some settings are known only once the source is open.
             reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
-            if not entries:
+            if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
-            self._state.commit(partial(self._write_chunk, entries))
+            self._state.commit(partial(self._write_chunk, chunk))
         for file in self._files:
             file.committed()
         self._report()
-        for entry in entries:
-            if entry.skipped:
-                self._emit(signals.item_skipped, skip=entry.skipped)
+        for skip in chunk.skips():
+            self._emit(signals.item_skipped, skip=skip)
         self._emit(signals.after_chunk)
         return not self._reader.exhausted
 
-    def _write_chunk(self, entries: list[Entry]) -> Advance:
-        rollbacks = self._processor.process(entries)
-        written = [entry.output for entry in survivors(entries)]
-        for file in self._files if written else ():
-            file(list(written))
+    def _write_chunk(self, chunk: Chunk) -> Advance:
+        with meanwhile.offering(self._reader.parse_ahead):
+            counters = self._processor(chunk).process()
+        written = chunk.survivors(chunk.places)
+        if self._files and written:
+            items = list(pick(chunk.outputs, written))
+            for file in self._files:
+                file(list(items))
 
         checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:
@@ -138,19 +144,17 @@ class ChunkLoop:
         if self._files:
             checkpoint[FILES] = [file.position() for file in self._files]
 
-        skips = [entry.skipped for entry in entries if entry.skipped]
-        skipped = Counter(skip.phase for skip in skips)
-        counters = Counters(
-            read_count=len(entries) - skipped["read"],
+        skipped = Counter(skip.phase for skip in chunk.skipped.values())
+        counters += Counters(
+            read_count=len(chunk.places),
             write_count=len(written),
-            filter_count=len(entries) - len(skips) - len(written),
-            read_skip_count=skipped["read"],
+            filter_count=len(chunk.places) - len(chunk.skipped) - len(written),
+            read_skip_count=len(chunk.unreadable),
             process_skip_count=skipped["process"],
             write_skip_count=skipped["write"],
             commit_count=1,
-            rollback_count=rollbacks,
         )
-        return Advance(counters, checkpoint, skips)
+        return Advance(counters, checkpoint, chunk.skips())
 
     def _open_files(self, stack: ExitStack) -> None:
         state, execution = self._state, self._session.execution

@@ -1,14 +1,14 @@
 """Decides what becomes of an error in a chunk: a retry, a skip, or the end of the step."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta import exceptions
 from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.engine.chunk import Record
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
 from batchmeta.results.skips import Phase, Skipped, storable_item
@@ -22,18 +22,6 @@ NEVER_TOLERATED = (
     exceptions.TransactionBroken,
     ImproperlyConfigured,
 )
-
-
-@dataclass(slots=True, eq=False)
-class Entry:
-    """One record on its way through a chunk."""
-
-    item: Any
-    line: int
-    source: str | None
-    """Not None where `line` counts lines and not records."""
-    output: Any = None
-    skipped: Skipped | None = None
 
 
 class FaultPolicy:
@@ -72,27 +60,27 @@ class FaultPolicy:
         self._session.wait(self._retry.pause(failures))
         return True
 
-    def require_skippable(self, error: Exception, entries: Sequence[Entry]) -> None:
-        """Raise the error, with the entries' place, unless `Skip` takes its kind."""
+    def require_skippable(self, error: Exception, records: Sequence[Record]) -> None:
+        """Raise the error, with the records' place, unless `Skip` takes its kind."""
         if not self.may_skip(error):
-            fail(error, entries)
+            fail(error, records)
 
-    def skip(self, phase: Phase, error: Exception, entry: Entry) -> None:
-        """Set the entry aside, or raise what ends the step."""
-        self.require_skippable(error, [entry])
+    def skip(self, phase: Phase, error: Exception, record: Record) -> Skipped:
+        """Return what history keeps of a skipped record, or raise what ends the step."""
+        self.require_skippable(error, [record])
         limit = self._skip.limit if self._skip else None
         if limit is not None and self._skip_count >= limit:
             excess = exceptions.SkipLimitExceeded(
                 f"More than {limit} items failed, the last with {text.summarise(error)}"
             )
             excess.__cause__ = error
-            fail(excess, [entry])
+            fail(excess, [record])
         self._skip_count += 1
-        entry.skipped = Skipped(
+        return Skipped(
             phase=phase,
-            source=text.clean(entry.source or "", 1000),
-            line=entry.line,
-            item=storable_item(entry.item),
+            source=text.clean(record.source or "", 1000),
+            line=record.line,
+            item=storable_item(record.item),
             error=text.summarise(error),
         )
 
@@ -101,11 +89,11 @@ class FaultPolicy:
         return not (outage or isinstance(error, NEVER_TOLERATED))
 
 
-def fail(error: Exception, entries: Sequence[Entry]) -> NoReturn:
+def fail(error: Exception, records: Sequence[Record]) -> NoReturn:
     """Raise an error with a note of where in the source it happened."""
-    first, last = entries[0], entries[-1]
+    first, last = records[0], records[-1]
     unit = "record" if first.source is None else "line"
-    place = f"{unit} {first.line}" if first is last else f"{unit}s {first.line} to {last.line}"
+    place = f"{unit} {first.line}" if len(records) == 1 else f"{unit}s {first.line} to {last.line}"
     files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
     if f"{files}, {place}" not in str(error):
         error.add_note(f"at {place} of {files}" if files else f"at {place}")

@@ -1,7 +1,7 @@
 """Lets what is in memory roll back with the database."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -33,7 +33,7 @@ def _is_immutable(value: Any) -> bool:
     return type(value) in ATOMS or (type(value) is tuple and ATOMS.issuperset(map(type, value)))
 
 
-def cloner(items: list[Any]) -> Callable[[Any], Any]:
+def cloner(items: Sequence[Any]) -> Callable[[Any], Any]:
     """Return the quickest function that copies each of these items as `clone` would."""
     kinds = set(map(type, items))
     if len(kinds) == 1 and kinds <= ROWS:

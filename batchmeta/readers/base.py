@@ -1,7 +1,7 @@
 """What the engine asks of a reader."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar, runtime_checkable
 
 from batchmeta.exceptions import InputChanged
 
@@ -47,11 +47,14 @@ class DescribedReader(Protocol):
 
 
 class Block(NamedTuple):
-    """Items that follow one another. If the reader has a `line`, each took one line."""
+    """Items that follow one another."""
 
-    items: list[Any]
+    items: Sequence[Any]
+    """Best as `ItemColumns`, which `ModelWriter` takes without building the items."""
     size: int
     """About how many bytes of memory they take."""
+    lines: Sequence[int] | None = None
+    """The line on which each began. Without it they count up to the reader's `line`."""
 
 
 class BlockReader(Protocol):
@@ -62,6 +65,22 @@ class BlockReader(Protocol):
 
         Return None to have the iterator asked instead, as for a bad record.
         """
+
+
+class AheadReader(Protocol):
+    """A reader of blocks that can prepare the next one while the database stores the last."""
+
+    def read_ahead(self, count: int) -> Callable[[], None]:
+        """Fetch what `read_block(count)` will need, and return a function that parses it.
+
+        That function may be called inside a transaction, or never, so it only computes. Neither
+        moves the position, and an error waits until its record is asked for.
+        """
+
+
+def reads_ahead(reader: object) -> TypeGuard[AheadReader]:
+    """Whether the reader's own class defines `read_ahead` as well as `read_block`."""
+    return reads_blocks(reader) and "read_ahead" in vars(type(reader))
 
 
 def reads_blocks(reader: object) -> bool:

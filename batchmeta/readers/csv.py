@@ -1,23 +1,30 @@
 """`CsvReader`."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import repeat
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
-from batchmeta.readers.csv_layout import find_layout, parse
+from batchmeta.readers.csv_layout import find_layout
+from batchmeta.readers.csv_table import CsvTable
 from batchmeta.readers.file import FileLike
-from batchmeta.readers.header import Columns, Header, HeaderRule
+from batchmeta.readers.header import Columns, HeaderRule
 from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
 from batchmeta.readers.stream import Records
-from batchmeta.utils.skip_export import TYPES, is_skip_export, restore_types
-from batchmeta.utils.spreadsheet import DELIMITERS, unescape_formula
+from batchmeta.utils.skip_export import is_skip_export
+from batchmeta.utils.spreadsheet import DELIMITERS
 
-CELL_BYTES = 100  # Of memory, besides its text.
+
+class _Parsed(NamedTuple):
+    """A block that has not been handed out yet, and the positions before and after it."""
+
+    block: Block
+    start: Position
+    end: Position
 
 
 class CsvReader(TextReader[dict[str, Any]]):
@@ -48,13 +55,15 @@ class CsvReader(TextReader[dict[str, Any]]):
         self.strip = strip
         self.unescape_formulas = unescape_formulas
         self._rule = HeaderRule(self.source, columns, header_line)
-        self._table: _Table | None = None
+        self._table: CsvTable | None = None
+        self._parsed: _Parsed | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the text before it is found to be unchanged."""
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
+            self._parsed = None
             self._table = table = self._pass_header(lines)
             if position is not None:
                 lines.resume(position)
@@ -66,10 +75,10 @@ class CsvReader(TextReader[dict[str, Any]]):
                 try:
                     if (cells := next(parser, None)) is None:
                         return
-                    if not (rows := table.rows([cells]) or table.empty_row(cells, lines.record)):
+                    if (row := table.row(cells, lines.record)) is None:
                         lines.count_blank()
                         continue
-                    [item] = rows
+                    item = row
                 except UnicodeError:
                     raise
                 except csv.Error as error:
@@ -86,27 +95,38 @@ class CsvReader(TextReader[dict[str, Any]]):
         return {"kind": "a CSV file", "header line": table.header.line}
 
     def read_block(self, count: int) -> Block | None:
-        """Hand out up to `count` more items at once, at half the cost of each in turn.
-
-        It takes only good records of one line each, and nothing if there is any other among them.
-        """
-        lines, table = self._lines, self._table
-        if not (self._records and lines and table):
+        """Hand out up to `count` more items as columns, unless a bad or blank record is near."""
+        if not (self._records and (lines := self._lines)):
             return None
-        try:
-            with self._explaining(lines):
-                block = lines.peek(count)
-        except BaseException:
-            self.close()
-            raise
-        with suppress(csv.Error, ValueError):
-            if block and len(items := table.rows(table.parse(block))) == len(block):
-                lines.advance(block)
-                self.line, self._position = lines.number, lines.position()
-                return Block(items, sum(map(len, block)) + CELL_BYTES * sum(map(len, items)))
-        return None
+        parsed = self._parsed
+        if not (parsed and parsed.start == lines.position() and len(parsed.block.items) <= count):
+            lines.fetch(count)
+            self._parse(lines, count)
+        parsed, self._parsed = self._parsed, None
+        if not (parsed and parsed.block.lines):
+            return None
+        lines.advance(parsed.end)
+        self.line, self._position = parsed.block.lines[-1], parsed.end
+        return parsed.block
 
-    def _pass_header(self, lines: Lines) -> "_Table":
+    def read_ahead(self, count: int) -> Callable[[], None]:
+        """Fetch the next lines, and return a function that parses them for `read_block`."""
+        # To wait for more from a pipe would hold up the chunk that has been read.
+        if not (self._records and self._lines and self._stored and self._stored.seekable()):
+            return lambda: None
+        self._lines.fetch(count)
+        return partial(self._parse, self._lines, count)
+
+    def _parse(self, lines: Lines, count: int) -> None:
+        assert self._table
+        self._parsed, ahead = None, lines.ahead(count)
+        if found := self._table.block(ahead, lines.number + 1, self.max_record_size):
+            block, line_count = found
+            with suppress(UnicodeError):
+                end = lines.position_after(ahead[:line_count])
+                self._parsed = _Parsed(block, lines.position(), end)
+
+    def _pass_header(self, lines: Lines) -> CsvTable:
         sample = lines.peek(self._rule.sample_size)
         if sample:
             self._check_first_line(lines, sample[0])
@@ -122,7 +142,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         unescape = self.unescape_formulas
         if unescape is None:
             unescape = is_skip_export(header.headings)
-        table = _Table(header, delimiter, self.quotechar, self.strip, unescape)
+        table = CsvTable(header, delimiter, self.quotechar, self.strip, unescape)
         for _ in range(header.line - 1):
             next(lines)
             lines.record.clear()
@@ -153,47 +173,3 @@ class CsvReader(TextReader[dict[str, Any]]):
     def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
         raw = "".join(lines.record).rstrip("\r\n")
         return ReadError(f"{self.source}, line {line}: {reason}.", item=raw)
-
-
-@dataclass(frozen=True)
-class _Table:
-    """How the lines of one file become rows."""
-
-    header: Header
-    delimiter: str
-    quotechar: str | None
-    strip: bool
-    unescape: bool
-    marks_empty_rows: bool = False
-    """Whether quotes tell a record of empty values from a blank row, as `CsvWriter`'s do."""
-
-    def parse(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        """Split lines into the cells of each record."""
-        return parse(iter(lines), self.delimiter, self.quotechar, self.strip)
-
-    def rows(self, records: Iterable[list[str]]) -> list[dict[str, Any]]:
-        """Leave out the blank records. Raise ValueError if one does not fit the header."""
-        if self.strip:
-            filled = [*filter(any, map(tuple, map(map, repeat(str.strip), records)))]
-        else:
-            filled = [tuple(cells) for cells in records if any(map(str.strip, cells))]
-        if self.unescape:
-            filled = [tuple(map(unescape_formula, cells)) for cells in filled]
-        rows: list[Any] = self.header.rows(filled)
-        if TYPES in self.header.headings and is_skip_export(self.header.headings):
-            return list(map(restore_types, rows))
-        return rows
-
-    def empty_row(self, cells: list[str], record: list[str]) -> list[dict[str, Any]]:
-        """Return the row of a record whose cells are blank, if it is marked as a row."""
-        fits = len(cells) == len(self.header.headings)
-        text = "".join(record).rstrip("\r\n")
-        if not (self.marks_empty_rows and fits and text[:1] == text[-1:] == self.quotechar):
-            return []
-        cells = [""] * len(cells) if self.strip else cells
-        return [self.header.row([*map(unescape_formula, cells)] if self.unescape else cells)]
-
-    def has_needless_quotes(self, header_record: list[str]) -> bool:
-        """Whether the first heading is quoted though nothing in it calls for that."""
-        special = set(self.header.headings[0]) & {*DELIMITERS, self.delimiter, self.quotechar, "\n"}
-        return header_record[0][0] == self.quotechar and not special

@@ -1,7 +1,7 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat, takewhile
+from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 from batchmeta.exceptions import InputError
@@ -150,18 +150,20 @@ class Header:
         self.headings = row.cells
         self._keys = keys
         self._widths = range(row.extent, len(row.cells) + 1)
-        self._plain_width = len(keys) if len(keys) == len(row.cells) else None
         self._unnamed = [
             index
             for index, heading in enumerate(row.cells)
             if not heading and (complete or index >= row.extent)
         ]
 
-    def rows(self, records: Sequence[Sequence[Any]]) -> list[TableRow]:
-        """Return what `row` gives for each record, sooner if every column has a key."""
-        if set(map(len, records)) == {self._plain_width}:
-            return list(map(TableRow, map(zip, repeat(tuple(self._keys)), records)))
-        return list(map(self.row, records))
+    def columns(self, records: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
+        """Return each key's cells, or None if `row` might refuse a record."""
+        if not set(map(len, records)).issubset(self._widths):
+            return None
+        cells = list(zip_longest(*records, fillvalue=""))
+        if any(any(cells[index]) for index in self._unnamed if index < len(cells)):
+            return None
+        return {key: cells[index] for key, index in self._keys.items()}
 
     def row(self, cells: Sequence[Any]) -> TableRow:
         """Raise ValueError if the cells do not fit."""
@@ -171,7 +173,7 @@ class Header:
         for index in takewhile(lambda index: index < len(cells), self._unnamed):
             if cells[index] != "":
                 raise ValueError(self.unnamed(index + 1))
-        return TableRow({key: cells[index] for key, index in self._keys.items()})
+        return TableRow(zip(self._keys, map(cells.__getitem__, self._keys.values()), strict=True))
 
     def unnamed(self, column: int) -> str:
         """Return the message for a value in a column that has no heading."""

@@ -7,6 +7,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
@@ -24,6 +25,7 @@ BLANK_LINES_PER_RECORD = 10
 BLANK_LINE_LENGTH = 200
 GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 16
+MAX_LINES_AT_ONCE = 64  # Each may be as long as a record, and their length is seen only afterwards.
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
 
@@ -38,6 +40,8 @@ class Lines:
         self._text = text
         self._limit = max_record_size
         self._ahead: deque[str] = deque()
+        self._error: Exception | None = None
+        """What reading raised just after the lines that are ahead."""
         self._offset = self._record_offset = self._checksum = 0
         self._blank_lines = self._blank_cost = 0
 
@@ -45,6 +49,8 @@ class Lines:
         return self
 
     def __next__(self) -> str:
+        if self._error and not self._ahead:
+            raise self._error
         line = self._ahead.popleft() if self._ahead else self._text.readline(self._limit + 1)
         if not line:
             raise StopIteration
@@ -85,24 +91,43 @@ class Lines:
 
     def peek(self, count: int) -> list[str]:
         """Return the next lines, unchecked, without moving past them. Long lines make it fewer."""
-        ahead, readline = self._ahead, self._text.readline
-        room = MAX_PEEKED - sum(map(len, ahead))
-        for _ in range(count - len(ahead)):
-            if room < 0 or not (line := readline(self._limit + 1)):
-                break
-            ahead.append(line)
-            room -= len(line)
-        return list(islice(ahead, count))
+        self.fetch(count)
+        if self._error and len(self._ahead) < count:
+            raise self._error
+        return self.ahead(count)
 
-    def advance(self, peeked: list[str]) -> None:
-        """Move past lines of one record each. Raise ValueError if one needs a closer look."""
-        if max(map(len, peeked)) > self._limit:
-            raise ValueError("A record is too long.")
+    def fetch(self, count: int) -> None:
+        """Read until `count` lines are ahead. An error is kept for whoever asks for its line."""
+        ahead, unread = self._ahead, iter(partial(self._text.readline, self._limit + 1), "")
+        if len(ahead) >= count or self._error:
+            return
+        room, step = MAX_PEEKED - sum(map(len, ahead)), 1
+        while room >= 0 and (wanted := min(step, count - len(ahead))):
+            lines: list[str] = []
+            try:
+                lines += islice(unread, wanted)
+            except Exception as error:
+                self._error = error
+            ahead += lines
+            if len(lines) < wanted:
+                return
+            room -= (length := len("".join(lines)))
+            step = max(1, min(room * wanted // length, 8 * step, MAX_LINES_AT_ONCE))
+
+    def ahead(self, count: int) -> list[str]:
+        """Return up to `count` of the lines that have been fetched."""
+        return list(islice(self._ahead, count))
+
+    def position_after(self, peeked: list[str]) -> tuple[int, int, int]:
+        """Return the position after the next lines. Raise ValueError if one cannot be decoded."""
         text = "".join(peeked)
-        self._checksum = zlib.crc32(text.encode(), self._checksum)
-        self._offset += len(text)
-        self.number += len(peeked)
-        self._ahead = deque(islice(self._ahead, len(peeked), None))
+        checksum = zlib.crc32(text.encode(), self._checksum)
+        return self._offset + len(text), self.number + len(peeked), checksum
+
+    def advance(self, position: tuple[int, int, int]) -> None:
+        """Move to a position that `position_after` gave."""
+        self._ahead = deque(islice(self._ahead, position[1] - self.number, None))
+        self._offset, self.number, self._checksum = position
 
     def position(self) -> tuple[int, int, int]:
         """Return the number of characters and of lines passed, and their checksum."""
@@ -177,18 +202,13 @@ class TextReader(FileReader[T]):
             # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
             text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
             self._lines = lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
-            with self._explaining(lines):
+            try:
                 yield lines
-
-    @contextmanager
-    def _explaining(self, lines: Lines) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
-            ) from error
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(
-                f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
-            ) from error
+            except UnicodeError as error:
+                raise InputError(
+                    f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
+                ) from error
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise InputError(
+                    f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
+                ) from error

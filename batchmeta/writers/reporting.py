@@ -1,8 +1,10 @@
 """A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeGuard
+
+from batchmeta.results.counters import Counters
 
 
 @dataclass
@@ -11,7 +13,8 @@ class WriteReport:
 
     refused: dict[int, Exception] = field(default_factory=dict)
     """The error of each item that was left out, by its place in the list."""
-    rollbacks: int = 0
+    counters: Counters = field(default_factory=Counters)
+    """What the writer alone can count, such as its rollbacks."""
 
 
 class ItemRefused(Exception):
@@ -26,14 +29,19 @@ class ItemRefused(Exception):
 class ReportingWriter(Protocol):
     """The methods that `ModelWriter` has beyond those of any writer."""
 
-    def write_each(self, items: list[Any], tolerates: Callable[[Exception], bool]) -> WriteReport:
-        """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
+    def write_each(
+        self, items: Sequence[Any], tolerates: Callable[[Exception], bool]
+    ) -> WriteReport:
+        """Write the items that can be written. Raise `ItemRefused` for an error not tolerated.
+
+        The items may come as `ItemColumns`.
+        """
 
     @property
     def links_items(self) -> bool:
         """Whether an item can need a later one, as a child needs its parent."""
 
-    def write_order(self, items: list[Any]) -> list[list[int]]:
+    def write_order(self, items: Sequence[Any]) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
 
 

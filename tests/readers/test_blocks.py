@@ -1,6 +1,7 @@
 """The engine reads a CSV file in blocks where it can. Nothing but the speed may show it."""
 
 import gzip
+from contextlib import closing
 from itertools import count
 from unittest import mock
 
@@ -14,13 +15,16 @@ from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.readers.base import Block
+from batchmeta.utils.item_columns import ItemColumns
 from tests.engine.jobs import Counting
 
 pytestmark = pytest.mark.once
 
-GOOD = [b"1,a", b' 2 , "b,c"', "3,é".encode(), b"'=4,"]
+GOOD = [b"1,a", b' 2 , "b,c"', "3,é".encode(), b"'=4,", b',"m\r\n\nn"']
 ODD = [b"", b" , ", b"5", b"6,d,e", b'7,"f\ng"', b'8,"h"i', b'9,"j', b"10,\xff", b"11," + b"k" * 70]
-LINES = st.lists(st.sampled_from(GOOD * 6 + ODD), min_size=4, max_size=14)
+ODD += [b'"",""', b"12,l,", b"13,l, ", b'14,"' + b"o\n" * 35 + b'"', b"\xc2\xa0,\x0c", b"15,\0"]
+LINES = st.lists(st.sampled_from(GOOD * 8 + ODD), min_size=4, max_size=20)
+HEADERS = st.sampled_from([b"x,y", b"x,y,", b",y"])
 OPTIONS = st.fixed_dictionaries(
     {},
     optional={
@@ -43,12 +47,17 @@ def feed_of(reader, position=None):
     )
 
 
-def chunks(reader, size):
-    feed, seen = feed_of(reader), []
+def chunks(reader, size, ahead=()):
+    """`ahead` says, chunk by chunk, whether the database leaves time to parse the next."""
+    feed, seen, ahead = feed_of(reader), [], iter(ahead)
     try:
         while not feed.exhausted:
-            entries = [(e.item, e.line, e.source, e.skipped) for e in feed.take(size)]
-            seen.append((entries, feed.position))
+            chunk = feed.take(size)
+            if next(ahead, False) and feed.parse_ahead:
+                feed.parse_ahead()
+            items = [(type(item), *item.items()) for item in chunk.items]
+            seen.append((items, chunk.lines, chunk.sources, chunk.unreadable, feed.position))
+            assert reader.position() == feed.position
     except InputError as error:
         seen.append(str(error))
     feed.close()
@@ -56,15 +65,52 @@ def chunks(reader, size):
 
 
 @seed(1)
-@settings(max_examples=150, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(LINES, st.sampled_from([b"\n", b"\r\n", b"\r"]), st.integers(2, 5), OPTIONS)
+@settings(max_examples=300, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    HEADERS,
+    LINES,
+    st.sampled_from([b"\n", b"\r\n", b"\r"]),
+    st.sampled_from([1, 2, 3, 5, 50]),
+    OPTIONS,
+    st.lists(st.booleans(), min_size=3),
+)
 def test_blocks_give_the_same_items_lines_errors_and_positions(
-    tmp_path, lines, ending, size, options
+    tmp_path, header, lines, ending, size, options, ahead
 ):
     path = tmp_path / "in.csv"
-    path.write_bytes(ending.join([b"x,y", *lines]))
+    path.write_bytes(ending.join([header, *lines]))
     options = options | {"delimiter": ",", "header_line": 1, "max_record_size": 64}
-    assert chunks(CsvReader(path, **options), size) == chunks(InTurn(path, **options), size)
+    assert chunks(CsvReader(path, **options), size, ahead) == chunks(InTurn(path, **options), size)
+
+
+def test_a_chunk_is_columns_though_it_opens_the_file_and_has_records_of_several_lines(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("x,y\n" + '1,"a\nb"\n' * 20)
+    with closing(feed_of(CsvReader(path))) as feed:
+        chunk = feed.take(10)
+    assert isinstance(chunk.items, ItemColumns)
+    assert (chunk.items.is_text, chunk.lines) == (True, [*range(2, 22, 2)])
+
+
+def test_what_is_read_ahead_is_parsed_once_and_counts_as_no_progress(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("x,y\n" + f"1,{'a' * 100}\n" * 4000)
+    with closing(feed_of(CsvReader(path))) as feed:
+        feed.take(2000)
+        feed.parse_ahead()
+        assert feed.progress() < 0.7
+        with mock.patch("csv.reader", side_effect=AssertionError):
+            assert feed.take(2000).lines[-1] == 4001
+
+
+def test_an_error_in_what_is_read_ahead_waits_for_its_own_chunk(tmp_path):
+    path = tmp_path / "in.csv.gz"
+    path.write_bytes(gzip.compress(b"x,y\n" + b"1,a\n" * 9000)[:-9])
+    feed = feed_of(CsvReader(path))
+    assert feed.take(5000).record_count == 5000
+    feed.parse_ahead()
+    with pytest.raises(InputError, match="after line 9001: cannot decompress"):
+        feed.take(5000)
 
 
 def test_a_block_ends_where_a_restart_begins(tmp_path):
@@ -86,7 +132,7 @@ def test_a_subclass_sees_every_record(tmp_path):
 
     path = tmp_path / "in.csv"
     path.write_text("x,y\n" + "1,a\n" * 5)
-    assert [entry.item["number"] for entry in feed_of(Numbered(path)).take(9)] == [*range(5)]
+    assert [item["number"] for item in feed_of(Numbered(path)).take(9).items] == [*range(5)]
 
 
 def test_an_archive_that_ends_inside_a_block_is_named(tmp_path):
@@ -105,5 +151,6 @@ def test_any_reader_may_offer_blocks():
 
     blocks = []
     feed = feed_of(Numbers(9))
-    assert [(entry.item, entry.line) for entry in feed.take(5)] == [(n, n + 1) for n in range(5)]
+    chunk = feed.take(5)
+    assert (chunk.items, chunk.lines) == ([0, 1, 2, 3, 4], [1, 2, 3, 4, 5])
     assert (blocks, feed.position) == ([4], 5)

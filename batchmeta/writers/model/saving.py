@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import DatabaseError, IntegrityError, OperationalError, models, transaction
 
 from batchmeta.databases import dialect_of
+from batchmeta.results.counters import Counters
 from batchmeta.writers.model.batch import BatchWrite, ReadsOwnTable, duplicates
 from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Reference, Row, Rows
@@ -151,7 +152,7 @@ class Saver:
         except ROW_ERRORS as error:
             if isinstance(error, OperationalError):
                 raise
-            self.report.rollbacks += 1
+            self.report.counters += Counters(rollback_count=1)
             errors.append(error)
 
 

@@ -75,7 +75,7 @@ class ModelWriter:
 
     def write_each(self, items: list[Any], tolerates: Callable[[Exception], bool]) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
-        saver, rows = Saver(self._target, tolerates), dict(enumerate(self.validate(items)))
+        saver, rows = Saver(self._target, tolerates), dict(enumerate(self.validate([*items])))
         if set(map(type, rows.values())) != {Row}:
             for place in [place for place, row in rows.items() if isinstance(row, Exception)]:
                 saver.refuse(place, rows.pop(place))
@@ -103,7 +103,7 @@ class ModelWriter:
 
     def write_order(self, items: list[Any]) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
-        rows = _valid(self._rows(items))
+        rows = _valid(self._rows([*items]))
         invalid = [[place] for place in range(len(items)) if place not in rows]
         return invalid + [list(batch.rows) for batch in Family(self._target, rows).in_order()]
 
