@@ -151,6 +151,9 @@ class Dialect:
     def evict(self, jobs: str, owner: str | None = None) -> None:
         """End the transactions of `owner`, or of whoever lost a lease in the table `jobs`."""
 
+    def let_renewals_in(self) -> None:
+        """Wait for lease renewals that another's transaction may have kept out."""
+
     def cancel_statement(self) -> None:
         """From another thread, cancel what the connection is running."""
 
@@ -195,6 +198,15 @@ class Dialect:
             return list(claimed.order_by(*CLAIM_ORDER))
 
         return lambda limit: self.transact(lambda: claim(limit))
+
+    def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
+        """Update those of the rows that no other transaction has locked, and return how many."""
+
+        def update() -> int:
+            free = list(rows.select_for_update(skip_locked=True).values_list("pk", flat=True))
+            return QuerySet(rows.model, using=rows.db).filter(pk__in=free).update(**changes)
+
+        return self.transact(update)
 
     def _line_sql(self, line: QuerySet[Any]) -> Sql:
         """Select the priority, time and id of a claim's rows, with no limit and no lock yet."""

@@ -25,7 +25,7 @@ from batchmeta.databases.base import (
     db_default_fields,
     silence_limit,
 )
-from batchmeta.databases.internals import instantiate, left_to_database
+from batchmeta.databases.internals import instantiate, left_to_database, select_sql
 
 LIMIT = "LIMIT :limit"
 # States of a connection, as libpq numbers them for both drivers.
@@ -53,11 +53,12 @@ NOT_ENDING = """
 """
 
 # An owner is "<job_id>:<fencing token>". OFFSET 0 keeps the casts behind the pattern, and makes
-# the join one index lookup for each marked backend.
+# the join one index lookup for each marked backend. An atomic job cannot renew its lease while the
+# server works on its COMMIT, which needs nothing more of the worker. So that is left to finish.
 SUPERSEDED = """
     SELECT array_agg(application_name)
     FROM (
-        SELECT application_name,
+        SELECT application_name, state = 'active' AND query = 'COMMIT' AS committing,
                split_part(application_name, ':', 2)::uuid AS job_id,
                split_part(application_name, ':', 3)::bigint AS token
         FROM pg_stat_activity
@@ -67,7 +68,8 @@ SUPERSEDED = """
     ) AS owner
     WHERE (
         SELECT job.fencing_token > owner.token OR job.fencing_token = owner.token
-               AND coalesce(job.lease_expires_at < statement_timestamp(), true)
+               AND (job.lease_expires_at IS NULL
+                    OR job.lease_expires_at < statement_timestamp() AND committing IS NOT TRUE)
         FROM {jobs} AS job WHERE job.job_id = owner.job_id
     )
 """
@@ -190,6 +192,14 @@ class PostgreSQL(Dialect):
         for row, values in zip(rows, returned, strict=True):
             vars(row).update(values)
             row._state.adding, row._state.db = False, self.connection.alias
+
+    def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
+        update, values = self._update_sql(rows.model, changes)
+        select, params = select_sql(rows.order_by().values("pk"), self.connection)
+        free = f"{select} FOR NO KEY UPDATE SKIP LOCKED"
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"{update} WHERE id = ANY(ARRAY({free}))", [*values, *params])
+            return int(cursor.rowcount)
 
     def claimer(
         self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]

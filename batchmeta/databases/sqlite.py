@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import OperationalError, transaction
 from django.db.backends.signals import connection_created
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from batchmeta.databases.base import UNLEASED, Dialect, Sql
@@ -20,6 +21,7 @@ from batchmeta.databases.base import UNLEASED, Dialect, Sql
 # chunks. So after each turn, job code stays away for slightly longer than that.
 TURN_SECONDS = 1.0
 YIELD_SECONDS = 0.11
+RENEWAL_CHANCES = 3
 
 
 class _Turn(threading.local):
@@ -74,6 +76,16 @@ class SQLite(Dialect):
         # SQLite can only check the whole database, so avoid it where we can.
         if not validated:
             self.connection.check_constraints()
+
+    def let_renewals_in(self) -> None:
+        # Nobody can renew a lease during a long write, so an expired one proves nothing yet.
+        for _ in range(0 if self.connection.in_atomic_block else RENEWAL_CHANCES):
+            with self.transaction():
+                pass
+            time.sleep(YIELD_SECONDS)
+
+    def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
+        return rows.update(**changes)
 
     def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         return _shift_sql(sql, str(zone), self.connection.timezone_name)

@@ -110,6 +110,11 @@ class Transactions:
         for alias in self.aliases:
             dialect(alias).check_constraints(validated=validated)
 
+    def check_business_constraints(self) -> None:
+        """Check deferred constraints now, on the databases that commit before batchmeta's."""
+        for alias in self.aliases[1:]:
+            dialect(alias).check_constraints(validated=True)
+
     def is_outage(self, error: BaseException) -> bool:
         """Whether the error, or one that it was raised from, is the loss of our own database.
 

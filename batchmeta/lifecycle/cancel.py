@@ -52,12 +52,16 @@ def cancel_locked(job: Job) -> Job:
     return job
 
 
-def release_unstarted(jobs: Collection[Job]) -> None:
-    """Put claimed jobs that never started back in the queue, or end them if they were cancelled."""
+def release_unstarted(jobs: Collection[Job]) -> list[Job]:
+    """Put claimed jobs that never started back in the queue, or end them if they were cancelled.
+
+    Return those that have to wait, because another transaction has locked their rows.
+    """
     claims.hand_back(jobs)
     for owned in claims.still_owned(jobs):
         for job in owned.filter(status=JobStatus.CANCEL_REQUESTED):
             end_owned(job, AttemptOutcome.cancelled("It had not started."))
+    return claims.still_claimed(jobs)
 
 
 def _ask_execution_to_stop(job: Job) -> None:

@@ -41,6 +41,8 @@ def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     recovered = 0
     for job in expired:
         try:
+            if job is expired[0]:
+                dialect().let_renewals_in()
             recovered += dialect().transact(partial(_recover, job), patience)
         except Exception as error:
             if dialect().is_outage(error):

@@ -67,13 +67,13 @@ def lock_claim(job: Job) -> None:
 
 
 def hand_back(jobs: Collection[Job]) -> None:
-    """Undo claims, at no cost to the jobs. A job that was cancelled meanwhile stays claimed."""
+    """Undo claims, at no cost to the jobs. A job that is cancelled or locked stays claimed."""
     no_lease = dict.fromkeys(["worker_id", "lease_expires_at", "execution_time"])
     for status in UNCLAIMED:
         released = transitions.change([JobStatus.RUNNING], status, **no_lease)
         these = (job for job in jobs if transitions.unclaimed_status(job.attempt_number) == status)
         for owned in still_owned(these):
-            owned.filter(status=JobStatus.RUNNING).update(**released)
+            dialect().update_unlocked(owned.filter(status=JobStatus.RUNNING), **released)
     wake(*(job.queue for job in jobs))
 
 
@@ -85,6 +85,13 @@ def still_owned(jobs: Iterable[Job]) -> Iterator[JobQuerySet]:
 
     for (worker_id, token), group in groupby(sorted(jobs, key=owner), owner):
         yield Job.objects.owned([job.pk for job in group], worker_id, token)
+
+
+def still_claimed(jobs: Collection[Job], **conditions: Any) -> list[Job]:
+    """Return those of the jobs whose claims still hold, and whose rows meet the conditions."""
+    rows = (owned.filter(**conditions) for owned in still_owned(jobs))
+    ids = {pk for owned in rows for pk in owned.values_list("pk", flat=True)}
+    return [job for job in jobs if job.pk in ids]
 
 
 def _lease(old: Iterable[str], worker_id: str, definitions: Iterable[Definition]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from batchmeta.definitions.statuses import LEASED, JobStatus
 from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission, transitions
-from batchmeta.queue.claims import still_owned
+from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.queue.columns import INHERITED
 from batchmeta.queue.wake import announce
 from batchmeta.utils import text
@@ -70,12 +70,16 @@ def can_complete_in_bulk(job: Job) -> bool:
     return not (entangled or signals.lineage_finished.is_heard(job.type))
 
 
-def complete_many(jobs: Sequence[Job]) -> None:
-    """Complete claimed jobs, each with the `result` that is set on it, in few statements."""
+def complete_many(jobs: Sequence[Job]) -> list[Job]:
+    """Complete claimed jobs, each with the `result` that is set on it, in few statements.
 
-    def complete_and_pass_keys() -> None:
-        _complete(jobs)
+    Return those that have to wait, because another transaction has locked their rows.
+    """
+
+    def complete_and_pass_keys() -> list[Job]:
+        locked = _complete(jobs)
         admission.pass_keys(jobs)
+        return locked
 
     if any(job.concurrency_key for job in jobs):
         try:
@@ -87,7 +91,7 @@ def complete_many(jobs: Sequence[Job]) -> None:
     return _complete(jobs)
 
 
-def _complete(jobs: Sequence[Job]) -> None:
+def _complete(jobs: Sequence[Job]) -> list[Job]:
     results = {job.pk: job.result for job in jobs if job.result is not None}
     completed = transitions.change(
         LEASED,
@@ -96,8 +100,8 @@ def _complete(jobs: Sequence[Job]) -> None:
         lease_expires_at=None,
         result=dialect().json_by_id(results) if results else None,
     )
-    for owned in still_owned(jobs):
-        owned.update(**completed)
+    count = sum(dialect().update_unlocked(owned, **completed) for owned in still_owned(jobs))
+    return still_claimed(jobs) if count < len(jobs) else []
 
 
 def _error_columns(error: BaseException | None) -> dict[str, str]:

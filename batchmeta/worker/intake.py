@@ -32,11 +32,12 @@ class Intake:
         self._on_stuck = on_stuck
         self._claimer = Claimer(worker_id, registry.runnable())
         self._isolated: Runner | None = None
+        self._locked: list[Runner] = []
 
     @property
     def is_idle(self) -> bool:
-        """Whether no claimed job is running or waiting to start."""
-        return not (self._executor.runners or self._isolated)
+        """Whether no claimed job is running, or waiting to start or to be given back."""
+        return not (self._executor.runners or self._isolated or self._locked)
 
     def fill(self) -> bool:
         """Claim and submit as many jobs as there is room for. Say whether there was work."""
@@ -66,6 +67,8 @@ class Intake:
         if self._executor.has_unstarted and not self._isolated and self._prefetch.is_stale():
             self._prefetch.reset()
             self._hand_back(self._executor.take_unstarted())
+        elif self._locked:
+            self._hand_back([])
 
     def hand_back_all(self) -> None:
         """Give back every job that has not started, and ask running batch jobs to stop."""
@@ -90,12 +93,15 @@ class Intake:
             runner.suspend()
 
     def _hand_back(self, runners: list[Runner]) -> None:
+        """Give these jobs back, and any that could not be because its row was locked."""
+        runners, self._locked = [*self._locked, *runners], []
         if not runners:
             return
         # Stop renewing first, so that these leases expire if the database is away.
         for runner in runners:
             self._leases.release(runner)
-        release_unstarted([runner.job for runner in runners])
+        locked = release_unstarted([runner.job for runner in runners])
+        self._locked = [runner for runner in runners if runner.job in locked]
         self.ready_queues.update(runner.job.queue for runner in runners)
 
 

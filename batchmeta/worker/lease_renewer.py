@@ -4,8 +4,10 @@ import secrets
 import socket
 import threading
 import time
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from django.db import Error, connections, reset_queries
@@ -15,12 +17,15 @@ from batchmeta.definitions.statuses import JobStatus
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
+from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.utils import text
 from batchmeta.worker.connections import close_connections
 from batchmeta.worker.runners import Runner, runner_for
 
 TICK_SECONDS = 0.1
 EXCHANGE_SECONDS = 1.0
+RENEW_AFTER = 1 / 3
+"""How much of a lease passes before it is renewed."""
 
 
 def new_worker_id() -> str:
@@ -35,11 +40,6 @@ class _Lease:
     runner: Runner
     renew_at: float
     stored_progress: Any = None
-
-    def renew(self) -> bool:
-        """Extend the lease, and say whether the claim still held."""
-        job, until = self.runner.job, from_now(self.runner.definition.lease_seconds)
-        return bool(Job.objects.renew_lease(job.pk, job.worker_id, job.fencing_token, until))
 
 
 class LeaseRenewer:
@@ -70,11 +70,14 @@ class LeaseRenewer:
 
     def renew(self) -> None:
         """Renew the leases that are due, and halt any job whose claim has been lost."""
-        for lease in self._due():
-            renew_at = _next_renewal(lease.runner)
-            if not lease.renew():
-                lease.runner.controls.halt()
-            lease.renew_at = renew_at
+        for seconds, leases in self._due().items():
+            renew_at = _next_renewal(leases[0].runner)
+            locked, lost = _extend([lease.runner.job for lease in leases], seconds)
+            for lease in leases:
+                if lease.runner.job in lost:
+                    lease.runner.controls.halt()
+                if lease.runner.job not in locked:
+                    lease.renew_at = renew_at
 
     def exchange(self) -> None:
         """Pass cancel requests on to running jobs, and store the progress that they report."""
@@ -85,8 +88,9 @@ class LeaseRenewer:
             owned = Job.objects.owned_by(job)
             if not owned.filter(status=JobStatus.RUNNING).exists():
                 runner.controls.halt()
-            if (progress := runner.controls.progress) != lease.stored_progress:
-                owned.update(progress=progress)
+            progress = runner.controls.progress
+            is_new = progress != lease.stored_progress
+            if is_new and dialect().update_unlocked(owned, progress=progress):
                 lease.stored_progress = progress
 
     def store_log(self) -> None:
@@ -97,15 +101,19 @@ class LeaseRenewer:
             with suppress(Error):
                 min(due, key=lambda log: log.due_at).store()
 
-    def _due(self) -> list[_Lease]:
-        now = time.monotonic()
-        return [lease for lease in list(self._leases.values()) if lease.renew_at <= now]
+    def _due(self) -> dict[float, list[_Lease]]:
+        """Return the leases that are to be renewed now, by their length in seconds."""
+        now, due = time.monotonic(), defaultdict(list)
+        for lease in list(self._leases.values()):
+            if lease.renew_at <= now:
+                due[lease.runner.definition.lease_seconds].append(lease)
+        return due
 
     def _renew_before_commit(self) -> None:
         # With one writer, the job's thread holds the lock that the renewing thread is waiting for.
         if dialect().single_writer:
-            for lease in self._due():
-                lease.renew()
+            for seconds, leases in self._due().items():
+                _extend([lease.runner.job for lease in leases], seconds)
 
     def _loop(self) -> None:
         exchange_at, failing = time.monotonic() + EXCHANGE_SECONDS, False
@@ -130,5 +138,17 @@ class LeaseRenewer:
         connections.close_all()
 
 
+def _extend(jobs: list[Job], seconds: float) -> tuple[set[Job], set[Job]]:
+    """Extend leases. Return the jobs whose rows were locked, and those whose claims were lost.
+
+    To wait for one locked row, as after `cancel()` in an open transaction, would cost every lease.
+    """
+    extend = partial(dialect().update_unlocked, lease_expires_at=from_now(seconds))
+    if sum(map(extend, still_owned(jobs))) == len(jobs):
+        return set(), set()
+    locked = still_claimed(jobs, lease_expires_at__lt=from_now(seconds * (1 - RENEW_AFTER / 2)))
+    return set(locked), set(jobs).difference(still_claimed(jobs))
+
+
 def _next_renewal(runner: Runner) -> float:
-    return time.monotonic() + runner.definition.lease_seconds / 3
+    return time.monotonic() + runner.definition.lease_seconds * RENEW_AFTER

@@ -88,7 +88,7 @@ class WorkerProcess:
         intake, maintenance = self._intake, self._maintenance
         intake.hand_back_stale()
 
-        may_leave = self._options.burst and intake.is_idle
+        may_leave = self._options.burst and intake.is_idle and not self._recorder.has_unrecorded
         last_poll = may_leave and not intake.ready_queues
         if last_poll or time.monotonic() >= maintenance.due_at:
             intake.ready_queues |= maintenance.run_once()
@@ -139,8 +139,9 @@ class WorkerProcess:
         if not self._stop_logged:
             self._stop_logged = True
             logger.info("Worker %s is stopping: %s jobs run", self.id, len(running))
-        if running and (left := stop_by - time.monotonic()) > 0:
-            return left
+        unfinished = not self._intake.is_idle or self._recorder.has_unrecorded
+        if unfinished and (left := stop_by - time.monotonic()) > 0:
+            return min(left, STALE_SECONDS)
         for runner in running:
             outcome = AttemptOutcome.interrupted("Its worker shut down before it finished.")
             end_from_outside(runner.job, outcome)

@@ -23,7 +23,12 @@ class Recorder:
         self._on_recorded = on_recorded
         self._completed: list[Runner] = []
         self._background = ThreadPoolExecutor(1, "batchmeta-recorder")
-        self._under_way: tuple[Future[None], list[Runner]] | None = None
+        self._under_way: tuple[Future[list[Runner]], list[Runner]] | None = None
+
+    @property
+    def has_unrecorded(self) -> bool:
+        """Whether any completion is waiting for a batch."""
+        return bool(self._completed)
 
     def add(self, runner: Runner) -> None:
         """Note a completed job, to be stored by `due_at`."""
@@ -31,11 +36,11 @@ class Recorder:
         self.due_at = min(self.due_at, time.monotonic() + WAIT_SECONDS)
 
     def record(self) -> None:
-        """Return once every completion is stored. If it raises, none is forgotten."""
+        """Store every completion whose row is not locked. If it raises, none is forgotten."""
         self._collect()
         if self._completed:
-            self._store(self._completed)
-        self._completed, self.due_at = [], math.inf
+            self._completed = self._store(self._completed)
+        self.due_at = time.monotonic() + WAIT_SECONDS if self._completed else math.inf
 
     def record_soon(self) -> None:
         """Leave a large batch to another connection, so that the next claim need not wait."""
@@ -59,17 +64,21 @@ class Recorder:
             if future.exception():
                 self._completed += batch
                 return False
+            self._completed += future.result()
         return True
 
-    def _store(self, batch: list[Runner]) -> None:
-        complete_many([runner.job for runner in batch])
+    def _store(self, batch: list[Runner]) -> list[Runner]:
+        """Store a batch, and return what is left of it for later."""
+        locked = complete_many([runner.job for runner in batch])
         for runner in batch:
-            self._on_recorded(runner)
+            if runner.job not in locked:
+                self._on_recorded(runner)
+        return [runner for runner in batch if runner.job in locked] if locked else []
 
-    def _store_in_background(self, batch: list[Runner]) -> None:
+    def _store_in_background(self, batch: list[Runner]) -> list[Runner]:
         try:
             reset_queries()
-            self._store(batch)
+            return self._store(batch)
         except Exception:
             close_connections()
             raise

@@ -47,13 +47,16 @@ def test_a_worker_that_freezes_while_it_recovers_a_job_does_not_keep_it(settings
 
 
 @pytest.mark.postgresql
-@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize("how", ["named", "superseded", "expired"])
 @pytest.mark.parametrize("slow", [True, False])
-def test_a_transaction_that_is_committing_is_evicted_only_if_it_is_slow(monkeypatch, by_name, slow):
+def test_a_commit_is_evicted_only_if_it_is_slow_and_its_job_is_taken(monkeypatch, how, slow):
     monkeypatch.setattr(postgresql, "ENDING_SECONDS", 0 if slow else 3600)
     record.enqueue(number=1)
     [claimed] = claim()
     expire(claimed)
+    if how == "superseded":
+        recovery.sweep()
+    evicted = slow and how != "expired"
     parent = Parent.objects.create()
 
     def commit():
@@ -66,7 +69,7 @@ def test_a_transaction_that_is_committing_is_evicted_only_if_it_is_slow(monkeypa
             Parent.objects.select_for_update().get()
             committing = start(commit)
             wait_until(someone_is_blocked)
-            dialect().evict(Job._meta.db_table, claimed.owner if by_name else None)
-            wait_until(lambda: committing.done() or not slow)
-        assert isinstance(committing.exception(), Error) == slow
-    assert Strict.objects.exists() != slow
+            dialect().evict(Job._meta.db_table, claimed.owner if how == "named" else None)
+            wait_until(lambda: committing.done() or not evicted)
+        assert isinstance(committing.exception(), Error) == evicted
+    assert Strict.objects.exists() != evicted

@@ -1,7 +1,10 @@
 """Jobs that misbehave, and jobs that would suffer from that."""
 
 import decimal
+import time
 from contextvars import ContextVar
+from itertools import count
+from pathlib import Path
 
 from asgiref.local import Local
 from asgiref.sync import sync_to_async
@@ -12,7 +15,8 @@ from django.utils import timezone, translation
 
 from batchmeta import Retry, Skip, batch_job, job, partition, signals
 from batchmeta.exceptions import StepFailed
-from tests.testapp.jobs import write
+from tests.testapp.jobs import reach, write
+from tests.testapp.models import Parent, Strict
 
 tenant = ContextVar("tenant", default=None)
 local = Local()
@@ -135,3 +139,20 @@ def note_finished(sender, **_):
 
 for definition in (fails_after_commit, step_fails_after_commit):
     signals.lineage_finished.connect(note_finished, definition)
+
+
+@job(atomic=True)
+def slow_to_commit(directory: str):
+    """Its COMMIT checks a foreign key, and so waits for whoever has locked the parent."""
+    Strict.objects.create(number=1, parent=Parent.objects.get())
+    reach(directory, "written")
+
+
+@job(takes_context=True)
+def reports(context, directory: str):
+    for done in count():
+        context.report_progress(done)
+        reach(directory, "reporting")
+        if not Path(directory, "reporting.order").exists():
+            return
+        time.sleep(0.01)

@@ -1,7 +1,7 @@
 """A worker's main loop, driven one pass at a time, with jobs that run only when told to."""
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
 from batchmeta import batch_job, operations
 from batchmeta.models import Job
@@ -10,7 +10,7 @@ from batchmeta.worker.intake import Intake
 from batchmeta.worker.lease_renewer import LeaseRenewer
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import AHEAD_SECONDS, STALE_SECONDS, Prefetch
-from tests.support.queue import statuses
+from tests.support.queue import elsewhere, statuses
 from tests.testapp.jobs import record, write
 
 pytestmark = pytest.mark.django_db
@@ -97,6 +97,27 @@ def test_jobs_claimed_ahead_go_back_once_stale_unless_they_were_cancelled():
     intake.hand_back_stale()
     assert not intake.fill()
     assert now_are(jobs[2:]) == ["RUNNING", "QUEUED", "CANCELLED", "QUEUED"]
+
+
+@pytest.mark.server
+@pytest.mark.django_db(transaction=True)
+def test_a_locked_row_is_handed_back_or_completed_once_it_is_free():
+    jobs = enqueue(3)
+    worker, executor = make_worker(threads=3)
+    worker.run_once()
+    executor.finish_one()
+    executor.size = 0
+    worker.read_inbox(0)
+    worker.stop(grace=3600)
+    with elsewhere() as start:
+        block = transaction.atomic()
+        start(block.__enter__)
+        start(lambda: [Job.objects.lock_by_id(job.pk) for job in jobs[:2]]).result()
+        assert worker.run_once() > 0
+        assert now_are(jobs) == ["RUNNING", "RUNNING", "QUEUED"]
+        start(block.__exit__, None, None, None).result()
+    assert worker.run_once() is None
+    assert now_are(jobs) == ["COMPLETED", "QUEUED", "QUEUED"]
 
 
 def test_a_job_that_keeps_losing_its_lease_runs_alone():

@@ -62,6 +62,8 @@ class AtomicRunner(PlainRunner):
                 dialect().connection.on_commit(lambda: committed.append(True))
                 outcome = replace(super().perform(), progress=self.controls.progress)
                 transactions.require_intact()
+                # These can be slow, and the lease cannot be renewed once the job's row is locked.
+                transactions.check_business_constraints()
                 if not end_owned(self.job, outcome):
                     raise OwnershipLost
         except Exception:

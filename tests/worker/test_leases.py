@@ -1,0 +1,77 @@
+"""A healthy job keeps its lease, whatever is locked around it."""
+
+import pytest
+from django.db import transaction
+
+from batchmeta import operations
+from batchmeta.lifecycle import recovery
+from batchmeta.models import Job
+from tests.support.processes import wait_until
+from tests.support.queue import elsewhere, finished, statuses
+from tests.testapp.jobs import record, visit
+from tests.testapp.models import Parent, Strict
+from tests.worker import jobs
+
+pytestmark = pytest.mark.usefixtures("site")
+
+
+def is_expired(job):
+    return Job.objects.expired().filter(pk=job.pk).exists()
+
+
+@pytest.mark.server
+def test_a_cancel_in_an_open_transaction_holds_up_no_other_job(processes, points):
+    points.order("reporting", "")
+    points.order("healthy", "hold")
+    cancelled = jobs.reports.enqueue(directory=points.directory)
+    points.order("returns", "hold")
+    returns = visit.enqueue(directory=points.directory, point="returns")
+    healthy = visit.enqueue(directory=points.directory, point="healthy")
+    processes.worker(LEASE_SECONDS=3)
+    for point in ("reporting", "returns", "healthy"):
+        points.reached(point)
+
+    with elsewhere() as start, transaction.atomic():
+        operations.cancel(cancelled.job_id)
+        operations.cancel(returns.job_id)
+        points.release("returns")
+        wait_until(lambda: is_expired(cancelled))
+        expiry = healthy.current().lease_expires_at
+        wait_until(lambda: healthy.current().lease_expires_at > expiry)
+        later = start(record.enqueue, number=1).result()
+        assert finished(later).status == "COMPLETED"
+    points.release("healthy")
+    finished(healthy), finished(returns)
+    assert statuses(healthy) == ["COMPLETED"]
+
+
+@pytest.mark.sqlite
+def test_a_write_that_outlasts_the_lease_costs_another_process_no_job(processes, points):
+    points.order("healthy", "hold")
+    healthy = visit.enqueue(directory=points.directory, point="healthy")
+    processes.worker(LEASE_SECONDS=1)
+    points.reached("healthy")
+
+    with transaction.atomic():
+        Parent.objects.create()
+        wait_until(lambda: is_expired(healthy))
+    # As the process would that has just committed a long chunk.
+    assert recovery.sweep() == 0
+    points.release("healthy")
+    finished(healthy)
+    assert statuses(healthy) == ["COMPLETED"]
+
+
+@pytest.mark.postgresql
+def test_an_atomic_job_whose_commit_outlasts_its_lease_completes(processes, points):
+    Parent.objects.create()
+    job = jobs.slow_to_commit.enqueue(directory=points.directory)
+    with transaction.atomic():
+        Parent.objects.select_for_update().get()
+        processes.worker(LEASE_SECONDS=2)
+        points.reached("written")
+        wait_until(lambda: is_expired(job))
+        assert recovery.sweep() == 0
+
+    finished(job)
+    assert (statuses(job), Strict.objects.count()) == (["COMPLETED"], 1)
