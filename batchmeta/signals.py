@@ -66,3 +66,5 @@ item_retried = NamedSignal()
 """Sent with `run`, `step`, `phase`, `error` and `attempt`, before an item is tried again."""
 lineage_finished = NamedSignal()
 """Sent with `job` and `error`, when a job's last attempt has ended."""
+lineage_failed = NamedSignal()
+"""Not public. As `lineage_finished`, but only with an error, so completions stay in bulk."""

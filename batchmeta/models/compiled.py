@@ -1,13 +1,17 @@
-"""For the statements of every chunk, which take the ORM longer to compile than to run."""
+"""For the statements of every chunk or job, which take the ORM longer to compile than to run."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from django.db import connections
-from django.db.models import Expression, Model
+from django.db.models import Expression, Model, QuerySet
 
 from batchmeta import conf
 from batchmeta.databases import internals
+
+Update = tuple[QuerySet[Any], dict[str, Any]]
+"""The rows to update, and their changes."""
 
 
 def get(model: type[Model], name: str, **where: Any) -> Any:
@@ -25,6 +29,18 @@ def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
         return int(cursor.rowcount)
 
 
+def run_update(model: type[Model], build: Callable[..., Update], **values: Any) -> int:
+    """Run the update that `build(**values)` returns. Each value is named after a field.
+
+    `build` is called only once, with stand-ins for the values.
+    """
+    connection = connections[conf.get().DATABASE]
+    sql, params = _compile_update(model, build, tuple(values), _conditions(connection))
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _filled(params, [*values.values()], connection))
+        return int(cursor.rowcount)
+
+
 class _Slot(Expression):
     """Stands among a statement's parameters for the value at `index`."""
 
@@ -35,20 +51,35 @@ class _Slot(Expression):
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", [self]
 
+    def fill(self, values: list[Any], connection: Any) -> Any:
+        # A JSON field would turn None into JSON's null.
+        if (value := values[self.index]) is None:
+            return None
+        return self.output_field.get_db_prep_value(value, connection)
+
 
 def _bound(
     model: type[Model], where: dict[str, Any], changes: dict[str, Any], select: str = ""
 ) -> tuple[str, list[Any]]:
-    settings, values = conf.get(), [*where.values(), *changes.values()]
-    connection = connections[settings.DATABASE]
-    zones = settings.HISTORY_TIME_ZONE, connection.timezone_name
-    sql, params = _compile(model, tuple(where), tuple(changes), select, settings.DATABASE, zones)
-    return sql, [
-        each.output_field.get_db_prep_value(values[each.index], connection)
-        if isinstance(each, _Slot)
-        else each
-        for each in params
+    connection = connections[conf.get().DATABASE]
+    sql, params = _compile(model, tuple(where), tuple(changes), select, _conditions(connection))
+    return sql, _filled(params, [*where.values(), *changes.values()], connection)
+
+
+def _conditions(connection: Any) -> object:
+    """Return what a statement's SQL depends on. That of a timestamp depends on the zones."""
+    return connection.alias, conf.get().HISTORY_TIME_ZONE, connection.timezone_name
+
+
+def _slots(model: type[Model], names: tuple[str, ...]) -> list[tuple[str, _Slot]]:
+    return [
+        (name, _Slot(index, model._meta.pk if name == "pk" else model._meta.get_field(name)))
+        for index, name in enumerate(names)
     ]
+
+
+def _filled(params: list[Any], values: list[Any], connection: Any) -> list[Any]:
+    return [each.fill(values, connection) if isinstance(each, _Slot) else each for each in params]
 
 
 @lru_cache(100)
@@ -57,14 +88,18 @@ def _compile(
     where: tuple[str, ...],
     changes: tuple[str, ...],
     select: str,
-    alias: str,
-    zones: object,  # The SQL of a timestamp depends on them.
+    conditions: object,
 ) -> Any:
-    slots = [
-        (name, _Slot(index, model._meta.pk if name == "pk" else model._meta.get_field(name)))
-        for index, name in enumerate(where + changes)
-    ]
+    slots, connection = _slots(model, where + changes), connections[conf.get().DATABASE]
     rows: Any = model._base_manager.filter(*slots[: len(where)]).order_by()
     if select:
-        return internals.select_sql(rows.values_list(select), connections[alias])
-    return internals.update_sql(rows, dict(slots[len(where) :]), connections[alias])
+        return internals.select_sql(rows.values_list(select), connection)
+    return internals.update_sql(rows, dict(slots[len(where) :]), connection)
+
+
+@lru_cache(100)
+def _compile_update(
+    model: type[Model], build: Callable[..., Update], names: tuple[str, ...], conditions: object
+) -> Any:
+    rows, changes = build(**dict(_slots(model, names)))
+    return internals.update_sql(rows, changes, connections[conf.get().DATABASE])

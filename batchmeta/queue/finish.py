@@ -12,7 +12,7 @@ from batchmeta import conf, signals
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LEASED, JobStatus
 from batchmeta.exceptions import StepFailed
-from batchmeta.models import Job, clock
+from batchmeta.models import Job, clock, compiled
 from batchmeta.queue import admission, transitions
 from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.queue.columns import INHERITED
@@ -42,8 +42,7 @@ def end_attempt(
     columns |= {"completion_time": clock.now(), "lease_expires_at": None, **_error_columns(error)}
     transitions.move(job, status, **columns)
     if following is None:
-        finished = partial(signals.lineage_finished.emit, job.type, job=job, error=error)
-        transaction.on_commit(finished, conf.get().DATABASE)
+        transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
     elif admission.held_key(add_attempt(job, following, has_key=bool(key))):
         return
     if key:
@@ -91,17 +90,35 @@ def complete_many(jobs: Sequence[Job]) -> list[Job]:
     return _complete(jobs)
 
 
+def complete_one(job: Job) -> bool:
+    """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held."""
+    claim = {"id": job.pk, "worker_id": job.worker_id, "fencing_token": job.fencing_token}
+    if not compiled.run_update(Job, _complete_owned, result=job.result, **claim):
+        return False
+    admission.pass_keys([job])
+    return True
+
+
 def _complete(jobs: Sequence[Job]) -> list[Job]:
     results = {job.pk: job.result for job in jobs if job.result is not None}
-    completed = transitions.change(
-        LEASED,
-        JobStatus.COMPLETED,
-        completion_time=clock.Now(),
-        lease_expires_at=None,
-        result=dialect().json_by_id(results) if results else None,
-    )
+    completed = _completed(dialect().json_by_id(results) if results else None)
     count = sum(dialect().update_unlocked(owned, **completed) for owned in still_owned(jobs))
     return still_claimed(jobs) if count < len(jobs) else []
+
+
+def _complete_owned(id: Any, worker_id: Any, fencing_token: Any, result: Any) -> compiled.Update:
+    return Job.objects.owned([id], worker_id, fencing_token), _completed(result)
+
+
+def _completed(result: Any) -> dict[str, Any]:
+    ended = {"completion_time": clock.Now(), "lease_expires_at": None, "result": result}
+    return transitions.change(LEASED, JobStatus.COMPLETED, **ended)
+
+
+def _announce_end(job: Job, error: BaseException | None) -> None:
+    signals.lineage_finished.emit(job.type, job=job, error=error)
+    if error:
+        signals.lineage_failed.emit(job.type, job=job, error=error)
 
 
 def _error_columns(error: BaseException | None) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """Runs Django's tasks as plain jobs. `@task` builds the backend early, so models load late."""
 
 import functools
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from asgiref.sync import iscoroutinefunction, sync_to_async
 from django.db.backends.utils import truncate_name
 
 from batchmeta import exceptions, signals
@@ -11,7 +13,7 @@ from batchmeta.decorators.decorated import DecoratedJob
 from batchmeta.definitions import limits, registry
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
-from batchmeta.tasks import compat
+from batchmeta.tasks import announcing, compat
 from batchmeta.worker.context import JobContext
 
 if TYPE_CHECKING:
@@ -68,14 +70,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         if isinstance(known, DecoratedJob) and wrapped is task.func:
             return known
 
-        @functools.wraps(task.func)
-        def call(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
-            result = self.get_result(str(context.job_id))
-            compat.signals.task_started.send(type(self), task_result=result)
-            leading = [compat.base.TaskContext(task_result=result)] if task.takes_context else []
-            return compat.json.normalize_json(task.call(*leading, *args, **kwargs))
-
-        vars(call)["task"] = task
+        call = self._caller(task, name)
         retry = Retry(
             attempts=self.options.get("ATTEMPTS", 1), backoff=self.options.get("BACKOFF", 1)
         )
@@ -88,14 +83,55 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
             timeout=self.options.get("TIMEOUT"),
         )
         registry.register(definition)
-        signals.lineage_finished.connect(self._finished, name, weak=False, dispatch_uid=__name__)
+        signals.lineage_failed.connect(self._failed, name, weak=False, dispatch_uid=__name__)
         return definition
 
-    def _finished(self, job: "Job", error: BaseException | None, **kwargs: Any) -> None:
-        result = self.get_result(str(job.job_id))
-        if error is None:
+    def _caller(self, task: Any, name: str) -> Callable[..., Any]:
+        """Return the job's function, which is `async` if the task's is."""
+
+        def call(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
+            leading = self._start(task, context)
+            return self._end(task, name, context, task.call(*leading, *args, **kwargs))
+
+        async def acall(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
+            if self._needs_result(task):
+                leading = await sync_to_async(self._start)(task, context)
+            else:
+                leading = self._start(task, context)
+            return self._end(task, name, context, await task.acall(*leading, *args, **kwargs))
+
+        chosen: Any = acall if iscoroutinefunction(task.func) else call
+        chosen.task = task
+        return functools.update_wrapper(chosen, task.func)
+
+    def _needs_result(self, task: Any) -> bool:
+        return bool(task.takes_context) or announcing.site_listens(compat.signals.task_started)
+
+    def _start(self, task: Any, context: JobContext) -> list[Any]:
+        """Announce a task, and return the arguments that come before its own."""
+        if not self._needs_result(task):
+            announcing.log(task, context.root_job_id, "RUNNING")
+            return []
+        result = self.get_result(str(context.job_id))
+        compat.signals.task_started.send(type(self), task_result=result)
+        return [compat.base.TaskContext(task_result=result)] if task.takes_context else []
+
+    def _end(self, task: Any, name: str, context: JobContext, returned: Any) -> Any:
+        """Announce a task's success, or arrange for that. Return its result as JSON."""
+        value = None if returned is None else compat.json.normalize_json(returned)
+        if announcing.site_listens(compat.signals.task_finished):
+            signals.lineage_finished.connect(self._ended, name, weak=False, dispatch_uid=__name__)
+        else:
+            announcing.log(task, context.root_job_id, "SUCCESSFUL")
+        return value
+
+    def _ended(self, job: "Job", error: BaseException | None, **kwargs: Any) -> None:
+        if error is None and announcing.site_listens(compat.signals.task_finished):
+            result = self.get_result(str(job.job_id))
             compat.signals.task_finished.send(type(self), task_result=result)
-            return
+
+    def _failed(self, job: "Job", error: BaseException, **kwargs: Any) -> None:
+        result = self.get_result(str(job.job_id))
         try:
             raise error
         except BaseException:

@@ -12,6 +12,9 @@ from functools import cache
 
 from batchmeta import logs
 
+# Their notes on each step and task would cost every job a statement, and say nothing new.
+ROUTINE = {logs.logger.name, "django.tasks", "django_tasks"}
+
 receiver: ContextVar[Callable[[logging.LogRecord], None] | None] = ContextVar(
     "receiver", default=None
 )
@@ -44,8 +47,7 @@ def install() -> None:
 
 def _is_kept(logger: logging.Logger, level: int) -> bool:
     """Whether a job's log takes a record. Only the root logger's level is overruled."""
-    # Our own notes on each step would cost every batch job a statement, and history has them.
-    least = logging.WARNING if logger is logs.logger else logging.INFO
+    least = logging.WARNING if logger.name in ROUTINE else logging.INFO
     if level < least or logger.disabled or level <= logger.manager.disable:
         return False
     while logger.parent and not logger.level:

@@ -3,15 +3,24 @@ from datetime import UTC, datetime
 import pytest
 from asgiref.sync import async_to_sync
 
-from batchmeta import operations, testing
+from batchmeta import operations, signals, testing
 from batchmeta.definitions import registry
 from batchmeta.exceptions import InvalidParameters, JobCancelled, LeaseLost
-from batchmeta.models import Job
+from batchmeta.models import Job, LogLine
 from batchmeta.tasks import Backend, compat
+from batchmeta.worker.runners import runner_for
+from tests.support.queue import claim
 from tests.testapp import tasks
 from tests.testapp.jobs import record
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def _own_receivers(monkeypatch):
+    ours = [compat.signals.task_started, compat.signals.task_finished, signals.lineage_finished]
+    for signal in ours:
+        monkeypatch.setattr(signal, "receivers", list(signal.receivers))
 
 
 def test_a_task_runs_and_its_result_can_be_fetched():
@@ -92,3 +101,26 @@ def test_a_worker_finds_tasks_by_itself_and_recovers_them(processes):
 
     result.refresh()
     assert (result.return_value, result.errors[0].exception_class) == ("survived", LeaseLost)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("task", [tasks.add, tasks.create_row])
+def test_with_no_receiver_a_task_logs_the_same_and_is_completed_in_bulk(task, caplog):
+    def run_one():
+        result = task.enqueue(1)
+        runner = runner_for(*claim())
+        with caplog.at_level("INFO", compat.signals.logger.name):
+            caplog.clear()
+            runner.run(defer_completion=True)
+        return runner.unrecorded, [line.replace(result.id, "ID") for line in caplog.messages]
+
+    def receiver(task_result, **kwargs):
+        heard.append(task.get_result(task_result.id).status)
+
+    heard, (in_bulk, lines) = [], run_one()
+    assert (in_bulk, len(lines)) == (True, 2)
+    compat.signals.task_started.connect(receiver)
+    compat.signals.task_finished.connect(receiver)
+    assert run_one() == (False, lines)
+    assert heard == ["RUNNING", "SUCCESSFUL"]
+    assert not LogLine.objects.exists()

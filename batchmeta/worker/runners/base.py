@@ -124,14 +124,18 @@ class Runner:
 
     def record(self, outcome: AttemptOutcome, *, defer_completion: bool) -> None:
         """Store the outcome, however long the database is away."""
-        simple = outcome.status is JobStatus.COMPLETED and outcome.progress is None
-        if defer_completion and simple and can_complete_in_bulk(self.job):
+        if defer_completion and self._is_simple(outcome):
             self.job.result, self.unrecorded = outcome.result, True
         else:
             persistently(partial(end_owned, self.job, outcome))
 
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
+
+    def _is_simple(self, outcome: AttemptOutcome) -> bool:
+        """Whether `complete_many` can store the outcome."""
+        completed = outcome.status is JobStatus.COMPLETED and outcome.progress is None
+        return completed and can_complete_in_bulk(self.job)
 
     def _perform_in_middleware(self, guard: Guard) -> AttemptOutcome:
         around = Around(self.job) if conf.get().MIDDLEWARE else None

@@ -18,6 +18,7 @@ from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
+from batchmeta.queue.finish import complete_one
 from batchmeta.utils.jsonable import jsonable
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.runners.base import Runner
@@ -64,7 +65,7 @@ class AtomicRunner(PlainRunner):
                 transactions.require_intact()
                 # These can be slow, and the lease cannot be renewed once the job's row is locked.
                 transactions.check_business_constraints()
-                if not end_owned(self.job, outcome):
+                if not self._complete(outcome):
                     raise OwnershipLost
         except Exception:
             # An on_commit() callback has failed, which is logged. The job is complete all the same.
@@ -76,6 +77,13 @@ class AtomicRunner(PlainRunner):
         # A completion is already stored.
         if self.raised:
             super().record(outcome, defer_completion=defer_completion)
+
+    def _complete(self, outcome: AttemptOutcome) -> bool:
+        """Store the completion in the open transaction. Say whether the claim still held."""
+        if self._is_simple(outcome):
+            self.job.result = outcome.result
+            return complete_one(self.job)
+        return bool(end_owned(self.job, outcome))
 
 
 class NestedRunner(PlainRunner):
