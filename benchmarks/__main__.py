@@ -15,7 +15,7 @@ from tests.support.postgres import Postgres
 
 # They run in this order. The last three share a database, which `plans` changes.
 SECTIONS = [
-    *("drain", "enqueue", "pickup", "csv", "spring", "growth", "resume", "scale"),
+    *("drain", "kinds", "enqueue", "pickup", "csv", "spring", "growth", "resume", "scale"),
     *("idle", "memory", "routes", "pages", "plans"),
 ]
 

@@ -48,6 +48,8 @@ TASKS_DB = Contender(
     table="django_tasks_database_dbtaskresult",
     finished="SELECT count(*) FROM django_tasks_database_dbtaskresult WHERE status = 'SUCCESSFUL'",
 )
+# Its jobs are in Redis, where its driver counts them.
+CELERY = Contender(driver="celery", apps="", table="", finished="")
 
 
 @cache

@@ -11,7 +11,7 @@ import psycopg
 from batchmeta.utils.version import __version__
 from benchmarks.contenders import PEERS
 
-NAMED_PEERS = ("pgqueuer", "asyncpg", "uvloop", "procrastinate", "django-tasks-db")
+NAMED_PEERS = ("pgqueuer", "asyncpg", "uvloop", "procrastinate", "django-tasks-db", "celery")
 
 
 def table(header, rows):

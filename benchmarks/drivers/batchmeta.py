@@ -2,7 +2,7 @@
 
 import django
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 
 from benchmarks.drivers import paced, timed
 
@@ -18,6 +18,14 @@ def install():
 def fill(job, count):
     connection.ensure_connection()
     return timed(lambda: getattr(jobs, job).enqueue_many({"number": n} for n in range(count)))
+
+
+def fill_tasks(count):
+    from benchmarks.shop import tasks
+
+    with transaction.atomic():
+        for number in range(count):
+            tasks.noop.enqueue(number=number)
 
 
 def enqueue(count):

@@ -59,12 +59,16 @@ async def ping(queries, count):
 
 
 @connected
-async def work(queries, batch_size):
+async def work(queries, batch_size, at_once=None):
     manager = QueueManager(queries)
 
     @manager.entrypoint("async_noop")
     async def async_noop(job):
         pass
+
+    @manager.entrypoint("waiting")
+    async def waiting(job):
+        await asyncio.sleep(0.2)
 
     @manager.entrypoint("noop")
     async def noop(job):
@@ -78,4 +82,4 @@ async def work(queries, batch_size):
     async def ping(job):
         report_delay(**json.loads(job.payload))
 
-    await manager.run(batch_size=batch_size)
+    await manager.run(batch_size=batch_size, max_concurrent_tasks=at_once)

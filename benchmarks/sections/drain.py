@@ -29,7 +29,7 @@ def trial(lab, contender, job, count, *arguments):
         database.call("fill", job, count)
         figures = drain(database, count, *arguments)
         check("Finished jobs", database.value(contender.finished), count)
-        if job == "insert":
+        if job.endswith("insert"):
             notes = database.execute("SELECT count(*), count(DISTINCT number) FROM shop_note")
             check("Rows, and distinct rows", notes.fetchone(), (count, count))
     return figures

@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 from django.core.exceptions import ValidationError
@@ -20,6 +21,31 @@ def noop(number: int) -> None:
 @job
 def insert(number: int) -> None:
     Note.objects.create(number=number)
+
+
+@job(atomic=True)
+def atomic(number: int) -> None:
+    pass
+
+
+@job(atomic=True)
+def atomic_insert(number: int) -> None:
+    Note.objects.create(number=number)
+
+
+@job(concurrency_key="note:{number}")
+def keyed(number: int) -> None:
+    pass
+
+
+@job
+async def waiting(number: int) -> None:
+    await asyncio.sleep(0.2)
+
+
+@batch_job
+def one_step(run: Run, number: int) -> None:
+    run.step("nothing", lambda step: None)
 
 
 @job

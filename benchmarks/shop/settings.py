@@ -7,5 +7,7 @@ TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES = {"default": dj_database_url.config(conn_max_age=None)}
 INSTALLED_APPS = ["benchmarks.shop", *os.environ["QUEUE_APPS"].split()]
+if "batchmeta" in INSTALLED_APPS:
+    TASKS = {"default": {"BACKEND": "batchmeta.tasks.Backend"}}
 if "django_tasks_db" in INSTALLED_APPS:
     TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
