@@ -7,6 +7,7 @@ from batchmeta.decorators.partitions import partition
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.files import File
 from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.definitions.rate import Rate
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
 from batchmeta.exceptions import RetryLater, StepFailed
@@ -18,6 +19,7 @@ __all__ = [
     "Cron",
     "File",
     "JobContext",
+    "Rate",
     "Retry",
     "RetryLater",
     "Run",

@@ -10,11 +10,11 @@ from batchmeta import conf, exceptions, signals
 from batchmeta.conf import require_queue
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
+from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission, claims
+from batchmeta.queue import admission, claims, rates
 from batchmeta.queue.poll import poll
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
@@ -39,22 +39,25 @@ def drain(
     include_delayed: bool = False,
     raise_errors: bool = True,
     limit: int = 1000,
+    keep_rates: bool = False,
 ) -> list[Job]:
     """Run jobs until none is left, and return the attempts as they ended.
 
-    Retries do not wait. A job that fails for good raises its own error.
+    Retries do not wait. Nor do rates, unless `keep_rates` leaves the jobs that a rate holds back.
+    A job that fails for good raises its own error.
     """
     require_queue()
     waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.Now())
     hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
-    worker_id = new_worker_id()
+    claimer = claims.Claimer(new_worker_id(), registry.runnable())
     ended: list[Job] = []
     while True:
         hurried.update(not_before=clock.Now())
         while admission.promote_due():
             pass
-        jobs = claims.claim(worker_id, poll(queues).ready_queues, registry.runnable(), 1)
-        if not jobs:
+        _serve_rates(keep=keep_rates)
+        found = poll(queues)
+        if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):
             return ended
         runner = _run_job(jobs[0], Controls(patient=False))
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
@@ -89,6 +92,14 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
         signals.after_chunk.disconnect(count)
     if left > 0:
         raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
+
+
+def _serve_rates(*, keep: bool) -> None:
+    if not keep:
+        rates.review_all(forget_starts=True)
+    after = admission.serve_forgotten(Gate.THROTTLED)
+    while after:
+        after = admission.serve_forgotten(Gate.THROTTLED, after)
 
 
 def _run_job(job: Job, controls: Controls) -> runners.Runner:

@@ -10,7 +10,7 @@ from batchmeta.admin import charts, verbs
 from batchmeta.admin.base import Pages
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, overview, partitions, step_runs
+from batchmeta.reports import activity, limits, overview, partitions, step_runs
 from batchmeta.repository import get_repository
 
 RUNNING_SHOWN = 20
@@ -38,6 +38,7 @@ class OverviewAdmin(Pages):
             context |= _finished()
         if "queue" in panels:
             context["queues"] = [(q, sorted(q.unserved.items())) for q in overview.queue_states()]
+            context["limits"] = limits.limit_states()
             context["verbs"] = verbs.permitted(request, ["pause", "resume"])
         if "worker" in panels:
             busy = overview.jobs_by_worker()

@@ -140,6 +140,8 @@ class JobFilter(FilterSet):  # type: ignore[misc]
     queue = _text("queue")
     idempotency_key = _text("idempotency_key")
     concurrency_key = _text("concurrency_key")
+    rate_key = _text("rate_key")
+    fair_key = _text("fair_key")
     queued_after = MomentFilter("queued_at", "gte")
     queued_before = MomentFilter("queued_at", "lt")
     completed_after = MomentFilter("completion_time", "gte")

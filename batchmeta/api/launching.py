@@ -34,7 +34,7 @@ def one(request: HttpRequest) -> Request:
     if isinstance(body, QueryDict):
         parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
         body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
-        for name in ("payload", "labels"):
+        for name in ("payload", "labels", "rate"):
             if isinstance(body.get(name), str):
                 # What is not JSON stays text, which `Launch` refuses.
                 with suppress(ValueError, RecursionError):

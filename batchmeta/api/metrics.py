@@ -7,15 +7,20 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 
 from batchmeta.definitions import registry
 from batchmeta.models import Job, Worker, clock
-from batchmeta.reports import activity, overview
+from batchmeta.reports import activity, limits, overview
 
 BY_QUEUE = {
     "depth": "Jobs that only lack a worker.",
     "delayed": "Jobs that are not yet due.",
     "blocked": "Jobs in line for a concurrency key, or behind max_parallel.",
+    "throttled": "Jobs in line for a rate.",
     "running": "Jobs that a worker holds.",
     "workers": "Live workers that serve the queue.",
     "paused": "1 while the queue is paused.",
+}
+BY_LIMIT = {
+    "waiting": "Jobs in line for a key. Only the longest lines are listed.",
+    "used": "Slots that are held, starts that count against a rate, or a fair key's running jobs.",
 }
 
 
@@ -24,6 +29,7 @@ class Collector(prometheus.Collector):
 
     def collect(self) -> Iterable[Metric]:
         yield from _queues()
+        yield from _limits()
         expired, workers = Job.objects.expired().count(), Worker.objects.alive().count()
         yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
         yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
@@ -38,6 +44,16 @@ def _queues() -> Iterator[Metric]:
     waits = {s.name: s.oldest_wait.total_seconds() if s.oldest_wait else 0 for s in states}
     description = "The longest that a job has waited since it became due."
     yield _gauge("queue_oldest_wait_seconds", description, "queue", waits)
+
+
+def _limits() -> Iterator[Metric]:
+    states = limits.limit_states()
+    for name, description in BY_LIMIT.items():
+        labels = ["key", "limited_by"]
+        gauge = GaugeMetricFamily(f"batchmeta_limit_{name}", description, labels=labels)
+        for state in states:
+            gauge.add_metric([state.key, state.limited_by], getattr(state, name))
+        yield gauge
 
 
 def _successes() -> Iterator[Metric]:

@@ -13,6 +13,7 @@ router.register("instances", history.Instances, "instance")
 router.register("executions", history.Executions, "execution")
 router.register("steps", history.Steps, "step")
 router.register("queues", runtime.Queues, "queue")
+router.register("limits", runtime.Limits, "limit")
 router.register("workers", runtime.Workers, "worker")
 router.register("schedules", runtime.Schedules, "schedule")
 

@@ -257,6 +257,20 @@ class Dialect:
         """Call `alter`, which locks a table that is in use, and hold up its users only briefly."""
         alter()
 
+    def create_index(self, table: str, name: str, statement: str) -> None:
+        """Run the statement that creates an index, unless the table has it."""
+        if not self._has_index(table, name):
+            self._execute(statement)
+
+    def drop_index(self, table: str, name: str, statement: str) -> None:
+        """Run the statement that drops an index, if the table has it."""
+        if self._has_index(table, name):
+            self._execute(statement)
+
+    def _has_index(self, table: str, name: str) -> bool:
+        with self.connection.cursor() as cursor:
+            return name in self.connection.introspection.get_constraints(cursor, table)
+
     def relations(self) -> list[str]:
         """The names of the tables, views and sequences."""
         return self.connection.introspection.table_names(include_views=True)

@@ -21,6 +21,7 @@ PLATFORMS = ("postgresql", "mysql", "mariadb", "sqlite")
 TYPES = {
     "BigIntegerField": "bigint",
     "CharField": "varchar(%(max_length)s)",
+    "FloatField": "double precision",
     "IntegerField": "integer",
     "UUIDField": "uuid",
 }

@@ -275,6 +275,21 @@ class PostgreSQL(Dialect):
                     raise
             time.sleep(0.5)
 
+    def create_index(self, table: str, name: str, statement: str) -> None:
+        # A concurrent build that was interrupted leaves an index that is of no use.
+        is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)"
+        if self._execute(is_valid, [self._quote(name)]) is False:
+            self.drop_index(table, name, f"DROP INDEX {self._quote(name)}")
+        super().create_index(table, name, self._without_blocking(statement))
+
+    def drop_index(self, table: str, name: str, statement: str) -> None:
+        super().drop_index(table, name, self._without_blocking(statement))
+
+    def _without_blocking(self, statement: str) -> str:
+        if self.connection.in_atomic_block:
+            return statement
+        return statement.replace(" INDEX ", " INDEX CONCURRENTLY ", 1)
+
     def relations(self) -> list[str]:
         visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"
         return super().relations() + list(self._execute(f"SELECT ARRAY(SELECT relname {visible})"))

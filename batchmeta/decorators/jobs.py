@@ -64,6 +64,9 @@ def job(
     - `schedule`: a `Cron`, or several.
     - `takes_context`: pass a `JobContext` as the first argument.
     - `atomic`: commit the function's writes together with the job's completion.
+    - `rate`: a `Rate`, which limits how often the job starts over all workers.
+    - `concurrency`: how many jobs with its `concurrency_key`, or else its name, run at once.
+    - `fair_key`: at equal priority, jobs with different fair keys take turns.
 
     The options of `.using()` are accepted as defaults. Here a key may be a template over the
     parameters, as in `concurrency_key="customer:{customer_id}"`.
@@ -147,6 +150,8 @@ def _fields(
     **options: Any,
 ) -> dict[str, Any]:
     templates = {key: options.pop(key) for key in KEYS if options.get(key)}
+    if rate_key := getattr(options.get("rate"), "key", None):
+        templates["rate"] = rate_key
     return {
         "function": function,
         "name": function.__name__ if name is None else name,

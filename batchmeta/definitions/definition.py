@@ -99,12 +99,19 @@ class Definition:
     def request(self, parameters: Mapping[str, Any]) -> Request:
         """Validate parameters and fill in the key templates, or raise `InvalidParameters`."""
         arguments = self.signature.bind(parameters)
-        keys = {}
+        keys: dict[str, Any] = {}
         for key, text in self.key_templates.items():
             try:
                 keys[key] = text.format_map(arguments.values)
             except (LookupError, AttributeError, TypeError, ValueError, OverflowError):
                 raise InvalidParameters({key: f"The parameters do not fit {text!r}"}) from None
+        if self.options.concurrency and not self.options.concurrency_key:
+            keys.setdefault("concurrency_key", self.name)
+        if (rate := self.options.rate) and ("rate" in keys or not rate.key):
+            try:
+                keys["rate"] = replace(rate, key=keys.get("rate", self.name))
+            except ValueError as error:
+                raise InvalidParameters({"rate": str(error)}) from None
         return Request(self, arguments, self.options.merge(keys))
 
 

@@ -6,14 +6,16 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 
 from django.conf import settings
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, InstanceOf, ValidationError, ValidationInfo, field_validator
 
 from batchmeta.definitions import labels
+from batchmeta.definitions.rate import Rate
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.utils.text import field_errors
 
 NO_NUL = r"^[^\x00]*$"
-KEYS = ("idempotency_key", "concurrency_key")
+KEYS = ("idempotency_key", "concurrency_key", "fair_key")
+MAX_CONCURRENCY = 10_000
 MAX_DELAY = timedelta(days=365 * 1000)
 
 Key = Annotated[str, Field(min_length=1, max_length=255, pattern=NO_NUL)]
@@ -30,6 +32,9 @@ class OptionArguments(TypedDict, total=False):
     concurrency_key: str | None
     if_active: Literal["wait", "reject"]
     labels: Mapping[str, str]
+    concurrency: int | None
+    rate: Rate | None
+    fair_key: str | None
 
 
 class Options(BaseModel, frozen=True, extra="forbid"):
@@ -43,6 +48,16 @@ class Options(BaseModel, frozen=True, extra="forbid"):
     concurrency_key: Key | None = None
     if_active: Literal["wait", "reject"] = "wait"
     labels: dict[str, str] = Field(default_factory=dict)
+    concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY, strict=True)
+    rate: InstanceOf[Rate] | None = None
+    fair_key: Key | None = None
+
+    @field_validator("concurrency")
+    @classmethod
+    def _can_wait(cls, value: int | None, info: ValidationInfo) -> int | None:
+        if value and value > 1 and info.data.get("if_active") == "reject":
+            raise ValueError('if_active="reject" allows one job for each key, and not more')
+        return value
 
     @field_validator("run_after")
     @classmethod

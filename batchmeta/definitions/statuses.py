@@ -25,12 +25,19 @@ FINISHED = (JobStatus.COMPLETED, JobStatus.FAILED, JobStatus.CANCELLED)
 
 
 class Gate(TextChoices):
-    """Whether an unclaimed job can be claimed yet. Only OPEN jobs are in the claim index."""
+    """What an unclaimed job waits for. A job keeps its last gate while it runs."""
 
     DELAYED = "DELAYED"  # Not due yet. A worker opens the gate at `not_before`.
     BLOCKED = "BLOCKED"  # In line for its concurrency key.
     HELD = "HELD"  # A partition that waits for its turn under `max_parallel`.
-    OPEN = "OPEN"  # Can be claimed, and holds its concurrency key until it ends.
+    OPEN = "OPEN"  # Can be claimed.
+    THROTTLED = "THROTTLED"  # In line for its rate.
+    FAIR = "FAIR"  # Can be claimed, in turn with the jobs of other fair keys.
+
+
+CLAIMABLE = (Gate.OPEN, Gate.FAIR)
+# At these gates a job holds a slot of its concurrency key, until it ends.
+HOLDING = (*CLAIMABLE, Gate.THROTTLED)
 
 
 class BatchStatus(TextChoices):

@@ -22,6 +22,7 @@ JOB_FIELDS = (
     *("job_id", "root_job_id", "attempt_number", "type", "payload", "queue", "priority", "status"),
     *("queued_at", "not_before", "execution_time", "completion_time", "worker_id", "execution_id"),
     *("idempotency_key", "concurrency_key", "result", "progress", "reason", "error", "labels"),
+    *("gate", "concurrency", "rate_key", "rate_limit", "rate_period", "fair_key"),
 )
 NAME = argument("name", nargs="?", metavar="NAME")
 

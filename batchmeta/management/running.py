@@ -18,12 +18,13 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
+from batchmeta.definitions.rate import Rate
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, verb
+from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, rate, verb
 from batchmeta.worker import inline, startup
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
@@ -80,6 +81,10 @@ def run(
     argument("--run-after", help="A time with its zone, or a delay such as PT15M."),
     argument("--idempotency-key"),
     argument("--concurrency-key"),
+    argument("--concurrency", type=at_least(1), help="How many run at once on that key (1)."),
+    argument("--rate", type=rate, help="The most starts in a period, as in 10/1s or 500/1h."),
+    argument("--rate-key", help="With --rate. By default, the job's name."),
+    argument("--fair-key"),
     argument("--if-active", choices=["wait", "reject"]),
     LABEL,
     JSON,
@@ -87,6 +92,8 @@ def run(
 def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> None:
     """Queue a job for a worker."""
     given["labels"] = labels.parse(given["label"] or (), "=")
+    if given["rate_key"] is not None:
+        given["rate"] = _with_key(given["rate"], given["rate_key"])
     options = {
         option: given[option] for option in Options.model_fields if given[option] is not None
     }
@@ -163,6 +170,15 @@ class _Bar(Controls):
                 return
             self.bar.remove_task(task.id)
         self.bar.add_task(message, completed=done, total=total)
+
+
+def _with_key(given: Rate | None, key: str) -> Rate:
+    if not given:
+        raise CommandError("--rate-key needs --rate.")
+    try:
+        return Rate(given.limit, given.per, key)
+    except ValueError as error:
+        raise CommandError(str(error)) from None
 
 
 def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:

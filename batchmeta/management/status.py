@@ -8,8 +8,9 @@ from django.core.management.base import CommandError
 from batchmeta.conf import require_queue
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, duration, flag, verb
-from batchmeta.reports import overview
+from batchmeta.reports import limits, overview
 
+LIMIT_FIELDS = ("limited_by", "key", "waiting", "used", "limit", "per")
 WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
 QUEUE_FIELDS = (
     "name",
@@ -18,6 +19,7 @@ QUEUE_FIELDS = (
     "running",
     "delayed",
     "blocked",
+    "throttled",
     "workers",
     "paused",
 )
@@ -33,17 +35,27 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
     require_queue()
     states = overview.queue_states()
     queues = [vars(state) for state in states]
+    lines = [vars(state) for state in limits.limit_states()]
     workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
     schedules = [vars(state) for state in overview.schedule_states()]
     problems = list(overview.problems(states, len(workers), max_wait))
 
     if output.as_json:
         output.json(
-            {"queues": queues, "workers": workers, "schedules": schedules, "problems": problems}
+            {
+                "queues": queues,
+                "limits": lines,
+                "workers": workers,
+                "schedules": schedules,
+                "problems": problems,
+            }
         )
     else:
         output.listing(queues, *QUEUE_FIELDS, empty="")
         output.line("")
+        if lines:
+            output.listing(lines, *LIMIT_FIELDS, empty="")
+            output.line("")
         output.listing(workers, *WORKER_FIELDS, empty="No workers.")
         output.line("")
         columns = ("type", "expression", "zone", "params", "next_tick", "last_tick")

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from batchmeta.definitions.rate import Rate
+
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 Function = Callable[..., None]
 
@@ -63,6 +65,16 @@ def duration(text: str) -> timedelta:
     if match := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([smhdw])", text):
         return timedelta(**{UNITS[match[2]]: float(match[1])})
     raise ArgumentTypeError(f"{text!r} is not a duration such as 90s, 15m, 12h, 30d or 4w")
+
+
+def rate(text: str) -> Rate:
+    """Parse a rate such as 10/1s."""
+    if not (match := re.fullmatch(r"([1-9]\d{0,8})/(.+)", text)):
+        raise ArgumentTypeError(f"{text!r} is not a rate such as 10/1s or 500/1h")
+    try:
+        return Rate(int(match[1]), duration(match[2]))
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 JSON = flag("--json", "Print JSON.")

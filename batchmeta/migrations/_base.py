@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
-from django.db import connections, migrations, router
+from django.db import connections, migrations, models, router
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
@@ -68,6 +68,10 @@ class PinnedMigration(migrations.Migration):
             for op, (table, column) in self._adds(project_state)
             if table in adopted or not adoption.has_column(table, column)
         ]
+        for op in self.operations:
+            if isinstance(op, _OnlineIndexChange):
+                table = project_state.models[self.app_label, op.model_name].options["db_table"]
+                left += [op] if table in adopted or not adoption.exists(table) else []
         project_state = self._leaving(left).unapply(project_state, schema_editor)
         adoption.forget(names.values())
         return project_state
@@ -121,6 +125,64 @@ class AddColumn(migrations.AddField):
             add()
         else:
             dialect_of(schema_editor.connection).alter_table(add)
+
+
+class _OnlineIndexChange(Operation):
+    """Adds or removes an index or a partial unique constraint, on a table that is in use.
+
+    Its migration must not be atomic. A change that is already made is left alone, so the migration
+    can be run again after it was interrupted.
+    """
+
+    def __init__(self, model_name: str, name: str) -> None:
+        self.model_name, self.name = model_name, name
+
+    def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
+        before, after = (state.apps.get_model(app_label, self.model_name) for state in states)
+        database, table = dialect_of(schema_editor.connection), after._meta.db_table
+        if wanted := self._find(after):
+            statement, change = wanted.create_sql(after, schema_editor), database.create_index
+        else:
+            statement = self._find(before).remove_sql(before, schema_editor)
+            change = database.drop_index
+        if schema_editor.collect_sql:
+            schema_editor.execute(statement, None)
+        else:
+            change(table, self.name, str(statement))
+
+    database_backwards = database_forwards
+
+    def _find(self, model: Any) -> Any:
+        both = (*model._meta.indexes, *model._meta.constraints)
+        return next((index for index in both if index.name == self.name), None)
+
+
+class AddIndexOnline(_OnlineIndexChange):
+    """See `_OnlineIndexChange`."""
+
+    def __init__(self, model_name: str, index: models.Index | models.UniqueConstraint) -> None:
+        super().__init__(model_name, index.name)
+        self.index = index
+
+    def describe(self) -> str:
+        return f"Create index {self.name}"
+
+    def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        if isinstance(self.index, models.Index):
+            state.add_index(app_label, self.model_name, self.index)
+        else:
+            state.add_constraint(app_label, self.model_name, self.index)
+
+
+class RemoveIndexOnline(_OnlineIndexChange):
+    """See `_OnlineIndexChange`."""
+
+    def describe(self) -> str:
+        return f"Remove index {self.name}"
+
+    def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        state.remove_index(app_label, self.model_name, self.name)
+        state.remove_constraint(app_label, self.model_name, self.name)
 
 
 @contextmanager

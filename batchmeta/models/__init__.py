@@ -10,6 +10,7 @@ from batchmeta.models.history import (
 from batchmeta.models.job import Job
 from batchmeta.models.lineage import Label as Label
 from batchmeta.models.lineage import LogLine as LogLine
+from batchmeta.models.rates import RateWindow as RateWindow
 from batchmeta.models.runtime import Queue, Schedule, Worker
 from batchmeta.models.skips import SkippedItem
 

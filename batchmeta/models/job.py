@@ -11,12 +11,21 @@ from uuid_utils.compat import uuid7
 
 from batchmeta import conf
 from batchmeta.databases.internals import instantiate
-from batchmeta.definitions.statuses import FINISHED, LEASED, LIVE, UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.rate import Rate
+from batchmeta.definitions.statuses import (
+    FINISHED,
+    HOLDING,
+    LEASED,
+    LIVE,
+    UNCLAIMED,
+    Gate,
+    JobStatus,
+)
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
-from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
 
 
 def new_job_id() -> UUID:
@@ -34,7 +43,13 @@ def _unique(name: str, *fields: str, **condition: Any) -> UniqueConstraint:
     return UniqueConstraint(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
 
 
-_UNCLAIMED, _LEASED, _LIVE = ([str(s) for s in group] for group in (UNCLAIMED, LEASED, LIVE))
+def _line(name: str, column: str, gate: str) -> Index:
+    return _index(name, column, *TURN_ORDER, gate=gate, status__in=_UNCLAIMED)
+
+
+_UNCLAIMED, _LEASED, _LIVE, _HOLDING = (
+    [str(value) for value in group] for group in (UNCLAIMED, LEASED, LIVE, HOLDING)
+)
 _KEYED = {"concurrency_key__isnull": False}
 
 
@@ -99,6 +114,14 @@ class Job(PinnedModel):
 
     labels = models.JSONField(default=dict, db_default={})
 
+    concurrency = models.IntegerField(default=1, db_default=1)
+    slot = models.IntegerField(default=0, db_default=0)
+    """Which of its concurrency key's slots the job holds, from 0 to below `concurrency`."""
+    rate_key = models.CharField(max_length=255, null=True)
+    rate_limit = models.IntegerField(null=True)
+    rate_period = models.FloatField(null=True)
+    fair_key = models.CharField(max_length=255, blank=True, default="", db_default="")
+
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):
@@ -114,7 +137,9 @@ class Job(PinnedModel):
             _unique(
                 "idempotency", "idempotency_key", "attempt_number", idempotency_key__isnull=False
             ),
-            _unique("key_holder", "concurrency_key", gate="OPEN", status__in=_LIVE, **_KEYED),
+            _unique(
+                "key_slot", "concurrency_key", "slot", gate__in=_HOLDING, status__in=_LIVE, **_KEYED
+            ),
             _unique("key_reject", "concurrency_key", if_active="reject", status__in=_LIVE),
             _unique(
                 "live_instance",
@@ -129,14 +154,11 @@ class Job(PinnedModel):
                 "claim", "queue", "-priority", "queued_at", "id", gate="OPEN", status__in=_UNCLAIMED
             ),
             _index("delayed", "not_before", gate="DELAYED", status__in=_UNCLAIMED),
-            _index(
-                "key_line",
-                *("concurrency_key", "-priority", "queued_at", "id"),
-                gate="BLOCKED",
-                status__in=_UNCLAIMED,
-            ),
+            _line("key_turns", "concurrency_key", "BLOCKED"),
+            _line("rate_turns", "rate_key", "THROTTLED"),
+            _line("fair_turns", "queue", "FAIR"),
             _index("lease", "lease_expires_at", "id", status__in=_LEASED),
-            _index("key", "concurrency_key", "status", **_KEYED),
+            _index("key_gate", "concurrency_key", "status", "gate", **_KEYED),
             _index("execution", "execution", execution__isnull=False),
             _index("parent", "parent", "status", parent__isnull=False),
             _index("status", "status", "completion_time"),
@@ -181,6 +203,13 @@ class Job(PinnedModel):
     def reason(self) -> str:
         """The first line of `error`, which sums it up."""
         return self.error.partition("\n")[0]
+
+    @property
+    def rate(self) -> Rate | None:
+        """The job's rate, with its key filled in."""
+        if self.rate_limit and self.rate_period:
+            return Rate(self.rate_limit, self.rate_period, self.rate_key)
+        return None
 
     @property
     def owner(self) -> str:

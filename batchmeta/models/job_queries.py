@@ -1,6 +1,6 @@
 """The queue's queries. Each is answered from an index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
@@ -8,7 +8,8 @@ from uuid import UUID
 from django.db.models import Expression, Max, Min, Q
 
 from batchmeta.databases.base import CLAIM_ORDER
-from batchmeta.definitions.statuses import LEASED, LIVE, UNCLAIMED, Gate
+from batchmeta.databases.internals import instantiate
+from batchmeta.definitions.statuses import HOLDING, LEASED, LIVE, UNCLAIMED, Gate
 from batchmeta.models.base import PinnedQuerySet
 from batchmeta.models.clock import Now
 from batchmeta.models.lineage import Label
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 Statuses = Iterable[str]
 Moment = datetime | Expression
+
+# Descending, so that jobs with no fair key come after the others.
+TURN_ORDER = ("-priority", "-fair_key", "queued_at", "id")
 
 
 class JobQuerySet(PinnedQuerySet["Job"]):
@@ -50,6 +54,10 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         """By priority, and then by time in the queue."""
         return self.order_by(*CLAIM_ORDER)
 
+    def in_turn_order(self) -> Self:
+        """As the lines are indexed, with each fair key's jobs together. See `queue.turns`."""
+        return self.order_by(*TURN_ORDER)
+
     def due(self) -> Self:
         """Unclaimed attempts whose `not_before` has passed."""
         passed = Q(not_before__isnull=True) | Q(not_before__lte=Now())
@@ -61,7 +69,14 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def for_admission(self) -> Self:
         """With only the columns that decide when a job may start."""
-        return self.only("status", "gate", "queue", "not_before", "concurrency_key")
+        return self.only(
+            *("status", "gate", "queue", "priority", "not_before", "fair_key"),
+            *("concurrency_key", "concurrency", "slot", "rate_key", "rate_limit", "rate_period"),
+        )
+
+    def loaded(self, columns: Sequence[str]) -> list["Job"]:
+        """Return attempts with only these columns, much faster than `only` would."""
+        return [instantiate(self.model, values, self.db) for values in self.values(*columns)]
 
     def lock_at_gate(
         self, gate: Gate, ids: Iterable[int], *, skip_locked: bool = False
@@ -71,6 +86,12 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         rows = self.filter(pk__in=ids).order_by("pk").for_admission()
         locked = rows.select_for_update(skip_locked=skip_locked)
         return {job.pk: job for job in locked if job.gate == gate and job.status in UNCLAIMED}
+
+    def lock_ids_at_gate(self, gate: Gate, ids: Iterable[int]) -> set[int]:
+        """Do `lock_at_gate` for the attempts that nobody has locked, and return only their ids."""
+        rows = self.filter(pk__in=ids).select_for_update(skip_locked=True)
+        locked = rows.values_list("pk", "gate", "status")
+        return {pk for pk, at, status in locked if at == gate and status in UNCLAIMED}
 
     def expired(self) -> Self:
         """Claimed attempts whose lease has run out, oldest first."""
@@ -121,9 +142,9 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         return dict(latest)
 
     def holding(self, *keys: str) -> Self:
-        """The jobs that hold these concurrency keys. A key has at most one."""
-        holders = self.filter(status__indexed_in=LIVE, gate=Gate.OPEN)
-        return holders.filter(concurrency_key__isnull=False, concurrency_key__in=keys)
+        """The jobs that hold a slot of one of these concurrency keys."""
+        holders = self.filter(status__in=LIVE, gate__in=HOLDING)
+        return holders.filter(concurrency_key__in=keys)
 
     def has_concurrency_key(self, key: str, statuses: Statuses) -> bool:
         """Whether any attempt in these statuses has the key."""

@@ -4,7 +4,7 @@ from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import Options
 from batchmeta.models import Queue, clock
-from batchmeta.queue import wake
+from batchmeta.queue import admission, wake
 
 
 def pause(queue: str) -> None:
@@ -23,3 +23,4 @@ def _set_paused(queue: str, paused: bool) -> None:
     since = clock.now() if paused else None
     name = Options().merge({"queue": queue}).queue
     dialect().transact(lambda: Queue.objects.update_or_create({"paused_at": since}, name=name))
+    dialect().transact(admission.note_pause)

@@ -1,10 +1,14 @@
 """Decides when a job may be claimed. No other module writes `gate`.
 
-A job waits for its due time (DELAYED), its concurrency key (BLOCKED), or its turn under
-`max_parallel` (HELD). Only OPEN jobs are in the claim index, so waiting jobs never slow a claim.
+A job passes the gates that apply to it in this order: its turn under `max_parallel` (HELD), its
+due time (DELAYED), its concurrency key (BLOCKED), and its rate (THROTTLED). Then it is OPEN, or
+FAIR if it has a fair key. Each gate has an index of its own, so waiting jobs never slow a claim.
+
+`due`, `keys`, `rates` and `turns` choose which jobs go on. This module moves them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -16,13 +20,38 @@ from django.db.models.functions import Coalesce, Greatest
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
-from batchmeta.definitions.statuses import UNCLAIMED, Gate
+from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
-from batchmeta.queue import due, keys
-from batchmeta.queue.wake import announce
+from batchmeta.queue import due, keys, rates
+from batchmeta.queue.wake import POLL, announce, wake
 
 CLASHES = 3
+RATE_PATIENCE = 0.5
+LINES_PER_PASS = 500
+LINES = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
+
+
+# The order of the gates
+
+
+def _once_due(job: Job) -> str:
+    return Gate.BLOCKED.value if job.concurrency_key else _once_it_has_its_key(job)
+
+
+def _once_it_has_its_key(job: Job) -> str:
+    return Gate.THROTTLED.value if job.rate_key else _last_gate(job)
+
+
+def _last_gate(job: Job) -> str:
+    return Gate.FAIR.value if job.fair_key else Gate.OPEN.value
+
+
+def _first_gate(job: Job, *, is_early: bool) -> str:
+    # A worker asks for the key and the rate when it promotes the job. The caller waits for no lock.
+    waits = is_early or job.concurrency_key or job.rate_key
+    return Gate.DELAYED.value if waits else _last_gate(job)
+
 
 # Jobs that are about to be inserted
 
@@ -31,27 +60,27 @@ def admit_new(
     job: Job, run_after: datetime | timedelta | None, now: Callable[[], datetime]
 ) -> None:
     """Set the gate of a first attempt. `now` costs a query, so it is called only if needed."""
-    if run_after is None and not job.concurrency_key:
-        return
-    after, moment = run_after or timedelta(), now()
-    job.not_before = moment + after if isinstance(after, timedelta) else clock.storable(after)
-    # A worker asks for the key when it promotes the job, so the caller waits for no lock.
-    if job.concurrency_key or job.not_before > moment:
-        job.gate = Gate.DELAYED
+    if run_after is not None or job.concurrency_key or job.rate_key:
+        after, moment = run_after or timedelta(), now()
+        job.not_before = moment + after if isinstance(after, timedelta) else clock.storable(after)
+        job.gate = _first_gate(job, is_early=job.not_before > moment)
+    elif job.fair_key:
+        job.gate = _last_gate(job)
 
 
 def admit_retry(job: Job, delay: timedelta | None, *, has_key: bool) -> None:
-    """Delay a later attempt, unless it is due now and already holds any key that it needs."""
+    """Set the gate of a later attempt. One that is due now keeps the key that it `has`."""
     delay = max(timedelta(), min(delay or timedelta(), MAX_DELAY))
     job.not_before = clock.now() + delay
-    if delay or (job.concurrency_key and not has_key):
-        job.gate = Gate.DELAYED.value
+    keeps_key = has_key and not delay
+    job.gate = _once_it_has_its_key(job) if keeps_key else _first_gate(job, is_early=bool(delay))
 
 
 def admit_children(children: Sequence[Job], max_parallel: int | None) -> None:
     """Hold back all but the first `max_parallel` of a parent's new jobs."""
-    for job in children[max_parallel:] if max_parallel else ():
-        job.gate = Gate.HELD.value
+    for number, job in enumerate(children):
+        is_held = max_parallel and number >= max_parallel
+        job.gate = Gate.HELD.value if is_held else _last_gate(job)
 
 
 # Jobs that are waiting
@@ -64,65 +93,103 @@ def admit_held(jobs: Sequence[Job]) -> None:
     """
     now = clock.now()
     for job in jobs:
-        waits = job.concurrency_key or (job.not_before and job.not_before > now)
-        job.gate = Gate.DELAYED if waits else Gate.OPEN
+        job.gate = _first_gate(job, is_early=bool(job.not_before and job.not_before > now))
     _store(jobs, not_before=Greatest(Coalesce("not_before", Value(now)), Value(now)))
 
 
 def promote_due() -> int:
-    """Move one batch of due jobs on, to a worker or to their key's line. Return how many."""
-    return _try_to_promote(due.oldest())
+    """Move one batch of due jobs on, as far as their limits allow. Return how many."""
+    return _promote(due.oldest())
 
 
 def promote_behind_backlogs() -> int:
     """Promote due jobs that `promote_due` would reach only after a backlog. Return how many."""
-    return sum(map(_try_to_promote, due.behind_backlogs()))
-
-
-def _try_to_promote(batch: due.Batch) -> int:
-    return dialect().transact(partial(_promote, batch), 0) if batch else 0
+    return sum(map(_promote, due.behind_backlogs()))
 
 
 def _promote(batch: due.Batch) -> int:
-    # A holder that ends now waits for this lock, and so finds these jobs in line: no lost wake-up.
-    postponed = keys.lock_holders({key for _, key in batch if key})
-    locked = Job.objects.lock_at_gate(Gate.DELAYED, [pk for pk, _ in batch], skip_locked=True)
-    jobs = []
-    for pk, key in batch:
-        if pk in locked and key not in postponed:
-            jobs.append(locked[pk])
-            locked[pk].gate = Gate.BLOCKED if key else Gate.OPEN
-        elif key:
-            postponed.add(key)  # No job may overtake one that another worker is promoting.
-    _store(jobs)
-    pass_keys(jobs)
+    def promote() -> tuple[list[Job], list[Job]]:
+        # A holder that ends now waits for this lock, and so finds these jobs in line.
+        postponed = keys.lock_holders({key for _, key in batch if key})
+        locked = Job.objects.lock_at_gate(Gate.DELAYED, [pk for pk, _ in batch], skip_locked=True)
+        jobs = []
+        for pk, key in batch:
+            if pk in locked and key not in postponed:
+                jobs.append(locked[pk])
+                locked[pk].gate = _once_due(locked[pk])
+            elif key:
+                postponed.add(key)  # No job may overtake one that another worker is promoting.
+        _store(jobs)
+        return jobs, _give_slots(jobs)
+
+    jobs, holders = dialect().transact(promote, 0) if batch else ([], [])
+    _serve_rates(_rate_keys(job for job in jobs + holders if job.gate == Gate.THROTTLED))
     return len(jobs)
 
 
-def serve_forgotten(after: str) -> str:
-    """Give out the free keys among those that follow `after`. Return where to go on next time.
+def serve_due_rates() -> int:
+    """Let jobs through the rates that have room again. Return how many rates were looked at."""
+    _serve_rates(rate_keys := rates.due_keys())
+    return len(rate_keys)
 
-    A key is left free when its holder's row is deleted, or its line was locked for too long.
+
+def note_starts(seconds_ago: Mapping[Job, float]) -> None:
+    """Tell their rates how long ago these jobs really started."""
+    _serve_rates(_rate_keys(seconds_ago), seconds_ago)
+
+
+def note_pause() -> None:
+    """Call it when a queue is paused or resumed. A paused queue's jobs use none of their rate."""
+    rates.review_all()
+    wake(POLL)
+
+
+def serve_forgotten(gate: Gate, after: str = "") -> str:
+    """Look for room in the lines at a gate whose keys follow `after`. Return where to go on.
+
+    A line is forgotten when a holder's row is deleted, or a process dies just after a commit.
     """
-    waiting = keys.next_lines(after)
-    if forgotten := keys.without_holder(waiting):
+    column = LINES[gate]
+    following = Job.objects.at_gate(gate).filter(**{f"{column}__gt": after}).order_by(column)
+    waiting = list(following.for_admission()[:LINES_PER_PASS])
+    if gate == Gate.THROTTLED:
+        _serve_rates(_rate_keys(waiting))
+    elif forgotten := keys.with_room(waiting):
         dialect().transact(partial(pass_keys, forgotten), 0)
-    return keys.cursor_after(waiting)
+    return getattr(waiting[-1], column) if len(waiting) == LINES_PER_PASS else ""
 
 
 def admit_now(job: Job) -> None:
-    """Open a locked job's gate ahead of its turn, for `.run()`. A running job keeps its key."""
-    if job.gate == Gate.OPEN:
-        return
-    if key := job.concurrency_key:
-        for holder in Job.objects.holding(key).select_for_update():
-            if holder.status not in UNCLAIMED or holder.execution_id:
-                raise ConcurrencyKeyActive(
-                    f"Job {holder.job_id} is running with the concurrency key {key!r}."
-                )
-            # The holder has not started, and without a worker never would. It goes next.
-            Job.objects.filter(pk=holder.pk).update(gate=Gate.BLOCKED)
-    Job.objects.filter(pk=job.pk).update(gate=Gate.OPEN)
+    """Open a locked job's gate ahead of its turn, for `.run()`. A running job keeps its key.
+
+    The start counts against the job's rate, but does not wait for it.
+    """
+    if job.gate not in CLAIMABLE:
+        if job.concurrency_key and not held_key(job):
+            _take_slot_now(job, job.concurrency_key)
+        Job.objects.filter(pk=job.pk).update(gate=_last_gate(job), slot=job.slot)
+    if job.rate_key and not job.execution_id:
+        windows = rates.Windows([job.rate_key])
+        windows.note_admission(job)
+        windows.note_start(job, 0)
+        _admit_within(windows)
+
+
+def _take_slot_now(job: Job, key: str) -> None:
+    holders = list(Job.objects.holding(key).select_for_update())
+    taken = {holder.slot: holder.concurrency for holder in holders}
+    unstarted = [each for each in holders if each.status in UNCLAIMED and not each.execution_id]
+    running = [each for each in holders if each not in unstarted]
+    while not keys.room(job, taken):
+        if not unstarted:
+            raise ConcurrencyKeyActive(
+                f"Job {running[0].job_id} is running with the concurrency key {key!r}."
+            )
+        # The holder has not started, and without a worker never would. It goes next.
+        displaced = unstarted.pop()
+        Job.objects.filter(pk=displaced.pk).update(gate=Gate.BLOCKED)
+        del taken[displaced.slot]
+    keys.take_slot(job, taken)
 
 
 # Jobs that have ended
@@ -130,20 +197,21 @@ def admit_now(job: Job) -> None:
 
 def held_key(job: Job) -> str | None:
     """Return the concurrency key that a job holds, and is not just waiting for."""
-    return job.concurrency_key if job.gate == Gate.OPEN else None
+    return job.concurrency_key if job.gate in HOLDING else None
+
+
+def pass_on(job: Job, successor: Job | None) -> None:
+    """Give others what an ended attempt held, unless its next attempt keeps it."""
+    if held_key(job) and not (successor and held_key(successor)):
+        pass_keys([job])
+    # A worker reports the start of a job that it ran. This one may have had none, or lost it.
+    if job.rate_key and job.status != JobStatus.COMPLETED:
+        _serve_rates_on_commit([job])
 
 
 def pass_keys(jobs: Iterable[Job]) -> None:
-    """Give each of these jobs' concurrency keys that is free to the first job in its line."""
-    firsts = keys.lock_firsts(jobs)
-    # After a clash with another worker, look at the holders again.
-    for _ in range(CLASHES if firsts else 0):
-        admitted = keys.without_holder(firsts)
-        for job in admitted:
-            job.gate = Gate.OPEN
-        with suppress(IntegrityError), dialect().transaction():
-            _store(admitted)
-            return
+    """Give the free slots of these jobs' concurrency keys to the next jobs in line."""
+    _serve_rates_on_commit(_give_slots(jobs))
 
 
 def pass_turn(child: Job) -> None:
@@ -153,9 +221,62 @@ def pass_turn(child: Job) -> None:
         admit_held([following])
 
 
+# Moving jobs
+
+
+def _give_slots(jobs: Iterable[Job]) -> list[Job]:
+    lines = keys.lock_lines(jobs)
+    # After a clash with another worker, look at the holders again.
+    for _ in range(CLASHES if lines else 0):
+        if not (admitted := keys.next_holders(lines)):
+            break
+        for job in admitted:
+            job.gate = _once_it_has_its_key(job)
+        with suppress(IntegrityError), dialect().transaction():
+            _store(admitted)
+            return admitted
+    return []
+
+
+def _serve_rates_on_commit(jobs: Iterable[Job]) -> None:
+    # The transaction may be a job's or a caller's, and must not keep a rate locked.
+    def serve() -> None:
+        _serve_rates(rate_keys)
+
+    if rate_keys := _rate_keys(jobs):
+        dialect().connection.on_commit(serve, robust=True)
+
+
+def _serve_rates(rate_keys: Collection[str], starts: Mapping[Job, float] | None = None) -> None:
+    def serve() -> None:
+        windows = rates.Windows(rate_keys)
+        for job, seconds_ago in (starts or {}).items():
+            windows.note_start(job, seconds_ago)
+        _admit_within(windows)
+
+    if rate_keys:
+        dialect().transact(serve, RATE_PATIENCE)
+
+
+def _admit_within(windows: rates.Windows) -> None:
+    withdrawn, admitted = windows.review_admitted(), windows.next_admitted()
+    for job in withdrawn:
+        job.gate = Gate.THROTTLED
+    for job in admitted:
+        job.gate = _last_gate(job)
+    _store(withdrawn + admitted)
+    windows.save()
+
+
+def _rate_keys(jobs: Iterable[Job]) -> set[str]:
+    return {job.rate_key for job in jobs if job.rate_key}
+
+
 def _store(jobs: Sequence[Job], **columns: Any) -> None:
-    """Write the gates that are set on locked jobs, and tell workers."""
-    for gate in {job.gate for job in jobs}:
-        ids = [job.pk for job in jobs if job.gate == gate]
-        Job.objects.filter(pk__in=ids).update(gate=gate, **columns)
-    announce(*(job for job in jobs if job.gate != Gate.BLOCKED))
+    """Write the gates and slots that are set on locked jobs, and tell workers."""
+    alike = defaultdict(list)
+    for job in jobs:
+        alike[job.gate, job.slot].append(job.pk)
+    for (gate, slot), ids in alike.items():
+        Job.objects.filter(pk__in=ids).update(gate=gate, slot=slot, **columns)
+    announce(*(job for job in jobs if job.gate not in LINES))

@@ -13,7 +13,7 @@ from batchmeta.queue import admission, transitions
 from batchmeta.queue.labels import index_labels
 from batchmeta.queue.wake import announce, insert_and_announce
 
-FROM_PARENT = ("queue", "priority", "scheduled_for", "labels")
+FROM_PARENT = ("queue", "priority", "scheduled_for", "labels", "fair_key")
 
 
 def lock_parent(job: Job) -> Job | None:

@@ -17,7 +17,8 @@ from batchmeta.models.clock import Now, from_now
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, transitions
 from batchmeta.queue.columns import CLAIMED
-from batchmeta.queue.wake import wake
+from batchmeta.queue.fair_claims import FairClaimer
+from batchmeta.queue.wake import POLL, wake
 
 MAX_CLAIM = 2000
 
@@ -29,10 +30,21 @@ class Claimer:
         self._names = list(definitions)
         self._changes = _lease(UNCLAIMED, worker_id, definitions.values())
         self._for_queues = lru_cache(100)(self._prepare)
+        self._fair = FairClaimer(self._names, self._changes)
 
-    def claim(self, queues: Collection[str], limit: int) -> list[Job]:
-        """Lease up to `limit` ready jobs, in order across the queues."""
-        return self._for_queues(frozenset(queues))(limit) if queues and self._names else []
+    def claim(
+        self, queues: Collection[str], limit: int, fair_queues: Collection[str] = ()
+    ) -> list[Job]:
+        """Lease up to `limit` ready jobs, in order across the queues.
+
+        Jobs with a fair key are looked for only in `fair_queues`, so others pay nothing for them.
+        """
+        if not (queues and self._names):
+            return []
+        claim_plain = self._for_queues(frozenset(queues))
+        if not fair_queues:
+            return claim_plain(limit)
+        return dialect().transact(lambda: self._fair.claim(queues, fair_queues, limit, claim_plain))
 
     def _prepare(self, queues: frozenset[str]) -> Callable[[int], list[Job]]:
         ready = Job.objects.filter(gate=Gate.OPEN, type__in=self._names)
@@ -49,7 +61,7 @@ def claim(
     worker_id: str, queues: Collection[str], definitions: Mapping[str, Definition], limit: int
 ) -> list[Job]:
     """Claim once. A caller that claims repeatedly keeps a `Claimer`, which compiles once."""
-    return Claimer(worker_id, definitions).claim(queues, limit)
+    return Claimer(worker_id, definitions).claim(queues, limit, queues)
 
 
 def claim_now(job: Job, worker_id: str, definition: Definition, **columns: Any) -> Job:
@@ -74,7 +86,7 @@ def hand_back(jobs: Collection[Job]) -> None:
         these = (job for job in jobs if transitions.unclaimed_status(job.attempt_number) == status)
         for owned in still_owned(these):
             dialect().update_unlocked(owned.filter(status=JobStatus.RUNNING), **released)
-    wake(*(job.queue for job in jobs))
+    wake(POLL, *(job.queue for job in jobs))
 
 
 def still_owned(jobs: Iterable[Job]) -> Iterator[JobQuerySet]:

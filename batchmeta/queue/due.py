@@ -12,7 +12,10 @@ from batchmeta.models.job_queries import JobQuerySet
 BATCH_SIZE = 500
 MOST_BACKLOGS = 20
 # More than a batch of due jobs that agree in one of these sets of columns make a backlog.
-SHARED_BY_A_BACKLOG = [("concurrency_key", "priority"), ("queue", "priority")]
+SHARED_BY_A_BACKLOG = [
+    ("concurrency_key", "priority"),
+    ("queue", "priority", "rate_key", "fair_key"),
+]
 
 Batch = list[tuple[int, str | None]]
 """The ids and concurrency keys of jobs. Those with one key are in the order of their line."""

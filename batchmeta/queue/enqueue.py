@@ -110,6 +110,9 @@ def _build(
         run_id=run_id,
         labels=labels,
     )
+    job.concurrency, job.fair_key = options.concurrency or 1, options.fair_key or ""
+    if rate := options.rate:
+        job.rate_key, job.rate_limit, job.rate_period = rate.key, rate.limit, rate.per
     admission.admit_new(job, options.run_after, now)
     if isinstance(definition, BatchDefinition):
         values = request.arguments.values

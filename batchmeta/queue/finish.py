@@ -38,15 +38,12 @@ def end_attempt(
     **columns: Any,
 ) -> None:
     """End a locked attempt, add the one `following` it, and pass on its concurrency key."""
-    key = admission.held_key(job)
     columns |= {"completion_time": clock.now(), "lease_expires_at": None, **_error_columns(error)}
     transitions.move(job, status, **columns)
     if following is None:
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
-    elif admission.held_key(add_attempt(job, following, has_key=bool(key))):
-        return
-    if key:
-        admission.pass_keys([job])
+    successor = following and add_attempt(job, following, has_key=bool(admission.held_key(job)))
+    admission.pass_on(job, successor)
 
 
 def add_attempt(job: Job, following: NextAttempt, *, has_key: bool = False) -> Job:

@@ -1,22 +1,41 @@
 """Chooses who gets a concurrency key next, for many keys in a few statements.
 
-A unique index keeps a key from having two holders. The locks here keep a free key from being
-forgotten.
+A key has numbered slots, and a job takes one below its `concurrency`. A unique index keeps a slot
+from having two holders. The locks here keep a free slot from being forgotten.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef
 
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import turns
 
-LINES_PER_PASS = 500
+Holders = dict[int, int]
+"""The slots of a key that are taken, each with the `concurrency` of its holder."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A key's line, whose first job is locked."""
+
+    first: Job
+    has_more: bool
+    last_turns: turns.LastTurns
+
+
+def waiting_for(key: object) -> JobQuerySet:
+    """Return the jobs that are in line for a key."""
+    return Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=key)
 
 
 def lock_holders(keys: Collection[str]) -> set[str]:
-    """Lock the holders of these keys. Return the keys whose holder somebody else has locked."""
+    """Lock the holders of these keys. Return the keys with a holder that somebody else locked."""
     holders = Job.objects.holding(*keys).values_list("pk", "concurrency_key")
     if not (ids := [pk for pk, _ in holders]):
         return set()
@@ -26,39 +45,62 @@ def lock_holders(keys: Collection[str]) -> set[str]:
     return {key for pk, key in holders.all() if key and pk not in locked}
 
 
-def without_holder(jobs: Sequence[Job]) -> list[Job]:
-    """Return those of some waiting jobs whose key nobody holds."""
-    holders = Job.objects.holding(*{job.concurrency_key or "" for job in jobs})
-    held = set(holders.values_list("concurrency_key", flat=True))
-    return [job for job in jobs if job.concurrency_key not in held]
-
-
-def next_lines(after: str) -> list[Job]:
-    """Return waiting jobs of the keys that follow `after`, in the order of their keys."""
-    waiting = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key__gt=after)
-    return list(waiting.order_by("concurrency_key").for_admission()[:LINES_PER_PASS])
-
-
-def cursor_after(waiting: Sequence[Job]) -> str:
-    """Return what to give `next_lines` after it has returned these jobs."""
-    return waiting[-1].concurrency_key or "" if len(waiting) == LINES_PER_PASS else ""
-
-
-def line(key: object) -> JobQuerySet:
-    """Return the jobs that wait for a key, in order."""
-    return Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=key).in_claim_order()
-
-
-def lock_firsts(jobs: Iterable[Job]) -> list[Job]:
-    """Lock and return the first job in line for each of these jobs' keys."""
+def lock_lines(jobs: Iterable[Job]) -> dict[str, Line]:
+    """Lock the first job in line for each of these jobs' keys. The turn passes on from them."""
     one_for_each_key = {job.concurrency_key: job.pk for job in jobs if job.concurrency_key}
-    first = Subquery(line(OuterRef("concurrency_key")).values("pk")[:1])
+    first_two = turns.first_two(waiting_for(OuterRef("concurrency_key")))
     rows = Job.objects.filter(pk__in=one_for_each_key.values())
-    ids = {key: pk for key, pk in rows.values_list("concurrency_key", first) if pk}
-    locked = Job.objects.lock_at_gate(Gate.BLOCKED, ids.values())
-    # A job may have left its line before we had its lock.
-    firsts = (
-        locked.get(pk) or line(key).for_admission().select_for_update().first()
-        for key, pk in ids.items()
-    )
-    return list(filter(None, firsts))
+    found = rows.values_list("concurrency_key", "priority", "fair_key", *first_two)
+    locked = Job.objects.lock_at_gate(Gate.BLOCKED, [row[3] for row in found if row[3]])
+    lines = {}
+    for key, priority, fair_key, first, second in found:
+        # The first job may have left the line before we had its lock.
+        if first and (job := locked.get(first) or _lock_first(key)):
+            lines[key] = Line(job, bool(second), {priority: fair_key})
+    return lines
+
+
+def next_holders(lines: dict[str, Line]) -> list[Job]:
+    """Lock and return the jobs that can have a slot now, each with its `slot` set."""
+    admitted, taken = [], holders_of(lines)
+    for key, line in lines.items():
+        holders, candidates = taken[key], [line.first]
+        free = room(line.first, holders)
+        if free and line.has_more and (free > 1 or line.first.fair_key):
+            candidates = turns.lock_next(waiting_for(key), Gate.BLOCKED, free, line.last_turns)
+        for job in candidates:
+            if not room(job, holders):
+                break
+            take_slot(job, holders)
+            admitted.append(job)
+    return admitted
+
+
+def with_room(waiting: Sequence[Job]) -> list[Job]:
+    """Return those of some waiting jobs for which their key has a slot."""
+    taken = holders_of({job.concurrency_key or "" for job in waiting})
+    return [job for job in waiting if room(job, taken[job.concurrency_key or ""])]
+
+
+def holders_of(keys: Iterable[str]) -> dict[str, Holders]:
+    """Return the holders of each key."""
+    taken: dict[str, Holders] = defaultdict(dict)
+    holders = Job.objects.holding(*keys)
+    for key, slot, concurrency in holders.values_list("concurrency_key", "slot", "concurrency"):
+        taken[key or ""][slot] = concurrency
+    return taken
+
+
+def room(job: Job, holders: Holders) -> int:
+    """Return how many jobs like this one may join the holders. The lowest limit of all applies."""
+    return max(0, min([job.concurrency, *holders.values()]) - len(holders))
+
+
+def take_slot(job: Job, holders: Holders) -> None:
+    """Give a job the lowest free slot, which is below its `concurrency` if there is `room`."""
+    job.slot = next(slot for slot in count() if slot not in holders)
+    holders[job.slot] = job.concurrency
+
+
+def _lock_first(key: str) -> Job | None:
+    return waiting_for(key).in_turn_order().for_admission().select_for_update().first()

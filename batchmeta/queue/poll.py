@@ -1,15 +1,17 @@
 """The one query with which an idle worker learns whether there is anything to do."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Subquery
+from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import Gate
-from batchmeta.models import Job
+from batchmeta.models import Job, RateWindow
 from batchmeta.models.base import select
 from batchmeta.models.clock import Now
+from batchmeta.queue.admission import LINES
 
 
 @dataclass(frozen=True)
@@ -18,33 +20,49 @@ class Poll:
 
     now: datetime
     ready_queues: set[str]
+    fair_queues: set[str]
+    """Those of the ready queues that have a job with a fair key."""
     next_due: datetime | None
+    next_rate_due: datetime | None
     has_expired: bool
-    has_lines: bool
-    """Whether any job is in line for a concurrency key."""
+    lines: list[Gate]
+    """The gates at which a job is in line for a concurrency key or a rate."""
 
 
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
-    ready = Job.objects.at_gate(Gate.OPEN)
-    delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before").values("not_before")
-    heads = [ready.filter(queue=queue).in_claim_order() for queue in queues]
-    heads = heads or [ready.order_by("queue"), ready.order_by("-queue")]
-    now, next_due, expired, blocked, *found = select(
-        Now(),
-        Subquery(delayed[:1]),
-        Subquery(Job.objects.expired().values("pk")[:1]),
-        Subquery(Job.objects.at_gate(Gate.BLOCKED).order_by("concurrency_key").values("pk")[:1]),
-        *(Subquery(head.values("queue")[:1]) for head in heads),
-    )
+    now, next_due, next_rate_due, expired, *rest = select(Now(), *_questions(tuple(queues)))
+    waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
+    lines = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
+    half = len(heads) // 2
+    plain = _ready_queues(Gate.OPEN, heads[:half], look_between=not queues)
+    fair = _ready_queues(Gate.FAIR, heads[half:], look_between=not queues)
+    return Poll(now, plain | fair, fair, next_due, next_rate_due, expired is not None, lines)
+
+
+def _questions(queues: tuple[str, ...]) -> list[Subquery]:
+    def first(rows: QuerySet[Any], column: str) -> Subquery:
+        return Subquery(rows.values(column)[:1])
+
+    plain, fair = Job.objects.at_gate(Gate.OPEN), Job.objects.at_gate(Gate.FAIR)
+    heads = [plain.filter(queue=queue).in_claim_order() for queue in queues]
+    heads += [fair.filter(queue=queue).in_turn_order() for queue in queues]
+    heads = heads or [jobs.order_by(way) for jobs in (plain, fair) for way in ("queue", "-queue")]
+    return [
+        first(Job.objects.at_gate(Gate.DELAYED).order_by("not_before"), "not_before"),
+        first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
+        first(Job.objects.expired(), "pk"),
+        *(first(Job.objects.at_gate(gate).order_by(key), "pk") for gate, key in LINES.items()),
+        *(first(head, "queue") for head in heads),
+    ]
+
+
+def _ready_queues(gate: Gate, found: list[str | None], *, look_between: bool) -> set[str]:
     names = set(filter(None, found))
-    if not queues and len(names) > 1:
-        names.update(_ready_queues_after(found[0]))
-    return Poll(now, names, next_due, expired is not None, blocked is not None)
-
-
-def _ready_queues_after(name: str) -> Iterator[str]:
-    # One index lookup a queue, where DISTINCT would read every ready job.
-    ordered = Job.objects.at_gate(Gate.OPEN).order_by("queue").values_list("queue", flat=True)
-    while following := ordered.filter(queue__gt=name).first():
-        yield (name := following)
+    if look_between and len(names) > 1:
+        # One index lookup a queue, where DISTINCT would read every ready job.
+        ordered = Job.objects.at_gate(gate).order_by("queue").values_list("queue", flat=True)
+        name = found[0]
+        while name := ordered.filter(queue__gt=name).first():
+            names.add(name)
+    return names

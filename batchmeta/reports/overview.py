@@ -25,6 +25,8 @@ class QueueState:
     delayed: int = 0
     blocked: int = 0
     """Jobs in line for a concurrency key, or for their turn among partitions."""
+    throttled: int = 0
+    """Jobs in line for a rate."""
     running: int = 0
     oldest_wait: timedelta | None = None
     """The longest that a ready job has waited since it became due."""
@@ -78,6 +80,8 @@ def queue_states() -> list[QueueState]:
             queue_state.running += jobs
         elif gate in (Gate.BLOCKED, Gate.HELD):
             queue_state.blocked += jobs
+        elif gate == Gate.THROTTLED:
+            queue_state.throttled += jobs
         elif is_early:
             queue_state.delayed += jobs
         else:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from django.db.models import Q, Subquery
 
-from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import keys, rates
+from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import live_workers
 
 MOST_COUNTED = 10_000
@@ -19,6 +22,8 @@ Cause = Literal[
     "not_due",
     "paused",
     "key_held",
+    "rate",
+    "fair_turn",
     "no_worker",
     "unknown_name",
     "in_line",
@@ -31,9 +36,12 @@ class Reason:
 
     cause: Cause
     holder: Job | None = None
-    """The job that has the concurrency key."""
+    """A job that has the concurrency key."""
     ahead: int = 0
     """The jobs before it in line for the key or for a worker, up to MOST_COUNTED."""
+    other_holders: int = 0
+    free_at: datetime | None = None
+    """When its rate next has room."""
 
     @property
     def capped(self) -> bool:
@@ -47,8 +55,10 @@ def reasons(job: Job) -> list[Reason]:
         return [Reason("partitions")]
     if job.status not in UNCLAIMED:
         return []
-    ready = Job.objects.at_gate(Gate.OPEN).filter(queue=job.queue)
-    return list(_obstacles(job)) or [Reason("in_line", ahead=_count_ahead(job, ready))]
+    ready = Job.objects.at_gate(Gate.FAIR if job.fair_key else Gate.OPEN).filter(queue=job.queue)
+    ready = ready.in_turn_order() if job.fair_key else ready.in_claim_order()
+    cause: Cause = "fair_turn" if job.fair_key else "in_line"
+    return list(_obstacles(job)) or [Reason(cause, ahead=_count_ahead(job, ready))]
 
 
 def held_up(job: Job) -> Job | None:
@@ -68,10 +78,16 @@ def _obstacles(job: Job) -> Iterator[Reason]:
         yield Reason("max_parallel")
     if Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
         yield Reason("paused")
-    if job.concurrency_key and job.gate != Gate.OPEN and not early:
-        line = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=job.concurrency_key)
-        for holder in Job.objects.holding(job.concurrency_key):
-            yield Reason("key_held", holder, _count_ahead(job, line))
+    if job.concurrency_key and job.gate not in HOLDING and not early:
+        holders = list(
+            Job.objects.holding(job.concurrency_key).only("type", "status").order_by("slot")
+        )
+        if holders and (job.gate == Gate.BLOCKED or len(holders) >= job.concurrency):
+            ahead = _count_ahead(job, keys.waiting_for(job.concurrency_key).in_turn_order())
+            yield Reason("key_held", holders[0], ahead, other_holders=len(holders) - 1)
+    if job.rate_key and job.gate == Gate.THROTTLED:
+        ahead = _count_ahead(job, rates.waiting_for(job.rate_key).in_turn_order())
+        yield Reason("rate", ahead=ahead, free_at=rate_free_at(job.rate_key))
     workers = [worker for worker in live_workers() if worker.serves(job.queue)]
     if not workers:
         yield Reason("no_worker")
@@ -83,5 +99,7 @@ def _count_ahead(job: Job, line: JobQuerySet) -> int:
     # The stored value: SQLite compares times as text, and writes fewer digits than Python.
     queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at")[:1])
     earlier = Q(queued_at__lt=queued_at) | Q(queued_at=queued_at, pk__lt=job.pk)
-    ahead = line.filter(Q(priority__gt=job.priority) | Q(earlier, priority=job.priority))
-    return ahead.in_claim_order().values("pk")[:MOST_COUNTED].count()
+    # Other fair keys take turns with this one, so their jobs are neither ahead nor behind.
+    same_turn = Q(earlier, priority=job.priority, fair_key=job.fair_key)
+    ahead = line.filter(Q(priority__gt=job.priority) | same_turn)
+    return ahead.values("pk")[:MOST_COUNTED].count()

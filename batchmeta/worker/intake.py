@@ -11,6 +11,7 @@ from batchmeta.worker.executor import Executor
 from batchmeta.worker.lease_renewer import LeaseRenewer
 from batchmeta.worker.prefetch import Prefetch
 from batchmeta.worker.runners import Runner
+from batchmeta.worker.starts import Starts
 
 
 class Intake:
@@ -26,6 +27,9 @@ class Intake:
     ) -> None:
         self.ready_queues: set[str] = set()
         """The queues that are believed to have a job to claim."""
+        self.fair_queues: set[str] = set()
+        """Those of them that are believed to have a job with a fair key."""
+        self.starts = Starts()
         self._executor = executor
         self._leases = leases
         self._prefetch = prefetch
@@ -48,11 +52,13 @@ class Intake:
         if not (self.ready_queues and room):
             return False
 
-        jobs = self._claimer.claim(self.ready_queues, room)
+        jobs = self._claimer.claim(self.ready_queues, room, self.fair_queues)
         self._prefetch.note_claim()
         if len(jobs) < room:
             self.ready_queues.clear()
         runners = [self._leases.keep(job, on_stuck=self._on_stuck) for job in jobs]
+        for runner in runners:
+            self.starts.watch(runner)
         if isolated := next((runner for runner in runners if _needs_isolation(runner.job)), None):
             self._isolated = isolated
             self._empty_executor([runner for runner in runners if runner is not isolated])
@@ -80,6 +86,7 @@ class Intake:
         """Free the place of a runner that has returned, or is stuck."""
         self._executor.runners.discard(runner)
         self._prefetch.note_finished()
+        self.starts.note_return(runner)
         if runner is self._isolated:
             self._isolated = None
 
@@ -100,6 +107,7 @@ class Intake:
         # Stop renewing first, so that these leases expire if the database is away.
         for runner in runners:
             self._leases.release(runner)
+            self.starts.forget(runner)
         locked = release_unstarted([runner.job for runner in runners])
         self._locked = [runner for runner in runners if runner.job in locked]
         self.ready_queues.update(runner.job.queue for runner in runners)

@@ -12,6 +12,7 @@ from django.db import reset_queries
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
@@ -37,6 +38,8 @@ class Maintenance:
     def __init__(self, worker_id: str, queues: Sequence[str], threads: int) -> None:
         self.due_at = 0.0
         """The monotonic time at which `run_once` should be called again."""
+        self.fair_queues: set[str] = set()
+        """The ready queues that had a job with a fair key, as of the last pass."""
         self._worker_id = worker_id
         self._queues = queues
         self._threads = threads
@@ -45,7 +48,7 @@ class Maintenance:
         self._schedules = list(schedules.registered())
         self._next_ticks: dict[int, datetime] = {}
         self._look_behind_at = 0.0
-        self._last_line = ""
+        self._last_lines: dict[Gate, str] = {}
         self._pruning: Iterator[Pruned] | None = None
 
     def run_once(self) -> set[str]:
@@ -62,18 +65,22 @@ class Maintenance:
             self._try(recovery.evict_superseded)
         if found.next_due and found.next_due <= found.now:
             changed |= self._promote(found.now - found.next_due)
-        if found.has_lines and self._every(LINES_SECONDS, "lines"):
-            self._try(self._serve_forgotten)
+        if found.next_rate_due and found.next_rate_due <= found.now:
+            changed |= self._try(admission.serve_due_rates)
+        if found.lines and self._every(LINES_SECONDS, "lines"):
+            changed |= self._try(partial(self._serve_forgotten, found.lines))
         for number, scheduled in enumerate(self._schedules):
             if self._next_ticks.get(number, now) <= now:
                 changed |= self._try(partial(self._tick, number, scheduled, now))
         changed |= self._try(self._prune)
 
-        upcoming = [*self._next_ticks.values(), clock.aware(found.next_due or found.now)]
+        due = [clock.aware(moment) for moment in (found.next_due, found.next_rate_due) if moment]
+        upcoming = [*self._next_ticks.values(), *due]
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
-        if found.next_due and found.next_due <= found.now:
+        if any(moment <= now for moment in due):
             waits.append(LOCKED_SECONDS)
         self.due_at = 0 if changed else began + min([POLL_SECONDS, *waits])
+        self.fair_queues = found.fair_queues
         return found.ready_queues
 
     def sign_off(self) -> None:
@@ -105,8 +112,10 @@ class Maintenance:
             self._look_behind_at = began + max(4 * (time.monotonic() - began), POLL_SECONDS / 4)
         return changed
 
-    def _serve_forgotten(self) -> None:
-        self._last_line = admission.serve_forgotten(self._last_line)
+    def _serve_forgotten(self, gates: list[Gate]) -> bool:
+        for gate in gates:
+            self._last_lines[gate] = admission.serve_forgotten(gate, self._last_lines.get(gate, ""))
+        return True
 
     def _register(self, now: datetime) -> None:
         row = Worker(

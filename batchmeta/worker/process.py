@@ -82,6 +82,8 @@ class WorkerProcess:
 
     def run_once(self) -> float | None:
         """Do one pass. Return how long to wait for news before the next, or None to leave."""
+        if time.monotonic() >= self._intake.starts.due_at and self._intake.starts.report():
+            self._maintenance.due_at = 0  # Learn when their rates have room again.
         self._record_completions()
         if self._stop_by is not None:
             return self._shut_down(self._stop_by)
@@ -92,10 +94,13 @@ class WorkerProcess:
         last_poll = may_leave and not intake.ready_queues
         if last_poll or time.monotonic() >= maintenance.due_at:
             intake.ready_queues |= maintenance.run_once()
+            intake.fair_queues = maintenance.fair_queues
         if not intake.fill() and may_leave:
             # Maintenance that changed something is due again at once, and may have left work.
             return None if last_poll and maintenance.due_at else 0
-        wait = min(maintenance.due_at, self._recorder.due_at) - time.monotonic()
+        wait = (
+            min(maintenance.due_at, self._recorder.due_at, intake.starts.due_at) - time.monotonic()
+        )
         return min(wait, STALE_SECONDS) if self._executor.has_unstarted else wait
 
     def read_inbox(self, wait: float) -> None:

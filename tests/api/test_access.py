@@ -37,6 +37,7 @@ NEEDS = {
     "GET queues/{name}/": ["view_queue"],
     "POST queues/{name}/pause/": ["view_queue", "pause_queue"],
     "POST queues/{name}/resume/": ["view_queue", "resume_queue"],
+    "GET limits/": ["view_queue"],
     "GET workers/": ["view_worker"],
     "GET schedules/": ["view_schedule"],
     "GET metrics/": ["view_queue"],

@@ -114,6 +114,7 @@ def test_the_docs_name_every_code_and_only_real_metrics(api, double):
     assert [code for code in problems.CODES if f"`{code}`" not in DOCS] == []
     double.enqueue(number=1)
     testing.drain()
+    double.using(fair_key="waits").enqueue(number=2)
     real = {f"batchmeta_{name}" for name, *_ in scrape(api)}
     assert set(re.findall(r"`(batchmeta_\w+)`", DOCS)) == real
     [group] = yaml.safe_load(blocks("api", "yaml")[-1])["groups"]

@@ -1,5 +1,7 @@
 """A backlog of due jobs holds up no job that is not part of it."""
 
+import re
+
 import pytest
 from django.db import transaction
 
@@ -84,13 +86,15 @@ def test_a_locked_holder_holds_up_only_its_own_key():
 
 
 def test_a_key_whose_holder_was_deleted_is_given_out_again(monkeypatch):
-    monkeypatch.setattr(keys, "LINES_PER_PASS", 2)
+    monkeypatch.setattr(admission, "LINES_PER_PASS", 2)
     lines = [many(record.using(concurrency_key=key), 4) for key in "ab"]
     admission.promote_due()
     Job.objects.at_gate(Gate.OPEN).delete()
     Maintenance("worker", [], 1).run_once()
     assert gates(lines[0][1], lines[1][1]) == ["OPEN", "BLOCKED"]
-    assert admission.serve_forgotten(admission.serve_forgotten("a")) == ""
+    assert (
+        admission.serve_forgotten(Gate.BLOCKED, admission.serve_forgotten(Gate.BLOCKED, "a")) == ""
+    )
     assert gates(*lines[1][1:]) == ["OPEN", "BLOCKED", "BLOCKED"]
 
 
@@ -98,8 +102,10 @@ def test_a_key_whose_holder_was_deleted_is_given_out_again(monkeypatch):
 def test_sqlite_reads_waiting_jobs_from_their_partial_indexes():
     delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before")
     ready = Job.objects.at_gate(Gate.OPEN).filter(queue="default").in_claim_order()
-    for jobs, index in [(delayed, "delayed"), (ready, "claim"), (keys.line("k"), "key_line")]:
+    first_in_line = keys.waiting_for("k").in_turn_order()
+    for jobs, index in [(delayed, "delayed"), (ready, "claim"), (first_in_line, "key_turns")]:
         assert f"batch_jobs_{index}" in jobs[:1].explain()
+    assert re.search("key_slot|gate=", Job.objects.holding("k", "l").explain())
 
 
 def test_a_worker_runs_another_keys_job_before_it_has_promoted_a_backlog(processes):

@@ -30,6 +30,10 @@ def expire(job):
     Job.objects.filter(pk=job.pk).update(lease_expires_at=from_now(-1))
 
 
+def numbers(jobs):
+    return [job.payload["number"] for job in jobs]
+
+
 def statuses(job):
     return list(Job.objects.attempts(job.root_job_id).values_list("status", flat=True))
 

@@ -71,6 +71,13 @@ def exclusive(directory: str, key: str, number: int):
 
 
 @job
+def timed(seconds: float = 0):
+    began = time.time()
+    time.sleep(seconds)
+    return [began, time.time()]
+
+
+@job
 def count_delayed():
     return Job.objects.filter(gate="DELAYED").count()
 

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from batchmeta.api.serializers.fields import BaseSerializer, Labels, Long, Moment, Object
+from batchmeta.api.serializers.requests import Rate
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
 
@@ -51,12 +52,18 @@ class Job(Attempt):
     priority = serializers.IntegerField()
     idempotency_key = serializers.CharField(allow_null=True)
     concurrency_key = serializers.CharField(allow_null=True)
+    concurrency = serializers.IntegerField()
+    rate = Rate(allow_null=True)
+    fair_key = serializers.SerializerMethodField()
     scheduled_for = Moment(allow_null=True)
     parent_job_id = serializers.UUIDField(
         source="parent.job_id", allow_null=True, help_text="Of a partition: the attempt it serves."
     )
     partition = serializers.SerializerMethodField(help_text="Of a partition: `STEP:KEY`.")
     labels = Labels(help_text="`user` is the primary key of the user who launched it.")
+
+    def get_fair_key(self, job: Row) -> str | None:
+        return job.fair_key or None
 
     def get_partition(self, job: Row) -> str | None:
         return job.partition or None

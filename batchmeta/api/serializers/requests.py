@@ -9,6 +9,8 @@ from rest_framework import serializers
 
 from batchmeta.api import limits
 from batchmeta.api.serializers.fields import BaseSerializer, Labels, Object
+from batchmeta.definitions import rate
+from batchmeta.definitions.options import MAX_CONCURRENCY
 
 
 def _key(help_text: str) -> serializers.CharField:
@@ -46,6 +48,25 @@ class Body(BaseSerializer):
         return super().to_internal_value(data)
 
 
+class Rate(Body):
+    """How many jobs may start in any stretch of time."""
+
+    limit = serializers.IntegerField(min_value=1, max_value=rate.MAX_LIMIT)
+    per = serializers.FloatField(required=False, help_text="In seconds. By default, 1.")
+    key = _key("Jobs with this key share the limit. By default, the job's name.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("It must be an object.")
+        try:
+            return rate.Rate(**super().to_internal_value(data))
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from None
+
+    def run_validators(self, value: Any) -> None:
+        """There are none, and those of a serializer would expect a dict."""
+
+
 class Launch(Body):
     """A job to enqueue. An option that is left out takes the definition's default."""
 
@@ -63,7 +84,12 @@ class Launch(Body):
         help_text="Seconds from now, or a time such as 2026-01-31T18:00:00Z.",
     )
     idempotency_key = _key("A repeat with this key gets the first request's job.")
-    concurrency_key = _key("Jobs that share this key run one at a time.")
+    concurrency_key = _key("Jobs that share this key run one at a time, or `concurrency`.")
+    concurrency = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=MAX_CONCURRENCY
+    )
+    rate = Rate(required=False, allow_null=True)
+    fair_key = _key("At equal priority, jobs with different fair keys take turns.")
     if_active = serializers.ChoiceField(
         ["wait", "reject"],
         required=False,

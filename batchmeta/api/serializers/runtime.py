@@ -34,11 +34,25 @@ class Queue(BaseSerializer):
     blocked = serializers.IntegerField(
         help_text="Jobs in line for a concurrency key, or behind `max_parallel`."
     )
+    throttled = serializers.IntegerField(help_text="Jobs in line for a rate.")
     running = serializers.IntegerField()
     workers = serializers.IntegerField()
     unserved = serializers.DictField(
         child=serializers.IntegerField(), help_text="Ready jobs that no live worker knows, by name."
     )
+
+
+class Limit(BaseSerializer):
+    """A key that has jobs in line."""
+
+    limited_by = serializers.ChoiceField(["concurrency", "rate", "fair_key"])
+    key = serializers.CharField()
+    waiting = serializers.IntegerField()
+    used = serializers.IntegerField(
+        help_text="Slots that are held, starts that count, or a fair key's running jobs."
+    )
+    limit = serializers.IntegerField(allow_null=True)
+    per = serializers.FloatField(allow_null=True, help_text="A rate's period, in seconds.")
 
 
 class Worker(BaseSerializer):

@@ -57,7 +57,7 @@ class Jobs(Resource):
 
         A repeated idempotency key, or a batch instance that is under way, gives 200 and that job.
 
-        In a form, `payload` and `labels` are JSON text. A parameter may have a part of its own,
+        In a form, `payload`, `labels` and `rate` are JSON text. A parameter may have its own part,
         named `payload.NAME`: a file for a `File`, repeated for a list of them, or else text.
         """
         job, created = operations.enqueue(launching.one(request))

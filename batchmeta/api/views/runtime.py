@@ -14,7 +14,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.exceptions import NotFound
 from batchmeta.operations.permissions import may_launch
-from batchmeta.reports import overview
+from batchmeta.reports import limits, overview
 
 
 class Definitions(Resource):
@@ -83,6 +83,17 @@ class Queues(Resource):
         """Let a paused queue's jobs start again."""
         operations.resume(name)
         return self.retrieve(request, name)
+
+
+class Limits(Resource):
+    """The route `limits/`."""
+
+    view_permission = "batchmeta.view_queue"
+    serializer_class = runtime.Limit
+
+    def list(self, request: Request) -> Response:
+        """List the concurrency keys, rates and fair keys with the longest lines: 20 of each."""
+        return self.listing(limits.limit_states())
 
 
 class Workers(Resource):

@@ -3,6 +3,7 @@
 import decimal
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import replace
@@ -49,6 +50,8 @@ class Runner:
     """The job completed, and the caller is to store that with `complete_many`."""
     log: JobLog | None = None
     """What the job has logged, if anything."""
+    started_at: float | None = None
+    """The monotonic time at which the job's function was called."""
     _deadline: Deadline | None = None
 
     def __init__(
@@ -158,6 +161,7 @@ class Runner:
             self.log.add(record)
 
     def _within_timeout(self, work: Callable[[], T]) -> T:
+        self.started_at = time.monotonic()
         if not (seconds := self.definition.timeout):
             return work()
         give_up = partial(self._give_up, threading.get_ident())

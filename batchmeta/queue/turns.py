@@ -1,0 +1,131 @@
+"""The order of a line: by priority, then each fair key in turn, then by time in the queue.
+
+Jobs with no fair key share one turn, so a line without any is in plain claim order. The cost of
+a choice grows with the number of jobs chosen, and not with the length of the line.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, groupby, islice, zip_longest
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import Subquery
+
+from batchmeta.definitions.statuses import Gate
+from batchmeta.models import Job
+from batchmeta.models.job_queries import JobQuerySet
+
+T = TypeVar("T")
+
+PAGE = 32
+MOST_PRIORITIES = 20
+
+LastTurns = dict[int, str]
+"""For each priority, the fair key that last had a turn."""
+
+
+class Place(NamedTuple):
+    """A job in a line."""
+
+    pk: int
+    priority: int
+    fair_key: str
+
+
+def first_two(line: JobQuerySet) -> list[Subquery]:
+    """Return the ids of a line's first and second jobs, to look at many lines in one query."""
+    ids = line.in_turn_order().values("pk")
+    return [Subquery(ids[:1]), Subquery(ids[1:2])]
+
+
+def lock_next(line: JobQuerySet, gate: Gate, wanted: int, last: LastTurns) -> list[Job]:
+    """Lock and return the next jobs of a line, passing over those that are locked."""
+    jobs: list[Job] = []
+    seen: list[int] = []
+    while missing := wanted - len(jobs):
+        chosen = choose(line.exclude(pk__in=seen), missing, last)
+        ids = [place.pk for place in chosen]
+        locked = Job.objects.lock_at_gate(gate, ids, skip_locked=True)
+        jobs += (locked[pk] for pk in ids if pk in locked)
+        if len(ids) < missing:
+            break
+        seen += ids
+        last = after(last, chosen)
+    return jobs
+
+
+def choose(line: JobQuerySet, wanted: int, last: LastTurns) -> list[Place]:
+    """Return the next jobs of a line, in order, without locking them."""
+    rows = line.in_turn_order().values_list(*Place._fields)
+
+    def read(size: int, **where: Any) -> list[Place]:
+        return list(map(Place._make, rows.filter(**where)[:size]))
+
+    chosen: list[Place] = []
+    below: dict[str, int] = {}
+    while (missing := wanted - len(chosen)) and (first := read(1, **below)):
+        _, priority, fair_key = first[0]
+
+        def read_level(size: int, priority: int = priority, **where: Any) -> list[Place]:
+            return read(size, priority=priority, **where)
+
+        # The empty key sorts last, so if it comes first there is no other.
+        if fair_key:
+            chosen += _round_robin(read_level, missing, last.get(priority, ""))
+        else:
+            chosen += read_level(missing)
+        below = {"priority__lt": priority}
+    return chosen
+
+
+def after(last: LastTurns, served: Iterable[Place | Job]) -> LastTurns:
+    """Return whose turn it last was, once these jobs have had theirs."""
+    latest = {job.priority: job.fair_key for job in served}
+    earlier = [pair for pair in last.items() if pair[0] not in latest]
+    return dict([*earlier, *latest.items()][-MOST_PRIORITIES:])
+
+
+def interleave(lines: Iterable[Iterable[T]]) -> Iterator[T]:
+    """Yield the first of each line, then the second of each, and so on."""
+    return (each for each in chain.from_iterable(zip_longest(*lines)) if each is not None)
+
+
+def _round_robin(read: Callable[..., list[Place]], wanted: int, last: str) -> list[Place]:
+    lines, longer = _next_keys(read, wanted, last)
+
+    def total(rounds: int) -> int:
+        return sum(rounds if key in longer else min(rounds, len(lines[key])) for key in lines)
+
+    while longer:
+        rounds = next(rounds for rounds in count(1) if total(rounds) >= wanted)
+        if not (short := [key for key in longer if len(lines[key]) < rounds]):
+            break
+        for key in short:
+            lines[key] = read(rounds, fair_key=key)
+            if len(lines[key]) < rounds:
+                longer.remove(key)
+    return list(islice(interleave(lines.values()), wanted))
+
+
+def _next_keys(
+    read: Callable[..., list[Place]], wanted: int, last: str
+) -> tuple[dict[str, list[Place]], set[str]]:
+    """Return the first jobs of the keys that follow `last`, and the keys that may have more."""
+    lines: dict[str, list[Place]] = {}
+    longer = set()
+    below, from_top = {"fair_key__lt": last} if last else {}, not last
+    while len(lines) < wanted:
+        page = read(PAGE, **below)
+        found = {key: list(jobs) for key, jobs in groupby(page, attrgetter("fair_key"))}
+        gone_round = not found.keys().isdisjoint(lines)
+        lines |= {key: jobs for key, jobs in found.items() if key not in lines}
+        if gone_round:
+            break
+        if len(page) == PAGE:
+            longer.add(page[-1].fair_key)
+            below = {"fair_key__lt": page[-1].fair_key}
+        elif from_top:
+            break
+        else:
+            below, from_top = {}, True
+    return lines, longer
