@@ -4,7 +4,7 @@ import logging
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from types import MappingProxyType
 
 from batchmeta.utils import masked, text
@@ -60,10 +60,15 @@ def fields() -> Mapping[str, object]:
     return _fields.get()
 
 
+def tag(**fields: object) -> Token[Mapping[str, object]]:
+    """Add these fields to each record that is logged from now on in this context."""
+    return _fields.set({**_fields.get(), **fields})
+
+
 @contextmanager
 def tagged(**fields: object) -> Iterator[None]:
     """Add these fields to each record that is logged within the block."""
-    token = _fields.set({**_fields.get(), **fields})
+    token = tag(**fields)
     try:
         yield
     finally:

@@ -4,7 +4,7 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -18,10 +18,15 @@ secrets: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 """The values of the running job's `Secret` parameters."""
 
 
+def hide(values: Any) -> Token[tuple[str, ...]]:
+    """Treat the text in some JSON values as secret, from now on in this context."""
+    return secrets.set(tuple(sorted(set(_leaves(values)), key=len, reverse=True)) if values else ())
+
+
 @contextmanager
 def masking(values: Any) -> Iterator[None]:
     """Treat the text in some JSON values as secret within the block."""
-    token = secrets.set(tuple(sorted(set(_leaves(values)), key=len, reverse=True)))
+    token = hide(values)
     try:
         yield
     finally:

@@ -53,6 +53,7 @@ class Runner:
     started_at: float | None = None
     """The monotonic time at which the job's function was called."""
     _deadline: Deadline | None = None
+    _around: Around | None = None
 
     def __init__(
         self,
@@ -83,22 +84,16 @@ class Runner:
         copy_context().run(self._run, defer_completion, guard or CallerGuard())
 
     def _run(self, defer_completion: bool, guard: Guard) -> None:
-        # The copy of the variables would still share this one object.
-        decimal.setcontext(decimal.getcontext().copy())
-        job = self.job
-        with logs.tagged(job=job.type, job_id=job.job_id), text.masking(job.secrets):
-            capturing = log_capture.receiver.set(self._keep_record)
-            try:
-                outcome = self._perform_in_middleware(guard)
-            finally:
-                log_capture.receiver.reset(capturing)
-            guard.restore()
-            if self.log:
-                self.log.store_rest()
-            if progress := self.controls.progress:
-                outcome = replace(outcome, progress=progress)
-            self.outcome = outcome
-            self.record(outcome, defer_completion=defer_completion)
+        self._begin()
+        try:
+            self._enter_middleware()
+            outcome = self.perform()
+            if guard.in_transaction():
+                raise exceptions.TransactionBroken(LEFT_OPEN)
+        except BaseException as error:
+            self.raised = error
+            outcome = self.outcome_of(error)
+        self._end(outcome, defer_completion, guard)
 
     def perform(self) -> AttemptOutcome:
         """Call the job's code. Return the outcome if it completes, and otherwise raise."""
@@ -140,20 +135,30 @@ class Runner:
         completed = outcome.status is JobStatus.COMPLETED and outcome.progress is None
         return completed and can_complete_in_bulk(self.job)
 
-    def _perform_in_middleware(self, guard: Guard) -> AttemptOutcome:
-        around = Around(self.job) if conf.get().MIDDLEWARE else None
-        try:
-            if around:
-                around.enter()
-            outcome = self.perform()
-            if guard.in_transaction():
-                raise exceptions.TransactionBroken(LEFT_OPEN)
-        except BaseException as error:
-            self.raised = error
-            outcome = self.outcome_of(error)
-        if around:
-            around.leave(outcome)
-        return outcome
+    def _begin(self) -> None:
+        """Make the current context this job's. Nothing is reset, as the context ends with it."""
+        # The copy of the variables would still share this one object.
+        decimal.setcontext(decimal.getcontext().copy())
+        logs.tag(job=self.job.type, job_id=self.job.job_id)
+        text.hide(self.job.secrets)
+        self._capturing = log_capture.receiver.set(self._keep_record)
+
+    def _enter_middleware(self) -> None:
+        if conf.get().MIDDLEWARE:
+            self._around = Around(self.job)
+            self._around.enter()
+
+    def _end(self, outcome: AttemptOutcome, defer_completion: bool, guard: Guard) -> None:
+        if self._around:
+            self._around.leave(outcome)
+        log_capture.receiver.reset(self._capturing)
+        guard.restore()
+        if self.log:
+            self.log.store_rest()
+        if progress := self.controls.progress:
+            outcome = replace(outcome, progress=progress)
+        self.outcome = outcome
+        self.record(outcome, defer_completion=defer_completion)
 
     def _keep_record(self, record: logging.LogRecord) -> None:
         if self.job.pk:
@@ -164,7 +169,7 @@ class Runner:
         self.started_at = time.monotonic()
         if not (seconds := self.definition.timeout):
             return work()
-        give_up = partial(self._give_up, threading.get_ident())
+        give_up = partial(self.give_up, threading.get_ident())
         self._deadline = Deadline(seconds, self.controls.checkpoint_lock, give_up)
         with self._deadline:
             result = work()
@@ -172,10 +177,11 @@ class Runner:
             raise exceptions.TimedOut
         return result
 
-    def _give_up(self, thread: int) -> None:
+    def give_up(self, thread: int | None) -> None:
         """End a timed-out attempt from another thread, since its own thread is stuck."""
         self._on_stuck(self)
-        outcome = AttemptOutcome.timed_out(self.job, self.definition, masked.traceback_of(thread))
+        where = masked.traceback_of(thread) if thread else None
+        outcome = AttemptOutcome.timed_out(self.job, self.definition, where)
         try:
             persistently(partial(end_from_outside, self.job, outcome))
         finally:

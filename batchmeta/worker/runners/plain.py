@@ -34,10 +34,16 @@ class PlainRunner(Runner):
         return self.definition.takes_context
 
     def perform(self) -> AttemptOutcome:
-        definition = self.definition
-        function, values = _blocking(definition), definition.signature.load(self.job.parameters)
-        contexts = [self._context()] if definition.takes_context else []
-        result = self._within_timeout(lambda: function(*contexts, **values))
+        function, (contexts, values) = _blocking(self.definition), self._arguments()
+        return self._completed(
+            self._within_timeout(lambda: function(*contexts, **values)), contexts
+        )
+
+    def _arguments(self) -> tuple[list[JobContext], dict[str, Any]]:
+        values = self.definition.signature.load(self.job.parameters)
+        return [self._context()] if self.definition.takes_context else [], values
+
+    def _completed(self, result: Any, contexts: list[JobContext]) -> AttemptOutcome:
         if contexts and contexts[0]._saw_cancel:
             raise Stopped
         return AttemptOutcome(JobStatus.COMPLETED, result=jsonable(result))
@@ -95,13 +101,13 @@ class NestedRunner(PlainRunner):
 
 
 @lru_cache(1000)
-def _is_async(definition: JobDefinition) -> bool:
+def is_async(definition: JobDefinition) -> bool:
     return inspect.iscoroutinefunction(definition.function)
 
 
 def _blocking(definition: JobDefinition) -> Callable[..., Any]:
     """Return the job's function as one that returns only once its work is done."""
-    if not _is_async(definition):
+    if not is_async(definition):
         return definition.function
 
     async def call(*args: Any, **kwargs: Any) -> Any:
