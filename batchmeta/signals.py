@@ -17,6 +17,7 @@ __all__ = [
     "item_retried",
     "item_skipped",
     "lineage_finished",
+    "schedule_missed",
 ]
 
 
@@ -68,3 +69,5 @@ lineage_finished = NamedSignal()
 """Sent with `job` and `error`, when a job's last attempt has ended."""
 lineage_failed = NamedSignal()
 """Not public. As `lineage_finished`, but only with an error, so completions stay in bulk."""
+schedule_missed = NamedSignal()
+"""Sent with `schedule`, `tick` and `job`, once for a tick that did not complete in time."""

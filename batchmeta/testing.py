@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 from django.test import TestCase
@@ -20,8 +22,9 @@ from batchmeta.repository.records import Execution
 from batchmeta.utils import text
 from batchmeta.worker import inline, runners
 from batchmeta.worker.lease_renewer import new_worker_id
+from batchmeta.worker.scheduler import Scheduler
 
-__all__ = ["crash_after", "drain", "run"]
+__all__ = ["crash_after", "drain", "run", "tick"]
 
 
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
@@ -66,6 +69,24 @@ def drain(
             _raise_own(runner.error)
         if len(ended) > limit:
             raise AssertionError(f"The queue is not empty after {limit} attempts.")
+
+
+def tick(at: datetime | timedelta) -> list[Job]:
+    """Do for all schedules what a worker would at a later time, and return the jobs it enqueues.
+
+    That time may be given as a delay from now. `schedule_missed` is sent where it is due by then.
+    """
+    require_queue()
+    now = clock.aware(clock.now())
+    then = now + at if isinstance(at, timedelta) else clock.aware(at)
+    scheduler = Scheduler()
+    scheduler.declare(now)
+    results: list[object] = []
+    while any(
+        done := [t() for t in chain(scheduler.due_ticks(then), scheduler.due_deadlines(then))]
+    ):
+        results += done
+    return [result for result in results if isinstance(result, Job)]
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from batchmeta.admin.executions import ExecutionAdmin
 from batchmeta.admin.instances import InstanceAdmin
 from batchmeta.admin.jobs import JobAdmin
 from batchmeta.admin.overview import OverviewAdmin
+from batchmeta.admin.schedules import ScheduleAdmin
 from batchmeta.admin.steps import StepAdmin
 from batchmeta.models.pages import Catalogue, Overview
 
@@ -22,6 +23,7 @@ def register(site: admin.AdminSite) -> None:
     site.register(models.JobExecution, ExecutionAdmin)
     site.register(models.StepExecution, StepAdmin)
     site.register(models.Job, JobAdmin)
+    site.register(models.Schedule, ScheduleAdmin)
 
 
 register(admin.site)

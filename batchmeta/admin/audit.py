@@ -13,9 +13,9 @@ ENTRIES_SHOWN = 20
 LAUNCHED = "Launched"
 
 
-def record(user: Any, subject: Model, past_tense: str) -> None:
-    """Log that a user did something to a job, an execution or a queue."""
-    flag = ADDITION if past_tense == LAUNCHED else CHANGE
+def record(user: Any, subject: Model, past_tense: str, flag: int = CHANGE) -> None:
+    """Log that a user did something to a job, an execution, a queue or a schedule."""
+    flag = ADDITION if past_tense == LAUNCHED else flag
     LogEntry.objects.log_actions(user.pk, [subject], flag, past_tense)
     logger.info("%s by %r: %s", past_tense, user.get_username(), subject)
 

@@ -11,10 +11,12 @@ from batchmeta.admin.base import Pages
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
 from batchmeta.reports import activity, limits, overview, partitions, step_runs
+from batchmeta.reports.schedules import Schedules
 from batchmeta.repository import get_repository
 
 RUNNING_SHOWN = 20
 FAILURES_SHOWN = 8
+SCHEDULES_SHOWN = 10
 FAILURES_CONSIDERED = 100
 PANELS = ("jobexecution", "job", "queue", "worker", "schedule")
 
@@ -45,7 +47,9 @@ class OverviewAdmin(Pages):
             context["workers"] = [(worker, busy[worker.pk]) for worker in overview.live_workers()]
             context["expired"] = Job.objects.expired().count()
         if "schedule" in panels:
-            context["schedules"] = overview.schedule_states()
+            found = Schedules()
+            context["schedules"] = [(state, ()) for state in found.summary(SCHEDULES_SHOWN)]
+            context["schedule_count"] = len(found)
         return self.render(request, "overview", "Overview", **context)
 
     def operate_view(self, request: HttpRequest, verb: str) -> HttpResponse:

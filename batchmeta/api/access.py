@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework.permissions import BasePermission
 
 from batchmeta.definitions import registry
-from batchmeta.operations.permissions import LAUNCH_ANY, OPERATIONS, may_launch
+from batchmeta.operations.permissions import LAUNCH_ANY, may_launch
 
 VIEW_JOB = "batchmeta.view_job"
 
@@ -14,7 +14,7 @@ class Permitted(BasePermission):
     """An operation needs the permission to view its subject, and a permission of its own."""
 
     def has_permission(self, request: Any, view: Any) -> bool:
-        user, verb = request.user, OPERATIONS.get(view.action)
+        user, verb = request.user, view.operation_permission()
         if not (user and user.is_authenticated and view.allows(user)):
             return False
         return verb is None or bool(user.has_perm(verb))

@@ -1,7 +1,7 @@
 """Turns the body of an HTTP request into validated job requests."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -29,7 +29,7 @@ PART = "payload."
 
 def one(request: HttpRequest) -> Request:
     """Read one job from a JSON or multipart body. Uploads are stored only if all is valid."""
-    body, key = body_of(request), _key(request)
+    body, key = body_of(request), key_of(request)
     parts = {}
     if isinstance(body, QueryDict):
         parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
@@ -46,7 +46,7 @@ def one(request: HttpRequest) -> Request:
 
 def many(request: HttpRequest) -> list[Request]:
     """Read a list of jobs. A job with no idempotency key gets the header's, plus its index."""
-    body, key = body_of(request), _key(request)
+    body, key = body_of(request), key_of(request)
     if unknown := body.keys() - {"jobs"}:
         raise InvalidParameters(dict.fromkeys(unknown, "There is no such field"))
     jobs = body.get("jobs")
@@ -63,7 +63,8 @@ def many(request: HttpRequest) -> list[Request]:
     return validated
 
 
-def _key(request: HttpRequest) -> str | None:
+def key_of(request: HttpRequest) -> str | None:
+    """Return the idempotency key in the request's header."""
     if (key := request.headers.get(KEY_HEADER)) == "":
         raise InvalidParameters({KEY_HEADER: "It cannot be empty"})
     return key
@@ -94,7 +95,7 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
                 raise InvalidParameters({parameter: "It is given twice"})
             given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
         validated = operations.request(name, given, options, user=user)
-        validated = _refuse_server_paths(validated, given, sent.values())
+        validated = refuse_server_paths(validated, given, sent.values())
     for upload, file in sent.items():
         uploads.save(upload, file)
     return validated
@@ -114,10 +115,13 @@ def _read_part(name: str, part: str, values: list[Any]) -> Any:
     return values[0] if has_upload else parameter.parse(values[0])
 
 
-def _refuse_server_paths(
-    validated: Request, given: dict[str, Any], uploaded: Collection[File]
+def refuse_server_paths(
+    validated: Request,
+    given: dict[str, Any],
+    uploaded: Collection[File],
+    kept: Mapping[str, Any] | None = None,
 ) -> Request:
-    """Let no `File` that the caller chose be a server path. A default may be one."""
+    """Let no `File` that the caller chose be a server path. A default or `kept` one may be."""
     stored = {}
     for name, value in validated.arguments.values.items():
         if isinstance(value, File) and isinstance(given.get(name), str):
@@ -126,7 +130,8 @@ def _refuse_server_paths(
             except ValueError as error:
                 raise InvalidParameters({name: str(error)}) from None
     if stored:
-        validated = replace(validated.definition.request(given | stored), user=validated.user)
+        parameters = {**(kept or {}), **given, **stored}
+        validated = replace(validated.definition.request(parameters), user=validated.user)
     # Check the values as a worker will load them from the stored payload.
     arguments = validated.arguments
     loaded = validated.definition.signature.load(arguments.payload | arguments.secrets)

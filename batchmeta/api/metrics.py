@@ -8,6 +8,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from batchmeta.definitions import registry
 from batchmeta.models import Job, Worker, clock
 from batchmeta.reports import activity, limits, overview
+from batchmeta.reports.schedules import Schedules
 
 BY_QUEUE = {
     "depth": "Jobs that only lack a worker.",
@@ -34,6 +35,7 @@ class Collector(prometheus.Collector):
         yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
         yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
         yield from _successes()
+        yield from _schedules()
 
 
 def _queues() -> Iterator[Metric]:
@@ -68,6 +70,15 @@ def _successes() -> Iterator[Metric]:
     yield _gauge("job_last_success_timestamp_seconds", description, "type", ends)
     description = "How long the attempt that last completed ran."
     yield _gauge("job_last_success_duration_seconds", description, "type", durations)
+
+
+def _schedules() -> Iterator[Metric]:
+    states = Schedules().needing_attention
+    missed = {state.name: 1 for state in states if state.missed_tick}
+    description = "Schedules with a tick that did not complete within expect_within."
+    yield GaugeMetricFamily("batchmeta_schedules_missed", description, len(missed))
+    # Only while it is missed, so that thousands of sound schedules add no series.
+    yield _gauge("schedule_missed", "1 for each of those schedules.", "schedule", missed)
 
 
 def _gauge(name: str, description: str, label: str, values: Mapping[str, float]) -> Metric:

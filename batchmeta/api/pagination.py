@@ -12,6 +12,7 @@ from rest_framework.utils.urls import replace_query_param
 from batchmeta.api import limits
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.reports import job_pages
+from batchmeta.reports.schedules import Schedules
 
 
 class SinglePage(BasePagination):
@@ -103,6 +104,14 @@ class JobPages(NewestFirst):
         start = after and (datetime.fromisoformat(after[0]), after[1])
         jobs, last = job_pages.page(queryset, view.filters, start, size)
         return jobs, last and (last[0].isoformat(), last[1])
+
+
+class SchedulePages(NewestFirst):
+    """Pages schedules by name."""
+
+    def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        states = Schedules(after=after or "")[: size + 1]
+        return states[:size], states[size - 1].name if len(states) > size else None
 
 
 def _size(request: Any) -> int:

@@ -9,7 +9,7 @@ from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from batchmeta.api import launching, problems
-from batchmeta.api.serializers import requests, runtime
+from batchmeta.api.serializers import requests, runtime, schedules
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 
 DESCRIPTION = """\
@@ -45,9 +45,11 @@ BODIES = {
     "jobs_bulk": requests.BulkLaunch,
     "uploads_create": requests.Upload,
     "executions_recover": requests.Recovery,
+    "schedules_create": schedules.NewSchedule,
+    "schedules_partial_update": schedules.ScheduleChange,
 }
 LISTS = ("list", "attempts", "partitions", "log", "outcomes", "skips")
-LAUNCHES = ("jobs_create", "jobs_bulk")
+LAUNCHES = ("jobs_create", "jobs_bulk", "schedules_run")
 PROBLEMS = {
     400: "The request is malformed, or `errors` names what is invalid.",
     401: "The caller is not authenticated.",
@@ -110,9 +112,13 @@ class Operation(openapi.AutoSchema):
         responses: dict[Any, Any] = {}
         if self.action == "read":
             responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
+        elif self.action == "destroy":
+            responses[204] = OpenApiResponse(None, "Deleted.")
         else:
             serializer = self.view.get_serializer_class()  # type: ignore[attr-defined]
             responses[200] = OpenApiResponse(serializer(many=self.action in LISTS), "OK.")
+        if self.get_operation_id() == "schedules_create":
+            responses = {201: OpenApiResponse(serializer, "Created.")}
         if self.get_operation_id() in LAUNCHES:
             responses[200] = OpenApiResponse(serializer, "An earlier request enqueued it.")
             responses[201] = OpenApiResponse(serializer, "Enqueued.")
@@ -144,4 +150,4 @@ class Operation(openapi.AutoSchema):
             return "{" in self.path
         if status == 411:
             return self.get_operation_id() in BODIES
-        return status != 409 or self.method == "POST" or self.action == "outcomes"
+        return status != 409 or self.method != "GET" or self.action == "outcomes"

@@ -3,7 +3,7 @@
 from django.urls import include, path, re_path
 from rest_framework.routers import SimpleRouter
 
-from batchmeta.api.views import history, jobs, runtime, service, uploads
+from batchmeta.api.views import history, jobs, runtime, schedules, service, uploads
 
 router = SimpleRouter(use_regex_path=False)
 router.register("definitions", runtime.Definitions, "definition")
@@ -15,7 +15,7 @@ router.register("steps", history.Steps, "step")
 router.register("queues", runtime.Queues, "queue")
 router.register("limits", runtime.Limits, "limit")
 router.register("workers", runtime.Workers, "worker")
-router.register("schedules", runtime.Schedules, "schedule")
+router.register("schedules", schedules.Schedules, "schedule")
 
 routes = [*router.urls, path("metrics/", service.Metrics.as_view({"get": "read"}), name="metrics")]
 

@@ -38,6 +38,8 @@ class Middleware:
     def __init__(self) -> None:
         self._running: dict[UUID, Span] = {}
 
+    _labels_each_job = True
+
     def on_enqueue(self, labels: dict[str, str]) -> None:
         """Note the current span in the labels, unless they name one already."""
         if PARENT in labels:

@@ -20,6 +20,7 @@ from batchmeta import conf
 PLATFORMS = ("postgresql", "mysql", "mariadb", "sqlite")
 TYPES = {
     "BigIntegerField": "bigint",
+    "DurationField": "bigint",
     "CharField": "varchar(%(max_length)s)",
     "FloatField": "double precision",
     "IntegerField": "integer",
@@ -85,6 +86,7 @@ class _PostgreSQL(_Offline):
         "BigAutoField": "bigint",
         "BooleanField": "boolean",
         "DateTimeField": "timestamp with time zone",
+        "DurationField": "interval",
         "JSONField": "jsonb",
         "TextField": "text",
     }

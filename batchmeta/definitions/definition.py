@@ -25,6 +25,8 @@ class Request:
     scheduled_for: datetime | None = None
     user: str | None = None
     """The primary key of the user who launches the job."""
+    is_labelled: bool = False
+    """Whether middleware has added its labels already, when the job's schedule was saved."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

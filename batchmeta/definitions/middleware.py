@@ -4,7 +4,8 @@
 
 - `_around_step(name)`, a context manager around each step that runs;
 - `_after_failure(job, error)`, once a failure is stored, even one that `around` never saw;
-- `_before_exit()`, before a process ends that may skip its `atexit` functions.
+- `_before_exit()`, before a process ends that may skip its `atexit` functions;
+- `_labels_each_job = True`, if its labels are for one job, and no schedule is to keep them.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,6 +38,11 @@ def methods(name: str) -> list[Callable[..., Any]]:
     """Return this method of each middleware that has it, in the order of the setting."""
     instances = map(load, conf.get().MIDDLEWARE)
     return [getattr(instance, name) for instance in instances if hasattr(instance, name)]
+
+
+def labels_each_job(on_enqueue: Callable[..., Any]) -> bool:
+    """Whether this method is called at each tick, and not once when the schedule is saved."""
+    return hasattr(getattr(on_enqueue, "__self__", None), "_labels_each_job")
 
 
 def notify(name: str, *arguments: Any) -> None:

@@ -181,14 +181,19 @@ def _with_key(given: Rate | None, key: str) -> Rate:
         raise CommandError(str(error)) from None
 
 
-def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:
+def parse_parameters(name: str, pairs: list[str]) -> dict[str, Any]:
+    """Read a job's parameters from texts such as `limit=10`."""
     signature, texts = registry.get(name).signature, {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals or key in texts:
             raise InvalidParameters({key: "Give each parameter once, as name=value"})
         texts[key] = value
-    return operations.request(name, signature.parse(texts), options)
+    return signature.parse(texts)
+
+
+def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:
+    return operations.request(name, parse_parameters(name, pairs), options)
 
 
 def _initialize_when_reachable() -> None:

@@ -6,10 +6,13 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from batchmeta.conf import require_queue
+from batchmeta.management import schedules
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, argument, duration, flag, verb
 from batchmeta.reports import limits, overview
+from batchmeta.reports.schedules import Schedules
 
+SCHEDULES_SHOWN = 20
 LIMIT_FIELDS = ("limited_by", "key", "waiting", "used", "limit", "per")
 WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
 QUEUE_FIELDS = (
@@ -37,16 +40,19 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
     queues = [vars(state) for state in states]
     lines = [vars(state) for state in limits.limit_states()]
     workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
-    schedules = [vars(state) for state in overview.schedule_states()]
+    found = Schedules()
+    shown = found.summary(found.count_in_code() + SCHEDULES_SHOWN)
     problems = list(overview.problems(states, len(workers), max_wait))
+    problems += found.problems(SCHEDULES_SHOWN)
 
     if output.as_json:
+        listed = [vars(state) for state in shown]
         output.json(
             {
                 "queues": queues,
                 "limits": lines,
                 "workers": workers,
-                "schedules": schedules,
+                "schedules": listed,
                 "problems": problems,
             }
         )
@@ -58,8 +64,7 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
             output.line("")
         output.listing(workers, *WORKER_FIELDS, empty="No workers.")
         output.line("")
-        columns = ("type", "expression", "zone", "params", "next_tick", "last_tick")
-        output.listing(schedules, *columns, empty="No schedules.")
+        schedules.show(output, shown, len(found))
         for problem in problems:
             output.line(f"Problem: {problem}")
     if check and problems:

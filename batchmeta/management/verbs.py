@@ -9,11 +9,10 @@ from datetime import timedelta
 from typing import Any
 
 from batchmeta.definitions.rate import Rate
+from batchmeta.utils import durations
 
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 Function = Callable[..., None]
-
-UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,8 @@ class Verb:
 
     @property
     def name(self) -> str:
-        """The subcommand's name, which is the function's."""
-        return self.function.__name__
+        """The subcommand's name, which is the function's with hyphens."""
+        return self.function.__name__.replace("_", "-")
 
     @property
     def help(self) -> str:
@@ -62,9 +61,10 @@ def at_least(minimum: int) -> Callable[[str], int]:
 
 def duration(text: str) -> timedelta:
     """Parse a duration such as 90s or 30d."""
-    if match := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([smhdw])", text):
-        return timedelta(**{UNITS[match[2]]: float(match[1])})
-    raise ArgumentTypeError(f"{text!r} is not a duration such as 90s, 15m, 12h, 30d or 4w")
+    try:
+        return durations.parse(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def rate(text: str) -> Rate:

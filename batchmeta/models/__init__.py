@@ -11,7 +11,9 @@ from batchmeta.models.job import Job
 from batchmeta.models.lineage import Label as Label
 from batchmeta.models.lineage import LogLine as LogLine
 from batchmeta.models.rates import RateWindow as RateWindow
-from batchmeta.models.runtime import Queue, Schedule, Worker
+from batchmeta.models.runtime import Queue, Worker
+from batchmeta.models.schedules import Deadline as Deadline
+from batchmeta.models.schedules import Schedule
 from batchmeta.models.skips import SkippedItem
 
 __all__ = [

@@ -1,6 +1,7 @@
 """Stand-ins that give two admin pages a place in its index, which lists only models."""
 
-from batchmeta.models.runtime import Queue, Schedule
+from batchmeta.models.runtime import Queue
+from batchmeta.models.schedules import Schedule
 
 
 class Overview(Queue):

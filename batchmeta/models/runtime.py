@@ -1,4 +1,4 @@
-"""Workers, queues and schedules. No promise about a job rests on these rows."""
+"""Workers and queues. No promise about a job rests on these rows."""
 
 from django.db import models
 
@@ -54,19 +54,3 @@ class Queue(PinnedModel):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Schedule(PinnedModel):
-    """How far one `Cron` of a definition has got."""
-
-    key = models.CharField(primary_key=True, max_length=32)
-    type = models.CharField(max_length=100)
-    next_tick = models.DateTimeField()
-    last_tick = models.DateTimeField(null=True)
-    last_job_id = models.UUIDField(null=True)
-
-    class Meta(PinnedModel.Meta):
-        db_table = conf.table("schedules")
-
-    def __str__(self) -> str:
-        return f"Schedule of {self.type}"

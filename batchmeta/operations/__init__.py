@@ -9,6 +9,13 @@ from batchmeta.operations.jobs import cancel, retry
 from batchmeta.operations.launching import enqueue, enqueue_many, request
 from batchmeta.operations.pruning import prune
 from batchmeta.operations.queues import pause, resume
+from batchmeta.operations.schedules import (
+    pause_schedule,
+    resume_schedule,
+    run_schedule,
+    schedule,
+    unschedule,
+)
 from batchmeta.reports.step_summaries import outcomes
 
 __all__ = [
@@ -18,11 +25,16 @@ __all__ = [
     "enqueue_many",
     "outcomes",
     "pause",
+    "pause_schedule",
     "prune",
     "recover",
     "request",
     "restart",
     "resume",
+    "resume_schedule",
     "retry",
+    "run_schedule",
+    "schedule",
     "stop",
+    "unschedule",
 ]

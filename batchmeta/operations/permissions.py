@@ -20,6 +20,11 @@ OPERATIONS: Mapping[str, str] = {
     "pause": "batchmeta.pause_queue",
     "resume": "batchmeta.resume_queue",
 }
+SCHEDULE_OPERATIONS: Mapping[str, str] = {
+    verb: f"batchmeta.{verb}_schedule"
+    for verb in ("add", "change", "delete", "pause", "resume", "run")
+}
+"""Each of these also needs the permission to launch the schedule's job."""
 LAUNCH_ANY = "batchmeta.launch_job"
 
 

@@ -1,6 +1,6 @@
 """Gives a new job its labels, and stores them where `Job.objects.labelled` can find them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from batchmeta import conf
 from batchmeta.definitions import labels, middleware
@@ -13,6 +13,15 @@ ROWS_PER_INSERT = 1000
 
 def labels_for(request: Request) -> dict[str, str]:
     """Return a request's own labels, its user's, and those that middleware adds."""
+    return _labels(request, lambda each_job: each_job or not request.is_labelled)
+
+
+def labels_for_schedule(request: Request) -> dict[str, str]:
+    """Return the labels that a schedule keeps for its jobs, whose ticks have no caller."""
+    return _labels(request, lambda each_job: not each_job)
+
+
+def _labels(request: Request, applies: Callable[[bool], bool]) -> dict[str, str]:
     launcher = {} if request.user is None else {labels.USER: request.user}
     given = request.options.labels | launcher
     if not conf.get().MIDDLEWARE:
@@ -20,7 +29,8 @@ def labels_for(request: Request) -> dict[str, str]:
     added = dict(given)
     try:
         for on_enqueue in middleware.methods("on_enqueue"):
-            on_enqueue(added)
+            if applies(middleware.labels_each_job(on_enqueue)):
+                on_enqueue(added)
         if launcher and added.get(labels.USER) == request.user:
             del added[labels.USER]
         return labels.validate(added) | launcher

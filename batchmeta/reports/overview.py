@@ -1,17 +1,15 @@
-"""The state of queues, workers and schedules, for people and for monitors."""
+"""The state of queues and workers, for people and for monitors."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from uuid import UUID
+from datetime import timedelta
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
 from django.db.models.functions import Coalesce
 
 from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
-from batchmeta.models import Job, Queue, Schedule, Worker, clock
-from batchmeta.queue import schedules
+from batchmeta.models import Job, Queue, Worker, clock
 
 
 @dataclass
@@ -33,19 +31,6 @@ class QueueState:
     workers: int = 0
     unserved: Counter[str] = field(default_factory=Counter)
     """Ready jobs that no live worker would take, counted by name."""
-
-
-@dataclass(frozen=True)
-class ScheduleState:
-    """A schedule, with its last and next ticks."""
-
-    type: str
-    expression: str
-    zone: str
-    params: dict[str, object]
-    next_tick: datetime
-    last_tick: datetime | None
-    last_job_id: UUID | None
 
 
 def live_workers() -> list[Worker]:
@@ -92,28 +77,6 @@ def queue_states() -> list[QueueState]:
     for queue_state in states.values():
         queue_state.workers = sum(worker.serves(queue_state.name) for worker in workers)
     return sorted(states.values(), key=lambda queue_state: queue_state.name)
-
-
-def schedule_states() -> list[ScheduleState]:
-    """Return the state of each schedule that the code defines."""
-    now, rows = clock.aware(clock.now()), Schedule.objects.in_bulk()
-    states = []
-    for scheduled in schedules.registered():
-        definition, cron = scheduled.definition, scheduled.cron
-        row = rows.get(scheduled.key) or Schedule(next_tick=clock.storable(cron.next_tick(now)))
-        payload = definition.request(cron.params).arguments.payload
-        states.append(
-            ScheduleState(
-                type=definition.name,
-                expression=cron.expression,
-                zone=str(cron.tzinfo),
-                params={name: payload[name] for name in cron.params},
-                next_tick=row.next_tick,
-                last_tick=row.last_tick,
-                last_job_id=row.last_job_id,
-            )
-        )
-    return states
 
 
 def problems(states: list[QueueState], workers: int, max_wait: timedelta | None) -> Iterator[str]:

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django import template
 from django.utils import timezone
@@ -12,6 +13,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
+from batchmeta.models import clock
 from batchmeta.reports import activity
 from batchmeta.repository.records import BaseRecord
 from batchmeta.results.counters import Counters
@@ -98,11 +100,23 @@ def moment(value: datetime | None) -> str:
 
 
 @register.filter
+def moment_in(value: datetime | None, zone: object) -> str:
+    """Print a time in a given zone, with that zone's abbreviation."""
+    if not value:
+        return NOTHING
+    try:
+        there = clock.aware(value).astimezone(ZoneInfo(str(zone)))
+    except (ZoneInfoNotFoundError, ValueError):
+        there = _local(clock.aware(value))
+    return _time(value, f"{there:%Y-%m-%d %H:%M:%S %Z}")
+
+
+@register.filter
 def relative(value: datetime | None) -> str:
     """Print how long ago a time was, or how soon it is."""
     if not value:
         return NOTHING
-    ahead = int((value - timezone.now()).total_seconds())
+    ahead = int((clock.aware(value) - datetime.now(UTC)).total_seconds())
     span = f"{abs(ahead)} s" if abs(ahead) < 10 else duration(abs(ahead))
     return _time(value, f"in {span}" if ahead > 0 else f"{span} ago")
 

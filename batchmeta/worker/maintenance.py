@@ -17,9 +17,10 @@ from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
 from batchmeta.models import Worker, clock
-from batchmeta.queue import admission, schedules
+from batchmeta.queue import admission
 from batchmeta.queue.poll import poll
 from batchmeta.utils.version import __version__
+from batchmeta.worker.scheduler import Scheduler
 
 POLL_SECONDS = 1.0
 LOCKED_SECONDS = 0.05
@@ -45,8 +46,7 @@ class Maintenance:
         self._threads = threads
         self._started_at: datetime | None = None
         self._task_due_at: dict[str, float] = {}
-        self._schedules = list(schedules.registered())
-        self._next_ticks: dict[int, datetime] = {}
+        self._scheduler = Scheduler()
         self._look_behind_at = 0.0
         self._last_lines: dict[Gate, str] = {}
         self._pruning: Iterator[Pruned] | None = None
@@ -69,13 +69,14 @@ class Maintenance:
             changed |= self._try(admission.serve_due_rates)
         if found.lines and self._every(LINES_SECONDS, "lines"):
             changed |= self._try(partial(self._serve_forgotten, found.lines))
-        for number, scheduled in enumerate(self._schedules):
-            if self._next_ticks.get(number, now) <= now:
-                changed |= self._try(partial(self._tick, number, scheduled, now))
+        self._try(partial(self._scheduler.declare, now))
+        for task in self._scheduler.tasks(found):
+            changed |= self._try(task)
         changed |= self._try(self._prune)
 
         due = [clock.aware(moment) for moment in (found.next_due, found.next_rate_due) if moment]
-        upcoming = [*self._next_ticks.values(), *due]
+        scheduled = (found.next_tick, found.next_deadline)
+        upcoming = [*due, *(clock.aware(moment) for moment in scheduled if moment)]
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
         if any(moment <= now for moment in due):
             waits.append(LOCKED_SECONDS)
@@ -134,10 +135,6 @@ class Maintenance:
         if not self._started_at:
             self._started_at = now
             Worker.objects.filter(expires_at__lt=now - FORGET_WORKERS_AFTER).delete()
-
-    def _tick(self, number: int, scheduled: schedules.Scheduled, now: datetime) -> bool:
-        self._next_ticks[number] = schedules.enqueue_due(scheduled, now)
-        return True
 
     def _prune(self) -> bool:
         """Prune one batch in each pass, so that claims go on in between."""

@@ -2,6 +2,7 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.test import Client
 
+from tests.admin.browser import browser, log_in  # noqa: F401
 from tests.admin.jobs import define_load
 
 VIEW = [
@@ -26,12 +27,12 @@ def staff(db, django_user_model):
 
 @pytest.fixture
 def client_with(staff):
-    def log_in(*permissions, view=True):
+    def logged_in(*permissions, view=True):
         client = Client()
         client.force_login(staff(*permissions, view=view))
         return client
 
-    return log_in
+    return logged_in
 
 
 @pytest.fixture

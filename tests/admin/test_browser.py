@@ -1,15 +1,12 @@
 """An operator's story in Chromium, on a custom admin site under a strict policy."""
 
 import csv
-import os
 import re
-import shutil
 import threading
 
 import pytest
 from django.db import connections
-from playwright.sync_api import expect, sync_playwright
-from pytest_django.live_server_helper import LiveServer
+from playwright.sync_api import expect
 
 from batchmeta import File, Skip, batch_job, testing
 from batchmeta.models import Job
@@ -22,50 +19,6 @@ pytestmark = [
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),
 ]
-
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-PATIENCE_MS = 30_000
-
-
-@pytest.fixture(scope="module")
-def browser(django_db_setup):
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on the PATH.")
-    expect.set_options(timeout=PATIENCE_MS)
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        # Playwright keeps an event loop in this thread, which Django takes for async code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture
-def log_in(browser, settings, tmp_path):
-    """Serve the site, and open it as a user. A complaint of the browser's fails the test."""
-    settings.MEDIA_ROOT = tmp_path / "media"
-    settings.MIDDLEWARE = [*settings.MIDDLEWARE, "tests.admin.urls.strict_policy"]
-    # Not the `live_server` fixture, which keeps the middleware that it first saw for good.
-    server = LiveServer("127.0.0.1")
-    context = browser.new_context(base_url=f"{server.url}/ops/batchmeta/")
-    complaints = []
-    context.on("weberror", lambda error: complaints.append(error.error.message))
-    context.on("console", lambda m: "Security Policy" in m.text and complaints.append(m.text))
-
-    def open_as(user):
-        page = context.new_page()
-        page.goto("overview/")
-        page.locator("#id_username").fill(user.get_username())
-        page.get_by_label("Password").fill("password")
-        page.get_by_role("button", name="Log in").click()
-        expect(page.locator("h1")).to_have_text("Overview")
-        return page
-
-    yield open_as
-    context.close()
-    server.stop()
-    assert complaints == []
 
 
 def drain_in_thread():

@@ -2,11 +2,11 @@ from datetime import timedelta
 
 import pytest
 from django.db.models import F
+from django.utils import timezone
 
-from batchmeta import Cron, Retry, job, operations
+from batchmeta import Cron, Retry, job, operations, testing
 from batchmeta.admin import catalogue
 from batchmeta.models import Job, clock
-from batchmeta.queue import schedules
 from batchmeta.reports import activity
 from tests.admin.jobs import ended, running, worker
 from tests.admin.pages import ROOT, read
@@ -29,9 +29,7 @@ def test_the_overview_shows_what_runs_fails_and_waits(admin_client, load, mail):
     gave_up = ended(mail, fails=True)
     ended(mail)
     started = running(load, tag="b")
-    [scheduled] = [s for s in schedules.registered() if s.definition is mail]
-    tick = schedules.enqueue_due(scheduled, clock.now())
-    schedules.enqueue_due(scheduled, tick)
+    [scheduled] = testing.tick(timedelta(days=1))
     Job.objects.filter(status="QUEUED").update(queued_at=clock.from_now(-7230))
     operations.pause("mail")
     assert "No worker is alive, so nothing" in read(admin_client, "overview/")
@@ -47,7 +45,8 @@ def test_the_overview_shows_what_runs_fails_and_waits(admin_client, load, mail):
     assert "mail Paused 1 2 h 0 0 0 1 Resume" in text
     assert "No live worker of the queue mail knows mail: 1 job waits" in text
     assert "worker-0 All 0 1" in text
-    assert f"{tick:%Y-%m-%d %H:%M:%S} {tick + timedelta(days=1):%Y-%m-%d %H:%M:%S}" in text
+    tick, shown = timezone.localtime(clock.aware(scheduled.scheduled_for)), "%Y-%m-%d %H:%M:%S %Z"
+    assert f"Queued {tick:{shown}} {tick + timedelta(days=1):{shown}}" in text
 
 
 def test_attempts_are_counted_in_the_hour_that_they_ended(mail, settings):

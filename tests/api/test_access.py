@@ -40,6 +40,13 @@ NEEDS = {
     "GET limits/": ["view_queue"],
     "GET workers/": ["view_worker"],
     "GET schedules/": ["view_schedule"],
+    "POST schedules/": ["view_schedule", "add_schedule"],
+    "GET schedules/{name}/": ["view_schedule"],
+    "PATCH schedules/{name}/": ["view_schedule", "change_schedule"],
+    "DELETE schedules/{name}/": ["view_schedule", "delete_schedule"],
+    "POST schedules/{name}/pause/": ["view_schedule", "pause_schedule"],
+    "POST schedules/{name}/resume/": ["view_schedule", "resume_schedule"],
+    "POST schedules/{name}/run/": ["view_schedule", "run_schedule"],
     "GET metrics/": ["view_queue"],
 }
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 import yaml
@@ -11,7 +12,7 @@ from django.contrib.auth import get_user_model
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from batchmeta import Cron, job, testing
+from batchmeta import Cron, job, operations, testing
 from batchmeta.api import problems, schema
 from batchmeta.models import Job, SkippedItem
 from project.atlas.models import Country
@@ -49,19 +50,21 @@ def test_schemathesis_finds_no_error_and_no_mismatch(
     api, double, tally, running, live_server, tmp_path
 ):
     job(name="tick", schedule=Cron("0 3 * * *"))(lambda: None)
+    operations.schedule("mine", "tick", Cron("0 4 * * *"))
     double.enqueue(number=1, fail=1)
     failed = tally.enqueue(label="a", fail=1)
     testing.drain(raise_errors=False)
     add_worker("alive", 600)
     # Most requests get real names and ids, so that they reach past a 400 or a 404.
     known = {
-        "path.name": ["double", "tally", "default"],
+        "path.name": ["double", "tally", "default", "mine", "code:tick"],
         "path.job_id": [str(id) for id in Job.objects.values_list("job_id", flat=True)],
         "path.id": [
             *(running.execution_id, failed.current().execution_id),
             *SkippedItem.objects.values_list("step_execution", flat=True),
         ],
         "body.type": ["tick", "double"],
+        "body.expression": ["0 3 * * *"],
     }
     config = [f"[dictionaries.d{n}]\nvalues = {values}" for n, values in enumerate(known.values())]
     config += ["[parameters]"]
@@ -115,6 +118,9 @@ def test_the_docs_name_every_code_and_only_real_metrics(api, double):
     double.enqueue(number=1)
     testing.drain()
     double.using(fair_key="waits").enqueue(number=2)
+    cron = Cron("0 3 * * *", params={"number": 1}, expect_within=timedelta(seconds=1))
+    operations.schedule("missed", double, cron)
+    testing.tick(timedelta(days=2))
     real = {f"batchmeta_{name}" for name, *_ in scrape(api)}
     assert set(re.findall(r"`(batchmeta_\w+)`", DOCS)) == real
     [group] = yaml.safe_load(blocks("api", "yaml")[-1])["groups"]

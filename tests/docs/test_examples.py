@@ -51,11 +51,10 @@ def test_jobs_and_the_queue(mailoutbox):
     page = module("jobs-and-queue")
     assert page.again == page.first
     reminder = page.remind_all.enqueue(emails=["a@example.org"])
-    count = page.count_customers.enqueue(domain="example.com")
     testing.drain()
     assert [mail.subject for mail in mailoutbox] == ["Welcome", "Your basket"]
     assert Customer.objects.get().email == "moved@example.com"
-    assert (page.receipt.current().result, count.current().result) == (1, 1)
+    assert page.receipt.current().result == 1
     assert reminder.current().progress["done"] == 1
 
 

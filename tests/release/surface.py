@@ -51,6 +51,7 @@ def classes():
         "a parameter": records.Parameter,
         "Job": models.Job,
         "Job.objects": type(models.Job.objects.none()),
+        "Schedule": models.Schedule,
         "JobRepository": repository.JobRepository,
     }
 

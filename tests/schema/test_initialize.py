@@ -60,4 +60,6 @@ def test_workers_that_start_together_migrate_once(scratch, processes, tmp_path):
     (gate / "go").touch()
 
     assert [worker.finish() for worker in workers] == [0, 0, 0]
-    assert scratch.sql("SELECT app, name FROM django_migrations") == [("batchmeta", "0001_initial")]
+    applied = scratch.sql("SELECT app, name FROM django_migrations")
+    assert ("batchmeta", "0001_initial") in applied
+    assert len(applied) == len(set(applied))

@@ -1,4 +1,4 @@
-"""Definitions, queues, workers, schedules and problems."""
+"""Definitions, queues, workers and problems."""
 
 from rest_framework import serializers
 
@@ -67,18 +67,6 @@ class Worker(BaseSerializer):
     types = _names("The jobs that it knows.")
     started_at = Moment()
     heartbeat_at = Moment()
-
-
-class Schedule(BaseSerializer):
-    """A schedule, with its last and next ticks."""
-
-    type = serializers.CharField()
-    expression = serializers.CharField()
-    zone = serializers.CharField()
-    params = Object()
-    next_tick = Moment()
-    last_tick = Moment(allow_null=True)
-    last_job_id = serializers.UUIDField(allow_null=True)
 
 
 class Problem(BaseSerializer):

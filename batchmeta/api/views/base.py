@@ -18,6 +18,7 @@ from batchmeta.api import media, problems
 from batchmeta.api.access import Permitted
 from batchmeta.api.pagination import SinglePage
 from batchmeta.exceptions import InvalidParameters, Unsupported
+from batchmeta.operations.permissions import OPERATIONS
 
 
 class Resource(GenericViewSet[Any]):
@@ -51,6 +52,10 @@ class Resource(GenericViewSet[Any]):
     def allows(self, user: Any) -> bool:
         """Whether a user may use this route at all."""
         return bool(user.has_perm(self.view_permission))
+
+    def operation_permission(self) -> str | None:
+        """Return the permission that this action needs besides."""
+        return OPERATIONS.get(self.action)
 
     def perform_authentication(self, request: Request) -> None:
         media.check_charset(request)

@@ -1,4 +1,4 @@
-"""The routes of definitions, queues, workers and schedules."""
+"""The routes of definitions, queues and workers."""
 
 from typing import Any
 
@@ -105,14 +105,3 @@ class Workers(Resource):
     def list(self, request: Request) -> Response:
         """List the live workers."""
         return self.listing(overview.live_workers())
-
-
-class Schedules(Resource):
-    """The route `schedules/`."""
-
-    view_permission = "batchmeta.view_schedule"
-    serializer_class = runtime.Schedule
-
-    def list(self, request: Request) -> Response:
-        """List the schedules with their last and next ticks."""
-        return self.listing(overview.schedule_states())

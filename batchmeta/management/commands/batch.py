@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
 from batchmeta.exceptions import BatchError
-from batchmeta.management import acting, listing, running, schema, status
+from batchmeta.management import acting, listing, running, schedules, schema, status
 from batchmeta.management.output import Output
 from batchmeta.repository import get_repository
 from batchmeta.utils import text
@@ -20,6 +20,8 @@ VERBS = {
         *(listing.definitions, listing.jobs, listing.history, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.recover),
         *(acting.cancel, acting.retry, acting.pause, acting.resume, acting.prune),
+        *(schedules.schedules, schedules.schedule, schedules.unschedule),
+        *(schedules.pause_schedule, schedules.resume_schedule, schedules.run_schedule),
         schema.schema,
     )
 }

@@ -1,0 +1,133 @@
+"""The routes that list, create, change, pause, run and delete schedules."""
+
+from typing import Any
+
+from django.urls import reverse
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batchmeta import operations
+from batchmeta.api import launching
+from batchmeta.api.media import body_of
+from batchmeta.api.pagination import SchedulePages
+from batchmeta.api.problems import field_errors, within
+from batchmeta.api.serializers import jobs, schedules
+from batchmeta.api.views.base import Resource
+from batchmeta.definitions import registry
+from batchmeta.definitions.cron import Cron
+from batchmeta.exceptions import InvalidParameters, UnknownJob
+from batchmeta.models import Schedule
+from batchmeta.operations.permissions import SCHEDULE_OPERATIONS, may_launch
+from batchmeta.operations.schedules import (
+    add_schedule,
+    change_schedule,
+    check_editable,
+    reusable_parameters,
+)
+from batchmeta.reports.schedules import find, state_of
+from batchmeta.utils.text import MASK
+
+VERBS = {"create": "add", "partial_update": "change", "destroy": "delete"}
+
+
+class Schedules(Resource):
+    """The routes under `schedules/`."""
+
+    lookup_field = "name"
+    lookup_value_converter = "str"
+    view_permission = "batchmeta.view_schedule"
+    pagination_class = SchedulePages
+    serializer_class = schedules.Schedule
+    action_serializers = {"run": jobs.JobDetail}
+
+    def operation_permission(self) -> str | None:
+        return SCHEDULE_OPERATIONS.get(VERBS.get(self.action, self.action))
+
+    def list(self, request: Request) -> Response:
+        """List the schedules: those in code first, and then by name."""
+        return self.listing(Schedule.objects.all())
+
+    def retrieve(self, request: Request, name: str) -> Response:
+        """Get a schedule."""
+        return self.answer(state_of(name))
+
+    def create(self, request: Request) -> Response:
+        """Create a schedule. It starts with its next tick."""
+        body = _validated(schedules.NewSchedule(data=body_of(request)))
+        add_schedule(body["name"], body["type"], self._cron(body, None), body.get("labels"))
+        url = reverse(f"{request.resolver_match.namespace}:schedule-detail", args=[body["name"]])  # type: ignore[union-attr]
+        headers = {"Location": request.build_absolute_uri(url)}
+        return self.answer(state_of(body["name"]), status=201, headers=headers)
+
+    def partial_update(self, request: Request, name: str) -> Response:
+        """Change a schedule that was made at run time."""
+        check_editable(row := self._find(name))
+        changes = _validated(schedules.ScheduleChange(data=body_of(request), partial=True))
+        kept = ("type", "expression", "zone", "params", "expect_within")
+        body = {field: getattr(row, field) for field in kept} | changes
+        change_schedule(name, body["type"], self._cron(body, row), body.get("labels"))
+        return self.retrieve(request, name)
+
+    def destroy(self, request: Request, name: str) -> Response:
+        """Delete a schedule that was made at run time. Its jobs stay."""
+        operations.unschedule(self._find(name).name)
+        return Response(status=204)
+
+    @action(["post"], detail=True)
+    def pause(self, request: Request, name: str) -> Response:
+        """Enqueue no more of a schedule's ticks."""
+        operations.pause_schedule(self._find(name).name)
+        return self.retrieve(request, name)
+
+    @action(["post"], detail=True)
+    def resume(self, request: Request, name: str) -> Response:
+        """Let a paused schedule go on with its next tick."""
+        operations.resume_schedule(self._find(name).name)
+        return self.retrieve(request, name)
+
+    @action(["post"], detail=True)
+    def run(self, request: Request, name: str) -> Response:
+        """Enqueue a schedule's job now. A repeated idempotency key gives 200 and the first job."""
+        job, created = operations.run_schedule(
+            self._find(name).name, user=request.user, idempotency_key=launching.key_of(request)
+        )
+        return self.answer(job, status=201 if created else 200)
+
+    def _find(self, name: str) -> Schedule:
+        self._require_launch((row := find(name)).type)
+        return row
+
+    def _require_launch(self, job: str) -> None:
+        if not may_launch(self.request.user, job):
+            raise PermissionDenied(f"You may not launch {job}.")
+
+    def _cron(self, body: dict[str, Any], row: Schedule | None) -> Cron:
+        self._require_launch(body["type"])
+        try:
+            registry.get(body["type"])
+        except UnknownJob:
+            raise InvalidParameters({"type": f"There is no job named {body['type']!r}"}) from None
+        with within("params"):
+            params = _params(body["type"], body.get("params", {}), row)
+        times = {"zone": body.get("zone"), "expect_within": body.get("expect_within")}
+        return Cron(body["expression"], params=params, **times)
+
+
+def _validated(serializer: Any) -> dict[str, Any]:
+    if not serializer.is_valid():
+        raise InvalidParameters(field_errors(serializer.errors))
+    return dict(serializer.validated_data)
+
+
+def _params(job: str, given: dict[str, Any], row: Schedule | None) -> dict[str, Any]:
+    """Validate parameters. One that is sent back as the schedule shows it keeps its value."""
+    stored = reusable_parameters(row, job) if row else {}
+    kept = {n: stored[n] for n in given if row and n in stored and given[n] == row.params[n]}
+    fresh = {name: value for name, value in given.items() if name not in kept}
+    if masked := [name for name in fresh if row and name in row.secrets and fresh[name] == MASK]:
+        raise InvalidParameters(dict.fromkeys(masked, "Give the secret again for another job"))
+    validated = operations.request(job, kept | fresh)
+    arguments = launching.refuse_server_paths(validated, fresh, (), kept).arguments
+    return {name: (arguments.payload | arguments.secrets)[name] for name in given}

@@ -1,0 +1,92 @@
+"""The verbs that list and change schedules."""
+
+from datetime import timedelta
+from typing import Any
+
+from batchmeta import operations
+from batchmeta.definitions import labels
+from batchmeta.definitions.cron import Cron
+from batchmeta.management.output import Output
+from batchmeta.management.running import PARAMETERS, parse_parameters
+from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, duration, verb
+from batchmeta.reports.schedules import Schedules, ScheduleState, state_of
+
+SCHEDULE = argument("name", metavar="SCHEDULE", help="The schedule's name.")
+COLUMNS = ("name", "type", "expression", "zone", "params", "next_tick", "last_tick", "last_status")
+
+
+@verb(argument("term", nargs="?", default="", metavar="TEXT", help="Part of a name."), LIMIT, JSON)
+def schedules(output: Output, term: str, limit: int, **_: Any) -> None:
+    """List schedules, starting with those that need attention."""
+    found = Schedules(term)
+    show(output, found.summary(limit), len(found))
+
+
+@verb(
+    SCHEDULE,
+    argument("job", metavar="NAME", help="The job's name."),
+    argument("expression", metavar="EXPRESSION", help="Such as '0 3 * * *', in quotes."),
+    PARAMETERS,
+    argument("--zone", help="Such as Asia/Tokyo. By default, the site's."),
+    argument("--expect-within", type=duration, help="Report a tick that takes longer, as 2h."),
+    LABEL,
+)
+def schedule(
+    output: Output, name: str, job: str, expect_within: timedelta | None, **given: Any
+) -> None:
+    """Create a schedule, or replace the one of that name."""
+    params = parse_parameters(job, given["parameters"])
+    cron = Cron(given["expression"], zone=given["zone"], params=params, expect_within=expect_within)
+    operations.schedule(name, job, cron, labels=labels.parse(given["label"] or (), "="))
+    output.line(f"Schedule {name} is saved. {cron.in_words}, in {cron.tzinfo}.")
+    show(output, [state_of(name)], 1)
+
+
+@verb(SCHEDULE)
+def unschedule(output: Output, name: str, **_: Any) -> None:
+    """Delete a schedule."""
+    operations.unschedule(name)
+    output.line(f"Schedule {name} is deleted.")
+
+
+@verb(SCHEDULE)
+def pause_schedule(output: Output, name: str, **_: Any) -> None:
+    """Enqueue no more of a schedule's ticks."""
+    operations.pause_schedule(name)
+    output.line(f"Schedule {name} is paused.")
+
+
+@verb(SCHEDULE)
+def resume_schedule(output: Output, name: str, **_: Any) -> None:
+    """Let a paused schedule go on with its next tick."""
+    operations.resume_schedule(name)
+    output.line(f"Schedule {name} is resumed.")
+
+
+@verb(SCHEDULE)
+def run_schedule(output: Output, name: str, **_: Any) -> None:
+    """Queue a schedule's job now, beside its ticks."""
+    job, _new = operations.run_schedule(name)
+    output.line(f"Job {job.job_id} is {job.status}.")
+
+
+def show(output: Output, states: list[ScheduleState], total: int) -> None:
+    """Print some of `total` schedules."""
+    if output.as_json:
+        output.json([vars(state) for state in states])
+        return
+    records = [vars(state) | {"notes": _notes(state)} for state in states]
+    output.listing(records, *COLUMNS, "notes", empty="No schedules.")
+    if total > len(states):
+        output.line(f"And {total - len(states):,} more: see `batch schedules --help`.")
+
+
+def _notes(state: ScheduleState) -> list[str]:
+    notes = {
+        "paused": state.paused,
+        "overdue": state.overdue,
+        "missed": state.missed_tick,
+        "cannot run": state.problem,
+        "last tick left out": state.refusal,
+    }
+    return [note for note, applies in notes.items() if applies]

@@ -1,0 +1,106 @@
+"""Schedules, from code and from run time alike, and the ticks that have a deadline."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import models
+
+from batchmeta import conf
+from batchmeta.definitions.cron import EXPRESSION_LENGTH, Cron
+from batchmeta.models.base import PinnedModel
+
+NAME_LENGTH = 150
+REFUSAL_LENGTH = 500
+NEVER = datetime(9000, 1, 1, tzinfo=UTC)
+"""The `next_tick` of a paused schedule. Workers of 0.1.0 obey that too."""
+
+
+def digest(*parts: object) -> str:
+    """Return a schedule's key, made of what identifies it."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Schedule(PinnedModel):
+    """When a job is enqueued, and how far that has got.
+
+    For a schedule `in_code`, the code has the last word on the job and its parameters.
+    """
+
+    key = models.CharField(primary_key=True, max_length=32)
+    type = models.CharField(max_length=100)
+    next_tick = models.DateTimeField()
+    last_tick = models.DateTimeField(null=True)
+    last_job_id = models.UUIDField(null=True)
+
+    name = models.CharField(max_length=NAME_LENGTH, blank=True, default="", db_default="")
+    in_code = models.BooleanField(default=True, db_default=True)
+    expression = models.CharField(
+        max_length=EXPRESSION_LENGTH, blank=True, default="", db_default=""
+    )
+    zone = models.CharField(max_length=100, blank=True, default="", db_default="")
+    params = models.JSONField(default=dict, db_default={})
+    # Kept apart as a job's are, so that `params` holds only masks.
+    secrets = models.JSONField(default=dict, db_default={}, editable=False)
+    labels = models.JSONField(default=dict, db_default={})
+    expect_within = models.DurationField(null=True)
+
+    paused_at = models.DateTimeField(null=True)
+    refusal = models.CharField(max_length=REFUSAL_LENGTH, blank=True, default="", db_default="")
+    """Why the last tick has no job."""
+    missed_tick = models.DateTimeField(null=True)
+    """The latest tick that was missed, until a later job is seen to have completed."""
+    unserved_from = models.DateTimeField(null=True)
+    """Set by a worker that cannot enqueue the due tick. See `queue.schedules.unserved`."""
+    abandoned = models.BooleanField(default=False, db_default=False)
+    """Whether no worker had it in its code at the last tick, and none has started with it since."""
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("schedules")
+        default_permissions = ("add", "change", "delete", "view")
+        permissions = [
+            ("pause_schedule", "Can pause schedule"),
+            ("resume_schedule", "Can resume schedule"),
+            ("run_schedule", "Can run schedule now"),
+        ]
+        indexes = [
+            models.Index(fields=["next_tick"], name=conf.index("schedules_due")),
+            models.Index(fields=["name"], name=conf.index("schedules_name")),
+        ]
+
+    def __str__(self) -> str:
+        return self.name or f"Schedule of {self.type}"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The `params` with their secrets in the clear."""
+        return {**self.params, **self.secrets}
+
+    def cron(self) -> Cron | None:
+        """Return the stored times, or None if this process cannot read them."""
+        try:
+            return Cron(self.expression, zone=self.zone)
+        except ValueError:
+            # 0.1.0 stored no expression, and a host may lack a time zone.
+            return None
+
+
+class Deadline(PinnedModel):
+    """A tick of a schedule with `expect_within`, until a worker has checked it."""
+
+    schedule_key = models.CharField(max_length=32)
+    tick = models.DateTimeField()
+    root_job_id = models.UUIDField(null=True, help_text="Empty if the tick was left out.")
+    due_at = models.DateTimeField()
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("deadlines")
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["due_at"], name=conf.index("deadlines_due")),
+            models.Index(fields=["schedule_key"], name=conf.index("deadlines_key")),
+        ]
+
+    def __str__(self) -> str:
+        return f"Deadline of the tick at {self.tick}"

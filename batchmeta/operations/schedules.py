@@ -1,0 +1,212 @@
+"""The operations on a schedule. Each takes its name, and joins the caller's transaction."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from batchmeta import conf
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.definition import Definition
+from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
+from batchmeta.models import Job, Schedule, clock
+from batchmeta.models.schedules import NAME_LENGTH, NEVER
+from batchmeta.operations.launching import request
+from batchmeta.queue.labels import labels_for_schedule
+from batchmeta.queue.schedules import code, deadlines, ticks
+from batchmeta.reports.schedules import find, key_of
+
+T = TypeVar("T")
+Labels = Mapping[str, str]
+
+NAME = re.compile(rf"\w[\w.:@+-]{{0,{NAME_LENGTH - 1}}}")
+RUN_KEY_LENGTH = 200
+
+
+def schedule(
+    name: str,
+    job: str | Definition,
+    cron: Cron,
+    *,
+    expect_within: timedelta | None = None,
+    labels: Labels | None = None,
+) -> Schedule:
+    """Create the schedule of this name, or replace it. A paused one stays paused.
+
+    Its jobs get `labels`, and those that middleware adds now.
+    """
+    if not isinstance(cron, Cron):
+        raise InvalidParameters({"cron": f"It must be a Cron(...), not {type(cron).__name__}"})
+    if expect_within is not None:
+        cron = replace(cron, expect_within=expect_within)
+    columns = _columns(name, job, cron)
+    columns["labels"] = _labels(columns["type"], cron, labels)
+    return _transact(lambda now: _store(_lock_or_create(name, now), columns, cron, now))
+
+
+def add_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) -> Schedule:
+    """Do `schedule`, but refuse a name that is taken."""
+    columns = _columns(name, job, cron) | {"labels": _labels(job, cron, labels)}
+
+    def add(now: datetime) -> Schedule:
+        if (row := _lock_or_create(name, now)).type:
+            raise InvalidParameters({"name": "There is a schedule of this name already"})
+        return _store(row, columns, cron, now)
+
+    return _transact(add)
+
+
+def change_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) -> Schedule:
+    """Do `schedule` for one that exists. Unless other `labels` are given, it keeps its own."""
+
+    def change(now: datetime) -> Schedule:
+        row = _lock_editable(name, now)
+        columns = _columns(name, job, cron)
+        if labels is not None and labels != row.labels:
+            columns["labels"] = _labels(job, cron, labels)
+        return _store(row, columns, cron, now)
+
+    return _transact(change)
+
+
+def unschedule(name: str) -> None:
+    """Delete a schedule. The jobs that it has enqueued stay."""
+
+    def delete(now: datetime) -> None:
+        row = _lock_editable(name, now)
+        deadlines.forget(row)
+        row.delete()
+
+    _transact(delete)
+
+
+def pause_schedule(name: str) -> None:
+    """Enqueue no more of a schedule's ticks, and report none as missed."""
+
+    def pause(now: datetime) -> None:
+        row = _lock(name, now)
+        row.paused_at = row.paused_at or clock.storable(now)
+        row.next_tick, row.unserved_from = clock.storable(NEVER), None
+        deadlines.forget(row)
+        row.save()
+
+    _transact(pause)
+
+
+def resume_schedule(name: str) -> None:
+    """Let a paused schedule go on with its next tick. Those in between are not made up for."""
+
+    def resume(now: datetime) -> None:
+        if (row := _lock(name, now)).paused_at:
+            following = Cron(row.expression, zone=row.zone).next_tick(now)
+            row.paused_at, row.next_tick = None, clock.storable(following)
+            row.save()
+
+    _transact(resume)
+
+
+def run_schedule(
+    name: str, *, user: Any = None, idempotency_key: str | None = None
+) -> tuple[Job, bool]:
+    """Enqueue a schedule's job as an extra tick, now. Return the job, and whether it is new.
+
+    It works while the schedule is paused. A repeated `idempotency_key` returns the first job.
+    """
+    if len(idempotency_key or "") > RUN_KEY_LENGTH:
+        raise InvalidParameters({"idempotency_key": f"It has over {RUN_KEY_LENGTH} characters"})
+    user_id = None if getattr(user, "pk", None) is None else str(user.pk)
+
+    def run(now: datetime) -> tuple[Job, bool]:
+        row = _lock(name, now)
+        plan = ticks.plan_for(row, code.registered() if row.in_code else {})
+        return ticks.enqueue_extra(row, plan, now, user=user_id, key=idempotency_key)
+
+    return _transact(run)
+
+
+def check_name(name: str) -> None:
+    """Refuse what cannot be the name of a schedule that is made at run time."""
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
+        problem = f"Use up to {NAME_LENGTH} letters, digits and _.:@+-"
+        raise InvalidParameters({"name": f"{problem}, and start with a letter or a digit"})
+    if name.lower().startswith(code.PREFIX):
+        problem = f"Names that start with {code.PREFIX} are for schedules in code"
+        raise InvalidParameters({"name": f"{problem}, which only a deploy can change"})
+
+
+def check_editable(row: Schedule) -> None:
+    """Refuse to change or delete a schedule that the code defines."""
+    if row.in_code:
+        raise IllegalTransition(f"{row} is defined in code. It can be paused, but not edited.")
+
+
+def reusable_parameters(row: Schedule, job: str) -> dict[str, Any]:
+    """Return the stored parameters that an edit may keep without their being given again.
+
+    Another job could reveal a secret, so it gets none, unless it replaces a job that is gone.
+    """
+    is_other = job != row.type and row.type in registry.definitions
+    return {n: v for n, v in row.parameters.items() if not (is_other and n in row.secrets)}
+
+
+def _transact(work: Callable[[datetime], T]) -> T:
+    conf.require_queue()
+    return dialect().transact(lambda: work(clock.aware(clock.now())))
+
+
+def _lock(name: str, now: datetime) -> Schedule:
+    if in_code := code.named(name):
+        return code.lock(in_code, now)
+    return find(name, Schedule.objects.select_for_update())
+
+
+def _lock_editable(name: str, now: datetime) -> Schedule:
+    check_editable(row := _lock(name, now))
+    return row
+
+
+def _lock_or_create(name: str, now: datetime) -> Schedule:
+    """Lock a schedule's row. One that is new has no `type` yet."""
+    blank = {"name": name, "in_code": False, "next_tick": clock.storable(NEVER)}
+    return Schedule.objects.select_for_update().get_or_create(blank, key=key_of(name))[0]
+
+
+def _columns(name: str, job: str | Definition, cron: Cron) -> dict[str, Any]:
+    check_name(name)
+    if isinstance(job, Definition) and job is registry.definitions.get(job.name):
+        job = job.name
+    if not isinstance(job, str):
+        raise UnknownJob("A schedule takes a job or its name, and no copy made with using().")
+    validated = request(job, cron.params)
+    arguments = validated.arguments
+    # Only what was given, so that the other parameters follow their defaults in the code.
+    return {
+        "type": validated.definition.name,
+        "expression": " ".join(cron.expression.split()),
+        "zone": str(cron.tzinfo),
+        "params": {key: arguments.payload[key] for key in cron.params},
+        "secrets": {key: value for key, value in arguments.secrets.items() if key in cron.params},
+        "expect_within": cron.expect_within,
+    }
+
+
+def _labels(job: str, cron: Cron, given: Labels | None) -> dict[str, str]:
+    defaults = registry.get(job).options.labels
+    labels = labels_for_schedule(request(job, cron.params, {"labels": given or {}}))
+    return {name: value for name, value in labels.items() if defaults.get(name) != value}
+
+
+def _store(row: Schedule, columns: dict[str, Any], cron: Cron, now: datetime) -> Schedule:
+    # A tick that is already due stays due: a worker is just about to enqueue it.
+    if not row.paused_at and clock.aware(row.next_tick) > now:
+        row.next_tick = clock.storable(cron.next_tick(now))
+    if row.expect_within and not cron.expect_within:
+        deadlines.forget(row)
+    for name, value in columns.items():
+        setattr(row, name, value)
+    row.unserved_from = None
+    row.save()
+    return row

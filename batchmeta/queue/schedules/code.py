@@ -1,0 +1,138 @@
+"""The schedules of `schedule=Cron(…)`, and the rows that stand for them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.definition import Definition
+from batchmeta.logs import logger
+from batchmeta.models import Schedule
+from batchmeta.models.clock import aware, storable
+from batchmeta.models.schedules import digest
+from batchmeta.utils import text
+
+PREFIX = "code:"
+"""Starts the name of every schedule in code, and of no other."""
+NOT_IN_NAMES = re.compile(r"[^\w.:@+-]")
+ROWS_PER_INSERT = 500
+
+
+@dataclass(frozen=True)
+class InCode:
+    """One `Cron` of one definition."""
+
+    definition: Definition
+    cron: Cron
+    params: dict[str, Any]
+    """As JSON, with secrets masked."""
+
+    @property
+    def job_key(self) -> str:
+        """Stands for the job and its parameters, so old and new code agree on it after an edit."""
+        return digest(self.definition.name, self.params)
+
+    @property
+    def key(self) -> str:
+        """Names the schedule's row. An edited schedule gets a new row."""
+        return digest(self.job_key, self.cron.expression, str(self.cron.tzinfo))
+
+    @property
+    def name(self) -> str:
+        """The job's name after `PREFIX`, with a part of the key if that alone is ambiguous."""
+        job = NOT_IN_NAMES.sub("_", self.definition.name)
+        alone = job == self.definition.name and len(self.definition.schedules) == 1
+        return f"{PREFIX}{job}" if alone else f"{PREFIX}{job}:{self.key[:8]}"
+
+    def columns(self) -> dict[str, Any]:
+        """Return what the row copies from the code."""
+        return {
+            "name": self.name,
+            "type": self.definition.name,
+            "expression": self.cron.expression,
+            "zone": str(self.cron.tzinfo),
+            "params": self.params,
+            "expect_within": self.cron.expect_within,
+        }
+
+    def new_row(self, now: datetime) -> Schedule:
+        """Return an unsaved row that starts with the next tick."""
+        return Schedule(self.key, next_tick=storable(self.cron.next_tick(now)), **self.columns())
+
+    def copy_to(self, row: Schedule) -> Schedule:
+        """Make a row say what this code says, without saving it."""
+        for name, value in self.columns().items():
+            setattr(row, name, value)
+        return row
+
+
+Code = Mapping[str, InCode]
+
+
+def registered() -> Code:
+    """Return the schedules of every registered definition, by key."""
+    found = {}
+    for definition in list(registry.definitions.values()):
+        for cron in definition.schedules:
+            try:
+                payload = definition.request(cron.params).arguments.payload
+            except Exception as error:
+                reason = text.summarise(error)
+                logger.error("A schedule of %s cannot run: %s", definition.name, reason)
+                continue
+            schedule = InCode(definition, cron, {name: payload[name] for name in cron.params})
+            found[schedule.key] = schedule
+    return found
+
+
+def named(name: object) -> InCode | None:
+    """Return the schedule in code that has this name, if there is one."""
+    if not (isinstance(name, str) and name.startswith(PREFIX)):
+        return None
+    return next((schedule for schedule in registered().values() if schedule.name == name), None)
+
+
+def declare(code: Code, now: datetime) -> None:
+    """Give each schedule its row. A worker does this when it starts."""
+    if not code:
+        return
+    rows = {row.key: row for row in Schedule.objects.filter(in_code=True)}
+    replaced = [row for key, row in rows.items() if key not in code and not row.unserved_from]
+    new = []
+    for key, schedule in code.items():
+        if not (row := rows.get(key)):
+            new.append(_taking_over(schedule, replaced, now))
+        elif row.abandoned or any(getattr(row, n) != v for n, v in schedule.columns().items()):
+            dialect().transact(partial(_refresh, schedule, now))
+    if new:
+        # In the order of the keys, so that workers which start together do not deadlock.
+        new.sort(key=lambda row: row.key)
+        insert = partial(Schedule.objects.bulk_create, new, ROWS_PER_INSERT, ignore_conflicts=True)
+        dialect().transact(insert)
+
+
+def lock(schedule: InCode, now: datetime) -> Schedule:
+    """Lock and return a schedule's row, which is made if no worker has made it yet."""
+    if not Schedule.objects.filter(key=schedule.key).exists():
+        Schedule.objects.bulk_create([schedule.new_row(now)], ignore_conflicts=True)
+    return schedule.copy_to(Schedule.objects.select_for_update().get(key=schedule.key))
+
+
+def _refresh(schedule: InCode, now: datetime) -> None:
+    row = lock(schedule, now)
+    row.abandoned = False
+    row.save()
+
+
+def _taking_over(schedule: InCode, replaced: list[Schedule], now: datetime) -> Schedule:
+    """Return a new row. A tick that both versions have is kept, if it fell between them."""
+    row = schedule.new_row(now)
+    pending = (aware(old.next_tick) for old in replaced if old.type == row.type)
+    if shared := [tick for tick in pending if tick <= now and schedule.cron.ticks_at(tick)]:
+        row.next_tick = storable(min(shared))
+    return row

@@ -1,0 +1,224 @@
+"""The state of schedules: those in this process's code, and all that were made at run time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from batchmeta import conf
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.exceptions import NotFound
+from batchmeta.models import Deadline, Job, Schedule, clock
+from batchmeta.models.schedules import digest
+from batchmeta.queue.schedules import code, deadlines, ticks
+from batchmeta.utils import text
+
+OVERDUE_AFTER = timedelta(seconds=10)
+ROWS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class ScheduleState:
+    """A schedule, with its last job and whatever is wrong with it. Secrets are masked."""
+
+    key: str
+    name: str
+    type: str
+    in_code: bool
+    expression: str
+    zone: str
+    params: dict[str, Any]
+    labels: dict[str, str]
+    expect_within: timedelta | None
+    paused: bool
+    next_tick: datetime | None
+    """None while it is paused."""
+    overdue: bool
+    """Whether `next_tick` has passed, and no worker has enqueued it."""
+    last_tick: datetime | None
+    last_job_id: UUID | None
+    last_status: str | None
+    """Of the last job's latest attempt. None if there is no such job, or it was pruned."""
+    refusal: str
+    """Why the last tick has no job."""
+    missed_tick: datetime | None
+    """A tick that did not complete within `expect_within`, until a job completes again."""
+    problem: str
+    """Why it cannot run: its job is gone, or its parameters no longer fit."""
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether it is missed, overdue or unable to run, and not paused."""
+        return not self.paused and bool(self.missed_tick or self.overdue or self.problem)
+
+
+class Schedules:
+    """The schedules whose name or job contains `term`: those in code first, then by name.
+
+    It can be counted and sliced, and reads only the rows that a slice asks for.
+    """
+
+    def __init__(self, term: str = "", *, after: str = "") -> None:
+        conf.require_queue()
+        self._term, self._after = term, after
+        self._stored = Schedule.objects.filter(in_code=False).order_by("name", "key")
+        if text.UNSTORABLE.search(term):
+            self._stored = self._stored.none()
+        elif term:
+            self._stored = self._stored.filter(Q(name__icontains=term) | Q(type__icontains=term))
+        if after and not after.startswith(code.PREFIX):
+            # MySQL takes names that differ only in case for equal.
+            tied = Q(name=after, key__gt=key_of(after))
+            self._stored = self._stored.filter(Q(name__gt=after) | tied)
+
+    def __len__(self) -> int:
+        return len(self._in_code) + self._stored.count()
+
+    def __getitem__(self, part: slice) -> list[ScheduleState]:
+        skipped = len(self._in_code)
+        start = max((part.start or 0) - skipped, 0)
+        stop = None if part.stop is None else max(part.stop - skipped, 0)
+        return self._states([*self._in_code[part], *self._stored[start:stop]])
+
+    def count_in_code(self) -> int:
+        """Return how many of them the code defines."""
+        return len(self._in_code)
+
+    @cached_property
+    def needing_attention(self) -> list[ScheduleState]:
+        """Those that are missed, overdue or unable to run."""
+        passed = Deadline.objects.filter(due_at__lte=clock.storable(self._now))
+        suspects = self._stored.filter(paused_at=None).filter(
+            Q(next_tick__lte=clock.storable(self._now))
+            | Q(missed_tick__isnull=False)
+            | Q(key__in=passed.values("schedule_key"))
+            | ~Q(refusal="")
+            | ~Q(type__in=list(registry.definitions))
+        )
+        return [s for s in self._states([*self._in_code, *suspects]) if s.needs_attention]
+
+    def summary(self, limit: int) -> list[ScheduleState]:
+        """Return the first `limit`, starting with those that need attention."""
+        states = {state.key: state for state in (*self.needing_attention, *self[:limit])}
+        return list(states.values())[:limit]
+
+    def problems(self, limit: int) -> Iterator[str]:
+        """Yield a sentence for each of the first `limit` that should fail a health check."""
+        failing = [state for state in self.needing_attention if state.problem or state.missed_tick]
+        yield from map(_problem, failing[:limit])
+        if more := len(failing[limit:]):
+            yield f"{more:,} more schedule(s) are missed or cannot run."
+
+    def state(self, row: Schedule) -> ScheduleState:
+        """Return the state of one row."""
+        return self._states([row])[0]
+
+    @cached_property
+    def _now(self) -> datetime:
+        return clock.aware(clock.now())
+
+    @cached_property
+    def _code(self) -> code.Code:
+        return code.registered()
+
+    @cached_property
+    def _in_code(self) -> list[Schedule]:
+        if not self._code or (self._after and not self._after.startswith(code.PREFIX)):
+            return []
+        rows = {row.key: row for row in Schedule.objects.filter(in_code=True)}
+        found = (_row_of(each, rows.get(key), self._now) for key, each in self._code.items())
+        term = self._term.casefold()
+        matching = (row for row in found if term in f"{row.name} {row.type}".casefold())
+        return sorted((row for row in matching if row.name > self._after), key=lambda r: r.name)
+
+    def _states(self, rows: Sequence[Schedule]) -> list[ScheduleState]:
+        states, remaining = [], iter(rows)
+        while batch := list(islice(remaining, ROWS_PER_QUERY)):
+            jobs = deadlines.latest_attempts(row.last_job_id for row in batch)
+            unmet = dict(self._unmet(batch))
+            states += [self._state(r, jobs.get(r.last_job_id), unmet.get(r.key)) for r in batch]
+        return states
+
+    def _unmet(self, rows: list[Schedule]) -> Iterator[tuple[str, datetime]]:
+        """Yield the missed ticks that no worker has checked yet, each with its schedule's key."""
+        keys = [row.key for row in rows if row.expect_within]
+        passed = Deadline.objects.filter(due_at__lte=clock.storable(self._now))
+        unchecked = passed.filter(schedule_key__in=keys).order_by("-tick")[:ROWS_PER_QUERY]
+        jobs = deadlines.latest_attempts(deadline.root_job_id for deadline in unchecked)
+        for deadline in reversed(unchecked):
+            if not deadlines.is_met(deadline, jobs.get(deadline.root_job_id)):
+                yield deadline.schedule_key, deadline.tick
+
+    def _state(self, row: Schedule, job: Job | None, unmet: datetime | None) -> ScheduleState:
+        late = self._now - clock.aware(row.next_tick)
+        recovered = row.last_job_id and (job is None or job.status == JobStatus.COMPLETED)
+        missed = None if recovered else unmet or row.missed_tick
+        if row.expect_within and late > row.expect_within:
+            missed = row.next_tick
+        return ScheduleState(
+            key=row.key,
+            name=row.name,
+            type=row.type,
+            in_code=row.in_code,
+            expression=row.expression,
+            zone=row.zone,
+            params=row.params,
+            labels=row.labels,
+            expect_within=row.expect_within,
+            paused=row.paused_at is not None,
+            next_tick=None if row.paused_at else row.next_tick,
+            overdue=late > OVERDUE_AFTER,
+            last_tick=row.last_tick,
+            last_job_id=row.last_job_id,
+            last_status=job.status if job else None,
+            refusal="" if row.last_job_id else row.refusal,
+            missed_tick=missed if row.expect_within else None,
+            problem="" if row.in_code else ticks.problem_of(row, {}),
+        )
+
+
+def key_of(name: str) -> str:
+    """Return the key of the schedule that was made at run time under this name."""
+    return digest("name", name)
+
+
+def find(name: str, among: QuerySet[Schedule] | None = None) -> Schedule:
+    """Return a schedule's row, or raise `NotFound`. One in code may not be saved yet."""
+    conf.require_queue()
+    rows = Schedule.objects.all() if among is None else among
+    if in_code := code.named(name):
+        return _row_of(in_code, rows.filter(key=in_code.key).first(), clock.aware(clock.now()))
+    if row := rows.filter(key=key_of(name)).first():
+        return row
+    raise NotFound(f"There is no schedule named {text.clean(str(name), 200)!r}.")
+
+
+def find_by_key(key: str) -> Schedule:
+    """Do `find` for a schedule's key."""
+    if in_code := code.registered().get(key):
+        return find(in_code.name)
+    if key.isalnum() and (row := Schedule.objects.filter(key=key, in_code=False).first()):
+        return row
+    raise NotFound("There is no such schedule.")
+
+
+def state_of(name: str) -> ScheduleState:
+    """Return the state of one schedule, or raise `NotFound`."""
+    return Schedules().state(find(name))
+
+
+def _problem(state: ScheduleState) -> str:
+    if state.problem:
+        return f"The schedule {state.name} cannot run. {state.problem}"
+    tick = f"{clock.in_utc(state.missed_tick):%Y-%m-%d %H:%M:%S} UTC"
+    return f"The schedule {state.name} has not completed its tick of {tick} in time."
+
+
+def _row_of(schedule: code.InCode, row: Schedule | None, now: datetime) -> Schedule:
+    return schedule.copy_to(row) if row else schedule.new_row(now)
