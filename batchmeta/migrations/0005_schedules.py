@@ -67,10 +67,4 @@ class Migration(PinnedMigration):
         AddColumn("schedule", "missed_tick", models.DateTimeField(null=True)),
         AddColumn("schedule", "unserved_from", models.DateTimeField(null=True)),
         AddColumn("schedule", "abandoned", models.BooleanField(default=False, db_default=False)),
-        migrations.AddIndex(
-            "schedule", models.Index(fields=["next_tick"], name=index("schedules_due"))
-        ),
-        migrations.AddIndex(
-            "schedule", models.Index(fields=["name"], name=index("schedules_name"))
-        ),
     ]

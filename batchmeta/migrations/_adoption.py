@@ -27,15 +27,8 @@ class Adoption:
     def exists(self, name: str) -> bool:
         return name.lower() in self.existing
 
-    def has(self, table: str, name: str) -> bool:
-        """Whether a table exists, and has a column or an index of this name."""
-        if not (table := self.existing.get(table.lower(), "")):
-            return False
-        if name in self._columns(table):
-            return True
-        with self.connection.cursor() as cursor:
-            indexes = self.connection.introspection.get_constraints(cursor, table)
-        return name.lower() in map(str.lower, indexes)
+    def has_column(self, table: str, column: str) -> bool:
+        return self.exists(table) and column in self._columns(self.existing[table.lower()])
 
     def require_fit(self, tables: Iterable[Model]) -> None:
         """Refuse before anything is changed, as not every database can roll that back."""

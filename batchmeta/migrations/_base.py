@@ -50,7 +50,7 @@ class PinnedMigration(migrations.Migration):
         adoption.forget(name for name, _ in created.values())
         for name, model in found.values():
             adoption.adopt(name, model)
-        present = [op for op, part in self._adds(project_state) if adoption.has(*part)]
+        present = [op for op, column in self._adds(project_state) if adoption.has_column(*column)]
         return self._leaving([*found, *present]).apply(project_state, schema_editor)
 
     def _unapply(
@@ -65,8 +65,8 @@ class PinnedMigration(migrations.Migration):
         left = [op for op, name in names.items() if name in adopted or not adoption.exists(name)]
         left += [
             op
-            for op, (table, name) in self._adds(project_state)
-            if table in adopted or not adoption.has(table, name)
+            for op, (table, column) in self._adds(project_state)
+            if table in adopted or not adoption.has_column(table, column)
         ]
         for op in self.operations:
             if isinstance(op, _OnlineIndexChange):
@@ -96,13 +96,11 @@ class PinnedMigration(migrations.Migration):
         return created
 
     def _adds(self, before: ProjectState) -> Iterator[tuple[Operation, tuple[str, str]]]:
-        """The operations that add a column or an index, with the names of its table and itself."""
-        state = self.mutate_state(before)
+        """The operations that add a column, with the names of its table and of itself."""
         for operation in self.operations:
-            if isinstance(operation, AddColumn | migrations.AddIndex):
-                model = state.models[self.app_label, operation.model_name_lower]
-                added = operation if isinstance(operation, AddColumn) else operation.index
-                yield operation, (model.options["db_table"], added.name)
+            if isinstance(operation, AddColumn):
+                model = before.models[self.app_label, operation.model_name_lower]
+                yield operation, (model.options["db_table"], operation.name)
 
     def _leaving(self, untouched: Container[Operation]) -> migrations.Migration:
         """This migration, with some operations kept from the database."""
