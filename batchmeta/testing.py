@@ -12,7 +12,7 @@ from batchmeta import conf, exceptions, signals
 from batchmeta.conf import require_queue
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import LINES, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.models import Job, clock
@@ -58,8 +58,9 @@ def drain(
         hurried.update(not_before=clock.Now())
         while admission.promote_due():
             pass
-        _serve_rates(keep=keep_rates)
-        found = poll(queues)
+        if (found := poll(queues)).lines:
+            _serve_lines(keep_rates=keep_rates)
+            found = poll(queues)
         if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):
             return ended
         runner = _run_job(jobs[0], Controls(patient=False))
@@ -115,12 +116,13 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
         raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
 
 
-def _serve_rates(*, keep: bool) -> None:
-    if not keep:
+def _serve_lines(*, keep_rates: bool) -> None:
+    if not keep_rates:
         rates.review_all(forget_starts=True)
-    after = admission.serve_forgotten(Gate.THROTTLED)
-    while after:
-        after = admission.serve_forgotten(Gate.THROTTLED, after)
+    for gate in LINES:
+        after = admission.serve_forgotten(gate)
+        while after:
+            after = admission.serve_forgotten(gate, after)
 
 
 def _run_job(job: Job, controls: Controls) -> runners.Runner:

@@ -16,7 +16,7 @@ from tests.support.postgres import Postgres
 # They run in this order. The last three share a database, which `plans` changes.
 SECTIONS = [
     *("drain", "kinds", "enqueue", "pickup", "csv", "spring", "growth", "resume", "scale"),
-    *("idle", "memory", "routes", "pages", "plans"),
+    *("limits", "idle", "memory", "routes", "pages", "plans"),
 ]
 
 

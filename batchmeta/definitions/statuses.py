@@ -38,6 +38,8 @@ class Gate(TextChoices):
 CLAIMABLE = (Gate.OPEN, Gate.FAIR)
 # At these gates a job holds a slot of its concurrency key, until it ends.
 HOLDING = (*CLAIMABLE, Gate.THROTTLED)
+# At these gates a job is in the line for a key, which is in this column.
+LINES = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
 
 
 class BatchStatus(TextChoices):

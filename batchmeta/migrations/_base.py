@@ -150,7 +150,8 @@ class _OnlineIndexChange(Operation):
         else:
             change(table, self.name, str(statement))
 
-    database_backwards = database_forwards
+    def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
+        self.database_forwards(app_label, schema_editor, *states)
 
     def _find(self, model: Any) -> Any:
         both = (*model._meta.indexes, *model._meta.constraints)

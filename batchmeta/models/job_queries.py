@@ -89,7 +89,8 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def lock_ids_at_gate(self, gate: Gate, ids: Iterable[int]) -> set[int]:
         """Do `lock_at_gate` for the attempts that nobody has locked, and return only their ids."""
-        rows = self.filter(pk__in=ids).select_for_update(skip_locked=True)
+        # Without the order, MySQL may scan a covering index, and lock all of it.
+        rows = self.filter(pk__in=ids).order_by("pk").select_for_update(skip_locked=True)
         locked = rows.values_list("pk", "gate", "status")
         return {pk for pk, at, status in locked if at == gate and status in UNCLAIMED}
 

@@ -20,7 +20,7 @@ from django.db.models.functions import Coalesce, Greatest
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
-from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, LINES, UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
 from batchmeta.queue import due, keys, rates
@@ -29,7 +29,7 @@ from batchmeta.queue.wake import POLL, announce, wake
 CLASHES = 3
 RATE_PATIENCE = 0.5
 LINES_PER_PASS = 500
-LINES = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
+LONG_LINE = 100
 
 
 # The order of the gates
@@ -66,6 +66,23 @@ def admit_new(
         job.gate = _first_gate(job, is_early=job.not_before > moment)
     elif job.fair_key:
         job.gate = _last_gate(job)
+
+
+def line_up(jobs: Iterable[Job], now: datetime) -> None:
+    """Put many new jobs with one key or rate straight in its line, which saves promoting them.
+
+    The last of each line stays DELAYED. Promoting that one has a worker serve the line.
+    """
+    lines = defaultdict(list)
+    for job in jobs:
+        is_due = job.gate == Gate.DELAYED and job.not_before and job.not_before <= now
+        if is_due and (gate := Gate(_once_due(job))) in LINES:
+            lines[gate, getattr(job, LINES[gate])].append(job)
+    for (gate, key), line in lines.items():
+        # They must not overtake an earlier job of their key that is yet to be promoted.
+        if len(line) >= LONG_LINE and not (gate == Gate.BLOCKED and due.has_key(key)):
+            for job in line[:-1]:
+                job.gate = gate.value
 
 
 def admit_retry(job: Job, delay: timedelta | None, *, has_key: bool) -> None:
@@ -147,7 +164,8 @@ def note_pause() -> None:
 def serve_forgotten(gate: Gate, after: str = "") -> str:
     """Look for room in the lines at a gate whose keys follow `after`. Return where to go on.
 
-    A line is forgotten when a holder's row is deleted, or a process dies just after a commit.
+    A line is forgotten when a holder's row is deleted, a process dies just after a commit, or
+    the job that `line_up` left to be promoted is cancelled first.
     """
     column = LINES[gate]
     following = Job.objects.at_gate(gate).filter(**{f"{column}__gt": after}).order_by(column)

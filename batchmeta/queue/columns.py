@@ -13,8 +13,8 @@ _PER_ATTEMPT = {
 }
 # Running a job needs none of these. Ending it reads the whole row again, under a lock.
 _NOT_NEEDED_TO_RUN = {
-    *("concurrency", "slot", "rate_limit", "rate_period", "fair_key"),
-    *("status", "gate", "priority", "idempotency_key", "if_active", "instance_key"),
+    *("concurrency", "slot", "rate_limit", "rate_period"),
+    *("status", "gate", "idempotency_key", "if_active", "instance_key"),
     *("queued_at", "not_before", "execution_time", "completion_time", "lease_expires_at"),
     *("result", "progress", "error_type", "error"),
 }

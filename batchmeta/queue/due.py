@@ -47,6 +47,11 @@ def behind_backlogs() -> Iterator[Batch]:
         yield _with_earlier(_batch(backlog.order_by("not_before"), share=len(backlogs)))
 
 
+def has_key(key: str) -> bool:
+    """Whether a job with this concurrency key is due."""
+    return _due().filter(concurrency_key=key).exists()
+
+
 def _with_earlier(batch: Batch) -> Batch:
     """Add the jobs that share a key with these, so that none is overtaken in its key's line."""
     if not (keys := {key for _, key in batch if key}):

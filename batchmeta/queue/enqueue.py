@@ -55,16 +55,24 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
             answers.extend((job, True) for job in jobs)
             yield jobs
 
+    def lined_up(run: Iterator[tuple[Job, Request]]) -> Iterator[tuple[Job, Request]]:
+        if not is_limited:
+            return run
+        pairs = list(run)
+        admission.line_up((job for job, _ in pairs), now())
+        return iter(pairs)
+
     with transaction.atomic(conf.get().DATABASE):
         # The caller's generator and middleware run first: they may use the connection in any way.
         labelled = [(request, labels_for(request)) for request in requests]
+        is_limited = any(r.options.concurrency_key or r.options.rate for r, _ in labelled)
         built = ((_build(request, labels, now), request) for request, labels in labelled)
         for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
             if may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)
             else:
                 start = len(answers)
-                insert_and_announce_many(batches(run))
+                insert_and_announce_many(batches(lined_up(run)))
                 index_labels(job for job, _ in answers[start:])
     return answers
 

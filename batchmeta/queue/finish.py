@@ -42,8 +42,8 @@ def end_attempt(
     transitions.move(job, status, **columns)
     if following is None:
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
-    successor = following and add_attempt(job, following, has_key=bool(admission.held_key(job)))
-    admission.pass_on(job, successor)
+    has_key = bool(admission.held_key(job))
+    admission.pass_on(job, add_attempt(job, following, has_key=has_key) if following else None)
 
 
 def add_attempt(job: Job, following: NextAttempt, *, has_key: bool = False) -> Job:

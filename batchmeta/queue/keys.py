@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from django.db.models import OuterRef
-
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
@@ -29,7 +27,7 @@ class Line:
     last_turns: turns.LastTurns
 
 
-def waiting_for(key: object) -> JobQuerySet:
+def waiting_for(key: str) -> JobQuerySet:
     """Return the jobs that are in line for a key."""
     return Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=key)
 
@@ -39,7 +37,7 @@ def lock_holders(keys: Collection[str]) -> set[str]:
     holders = Job.objects.holding(*keys).values_list("pk", "concurrency_key")
     if not (ids := [pk for pk, _ in holders]):
         return set()
-    free = Job.objects.filter(pk__in=ids).select_for_update(skip_locked=True)
+    free = Job.objects.filter(pk__in=ids).order_by("pk").select_for_update(skip_locked=True)
     locked = set(free.values_list("pk", flat=True))
     # Read again: a holder may have ended meanwhile, and passed its key on.
     return {key for pk, key in holders.all() if key and pk not in locked}
@@ -47,17 +45,19 @@ def lock_holders(keys: Collection[str]) -> set[str]:
 
 def lock_lines(jobs: Iterable[Job]) -> dict[str, Line]:
     """Lock the first job in line for each of these jobs' keys. The turn passes on from them."""
-    one_for_each_key = {job.concurrency_key: job.pk for job in jobs if job.concurrency_key}
-    first_two = turns.first_two(waiting_for(OuterRef("concurrency_key")))
-    rows = Job.objects.filter(pk__in=one_for_each_key.values())
-    found = rows.values_list("concurrency_key", "priority", "fair_key", *first_two)
-    locked = Job.objects.lock_at_gate(Gate.BLOCKED, [row[3] for row in found if row[3]])
-    lines = {}
-    for key, priority, fair_key, first, second in found:
+    last_turns = {
+        job.concurrency_key: turns.after({}, [job]) for job in jobs if job.concurrency_key
+    }
+    firsts = turns.firsts(Gate.BLOCKED, last_turns)
+    if not firsts:
+        return {}
+    locked = Job.objects.lock_at_gate(Gate.BLOCKED, [first.pk for first in firsts.values()])
+    return {
+        key: Line(job, first.has_more, last_turns[key])
+        for key, first in firsts.items()
         # The first job may have left the line before we had its lock.
-        if first and (job := locked.get(first) or _lock_first(key)):
-            lines[key] = Line(job, bool(second), {priority: fair_key})
-    return lines
+        if (job := locked.get(first.pk) or _lock_first(key))
+    }
 
 
 def next_holders(lines: dict[str, Line]) -> list[Job]:

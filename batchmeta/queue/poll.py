@@ -7,11 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet, Subquery
 
-from batchmeta.definitions.statuses import Gate
+from batchmeta.definitions.statuses import LINES, Gate
 from batchmeta.models import Deadline, Job, RateWindow, Schedule
 from batchmeta.models.base import select
 from batchmeta.models.clock import Now
-from batchmeta.queue.admission import LINES
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,6 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import OuterRef
-
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import CLAIMABLE, LEASED, UNCLAIMED, Gate
 from batchmeta.models import Job, Queue, RateWindow, clock
@@ -30,7 +28,7 @@ PAIRS_PER_PERIOD = 50
 """Starts that are close together are stored as one pair, which keeps a window's row small."""
 
 
-def waiting_for(key: object) -> JobQuerySet:
+def waiting_for(key: str) -> JobQuerySet:
     """Return the jobs that are in line for a rate."""
     return Job.objects.at_gate(Gate.THROTTLED).filter(rate_key=key)
 
@@ -95,15 +93,13 @@ class Windows:
 
     def next_admitted(self) -> list[Job]:
         """Lock and return the waiting jobs for which their rates have room."""
-        rows = RateWindow.objects.filter(key__in=self._windows)
-        found = rows.values_list("key", *turns.first_two(self._line(OuterRef("key"))))
-        ids = [first for _, first, _ in found if first]
-        firsts = Job.objects.lock_at_gate(Gate.THROTTLED, ids, skip_locked=True)
+        firsts = turns.firsts(Gate.THROTTLED, self._windows, passing=self._paused)
+        ids = [first.pk for first in firsts.values()]
+        locked = Job.objects.lock_at_gate(Gate.THROTTLED, ids, skip_locked=True)
         admitted = []
-        for key, first, second in found:
-            window = self._windows[key]
-            taken = self._take(window, firsts.get(first), bool(second)) if first else []
-            if second or (first and not taken):
+        for key, first in firsts.items():
+            taken = self._take(self._windows[key], locked.get(first.pk), first.has_more)
+            if first.has_more or not taken:
                 self._waited_for.add(key)
             admitted += taken
         return admitted
@@ -138,7 +134,10 @@ class Windows:
         )
 
     def _take(self, window: RateWindow, first: Job | None, has_more: bool) -> list[Job]:
-        line, last = self._line(window.key), dict(window.last_turns)
+        line, last = (
+            waiting_for(window.key).exclude(queue__in=self._paused),
+            dict(window.last_turns),
+        )
         # If somebody has locked the first job, go by the next.
         if not (candidates := [first] if first else turns.lock_next(line, Gate.THROTTLED, 1, last)):
             return []
@@ -154,9 +153,6 @@ class Windows:
             taken.append(job)
         window.last_turns = list(turns.after(last, taken).items())
         return taken
-
-    def _line(self, key: object) -> JobQuerySet:
-        return waiting_for(key).exclude(queue__in=self._paused)
 
 
 def _lock(keys: Iterable[str]) -> dict[str, RateWindow]:

@@ -4,20 +4,19 @@ Jobs with no fair key share one turn, so a line without any is in plain claim or
 a choice grows with the number of jobs chosen, and not with the length of the line.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, count, groupby, islice, zip_longest
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Subquery
-
-from batchmeta.definitions.statuses import Gate
+from batchmeta.definitions.statuses import LINES, Gate
 from batchmeta.models import Job
-from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
 
 T = TypeVar("T")
 
 PAGE = 32
+KEYS_PAGE = 100
 MOST_PRIORITIES = 20
 
 LastTurns = dict[int, str]
@@ -32,10 +31,28 @@ class Place(NamedTuple):
     fair_key: str
 
 
-def first_two(line: JobQuerySet) -> list[Subquery]:
-    """Return the ids of a line's first and second jobs, to look at many lines in one query."""
-    ids = line.in_turn_order().values("pk")
-    return [Subquery(ids[:1]), Subquery(ids[1:2])]
+class First(NamedTuple):
+    """The first job of a line, and whether there may be more."""
+
+    pk: int
+    has_more: bool
+
+
+def firsts(gate: Gate, keys: Iterable[str], passing: Collection[str] = ()) -> dict[str, First]:
+    """Return the first job in line for each key that has a line, `passing` over some queues."""
+    # A subquery for each key would take fewer statements, but MariaDB answers it wrongly.
+    column, unseen, found = LINES[gate], set(keys), {}
+    waiting = Job.objects.at_gate(gate).exclude(queue__in=passing).order_by(column, *TURN_ORDER)
+    while unseen:
+        size = min(2 * len(unseen), KEYS_PAGE)
+        rows = waiting.filter(**{f"{column}__in": unseen}).values_list(column, "pk")[:size]
+        for key, line in groupby(page := list(rows), itemgetter(0)):
+            (_, pk), *rest = line
+            found[key] = First(
+                pk, has_more=bool(rest) or (len(page) == size and key == page[-1][0])
+            )
+        unseen = unseen - found.keys() if len(page) == size else set()
+    return found
 
 
 def lock_next(line: JobQuerySet, gate: Gate, wanted: int, last: LastTurns) -> list[Job]:

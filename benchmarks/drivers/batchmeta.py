@@ -1,9 +1,12 @@
 """Its worker is `manage.py batch worker`, with no options."""
 
+import time
+
 import django
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from batchmeta import Rate
 from benchmarks.drivers import paced, timed
 
 django.setup()
@@ -41,3 +44,18 @@ def enqueue_prepared(count):
 def ping(count):
     for sent in paced(count):
         jobs.ping.enqueue(sent=sent)
+
+
+def fill_with(job, count, options, tenants=0):
+    """`options` are those of `.using()`. With `tenants`, the jobs are spread over fair keys."""
+    if "rate" in options:
+        options["rate"] = Rate(**options["rate"])
+    definition, shares = getattr(jobs, job).using(**options), max(tenants, 1)
+    for share in range(shares):
+        each = definition.using(fair_key=f"tenant-{share}") if tenants else definition
+        each.enqueue_many({"number": n} for n in range(count // shares))
+
+
+def ping_with(options):
+    connection.ensure_connection()
+    jobs.ping.using(**options).enqueue(sent=time.monotonic())

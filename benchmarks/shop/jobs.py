@@ -54,6 +54,11 @@ def ping(sent: float) -> None:
 
 
 @job
+def tell_time(number: int) -> None:
+    report_delay(0)
+
+
+@job
 def nap(number: int) -> None:
     time.sleep(0.05)
 

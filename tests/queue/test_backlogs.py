@@ -5,13 +5,13 @@ import re
 import pytest
 from django.db import transaction
 
-from batchmeta import Retry, job
+from batchmeta import Rate, Retry, job, operations, testing
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
-from batchmeta.queue import admission, due, keys
+from batchmeta.queue import admission, due, keys, turns
 from batchmeta.queue.wake import insert_and_announce
 from batchmeta.worker.maintenance import Maintenance
-from tests.support.queue import claim, elsewhere, finished, run
+from tests.support.queue import claim, elsewhere, finished, numbers, run
 from tests.testapp.jobs import count_delayed, record
 
 pytestmark = pytest.mark.django_db
@@ -71,6 +71,43 @@ def test_many_keys_are_promoted_in_the_statements_of_a_few(django_assert_max_num
     with django_assert_max_num_queries(16):
         assert admission.promote_due() == 40
     assert [job.payload["number"] for job in claim(100)] == list(range(0, 40, 2))
+
+
+@pytest.mark.parametrize("options", [{"concurrency_key": "k"}, {"rate": Rate(2, per=3600)}])
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_jobs_that_go_straight_in_line_run_as_promoted_ones_do(monkeypatch, options, earlier):
+    limited, orders, promoted = record.using(**options), [], []
+    for long_line in (100, 3):
+        monkeypatch.setattr(admission, "LONG_LINE", long_line)
+        many(limited, earlier)
+        limited.using(run_after=60).enqueue_many([{"number": -1}] * 3)
+        limited.enqueue_many({"number": n} for n in range(1, 6))
+        promoted.append(admission.promote_due() - earlier)
+        orders.append(numbers(testing.drain()))
+    assert orders[0] == orders[1] == [*range(earlier), 1, 2, 3, 4, 5]
+    assert promoted == [5, 5 if earlier and "concurrency_key" in options else 1]
+
+
+@pytest.mark.parametrize("options", [{"concurrency_key": "k"}, {"rate": Rate(2, per=3600)}])
+def test_a_line_is_served_if_its_last_job_is_cancelled_before_any_worker_looked(
+    monkeypatch, options
+):
+    monkeypatch.setattr(admission, "LONG_LINE", 3)
+    *_, last = record.using(**options).enqueue_many({"number": n} for n in range(3))
+    operations.cancel(last.job_id)
+    assert numbers(testing.drain()) == [0, 1]
+
+
+def test_the_first_of_each_line_is_found_across_pages(monkeypatch):
+    monkeypatch.setattr(turns, "KEYS_PAGE", 3)
+    sizes = {"a": 1, "b": 1, "c": 5, "d": 0, "e": 2, "f": 1}
+    lines = {key: many(record.using(concurrency_key=key), size) for key, size in sizes.items()}
+    Job.objects.update(gate=Gate.BLOCKED)
+    found = turns.firsts(Gate.BLOCKED, sizes)
+    assert {key: first.pk for key, first in found.items()} == {
+        key: line[0].pk for key, line in lines.items() if line
+    }
+    assert [found[key].has_more for key in "abce"] == [False, False, True, True]
 
 
 @pytest.mark.server

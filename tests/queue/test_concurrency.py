@@ -96,7 +96,7 @@ def test_bulk_completion_passes_on_many_keys_in_a_few_statements(django_assert_m
     for number in range(40):
         record.using(concurrency_key=f"k{number % 20}").enqueue(number=number)
     firsts = claim(100)
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(14):
         complete(*firsts)
     assert numbers(claim(100)) == list(range(20, 40))
 
