@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Sum
 
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
-from tests.chaos import journal
+from tests.chaos import journal, schedules
 from tests.chaos.load import KEYS, expected
 from tests.chaos.models import Order, Row
 from tests.chaos.site import query
@@ -17,7 +17,7 @@ COUNTERS = ("read", "write", "filter", "write_skip", "commit")
 def no_job_lost(load):
     """An order and its job commit together, and the job completes once."""
     orders = set(Order.objects.values_list("tag", flat=True))
-    jobs = Job.objects.filter(parent=None)
+    jobs = Job.objects.filter(parent=None, scheduled_for=None)
     enqueued = Counter(jobs.filter(attempt_number=1).values_list("idempotency_key", flat=True))
     completed = Counter(jobs.filter(status="COMPLETED").values_list("idempotency_key", flat=True))
     for tag in sorted({*load.accepted, *orders, *enqueued}):
@@ -110,6 +110,7 @@ CHECKS = (
     *(no_job_lost, no_row_lost, no_row_doubled, exports_identical),
     *(no_commit_by_a_superseded_owner, no_lease_taken_early, no_overlap_on_a_key),
     *(nothing_left_running, counters_add_up),
+    *schedules.DAMAGE,
 )
 # For each check, damage that it has to notice.
 DAMAGE = {
@@ -121,6 +122,7 @@ DAMAGE = {
     no_overlap_on_a_key: "UPDATE batch_jobs SET concurrency_key = 'one'",
     nothing_left_running: "UPDATE batch_step_execution SET status = 'STARTED'",
     counters_add_up: "UPDATE batch_step_execution SET read_count = read_count + 1",
+    **schedules.DAMAGE,
 }
 
 

@@ -10,7 +10,7 @@ from batchmeta.exceptions import JobTimeout
 from batchmeta.partitioners import key_ranges
 from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, ModelWriter
-from tests.chaos import hooks, points
+from tests.chaos import hooks, points, schedules
 from tests.chaos.models import Row, Source
 from tests.chaos.points import reach
 
@@ -23,6 +23,7 @@ TIMED = {"timeout": 1.5, "retry": Retry(JobTimeout, attempts=1000, backoff=0)}
 
 # Here, since every kind of worker process imports this module.
 hooks.install()
+schedules.define()
 
 
 @batch_job

@@ -36,6 +36,7 @@ def figures(results):
             total("Jobs accepted", lambda result: result.jobs),
             total("Attempts, with partitions", lambda result: result.attempts),
             total("Rows checked", lambda result: result.rows),
+            total("Ticks of edited schedules", lambda result: result.ticks),
             total("Seconds", lambda result: result.seconds),
         ],
     )

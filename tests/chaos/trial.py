@@ -12,7 +12,7 @@ from django.core.management import call_command
 from django.db import connections
 
 from batchmeta.models import Job
-from tests.chaos import checks, journal, site
+from tests.chaos import checks, journal, schedules, site
 from tests.chaos.fleet import Fleet
 from tests.chaos.load import MIX, Load
 from tests.chaos.models import Row
@@ -32,6 +32,7 @@ class Result:
     jobs: int
     attempts: int
     rows: int
+    ticks: int
     seconds: float
 
 
@@ -53,6 +54,7 @@ class Trial:
         journal.install()
         self.points = Points(directory / "points")
         self.load = Load(directory, Random(self.seed), mix)
+        self.schedules = schedules.Editor(Random(f"{self.seed}:schedules"))
         self.fleet = Fleet(url, directory, fenced, self.complaints)
 
     def run(self, faults):
@@ -60,6 +62,7 @@ class Trial:
         self._deadline = began + 2 * site.PATIENCE + 2 * len(faults)
         with self.fleet:
             tries = self._inject_all(faults)
+            self.complaints += self.schedules.finish()
             site.eventually(lambda: not Job.objects.live().exists())
             self.fleet.dismiss()
 
@@ -78,6 +81,7 @@ class Trial:
             jobs=len(self.load.accepted),
             attempts=Job.objects.count(),
             rows=Row.objects.count(),
+            ticks=Job.objects.filter(type="ticked", attempt_number=1).count(),
             seconds=time.monotonic() - began,
         )
 
@@ -87,6 +91,7 @@ class Trial:
             try:
                 while wait(futures, timeout=0.1).not_done:
                     self.load.top_up()
+                    self.schedules.edit()
             finally:
                 self._deadline = 0
         return [future.result() for future in futures]
