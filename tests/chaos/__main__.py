@@ -47,7 +47,7 @@ def main():
 
 
 def run(options, server, pooler, directory):
-    from tests.chaos import checks, faults, report
+    from tests.chaos import checks, faults, limits, report
     from tests.chaos.trial import Trial
 
     load_at_start, results, failures = os.getloadavg()[0], {}, {}
@@ -65,11 +65,12 @@ def run(options, server, pooler, directory):
         if not result.violations and (blind := list(checks.blind_checks(trial.load))):
             failures[f"{title}, checks that miss deliberate damage"] = blind
 
-    mix = {"chunked_import": 1}
+    mix = {"chunked_import": 1, **limits.MIX}
     trial = Trial("unfenced", server, server, directory, options.seed, mix=mix, fenced=False)
     unfenced = trial.run([faults.STALE_CHUNK])
-    if unseen := {"no_row_doubled", "no_commit_by_a_superseded_owner"} - set(unfenced.violations):
-        failures["Checks that pass with the fence disabled"] = sorted(unseen)
+    must_fail = (checks.no_row_doubled, checks.no_commit_by_a_superseded_owner, *limits.DAMAGE)
+    if unseen := {check.__name__ for check in must_fail} - set(unfenced.violations):
+        failures["Checks that pass with the fence and the limits disabled"] = sorted(unseen)
 
     report.figures(results)
     report.control(unfenced)

@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Sum
 
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
-from tests.chaos import journal, schedules
+from tests.chaos import journal, limits, schedules
 from tests.chaos.load import KEYS, expected
 from tests.chaos.models import Order, Row
 from tests.chaos.site import query
@@ -35,7 +35,7 @@ def no_row_lost(load):
 def no_row_doubled(load):
     for tag, kind, wanted, written in _rows(load):
         # A plain job's writes are at least once.
-        if kind != "plain" and (surplus := written - wanted):
+        if kind not in ("plain", "rated") and (surplus := written - wanted):
             yield f"{tag} has {surplus.total()} rows too many, such as {min(surplus)}"
 
 
@@ -62,7 +62,7 @@ def no_lease_taken_early(load):
 
 def no_overlap_on_a_key(load):
     """By the journal, where a partition goes by its parent's key, and by the jobs' own turns."""
-    own = Job.objects.values_list("pk", "concurrency_key", "root_job_id")
+    own = Job.objects.filter(concurrency=1).values_list("pk", "concurrency_key", "root_job_id")
     inherited = Job.objects.values_list("pk", "parent__concurrency_key", "parent__root_job_id")
     keyed = {pk: (key, lineage) for pk, key, lineage in (*own, *inherited) if key}
     running = defaultdict(list)
@@ -107,6 +107,8 @@ def counters_add_up(load):
 _SKIPS_EXECUTION = "step_execution__job_execution"
 
 CHECKS = (
+    # First, since damage to the journal would fail these for another reason.
+    *limits.DAMAGE,
     *(no_job_lost, no_row_lost, no_row_doubled, exports_identical),
     *(no_commit_by_a_superseded_owner, no_lease_taken_early, no_overlap_on_a_key),
     *(nothing_left_running, counters_add_up),
@@ -122,6 +124,7 @@ DAMAGE = {
     no_overlap_on_a_key: "UPDATE batch_jobs SET concurrency_key = 'one'",
     nothing_left_running: "UPDATE batch_step_execution SET status = 'STARTED'",
     counters_add_up: "UPDATE batch_step_execution SET read_count = read_count + 1",
+    **limits.DAMAGE,
     **schedules.DAMAGE,
 }
 

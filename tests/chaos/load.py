@@ -9,7 +9,7 @@ from itertools import count
 from django.db import transaction
 
 from batchmeta.models import Job
-from tests.chaos import jobs
+from tests.chaos import jobs, limits
 from tests.chaos.models import Order, Source
 from tests.chaos.site import ask
 
@@ -20,6 +20,7 @@ MALFORMED = [n for n in RECORDS[10::31] if n not in UNWANTED]
 MIX = {
     **{"chunked_import": 3, "timed_import": 1, "export": 1, "partitioned": 1},
     **{"timed_partitioned": 1, "atomic": 1, "keyed": 2, "plain": 1},
+    **limits.MIX,
 }
 KEYS = ("key-a", "key-b")
 
@@ -62,8 +63,11 @@ class Load:
         elif kind in ("export", "partitioned", "timed_partitioned"):
             parameters["directory"] = str(self.exports)
         # Long jobs take keys too, and must keep them through recoveries and while they wait.
-        if self._random.random() < 0.1:
+        if self._random.random() < 0.1 and kind != "slotted":
             definition = definition.using(concurrency_key=key)
+        # Fair keys have a claim of their own, and an order of their own in each line.
+        if self._random.random() < 0.3:
+            definition = definition.using(fair_key=self._random.choice(limits.TENANTS))
 
         @transaction.atomic
         def place():

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models.functions import Now
 
 
 class Row(models.Model):
@@ -27,6 +28,16 @@ class Order(models.Model):
 
     def __str__(self):
         return self.tag
+
+
+class Start(models.Model):
+    """The first thing that a job with a rate writes, dated by the database."""
+
+    owner = models.TextField()
+    at = models.DateTimeField(db_default=Now())
+
+    def __str__(self):
+        return self.owner
 
 
 class Tenure(models.Model):

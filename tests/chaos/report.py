@@ -36,6 +36,7 @@ def figures(results):
             total("Jobs accepted", lambda result: result.jobs),
             total("Attempts, with partitions", lambda result: result.attempts),
             total("Rows checked", lambda result: result.rows),
+            total("Starts under a rate", lambda result: result.starts),
             total("Ticks of edited schedules", lambda result: result.ticks),
             total("Seconds", lambda result: result.seconds),
         ],
@@ -65,7 +66,7 @@ def figures(results):
 
 
 def control(result):
-    print("\nWith the fence disabled, one freeze makes these checks fail:\n")
+    print("\nWith the fence and the limits disabled, and one freeze, these checks fail:\n")
     for check, found in result.violations.items():
         print(f"- `{check}`: {found[0]}")
 

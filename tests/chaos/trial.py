@@ -15,7 +15,7 @@ from batchmeta.models import Job
 from tests.chaos import checks, journal, schedules, site
 from tests.chaos.fleet import Fleet
 from tests.chaos.load import MIX, Load
-from tests.chaos.models import Row
+from tests.chaos.models import Row, Start
 from tests.chaos.points import Points
 from tests.chaos.strikes import Strikes
 
@@ -32,6 +32,7 @@ class Result:
     jobs: int
     attempts: int
     rows: int
+    starts: int
     ticks: int
     seconds: float
 
@@ -81,6 +82,7 @@ class Trial:
             jobs=len(self.load.accepted),
             attempts=Job.objects.count(),
             rows=Row.objects.count(),
+            starts=Start.objects.count(),
             ticks=Job.objects.filter(type="ticked", attempt_number=1).count(),
             seconds=time.monotonic() - began,
         )

@@ -9,7 +9,7 @@ from tests.chaos import points, site
 site.connect(os.environ["DATABASE_URL"])
 
 from batchmeta.management.commands.batch import Command  # noqa: E402
-from tests.chaos import hooks  # noqa: E402
+from tests.chaos import hooks, limits  # noqa: E402
 
 THREADS = 2
 GRACE = 1
@@ -26,5 +26,6 @@ def main(url, directory, supervised, fenced):
     site.connect(url)
     if not fenced:
         hooks.disable_fence()
+        limits.disable()
     options = [f"--processes={supervised:d}", f"--threads={THREADS}", f"--grace={GRACE}"]
     call_command(Command(), "worker", *options)
