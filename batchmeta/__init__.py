@@ -11,14 +11,17 @@ from batchmeta.definitions.rate import Rate
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
 from batchmeta.exceptions import RetryLater, StepFailed
+from batchmeta.results.children import ChildFailure, JobsOutcome
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils.version import __version__
 from batchmeta.worker.context import JobContext
 
 __all__ = [
+    "ChildFailure",
     "Cron",
     "File",
     "JobContext",
+    "JobsOutcome",
     "Rate",
     "Retry",
     "RetryLater",

@@ -111,6 +111,10 @@ class PartitionsFailed(BatchError):
     """Some of a step's partitions failed or were cancelled."""
 
 
+class ChildJobsFailed(BatchError):
+    """More of a step's child jobs failed or were cancelled than `max_failures` allows."""
+
+
 class SkipLimitExceeded(BatchError):
     """One more item failed than `Skip.limit` allows. `__cause__` is its error."""
 

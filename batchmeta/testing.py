@@ -15,6 +15,7 @@ from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import LINES, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
+from batchmeta.lifecycle import parents
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission, claims, rates
 from batchmeta.queue.poll import poll
@@ -47,13 +48,15 @@ def drain(
     """Run jobs until none is left, and return the attempts as they ended.
 
     Retries do not wait. Nor do rates, unless `keep_rates` leaves the jobs that a rate holds back.
-    A job that fails for good raises its own error.
+    A job that fails for good raises its own error. A child job's error is raised only if it fails
+    its parent.
     """
     require_queue()
     waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.Now())
     hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
     claimer = claims.Claimer(new_worker_id(), registry.runnable())
     ended: list[Job] = []
+    child_error = None
     while True:
         hurried.update(not_before=clock.Now())
         while admission.promote_due():
@@ -62,12 +65,18 @@ def drain(
             _serve_lines(keep_rates=keep_rates)
             found = poll(queues)
         if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):
+            if parents.sweep():
+                continue
             return ended
         runner = _run_job(jobs[0], Controls(patient=False))
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
             ended.append(job)
         if raise_errors and job.status == JobStatus.FAILED and job.finished:
-            _raise_own(runner.error)
+            error = inline.root_cause(runner.error, child_error)
+            if job.is_child:
+                child_error = error
+            else:
+                _raise_own(error)
         if len(ended) > limit:
             raise AssertionError(f"The queue is not empty after {limit} attempts.")
 

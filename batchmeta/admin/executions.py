@@ -19,6 +19,7 @@ from batchmeta.definitions.statuses import RESTARTABLE, BatchStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
 from batchmeta.reports import (
+    children,
     contexts,
     history,
     jobs,
@@ -102,6 +103,9 @@ class ExecutionAdmin(verbs.OperablePages):
             lines=timeline.lines(
                 step_runs.of_execution(execution, attempts), abridged="all" not in request.GET
             ),
+            child_counts=children.latest_counts(execution.instance.name, execution.instance.key)
+            if attempt and sees_jobs
+            else (),
             summaries=summaries,
             resumable=resumable,
             undecodable=resumable and contexts.decodable([execution]) != [execution],

@@ -10,6 +10,7 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 
 from batchmeta import conf
 from batchmeta.admin.base import TEMPLATES
@@ -17,11 +18,11 @@ from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.models import Job, Queue, clock
-from batchmeta.reports import search
+from batchmeta.reports import children, search
 from batchmeta.repository import get_repository
 from batchmeta.utils.text import UNSTORABLE
 
-PARAMETERS = {"status", "name", "queue", "parent", "label", "from", "until"}
+PARAMETERS = {"status", "name", "queue", "parent", "children_of", "label", "from", "until"}
 PRESETS = {
     "Past hour": timedelta(hours=1),
     "Past 24 hours": timedelta(days=1),
@@ -94,10 +95,24 @@ class ParentFilter(ChoiceFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(pk, f"Partitions of job {pk}") for pk, _ in self.offer([])]
 
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        if (pk := search.as_id(self.value() or "")) is None:
+            raise IncorrectLookupParameters
+        return queryset.partitions().filter(parent=pk)
+
+
+class ChildrenFilter(ChoiceFilter):
+    """Lists the latest attempts of a step's child jobs, after a link from the parent's page."""
+
+    title, parameter_name = gettext_lazy("step"), "children_of"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(pk, gettext("Child jobs of one step")) for pk, _ in self.offer([])]
+
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         if (pk := search.as_id(self.value() or "")) is None:
             raise IncorrectLookupParameters
-        return queryset.filter(parent=pk)
+        return queryset & children.latest_attempts([pk])
 
 
 class LabelFilter(ChoiceFilter):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse
 
@@ -12,7 +12,7 @@ from batchmeta.admin.lists import titled
 from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
-from batchmeta.reports import activity, jobs, search, waiting
+from batchmeta.reports import activity, children, jobs, search, waiting
 from batchmeta.reports.job_pages import SORTED, few_ids
 from batchmeta.templatetags import batchmeta_admin as show
 from batchmeta.utils.text import UNSTORABLE
@@ -29,6 +29,7 @@ class JobAdmin(verbs.OperablePages):
         filters.LabelFilter,
         filters.QueueFilter,
         filters.ParentFilter,
+        filters.ChildrenFilter,
     ]
     search_help_text = (
         "An id or a key. Part of a parameter's value, or name=value, is looked for in the newest "
@@ -42,7 +43,8 @@ class JobAdmin(verbs.OperablePages):
     has_retry_permission = verbs.permission_check("retry")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        parents = Subquery(Job.objects.filter(pk=OuterRef("parent")).values("execution"))
+        parent = Job.objects.filter(pk=OuterRef("parent")).values("execution")
+        parents = Case(When(~Q(partition=""), then=Subquery(parent)))
         listed = activity.with_start(Job.objects.defer("secrets", "result", "error"))
         return listed.annotate(
             ran_in=Coalesce("execution", parents, output_field=BigIntegerField())
@@ -51,6 +53,8 @@ class JobAdmin(verbs.OperablePages):
     def get_ordering(self, request: HttpRequest) -> list[Any]:
         if request.GET.get("parent"):
             return ["partition", "-pk"]
+        if request.GET.get("children_of"):
+            return ["root_job_id"]  # These rise with time, so this is the order given.
         if request.GET.get("status") in LIVE or request.GET.get("queue"):
             # By due time. No index has that order, so the planner starts from the few unfinished
             # jobs, and does not walk through all of history in search of them.
@@ -85,6 +89,7 @@ class JobAdmin(verbs.OperablePages):
             raise Http404("The job has just been pruned.")
         latest = attempts[0]
         actions, parent = rules.available(rules.JOB, latest), jobs.parent(latest)
+        queued_by, parent = (parent, None) if latest.is_child else (None, parent)
         executions = [attempt.execution_id for attempt in attempts if attempt.execution_id]
         return self.render(
             request,
@@ -102,6 +107,8 @@ class JobAdmin(verbs.OperablePages):
             log_lines=jobs.log(latest.root_job_id),
             live=latest.status in LIVE,
             parent=parent,
+            queued_by=queued_by,
+            child_counts=children.latest_counts(latest.type, latest.instance_key),
             steps=jobs.steps_of_partition(latest, parent) if parent else (),
             partition_attempts=() if parent else jobs.partition_attempts(latest),
         )

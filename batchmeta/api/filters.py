@@ -132,6 +132,14 @@ def _status(choices: Any, **kwargs: Any) -> Any:
     return ChoiceFilter("status", choices=[(value, value) for value in choices.values], **kwargs)
 
 
+class ChildFilter(FilterSet):  # type: ignore[misc]
+    """The filters of a job's `children/`."""
+
+    # The view applies it, since a job's row does not name its step.
+    step = CharFilter(method=lambda rows, name, value: rows, strip=False)
+    status = _status(JobStatus)
+
+
 class JobFilter(FilterSet):  # type: ignore[misc]
     """The filters of `jobs/`."""
 

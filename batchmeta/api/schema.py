@@ -48,7 +48,7 @@ BODIES = {
     "schedules_create": schedules.NewSchedule,
     "schedules_partial_update": schedules.ScheduleChange,
 }
-LISTS = ("list", "attempts", "partitions", "log", "outcomes", "skips")
+LISTS = ("list", "attempts", "partitions", "children", "child_counts", "log", "outcomes", "skips")
 LAUNCHES = ("jobs_create", "jobs_bulk", "schedules_run")
 PROBLEMS = {
     400: "The request is malformed, or `errors` names what is invalid.",

@@ -29,7 +29,7 @@ class Gate(TextChoices):
 
     DELAYED = "DELAYED"  # Not due yet. A worker opens the gate at `not_before`.
     BLOCKED = "BLOCKED"  # In line for its concurrency key.
-    HELD = "HELD"  # A partition that waits for its turn under `max_parallel`.
+    HELD = "HELD"  # A partition or a child job that waits for its turn under `max_parallel`.
     OPEN = "OPEN"  # Can be claimed.
     THROTTLED = "THROTTLED"  # In line for its rate.
     FAIR = "FAIR"  # Can be claimed, in turn with the jobs of other fair keys.

@@ -8,8 +8,9 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.partition_flow import PartitionFlow
-from batchmeta.engine.partition_plan import Part, Waiting
+from batchmeta.engine.partition_plan import Part
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import exit_text
@@ -20,7 +21,7 @@ from batchmeta.utils import text
 
 @dataclass(frozen=True)
 class ExecutionOutcome:
-    """How an execution is to end. STARTED means that it waits for partitions instead."""
+    """How an execution is to end. STARTED means that it waits for other jobs instead."""
 
     status: BatchStatus
     error: BaseException | None = None

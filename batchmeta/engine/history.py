@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.repository.records import SPLIT, Execution, StepRecord
+from batchmeta.repository.records import FAN_OUT, SPLIT, Execution, StepRecord
 from batchmeta.results.counters import Counters
 
 # The keys that the engine stores beside job code's own context.
@@ -47,7 +47,7 @@ class StepHistory:
         """Whether the step is unfinished and has committed work to go on from."""
         if self.fate != "resume":
             return False
-        ours = {POSITION, SPLIT} & set(self.rows[-1].checkpoint)
+        ours = {POSITION, SPLIT, FAN_OUT} & set(self.rows[-1].checkpoint)
         # Spring Batch keeps its position under keys of its own.
         return bool(ours) or any(map(committed, self.rows))
 

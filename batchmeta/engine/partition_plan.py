@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
 from batchmeta.definitions.partition import PartitionDefinition
-from batchmeta.exceptions import InvalidParameters, Unwind
+from batchmeta.exceptions import InvalidParameters
 
 MAX_PARTITIONS = 1000
 
@@ -24,25 +24,6 @@ class Part:
     """`step:key`, which is also the name of its first step's row."""
     body: str
     payload: dict[str, Any]
-
-
-class Dispatcher(Protocol):
-    """What the engine needs of a queue that runs partitions."""
-
-    def completed(self) -> set[str]:
-        """Name the parts that have completed, in any execution of the instance."""
-
-    def reasons(self) -> dict[str, str]:
-        """Say why parts did not complete in this execution."""
-
-
-class Waiting(Unwind):
-    """Leaves the function until these parts have ended. It is then called again from the top."""
-
-    def __init__(self, parts: list[Part], max_parallel: int | None) -> None:
-        super().__init__(f"Waiting for {len(parts)} partitions.")
-        self.parts = parts
-        self.max_parallel = max_parallel
 
 
 def keyed(

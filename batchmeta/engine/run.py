@@ -4,9 +4,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from batchmeta import signals
+from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.autocommit import like_autocommit
+from batchmeta.engine.child_jobs import (
+    ChildPlan,
+    EachParameters,
+    is_count,
+    jobs_outcome,
+    run_child_jobs,
+)
 from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.partition_flow import PartitionFlow
@@ -14,7 +22,9 @@ from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, req
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Advance, Step, StepState
+from batchmeta.exceptions import StepFailed, Unsupported
 from batchmeta.readers import Reader, as_reader
+from batchmeta.results.children import JobsOutcome
 from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.writers import Writer
@@ -42,6 +52,7 @@ class Run:
         """Set it to end with another code than the status."""
         self._flow = (PartitionFlow if session.partition else Flow)(session, self._emit)
         self._run_here = run_here
+        self._session = session
 
     @property
     def current_step(self) -> Step | None:
@@ -151,7 +162,7 @@ class Run:
             StepFailed: A partition failed or was cancelled.
         """
         require_body(body)
-        return self._fan_out(name, keyed(body, partitions), max_parallel, start_limit, was)
+        return self._run_partitions(name, keyed(body, partitions), max_parallel, start_limit, was)
 
     def parallel(
         self,
@@ -170,9 +181,64 @@ class Run:
         for body, _ in pairs:
             require_body(body)
         wanted = [(body.name, body, parameters) for body, parameters in pairs]
-        return self._fan_out(name, wanted, max_parallel, start_limit, was)
+        return self._run_partitions(name, wanted, max_parallel, start_limit, was)
 
-    def _fan_out(
+    def jobs(
+        self,
+        name: str,
+        definition: Definition,
+        parameters: EachParameters | Callable[[], EachParameters],
+        *,
+        max_parallel: int | None = None,
+        max_failures: int | None = 0,
+        start_limit: int | None = None,
+        was: str | Iterable[str] = (),
+    ) -> JobsOutcome:
+        """Queue an ordinary job for each dict of parameters, and wait until all have ended.
+
+        The job gives up its thread while it waits, and its function is then called again from
+        the top. A restart retries the children that have not completed, and queues no others.
+
+        Args:
+            definition: A plain or a batch job, or a `.using()` copy of one.
+            parameters: An iterable of dicts, or a callable that returns one. It is read once.
+            max_parallel: The most children that may be under way at once.
+            max_failures: How many may fail or be cancelled. None allows any number.
+
+        Raises:
+            StepFailed: More failed than that. Its `outcome` has the results and the failures.
+        """
+        plan = ChildPlan(definition, parameters, max_parallel, max_failures)
+        self._check_can_wait("child jobs", max_parallel)
+        if (read := self._session.read_children) is None:
+            raise Unsupported(
+                "Child jobs need the queue, which needs history in the SQL database. "
+                "Use run.partitions, which also works without it."
+            )
+        rules = StepRules(name, was, False, start_limit, reads=True)
+        started: list[StepState] = []
+
+        def body(state: StepState) -> None:
+            started.append(state)
+            run_child_jobs(state, plan, read)
+
+        def with_children(outcome: StepOutcome) -> JobsOutcome:
+            last = started or self._session.history.step(name, rules.former_names).rows
+            return jobs_outcome(outcome, last[-1].checkpoint, read)
+
+        try:
+            return with_children(self._flow.run(rules, body))
+        except StepFailed as failure:
+            failure.outcome = with_children(failure.outcome)
+            raise
+
+    def _check_can_wait(self, what: str, max_parallel: int | None) -> None:
+        if self.partition:
+            raise RuntimeError(f"Partition {self.partition!r} cannot have {what} of its own.")
+        if max_parallel is not None and not (is_count(max_parallel) and max_parallel):
+            raise ValueError("max_parallel must be at least 1, and a whole number.")
+
+    def _run_partitions(
         self,
         name: str,
         wanted: Iterable[Wanted],
@@ -180,10 +246,7 @@ class Run:
         start_limit: int | None,
         was: str | Iterable[str],
     ) -> StepOutcome:
-        if self.partition:
-            raise RuntimeError(f"Partition {self.partition!r} cannot have partitions of its own.")
-        if max_parallel is not None and max_parallel < 1:
-            raise ValueError("max_parallel must be at least 1.")
+        self._check_can_wait("partitions", max_parallel)
         return self._flow.run(
             StepRules(name, was, False, start_limit, reads=True),
             lambda state: run_partitioned(state, wanted, max_parallel, self._run_here),

@@ -7,11 +7,12 @@ from typing import Any
 
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
+from batchmeta.engine.dispatcher import Dispatcher
 from batchmeta.engine.history import CAUGHT, History
-from batchmeta.engine.partition_plan import Dispatcher
 from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord
+from batchmeta.results.children import ReadChildren
 
 
 @dataclass
@@ -25,7 +26,9 @@ class Session:
     scheduled_for: datetime | None = None
     dry_run: bool = False
     dispatcher: Dispatcher | None = None
-    """Without one, partitions run one after another in this thread."""
+    """Without one, partitions run one after another in this thread, and no child job runs."""
+    read_children: ReadChildren | None = None
+    """None where there is no queue."""
     partition: str | None = None
     """The name of the partition that is running, or None for the job's own function."""
     guard: Callable[[], None] = lambda: None

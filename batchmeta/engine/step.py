@@ -71,7 +71,7 @@ class StepState:
         self.parts = history.parts
         self.committing = False
         self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
-        """The step has waited for its partitions, and goes on in the row that it has."""
+        """The step has waited for other jobs, and goes on in the row that it has."""
         if self.continued:
             *self.earlier, self.row = self.earlier
         else:

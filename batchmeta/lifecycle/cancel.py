@@ -1,17 +1,24 @@
-"""Cancels an attempt, and with it its execution and its partitions."""
+"""Cancels an attempt, and with it its execution, its partitions and its child jobs."""
 
+import time
 from collections.abc import Collection
+from functools import partial
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, Gate, JobStatus
-from batchmeta.exceptions import IllegalTransition
+from batchmeta.exceptions import IllegalTransition, JobCancelled
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.finish import end_locked, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
-from batchmeta.models import Job
-from batchmeta.queue import claims, lineages, transitions
-from batchmeta.queue.children import lock_parent
+from batchmeta.models import FanOut, Job
+from batchmeta.queue import children, claims, lineages, transitions
+from batchmeta.queue.finish import cancel_many
 from batchmeta.repository import get_repository
+
+CANCEL_SECONDS = 10
+CANCELS_IN_BULK = 2000
+CANCELS_ONE_BY_ONE = 100
+PARENT_STOPPED = "Its parent was stopped."
 
 
 def cancel_lineage(job: Job) -> Job:
@@ -21,10 +28,17 @@ def cancel_lineage(job: Job) -> Job:
     recovery.sweep(Job.objects.filter(parent__root_job_id=job.root_job_id))
 
     def cancel() -> Job:
-        lock_parent(job)
+        children.lock_parent(job)
         return cancel_locked(lineages.lock_latest(job))
 
-    return dialect().transact(cancel)
+    latest = dialect().transact(cancel)
+    if latest.instance_key and FanOut.objects.filter(waiter__root_job_id=job.root_job_id).active():
+        # Workers finish what is left, so that a request to cancel is answered soon.
+        give_up = time.monotonic() + CANCEL_SECONDS
+        while stop_children() and time.monotonic() < give_up:
+            pass
+        latest.refresh_from_db()
+    return latest
 
 
 def check_cancel(job: Job) -> None:
@@ -33,23 +47,51 @@ def check_cancel(job: Job) -> None:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
 
 
-def cancel_locked(job: Job) -> Job:
+def cancel_locked(job: Job, reason: str = "It was cancelled while waiting.") -> Job:
     """End a locked attempt that no worker has, or else ask its worker or partitions to stop."""
     check_cancel(job)
     if job.status in UNCLAIMED:
-        end_locked(job, AttemptOutcome.cancelled("It was cancelled while waiting."))
+        end_locked(job, AttemptOutcome.cancelled(reason))
     elif job.status == JobStatus.WAITING:
-        children = list(Job.objects.live().filter(parent=job.pk).select_for_update())
+        partitions = list(Job.objects.live().partitions().filter(parent=job.pk).select_for_update())
         _ask_execution_to_stop(job)
         # Held partitions go first, so that cancelling another gives none of them a turn.
-        for child in sorted(children, key=lambda child: child.gate != Gate.HELD):
-            cancel_locked(child)
+        for partition in sorted(partitions, key=lambda each: each.gate != Gate.HELD):
+            cancel_locked(partition)
         job.refresh_from_db()
     else:
         if job.status == JobStatus.RUNNING:
             transitions.move(job, JobStatus.CANCEL_REQUESTED)
         _ask_execution_to_stop(job)
     return job
+
+
+def stop_children() -> bool:
+    """Cancel some children of each job that is stopping or has ended. Say whether any changed."""
+    stopping = list(FanOut.objects.stopping().values_list("pk", flat=True))
+    changed = [dialect().transact(partial(_stop_children, pk), patience=1) for pk in stopping]
+    return any(changed)
+
+
+def _stop_children(fan_out_id: int) -> bool:
+    fan_out = FanOut.objects.select_for_update(skip_locked=True).filter(pk=fan_out_id).first()
+    # Check again now that we have the lock: a restart may have come first.
+    if not (fan_out and FanOut.objects.stopping().filter(pk=fan_out_id).exists()):
+        return False
+    live = Job.objects.live().children_of(fan_out.parent_id)
+    cancelled = cancel_many(live, JobCancelled(PARENT_STOPPED), CANCELS_IN_BULK)
+    if cancelled == CANCELS_IN_BULK:
+        return True
+    unasked = live.exclude(children.being_stopped())
+    rest = list(unasked.select_for_update(skip_locked=True)[:CANCELS_ONE_BY_ONE])
+    for child in rest:
+        cancel_locked(child, PARENT_STOPPED)
+    if live.exists():
+        return bool(cancelled or rest)
+    children.deactivate(fan_out)
+    if waiter := Job.objects.filter(status=JobStatus.WAITING).lock_by_id(fan_out.waiter_id):
+        end_locked(waiter, AttemptOutcome.cancelled())
+    return True
 
 
 def release_unstarted(jobs: Collection[Job]) -> list[Job]:

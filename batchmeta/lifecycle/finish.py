@@ -10,9 +10,9 @@ from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
+from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
 from batchmeta.engine.history import made_progress
-from batchmeta.engine.partition_plan import Waiting
 from batchmeta.engine.partitions import store_totals
 from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.outcomes import AttemptOutcome
@@ -46,7 +46,7 @@ def end_from_outside(claimed: Job, outcome: AttemptOutcome) -> None:
 
 def end_locked(job: Job, outcome: AttemptOutcome) -> None:
     """End an attempt that the caller has locked, after its parent if it is a partition."""
-    parent = Job.objects.get(pk=job.parent_id) if job.parent_id else None
+    parent = Job.objects.get(pk=job.parent_id) if job.parent_id and job.partition else None
     execution_id = (parent or job).execution_id
     stopping = execution_id is not None and get_repository().status(execution_id) in STOPPING
     if stopping and outcome.status in (JobStatus.INTERRUPTED, JobStatus.WAITING):
@@ -54,7 +54,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         error = (outcome if outcome.lease_lost else AttemptOutcome.cancelled()).error
         outcome = AttemptOutcome(JobStatus.CANCELLED, error, progress=outcome.progress)
     if isinstance(outcome.error, Waiting) and outcome.status == JobStatus.WAITING:
-        _wait_for_partitions(job, outcome.error)
+        _wait(job, outcome.error)
         return
 
     end_history = _end_partition if parent else _end_execution
@@ -112,7 +112,10 @@ def _end_partition(job: Job, execution_id: int, outcome: ExecutionOutcome) -> bo
     return progressed
 
 
-def _wait_for_partitions(job: Job, waiting: Waiting) -> None:
+def _wait(job: Job, waiting: Waiting) -> None:
+    if not waiting.parts:
+        children.wait_for_children(job)
+        return
     partitions = [
         {
             "type": part.body,
@@ -122,8 +125,7 @@ def _wait_for_partitions(job: Job, waiting: Waiting) -> None:
         }
         for part in waiting.parts
     ]
-    step = waiting.parts[0].name.rpartition(":")[0]
-    children.wait_for(job, partitions, waiting.max_parallel, step)
+    children.wait_for_partitions(job, partitions, waiting.max_parallel, waiting.step)
 
 
 def _tell_parent(parent: Job, partition: Job, execution_id: int, *, stopping: bool) -> None:

@@ -1,6 +1,6 @@
 """Deletes old lineages and instances: whole ones, a small batch to a transaction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -10,7 +10,17 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import CLOSED, FINISHED, RESTARTABLE
-from batchmeta.models import Job, JobExecution, JobInstance, Label, LogLine, clock
+from batchmeta.models import (
+    Child,
+    FanOut,
+    Job,
+    JobExecution,
+    JobInstance,
+    Label,
+    LogLine,
+    StepExecution,
+    clock,
+)
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.repository.orm_queries import delete_instances
 
@@ -44,10 +54,10 @@ class Pruner:
 
     def batches(self) -> Iterator[Pruned]:
         """Prune one batch for each step of the iteration, and yield its counts."""
-        remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)
-        while page := list(remaining[:BATCH]):
-            yield dialect().transact(partial(self._prune_instances, page))
-            remaining = ids.filter(pk__gt=page[-1])
+        yield from self._instance_batches()
+        # A parent that has gone frees its children, which may be instances with children too.
+        while not self._dry_run and (yield from self._prune_fan_outs()):
+            yield from self._instance_batches()
 
         for status in FINISHED:
             ended = Job.objects.completed_before([status], self._cutoff)
@@ -64,6 +74,24 @@ class Pruner:
         if not self._dry_run:
             yield from self._prune_orphans(Label)
             yield from self._prune_orphans(LogLine)
+
+    def _instance_batches(self) -> Iterator[Pruned]:
+        remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)
+        while page := list(remaining[:BATCH]):
+            yield dialect().transact(partial(self._prune_instances, page))
+            remaining = ids.filter(pk__gt=page[-1])
+
+    def _prune_fan_outs(self) -> Generator[Pruned, None, bool]:
+        """Delete the fan-outs whose step has gone, whoever deleted it. Say whether any had."""
+        gone = FanOut.objects.filter(~Exists(StepExecution.objects.filter(pk=OuterRef("step"))))
+        ids = list(gone.values_list("pk", flat=True))
+        for pk in ids:
+            children = Child.objects.filter(fan_out=pk).values_list("pk", flat=True)
+            while page := list(children[:ORPHAN_BATCH]):
+                dialect().transact(Child.objects.filter(pk__in=page).delete)
+                yield Pruned()
+            dialect().transact(FanOut.objects.filter(pk=pk).delete)
+        return bool(ids)
 
     def _prune_orphans(self, model: type[Label | LogLine]) -> Iterator[Pruned]:
         """Delete the rows whose lineage has gone, whoever deleted it."""
@@ -87,7 +115,9 @@ class Pruner:
         old = old.filter(pk__in=locked)
         attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
         # Check again now that we have the locks: a launch or a restart may have come first.
-        going_on = attempts.exclude(completion_time__lt=self._cutoff).values("root_job_id")
+        going_on = attempts.filter(~Q(completion_time__lt=self._cutoff) | _is_child()).values(
+            "root_job_id"
+        )
         kept = theirs.filter(root_job_id__in=going_on).values("execution__job_instance")
         deletable = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
         roots = set(
@@ -97,7 +127,7 @@ class Pruner:
         )
         if not self._dry_run:
             lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
-            Job.objects.filter(parent__in=lineages).delete()
+            Job.objects.partitions().filter(parent__in=lineages).delete()
             Job.objects.filter(pk__in=lineages).delete()
             delete_instances(deletable)
         return Pruned(len(deletable), len(roots))
@@ -130,6 +160,7 @@ class Pruner:
         in_history = attempts.filter(
             Exists(JobExecution.objects.filter(pk=OuterRef("execution")))
             | Exists(Job.objects.filter(pk=OuterRef("parent")))
+            | _is_child()
         )
         roots -= set(in_history.values_list("root_job_id", flat=True))
         if not self._dry_run:
@@ -141,3 +172,8 @@ class Pruner:
         attempts = Job.objects.filter(root_job_id__in=roots)
         list(attempts.select_for_update().order_by("pk").values_list("pk"))
         return attempts
+
+
+def _is_child() -> Exists:
+    """A child job is kept as long as its parent's instance, which reads it in a restart."""
+    return Exists(Child.objects.filter(root_job_id=OuterRef("root_job_id")))

@@ -35,7 +35,9 @@ def evict_superseded() -> None:
 def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     """Recover attempts whose lease has expired, each in its own transaction. Return how many."""
     jobs = Job.objects.all() if jobs is None else jobs
-    expired = list(jobs.expired().only("type", "job_id", "parent")[:RECOVERIES_PER_SWEEP])
+    expired = list(
+        jobs.expired().only("type", "job_id", "parent", "partition")[:RECOVERIES_PER_SWEEP]
+    )
     # After the listing, so that no listed job's own transaction is left to block its recovery.
     evict_superseded()
     recovered = 0

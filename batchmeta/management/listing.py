@@ -13,8 +13,9 @@ from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
-from batchmeta.reports import contexts
+from batchmeta.reports import children, contexts
 from batchmeta.reports.history import find_execution
+from batchmeta.reports.jobs import find
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import BaseRecord, Execution
 
@@ -48,6 +49,7 @@ def definitions(output: Output, **_: Any) -> None:
     NAME,
     argument("--status", type=str.upper, choices=JobStatus.values),
     argument("--queue"),
+    argument("--parent", metavar="JOB_ID", help="Only that job's children, by latest attempt."),
     LABEL,
     LIMIT,
     JSON,
@@ -56,7 +58,8 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     """List the queue's attempts, newest first."""
     require_queue()
     filters = {"type": name, "status": given["status"], "queue": given["queue"]}
-    found = Job.objects.filter(**{field: value for field, value in filters.items() if value})
+    found = children.of_job(find(given["parent"])[0]) if given["parent"] else Job.objects.all()
+    found = found.filter(**{field: value for field, value in filters.items() if value})
     found = found.labelled(**labels.parse(given["label"] or (), "="))
     records = [{f: getattr(job, f) for f in JOB_FIELDS} for job in found.order_by("-pk")[:limit]]
     columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
@@ -89,13 +92,18 @@ def history(
 
 def _detail(output: Output, execution_id: int) -> None:
     execution = find_execution(execution_id)
+    instance, queued = execution.instance, any(step.has_children for step in execution.steps)
+    counts = children.latest_counts(instance.name, instance.key) if queued else []
     if output.as_json:
-        output.json(_record(execution))
+        output.json(_record(execution) | {"children": {c.step: c.by_status for c in counts}})
         return
     output.line(f"Execution {execution.id} of {execution.instance.name} is {execution.status}.")
     for parameter in execution.parameters:
         output.line(f"  {parameter.name}={parameter.value}")
     output.steps(execution.steps)
+    for each in counts:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in each.by_status.items())
+        output.line(f"Child jobs of {each.step}: {statuses or 'none'}.")
     output.line(execution.exit_message)
 
 

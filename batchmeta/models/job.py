@@ -200,6 +200,11 @@ class Job(PinnedModel):
         return Job.objects.attempts(self.root_job_id).latest("attempt_number")
 
     @property
+    def is_child(self) -> bool:
+        """Whether `run.jobs` queued it. A partition has a `parent` too, but is no child job."""
+        return bool(self.parent_id) and not self.partition
+
+    @property
     def reason(self) -> str:
         """The first line of `error`, which sums it up."""
         return self.error.partition("\n")[0]

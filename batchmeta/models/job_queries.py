@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
 
-from django.db.models import Expression, Max, Min, Q
+from django.db.models import Expression, Max, Min, OuterRef, Q
 
 from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.databases.internals import instantiate
@@ -35,6 +35,14 @@ class JobQuerySet(PinnedQuerySet["Job"]):
     def leased(self) -> Self:
         """Attempts that a worker has claimed."""
         return self.filter(status__in=LEASED)
+
+    def partitions(self) -> Self:
+        """Attempts at partitions."""
+        return self.exclude(partition="")
+
+    def children_of(self, parent_id: int | OuterRef) -> Self:
+        """Attempts at the child jobs that an attempt queued."""
+        return self.filter(parent=parent_id, partition="")
 
     def at_gate(self, gate: Gate) -> Self:
         """Unclaimed attempts at one gate. Those at OPEN are ready for a worker."""

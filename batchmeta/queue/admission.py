@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any
 
 from django.db import IntegrityError
-from django.db.models import Value
+from django.db.models import Q, Value
 from django.db.models.functions import Coalesce, Greatest
 
 from batchmeta.databases import dialect
@@ -23,6 +23,7 @@ from batchmeta.definitions.options import MAX_DELAY
 from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, LINES, UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
+from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import due, keys, rates
 from batchmeta.queue.wake import POLL, announce, wake
 
@@ -100,13 +101,18 @@ def admit_children(children: Sequence[Job], max_parallel: int | None) -> None:
         job.gate = Gate.HELD.value if is_held else _last_gate(job)
 
 
+def hold_new(job: Job) -> None:
+    """Have a new job wait for its turn under `max_parallel`, before it waits for anything else."""
+    job.gate = Gate.HELD.value
+
+
 # Jobs that are waiting
 
 
 def admit_held(jobs: Sequence[Job]) -> None:
     """Let HELD jobs go on, now that their turn has come. Their own delay and limits still apply.
 
-    Lock their parent first.
+    Lock their parent, or their fan-out, first.
     """
     now = clock.now()
     for job in jobs:
@@ -177,6 +183,11 @@ def serve_forgotten(gate: Gate, after: str = "") -> str:
     return getattr(waiting[-1], column) if len(waiting) == LINES_PER_PASS else ""
 
 
+def hold(jobs: Sequence[Job]) -> None:
+    """Do `hold_new` for jobs that this transaction has just inserted."""
+    Job.objects.filter(pk__in=[job.pk for job in jobs]).update(gate=Gate.HELD)
+
+
 def admit_now(job: Job) -> None:
     """Open a locked job's gate ahead of its turn, for `.run()`. A running job keeps its key.
 
@@ -227,6 +238,13 @@ def pass_on(job: Job, successor: Job | None) -> None:
         _serve_rates_on_commit([job])
 
 
+def holding_nothing(jobs: JobQuerySet) -> JobQuerySet:
+    """Narrow jobs to the unclaimed ones that have nothing to pass on when they end."""
+    unlimited = Q(concurrency_key=None, rate_key=None)
+    in_line = Q(concurrency_key=None, gate=Gate.THROTTLED) | ~Q(gate__in=HOLDING)
+    return jobs.filter(unlimited | in_line, status__in=UNCLAIMED)
+
+
 def pass_keys(jobs: Iterable[Job]) -> None:
     """Give the free slots of these jobs' concurrency keys to the next jobs in line."""
     _serve_rates_on_commit(_give_slots(jobs))
@@ -234,7 +252,7 @@ def pass_keys(jobs: Iterable[Job]) -> None:
 
 def pass_turn(child: Job) -> None:
     """Give a finished child's place under `max_parallel` to the next. Lock their parent first."""
-    held = Job.objects.at_gate(Gate.HELD).filter(parent=child.parent_id).order_by("pk")
+    held = Job.objects.at_gate(Gate.HELD).partitions().filter(parent=child.parent_id).order_by("pk")
     if child.gate != Gate.HELD and (following := held.for_admission().first()):
         admit_held([following])
 

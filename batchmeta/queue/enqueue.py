@@ -44,8 +44,10 @@ def enqueue_many(requests: Iterable[Request]) -> list[Job]:
     return [job for job, _ in submit_many(requests)]
 
 
-def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
-    """Do `submit` for many requests in one transaction, with few statements."""
+def submit_many(
+    requests: Iterable[Request], adjust: Callable[[Job], Job] = lambda job: job
+) -> list[tuple[Job, bool]]:
+    """Do `submit` for many requests in one transaction. `adjust` sees each job unsaved."""
     conf.require_queue()
     now = cache(clock.now)
     answers: list[tuple[Job, bool]] = []
@@ -66,7 +68,7 @@ def submit_many(requests: Iterable[Request]) -> list[tuple[Job, bool]]:
         # The caller's generator and middleware run first: they may use the connection in any way.
         labelled = [(request, labels_for(request)) for request in requests]
         is_limited = any(r.options.concurrency_key or r.options.rate for r, _ in labelled)
-        built = ((_build(request, labels, now), request) for request, labels in labelled)
+        built = ((adjust(_build(request, labels, now)), request) for request, labels in labelled)
         for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
             if may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)

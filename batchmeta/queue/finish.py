@@ -1,6 +1,6 @@
 """Writes the end of an attempt, and adds the next. `lifecycle.finish` decides what they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
@@ -10,10 +10,11 @@ from django.db import DatabaseError, transaction
 
 from batchmeta import conf, signals
 from batchmeta.databases import dialect
-from batchmeta.definitions.statuses import LEASED, JobStatus
+from batchmeta.definitions.statuses import LEASED, UNCLAIMED, JobStatus
 from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock, compiled
-from batchmeta.queue import admission, transitions
+from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import admission, children, transitions
 from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.queue.columns import INHERITED
 from batchmeta.queue.wake import announce
@@ -42,27 +43,33 @@ def end_attempt(
     transitions.move(job, status, **columns)
     if following is None:
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
+        children.tell_parents([job])
     has_key = bool(admission.held_key(job))
     admission.pass_on(job, add_attempt(job, following, has_key=has_key) if following else None)
 
 
 def add_attempt(job: Job, following: NextAttempt, *, has_key: bool = False) -> Job:
     """Insert the attempt after `job`. `has_key` says that `job` held its concurrency key."""
-    number = job.attempt_number + 1
-    successor = Job(
-        **{name: getattr(job, name) for name in INHERITED} | following.columns,
-        attempt_number=number,
-        status=transitions.unclaimed_status(number).value,
-    )
+    successor = successor_of(job, following.columns)
     admission.admit_retry(successor, following.delay, has_key=has_key)
     successor.save()
     announce(successor)
     return successor
 
 
+def successor_of(job: Job, columns: Mapping[str, Any]) -> Job:
+    """Return the attempt after `job`, not yet admitted or saved."""
+    number = job.attempt_number + 1
+    return Job(
+        **{name: getattr(job, name) for name in INHERITED} | dict(columns),
+        attempt_number=number,
+        status=transitions.unclaimed_status(number).value,
+    )
+
+
 def can_complete_in_bulk(job: Job) -> bool:
-    """Whether a job has no history, parent or receiver, so that `complete_many` can end it."""
-    entangled = job.execution_id or job.parent_id
+    """Whether a job has no history or receiver, so that `complete_many` can end it."""
+    entangled = job.execution_id or job.partition
     return not (entangled or signals.lineage_finished.is_heard(job.type))
 
 
@@ -93,6 +100,7 @@ def complete_one(job: Job) -> bool:
     if not compiled.run_update(Job, _complete_owned, result=job.result, **claim):
         return False
     admission.pass_keys([job])
+    children.tell_parents([job])
     return True
 
 
@@ -100,6 +108,7 @@ def _complete(jobs: Sequence[Job]) -> list[Job]:
     results = {job.pk: job.result for job in jobs if job.result is not None}
     completed = _completed(dialect().json_by_id(results) if results else None)
     count = sum(dialect().update_unlocked(owned, **completed) for owned in still_owned(jobs))
+    children.tell_parents(jobs)
     return still_claimed(jobs) if count < len(jobs) else []
 
 
@@ -116,6 +125,17 @@ def _announce_end(job: Job, error: BaseException | None) -> None:
     signals.lineage_finished.emit(job.type, job=job, error=error)
     if error:
         signals.lineage_failed.emit(job.type, job=job, error=error)
+
+
+def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> int:
+    """Cancel up to `limit` of the unclaimed jobs whose end changes only their own row."""
+    simple = admission.holding_nothing(jobs).filter(execution=None, partition="")
+    found = simple.select_for_update(skip_locked=True).values_list("pk", "type")[:limit]
+    sent = (signals.lineage_finished, signals.lineage_failed)
+    ids = [pk for pk, type in found if not any(signal.is_heard(type) for signal in sent)]
+    ended = {"completion_time": clock.Now(), **_error_columns(error)}
+    cancelled = transitions.change(UNCLAIMED, JobStatus.CANCELLED, **ended)
+    return Job.objects.filter(pk__in=ids).update(**cancelled)
 
 
 def _error_columns(error: BaseException | None) -> dict[str, str]:

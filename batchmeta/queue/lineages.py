@@ -1,5 +1,9 @@
 """Finds the attempt that an operation on a lineage acts on, and starts a lineage again."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -9,12 +13,15 @@ from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
-from batchmeta.models import Job
+from batchmeta.models import Job, clock
+from batchmeta.queue import admission
 from batchmeta.queue.enqueue import check_history, check_key_is_free, live_job_of_instance
-from batchmeta.queue.finish import NextAttempt, add_attempt
+from batchmeta.queue.finish import NextAttempt, add_attempt, successor_of
+from batchmeta.queue.wake import insert_and_announce
 from batchmeta.utils import text
 
 RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
+FRESH = {"failures": 0, "recoveries": 0}
 
 
 def find(job_id: UUID | str) -> Job:
@@ -45,10 +52,28 @@ def start_again(latest: Job) -> Job:
     check_start_again(latest)
     try:
         with dialect().transaction():
-            return add_attempt(latest, NextAttempt(columns={"failures": 0, "recoveries": 0}))
+            return add_attempt(latest, NextAttempt(columns=FRESH))
     except IntegrityError:
         _check_alone(latest)
         raise
+
+
+def start_many_again(ended: Sequence[Job]) -> list[Job]:
+    """Do `start_again` for locked attempts, leaving out any that it refuses. Return the new."""
+    latest = Job.objects.latest_attempt_numbers(job.root_job_id for job in ended)
+    checked, unchecked, now = [], [], cache(clock.now)
+    for job in ended:
+        if job.attempt_number != latest[job.root_job_id]:
+            continue
+        if job.instance_key or job.if_active == "reject":
+            with suppress(exceptions.Refusal, exceptions.IllegalTransition):
+                checked.append(start_again(job))
+        else:
+            unchecked.append(successor_of(job, FRESH))
+            admission.admit_new(unchecked[-1], timedelta(), now)
+    if unchecked:
+        insert_and_announce(unchecked)
+    return checked + unchecked
 
 
 def check_start_again(latest: Job) -> None:
@@ -58,7 +83,7 @@ def check_start_again(latest: Job) -> None:
             f"Job {latest.job_id} is {latest.status}. "
             "Only a failed or cancelled one can be retried."
         )
-    if latest.parent_id:
+    if latest.partition:
         raise exceptions.IllegalTransition(
             f"Job {latest.job_id} is a partition. Retrying its parent reruns the unfinished ones."
         )

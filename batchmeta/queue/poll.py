@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import LINES, Gate
-from batchmeta.models import Deadline, Job, RateWindow, Schedule
+from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule
 from batchmeta.models.base import select
 from batchmeta.models.clock import Now
 
@@ -24,6 +24,8 @@ class Poll:
     next_due: datetime | None
     next_rate_due: datetime | None
     has_expired: bool
+    has_fan_out: bool
+    """Whether any job waits for child jobs."""
     lines: list[Gate]
     """The gates at which a job is in line for a concurrency key or a rate."""
     next_tick: datetime | None
@@ -33,14 +35,23 @@ class Poll:
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
     answers = select(Now(), *_questions(tuple(queues)))
-    now, next_due, next_rate_due, expired, tick, deadline, *rest = answers
+    now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
     waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
     lines = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
     half = len(heads) // 2
     plain = _ready_queues(Gate.OPEN, heads[:half], look_between=not queues)
     fair = _ready_queues(Gate.FAIR, heads[half:], look_between=not queues)
     return Poll(
-        now, plain | fair, fair, next_due, next_rate_due, expired is not None, lines, tick, deadline
+        now,
+        plain | fair,
+        fair,
+        next_due,
+        next_rate_due,
+        bool(expired),
+        bool(fan_out),
+        lines,
+        tick,
+        deadline,
     )
 
 
@@ -56,6 +67,7 @@ def _questions(queues: tuple[str, ...]) -> list[Subquery]:
         first(Job.objects.at_gate(Gate.DELAYED).order_by("not_before"), "not_before"),
         first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
         first(Job.objects.expired(), "pk"),
+        first(FanOut.objects.active().order_by("active_since"), "pk"),
         first(Schedule.objects.order_by("next_tick"), "next_tick"),
         first(Deadline.objects.order_by("due_at"), "due_at"),
         *(first(Job.objects.at_gate(gate).order_by(key), "pk") for gate, key in LINES.items()),

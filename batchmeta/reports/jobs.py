@@ -17,7 +17,7 @@ def find(job_id: UUID | str) -> tuple[Job, Job | None]:
 
 
 def parent(job: Job) -> Job | None:
-    """Return the attempt that started a partition, unless that has been pruned."""
+    """Return the attempt that started a partition or a child job, unless that has been pruned."""
     return Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None
 
 
@@ -42,5 +42,5 @@ def log(root_job_id: UUID, attempt_number: int | None = None) -> list[tuple[int,
 
 def partition_attempts(job: Job) -> list[tuple[str, int]]:
     """Count the attempts at a job's partitions, by status."""
-    statuses = Job.objects.filter(parent=job.pk).values_list("status").order_by("status")
-    return list(statuses.annotate(jobs=Count("*")))
+    statuses = Job.objects.partitions().filter(parent=job.pk).values_list("status")
+    return list(statuses.order_by("status").annotate(jobs=Count("*")))

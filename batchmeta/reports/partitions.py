@@ -63,7 +63,7 @@ class Partition:
 
 def attempts_in(execution_ids: Collection[int]) -> list[PartitionAttempt]:
     """Return the attempts at the partitions of some executions, oldest first."""
-    children = Job.objects.filter(parent__execution__in=execution_ids).order_by("pk")
+    children = Job.objects.partitions().filter(parent__execution__in=execution_ids).order_by("pk")
     columns = ("parent__execution", "partition", "pk", "attempt_number", "status", "worker_id")
     return list(map(PartitionAttempt._make, children.values_list(*columns, Left("error", 200))))
 

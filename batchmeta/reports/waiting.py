@@ -8,9 +8,9 @@ from typing import Literal
 from django.db.models import Q, Subquery
 
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
-from batchmeta.models import Job, Queue, clock
+from batchmeta.models import FanOut, Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import keys, rates
+from batchmeta.queue import children, keys, rates
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import live_workers
 
@@ -18,6 +18,7 @@ MOST_COUNTED = 10_000
 
 Cause = Literal[
     "partitions",
+    "children",
     "max_parallel",
     "not_due",
     "paused",
@@ -52,7 +53,8 @@ class Reason:
 def reasons(job: Job) -> list[Reason]:
     """Return everything that holds a job up. A running or ended job has no reasons."""
     if job.status == JobStatus.WAITING:
-        return [Reason("partitions")]
+        has_children = FanOut.objects.active().filter(waiter=job.pk).exists()
+        return [Reason("children" if has_children else "partitions")]
     if job.status not in UNCLAIMED:
         return []
     ready = Job.objects.at_gate(Gate.FAIR if job.fair_key else Gate.OPEN).filter(queue=job.queue)
@@ -62,11 +64,14 @@ def reasons(job: Job) -> list[Reason]:
 
 
 def held_up(job: Job) -> Job | None:
-    """Return the job or partition that a started execution waits for, if nothing is running."""
+    """Return the job that a started execution waits for, if nothing is running."""
     if job.status != JobStatus.WAITING:
         return job if job.status in UNCLAIMED else None
-    live = Job.objects.live().filter(parent=job.pk)
-    return None if live.leased().exists() else live.exclude(gate=Gate.HELD).order_by("pk").first()
+    live = [jobs.live() for jobs in children.awaited_by(job.pk)]
+    if any(jobs.leased().exists() for jobs in live):
+        return None
+    firsts = (jobs.exclude(gate=Gate.HELD).order_by("pk").first() for jobs in live)
+    return next(filter(None, firsts), None)
 
 
 def _obstacles(job: Job) -> Iterator[Reason]:

@@ -14,6 +14,8 @@ from batchmeta.repository import contexts
 from batchmeta.results.counters import Counters
 
 PARTITION = "partition"
+FAN_OUT = "fan_out"
+CHILDREN = "children"
 SPLIT = "split"
 SPLIT_MARKER = f'"{contexts.OURS}{SPLIT}":'
 """Is in the stored context of each partitioned step, where SQL can find it."""
@@ -101,6 +103,11 @@ class StepRecord(Counters, BaseRecord):
     def is_partitioned(self) -> bool:
         """Whether the step has been split into partitions."""
         return SPLIT_MARKER in self.stored_context
+
+    @property
+    def has_children(self) -> bool:
+        """Whether the step has queued child jobs."""
+        return f'"{contexts.OURS}{FAN_OUT}":' in self.stored_context
 
 
 def counted_once(steps: Iterable[StepRecord]) -> list[StepRecord]:

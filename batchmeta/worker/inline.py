@@ -10,21 +10,22 @@ from django.db.models import Q
 
 from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
-from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
-from batchmeta.definitions.statuses import LIVE, UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import LIVE, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.launch import unfinished_run_id
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
 from batchmeta.queue import lineages
+from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.records import Execution
+from batchmeta.worker.family import Family
 from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.runners.unqueued import UnqueuedRunner, batch_definition
@@ -73,9 +74,9 @@ def dry_run(request: Request, controls: Controls | None = None) -> tuple[Executi
 def drive(
     request: Request, controls: Controls, perform: Perform
 ) -> tuple[Execution, BaseException | None]:
-    """Run a job's attempt to its end, and any of its partitions that no worker takes.
+    """Run a job's attempt to its end, and any of its partitions and children that no worker takes.
 
-    Return its execution and the error that failed it, which may be a partition's.
+    Return its execution and the error that failed it, which may be one of theirs.
     """
     if not conf.has_queue():
         unqueued = UnqueuedRunner(request, get_repository(), controls)
@@ -84,28 +85,34 @@ def drive(
 
     job = _take(request)
     claimed = job if job.status == JobStatus.RUNNING else None
-    error = partition_error = None
+    error = inner_error = None
+    family = Family(job, controls)
     while job.status in LIVE:
         if claimed:
             runner = perform(claimed, controls.for_attempt())
             if isinstance(runner.raised, KeyboardInterrupt | SystemExit):
                 _stop(job)
                 raise runner.raised
-            if not claimed.parent_id:
+            if claimed.pk == job.pk:
                 error = runner.error
             elif runner.outcome and runner.outcome.status == JobStatus.FAILED:
-                partition_error = runner.error
-        elif recovery.sweep(Job.objects.filter(Q(pk=job.pk) | Q(parent=job.pk))) == 0:
+                inner_error = root_cause(runner.error, inner_error)
+        elif not family.sweep():
             time.sleep(POLL_SECONDS)
         if controls.halted:
             _stop(job)
         job = Job.objects.get(pk=job.pk)
-        claimed = dialect().transact(partial(_claim_next, job, controls))
+        claimed = family.claim_next() if job.status in LIVE else None
 
     if execution := job.execution_id and get_repository().execution(job.execution_id):
-        from_partitions = isinstance(getattr(error, "__cause__", None), exceptions.PartitionsFailed)
-        return execution, (from_partitions and partition_error) or error
+        return execution, root_cause(error, inner_error)
     raise error or exceptions.JobCancelled(job.reason)
+
+
+def root_cause(error: BaseException | None, inner: BaseException | None) -> BaseException | None:
+    """Return a partition's or a child's error, `inner`, if `error` only says that some failed."""
+    summaries = exceptions.PartitionsFailed | exceptions.ChildJobsFailed
+    return inner if inner and isinstance(getattr(error, "__cause__", None), summaries) else error
 
 
 def _stop(job: Job) -> None:
@@ -136,7 +143,7 @@ def _claim_first(request: Request, run_id: int | None) -> Job:
     which = f"with these parameters (job {job.job_id})"
     if job.status == JobStatus.COMPLETED:
         raise exceptions.JobAlreadyComplete(f"{job.type} is already complete {which}.")
-    if job.status == JobStatus.WAITING and not Job.objects.leased().filter(parent=job.pk).exists():
+    if job.status == JobStatus.WAITING and not any(j.leased().exists() for j in awaited_by(job.pk)):
         return job
     if job.status not in UNCLAIMED:
         raise exceptions.JobAlreadyRunning(
@@ -146,10 +153,3 @@ def _claim_first(request: Request, run_id: int | None) -> Job:
     # The parameters that do not identify may have changed since it was queued.
     arguments = {"payload": request.arguments.payload, "secrets": request.arguments.secrets}
     return claim_now(job, new_worker_id(), request.definition, **arguments)
-
-
-def _claim_next(parent: Job, controls: Controls) -> Job | None:
-    family = Job.objects.filter(Q(pk=parent.pk) | Q(parent=parent.pk), status__in=UNCLAIMED)
-    ready = (family.due() if controls.patient else family).exclude(gate=Gate.HELD)
-    job = ready.select_for_update(skip_locked=True).order_by("pk").first()
-    return job and claim_now(job, new_worker_id(), registry.runnable()[job.type])

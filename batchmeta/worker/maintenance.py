@@ -13,7 +13,7 @@ from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import Gate
-from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle import parents, recovery
 from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
 from batchmeta.models import Worker, clock
@@ -51,8 +51,11 @@ class Maintenance:
         self._last_lines: dict[Gate, str] = {}
         self._pruning: Iterator[Pruned] | None = None
 
-    def run_once(self) -> set[str]:
-        """Do what is due, and return the queues that have jobs ready."""
+    def run_once(self, *, last: bool = False) -> set[str]:
+        """Do what is due, and return the queues that have jobs ready.
+
+        `last` says that the worker leaves unless this pass finds work.
+        """
         reset_queries()
         found = poll(self._queues)
         began, now = time.monotonic(), clock.aware(found.now)
@@ -63,6 +66,8 @@ class Maintenance:
             changed |= self._try(recovery.sweep)
         elif self._every(EVICT_SECONDS, "evict"):
             self._try(recovery.evict_superseded)
+        if found.has_fan_out and (self._every(POLL_SECONDS, "parents") or last):
+            changed |= self._try(self._sweep_parents)
         if found.next_due and found.next_due <= found.now:
             changed |= self._promote(found.now - found.next_due)
         if found.next_rate_due and found.next_rate_due <= found.now:
@@ -135,6 +140,11 @@ class Maintenance:
         if not self._started_at:
             self._started_at = now
             Worker.objects.filter(expires_at__lt=now - FORGET_WORKERS_AFTER).delete()
+
+    def _sweep_parents(self) -> bool:
+        if changed := parents.sweep():
+            del self._task_due_at["parents"]  # There may be more to do.
+        return changed
 
     def _prune(self) -> bool:
         """Prune one batch in each pass, so that claims go on in between."""

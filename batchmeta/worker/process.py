@@ -93,7 +93,7 @@ class WorkerProcess:
         may_leave = self._options.burst and intake.is_idle and not self._recorder.has_unrecorded
         last_poll = may_leave and not intake.ready_queues
         if last_poll or time.monotonic() >= maintenance.due_at:
-            intake.ready_queues |= maintenance.run_once()
+            intake.ready_queues |= maintenance.run_once(last=last_poll)
             intake.fair_queues = maintenance.fair_queues
         if not intake.fill() and may_leave:
             # Maintenance that changed something is due again at once, and may have left work.

@@ -109,8 +109,8 @@ def test_a_crashed_partition_is_one_line(admin_client, spread):
 def test_a_parent_lasts_from_the_start_of_its_execution(admin_client, spread):
     done = ended(spread, count=1)
     JobExecution.objects.update(start_time=done.completion_time - timedelta(minutes=90))
-    for path in ("catalogue/", "job/", job_page(done)):
-        assert "1 h 30 min" in read(admin_client, path)
+    for path, query in [("catalogue/", {"q": "spread"}), ("job/", {}), (job_page(done), {})]:
+        assert "1 h 30 min" in read(admin_client, path, **query)
 
 
 def test_parent_partition_and_steps_link_to_each_other(admin_client, spread):

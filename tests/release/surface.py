@@ -39,7 +39,7 @@ def classes():
     from batchmeta.results.counters import Counters
     from batchmeta.results.skips import Skipped, Skips
 
-    exported = ("JobContext", "Run", "Step", "StepOutcome", "File")
+    exported = ("JobContext", "Run", "Step", "StepOutcome", "JobsOutcome", "ChildFailure", "File")
     return {name: getattr(batchmeta, name) for name in exported} | {
         "a definition": DecoratedBatchJob,
         "the counters": Counters,

@@ -216,3 +216,23 @@ def export_parts(run, directory: str):
 @job
 def read_setting(name: str):
     return getattr(settings, name)
+
+
+@job(atomic=True)
+def record_once(number: int, tag: str = ""):
+    write([number], tag)
+    return number * 2
+
+
+@batch_job
+def fan_out(run, directory: str, count: int, atomic: bool = True, max_parallel: int | None = None):
+    def numbers():
+        for number in range(count):
+            if number == count - 1:
+                reach(directory, "last-child")
+            yield {"number": number, "tag": "child"}
+
+    child = record_once if atomic else record
+    ended = run.jobs("each", child, numbers, max_parallel=max_parallel)
+    reach(directory, "joined")
+    run.step("after", lambda step: write([sum(ended.results())], "after"))

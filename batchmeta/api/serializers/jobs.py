@@ -27,7 +27,7 @@ class Attempt(BaseSerializer):
     queued_at = Moment()
     not_before = Moment(allow_null=True)
     execution_time = Moment(
-        allow_null=True, help_text="When the attempt started, or went on after its partitions."
+        allow_null=True, help_text="When the attempt started, or went on after a wait."
     )
     completion_time = Moment(allow_null=True)
     worker_id = serializers.CharField(allow_null=True)
@@ -57,7 +57,9 @@ class Job(Attempt):
     fair_key = serializers.SerializerMethodField()
     scheduled_for = Moment(allow_null=True)
     parent_job_id = serializers.UUIDField(
-        source="parent.job_id", allow_null=True, help_text="Of a partition: the attempt it serves."
+        source="parent.job_id",
+        allow_null=True,
+        help_text="Of a partition or a child job: the attempt that queued it.",
     )
     partition = serializers.SerializerMethodField(help_text="Of a partition: `STEP:KEY`.")
     labels = Labels(help_text="`user` is the primary key of the user who launched it.")
@@ -91,6 +93,16 @@ class JobDetail(Job):
 
     def get_finished(self, job: Any) -> bool:
         return job.latest.status in FINISHED
+
+
+class ChildCounts(BaseSerializer):
+    """How the child jobs of one step stand now."""
+
+    step = serializers.CharField()
+    total = Long()
+    by_status = serializers.DictField(
+        child=Long(), help_text="By each child's latest attempt. A status with none is left out."
+    )
 
 
 class LogLine(BaseSerializer):

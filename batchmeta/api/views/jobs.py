@@ -12,12 +12,13 @@ from rest_framework.response import Response
 
 from batchmeta import operations
 from batchmeta.api import access, launching, media
-from batchmeta.api.filters import JobFilter
+from batchmeta.api.filters import ChildFilter, JobFilter
 from batchmeta.api.pagination import JobPages, OldestFirst
 from batchmeta.api.serializers import jobs
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
 from batchmeta.models import Job, LogLine
+from batchmeta.reports import children
 from batchmeta.reports.jobs import find
 
 
@@ -37,6 +38,8 @@ class Jobs(Resource):
         "list": jobs.Job,
         "attempts": jobs.Attempt,
         "partitions": jobs.Job,
+        "children": jobs.Job,
+        "child_counts": jobs.ChildCounts,
         "log": jobs.LogLine,
         "bulk": jobs.Receipts,
     }
@@ -86,7 +89,21 @@ class Jobs(Resource):
     def partitions(self, request: Request, job_id: UUID) -> Response:
         """List every attempt at a partition of the job's lineage, in order."""
         parents = Job.objects.attempts(self._find(job_id).root_job_id).values_list("pk", flat=True)
-        return self.listing(self.get_queryset().filter(parent__in=[*parents]))
+        return self.listing(self.get_queryset().filter(parent__in=[*parents]).exclude(partition=""))
+
+    @action(["get"], detail=True, filterset_class=ChildFilter, pagination_class=OldestFirst)
+    def children(self, request: Request, job_id: UUID) -> Response:
+        """List the latest attempt of each child job of the job's instance, oldest first."""
+        step = self.filters.get("step")
+        found = self.get_queryset() & children.of_job(self._find(job_id), step)
+        return self.listing(self.filter_queryset(found))
+
+    @action(["get"], True, "child-counts", filterset_class=None, pagination_class=OldestFirst)
+    def child_counts(self, request: Request, job_id: UUID) -> Response:
+        """Count the child jobs of each step of the job's instance, by status."""
+        job = self._find(job_id).current()
+        steps = children.fan_outs(job.type, job.instance_key)
+        return self.listing(steps, lambda page: [children.ChildCounts.of(each) for each in page])
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def log(self, request: Request, job_id: UUID) -> Response:
@@ -105,6 +122,7 @@ class Jobs(Resource):
 
     def _find(self, job_id: UUID) -> Job:
         job, parent = find(job_id)
-        if not access.may_follow(self.request.user, (parent or job).type):
+        names = {job.type, (parent or job).type} if job.is_child else {(parent or job).type}
+        if not any(access.may_follow(self.request.user, name) for name in names):
             raise PermissionDenied
         return job

@@ -22,7 +22,7 @@ def runner_for(job: Job, *, nested: bool = False, **options: Any) -> Runner:
     definition = registry.definitions.get(job.type) or registry.partitions[job.type]
     kind: type[Runner]
     if not isinstance(definition, JobDefinition):
-        kind = PartitionRunner if job.parent_id else BatchRunner
+        kind = PartitionRunner if job.partition else BatchRunner
     elif definition.atomic:
         kind = AtomicRunner
     else:

@@ -18,7 +18,7 @@ from batchmeta.databases.transactions import Transactions, close_failed_connecti
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.partition_plan import Waiting
+from batchmeta.engine.dispatcher import Waiting
 from batchmeta.lifecycle.finish import end_from_outside, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job

@@ -1,10 +1,11 @@
 """The runners of batch jobs and their partitions. Both have the engine run their steps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
 from batchmeta.engine.execute import ExecutionOutcome, execute
 from batchmeta.engine.launch import launch, run_id_of
@@ -12,9 +13,11 @@ from batchmeta.engine.session import Session
 from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
+from batchmeta.queue import fan_out
+from batchmeta.queue.child_results import StoredChildren
 from batchmeta.queue.claims import lock_claim
 from batchmeta.repository import JobRepository, get_repository
-from batchmeta.repository.records import Execution
+from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.worker.runners.base import Runner
 
 
@@ -59,7 +62,7 @@ class EngineRunner(Runner):
 
 
 class BatchRunner(EngineRunner):
-    """Launches a batch job's execution, or goes on with it once its partitions have ended."""
+    """Launches a batch job's execution, or goes on with it once its wait has ended."""
 
     definition: BatchDefinition
 
@@ -74,7 +77,8 @@ class BatchRunner(EngineRunner):
             execution=execution,
             executions=history,
             controls=self.controls,
-            dispatcher=QueuedPartitions(job, execution.instance.id),
+            dispatcher=QueueDispatcher(job, execution.instance.id),
+            read_children=StoredChildren,
             **arguments,
         )
 
@@ -105,19 +109,27 @@ class PartitionRunner(EngineRunner):
 
 
 @dataclass(frozen=True)
-class QueuedPartitions:
-    """The engine's `Dispatcher`: tells it what became of the partitions that were queued."""
+class QueueDispatcher:
+    """The engine's `Dispatcher`: queues child jobs, and says what became of partitions."""
 
     parent: Job
     instance_id: int
 
     def completed(self) -> set[str]:
-        ours = Job.objects.filter(parent__execution__job_instance=self.instance_id)
+        ours = Job.objects.partitions().filter(parent__execution__job_instance=self.instance_id)
         return set(ours.filter(status=JobStatus.COMPLETED).values_list("partition", flat=True))
 
     def reasons(self) -> dict[str, str]:
-        ended = Job.objects.filter(parent=self.parent.pk, status__in=FINISHED).exclude(error="")
-        return {job.partition: job.reason for job in ended.order_by("pk")}
+        ended = Job.objects.partitions().filter(parent=self.parent.pk, status__in=FINISHED)
+        return {job.partition: job.reason for job in ended.exclude(error="").order_by("pk")}
+
+    def queue_children(
+        self, step: StepRecord, requests: Iterable[Request], max_parallel: int | None
+    ) -> int:
+        return fan_out.queue(self.parent, step, requests, max_parallel)
+
+    def resume_children(self, fan_out_id: int, max_parallel: int | None, *, retry: bool) -> bool:
+        return fan_out.resume(self.parent, fan_out_id, max_parallel, retry=retry)
 
 
 def _join(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from batchmeta import conf
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
@@ -11,6 +12,7 @@ from batchmeta.engine.session import Session
 from batchmeta.exceptions import OwnershipLost, Unsupported
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
+from batchmeta.queue.child_results import StoredChildren
 from batchmeta.queue.labels import labels_for
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T
@@ -43,7 +45,12 @@ class UnqueuedRunner(EngineRunner):
 
     def open_session(self) -> Session:
         return Session(
-            self._repository, self.execution, self.controls, self._values, dry_run=self._dry_run
+            self._repository,
+            self.execution,
+            self.controls,
+            self._values,
+            dry_run=self._dry_run,
+            read_children=StoredChildren if conf.has_queue() else None,
         )
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:

@@ -1,0 +1,45 @@
+"""How a step hands work to the queue, and leaves the job's function until that work has ended."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from batchmeta.definitions.definition import Request
+from batchmeta.engine.partition_plan import Part
+from batchmeta.exceptions import Unwind
+from batchmeta.repository.records import StepRecord
+
+
+class Dispatcher(Protocol):
+    """What the engine needs of a queue that runs partitions and child jobs."""
+
+    def completed(self) -> set[str]:
+        """Name the parts that have completed, in any execution of the instance."""
+
+    def reasons(self) -> dict[str, str]:
+        """Say why parts did not complete in this execution."""
+
+    def queue_children(
+        self, step: StepRecord, requests: Iterable[Request], max_parallel: int | None
+    ) -> int:
+        """Queue child jobs in the caller's transaction, and return the id of their fan-out."""
+
+    def resume_children(self, fan_out_id: int, max_parallel: int | None, *, retry: bool) -> bool:
+        """Take up a fan-out again. After a failure or a stop, retry its unfinished children.
+
+        Return whether that has to wait until they have ended. Then call it again, with `retry`.
+        """
+
+
+class Waiting(Unwind):
+    """Leaves the function until a step's jobs have ended. It is then called again from the top.
+
+    `parts` are the partitions to queue. Child jobs have been queued already.
+    """
+
+    def __init__(
+        self, step: str, parts: Sequence[Part] = (), max_parallel: int | None = None
+    ) -> None:
+        super().__init__(f"Waiting for the jobs of step {step!r}.")
+        self.step = step
+        self.parts = parts
+        self.max_parallel = max_parallel

@@ -1,0 +1,135 @@
+"""The child jobs of a `run.jobs` step. The children themselves are ordinary rows of `jobs`."""
+
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import In
+
+from batchmeta import conf
+from batchmeta.definitions.statuses import LIVE, BatchStatus, JobStatus
+from batchmeta.models.base import PinnedModel, PinnedQuerySet
+from batchmeta.models.history import StepExecution
+from batchmeta.models.job import Job
+
+
+class ChildRole(models.TextChoices):
+    """What a step has to watch about one of its children."""
+
+    OWN = "OWN"  # Nothing: the job names its parent, and tells it when it ends.
+    HELD = "HELD"  # It waits for its turn under `max_parallel`.
+    TURN = "TURN"  # It has a turn, which passes on when it ends.
+    SHARED = "SHARED"  # Somebody else queued the job, so it tells nobody.
+
+
+class FanOutQuerySet(PinnedQuerySet["FanOut"]):
+    """The queries of `FanOut.objects`."""
+
+    def active(self) -> Self:
+        """Those whose children a job still waits for."""
+        return self.filter(active_since__isnull=False)
+
+    def stopping(self) -> Self:
+        """Active ones whose children are to be cancelled, as the job is stopping or has ended."""
+        going_on = Job.objects.live().filter(root_job_id=OuterRef("waiter__root_job_id"))
+        asked = Q(waiter__execution__status=BatchStatus.STOPPING)
+        return self.active().filter(asked | ~Exists(going_on))
+
+    def ready_to_advance(self) -> Self:
+        """Active ones that have a turn to pass on, or a waiting job to wake."""
+        children = Child.objects.filter(fan_out=OuterRef("pk"))
+        turns = children.filter(role=ChildRole.TURN)
+        has_free_turn = Q(
+            Exists(children.filter(role=ChildRole.HELD)), Exists(turns.ended()) | ~Exists(turns)
+        )
+        is_over = Q(
+            ~Exists(Job.objects.live().children_of(OuterRef("parent"))),
+            ~Exists(children.filter(role=ChildRole.SHARED).live()),
+            waiter__status=JobStatus.WAITING,
+        )
+        return self.active().filter(has_free_turn | is_over)
+
+
+def _reference(model: type[models.Model] | str) -> Any:
+    # No constraint, as in `Job`: pruning deletes the rows that have lost what they refer to.
+    return models.ForeignKey(
+        model, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False
+    )
+
+
+class FanOut(PinnedModel):
+    """One `run.jobs` step of an instance, over all its executions."""
+
+    name = models.CharField(max_length=100)
+    step = _reference(StepExecution)
+    parent = _reference(Job)
+    """The attempt that queued the children. It stays their `parent` through restarts."""
+    waiter = _reference(Job)
+    """The latest attempt that reached the step."""
+    max_parallel = models.IntegerField(null=True)
+    active_since = models.DateTimeField(null=True)
+
+    objects = FanOutQuerySet.as_manager()  # type: ignore[misc]
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_fan_outs")
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["parent"], name=conf.index("fan_outs_parent")),
+            models.Index(fields=["waiter"], name=conf.index("fan_outs_waiter")),
+            models.Index(fields=["active_since"], name=conf.index("fan_outs_active")),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ChildQuerySet(PinnedQuerySet["Child"]):
+    """The queries of `Child.objects`."""
+
+    def live(self) -> Self:
+        """Children whose lineage has not ended."""
+        return self.filter(is_live())
+
+    def ended(self) -> Self:
+        """Children whose lineage has ended."""
+        return self.exclude(is_live())
+
+
+def is_live() -> In:  # type: ignore[type-arg]
+    """Return the condition that a child's lineage has not ended."""
+    # Not `Exists`, for which a planner with old statistics may read every live job.
+    return In(Coalesce(latest_attempt("status"), Value("")), [status.value for status in LIVE])
+
+
+def latest_attempt(column: str, up_to: int | None = None) -> Subquery:
+    """Return a column of a child's latest attempt, or of the latest with an id `up_to` this."""
+    attempts = Job.objects.filter(root_job_id=OuterRef("root_job_id"))
+    if up_to is not None:
+        attempts = attempts.filter(pk__lte=up_to)
+    return Subquery(attempts.order_by("-attempt_number").values(column)[:1])
+
+
+class Child(PinnedModel):
+    """One dict of parameters that `run.jobs` was given, and the lineage that answers for it."""
+
+    fan_out = _reference(FanOut)
+    position = models.IntegerField()
+    root_job_id = models.UUIDField(null=True)
+    """None for an instance that had completed without a job in the queue."""
+    role = models.CharField(max_length=10, choices=ChildRole.choices)
+
+    objects = ChildQuerySet.as_manager()  # type: ignore[misc]
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("job_children")
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["fan_out", "position"], name=conf.index("children_order")),
+            models.Index(fields=["fan_out", "role", "position"], name=conf.index("children_role")),
+            models.Index(fields=["root_job_id"], name=conf.index("children_job")),
+        ]
+
+    def __str__(self) -> str:
+        return f"Child {self.position}"

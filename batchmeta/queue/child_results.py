@@ -1,0 +1,81 @@
+"""Reads what became of a step's child jobs, a page at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.models import Child, Job
+from batchmeta.models.children import latest_attempt
+from batchmeta.results.children import ChildFailure
+
+PAGE = 500
+DELETED = "Its job has been deleted."
+
+
+@dataclass(frozen=True)
+class StoredChildren:
+    """The children of one fan-out."""
+
+    fan_out_id: int
+    last_attempt_id: int | None = None
+    """Later attempts are left out, so that retrying a child does not change a step's outcome."""
+
+    def counts(self) -> dict[str, int]:
+        """Count the children by the status of their latest attempt."""
+        groups = Child.objects.filter(fan_out=self.fan_out_id).values_list(
+            latest_attempt("status", self.last_attempt_id)
+        )
+        counts = dict.fromkeys(JobStatus.values, 0)
+        for status, children, with_job in groups.annotate(Count("pk"), Count("root_job_id")):
+            counts[status or JobStatus.FAILED] += with_job
+            counts[JobStatus.COMPLETED] += children - with_job
+        return {status: count for status, count in counts.items() if count}
+
+    def newest_attempt_id(self) -> int:
+        """Return an id that every attempt so far is within, and every later one is past."""
+        return Job.objects.values_list("pk", flat=True).latest("pk")
+
+    def results(self) -> Iterator[Any]:
+        """Yield the result of each completed child, in order."""
+        for page in self._pages():
+            completed = Job.objects.filter(pk__in=[child.attempt_id for child in page])
+            results = dict(completed.values_list("pk", "result"))
+            for child in page:
+                if child.status == JobStatus.COMPLETED or child.root_job_id is None:
+                    yield results.get(child.attempt_id)
+
+    def failures(self) -> Iterator[ChildFailure]:
+        """Yield each child that failed or was cancelled, in order."""
+        failed = Q(status__in=[JobStatus.FAILED, JobStatus.CANCELLED]) | Q(status__isnull=True)
+        for page in self._pages(failed, Q(root_job_id__isnull=False)):
+            jobs = Job.objects.defer("secrets").in_bulk([child.attempt_id for child in page])
+            for child in page:
+                job = jobs.get(child.attempt_id) or Job(
+                    job_id=child.root_job_id, status=JobStatus.FAILED.value, error=DELETED
+                )
+                yield ChildFailure(
+                    position=child.position,
+                    job_id=job.job_id,
+                    status=job.status,
+                    parameters=job.payload,
+                    error_type=job.error_type,
+                    reason=job.reason,
+                )
+
+    def _pages(self, *conditions: Q) -> Iterator[list[Any]]:
+        # Paged by position, as a server-side cursor would not survive PgBouncer.
+        children = Child.objects.filter(fan_out=self.fan_out_id).annotate(
+            attempt_id=latest_attempt("pk", self.last_attempt_id),
+            status=latest_attempt("status", self.last_attempt_id),
+        )
+        rows = children.filter(*conditions).values_list(
+            "position", "root_job_id", "attempt_id", "status", named=True
+        )
+        last = Child.objects.filter(fan_out=self.fan_out_id).order_by("position").last()
+        for start in range(0, last.position + 1 if last else 0, PAGE):
+            page = rows.filter(position__range=(start, start + PAGE - 1)).order_by("position")
+            if found := list(page):
+                yield found
