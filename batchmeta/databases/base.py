@@ -141,6 +141,14 @@ class Dialect:
         """Whether the server refuses all writes, as after a failover. That is an outage."""
         return False
 
+    def is_full(self, error: BaseException) -> bool:
+        """Whether the server has refused a connection because it has too many."""
+        return False
+
+    def connection_limit(self) -> int | None:
+        """How many connections the server allows this user, if it has a limit."""
+        return None
+
     def is_broken(self) -> bool:
         """Whether the open transaction can only roll back."""
         return self.connection.needs_rollback
@@ -156,6 +164,10 @@ class Dialect:
 
     def cancel_statement(self) -> None:
         """From another thread, cancel what the connection is running."""
+
+    def hang_up(self) -> bool:
+        """From another thread, end the session where possible. Say whether it holds no lock now."""
+        return not self.connection.in_atomic_block
 
     # Queries
 

@@ -1,5 +1,6 @@
 """MySQL and MariaDB. Their settings and locks belong to the session, so each is put back."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
@@ -26,8 +27,10 @@ from batchmeta.definitions.statuses import LEASED
 NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
 # A row changed since the snapshot, a deadlock. Each rolls back the whole transaction.
 ROLLED_BACK = (1020, 1213)
-# Too many connections, shutdown, killed, cannot connect, connection lost, idle too long.
-OUTAGE = (1040, 1203, 1226, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
+# Too many connections: for the server, for any one user, for this user.
+FULL = (1040, 1203, 1226)
+# Shutdown, killed, cannot connect, connection lost, idle too long.
+OUTAGE = (*FULL, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
 OPTION_PREVENTS, READ_ONLY_MODE = 1290, 1836
 
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
@@ -145,6 +148,13 @@ class MySQL(Dialect):
         by_option = _code(error) == OPTION_PREVENTS and "read-only" in str(error).replace("_", "-")
         return by_option or _code(error) == READ_ONLY_MODE
 
+    def is_full(self, error: BaseException) -> bool:
+        return _code(error) in FULL
+
+    def connection_limit(self) -> int | None:
+        own = self._execute("SELECT @@max_user_connections")
+        return int(min(self._execute("SELECT @@max_connections"), own or math.inf))
+
     def evict(self, jobs: str, owner: str | None = None) -> None:
         with self.connection.cursor() as cursor:
             if owner:
@@ -164,6 +174,12 @@ class MySQL(Dialect):
         if self.connection.connection:
             with self._separate_cursor() as cursor:
                 cursor.execute("KILL QUERY %s", [_sessions[self.connection]])
+
+    def hang_up(self) -> bool:
+        if self.connection.connection:
+            with self._separate_cursor() as cursor:
+                cursor.execute("KILL CONNECTION %s", [_sessions[self.connection]])
+        return True
 
     @contextmanager
     def _separate_cursor(self) -> Iterator[Any]:

@@ -2,9 +2,10 @@
 
 import json
 import re
+import socket
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache
 from itertools import groupby
@@ -36,6 +37,16 @@ CONTENTION = ("40001", "40P01", "55P03")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 OUTAGE = ("08", "57P", "25P03", "53300")
 READ_ONLY = "25006"
+# An error in connecting comes with no state. The last of these is PgBouncer's.
+FULL = re.compile("too many (clients|connections)|connection slots|no more connections")
+CONNECTION_LIMIT = """
+    SELECT least(
+        current_setting('max_connections')::int
+            - current_setting('superuser_reserved_connections')::int,
+        (SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = session_user),
+        (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
+    )
+"""
 # When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
 # BEGIN or COMMIT, psycopg reports only that there were two results.
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
@@ -143,6 +154,12 @@ class PostgreSQL(Dialect):
     def is_read_only(self, error: BaseException) -> bool:
         return _sqlstate(error) == READ_ONLY
 
+    def is_full(self, error: BaseException) -> bool:
+        return self.is_outage(error) and bool(FULL.search(str(error)))
+
+    def connection_limit(self) -> int | None:
+        return int(self._execute(CONNECTION_LIMIT))
+
     def is_broken(self) -> bool:
         # Django does not notice an error in a raw cursor.
         driver = self.connection.connection
@@ -166,6 +183,13 @@ class PostgreSQL(Dialect):
         driver = self.connection.connection
         if driver and driver.info.transaction_status == ACTIVE:
             driver.cancel_safe(timeout=1)
+
+    def hang_up(self) -> bool:
+        # The driver is not safe to close while another thread may be inside it.
+        if (driver := self.connection.connection) and not driver.closed:
+            with socket.socket(fileno=socket.dup(driver.fileno())) as link, suppress(OSError):
+                link.shutdown(socket.SHUT_RDWR)
+        return True
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
         with self.connection.cursor() as cursor:

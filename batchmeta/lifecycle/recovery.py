@@ -82,6 +82,12 @@ def overdue(worker_id: str, margin: float = 0) -> list[Job]:
     return late
 
 
+def holds_lease(worker_id: str) -> bool:
+    """Whether any lease of a worker's has yet to expire."""
+    own = Job.objects.leased().filter(worker_id=worker_id)
+    return own.filter(lease_expires_at__gte=clock.Now()).exists()
+
+
 def recover_process(worker_id: str, fate: str, *, killed_for_timeout: bool = False) -> int:
     """Recover the jobs of a process that is known to be dead, without waiting for their leases."""
     timed_out = overdue(worker_id)

@@ -1,11 +1,13 @@
 """`batch run`, `batch enqueue` and `batch worker`."""
 
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
@@ -24,11 +26,12 @@ from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, rate, verb
-from batchmeta.worker import inline, startup
+from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, rate, size, verb
+from batchmeta.worker import inline, startup, subprocesses
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
+from batchmeta.worker.shortage import announce_connections
 from batchmeta.worker.supervisor import Supervisor
 
 NAME = argument("name", metavar="NAME", help="The job's name.")
@@ -51,7 +54,8 @@ def run(
             raise KeyboardInterrupt
         controls.halt()
 
-    with controls.bar, _on_signals(stop):
+    for_job = subprocesses.prepared(startup.of_this_process(from_shell=False))
+    with controls.bar, for_job, _on_signals(stop):
         if dry_run:
             execution, repository = inline.dry_run(request, controls)
         else:
@@ -111,6 +115,10 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
     argument("--queues", nargs="+", default=[], metavar="QUEUE", help="Only these, and not all."),
     argument("--grace", type=float, default=WorkerOptions.grace, help="Seconds to stop in (25)."),
     flag("--burst", "Leave once nothing is due."),
+    argument("--max-jobs", type=at_least(1), metavar="N", help="Replace a process after so many."),
+    argument("--max-memory", type=size, metavar="512M", help="Replace a process that uses more."),
+    argument("--health-file", type=Path, metavar="PATH", help="Touch it while all is well."),
+    flag("--reload", "Replace processes when source changes. For development."),
 )
 def worker(output: Output, processes: int | None, queues: list[str], **given: Any) -> None:
     """Run queued jobs until SIGTERM or Ctrl-C. A second one cuts the grace period short."""
@@ -119,7 +127,11 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
         raise CommandError("Supervised processes need Unix. Use --processes 0.")
     if processes is None:
         # Under call_command(), stay in this process, which has the caller's settings and jobs.
-        processes = int(given["from_shell"] and startup.can_supervise())
+        processes = int((given["from_shell"] or given["reload"]) and startup.can_supervise())
+    if given["reload"] and not processes:
+        raise CommandError("--reload needs a supervised process, so Unix and no --processes 0.")
+    if given["max_memory"] and not startup.can_supervise():
+        raise CommandError("--max-memory needs Unix.")
     _initialize_when_reachable()
     names = [name for listed in queues for name in listed.split(",")]
     options = WorkerOptions(
@@ -129,14 +141,21 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
         queues=tuple({Options().merge({"queue": name}).queue for name in names}),
         grace=given["grace"],
         burst=given["burst"],
+        max_jobs=given["max_jobs"],
+        max_memory=given["max_memory"],
+        health_file=given["health_file"] and _writable(Path(given["health_file"])),
+        reload=given["reload"],
         log_level=[logging.WARNING, logging.INFO, logging.DEBUG][min(given["verbosity"], 2)],
     )
     logs.show(options.log_level)
+    with suppress(OperationalError):
+        announce_connections(options)
     if not dialect().connection.in_atomic_block:
         dialect().connection.close()
     runner = Supervisor(options) if options.processes else WorkerProcess(options)
     graces = iter([options.grace])
-    with _on_signals(lambda: runner.stop(next(graces, 0))):
+    for_jobs = nullcontext() if options.processes else subprocesses.prepared(options.startup)
+    with for_jobs, _on_signals(lambda: runner.stop(next(graces, 0))):
         runner.run()
 
 
@@ -194,6 +213,12 @@ def parse_parameters(name: str, pairs: list[str]) -> dict[str, Any]:
 
 def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:
     return operations.request(name, parse_parameters(name, pairs), options)
+
+
+def _writable(path: Path) -> Path:
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise CommandError(f"--health-file: {path} is not a file that can be written.")
+    return path.absolute()
 
 
 def _initialize_when_reachable() -> None:

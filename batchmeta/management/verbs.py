@@ -77,6 +77,14 @@ def rate(text: str) -> Rate:
         raise ArgumentTypeError(str(error)) from None
 
 
+def size(text: str) -> int:
+    """Parse an amount of memory such as 512M or 1.5G, and return it in bytes."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([KMG])(?:i?B|i)?", text, re.IGNORECASE)
+    if match and (amount := int(float(match[1]) * 1024 ** " KMG".index(match[2].upper()))):
+        return amount
+    raise ArgumentTypeError(f"{text!r} is not an amount of memory such as 512M or 2G")
+
+
 JSON = flag("--json", "Print JSON.")
 LABEL = argument("--label", action="append", metavar="NAME=VALUE", help="Repeat it for several.")
 LIMIT = argument("--limit", type=at_least(1), default=20, help="Show at most so many (20).")

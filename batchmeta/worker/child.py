@@ -1,6 +1,5 @@
 """Where a supervised process begins. It imports no model before Django is set up."""
 
-import ctypes
 import gc
 import multiprocessing
 import os
@@ -13,16 +12,13 @@ from django.db import connections
 
 from batchmeta import logs
 from batchmeta.definitions import middleware
+from batchmeta.worker import subprocesses
 from batchmeta.worker.options import WorkerOptions
+from batchmeta.worker.retirement import watch_source
+from batchmeta.worker.vitals import Vitals
 
 PULSE_SECONDS = 0.25
 YOUNG_OBJECTS = 20_000
-
-
-class Vitals(ctypes.Structure):
-    """Memory that a process shares with its supervisor."""
-
-    _fields_ = [("pulse", ctypes.c_uint64), ("working", ctypes.c_bool), ("retiring", ctypes.c_bool)]
 
 
 def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
@@ -39,11 +35,13 @@ def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
 
     from batchmeta.worker.process import WorkerProcess
 
-    def retire(worker: WorkerProcess) -> None:
-        vitals.retiring = True
+    def reload() -> None:
+        worker.retire("its source has changed (--reload)")
         worker.stop()
 
-    worker = WorkerProcess(options, worker_id, on_stuck=retire)
+    worker = WorkerProcess(options, worker_id, vitals)
+    if options.reload:
+        watch_source(reload)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     signal.signal(signal.SIGUSR1, lambda *_: worker.stop(grace=0))
     # What is loaded by now stays, and the collector would walk it every few thousand objects.
@@ -52,14 +50,16 @@ def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     gc.set_threshold(YOUNG_OBJECTS)
     vitals.working = True
     try:
-        if worker.run():
-            return
+        with subprocesses.prepared(options.startup):
+            if worker.run():
+                return
         status = 0
     except Exception:
         logs.logger.exception("Worker %s cannot go on", worker_id)
         # The supervisor then pauses before it starts a replacement, which may fail the same way.
         vitals.working, status = False, 1
     finally:
+        vitals.leaving = True
         middleware.notify("_before_exit")
     # An orderly exit would wait for threads that job code has left behind.
     sys.stdout.flush()

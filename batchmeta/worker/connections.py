@@ -9,6 +9,7 @@ from batchmeta.databases import dialect
 from batchmeta.databases.internals import force_close, holds_test_transaction
 from batchmeta.logs import logger
 from batchmeta.utils import text
+from batchmeta.worker.shortage import shortage
 
 
 class Failovers:
@@ -45,6 +46,7 @@ def log_failure(error: Exception, message: str) -> None:
     """Log a database error in one line, and any other as `message` with its traceback."""
     if isinstance(error, Error):
         failovers.note(error)
+        shortage.note_own(error)
         logger.warning("Waiting for the database: %s", text.summarise(error))
     else:
         logger.error("%s", message, exc_info=error)

@@ -38,11 +38,12 @@ class Deadline:
         self._left = threading.Event()
         self._lock = threading.Lock()
         self._passed = False
+        self._databases: list[Dialect] = []
 
     def __enter__(self) -> None:
         self._end = time.monotonic() + self._seconds
-        watched = threading.get_ident(), [dialect(alias) for alias in connections]
-        threading.Thread(target=self._watch, args=watched, daemon=True).start()
+        self._databases = [dialect(alias) for alias in connections]
+        threading.Thread(target=self._watch, args=[threading.get_ident()], daemon=True).start()
 
     def __exit__(self, *exception: object) -> None:
         self.leave()
@@ -58,25 +59,34 @@ class Deadline:
             self._left.set()
         return self._passed
 
-    def _watch(self, thread: int, databases: list[Dialect]) -> None:
+    def hang_up(self) -> bool:
+        """From another thread, end the stuck one's transactions. Say whether none is left."""
+        with self._lock, suppress(Exception):
+            if self._left.is_set():
+                return True
+            ended = [database.hang_up() for database in self._databases]
+            return all(ended)
+        return False
+
+    def _watch(self, thread: int) -> None:
         if self._left.wait(self._seconds):
             return
         # A commit that is blocked, or a slow on_commit() callback, must not defeat the timeout.
         locked = self._checkpoint_lock.acquire(timeout=CHECKPOINT_SECONDS)
         try:
-            self._interrupt(thread, databases)
+            self._interrupt(thread)
         finally:
             if locked:
                 self._checkpoint_lock.release()
         if not self._left.wait(UNWIND_SECONDS):
             self._on_stuck()
 
-    def _interrupt(self, thread: int, databases: list[Dialect]) -> None:
+    def _interrupt(self, thread: int) -> None:
         with self._lock:
             if self._left.is_set():
                 return
             # The server would go on with a query, and keep its locks, after we had hung up.
-            for database in databases:
+            for database in self._databases:
                 with suppress(Exception):
                     database.cancel_statement()
             ctypes.pythonapi.PyThreadState_SetAsyncExc(

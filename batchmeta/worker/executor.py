@@ -1,7 +1,6 @@
 """Where a worker's jobs run."""
 
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -10,9 +9,10 @@ from typing import Protocol
 from django.db import connections
 
 from batchmeta.logs import logger
-from batchmeta.worker.connections import log_failure, pauses
 from batchmeta.worker.isolation import ThreadGuard
 from batchmeta.worker.runners import Runner
+
+LOOK_SECONDS = 1.0
 
 
 class Executor(Protocol):
@@ -87,19 +87,10 @@ class ThreadExecutor:
         self._threads[-1].start()
 
     def _work(self) -> None:
-        guard, backoff = ThreadGuard(), None
-        while runner := self._unstarted.get():
+        guard = ThreadGuard()
+        while runner := self._next(guard):
             try:
                 guard.before_job()
-            except Exception as error:
-                # The job has not started, so another thread or worker takes it at no cost.
-                self._unstarted.put(runner)
-                if not backoff:
-                    log_failure(error, "A thread cannot connect to the database")
-                time.sleep(next(backoff := backoff or pauses()))
-                continue
-            backoff = None
-            try:
                 runner.run(defer_completion=True, guard=guard)
                 guard.after_job()
             except BaseException:
@@ -108,3 +99,12 @@ class ThreadExecutor:
             if runner in self._abandoned:
                 break
         connections.close_all()
+
+    def _next(self, guard: ThreadGuard) -> Runner | None:
+        """Wait for a job, or for None, which ends the thread."""
+        while True:
+            guard.between_jobs()
+            try:
+                return self._unstarted.get(timeout=LOOK_SECONDS)
+            except Empty:
+                continue

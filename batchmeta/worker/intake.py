@@ -1,5 +1,6 @@
 """Takes jobs from the queue to an executor, and gives back those that will not start soon."""
 
+import math
 from collections.abc import Callable
 
 from batchmeta import conf
@@ -24,6 +25,7 @@ class Intake:
         leases: LeaseRenewer,
         prefetch: Prefetch,
         on_stuck: Callable[[Runner], None] = lambda runner: None,
+        max_jobs: float = math.inf,
     ) -> None:
         self.ready_queues: set[str] = set()
         """The queues that are believed to have a job to claim."""
@@ -37,11 +39,18 @@ class Intake:
         self._claimer = Claimer(worker_id, registry.runnable())
         self._isolated: Runner | None = None
         self._locked: list[Runner] = []
+        self._allowance = max_jobs
 
     @property
     def is_idle(self) -> bool:
         """Whether no claimed job is running, or waiting to start or to be given back."""
         return not (self._executor.runners or self._isolated or self._locked)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether `max_jobs` jobs have started."""
+        waiting = self._executor.has_unstarted or self._waiting_isolated()
+        return self._allowance <= 0 and not waiting
 
     def fill(self) -> bool:
         """Claim and submit as many jobs as there is room for. Say whether there was work."""
@@ -49,11 +58,13 @@ class Intake:
             self._start_isolated(self._isolated)
             return True
         room = self._prefetch.room(self._executor.size, len(self._executor.runners))
+        room = int(min(room, self._allowance))
         if not (self.ready_queues and room):
             return False
 
         jobs = self._claimer.claim(self.ready_queues, room, self.fair_queues)
         self._prefetch.note_claim()
+        self._allowance -= len(jobs)
         if len(jobs) < room:
             self.ready_queues.clear()
         runners = [self._leases.keep(job, on_stuck=self._on_stuck) for job in jobs]
@@ -61,7 +72,9 @@ class Intake:
             self.starts.watch(runner)
         if isolated := next((runner for runner in runners if _needs_isolation(runner.job)), None):
             self._isolated = isolated
-            self._empty_executor([runner for runner in runners if runner is not isolated])
+            others = [runner for runner in runners if runner is not isolated]
+            self._hand_back([*others, *self._executor.take_unstarted()])
+            self.suspend_running()
             self._start_isolated(isolated)
         else:
             for runner in runners:
@@ -76,11 +89,15 @@ class Intake:
         elif self._locked:
             self._hand_back([])
 
-    def hand_back_all(self) -> None:
-        """Give back every job that has not started, and ask running batch jobs to stop."""
-        isolated, self._isolated = self._isolated, None
-        waiting = [isolated] if isolated and isolated not in self._executor.runners else []
-        self._empty_executor(waiting)
+    def hand_back_unstarted(self) -> None:
+        """Give back every job that has not started."""
+        waiting, self._isolated = self._waiting_isolated(), None
+        self._hand_back([*waiting, *self._executor.take_unstarted()])
+
+    def suspend_running(self) -> None:
+        """Ask running batch jobs to stop at their next checkpoint."""
+        for runner in self._executor.runners:
+            runner.suspend()
 
     def remove(self, runner: Runner) -> None:
         """Free the place of a runner that has returned, or is stuck."""
@@ -94,13 +111,13 @@ class Intake:
         if not self._executor.runners:
             self._executor.submit(runner)
 
-    def _empty_executor(self, unsubmitted: list[Runner]) -> None:
-        self._hand_back([*unsubmitted, *self._executor.take_unstarted()])
-        for runner in self._executor.runners:
-            runner.suspend()
+    def _waiting_isolated(self) -> list[Runner]:
+        isolated = self._isolated
+        return [isolated] if isolated and isolated not in self._executor.runners else []
 
     def _hand_back(self, runners: list[Runner]) -> None:
         """Give these jobs back, and any that could not be because its row was locked."""
+        self._allowance += len(runners)
         runners, self._locked = [*self._locked, *runners], []
         if not runners:
             return

@@ -8,17 +8,20 @@ import gc
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol
 
 from django.core.cache import caches
-from django.db import Error, connections
+from django.db import connections
 
 from batchmeta import conf
 from batchmeta.databases import dialect_of
 from batchmeta.databases.internals import force_close
 from batchmeta.worker.connections import failovers
+from batchmeta.worker.shortage import RETRY_SECONDS, shortage
 
 TRUST_SECONDS = 1.0
+IDLE_SECONDS = 10.0
 
 
 class Guard(Protocol):
@@ -68,10 +71,7 @@ class ThreadGuard:
                 caches[alias]
 
     def before_job(self) -> None:
-        """Replace connections that are too old or no longer work.
-
-        Raise the database's error if the thread cannot connect to batchmeta's database.
-        """
+        """Close connections that are too old or no longer work. Django reopens them on demand."""
         now, known = time.monotonic(), failovers.count
         failed_over, self._failovers = known != self._failovers, known
         for watched in self._watched:
@@ -82,8 +82,6 @@ class ThreadGuard:
                 aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
                 if failed_over or aged or (doubtful and not connection.is_usable()):
                     force_close(connection)
-            if connection.connection is None:
-                watched.connect_early()
 
     def in_transaction(self) -> bool:
         return any(map(_Watched.in_transaction, self._watched))
@@ -100,14 +98,22 @@ class ThreadGuard:
             watched.connection.queries_log.clear()
         self.restore()
 
+    def between_jobs(self) -> None:
+        """Give up the thread's connections if they are long unused, or others need them."""
+        if shortage or time.monotonic() - self._last_used > IDLE_SECONDS:
+            held = [each.connection for each in self._watched if each.connection.connection]
+            for connection in held:
+                force_close(connection)
+            if held and shortage:
+                # Or else this thread's next job would take the connection straight back.
+                time.sleep(2 * RETRY_SECONDS)
+
 
 class _Watched:
     """A thread's connection to one database, and the execute wrapper that sees a job's `SET`."""
 
     def __init__(self, alias: str) -> None:
         self._alias = alias
-        self._is_own = alias == conf.get().DATABASE
-        self._was_replaced = False
         self._watch()
 
     def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
@@ -135,31 +141,26 @@ class _Watched:
         """Give the thread a new connection object, which remembers nothing."""
         force_close(self.connection)
         del connections[self._alias]
-        self._was_replaced = True
         self._watch()
-
-    def connect_early(self) -> None:
-        """Connect outside a job, so that what the site sets up is not taken for a job's change.
-
-        Other databases than batchmeta's are left to the jobs that use them, until one has changed.
-        """
-        if self._is_own:
-            self.connection.ensure_connection()
-        elif self._was_replaced:
-            self._was_replaced = False
-            with suppress(Error):
-                self.connection.ensure_connection()
-        self._take_as_clean()
 
     def _watch(self) -> None:
         self.connection: Any = connections[self._alias]
-        self._changes_session = dialect_of(self.connection).session_change.match
+        self.connection.connect = partial(self._connect, self.connection.connect)
         self.connection.execute_wrappers.insert(0, self)
-        self._take_as_clean()
-
-    def _take_as_clean(self) -> None:
+        self._changes_session = dialect_of(self.connection).session_change.match
         self._session_changed = False
         self._wrappers = list(self.connection.execute_wrappers)
+
+    def _connect(self, connect: Callable[[], None]) -> None:
+        """Connect, and take what Django and the site set up then for no change of the job's."""
+        wrappers = self.connection.execute_wrappers
+        of_job = [wrapper for wrapper in wrappers if wrapper not in self._wrappers]
+        if self._alias == conf.get().DATABASE:
+            shortage.connect_job(connect)
+        else:
+            connect()
+        self._session_changed = False
+        self._wrappers = [wrapper for wrapper in wrappers if wrapper not in of_job]
 
 
 def _is_deeper(connection: Any, depth: int) -> bool:

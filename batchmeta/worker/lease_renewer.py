@@ -21,8 +21,10 @@ from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.utils import text
 from batchmeta.worker.connections import close_connections
 from batchmeta.worker.runners import Runner, runner_for
+from batchmeta.worker.shortage import shortage
 
 TICK_SECONDS = 0.1
+RETRY_SECONDS = 0.5
 EXCHANGE_SECONDS = 1.0
 RENEW_AFTER = 1 / 3
 """How much of a lease passes before it is renewed."""
@@ -46,6 +48,8 @@ class LeaseRenewer:
     """A context manager. While it is open, its thread renews the leases that it keeps."""
 
     def __init__(self) -> None:
+        self.needs_connection = False
+        """Set it to have the thread connect, or check its connection. The thread clears it."""
         self._leases: dict[Runner, _Lease] = {}
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="batchmeta-leases", daemon=True)
@@ -115,10 +119,19 @@ class LeaseRenewer:
             for seconds, leases in self._due().items():
                 _extend([lease.runner.job for lease in leases], seconds)
 
+    def _connect(self) -> None:
+        connection = dialect().connection
+        if connection.connection and not connection.is_usable():
+            close_connections()
+        connection.ensure_connection()
+        self.needs_connection = False
+
     def _loop(self) -> None:
         exchange_at, failing = time.monotonic() + EXCHANGE_SECONDS, False
-        while not self._closed.wait(TICK_SECONDS):
+        while not self._closed.is_set():
             try:
+                if self.needs_connection:
+                    self._connect()
                 self.store_log()
                 self.renew()
                 if time.monotonic() >= exchange_at:
@@ -134,7 +147,12 @@ class LeaseRenewer:
                         exc_info=not isinstance(error, Error),
                     )
                 failing = True
-                close_connections()
+                shortage.note_own(error)
+                # A connection that is given up may go to somebody else.
+                if not dialect().is_contention(error):
+                    close_connections()
+                    self.needs_connection = True
+            self._closed.wait(RETRY_SECONDS if failing and not self._leases else TICK_SECONDS)
         connections.close_all()
 
 

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from batchmeta.worker.startup import Startup
 
@@ -12,5 +13,9 @@ class WorkerOptions:
     queues: tuple[str, ...] = ()
     burst: bool = False
     grace: float = 25
+    max_jobs: int | None = None
+    max_memory: int | None = None
+    health_file: Path | None = None
+    reload: bool = False
     log_level: int = 20
     startup: Startup = field(default_factory=Startup, repr=False)

@@ -1,5 +1,6 @@
 """One worker process. Its main thread claims jobs, hands them out and records completions."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,8 +22,11 @@ from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import STALE_SECONDS, Prefetch
 from batchmeta.worker.recorder import Recorder
+from batchmeta.worker.retirement import memory_used
 from batchmeta.worker.runners import Runner
+from batchmeta.worker.vitals import HealthFile, Vitals
 
+CONNECT_SECONDS = 0.02
 MAX_FAILED_PASSES = 5
 """How many passes in a row may fail on something other than the database."""
 
@@ -32,6 +36,7 @@ class _Stuck:
     """Tells the main loop that a job's thread did not come back after its timeout."""
 
     runner: Runner
+    holds_locks: bool
 
 
 class WorkerProcess:
@@ -41,21 +46,31 @@ class WorkerProcess:
         self,
         options: WorkerOptions,
         worker_id: str | None = None,
-        on_stuck: Callable[["WorkerProcess"], None] = lambda worker: None,
+        vitals: Vitals | None = None,
         make_executor: Callable[[int, Callable[[Runner], None]], Executor] = ThreadExecutor,
     ) -> None:
         self.id = worker_id or new_worker_id()
         self._options = options
-        self._on_stuck = on_stuck
+        self._is_supervised = vitals is not None
+        self._vitals = vitals or Vitals()
+        self._health = HealthFile(None if self._is_supervised else options.health_file)
         # Threads and signal handlers reach the loop only through this. Its put() is reentrant.
         self._inbox: SimpleQueue[Runner | _Stuck | str] = SimpleQueue()
         self._leases = LeaseRenewer()
         self._executor = make_executor(options.threads, self._inbox.put)
-        self._intake = Intake(self.id, self._executor, self._leases, Prefetch(), self._report_stuck)
+        self._intake = Intake(
+            self.id,
+            self._executor,
+            self._leases,
+            Prefetch(),
+            self._report_stuck,
+            options.max_jobs or math.inf,
+        )
         self._maintenance = Maintenance(self.id, options.queues, options.threads)
         self._recorder = Recorder(self._leases.release)
         self._stop_by: float | None = None
         self._stop_logged = False
+        self._has_run_jobs = False
 
     def stop(self, grace: float | None = None) -> None:
         """Claim no more, and leave once the running jobs have ended or `grace` has passed."""
@@ -63,12 +78,19 @@ class WorkerProcess:
         self._stop_by = min(stop_by, self._stop_by or stop_by)
         self._inbox.put(wake.POLL)
 
+    def retire(self, reason: str) -> None:
+        """Claim no more, and leave once the running jobs have ended, however long they take."""
+        if not self._vitals.retiring:
+            self._vitals.retiring = True
+            logger.info("Worker %s takes no more jobs: %s", self.id, reason)
+
     def run(self) -> bool:
         """Work until stopped, and say whether every job's thread has ended.
 
         An error that keeps recurring and is not the database's stops the worker, and is raised.
         """
         logger.info("Worker %s starts with %s threads", self.id, self._options.threads)
+        self._leases.needs_connection = True
         with self._leases, listening(self._inbox.put):
             fatal = self._loop()
         self._recorder.close()
@@ -89,12 +111,18 @@ class WorkerProcess:
             return self._shut_down(self._stop_by)
         intake, maintenance = self._intake, self._maintenance
         intake.hand_back_stale()
+        self._check_limits()
+        if self._vitals.retiring:
+            return self._wind_down()
 
-        may_leave = self._options.burst and intake.is_idle and not self._recorder.has_unrecorded
+        may_leave = self._options.burst and self._is_idle
         last_poll = may_leave and not intake.ready_queues
         if last_poll or time.monotonic() >= maintenance.due_at:
             intake.ready_queues |= maintenance.run_once(last=last_poll)
             intake.fair_queues = maintenance.fair_queues
+        if self._leases.needs_connection:
+            # Jobs might take the last connections, and then their leases could not be renewed.
+            return CONNECT_SECONDS
         if not intake.fill() and may_leave:
             # Maintenance that changed something is due again at once, and may have left work.
             return None if last_poll and maintenance.due_at else 0
@@ -113,13 +141,18 @@ class WorkerProcess:
     def _loop(self) -> Exception | None:
         backoff, failures, fatal = pauses(), 0, None
         while True:
+            self._vitals.passes += 1
+            self._health.touch()
+            may_claim = not self._leases.needs_connection
             try:
                 if (wait := self.run_once()) is None:
                     return fatal
-                backoff, failures = pauses(), 0
+                if may_claim:
+                    backoff, failures = pauses(), 0
             except Exception as error:
                 log_failure(error, "The worker's main loop failed")
                 close_connections()
+                self._leases.needs_connection = True
                 failures += not isinstance(error, Error)
                 if failures == MAX_FAILED_PASSES:
                     fatal = error
@@ -128,24 +161,46 @@ class WorkerProcess:
                     return fatal
                 time.sleep(next(backoff))
                 wait = self._maintenance.due_at = 0
+            self._vitals.running = len(self._executor.runners)
             self.read_inbox(wait)
+
+    @property
+    def _is_idle(self) -> bool:
+        return self._intake.is_idle and not self._recorder.has_unrecorded
+
+    def _check_limits(self) -> None:
+        limit = self._options.max_memory
+        if self._intake.is_spent:
+            self.retire(f"it has started {self._options.max_jobs} (--max-jobs)")
+        # Not before its first job, or too low a limit would let no job run at all.
+        elif limit and self._has_run_jobs and (used := memory_used()) > limit:
+            self.retire(f"it uses {used >> 20} MB (--max-memory)")
+
+    def _wind_down(self) -> float | None:
+        self._intake.hand_back_unstarted()
+        if self._is_idle:
+            return None
+        if time.monotonic() >= self._maintenance.due_at:
+            self._maintenance.run_once()
+        return STALE_SECONDS
 
     def _record_completions(self) -> None:
         # While jobs are waiting to start, more completions are about to join the batch.
         more_to_come = self._executor.has_unstarted
-        if self._stop_by or not (more_to_come or self._intake.ready_queues):
+        leaving = self._stop_by or self._vitals.retiring
+        if leaving or not (more_to_come or self._intake.ready_queues):
             self._recorder.record()
         elif not more_to_come or time.monotonic() >= self._recorder.due_at:
             self._recorder.record_soon()
 
     def _shut_down(self, stop_by: float) -> float | None:
-        self._intake.hand_back_all()
+        self._intake.hand_back_unstarted()
+        self._intake.suspend_running()
         running = self._executor.runners
         if not self._stop_logged:
             self._stop_logged = True
             logger.info("Worker %s is stopping: %s jobs run", self.id, len(running))
-        unfinished = not self._intake.is_idle or self._recorder.has_unrecorded
-        if unfinished and (left := stop_by - time.monotonic()) > 0:
+        if not self._is_idle and (left := stop_by - time.monotonic()) > 0:
             return min(left, STALE_SECONDS)
         for runner in running:
             outcome = AttemptOutcome.interrupted("Its worker shut down before it finished.")
@@ -160,13 +215,17 @@ class WorkerProcess:
             self._intake.remove(message.runner)
             self._executor.abandon(message.runner)
             self._leases.release(message.runner)
-            self._on_stuck(self)
+            if self._is_supervised:
+                self.retire("only its exit can end a thread that is stuck")
+                if message.holds_locks:
+                    self.stop()  # The other jobs could not finish.
         elif message == wake.POLL:
             self._maintenance.due_at = 0
         elif not self._options.queues or message in self._options.queues:
             self._intake.ready_queues.add(message)
 
     def _on_return(self, runner: Runner) -> None:
+        self._has_run_jobs = True
         self._intake.remove(runner)
         if runner.unrecorded:
             self._recorder.add(runner)
@@ -178,4 +237,4 @@ class WorkerProcess:
             self._maintenance.due_at = 0
 
     def _report_stuck(self, runner: Runner) -> None:
-        self._inbox.put(_Stuck(runner))
+        self._inbox.put(_Stuck(runner, holds_locks=not runner.hang_up()))

@@ -17,12 +17,18 @@ from batchmeta.worker import child
 from batchmeta.worker.connections import close_connections, log_failure
 from batchmeta.worker.lease_renewer import new_worker_id
 from batchmeta.worker.options import WorkerOptions
+from batchmeta.worker.vitals import HealthFile, Vitals
 
 T = TypeVar("T")
 
 TICK_SECONDS = 0.25
 # How long a process may run no Python before its jobs' timeouts are looked at from outside.
 SILENT_SECONDS = 2
+# How long before it counts as hung, unless the lease of one of its jobs allows more.
+HUNG_SECONDS = 60
+# How long its main loop may stand still before the health file is left to age.
+STALLED_SECONDS = 10
+ASK_SECONDS = 1
 KILL_MARGIN_SECONDS = 5
 RESTART_SECONDS = 2
 
@@ -30,25 +36,43 @@ RESTART_SECONDS = 2
 _spawn = multiprocessing.get_context("spawn")
 
 
+class _Counter:
+    """Follows a number that a process keeps raising."""
+
+    def __init__(self, read: Callable[[], int]) -> None:
+        self._read = read
+        self._value = 0
+        self._changed_at = time.monotonic()
+
+    def unchanged_for(self) -> float:
+        """Return the seconds since the number was last seen to change."""
+        if (value := self._read()) != self._value:
+            self._value, self._changed_at = value, time.monotonic()
+        return time.monotonic() - self._changed_at
+
+
 class Child:
     """A worker process, as its supervisor sees it. Making one starts it."""
 
     def __init__(self, options: WorkerOptions) -> None:
         self.id = new_worker_id()
-        self.vitals = _spawn.RawValue(child.Vitals)
+        self.vitals = _spawn.RawValue(Vitals)
         self.process = _spawn.Process(target=child.main, args=(options, self.id, self.vitals))
         with options.startup.spawning():
             self.process.start()
         self.kill_at = math.inf
         self.killed_for_timeout = False
-        self._pulse = 0
-        self._heard_at = time.monotonic()
+        self.ask_at = 0.0
+        self._pulse = _Counter(lambda: self.vitals.pulse)
+        self._passes = _Counter(lambda: self.vitals.passes)
 
     def silence(self) -> float:
         """Return for how many seconds the process has run no Python."""
-        if self.vitals.pulse != self._pulse:
-            self._pulse, self._heard_at = self.vitals.pulse, time.monotonic()
-        return time.monotonic() - self._heard_at
+        return self._pulse.unchanged_for()
+
+    def is_stalled(self) -> bool:
+        """Whether the main loop stands still while the rest of the process runs."""
+        return self._passes.unchanged_for() - self.silence() > STALLED_SECONDS
 
     def send(self, number: int) -> None:
         """Send a signal, unless the process has exited."""
@@ -72,6 +96,7 @@ class Supervisor:
         self._wanted = options.processes
         self._start_at = 0.0
         self._grace: float | None = None
+        self._health = HealthFile(options.health_file)
 
     def stop(self, grace: float) -> None:
         """Have every process stop, at once if `grace` is 0. Safe in a signal handler."""
@@ -91,13 +116,17 @@ class Supervisor:
                 for each in list(self._children):
                     self._check(each)
                 self._dead = [each for each in self._dead if not self._recover_jobs(each)]
+                self._report_health()
         finally:
             for each in self._children:
                 each.send(signal.SIGKILL)
 
     def _start_children(self) -> None:
         serving = sum(not each.vitals.retiring for each in self._children)
-        if time.monotonic() >= self._start_at:
+        # Long jobs would otherwise let retiring processes pile up without limit.
+        lingering = sum(each.vitals.running for each in self._children if each.vitals.retiring)
+        has_room = lingering < self._options.processes * self._options.threads
+        if has_room and time.monotonic() >= self._start_at:
             self._children += [Child(self._options) for _ in range(self._wanted - serving)]
 
     def _stop_children(self, *, hurry: bool) -> None:
@@ -113,16 +142,25 @@ class Supervisor:
         if not each.process.is_alive():
             self._on_exit(each)
             return
-        if each.vitals.retiring:
+        if each.vitals.leaving:
             self._kill_after(each, self._options.grace)
-        # Code in C can keep every thread of its process from running, the timeout's too.
-        silence = each.silence()
-        if silence > SILENT_SECONDS:
-            overdue = _try_query(lambda: recovery.overdue(each.id, SILENT_SECONDS))
-            each.killed_for_timeout |= bool(overdue)
-        hung = silence > max(60, 2 * conf.get().LEASE_SECONDS)
-        if each.killed_for_timeout or hung or time.monotonic() > each.kill_at:
+        if each.silence() > SILENT_SECONDS and time.monotonic() >= each.ask_at:
+            each.ask_at = time.monotonic() + ASK_SECONDS
+            _try_query(lambda: self._check_silent(each))
+        if time.monotonic() >= each.kill_at:
             each.send(signal.SIGKILL)
+
+    def _check_silent(self, each: Child) -> None:
+        # Code in C can keep every thread of its process from running, the timeout's too.
+        each.killed_for_timeout |= bool(recovery.overdue(each.id, SILENT_SECONDS))
+        too_long = each.silence() > max(HUNG_SECONDS, 2 * conf.get().LEASE_SECONDS)
+        if each.killed_for_timeout or (too_long and not recovery.holds_lease(each.id)):
+            each.kill_at = 0
+
+    def _report_health(self) -> None:
+        stalled = [each.is_stalled() for each in self._children if each.vitals.passes]
+        if stalled and not any(stalled):
+            self._health.touch()
 
     def _on_exit(self, each: Child) -> None:
         self._children.remove(each)

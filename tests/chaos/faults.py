@@ -7,8 +7,11 @@ from collections.abc import Callable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
+import psycopg
 from django.conf import settings
+from django.db import connection
 
 from batchmeta import operations
 from batchmeta.exceptions import IllegalTransition
@@ -22,6 +25,7 @@ TERMINATE = """
     WHERE starts_with(application_name, %s) AND datname = current_database()
       AND pid <> pg_backend_pid()
 """
+DISCONNECT = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,30 @@ def restart_database(trial, point, random):
             catch.release()
             trial.server.start()
             ask(lambda: query("SELECT 1"))
+    return strike.took_jobs()
+
+
+def fail_over(trial, point, random):
+    """Everybody reconnects, and for a second reaches a server that stays read-only for them."""
+    alter = f"ALTER DATABASE {connection.settings_dict['NAME']}"
+    with (
+        trial.strikes.one_outage_at_a_time,
+        _caught(trial, point, random) as catch,
+        psycopg.connect(trial.server.url, autocommit=True) as admin,
+    ):
+        if not catch:
+            return False
+        strike = trial.strikes.begin()
+        disconnect = partial(admin.execute, DISCONNECT, [connection.settings_dict["NAME"]])
+        with trial.strikes.outage():
+            admin.execute(f"{alter} SET default_transaction_read_only = on")
+            disconnect()
+            catch.release()
+            time.sleep(1)
+            admin.execute(f"{alter} RESET default_transaction_read_only")
+            # A pooler keeps its server connections until it is told to reconnect.
+            if trial.route is not trial.server:
+                disconnect()
     return strike.took_jobs()
 
 
@@ -217,6 +245,7 @@ FAULTS = [
     Fault("Lost answer to COMMIT", lose_reply, points.WORK_REPLY),
     Fault("Lost answer to COMMIT", lose_reply, points.BOOKKEEPING_REPLY),
     Fault("Immediate shutdown of PostgreSQL", restart_database, points.IN_CHUNK, weight=1),
+    Fault("Failover", fail_over, points.IN_CHUNK, weight=1),
     *(
         Fault(f"Timeout of a {kind}", time_out, points.timed(point, kind), weight=1)
         for kind in (points.BATCH_JOB, points.PARTITION)

@@ -41,6 +41,7 @@ class Trial:
     def __init__(self, name, server, route, directory, seed, *, mix=MIX, fenced=True):
         """`route` is the server itself, or a pooler in front of it."""
         self.name, self.server, self.seed = name, server, f"{seed}:{name}"
+        self.route = route
         self.complaints = []
         self.cancelling = {}
         self.strikes = Strikes(self.complaints)

@@ -1,7 +1,13 @@
 """Jobs that misbehave, and jobs that would suffer from that."""
 
+import ctypes
 import decimal
+import multiprocessing
+import os
+import socket
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
@@ -11,12 +17,13 @@ from asgiref.sync import sync_to_async
 from django import urls
 from django.core.cache import caches
 from django.db import OperationalError, connection, connections, transaction
+from django.db.models import F
 from django.utils import timezone, translation
 
 from batchmeta import Retry, Skip, batch_job, job, partition, signals
 from batchmeta.exceptions import StepFailed
 from tests.testapp.jobs import reach, write
-from tests.testapp.models import Parent, Strict
+from tests.testapp.models import Parent, Row, Strict
 
 tenant = ContextVar("tenant", default=None)
 local = Local()
@@ -156,3 +163,62 @@ def reports(context, directory: str):
         if not Path(directory, "reporting.order").exists():
             return
         time.sleep(0.01)
+
+
+@job(timeout=0.5)
+def reads_a_silent_socket():
+    with transaction.atomic():
+        Parent.objects.update(id=F("id"))
+        ours, _theirs = socket.socketpair()
+        ours.recv(1)
+
+
+@job
+def needs_the_parent(directory: str):
+    reach(directory, "neighbour")
+    Parent.objects.update(id=F("id"))
+
+
+def hold_the_gil(seconds):
+    ctypes.PyDLL(None).sleep(seconds)
+
+
+@job(lease=600)
+def long_call_with_a_lease():
+    hold_the_gil(5)
+
+
+@job
+def endless_call():
+    hold_the_gil(3600)
+
+
+@job
+def process_id(megabytes: int = 0):
+    kept.append(b"x" * (megabytes << 20))
+    return os.getpid()
+
+
+kept = []
+
+
+@job
+def holds_a_connection(directory: str, point: str):
+    write([1], point)
+    reach(directory, point)
+
+
+def count_rows(divisor):
+    return Row.objects.count() // divisor
+
+
+@job(atomic=True)
+def uses_pools(method: str):
+    """Its pools see what is committed, on connections of their own."""
+    write([1], "uncommitted")
+    context = multiprocessing.get_context(method)
+    with suppress(ZeroDivisionError), context.Pool(2) as pool:
+        pool.apply_async(time.sleep, [3600])
+        pool.apply(count_rows, [0])
+    with ProcessPoolExecutor(1, context) as executor:
+        return [executor.submit(count_rows, 1).result(), count_rows(1)]

@@ -8,3 +8,5 @@ from tests.settings import DATABASES, INSTALLED_APPS
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.worker"]
 if directory := os.environ.get("EMPTY_DIRECTORY"):
     DATABASES["down"] = {"ENGINE": "django.db.backends.postgresql", "HOST": directory, "NAME": "x"}
+if extra := os.environ.get("EXTRA_APP"):
+    INSTALLED_APPS.append(extra)

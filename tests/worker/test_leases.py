@@ -1,12 +1,15 @@
 """A healthy job keeps its lease, whatever is locked around it."""
 
+import os
+from urllib.parse import urlsplit
+
 import pytest
 from django.db import transaction
 
 from batchmeta import operations
 from batchmeta.lifecycle import recovery
 from batchmeta.models import Job
-from tests.support.processes import wait_until
+from tests.support.processes import database_url, wait_until
 from tests.support.queue import elsewhere, finished, statuses
 from tests.testapp.jobs import record, visit
 from tests.testapp.models import Parent, Strict
@@ -75,3 +78,34 @@ def test_an_atomic_job_whose_commit_outlasts_its_lease_completes(processes, poin
 
     finished(job)
     assert (statuses(job), Strict.objects.count()) == (["COMPLETED"], 1)
+
+
+@pytest.fixture
+def limited_role(transactional_db):
+    """The URL for a role that may have five connections."""
+    role, url = f"limited_{os.getpid()}", urlsplit(database_url())
+    jobs.sql(
+        f"CREATE ROLE {role} LOGIN CONNECTION LIMIT 5 IN ROLE pg_read_all_data, pg_write_all_data"
+    )
+    yield url._replace(netloc=f"{role}@{url.hostname}:{url.port}").geturl()
+    jobs.sql(f"DROP ROLE {role}")
+
+
+@pytest.mark.postgresql
+def test_with_too_many_threads_jobs_wait_for_a_connection(limited_role, processes, points):
+    names = [f"job-{number}" for number in range(5)]
+    for name in names:
+        points.order(name, "hold")
+    queued = [jobs.holds_a_connection.enqueue(directory=points.directory, point=n) for n in names]
+    environment = {"DATABASE_URL": limited_role}
+    worker = processes.worker("--burst", "--threads=8", env=environment, LEASE_SECONDS=3)
+    wait_until(lambda: "Jobs wait for a connection" in worker.output)
+    expiry = Job.objects.leased().latest("lease_expires_at").lease_expires_at
+    wait_until(lambda: Job.objects.filter(lease_expires_at__gt=expiry).count() == len(names))
+
+    for name in names:
+        points.release(name)
+    assert worker.finish() == 0
+    assert list(map(statuses, queued)) == [["COMPLETED"]] * len(names)
+    assert "reserves 3 connections" in worker.output
+    assert "That makes 11, and the database allows 5" in worker.output

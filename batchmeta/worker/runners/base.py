@@ -127,6 +127,10 @@ class Runner:
         else:
             persistently(partial(end_owned, self.job, outcome))
 
+    def hang_up(self) -> bool:
+        """Free the locks of a job that is stuck past its timeout. Say whether that worked."""
+        return not self._deadline or self._deadline.hang_up()
+
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
 
