@@ -87,7 +87,7 @@ class ConcurrencyKeyActive(Refusal):
 
 
 class InsideTransaction(Refusal):
-    """`.run()` was called inside `atomic()`, where no chunk could commit."""
+    """`.run()` or `.wait()` was called inside `atomic()`, where the job could not commit."""
 
 
 class DuplicateStep(BatchError):

@@ -26,6 +26,8 @@ class NamedSignal(Signal):
 
     # Django matches senders by identity, so equal names have to be one object.
     _names: dict[str, str] = {}
+    current_names: dict[str, str] = {}
+    """By former name. A renamed job's receivers also hear of the jobs that were stored before."""
 
     def connect(self, receiver: Any, sender: Any = None, *args: Any, **kwargs: Any) -> None:
         super().connect(receiver, self._name(sender), *args, **kwargs)
@@ -36,11 +38,14 @@ class NamedSignal(Signal):
     def emit(self, name: str, /, **arguments: Any) -> None:
         """Send the signal. A receiver's error is logged, and not raised."""
         if self.receivers:
-            self.send_robust(self._name(name), **arguments)
+            self.send_robust(self._sender(name), **arguments)
 
     def is_heard(self, name: str) -> bool:
         """Whether any receiver would get the signal for this job."""
-        return bool(self.receivers) and self.has_listeners(self._name(name))
+        return bool(self.receivers) and self.has_listeners(self._sender(name))
+
+    def _sender(self, name: str) -> str | None:
+        return self._name(self.current_names.get(name, name))
 
     def _name(self, sender: Any) -> str | None:
         if sender is None:

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from batchmeta.databases.mongodb import database
 from batchmeta.definitions import registry
+from batchmeta.signals import NamedSignal
 from tests.support.mongodb import URL_VARIABLE, site_settings
 from tests.support.points import Points
 from tests.support.processes import ROOT, Processes
@@ -59,6 +60,8 @@ def pytest_collection_modifyitems(config, items):
 def _own_definitions(monkeypatch):
     """What a test defines is gone after it."""
     monkeypatch.setattr(registry, "definitions", dict(registry.definitions))
+    monkeypatch.setattr(registry, "renamed", dict(registry.renamed))
+    monkeypatch.setattr(NamedSignal, "current_names", dict(NamedSignal.current_names))
     monkeypatch.setattr(registry, "clashes", [])
 
 

@@ -13,6 +13,7 @@ from batchmeta.decorators.signatures import (
 )
 from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.definition import former_names
 from batchmeta.definitions.options import KEYS, OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
@@ -24,6 +25,7 @@ class SharedArguments(OptionArguments, total=False):
     """The keyword arguments that `@job` and `@batch_job` share."""
 
     name: str
+    was: str | Sequence[str]
     retry: Retry | None
     timeout: float | None
     lease: float | None
@@ -59,6 +61,7 @@ def job(
     The function's annotations validate the parameters. It may be `async def`.
 
     - `name`: the name that is stored with each job. By default, the function's.
+    - `was`: a former name, or several. Jobs that are stored under one still run.
     - `retry`, `timeout`: a `Retry` policy, and the seconds that one attempt may take.
     - `lease`: the seconds for which the job waits if its worker dies.
     - `schedule`: a `Cron`, or several.
@@ -143,6 +146,7 @@ def _fields(
     function: Function,
     *,
     name: str | None = None,
+    was: str | Sequence[str] = (),
     retry: Retry | None = None,
     timeout: float | None = None,
     lease: float | None = None,
@@ -155,6 +159,7 @@ def _fields(
     return {
         "function": function,
         "name": function.__name__ if name is None else name,
+        "was": former_names(was),
         "options": Options().merge(options),
         "key_templates": templates,
         "retry": retry,

@@ -1,10 +1,11 @@
 """`@partition`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from batchmeta.decorators.decorated import DecoratedPartition
 from batchmeta.definitions import registry
+from batchmeta.definitions.definition import former_names
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
 
@@ -17,6 +18,7 @@ def partition(function: Function, /) -> DecoratedPartition: ...
 def partition(
     *,
     name: str | None = ...,
+    was: str | Sequence[str] = ...,
     retry: Retry | None = ...,
     timeout: float | None = ...,
     lease: float | None = ...,
@@ -26,6 +28,7 @@ def partition(
     /,
     *,
     name: str | None = None,
+    was: str | Sequence[str] = (),
     retry: Retry | None = None,
     timeout: float | None = None,
     lease: float | None = None,
@@ -33,13 +36,14 @@ def partition(
     """Define the function that `run.partitions` runs for each partition, as a job of its own.
 
     It takes a `Run` and the partition's parameters, and must be at the top of a module.
-    `name`, `retry`, `timeout` and `lease` are as for `@job`.
+    `name`, `was`, `retry`, `timeout` and `lease` are as for `@job`.
     """
 
     def define(function: Function) -> DecoratedPartition:
         definition = DecoratedPartition(
             function=function,
             name=name or function.__name__,
+            was=former_names(was),
             signature=Signature(function, leading=1),
             retry=retry,
             timeout=timeout,

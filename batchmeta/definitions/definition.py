@@ -1,7 +1,7 @@
 """A job's definition: its function, name, parameters and options."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from string import Formatter
@@ -13,6 +13,11 @@ from batchmeta.definitions.options import OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Arguments, Signature
 from batchmeta.exceptions import InvalidParameters
+
+
+def former_names(was: str | Iterable[str]) -> tuple[str, ...]:
+    """Return a decorator's `was=`, which is one name or several, as a tuple."""
+    return (was,) if isinstance(was, str) else tuple(was)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Definition:
 
     function: Callable[..., Any]
     name: str
+    was: tuple[str, ...] = ()
+    """Its former names, under which stored jobs still run."""
     signature: Signature
     options: Options = field(default_factory=Options)
     key_templates: Mapping[str, str] = field(default_factory=dict)
@@ -44,10 +51,13 @@ class Definition:
     schedules: tuple[Cron, ...] = ()
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.name) <= 100 or not self.name.isprintable():
-            raise ValueError(f"A job's name has 1 to 100 printable characters: {self.name!r}.")
-        if "*" in self.name:
-            raise ValueError(f"A job's name cannot hold *, which is a wildcard: {self.name!r}.")
+        for name in (self.name, *self.was):
+            if not 0 < len(name) <= 100 or not name.isprintable():
+                raise ValueError(f"A job's name has 1 to 100 printable characters: {name!r}.")
+            if "*" in name:
+                raise ValueError(f"A job's name cannot hold *, which is a wildcard: {name!r}.")
+        if self.name in self.was:
+            raise ValueError(f"was= takes a former name, and {self.name!r} is the present one.")
         if not (self.retry is None or isinstance(self.retry, Retry)):
             raise TypeError(f"The retry of {self.name} must be a Retry(...), not {self.retry!r}.")
         if inspect.isgeneratorfunction(self.function) or inspect.isasyncgenfunction(self.function):
@@ -97,6 +107,10 @@ class Definition:
         """
         templates = {key: text for key, text in self.key_templates.items() if key not in options}
         return replace(self, options=self.options.merge(options), key_templates=templates)
+
+    def named(self, name: str) -> Self:
+        """Return a copy for the jobs that are stored under one of its names."""
+        return replace(self, name=name, was=())
 
     def request(self, parameters: Mapping[str, Any]) -> Request:
         """Validate parameters and fill in the key templates, or raise `InvalidParameters`."""

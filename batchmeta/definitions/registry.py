@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping
 
+from batchmeta import signals
 from batchmeta.definitions.definition import Definition
 from batchmeta.exceptions import UnknownJob
 from batchmeta.utils.text import clean
@@ -10,13 +11,15 @@ from batchmeta.utils.text import clean
 definitions: dict[str, Definition] = {}
 partitions: dict[str, Definition] = {}
 """The bodies of partitions. Workers run them, but nobody can enqueue one."""
+renamed: dict[str, Definition] = {}
+"""A copy of each job or partition under each of its former names."""
 clashes: list[tuple[Definition, Definition]] = []
 """Pairs that have one name. A system check reports them."""
 
 
 def runnable() -> Mapping[str, Definition]:
-    """Return everything that a worker can run, by name: jobs and partitions."""
-    return ChainMap(definitions, partitions)
+    """Return everything that a worker can run, by name: jobs and partitions, former names too."""
+    return ChainMap(definitions, partitions, renamed)
 
 
 def register(definition: Definition, among: dict[str, Definition] | None = None) -> None:
@@ -26,12 +29,20 @@ def register(definition: Definition, among: dict[str, Definition] | None = None)
     if earlier and earlier.origin != definition.origin:
         clashes.append((earlier, definition))
     (definitions if among is None else among)[definition.name] = definition
+    for name in definition.was:
+        register(definition.named(name), renamed)
+        signals.NamedSignal.current_names[name] = definition.name
+
+
+def current_name(name: str) -> str:
+    """Return the name that a stored job's definition has now."""
+    return signals.NamedSignal.current_names.get(name, name)
 
 
 def get(name: str) -> Definition:
-    """Return the job of this name, or raise `UnknownJob`."""
+    """Return the job that has or had this name, or raise `UnknownJob`."""
     try:
-        return definitions[name]
+        return definitions.get(name) or definitions[current_name(name)]
     except KeyError:
         known = clean(", ".join(sorted(definitions)) or "none", 300)
         raise UnknownJob(f"There is no job named {clean(name, 200)!r}. Known: {known}.") from None

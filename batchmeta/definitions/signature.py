@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from types import NoneType, SimpleNamespace
@@ -36,11 +36,13 @@ CONFIG = ConfigDict(
 
 @dataclass(frozen=True)
 class Arguments:
-    """Validated parameters: `values` for the function, the other two for the queue's row."""
+    """Validated parameters: `values` for the function, the others for the queue's row."""
 
     values: dict[str, Any]
     payload: dict[str, Any]
     secrets: dict[str, Any]
+    defaulted: list[str]
+    """The parameters that the caller left out."""
 
 
 class Signature:
@@ -77,7 +79,8 @@ class Signature:
         limits.check_payload(payload)
         self._check_arrival(given, values, payload)
         secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
-        return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets)
+        defaulted = [name for name in values if name not in given]
+        return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets, defaulted)
 
     def load(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the function's keyword arguments, from a caller's values or a stored payload."""
@@ -85,6 +88,19 @@ class Signature:
             return self._adapter.validate_python(given)
         except ValidationError as error:
             raise InvalidParameters(field_errors(error)) from None
+
+    def restore(
+        self, stored: Mapping[str, Any], defaulted: Collection[str] | None
+    ) -> dict[str, Any]:
+        """Do `load` for a stored job, without the defaults of parameters that are gone since.
+
+        Version 0.1.0 did not record `defaulted`. There only a None is taken for a default.
+        """
+        if gone := stored.keys() - self.parameters.keys():
+            if defaulted is None:
+                defaulted = [name for name in gone if stored[name] is None]
+            stored = {name: stored[name] for name in stored.keys() - gone.intersection(defaulted)}
+        return self.load(stored)
 
     def parse(self, texts: Mapping[str, Any]) -> dict[str, Any]:
         """Prepare values that arrive as text, from a command line or a form, for `bind`."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from batchmeta import logs, signals
 from batchmeta.definitions import registry
@@ -17,6 +18,7 @@ from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
 from batchmeta.utils import text
+from batchmeta.utils.jsonable import jsonable
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class ExecutionOutcome:
     error: BaseException | None = None
     exit_code: str | None = None
     job_context: str | None = None
+    result: Any = None
+    """What the function returned, as JSON. The queue keeps it, since history has no place."""
 
     @property
     def exit_message(self) -> str:
@@ -52,9 +56,10 @@ def execute(definition: Definition, session: Session) -> ExecutionOutcome:
         if not (session.partition or session.execution.steps):
             signals.before_job.emit(definition.name, run=run)
         error: BaseException | None = None
+        result = None
         try:
             try:
-                definition.function(run, **session.values)
+                result = jsonable(definition.function(run, **session.values))
                 if isinstance(flow, PartitionFlow) and not flow.has_row:
                     run.step(definition.name, lambda step: None)
             finally:
@@ -73,16 +78,16 @@ def execute(definition: Definition, session: Session) -> ExecutionOutcome:
             status, exit_code, error = BatchStatus.FAILED, run.exit_code, failure
 
         try:
-            return ExecutionOutcome(status, error, exit_code, session.encoded_context())
+            return ExecutionOutcome(status, error, exit_code, session.encoded_context(), result)
         except InvalidContext as unstorable:
             return ExecutionOutcome(BatchStatus.FAILED, error or unstorable)
 
 
 def _run_here(parent: Session, part: Part) -> str | None:
     """Run a partition in this thread, and say why it failed if it did."""
-    body = registry.partitions[part.body]
+    body = registry.runnable()[part.body]
     assert isinstance(body, PartitionDefinition)
-    values = body.signature.load(part.payload | body.secrets_from(parent.values))
+    values = body.signature.restore(part.payload | body.secrets_from(parent.values), part.defaulted)
     history = parent.repository.history_for(parent.execution.id, part.name)
     execution = next((each for each in history if each.id == parent.execution.id), parent.execution)
     own = replace(

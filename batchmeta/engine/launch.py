@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import count
 from typing import Any
 
-from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.statuses import CLOSED
 from batchmeta.exceptions import Refusal
 from batchmeta.repository import JobRepository
@@ -24,14 +25,18 @@ def launch(
     *,
     run_id: int | None = None,
     scheduled_for: datetime | None = None,
+    key: str | None = None,
     link: Callable[[Execution], None] | None = None,
 ) -> Execution:
-    """Launch the instance that the arguments name or, for a repeatable job, a new one."""
+    """Launch the instance that the arguments name or, for a repeatable job, a new one.
+
+    A job that has its instance's `key` keeps it, though a deploy has added or removed a parameter.
+    """
     identity = partial(identify, definition, values, scheduled_for=scheduled_for)
-    if not needs_run_id(definition, run_id, scheduled_for):
-        return repository.launch(
-            identity(run_id=run_id), restartable=definition.restartable, link=link
-        )
+    if key or not needs_run_id(definition, run_id, scheduled_for):
+        named = identity(run_id=run_id)
+        named = replace(named, key=key or named.key)
+        return repository.launch(named, restartable=definition.restartable, link=link)
     last = repository.last_instance(definition.name)
     latest = last and repository.last_execution(last.id)
     for number in count(((latest and run_id_of(latest)) or 0) + 1):
@@ -57,6 +62,17 @@ def unfinished_run_id(
             goes_on = execution.is_running or definition.restartable
             return run_id if goes_on and execution.status not in CLOSED else None
     return None
+
+
+def as_last_named(request: Request, repository: JobRepository) -> Request:
+    """Return a batch job's request under the former name, if any, that its instance has."""
+    definition, values = request.definition, request.arguments.values
+    if isinstance(definition, BatchDefinition):
+        for former in map(definition.named, definition.was):
+            key = identify(former, values, run_id=unfinished_run_id(former, values, repository)).key
+            if repository.history(former.name, key):
+                return replace(request, definition=former)
+    return request
 
 
 def run_id_of(execution: Execution) -> int | None:

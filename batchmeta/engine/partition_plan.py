@@ -24,6 +24,7 @@ class Part:
     """`step:key`, which is also the name of its first step's row."""
     body: str
     payload: dict[str, Any]
+    defaulted: list[str] | None = None
 
 
 def keyed(
@@ -60,7 +61,7 @@ def split(step: str, wanted: Iterable[Wanted], job_values: Parameters) -> list[P
         for secret in arguments.secrets:
             if secret not in secrets or parameters.get(secret, secrets[secret]) != secrets[secret]:
                 raise InvalidParameters({secret: "A partition takes its job's secret of that name"})
-        parts[name] = Part(name, body.name, arguments.payload)
+        parts[name] = Part(name, body.name, arguments.payload, arguments.defaulted)
     if len(parts) > MAX_PARTITIONS:
         raise ValueError(f"A step may have {MAX_PARTITIONS:,} partitions.")
     return list(parts.values())

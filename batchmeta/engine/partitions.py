@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from itertools import zip_longest
 from typing import Any
 
 from batchmeta.engine.autocommit import like_autocommit
@@ -15,6 +16,7 @@ from batchmeta.repository.records import SPLIT, StepRecord
 from batchmeta.results.counters import Counters
 
 FAILURES_NAMED = 3
+DEFAULTED = "defaulted"
 
 
 def run_partitioned(
@@ -28,8 +30,11 @@ def run_partitioned(
     if SPLIT not in state.checkpoint:
         with like_autocommit(session.repository.transactions):
             stored = [asdict(part) for part in split(state.step.name, wanted, session.values)]
-        state.commit(lambda: Advance(checkpoint={SPLIT: stored}))
-    parts = [Part(**part) for part in state.checkpoint[SPLIT]]
+        # Kept apart, since version 0.1.0 refuses a part that has another key.
+        defaulted = [part.pop("defaulted") for part in stored]
+        state.commit(lambda: Advance(checkpoint={SPLIT: stored, DEFAULTED: defaulted}))
+    pairs = zip_longest(state.checkpoint[SPLIT], state.checkpoint.get(DEFAULTED, ()))
+    parts = [Part(**part, defaulted=names) for part, names in pairs]
 
     if session.dispatcher:
         completed = session.dispatcher.completed()

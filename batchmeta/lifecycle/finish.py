@@ -121,6 +121,7 @@ def _wait(job: Job, waiting: Waiting) -> None:
             "type": part.body,
             "partition": part.name,
             "payload": part.payload,
+            "defaulted": part.defaulted,
             "secrets": {k: v for k, v in job.secrets.items() if part.payload.get(k) == text.MASK},
         }
         for part in waiting.parts

@@ -63,4 +63,5 @@ class Migration(PinnedMigration):
         ),
         # Last, because the jobs table stays locked from here until the migration commits.
         AddColumn("job", "labels", models.JSONField(default=dict, db_default={})),
+        AddColumn("job", "defaulted", models.JSONField(null=True, editable=False)),
     ]

@@ -1,11 +1,14 @@
 """The queue table."""
 
+import math
+import time
 from collections.abc import Callable
+from datetime import timedelta
 from functools import cache
 from typing import Any
 from uuid import UUID
 
-from django.db import models
+from django.db import connections, models
 from django.db.models import Q
 from uuid_utils.compat import uuid7
 
@@ -21,11 +24,14 @@ from batchmeta.definitions.statuses import (
     Gate,
     JobStatus,
 )
+from batchmeta.exceptions import InsideTransaction
 from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
 
 
 def new_job_id() -> UUID:
@@ -113,6 +119,8 @@ class Job(PinnedModel):
     error = models.TextField(blank=True)
 
     labels = models.JSONField(default=dict, db_default={})
+    # The parameters that the caller left out. A deploy may remove those.
+    defaulted = models.JSONField(null=True, editable=False)
 
     concurrency = models.IntegerField(default=1, db_default=1)
     slot = models.IntegerField(default=0, db_default=0)
@@ -198,6 +206,26 @@ class Job(PinnedModel):
     def current(self) -> "Job":
         """Return the lineage's latest attempt, as it is now."""
         return Job.objects.attempts(self.root_job_id).latest("attempt_number")
+
+    def wait(self, timeout: float | timedelta | None = None) -> "Job":
+        """Wait until the lineage has finished, and return its last attempt, whatever its status.
+
+        Raise `TimeoutError` after `timeout` seconds. The job itself goes on.
+        """
+        seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+        give_up = math.inf if seconds is None else time.monotonic() + seconds
+        pause = FIRST_PAUSE
+        while not (latest := self.current()).finished:
+            if connections[conf.get().DATABASE].in_atomic_block:
+                raise InsideTransaction(
+                    "wait() cannot be used inside atomic(): no worker sees a job until it commits. "
+                    "In a test, call batchmeta.testing.drain() first."
+                )
+            if not (left := give_up - time.monotonic()) > 0:
+                raise TimeoutError(f"{latest} is still {latest.status} after {seconds:g} s.")
+            time.sleep(min(pause, left))
+            pause = min(pause * 1.5, LONGEST_PAUSE)
+        return latest
 
     @property
     def is_child(self) -> bool:

@@ -9,6 +9,7 @@ from itertools import groupby, islice
 from django.db import IntegrityError, transaction
 
 from batchmeta import conf, exceptions
+from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition, Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
@@ -111,6 +112,7 @@ def _build(
         type=definition.name,
         payload=request.arguments.payload,
         secrets=request.arguments.secrets,
+        defaulted=request.arguments.defaulted,
         queue=options.queue,
         priority=options.priority,
         idempotency_key=options.idempotency_key,
@@ -128,7 +130,14 @@ def _build(
         values = request.arguments.values
         identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
         job.instance_key = None if needs_run_id(definition, run_id, tick) else identity.key
+        # An instance stays under the name that it began with, so that it is still done once.
+        job.type = next((name for name in definition.was if _has_instance(name, job)), job.type)
     return job
+
+
+def _has_instance(name: str, job: Job) -> bool:
+    key = job.instance_key
+    return bool(key and (live_job_of_instance(name, key) or get_repository().history(name, key)))
 
 
 def _insert(job: Job) -> None:
@@ -161,8 +170,9 @@ def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
 def _find(job: Job, request: Request) -> Job | None:
     if job.idempotency_key and (earlier := Job.objects.by_idempotency_key(job.idempotency_key)):
         with suppress(exceptions.InvalidParameters):
-            values = request.definition.signature.load(earlier.parameters)
-            if earlier.type == job.type and values == request.arguments.values:
+            values = request.definition.signature.restore(earlier.parameters, earlier.defaulted)
+            is_same_job = registry.current_name(earlier.type) == registry.current_name(job.type)
+            if is_same_job and values == request.arguments.values:
                 return earlier
         raise exceptions.IdempotencyConflict(
             f"The idempotency key {job.idempotency_key!r} belongs to job {earlier.root_job_id}, "

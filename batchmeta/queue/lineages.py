@@ -88,7 +88,7 @@ def check_start_again(latest: Job) -> None:
             f"Job {latest.job_id} is a partition. Retrying its parent reruns the unfinished ones."
         )
     _check_alone(latest)
-    check_history(latest, registry.definitions.get(latest.type))
+    check_history(latest, registry.runnable().get(latest.type))
 
 
 def _check_alone(latest: Job) -> None:

@@ -13,7 +13,7 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.launch import unfinished_run_id
+from batchmeta.engine.launch import as_last_named, unfinished_run_id
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
@@ -61,7 +61,8 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
 
 def dry_run(request: Request, controls: Controls | None = None) -> tuple[Execution, JobRepository]:
     """Do what a run would do now, then roll it back. History goes to the repository returned."""
-    definition, values, real = batch_definition(request), request.arguments.values, get_repository()
+    request = as_last_named(request, real := get_repository())
+    definition, values = batch_definition(request), request.arguments.values
     identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
     memory = MemoryRepository(real.transactions, Store())
     memory.copy(real, real.history(definition.name, identity.key))
@@ -78,6 +79,7 @@ def drive(
 
     Return its execution and the error that failed it, which may be one of theirs.
     """
+    request = as_last_named(request, get_repository())
     if not conf.has_queue():
         unqueued = UnqueuedRunner(request, get_repository(), controls)
         unqueued.run()
@@ -151,5 +153,5 @@ def _claim_first(request: Request, run_id: int | None) -> Job:
             f"lease of {request.definition.lease_seconds:g} s has expired."
         )
     # The parameters that do not identify may have changed since it was queued.
-    arguments = {"payload": request.arguments.payload, "secrets": request.arguments.secrets}
-    return claim_now(job, new_worker_id(), request.definition, **arguments)
+    given = {name: getattr(request.arguments, name) for name in ("payload", "secrets", "defaulted")}
+    return claim_now(job, new_worker_id(), request.definition.named(job.type), **given)

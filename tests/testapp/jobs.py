@@ -236,3 +236,9 @@ def fan_out(run, directory: str, count: int, atomic: bool = True, max_parallel: 
     ended = run.jobs("each", child, numbers, max_parallel=max_parallel)
     reach(directory, "joined")
     run.step("after", lambda step: write([sum(ended.results())], "after"))
+
+
+@batch_job(was="count_rows")
+def tally(run, rows: int):
+    counted = run.chunks("count", reader=range(rows), writer=write)
+    return {"written": counted.write_count}

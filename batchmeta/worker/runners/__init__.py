@@ -19,7 +19,7 @@ def run(job: Job, **options: Any) -> Runner:
 
 def runner_for(job: Job, *, nested: bool = False, **options: Any) -> Runner:
     """Return a claimed job's runner. `nested` says that the caller may have a transaction open."""
-    definition = registry.definitions.get(job.type) or registry.partitions[job.type]
+    definition = registry.definitions.get(job.type) or registry.runnable()[job.type]
     kind: type[Runner]
     if not isinstance(definition, JobDefinition):
         kind = PartitionRunner if job.partition else BatchRunner

@@ -36,7 +36,9 @@ class EngineRunner(Runner):
         self._reported = self._within_timeout(partial(execute, self.definition, session))
         if self._reported.status != BatchStatus.COMPLETED:
             raise self._reported.error or Stopped
-        return AttemptOutcome(JobStatus.COMPLETED, execution=self._reported)
+        return AttemptOutcome(
+            JobStatus.COMPLETED, result=self._reported.result, execution=self._reported
+        )
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         outcome = super().outcome_of(error)
@@ -55,7 +57,7 @@ class EngineRunner(Runner):
     def _arguments(self) -> dict[str, Any]:
         """Return what both `launch` and `Session` take."""
         return {
-            "values": self.definition.signature.load(self.job.parameters),
+            "values": self.definition.signature.restore(self.job.parameters, self.job.defaulted),
             "repository": get_repository(self._transactions()),
             "scheduled_for": clock.in_utc(self.job.scheduled_for),
         }
@@ -69,7 +71,8 @@ class BatchRunner(EngineRunner):
     def open_session(self) -> Session:
         job, arguments, history = self.job, self._arguments(), None
         if job.execution_id is None:
-            execution = launch(self.definition, run_id=job.run_id, link=self._link, **arguments)
+            instance: dict[str, Any] = {"run_id": job.run_id, "key": job.instance_key}
+            execution = launch(self.definition, link=self._link, **instance, **arguments)
             job.execution_id = execution.id
         else:
             execution, history = _join(arguments["repository"], job.execution_id)

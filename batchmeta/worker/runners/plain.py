@@ -40,7 +40,7 @@ class PlainRunner(Runner):
         )
 
     def _arguments(self) -> tuple[list[JobContext], dict[str, Any]]:
-        values = self.definition.signature.load(self.job.parameters)
+        values = self.definition.signature.restore(self.job.parameters, self.job.defaulted)
         return [self._context()] if self.definition.takes_context else [], values
 
     def _completed(self, result: Any, contexts: list[JobContext]) -> AttemptOutcome:
