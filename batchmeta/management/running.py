@@ -112,6 +112,7 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
 @verb(
     argument("--processes", type=at_least(0), help="Supervised processes (1); 0 for this one."),
     argument("--threads", type=at_least(1), default=WorkerOptions.threads, help="In each (4)."),
+    argument("--async-jobs", type=at_least(0), default=0, metavar="N", help="On one event loop."),
     argument("--queues", nargs="+", default=[], metavar="QUEUE", help="Only these, and not all."),
     argument("--grace", type=float, default=WorkerOptions.grace, help="Seconds to stop in (25)."),
     flag("--burst", "Leave once nothing is due."),
@@ -138,6 +139,7 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
         processes=processes,
         startup=startup.of_this_process(from_shell=given["from_shell"]),
         threads=given["threads"],
+        async_jobs=given["async_jobs"],
         queues=tuple({Options().merge({"queue": name}).queue for name in names}),
         grace=given["grace"],
         burst=given["burst"],

@@ -1,119 +1,126 @@
-"""Takes jobs from the queue to an executor, and gives back those that will not start soon."""
+"""Takes jobs from the queue to the executors, and gives back those that will not start soon."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 from batchmeta import conf
-from batchmeta.definitions import registry
 from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.models import Job
-from batchmeta.queue.claims import Claimer
-from batchmeta.worker.executor import Executor
+from batchmeta.worker.lanes import Lane
 from batchmeta.worker.lease_renewer import LeaseRenewer
-from batchmeta.worker.prefetch import Prefetch
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.starts import Starts
 
 
 class Intake:
-    """Keeps one executor supplied. Only the worker's main thread calls these methods."""
+    """Keeps a worker's lanes supplied. Only the worker's main thread calls these methods."""
 
     def __init__(
         self,
-        worker_id: str,
-        executor: Executor,
+        lanes: Sequence[Lane],
         leases: LeaseRenewer,
-        prefetch: Prefetch,
         on_stuck: Callable[[Runner], None] = lambda runner: None,
         max_jobs: float = math.inf,
     ) -> None:
-        self.ready_queues: set[str] = set()
-        """The queues that are believed to have a job to claim."""
         self.fair_queues: set[str] = set()
-        """Those of them that are believed to have a job with a fair key."""
+        """The queues that are believed to have a job with a fair key."""
         self.starts = Starts()
-        self._executor = executor
+        self.submitted: dict[Runner, Lane] = {}
+        """The jobs that an executor has, started or not."""
+        self._lanes = lanes
         self._leases = leases
-        self._prefetch = prefetch
         self._on_stuck = on_stuck
-        self._claimer = Claimer(worker_id, registry.runnable())
-        self._isolated: Runner | None = None
+        self._isolated: tuple[Runner, Lane] | None = None
         self._locked: list[Runner] = []
         self._allowance = max_jobs
 
     @property
     def is_idle(self) -> bool:
         """Whether no claimed job is running, or waiting to start or to be given back."""
-        return not (self._executor.runners or self._isolated or self._locked)
+        return not (self.submitted or self._isolated or self._locked)
 
     @property
     def is_spent(self) -> bool:
         """Whether `max_jobs` jobs have started."""
-        waiting = self._executor.has_unstarted or self._waiting_isolated()
-        return self._allowance <= 0 and not waiting
+        return self._allowance <= 0 and not (self.has_unstarted or self._waiting_isolated())
+
+    @property
+    def has_unstarted(self) -> bool:
+        """Whether a submitted job is still waiting for its turn."""
+        return any(lane.executor.has_unstarted for lane in self._lanes)
+
+    @property
+    def expects_jobs(self) -> bool:
+        """Whether any queue is believed to have a job to claim."""
+        return any(lane.ready_queues for lane in self._lanes)
+
+    def note_ready(self, queues: Collection[str]) -> None:
+        """Have the next claims look in these queues too."""
+        for lane in self._lanes:
+            lane.ready_queues.update(queues)
 
     def fill(self) -> bool:
         """Claim and submit as many jobs as there is room for. Say whether there was work."""
-        if self._isolated:
-            self._start_isolated(self._isolated)
-            return True
-        room = self._prefetch.room(self._executor.size, len(self._executor.runners))
-        room = int(min(room, self._allowance))
-        if not (self.ready_queues and room):
-            return False
-
-        jobs = self._claimer.claim(self.ready_queues, room, self.fair_queues)
-        self._prefetch.note_claim()
-        self._allowance -= len(jobs)
-        if len(jobs) < room:
-            self.ready_queues.clear()
-        runners = [self._leases.keep(job, on_stuck=self._on_stuck) for job in jobs]
-        for runner in runners:
-            self.starts.watch(runner)
-        if isolated := next((runner for runner in runners if _needs_isolation(runner.job)), None):
-            self._isolated = isolated
-            others = [runner for runner in runners if runner is not isolated]
-            self._hand_back([*others, *self._executor.take_unstarted()])
-            self.suspend_running()
-            self._start_isolated(isolated)
-        else:
-            for runner in runners:
-                self._executor.submit(runner)
-        return bool(jobs)
+        found = False
+        for lane in self._lanes:
+            if not self._isolated:
+                found |= self._fill(lane)
+        if self._isolated and not self.submitted:
+            self._submit(*self._isolated)
+        return found or bool(self._isolated)
 
     def hand_back_stale(self) -> None:
         """Give back the jobs that were claimed ahead and are now stuck behind slow ones."""
-        if self._executor.has_unstarted and not self._isolated and self._prefetch.is_stale():
-            self._prefetch.reset()
-            self._hand_back(self._executor.take_unstarted())
-        elif self._locked:
-            self._hand_back([])
+        lanes = [] if self._isolated else self._lanes
+        self._hand_back([runner for lane in lanes for runner in lane.take_stale()])
 
     def hand_back_unstarted(self) -> None:
         """Give back every job that has not started."""
         waiting, self._isolated = self._waiting_isolated(), None
-        self._hand_back([*waiting, *self._executor.take_unstarted()])
+        self._hand_back([*waiting, *self._take_unstarted()])
 
     def suspend_running(self) -> None:
         """Ask running batch jobs to stop at their next checkpoint."""
-        for runner in self._executor.runners:
+        for runner in self.submitted:
             runner.suspend()
 
-    def remove(self, runner: Runner) -> None:
-        """Free the place of a runner that has returned, or is stuck."""
-        self._executor.runners.discard(runner)
-        self._prefetch.note_finished()
+    def remove(self, runner: Runner) -> Lane | None:
+        """Free the place of a runner that has returned or is stuck. Return its lane, once."""
+        if lane := self.submitted.pop(runner, None):
+            lane.executor.runners.discard(runner)
+            lane.prefetch.note_finished()
         self.starts.note_return(runner)
-        if runner is self._isolated:
+        if self._isolated and runner is self._isolated[0]:
             self._isolated = None
+        return lane
 
-    def _start_isolated(self, runner: Runner) -> None:
-        if not self._executor.runners:
-            self._executor.submit(runner)
+    def _fill(self, lane: Lane) -> bool:
+        jobs = lane.claim(self._allowance, self.fair_queues)
+        self._allowance -= len(jobs)
+        options = {"on_stuck": self._on_stuck, "on_loop": lane.on_loop}
+        runners = [self._leases.keep(job, **options) for job in jobs]
+        for runner in runners:
+            self.starts.watch(runner)
+        if isolated := next((runner for runner in runners if _needs_isolation(runner.job)), None):
+            self._isolated = isolated, lane
+            others = [runner for runner in runners if runner is not isolated]
+            self._hand_back([*others, *self._take_unstarted()])
+            self.suspend_running()
+        else:
+            for runner in runners:
+                self._submit(runner, lane)
+        return bool(jobs)
+
+    def _submit(self, runner: Runner, lane: Lane) -> None:
+        self.submitted[runner] = lane
+        lane.executor.submit(runner)
+
+    def _take_unstarted(self) -> list[Runner]:
+        return [runner for lane in self._lanes for runner in lane.executor.take_unstarted()]
 
     def _waiting_isolated(self) -> list[Runner]:
-        isolated = self._isolated
-        return [isolated] if isolated and isolated not in self._executor.runners else []
+        isolated = self._isolated and self._isolated[0]
+        return [isolated] if isolated and isolated not in self.submitted else []
 
     def _hand_back(self, runners: list[Runner]) -> None:
         """Give these jobs back, and any that could not be because its row was locked."""
@@ -123,11 +130,12 @@ class Intake:
             return
         # Stop renewing first, so that these leases expire if the database is away.
         for runner in runners:
+            self.submitted.pop(runner, None)
             self._leases.release(runner)
             self.starts.forget(runner)
         locked = release_unstarted([runner.job for runner in runners])
         self._locked = [runner for runner in runners if runner.job in locked]
-        self.ready_queues.update(runner.job.queue for runner in runners)
+        self.note_ready({runner.job.queue for runner in runners})
 
 
 def _needs_isolation(job: Job) -> bool:

@@ -70,7 +70,7 @@ class ThreadGuard:
             with suppress(Exception):
                 caches[alias]
 
-    def before_job(self) -> None:
+    def before_job(self, *, keep_old: bool = False) -> None:
         """Close connections that are too old or no longer work. Django reopens them on demand."""
         now, known = time.monotonic(), failovers.count
         failed_over, self._failovers = known != self._failovers, known
@@ -80,11 +80,16 @@ class ThreadGuard:
                 doubtful = connection.errors_occurred or now - self._last_used > TRUST_SECONDS
                 connection.errors_occurred = False
                 aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
-                if failed_over or aged or (doubtful and not connection.is_usable()):
+                expired = failed_over or (aged and not keep_old)
+                if expired or (doubtful and not connection.is_usable()):
                     force_close(connection)
 
     def in_transaction(self) -> bool:
         return any(map(_Watched.in_transaction, self._watched))
+
+    def is_changed(self) -> bool:
+        """Whether `restore` has anything to undo."""
+        return any(map(_Watched.is_changed, self._watched))
 
     def restore(self) -> None:
         for watched in self._watched:

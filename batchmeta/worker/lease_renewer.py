@@ -85,16 +85,16 @@ class LeaseRenewer:
 
     def exchange(self) -> None:
         """Pass cancel requests on to running jobs, and store the progress that they report."""
-        for lease in list(self._leases.values()):
-            runner, job = lease.runner, lease.runner.job
-            if not runner.uses_controls:
-                continue
-            owned = Job.objects.owned_by(job)
-            if not owned.filter(status=JobStatus.RUNNING).exists():
-                runner.controls.halt()
-            progress = runner.controls.progress
+        leases = [lease for lease in list(self._leases.values()) if lease.runner.uses_controls]
+        jobs = [lease.runner.job for lease in leases]
+        running = set(still_claimed(jobs, status=JobStatus.RUNNING))
+        for lease in leases:
+            job, controls = lease.runner.job, lease.runner.controls
+            if job not in running:
+                controls.halt()
+            progress = controls.progress
             is_new = progress != lease.stored_progress
-            if is_new and dialect().update_unlocked(owned, progress=progress):
+            if is_new and dialect().update_unlocked(Job.objects.owned_by(job), progress=progress):
                 lease.stored_progress = progress
 
     def store_log(self) -> None:

@@ -10,6 +10,7 @@ class WorkerOptions:
 
     processes: int = 1
     threads: int = 4
+    async_jobs: int = 0
     queues: tuple[str, ...] = ()
     burst: bool = False
     grace: float = 25

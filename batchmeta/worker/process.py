@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
@@ -14,13 +13,14 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.queue import wake
 from batchmeta.worker.connections import close_connections, log_failure, pauses
-from batchmeta.worker.executor import Executor, ThreadExecutor
+from batchmeta.worker.executor import ThreadExecutor
 from batchmeta.worker.intake import Intake
+from batchmeta.worker.lanes import MakeExecutor, make_lanes
 from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 from batchmeta.worker.listener import listening
 from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
-from batchmeta.worker.prefetch import STALE_SECONDS, Prefetch
+from batchmeta.worker.prefetch import STALE_SECONDS
 from batchmeta.worker.recorder import Recorder
 from batchmeta.worker.retirement import memory_used
 from batchmeta.worker.runners import Runner
@@ -47,7 +47,7 @@ class WorkerProcess:
         options: WorkerOptions,
         worker_id: str | None = None,
         vitals: Vitals | None = None,
-        make_executor: Callable[[int, Callable[[Runner], None]], Executor] = ThreadExecutor,
+        make_executor: MakeExecutor = ThreadExecutor,
     ) -> None:
         self.id = worker_id or new_worker_id()
         self._options = options
@@ -57,15 +57,9 @@ class WorkerProcess:
         # Threads and signal handlers reach the loop only through this. Its put() is reentrant.
         self._inbox: SimpleQueue[Runner | _Stuck | str] = SimpleQueue()
         self._leases = LeaseRenewer()
-        self._executor = make_executor(options.threads, self._inbox.put)
-        self._intake = Intake(
-            self.id,
-            self._executor,
-            self._leases,
-            Prefetch(),
-            self._report_stuck,
-            options.max_jobs or math.inf,
-        )
+        self._lanes = make_lanes(self.id, options, make_executor, self._inbox.put)
+        max_jobs = options.max_jobs or math.inf
+        self._intake = Intake(self._lanes, self._leases, self._report_stuck, max_jobs)
         self._maintenance = Maintenance(self.id, options.queues, options.threads)
         self._recorder = Recorder(self._leases.release)
         self._stop_by: float | None = None
@@ -97,10 +91,10 @@ class WorkerProcess:
         with suppress(Exception):
             self._maintenance.sign_off()
         logger.info("Worker %s has stopped", self.id)
-        all_ended = self._executor.close()
+        ended = [lane.executor.close() for lane in self._lanes]
         if fatal:
             raise fatal
-        return all_ended
+        return all(ended)
 
     def run_once(self) -> float | None:
         """Do one pass. Return how long to wait for news before the next, or None to leave."""
@@ -116,9 +110,9 @@ class WorkerProcess:
             return self._wind_down()
 
         may_leave = self._options.burst and self._is_idle
-        last_poll = may_leave and not intake.ready_queues
+        last_poll = may_leave and not intake.expects_jobs
         if last_poll or time.monotonic() >= maintenance.due_at:
-            intake.ready_queues |= maintenance.run_once(last=last_poll)
+            intake.note_ready(maintenance.run_once(last=last_poll))
             intake.fair_queues = maintenance.fair_queues
         if self._leases.needs_connection:
             # Jobs might take the last connections, and then their leases could not be renewed.
@@ -129,7 +123,7 @@ class WorkerProcess:
         wait = (
             min(maintenance.due_at, self._recorder.due_at, intake.starts.due_at) - time.monotonic()
         )
-        return min(wait, STALE_SECONDS) if self._executor.has_unstarted else wait
+        return min(wait, STALE_SECONDS) if intake.has_unstarted else wait
 
     def read_inbox(self, wait: float) -> None:
         """Take in every returned job and notification, waiting up to `wait` seconds for one."""
@@ -161,7 +155,7 @@ class WorkerProcess:
                     return fatal
                 time.sleep(next(backoff))
                 wait = self._maintenance.due_at = 0
-            self._vitals.running = len(self._executor.runners)
+            self._vitals.running = len(self._intake.submitted)
             self.read_inbox(wait)
 
     @property
@@ -186,9 +180,9 @@ class WorkerProcess:
 
     def _record_completions(self) -> None:
         # While jobs are waiting to start, more completions are about to join the batch.
-        more_to_come = self._executor.has_unstarted
+        more_to_come = self._intake.has_unstarted
         leaving = self._stop_by or self._vitals.retiring
-        if leaving or not (more_to_come or self._intake.ready_queues):
+        if leaving or not (more_to_come or self._intake.expects_jobs):
             self._recorder.record()
         elif not more_to_come or time.monotonic() >= self._recorder.due_at:
             self._recorder.record_soon()
@@ -196,7 +190,7 @@ class WorkerProcess:
     def _shut_down(self, stop_by: float) -> float | None:
         self._intake.hand_back_unstarted()
         self._intake.suspend_running()
-        running = self._executor.runners
+        running = self._intake.submitted
         if not self._stop_logged:
             self._stop_logged = True
             logger.info("Worker %s is stopping: %s jobs run", self.id, len(running))
@@ -212,8 +206,8 @@ class WorkerProcess:
             self._on_return(message)
         elif isinstance(message, _Stuck):
             logger.error("%s ignores its timeout, and its thread is lost", message.runner.job)
-            self._intake.remove(message.runner)
-            self._executor.abandon(message.runner)
+            if lane := self._intake.remove(message.runner):
+                lane.executor.abandon(message.runner)
             self._leases.release(message.runner)
             if self._is_supervised:
                 self.retire("only its exit can end a thread that is stuck")
@@ -222,18 +216,18 @@ class WorkerProcess:
         elif message == wake.POLL:
             self._maintenance.due_at = 0
         elif not self._options.queues or message in self._options.queues:
-            self._intake.ready_queues.add(message)
+            self._intake.note_ready([message])
 
     def _on_return(self, runner: Runner) -> None:
         self._has_run_jobs = True
-        self._intake.remove(runner)
+        lane = self._intake.remove(runner)
         if runner.unrecorded:
             self._recorder.add(runner)
         else:
             self._leases.release(runner)
         # The job may have freed a key or left a next attempt, and not every database notifies.
         changed_nothing = runner.unrecorded and not runner.job.concurrency_key
-        if not self._intake.ready_queues and not (changed_nothing and self._executor.runners):
+        if not (lane and lane.ready_queues) and not (changed_nothing and self._intake.submitted):
             self._maintenance.due_at = 0
 
     def _report_stuck(self, runner: Runner) -> None:

@@ -62,9 +62,11 @@ def announce_connections(options: WorkerOptions) -> None:
         return
     # For claims, for leases and, where there is one, for the listener.
     own = 2 + (conf.get().NOTIFY and database.connection.vendor == "postgresql")
-    needed = max(options.processes, 1) * (options.threads + own)
+    # The event loop's jobs share as many threads again for their queries.
+    threads = options.threads * (2 if options.async_jobs else 1)
+    needed = max(options.processes, 1) * (threads + own)
     summary = (
-        f"Each process reserves {own} connections for itself, and opens up to {options.threads} "
+        f"Each process reserves {own} connections for itself, and opens up to {threads} "
         f"for jobs. That makes {needed}, and the database allows {limit}."
     )
     if needed > limit:

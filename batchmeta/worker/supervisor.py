@@ -125,9 +125,10 @@ class Supervisor:
         serving = sum(not each.vitals.retiring for each in self._children)
         # Long jobs would otherwise let retiring processes pile up without limit.
         lingering = sum(each.vitals.running for each in self._children if each.vitals.retiring)
-        has_room = lingering < self._options.processes * self._options.threads
+        options = self._options
+        has_room = lingering < options.processes * (options.threads + options.async_jobs)
         if has_room and time.monotonic() >= self._start_at:
-            self._children += [Child(self._options) for _ in range(self._wanted - serving)]
+            self._children += [Child(options) for _ in range(self._wanted - serving)]
 
     def _stop_children(self, *, hurry: bool) -> None:
         self._wanted = 0

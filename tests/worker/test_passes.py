@@ -4,9 +4,12 @@ import pytest
 from django.db import OperationalError, transaction
 
 from batchmeta import batch_job, operations
+from batchmeta.definitions import registry
 from batchmeta.models import Job
+from batchmeta.queue.claims import Claimer
 from batchmeta.worker import process
 from batchmeta.worker.intake import Intake
+from batchmeta.worker.lanes import Lane
 from batchmeta.worker.lease_renewer import LeaseRenewer
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import AHEAD_SECONDS, STALE_SECONDS, Prefetch
@@ -53,13 +56,14 @@ class Clock:
 
 def make_worker(**options):
     worker = process.WorkerProcess(WorkerOptions(**options), make_executor=ManualExecutor)
-    return worker, worker._executor
+    return worker, worker._lanes[0].executor
 
 
 def make_intake(size, now):
     executor = ManualExecutor(size, lambda runner: intake.remove(runner))
-    intake = Intake("worker", executor, LeaseRenewer(), Prefetch(now))
-    intake.ready_queues.add("default")
+    claimer = Claimer("worker", registry.runnable())
+    intake = Intake([Lane(executor, claimer, Prefetch(now))], LeaseRenewer())
+    intake.note_ready(["default"])
     return intake, executor
 
 
@@ -130,7 +134,7 @@ def test_a_job_that_keeps_losing_its_lease_runs_alone():
     intake.fill()
     suspect, other = enqueue(2)
     Job.objects.filter(pk=suspect.pk).update(recoveries=2)
-    intake.ready_queues.add("default")
+    intake.note_ready(["default"])
     intake.fill()
     assert [runner.job for runner in executor.line] == [running]
 

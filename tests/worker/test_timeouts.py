@@ -69,7 +69,7 @@ def expire_now(monkeypatch):
         self, thread = entered.pop()
         self._end = self._seconds = 0
         if watched:
-            threading.Thread(target=self._watch, args=(thread, []), daemon=True).start()
+            threading.Thread(target=self._watch, args=[thread], daemon=True).start()
 
     monkeypatch.setattr(deadline.Deadline, "__enter__", enter)
     monkeypatch.setattr(deadline, "UNWIND_SECONDS", 60)

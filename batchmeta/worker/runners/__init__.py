@@ -7,6 +7,7 @@ from batchmeta.definitions.definition import JobDefinition
 from batchmeta.models import Job
 from batchmeta.worker.runners.base import Runner as Runner
 from batchmeta.worker.runners.batch import BatchRunner, PartitionRunner
+from batchmeta.worker.runners.loop import LoopRunner
 from batchmeta.worker.runners.plain import AtomicRunner, NestedRunner, PlainRunner
 
 
@@ -17,14 +18,20 @@ def run(job: Job, **options: Any) -> Runner:
     return runner
 
 
-def runner_for(job: Job, *, nested: bool = False, **options: Any) -> Runner:
-    """Return a claimed job's runner. `nested` says that the caller may have a transaction open."""
+def runner_for(job: Job, *, nested: bool = False, on_loop: bool = False, **options: Any) -> Runner:
+    """Return a claimed job's runner.
+
+    `nested` says that the caller may have a transaction open, and `on_loop` that it has an event
+    loop for the job.
+    """
     definition = registry.definitions.get(job.type) or registry.runnable()[job.type]
     kind: type[Runner]
     if not isinstance(definition, JobDefinition):
         kind = PartitionRunner if job.partition else BatchRunner
     elif definition.atomic:
         kind = AtomicRunner
+    elif on_loop:
+        kind = LoopRunner
     else:
         kind = NestedRunner if nested else PlainRunner
     return kind(job, definition, **options)

@@ -1,0 +1,16 @@
+import socket
+
+import pytest
+
+from batchmeta import testing
+from tests.docs.pages import module
+
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
+
+
+def test_the_async_example():
+    page = module("inside-a-worker")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = dict(zip(["host", "port"], server.getsockname(), strict=True))
+        assert testing.run(page.is_up, **address).result is True
+    assert testing.run(page.is_up, **address).result is False
