@@ -7,8 +7,9 @@ export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
 NEWEST := $(CURDIR)/.venv-newest
 SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
+DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/writers/test_round_trip.py
 
-.PHONY: demo serve test test-all test-newest walk lint bench chaos interop environments
+.PHONY: demo serve test test-all test-newest test-oldest walk lint bench chaos interop environments
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -37,6 +38,11 @@ test-all: test $(SERVERS)
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings $(ARGS)
 
+# Each directory goes ahead of the pinned versions on the path.
+test-oldest: $(VENV)/oldest $(VENV)/psycopg2
+	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable" $(ARGS)
+	PYTHONPATH=$(abspath $(VENV))/psycopg2 $(BIN)/python -m tests --on postgresql $(DRIVER_TESTS)
+
 walk: $(VENV)/development
 	$(BIN)/python -m tests.docs.walk wheel
 	$(BIN)/python -m tests.docs.walk git
@@ -47,7 +53,7 @@ lint: $(VENV)/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-environments: $(SERVERS) $(NEWEST)/development
+environments: $(SERVERS) $(NEWEST)/development $(VENV)/oldest $(VENV)/psycopg2
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -63,6 +69,16 @@ $(VENV)/development: requirements-dev.txt $(VENV)/site
 $(VENV)/servers: requirements-servers.txt $(VENV)/development
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
 	touch $@
+
+$(VENV)/oldest: pyproject.toml $(VENV)/development
+	rm -rf $@
+	$(BIN)/python -m tests.release.oldest | xargs $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target $@
+
+# Django takes psycopg2 only if psycopg cannot be imported.
+$(VENV)/psycopg2: $(VENV)/development
+	rm -rf $@
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --target $@ psycopg2-binary==2.9.5
+	echo 'raise ModuleNotFoundError("Hidden to test psycopg2", name="psycopg")' >$@/psycopg.py
 
 $(NEWEST)/development: requirements.txt requirements-dev.txt requirements-newest.txt
 	$(CONDA) $(NEWEST) python=3.13 pip

@@ -12,5 +12,7 @@ def test_the_async_example():
     page = module("inside-a-worker")
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = dict(zip(["host", "port"], server.getsockname(), strict=True))
-        assert testing.run(page.is_up, **address).result is True
-    assert testing.run(page.is_up, **address).result is False
+        page.is_up.enqueue(**address)
+        assert [job.result for job in testing.drain()] == [True]
+    page.is_up.enqueue(**address)
+    assert [job.result for job in testing.drain()] == [False]
