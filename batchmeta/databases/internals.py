@@ -15,7 +15,7 @@ from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
 from django.db.models.query import FlatValuesListIterable, ValuesListIterable
-from django.db.models.sql import Query, UpdateQuery
+from django.db.models.sql import InsertQuery, Query, UpdateQuery
 from django.db.models.utils import create_namedtuple_class
 from django.db.utils import DatabaseErrorWrapper
 
@@ -41,6 +41,18 @@ def left_to_database(row: Model, names: Sequence[str]) -> list[str]:
     return [name for name in names if isinstance(vars(row)[name], DatabaseDefault)]
 
 
+def insert_sql(
+    model: type[Model], rows: Sequence[Mapping[str, Any]], connection: BaseDatabaseWrapper
+) -> Sql:
+    """Compile an INSERT of rows with the same fields, for a caller that runs it many times."""
+    fields: Any = [model._meta.get_field(name) for name in rows[0]]
+    query = InsertQuery(model)
+    query.insert_values(fields, [instantiate(model, dict(row)) for row in rows], raw=True)
+    statements: Any = query.get_compiler(connection=connection).as_sql()
+    [(sql, params)] = statements
+    return sql, list(params)
+
+
 def update_sql(
     rows: QuerySet[Any], changes: Mapping[str, Any], connection: BaseDatabaseWrapper
 ) -> Sql:
@@ -55,6 +67,25 @@ def select_sql(rows: QuerySet[Any], connection: BaseDatabaseWrapper) -> Sql:
     """Compile a queryset, for a caller that runs the statement many times."""
     sql, params = rows.query.get_compiler(connection=connection).as_sql()
     return sql, list(params)
+
+
+def loader(
+    rows: QuerySet[M], connection: BaseDatabaseWrapper
+) -> Callable[[Sequence[Any], BaseDatabaseWrapper], M]:
+    """Return a function that makes an instance of what a cursor fetches for `select_sql`."""
+    compiler: Any = rows.query.get_compiler(connection=connection)
+    compiler.setup_query()
+    columns = [column for column, _, _ in compiler.select]
+    names, converters = [each.target.attname for each in columns], compiler.get_converters(columns)
+
+    def load(row: Sequence[Any], connection: BaseDatabaseWrapper) -> M:
+        values = list(row)
+        for index, (functions, column) in converters.items():
+            for convert in functions:
+                values[index] = convert(values[index], column, connection)
+        return instantiate(rows.model, dict(zip(names, values, strict=True)), connection.alias)
+
+    return load
 
 
 def unsliced(rows: QuerySet[M], *, locking: bool) -> QuerySet[M]:

@@ -37,6 +37,8 @@ class Session:
     """The instance's history, if the caller has loaded it already."""
 
     def __post_init__(self, executions: list[Execution] | None) -> None:
+        if self.execution.is_first and not self.partition:
+            executions = [self.execution]
         executions = executions or self.repository.history_for(self.execution.id, self.partition)
         self.history = History(executions, self.partition)
         self.context = self.execution.context

@@ -18,7 +18,7 @@ from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job
-from batchmeta.queue import admission, children
+from batchmeta.queue import admission, children, claims
 from batchmeta.queue.finish import NextAttempt, end_attempt
 from batchmeta.repository import get_repository
 from batchmeta.utils import text
@@ -31,7 +31,7 @@ def end_owned(claimed: Job, outcome: AttemptOutcome, *, patience: float = 15) ->
 
     def end() -> Job | None:
         children.lock_parent(claimed)
-        if job := Job.objects.owned_by(claimed).select_for_update().first():
+        if job := claims.lock_owned(claimed):
             end_locked(job, outcome)
         return job
 

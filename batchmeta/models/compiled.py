@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connections
 from django.db.models import Expression, Model, QuerySet
@@ -10,23 +10,47 @@ from django.db.models import Expression, Model, QuerySet
 from batchmeta import conf
 from batchmeta.databases import internals
 
+M = TypeVar("M", bound=Model)
 Update = tuple[QuerySet[Any], dict[str, Any]]
 """The rows to update, and their changes."""
 
 
 def get(model: type[Model], name: str, **where: Any) -> Any:
     """Return a row's text or number, or None if no row matches."""
-    with connections[conf.get().DATABASE].cursor() as cursor:
-        cursor.execute(*_bound(model, where, {}, name))
+    connection = connections[conf.get().DATABASE]
+    sql, params = _compile(model, tuple(where), (), name, _conditions(connection))
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _filled(params, [*where.values()], connection))
         row = cursor.fetchone()
     return row[0] if row else None
 
 
+def lock(model: type[M], build: Callable[..., QuerySet[M]], **values: Any) -> M | None:
+    """Lock and return the row that `build(**values)` finds, or None. See `run_update`.
+
+    If `build` selects only some columns, the others are deferred.
+    """
+    connection = _for_writing()
+    (sql, params), load = _compile_lock(model, build, tuple(values), _conditions(connection))
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _filled(params, [*values.values()], connection))
+        row = cursor.fetchone()
+    return load(row, connection) if row else None
+
+
+def insert(model: type[Model], *rows: dict[str, Any]) -> None:
+    """Insert rows that have the same fields, with plain values only. No default is applied."""
+    if rows:
+        connection = _for_writing()
+        statement = _compile_insert(model, tuple(rows[0]), len(rows), _conditions(connection))
+        _write(connection, statement, [row[name] for row in rows for name in rows[0]])
+
+
 def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
     """Do `filter(**where).update(**changes)`, with plain values only."""
-    with connections[conf.get().DATABASE].cursor() as cursor:
-        cursor.execute(*_bound(model, where, changes))
-        return int(cursor.rowcount)
+    connection = _for_writing()
+    statement = _compile(model, tuple(where), tuple(changes), "", _conditions(connection))
+    return _write(connection, statement, [*where.values(), *changes.values()])
 
 
 def run_update(model: type[Model], build: Callable[..., Update], **values: Any) -> int:
@@ -34,11 +58,9 @@ def run_update(model: type[Model], build: Callable[..., Update], **values: Any) 
 
     `build` is called only once, with stand-ins for the values.
     """
-    connection = connections[conf.get().DATABASE]
-    sql, params = _compile_update(model, build, tuple(values), _conditions(connection))
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _filled(params, [*values.values()], connection))
-        return int(cursor.rowcount)
+    connection = _for_writing()
+    statement = _compile_update(model, build, tuple(values), _conditions(connection))
+    return _write(connection, statement, [*values.values()])
 
 
 class _Slot(Expression):
@@ -58,12 +80,16 @@ class _Slot(Expression):
         return self.output_field.get_db_prep_value(value, connection)
 
 
-def _bound(
-    model: type[Model], where: dict[str, Any], changes: dict[str, Any], select: str = ""
-) -> tuple[str, list[Any]]:
-    connection = connections[conf.get().DATABASE]
-    sql, params = _compile(model, tuple(where), tuple(changes), select, _conditions(connection))
-    return sql, _filled(params, [*where.values(), *changes.values()], connection)
+def _for_writing() -> Any:
+    conf.require_writable()
+    return connections[conf.get().DATABASE]
+
+
+def _write(connection: Any, statement: internals.Sql, values: list[Any]) -> int:
+    sql, params = statement
+    with connection.cursor() as cursor:
+        cursor.execute(sql, _filled(params, values, connection))
+        return int(cursor.rowcount)
 
 
 def _conditions(connection: Any) -> object:
@@ -103,3 +129,24 @@ def _compile_update(
 ) -> Any:
     rows, changes = build(**dict(_slots(model, names)))
     return internals.update_sql(rows, changes, connections[conf.get().DATABASE])
+
+
+@lru_cache(100)
+def _compile_lock(
+    model: type[Model],
+    build: Callable[..., QuerySet[Any]],
+    names: tuple[str, ...],
+    conditions: object,
+) -> Any:
+    rows = build(**dict(_slots(model, names))).select_for_update()
+    connection = connections[conf.get().DATABASE]
+    return internals.select_sql(rows, connection), internals.loader(rows, connection)
+
+
+@lru_cache(100)
+def _compile_insert(
+    model: type[Model], names: tuple[str, ...], count: int, conditions: object
+) -> Any:
+    slots = _slots(model, names * count)
+    rows = [dict(slots[start : start + len(names)]) for start in range(0, len(slots), len(names))]
+    return internals.insert_sql(model, rows, connections[conf.get().DATABASE])

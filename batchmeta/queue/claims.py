@@ -12,7 +12,7 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import OwnershipLost
-from batchmeta.models import Job, Queue
+from batchmeta.models import Job, Queue, compiled
 from batchmeta.models.clock import Now, from_now
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, transitions
@@ -72,10 +72,37 @@ def claim_now(job: Job, worker_id: str, definition: Definition, **columns: Any) 
     return row.get()
 
 
+def claim_of(job: Job) -> dict[str, Any]:
+    """Return the values that tell a claim from any other, for a compiled statement."""
+    return {"id": job.pk, "worker_id": job.worker_id, "fencing_token": job.fencing_token}
+
+
 def lock_claim(job: Job) -> None:
     """Lock a claimed job's row, or raise `OwnershipLost` if the claim has been lost."""
-    if not list(Job.objects.owned_by(job).select_for_update().values_list("pk")):
+    if not compiled.lock(Job, _owned_id, **claim_of(job)):
         raise OwnershipLost
+
+
+def lock_owned(job: Job) -> Job | None:
+    """Lock and return a claimed job's whole row, or return None if the claim has been lost."""
+    return compiled.lock(Job, _owned, **claim_of(job))
+
+
+def link(job: Job, **columns: Any) -> bool:
+    """Store which execution a claimed job has, unless it has been lost or asked to stop."""
+    return bool(compiled.run_update(Job, _still_running, **claim_of(job), **columns))
+
+
+def _owned(id: Any, worker_id: Any, fencing_token: Any) -> JobQuerySet:
+    return Job.objects.owned([id], worker_id, fencing_token)
+
+
+def _owned_id(**claim: Any) -> JobQuerySet:
+    return _owned(**claim).only("pk")
+
+
+def _still_running(id: Any, worker_id: Any, fencing_token: Any, **columns: Any) -> compiled.Update:
+    return _owned(id, worker_id, fencing_token).filter(status=JobStatus.RUNNING), columns
 
 
 def hand_back(jobs: Collection[Job]) -> None:

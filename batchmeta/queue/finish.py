@@ -15,7 +15,7 @@ from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock, compiled
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, children, transitions
-from batchmeta.queue.claims import still_claimed, still_owned
+from batchmeta.queue.claims import claim_of, still_claimed, still_owned
 from batchmeta.queue.columns import INHERITED
 from batchmeta.queue.wake import announce
 from batchmeta.utils import text
@@ -96,8 +96,7 @@ def complete_many(jobs: Sequence[Job]) -> list[Job]:
 
 def complete_one(job: Job) -> bool:
     """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held."""
-    claim = {"id": job.pk, "worker_id": job.worker_id, "fencing_token": job.fencing_token}
-    if not compiled.run_update(Job, _complete_owned, result=job.result, **claim):
+    if not compiled.run_update(Job, _complete_owned, result=job.result, **claim_of(job)):
         return False
     admission.pass_keys([job])
     children.tell_parents([job])

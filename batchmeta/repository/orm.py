@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -25,16 +25,16 @@ from batchmeta.models import (
     StepExecutionContext,
     compiled,
 )
-from batchmeta.repository import contexts, rows
+from batchmeta.repository import contexts
 from batchmeta.repository.base import JobRepository
 from batchmeta.repository.identity import Identity
 from batchmeta.repository.orm_queries import OrmQueries
-from batchmeta.repository.records import Execution, StepRecord
+from batchmeta.repository.records import BaseRecord, Execution, Instance, StepRecord
 from batchmeta.repository.rules import check_launch
-from batchmeta.results.counters import Counters
 from batchmeta.results.skips import Skipped
 
 LAUNCH_PATIENCE = 120
+NEXT_VERSION = F("version") + 1
 
 
 class _InstanceRace(Exception):
@@ -60,11 +60,19 @@ class OrmRepository(OrmQueries, JobRepository):
         def create() -> Execution:
             # Lock the job first, or a lease renewal would give `link` a serialization failure.
             self.transactions.lock_claim()
-            instance = self._lock_instance(identity)
-            earlier = self.executions(instance_id=instance.pk)
+            instance = _lock_instance(identity)
+            earlier = self.executions(instance_id=instance.id) if instance else []
             check_launch(earlier, restartable=restartable)
             context = earlier[0].stored_context if earlier else ""
-            execution = self._add_execution(instance, identity, context or contexts.join({}, {}))
+            execution = Execution(
+                instance=instance or _add_instance(identity),
+                parameters=identity.parameters,
+                exit_code="UNKNOWN",
+                stored_context=context or contexts.join({}, {}),
+                is_first=not earlier,
+                **_started(conf.execution_sequence()),
+            )
+            _add_execution(execution)
             if link:
                 link(execution)
             return execution
@@ -75,51 +83,23 @@ class OrmRepository(OrmQueries, JobRepository):
         except _InstanceRace:
             return dialect().transact(create, LAUNCH_PATIENCE, **how)
 
-    def _lock_instance(self, identity: Identity) -> JobInstance:
-        named = {"job_name": identity.name, "job_key": identity.key}
-        # An update, since a SERIALIZABLE launch that only waited for a lock would go on with a
-        # snapshot that lacks the execution of a READ COMMITTED one.
-        if JobInstance.objects.filter(**named).update(version=F("version") + 1):
-            return JobInstance.objects.get(**named)
-        id = dialect().next_id(conf.instance_sequence())
-        try:
-            return JobInstance.objects.create(pk=id, version=0, **named)
-        except IntegrityError as error:
-            raise _InstanceRace from error
-
-    def _add_execution(self, instance: JobInstance, identity: Identity, context: str) -> Execution:
-        row = JobExecution.objects.create(
-            job_instance=instance, exit_code="UNKNOWN", **_started(conf.execution_sequence())
-        )
-        JobExecutionContext.objects.create(job_execution=row, **_columns(context))
-        JobParameter.objects.bulk_create(
-            JobParameter(
-                job_execution=row,
-                parameter_name=parameter.name,
-                parameter_type=parameter.type,
-                parameter_value=parameter.value,
-                identifying="Y" if parameter.identifying else "N",
-            )
-            for parameter in identity.parameters
-        )
-        return rows.to_execution(row, [])
-
     def start_step(
         self, execution_id: int, name: str, *, context: str, job_context: str
     ) -> StepRecord:
-        with self.transaction():
-            if not _update_execution(execution_id, RUNNING):
+        # It refuses before it has written, so inside a transaction it needs no savepoint.
+        with nullcontext() if self.transactions.depth() else self.transaction():
+            if not _update_execution(execution_id):
                 raise OwnershipLost
             _save_job_context(execution_id, job_context)
-            started: dict[str, Any] = {"exit_code": "EXECUTING", **_started(conf.step_sequence())}
-            row = StepExecution.objects.create(
-                job_execution_id=execution_id, step_name=name, **Counters().counts(), **started
+            step = StepRecord(
+                execution_id=execution_id,
+                name=name,
+                exit_code="EXECUTING",
+                stored_context=context,
+                **_started(conf.step_sequence()),
             )
-            StepExecutionContext.objects.create(step_execution=row, **_columns(context))
-        id = started.pop("pk")
-        return StepRecord(
-            id=id, execution_id=execution_id, name=name, stored_context=context, **started
-        )
+            _add_step(step)
+        return step
 
     def save_step(
         self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None
@@ -149,52 +129,109 @@ class OrmRepository(OrmQueries, JobRepository):
         end = {"status": status, "exit_message": exit_message, "end_time": timezone.now()}
 
         def close() -> bool:
-            if not _update_execution(execution_id, RUNNING, exit_code=exit_code or status, **end):
+            if not _update_execution(execution_id, exit_code=exit_code or status, **end):
                 return False
             _end_steps(status, exit_message, job_execution=execution_id)
             _save_job_context(execution_id, job_context)
             return True
 
-        return dialect().transact(close)
+        return close() if dialect().connection.in_atomic_block else dialect().transact(close)
 
     def end_step(self, step_id: int, status: str, exit_message: str = "") -> None:
         _end_steps(status, exit_message, pk=step_id)
 
     def change_status(self, execution_id: int, old: Collection[str], new: str) -> bool:
-        return dialect().transact(lambda: _update_execution(execution_id, old, status=new))
+        matching = JobExecution.objects.filter(pk=execution_id, status__in=old)
+        changes = {"status": new, "version": NEXT_VERSION, "last_updated": timezone.now()}
+        return bool(dialect().transact(lambda: matching.update(**changes)))
 
 
 _columns = JobExecutionContext.columns
 
 
+def _lock_instance(identity: Identity) -> Instance | None:
+    named = {"job_name": identity.name, "job_key": identity.key}
+    # An update, since a SERIALIZABLE launch that only waited for a lock would go on with a
+    # snapshot that lacks the execution of a READ COMMITTED one.
+    if not compiled.run_update(JobInstance, _next_version_of_instance, **named):
+        return None
+    id = compiled.get(JobInstance, "job_instance_id", **named)
+    return Instance(id, identity.name, identity.key)
+
+
+def _next_version_of_instance(**named: Any) -> compiled.Update:
+    return JobInstance.objects.filter(**named), {"version": NEXT_VERSION}
+
+
+def _add_instance(identity: Identity) -> Instance:
+    id = dialect().next_id(conf.instance_sequence())
+    named = {"job_name": identity.name, "job_key": identity.key}
+    try:
+        compiled.insert(JobInstance, {"job_instance_id": id, "version": 0, **named})
+    except IntegrityError as error:
+        raise _InstanceRace from error
+    return Instance(id, identity.name, identity.key)
+
+
 def _started(sequence: str) -> dict[str, Any]:
     times = dict.fromkeys(["create_time", "start_time", "last_updated"], timezone.now())
-    id = dialect().next_id(sequence)
-    return {
-        "pk": id,
-        "version": 0,
-        "status": BatchStatus.STARTED.value,
-        "exit_message": "",
-        **times,
-    }
+    return {"id": dialect().next_id(sequence), "status": BatchStatus.STARTED.value, **times}
 
 
-def _touched() -> dict[str, Any]:
-    return {"version": F("version") + 1, "last_updated": timezone.now()}
+def _first_columns(record: BaseRecord) -> dict[str, Any]:
+    times = ("create_time", "start_time", "last_updated")
+    names = ("version", "status", "exit_code", "exit_message", *times)
+    return {name: getattr(record, name) for name in names}
 
 
-def _update_execution(id: int, statuses: Collection[str], **changes: Any) -> bool:
-    """Lock and change an execution, unless it has left `statuses`."""
-    matching = JobExecution.objects.filter(pk=id, status__in=statuses)
-    return bool(matching.update(**changes, **_touched()))
+def _add_execution(execution: Execution) -> None:
+    id = {"job_execution_id": execution.id}
+    instance = {"job_instance_id": execution.instance.id}
+    compiled.insert(JobExecution, id | instance | _first_columns(execution))
+    compiled.insert(JobExecutionContext, id | _columns(execution.stored_context))
+    parameters = (
+        {
+            **id,
+            "parameter_name": parameter.name,
+            "parameter_type": parameter.type,
+            "parameter_value": parameter.value,
+            "identifying": "Y" if parameter.identifying else "N",
+        }
+        for parameter in execution.parameters
+    )
+    compiled.insert(JobParameter, *parameters)
+
+
+def _add_step(step: StepRecord) -> None:
+    id = {"step_execution_id": step.id}
+    place = {"job_execution_id": step.execution_id, "step_name": step.name}
+    compiled.insert(StepExecution, id | place | step.counts() | _first_columns(step))
+    compiled.insert(StepExecutionContext, id | _columns(step.stored_context))
+
+
+def _update_execution(id: int, **changes: Any) -> bool:
+    """Lock and change an execution, unless it has ended."""
+    changes["last_updated"] = timezone.now()
+    return bool(compiled.run_update(JobExecution, _running_execution, pk=id, **changes))
+
+
+def _running_execution(pk: Any, **changes: Any) -> compiled.Update:
+    running = JobExecution.objects.filter(pk=pk, status__in=RUNNING)
+    return running, {**changes, "version": NEXT_VERSION}
 
 
 def _end_steps(status: str, exit_message: str, **which: int) -> None:
     end = {"status": status, "exit_code": status, "exit_message": exit_message}
-    open_steps = StepExecution.objects.filter(status__in=RUNNING, **which)
-    open_steps.update(end_time=timezone.now(), **end, **_touched())
+    times = dict.fromkeys(["end_time", "last_updated"], timezone.now())
+    compiled.run_update(StepExecution, _running_steps, **which, **end, **times)
+
+
+def _running_steps(**values: Any) -> compiled.Update:
+    which = {name: values.pop(name) for name in ("pk", "job_execution") if name in values}
+    running = StepExecution.objects.filter(status__in=RUNNING, **which)
+    return running, {**values, "version": NEXT_VERSION}
 
 
 def _save_job_context(execution_id: int, context: str | None) -> None:
     if context is not None:
-        JobExecutionContext.objects.filter(pk=execution_id).update(**_columns(context))
+        compiled.update(JobExecutionContext, _columns(context), pk=execution_id)

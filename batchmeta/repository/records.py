@@ -125,6 +125,8 @@ class Execution(BaseRecord):
     instance: Instance
     parameters: tuple[Parameter, ...] = ()
     steps: list[StepRecord] = field(default_factory=list)
+    is_first: bool = field(default=False, compare=False, repr=False)
+    """`launch` may set it, to say that the instance has no earlier history to load."""
 
     @property
     def totals(self) -> Counters:

@@ -7,6 +7,7 @@ from django.test import TestCase
 
 from batchmeta.databases import internals
 from batchmeta.models import Job, clock
+from tests.testapp.jobs import record
 from tests.testapp.models import Parent, Row, Strict
 
 pytestmark = pytest.mark.django_db
@@ -35,6 +36,21 @@ def test_instantiate_makes_what_a_query_for_those_fields_does(rows):
 def test_left_to_database_names_only_fields_without_a_value():
     assert internals.left_to_database(Job(), ["queued_at"]) == ["queued_at"]
     assert internals.left_to_database(Job(queued_at=clock.now()), ["queued_at"]) == []
+
+
+def test_insert_sql_adds_what_bulk_create_would():
+    given = [{"number": n, "tag": "100%s", "pid": 7} for n in (1, 2)]
+    execute(internals.insert_sql(Row, given, connection))
+    assert list(Row.objects.order_by("number").values(*given[0])) == given
+
+
+@pytest.mark.parametrize("jobs", [Job.objects.all, lambda: Job.objects.only("payload")])
+def test_loader_makes_what_the_queryset_does(jobs):
+    record.using(run_after=60, labels={"tenant": "acme"}).enqueue(number=1)
+    [row] = execute(internals.select_sql(jobs(), connection))
+    made, loaded = vars(internals.loader(jobs(), connection)(row, connection)), vars(jobs().get())
+    assert vars(made.pop("_state")) == vars(loaded.pop("_state"))
+    assert made == loaded
 
 
 def test_update_sql_changes_what_update_would(rows):

@@ -15,7 +15,7 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
 from batchmeta.queue import fan_out
 from batchmeta.queue.child_results import StoredChildren
-from batchmeta.queue.claims import lock_claim
+from batchmeta.queue.claims import link, lock_claim
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.worker.runners.base import Runner
@@ -86,10 +86,9 @@ class BatchRunner(EngineRunner):
         )
 
     def _link(self, execution: Execution) -> None:
-        link = {"run_id": run_id_of(execution), "instance_key": execution.instance.key}
-        owned = Job.objects.owned_by(self.job)
-        if not owned.filter(status=JobStatus.RUNNING).update(execution=execution.id, **link):
-            raise Stopped if owned.exists() else OwnershipLost
+        instance = {"run_id": run_id_of(execution), "instance_key": execution.instance.key}
+        if not link(self.job, execution=execution.id, **instance):
+            raise Stopped if Job.objects.owned_by(self.job).exists() else OwnershipLost
 
 
 class PartitionRunner(EngineRunner):
