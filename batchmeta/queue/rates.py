@@ -53,6 +53,7 @@ class Windows:
         paused = Queue.objects.filter(paused_at__isnull=False)
         self._paused = list(paused.values_list("name", flat=True))
         self._waited_for: set[str] = set()
+        self._first_was_locked: set[str] = set()
 
     def note_start(self, job: Job, seconds_ago: float) -> None:
         """Count the start of a job, if it is still listed as admitted."""
@@ -101,6 +102,8 @@ class Windows:
             taken = self._take(self._windows[key], locked.get(first.pk), first.has_more)
             if first.has_more or not taken:
                 self._waited_for.add(key)
+            if first.pk not in locked:
+                self._first_was_locked.add(key)
             admitted += taken
         return admitted
 
@@ -109,20 +112,12 @@ class Windows:
         kept = []
         for key, window in self._windows.items():
             window.started = [pair for pair in window.started if pair[0] > self._now]
-            times = [until for until, _ in window.started]
-            check = [self._now + CHECK_SECONDS]
-            if key in self._waited_for:
-                due = min(times + check)
-            elif window.admitted or self._paused:
-                # With a paused queue, there may be jobs in line that we have not seen.
-                if not (window.admitted or times or waiting_for(key).exists()):
-                    continue
-                due = check[0]
-            elif times:
-                due = max(times)
+            if due := self._next_look(window):
+                window.due_at = clock.storable(datetime.fromtimestamp(due, UTC))
+            elif self._paused and waiting_for(key).exists():
+                window.due_at = None  # Resuming a queue has every window looked at.
             else:
                 continue
-            window.due_at = clock.storable(datetime.fromtimestamp(due, UTC))
             kept.append(window)
         RateWindow.objects.filter(key__in=self._windows.keys() - {w.key for w in kept}).delete()
         names_target = dialect().connection.features.supports_update_conflicts_with_target
@@ -133,11 +128,18 @@ class Windows:
             update_fields=["admitted", "started", "last_turns", "due_at"],
         )
 
+    def _next_look(self, window: RateWindow) -> float | None:
+        """A rate that is only full costs nothing until it has room, however many there are."""
+        ends = [until for until, _ in window.started]
+        is_unsettled = window.admitted or window.key in self._first_was_locked
+        check = [self._now + CHECK_SECONDS] if is_unsettled else []
+        if window.key in self._waited_for:
+            return min(ends + check, default=self._now + CHECK_SECONDS)
+        return max(check or ends, default=None)
+
     def _take(self, window: RateWindow, first: Job | None, has_more: bool) -> list[Job]:
-        line, last = (
-            waiting_for(window.key).exclude(queue__in=self._paused),
-            dict(window.last_turns),
-        )
+        line = waiting_for(window.key).exclude(queue__in=self._paused)
+        last = dict(window.last_turns)
         # If somebody has locked the first job, go by the next.
         if not (candidates := [first] if first else turns.lock_next(line, Gate.THROTTLED, 1, last)):
             return []

@@ -6,11 +6,13 @@ import django
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from batchmeta import Rate
+from batchmeta import Cron, Rate
 from benchmarks.drivers import paced, timed
 
 django.setup()
 
+from batchmeta import operations  # noqa: E402
+from batchmeta.models import Schedule  # noqa: E402
 from benchmarks.shop import jobs  # noqa: E402
 
 
@@ -54,6 +56,15 @@ def fill_with(job, count, options, tenants=0):
     for share in range(shares):
         each = definition.using(fair_key=f"tenant-{share}") if tenants else definition
         each.enqueue_many({"number": n} for n in range(count // shares))
+
+
+def fill_schedules(count):
+    """Copies of one schedule, which ticks only on a leap day."""
+    operations.schedule("pattern", "noop", Cron("0 0 29 2 *", params={"number": 0}))
+    columns = Schedule.objects.values().get()
+    operations.unschedule("pattern")
+    rows = (Schedule(**columns | {"key": f"{n}", "name": f"s{n}"}) for n in range(count))
+    Schedule.objects.bulk_create(rows, 1000)
 
 
 def ping_with(options):

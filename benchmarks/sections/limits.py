@@ -30,9 +30,18 @@ WAITING = {
     "nothing": None,
     "for a concurrency key": KEYED | {"gate": "'BLOCKED'"},
     "for a rate": OTHER | HOURLY | {"gate": "'THROTTLED'"},
+    "for a rate of their own": OTHER | HOURLY | {"gate": "'THROTTLED'", "rate_key": "fresh::text"},
     "with a fair key, on a paused queue": OTHER
     | {"gate": "'FAIR'", "fair_key": "'big'", "queue": "'paused'"},
 }
+# Each of those rates has had its one start of the hour.
+USED_UP = """
+    INSERT INTO batch_rate_windows (key, admitted, started, last_turns, due_at)
+    SELECT DISTINCT rate_key, '{}'::jsonb,
+           jsonb_build_array(jsonb_build_array(extract(epoch FROM now()) + 3600, 1)),
+           '[]'::jsonb, now() + interval '1 hour'
+    FROM batch_jobs WHERE gate = 'THROTTLED'
+"""
 
 
 def times(database):
@@ -84,7 +93,7 @@ def beside(lab, database):
     count = lab.scaled(20_000)
     multiply(database, count, {})
     figures = drain(database, count, finished=FINISHED)
-    if database.value("SELECT count(*) FROM shop_note") > 1:
+    if database.value("SELECT count(*) FROM shop_note"):
         raise Invalid("Jobs ran that should have waited.")
     database.execute("DELETE FROM batch_jobs WHERE type = 'noop'")
     return figures
@@ -137,6 +146,7 @@ def show_waiting(lab):
             if changes:
                 multiply(database, 1, HOLDER)
                 multiply(database, lab.scaled(BACKLOG), changes)
+                database.execute(USED_UP)
             label = f"{lab.scaled(BACKLOG):,} {name}" if changes else name.capitalize()
             trials[label] = partial(beside, lab, database)
         (name, alone), *others = ((k, found["rate"]) for k, found in lab.medians(trials).items())

@@ -37,9 +37,9 @@ def start(*jobs):
 def pass_days(days):
     for window in RateWindow.objects.all():
         window.started = [[until - days * DAY, count] for until, count in window.started]
-        window.due_at -= timedelta(days=days)
+        window.due_at = window.due_at and window.due_at - timedelta(days=days)
         window.save()
-    admission.serve_due_rates()
+    return admission.serve_due_rates()
 
 
 def test_each_start_counts_for_one_period_from_when_it_happened():
@@ -83,6 +83,22 @@ def test_an_idle_spell_saves_nothing_up_and_leaves_no_row():
     assert not RateWindow.objects.exists()
     enqueue()
     assert len(claim()) == 2
+
+
+@pytest.mark.parametrize("paused", [None, "default", "other"])
+def test_a_full_rate_is_not_looked_at_until_it_has_room(paused):
+    enqueue()
+    start(*claim())
+    if paused:
+        operations.pause(paused)
+        admission.serve_due_rates()
+    assert pass_days(0.9) == 0
+    assert pass_days(0.2) == 1
+    if paused == "default":
+        assert pass_days(10) == 0
+        operations.resume(paused)
+        admission.serve_due_rates()
+    assert numbers(claim()) == [2, 3]
 
 
 def test_a_paused_queue_leaves_the_rate_to_others_and_resumes_with_no_burst():
