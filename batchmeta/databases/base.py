@@ -229,6 +229,13 @@ class Dialect:
         """Return an UPDATE with no WHERE yet."""
         return internals.update_sql(QuerySet(model), changes, self.connection)
 
+    def update_both(self, first: Sql, second: Sql) -> int:
+        """Run UPDATEs of two different tables, and return how many rows the second changed."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(*first)
+            cursor.execute(*second)
+            return int(cursor.rowcount)
+
     def lock_first(self, rows: QuerySet[Any], limit: int) -> list[Any] | None:
         """Lock the first rows that nobody has locked, or return None if their query will do."""
         return None

@@ -252,6 +252,11 @@ class PostgreSQL(Dialect):
 
         return claim
 
+    def update_both(self, first: Sql, second: Sql) -> int:
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"WITH other AS ({first[0]}) {second[0]}", [*first[1], *second[1]])
+            return int(cursor.rowcount)
+
     def json_by_id(self, values: Mapping[int, Any]) -> Expression:
         return RawSQL("%s::jsonb -> id::text", [json.dumps(values)], output_field=JSONField())
 

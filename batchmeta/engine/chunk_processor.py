@@ -3,6 +3,8 @@
 A write that fails is halved under savepoints until the bad item is found, unless its writer can
 name that item. Items are processed once, unless the processor itself writes, to the database or to
 a context: then its writes roll back with the writer's, and it runs again.
+
+Most chunks have no failure, so the first try takes no savepoint: it rolls back the transaction.
 """
 
 from collections import Counter
@@ -24,7 +26,11 @@ from batchmeta.results.skips import Phase
 from batchmeta.utils import text
 from batchmeta.utils.item_columns import ItemColumns, pick
 from batchmeta.writers.base import Writer
-from batchmeta.writers.reporting import ItemRefused, WriteReport, is_reporting_writer
+from batchmeta.writers.reporting import ItemRefused, WriteAgain, WriteReport, is_reporting_writer
+
+
+class BeginAgain(Exception):
+    """Roll the chunk's transaction back, and call `process` in a new one. It is raised once."""
 
 
 @dataclass(eq=False)
@@ -55,37 +61,62 @@ class ChunkProcessor:
         self._linking = next((writer for writer in reporting if writer.links_items), None)
         self._failures: Counter[tuple[Phase, int, int]] = Counter()
         self._counters = Counters()
-        self._outputs: list[Any] = []
+        self._outputs: list[Any] = [None] * len(self.chunk.places) if self.processor else []
+        self.chunk.outputs = self._outputs if self.processor else self.chunk.items
+        self._first_failure: _Rejected | None = None
+        # Without a fault policy, the only thing to roll back to is the start of the transaction.
+        can_undo = self.transactions.has_savepoints and (
+            self.fault_policy.enabled or not self.processor
+        )
+        self._undoes: Sequence[str] = self.transactions.aliases if can_undo else ()
 
     def process(self) -> Counters:
-        """Leave each item written, filtered or skipped. Return what only writing could count."""
-        chunk = self.chunk
-        if self.processor:
-            chunk.outputs = self._outputs = [None] * len(chunk.places)
-            self._narrow(chunk.places, self._process_and_write)
-        else:
-            chunk.outputs = chunk.items
-            self._narrow(chunk.places, self._write)
+        """Leave each item written, filtered or skipped. Return what only writing could count.
+
+        Call it first in the transaction, since it may raise `BeginAgain`.
+        """
+        places = self.chunk.places
+        work = self._process_and_write if self.processor else self._write
+        if self._first_failure:
+            self._narrow(self._regroup(places, self._first_failure), work)
+        elif not self.transactions.has_savepoints:
+            self._narrow([places], work)
+        elif rejected := self._try(places, work, nullcontext):
+            if self.transactions.is_outage(rejected.error):
+                fail(rejected.error, self.chunk.ends(places))
+            self._first_failure = rejected
+            raise BeginAgain
         return self._counters
 
-    def _narrow(self, places: Places, work: Callable[[Places], None]) -> None:
-        groups = [places]
+    def _narrow(self, groups: list[Places], work: Callable[[Places], None]) -> None:
+        groups = groups[::-1]
         savepoint = self.transactions.savepoint if self.fault_policy.enabled else nullcontext
         while groups:
-            if not (group := self.chunk.unskipped(groups.pop())):
-                continue
-            try:
+            group = self.chunk.unskipped(groups.pop())
+            if rejected := self._try(group, work, savepoint):
+                groups += reversed(self._regroup(group, rejected))
+
+    def _try(
+        self,
+        group: Places,
+        work: Callable[[Places], None],
+        savepoint: Callable[[], AbstractContextManager[None]],
+    ) -> _Rejected | None:
+        try:
+            if group:
                 with self.restoring_contexts(), savepoint():
                     work(group)
-                continue
-            except _Rejected as caught:
-                rejected = caught
+        except _Rejected as rejected:
             self._counters += Counters(rollback_count=1)
-            groups += reversed(self._regroup(group, rejected))
+            return rejected
+        return None
 
     def _regroup(self, group: Places, rejected: _Rejected) -> list[Places]:
         """Return what to do next, in order, in place of a group that was rolled back."""
         phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
+        if isinstance(error, WriteAgain):
+            self._undoes = ()
+            return [group]
         if culprit is not None:
             self._retry_or_skip(phase, error, culprit)
             if not self.transactions.has_savepoints or (self._linking and phase == "process"):
@@ -138,7 +169,7 @@ class ChunkProcessor:
             wrote = watch.touched()
             dirty = wrote or changed()
         if not dirty:
-            self._narrow(self.chunk.survivors(group), self._write)
+            self._narrow([self.chunk.survivors(group)], self._write)
             return
         try:
             if wrote:
@@ -175,8 +206,10 @@ class ChunkProcessor:
             return
         items, results = pick(self.chunk.outputs, group), list[object]()
         try:
-            if reporting := self._reporting:
-                results.append(reporting.write_each(items, lambda e: not dirty and self._skips(e)))
+            if self._reporting and dirty:
+                results.append(self._reporting.write_each(items, lambda error: False))
+            elif self._reporting:
+                results.append(self._reporting.write_each(items, self._skips, self._undoes))
             else:
                 for writer in self.writers:
                     results.append(writer(_fresh(items)))

@@ -10,7 +10,7 @@ from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import Position, Reader
-from batchmeta.readers.base import BlockReader, reads_ahead, reads_blocks
+from batchmeta.readers.base import Block, BlockReader, reads_ahead, reads_blocks
 from batchmeta.results.skips import Skipped
 from batchmeta.utils.item_columns import join
 
@@ -28,8 +28,8 @@ class ChunkReader:
         self.position = position
         """Just after the last record handed on, be it an item or a read skip."""
         self.exhausted = False
-        self.parse_ahead: Callable[[], None] | None = None
-        """Does some of the work of the next `take`, and touches nothing but memory."""
+        self.parse_ahead: Callable[[], Block | None] | None = None
+        """Gives the block with which the next `take` will begin, and touches nothing but memory."""
         self._progress: float | None = None
         self._reader = reader
         self._records = records

@@ -14,7 +14,7 @@ from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine import reader_checkpoint
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunk import Chunk
-from batchmeta.engine.chunk_processor import ChunkProcessor
+from batchmeta.engine.chunk_processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
 from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.engine.history import FILES, POSITION, PROGRESS
@@ -24,8 +24,9 @@ from batchmeta.readers import Reader
 from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils import meanwhile
-from batchmeta.utils.item_columns import pick
+from batchmeta.utils.item_columns import ItemColumns, pick
 from batchmeta.writers.base import FileWriter, Writer
+from batchmeta.writers.reporting import is_reporting_writer
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class ChunkLoop:
 
         files = [writer for writer in plan.writers if isinstance(writer, FileWriter)]
         self._files = [] if session.dry_run else files
+        self._writers = [writer for writer in plan.writers if not isinstance(writer, FileWriter)]
         fault_policy = FaultPolicy(
             session,
             plan.skip,
@@ -87,7 +89,7 @@ class ChunkLoop:
         self._processor = partial(
             ChunkProcessor,
             processor=plan.processor,
-            writers=[writer for writer in plan.writers if not isinstance(writer, FileWriter)],
+            writers=self._writers,
             fault_policy=fault_policy,
             transactions=session.repository.transactions,
             restoring_contexts=state.restoring_contexts,
@@ -120,7 +122,10 @@ class ChunkLoop:
             if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
-            self._state.commit(partial(self._write_chunk, chunk))
+            write = partial(self._write_chunk, chunk, self._processor(chunk))
+            with meanwhile.offering(self._prepare_next):
+                if not self._commit_at_first_try(write):
+                    self._state.commit(write)
         for file in self._files:
             file.committed()
         self._report()
@@ -129,9 +134,25 @@ class ChunkLoop:
         self._emit(signals.after_chunk)
         return not self._reader.exhausted
 
-    def _write_chunk(self, chunk: Chunk) -> Advance:
-        with meanwhile.offering(self._reader.parse_ahead):
-            counters = self._processor(chunk).process()
+    def _prepare_next(self) -> None:
+        """Do what can be done for the next chunk without job code or the database."""
+        block = self._reader.parse_ahead() if self._reader.parse_ahead else None
+        if not (block and isinstance(items := block.items, ItemColumns)):
+            return
+        if self._plan.processor:
+            items.build_ahead()
+        elif len(self._writers) == 1 and is_reporting_writer(writer := self._writers[0]):
+            writer.prepare(items)
+
+    def _commit_at_first_try(self, write: Callable[[], Advance]) -> bool:
+        try:
+            self._state.commit(write)
+        except BeginAgain:
+            return False
+        return True
+
+    def _write_chunk(self, chunk: Chunk, processor: ChunkProcessor) -> Advance:
+        counters = processor.process()
         written = chunk.survivors(chunk.places)
         if self._files and written:
             items = list(pick(chunk.outputs, written))

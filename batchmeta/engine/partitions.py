@@ -1,9 +1,8 @@
 """A partitioned step: it stores its split, has the parts run, and sums them up."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import zip_longest
-from typing import Any
 
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.dispatcher import Waiting
@@ -74,5 +73,4 @@ def store_totals(repository: JobRepository, execution_id: int) -> None:
 
 def _with_totals(row: StepRecord, parts: Iterable[StepRecord]) -> StepRecord:
     ours = [part for part in parts if part.execution_id == row.execution_id]
-    counts: dict[str, Any] = Counters.total(ours).counts()
-    return replace(row, **counts)
+    return row.with_counters(Counters.total(ours), row.context, row.checkpoint)

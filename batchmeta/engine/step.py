@@ -125,8 +125,8 @@ class StepState:
                 locks.enter_context(session.controls.checkpoint_lock)
                 repository.transactions.require_intact()
                 checkpoint = {**self.checkpoint, **advance.checkpoint}
-                row = self._counted(advance.counters)
-                row = replace(row, stored_context=contexts.join(self.step.context, checkpoint))
+                counters = self.row + advance.counters
+                row = self.row.with_counters(counters, self.step.context, checkpoint)
                 if completes:
                     row = _ended(row, BatchStatus.COMPLETED, self.step.exit_code)
                 job_context = session.encoded_context()
@@ -146,7 +146,8 @@ class StepState:
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step short of completion. It keeps the checkpoint of its last commit."""
         failed = status == BatchStatus.FAILED
-        row = self._counted(Counters(rollback_count=int(failed and not self.parts)))
+        rollbacks = self.row.rollback_count + int(failed and not self.parts)
+        row = replace(self.row, rollback_count=rollbacks)
         row = _ended(row, status, self.step.exit_code if failed else None, error)
         repository = self.session.repository
         with repository.transactions.history_only(), repository.transaction():
@@ -157,10 +158,6 @@ class StepState:
         # Recovery raises the version as well, but it changes the status.
         stored = self.session.repository.step(row.id)
         return stored is not None and (stored.version, stored.status) == (row.version, row.status)
-
-    def _counted(self, counters: Counters) -> StepRecord:
-        counts: dict[str, Any] = (self.row + counters).counts()
-        return replace(self.row, **counts)
 
 
 def _ended(

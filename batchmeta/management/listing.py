@@ -126,7 +126,13 @@ def _record(execution: Execution) -> dict[str, Any]:
         "read": totals.read_count,
         "written": totals.write_count,
         "skipped": totals.skip_count,
-        "steps": [{"name": step.name, **_common_fields(step), **step.counts()} for step in steps],
+        "created": totals.created_count,
+        "updated": totals.updated_count,
+        "unchanged": totals.unchanged_count,
+        "steps": [
+            {"name": step.name, **_common_fields(step), **step.counts(), **step.row_counts()}
+            for step in steps
+        ],
     }
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any, TextIO, cast
 
 from django.core.management.base import OutputWrapper
@@ -15,10 +16,20 @@ from rich.table import Table
 from rich.text import Text
 
 from batchmeta.repository.records import StepRecord
+from batchmeta.results.counters import ROW_COUNTERS
 from batchmeta.results.outcome import StepOutcome
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLED": "yellow"}
+STEP_COLUMNS = {
+    "step": "name",
+    "status": "status",
+    "read": "read_count",
+    "written": "write_count",
+    "filtered": "filter_count",
+    "skipped": "skip_count",
+    "commits": "commit_count",
+}
 
 
 class Output:
@@ -63,14 +74,10 @@ class Output:
 
     def steps(self, steps: Iterable[StepOutcome | StepRecord]) -> None:
         """Print a table of steps with their counters."""
-        counters = ("read", "write", "filter", "skip", "commit")
-        self.table(
-            ["step", "status", "read", "written", "filtered", "skipped", "commits"],
-            (
-                [s.name, s.status, *(getattr(s, f"{name}_count") for name in counters)]
-                for s in steps
-            ),
-        )
+        steps, columns = list(steps), dict(STEP_COLUMNS)
+        if any(any(step.row_counts().values()) for step in steps):
+            columns |= {name.removesuffix("_count"): name for name in ROW_COUNTERS}
+        self.table(list(columns), map(attrgetter(*columns.values()), steps))
 
 
 def _cell(value: Any, heading: str = "") -> str:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from django.db import connections
 from django.db.models import Expression, Model, QuerySet
 
 from batchmeta import conf
-from batchmeta.databases import internals
+from batchmeta.databases import dialect, internals
+
+Change: TypeAlias = tuple[type[Model], dict[str, Any], dict[str, Any]]
+"""A model, the changes, and the values that the rows have to match."""
 
 M = TypeVar("M", bound=Model)
 Update = tuple[QuerySet[Any], dict[str, Any]]
@@ -17,10 +20,8 @@ Update = tuple[QuerySet[Any], dict[str, Any]]
 
 def get(model: type[Model], name: str, **where: Any) -> Any:
     """Return a row's text or number, or None if no row matches."""
-    connection = connections[conf.get().DATABASE]
-    sql, params = _compile(model, tuple(where), (), name, _conditions(connection))
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _filled(params, [*where.values()], connection))
+    with connections[conf.get().DATABASE].cursor() as cursor:
+        cursor.execute(*_bound(model, {}, where, name))
         row = cursor.fetchone()
     return row[0] if row else None
 
@@ -48,9 +49,9 @@ def insert(model: type[Model], *rows: dict[str, Any]) -> None:
 
 def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
     """Do `filter(**where).update(**changes)`, with plain values only."""
-    connection = _for_writing()
-    statement = _compile(model, tuple(where), tuple(changes), "", _conditions(connection))
-    return _write(connection, statement, [*where.values(), *changes.values()])
+    with _for_writing().cursor() as cursor:
+        cursor.execute(*_bound(model, changes, where))
+        return int(cursor.rowcount)
 
 
 def run_update(model: type[Model], build: Callable[..., Update], **values: Any) -> int:
@@ -61,6 +62,12 @@ def run_update(model: type[Model], build: Callable[..., Update], **values: Any) 
     connection = _for_writing()
     statement = _compile_update(model, build, tuple(values), _conditions(connection))
     return _write(connection, statement, [*values.values()])
+
+
+def update_both(first: Change, second: Change) -> int:
+    """Do two updates of plain values, in one round trip if possible. Count the second's rows."""
+    conf.require_writable()
+    return dialect().update_both(_bound(*first), _bound(*second))
 
 
 class _Slot(Expression):
@@ -78,6 +85,14 @@ class _Slot(Expression):
         if (value := values[self.index]) is None:
             return None
         return self.output_field.get_db_prep_value(value, connection)
+
+
+def _bound(
+    model: type[Model], changes: dict[str, Any], where: dict[str, Any], select: str = ""
+) -> internals.Sql:
+    connection = connections[conf.get().DATABASE]
+    sql, params = _compile(model, tuple(where), tuple(changes), select, _conditions(connection))
+    return sql, _filled(params, [*where.values(), *changes.values()], connection)
 
 
 def _for_writing() -> Any:

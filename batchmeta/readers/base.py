@@ -70,8 +70,8 @@ class BlockReader(Protocol):
 class AheadReader(Protocol):
     """A reader of blocks that can prepare the next one while the database stores the last."""
 
-    def read_ahead(self, count: int) -> Callable[[], None]:
-        """Fetch what `read_block(count)` will need, and return a function that parses it.
+    def read_ahead(self, count: int) -> Callable[[], Block | None]:
+        """Fetch what `read_block(count)` will need, and return a function that gives that block.
 
         That function may be called inside a transaction, or never, so it only computes. Neither
         moves the position, and an error waits until its record is asked for.

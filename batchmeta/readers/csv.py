@@ -109,7 +109,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         self.line, self._position = parsed.block.lines[-1], parsed.end
         return parsed.block
 
-    def read_ahead(self, count: int) -> Callable[[], None]:
+    def read_ahead(self, count: int) -> Callable[[], Block | None]:
         """Fetch the next lines, and return a function that parses them for `read_block`."""
         # To wait for more from a pipe would hold up the chunk that has been read.
         if not (self._records and self._lines and self._stored and self._stored.seekable()):
@@ -117,7 +117,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         self._lines.fetch(count)
         return partial(self._parse, self._lines, count)
 
-    def _parse(self, lines: Lines, count: int) -> None:
+    def _parse(self, lines: Lines, count: int) -> Block | None:
         assert self._table
         self._parsed, ahead = None, lines.ahead(count)
         if found := self._table.block(ahead, lines.number + 1, self.max_record_size):
@@ -125,6 +125,8 @@ class CsvReader(TextReader[dict[str, Any]]):
             with suppress(UnicodeError):
                 end = lines.position_after(ahead[:line_count])
                 self._parsed = _Parsed(block, lines.position(), end)
+                return block
+        return None
 
     def _pass_header(self, lines: Lines) -> CsvTable:
         sample = lines.peek(self._rule.sample_size)

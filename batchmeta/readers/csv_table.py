@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from batchmeta.readers.base import Block
 from batchmeta.readers.csv_layout import parse
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from _csv import Reader as Parser
 
 CELL_BYTES = 100  # Of memory, besides its text.
+SPACES = " \t\v\f\x1c\x1d\x1e\x1f"  # What `strip` removes in ASCII, besides line breaks.
+
+Parsed: TypeAlias = tuple[list[list[str]], Sequence[int]]
+"""The cells of each column, and the index of each record's first line and of the line after."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +53,19 @@ class CsvTable:
 
         Return None if any is blank, does not fit the header, or is longer than `limit`.
         """
-        records, starts = self._records(lines)
-        if self._has_types or not (records and (cells := self.header.columns(records))):
+        text = "".join(lines)
+        if self._has_types or not (found := self._split(lines, text) or self._parse_all(lines)):
             return None
-        length = len("".join(lines))
-        if length > limit and any(len("".join(lines[a:b])) > limit for a, b in pairwise(starts)):
+        cells, starts = found
+        if len(text) > limit and any(len("".join(lines[a:b])) > limit for a, b in pairwise(starts)):
             return None
-        columns = list(map(self._texts, cells.values()))
-        has_full_column = any(all(map(str.strip, column)) for column in columns)
-        if not (has_full_column or all(map(str.strip, map("".join, records)))):
+        if not (named := self.header.columns(cells)) or _has_blank_record(cells):
             return None
-        items = ItemColumns(tuple(cells), columns, TableRow, is_text=True)
-        size = length + CELL_BYTES * len(columns) * len(records)
+        columns = list(named.values())
+        if self.unescape or not text.isascii() or any(map(text.__contains__, self._spaces)):
+            columns = list(map(self._texts, columns))
+        items = ItemColumns(tuple(named), columns, TableRow, is_text=True)
+        size = len(text) + CELL_BYTES * len(columns) * len(items)
         return Block(items, size, [*map(first_line.__add__, starts[:-1])]), starts[-1]
 
     def has_needless_quotes(self, header_record: list[str]) -> bool:
@@ -68,20 +73,35 @@ class CsvTable:
         special = set(self.header.headings[0]) & {*DELIMITERS, self.delimiter, self.quotechar, "\n"}
         return header_record[0][0] == self.quotechar and not special
 
-    def _records(self, lines: list[str]) -> tuple[list[list[str]], Sequence[int]]:
-        """Parse up to any error. Return the records, and the index of each one's first line.
+    def _split(self, lines: list[str], text: str) -> Parsed | None:
+        """Split text without quotes in a third of the parser's time, if each line is a record."""
+        if not lines or self.delimiter in "\r\n" or (self.quotechar and self.quotechar in text):
+            return None
+        if "\r" in text:
+            text = text.replace("\r\n", "\n")
+        if "\r" in text:
+            return None
+        # Each line's end becomes a cell, which shows whether all lines have as many as the first.
+        end, step = f"{self.delimiter}\n{self.delimiter}", lines[0].count(self.delimiter) + 2
+        cells = text.removesuffix("\n").replace("\n", end).split(self.delimiter)
+        if len(cells) != step * len(lines) - 1 or cells[step - 1 :: step] != ["\n"] * (
+            len(lines) - 1
+        ):
+            return None
+        return [cells[start::step] for start in range(step - 1)], range(len(lines) + 1)
 
-        One more index follows, for the line after the last record.
-        """
+    def _parse_all(self, lines: list[str]) -> Parsed | None:
+        """Parse up to an error, or a record with another number of cells than the first."""
+        cells: list[str] = []
+        starts, width, parser = [0], 0, self.parse(lines)
         with suppress(csv.Error):
-            if len(records := list(self.parse(lines))) == len(lines):
-                return records, range(len(lines) + 1)
-        records, starts, parser = [], [0], self.parse(lines)
-        with suppress(csv.Error):
-            for cells in parser:
-                records.append(cells)
+            for record in parser:
+                width = width or len(record)
+                if not record or len(record) != width:
+                    break
+                cells += record
                 starts.append(parser.line_num)
-        return records, starts
+        return ([cells[start::width] for start in range(width)], starts) if cells else None
 
     def _texts(self, cells: Sequence[str]) -> Sequence[str]:
         cells = [*map(str.strip, cells)] if self.strip else cells
@@ -93,5 +113,16 @@ class CsvTable:
         return self.marks_empty_rows and fits and text[:1] == text[-1:] == self.quotechar
 
     @cached_property
+    def _spaces(self) -> set[str]:
+        """ASCII text with none of these has nothing to strip. Quotes may hold a line break."""
+        return ({*SPACES} - {self.delimiter}) | {*(self.quotechar or "")}
+
+    @cached_property
     def _has_types(self) -> bool:
         return TYPES in self.header.headings and is_skip_export(self.header.headings)
+
+
+def _has_blank_record(cells: list[list[str]]) -> bool:
+    if any(all(map(str.strip, column)) for column in cells):
+        return False
+    return not all(map(str.strip, map("".join, zip(*cells, strict=True))))

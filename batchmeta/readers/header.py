@@ -1,7 +1,7 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 from batchmeta.exceptions import InputError
@@ -156,11 +156,10 @@ class Header:
             if not heading and (complete or index >= row.extent)
         ]
 
-    def columns(self, records: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
-        """Return each key's cells, or None if `row` might refuse a record."""
-        if not set(map(len, records)).issubset(self._widths):
+    def columns(self, cells: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
+        """Given each column's cells, return each key's, or None if `row` might refuse a record."""
+        if len(cells) not in self._widths:
             return None
-        cells = list(zip_longest(*records, fillvalue=""))
         if any(any(cells[index]) for index in self._unnamed if index < len(cells)):
             return None
         return {key: cells[index] for key, index in self._keys.items()}

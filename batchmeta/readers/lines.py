@@ -7,7 +7,6 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
@@ -25,7 +24,7 @@ BLANK_LINES_PER_RECORD = 10
 BLANK_LINE_LENGTH = 200
 GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 16
-MAX_LINES_AT_ONCE = 64  # Each may be as long as a record, and their length is seen only afterwards.
+OTHER_LINE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # To `splitlines`, but not in a file.
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
 
@@ -98,21 +97,23 @@ class Lines:
 
     def fetch(self, count: int) -> None:
         """Read until `count` lines are ahead. An error is kept for whoever asks for its line."""
-        ahead, unread = self._ahead, iter(partial(self._text.readline, self._limit + 1), "")
+        ahead = self._ahead
         if len(ahead) >= count or self._error:
             return
-        room, step = MAX_PEEKED - sum(map(len, ahead)), 1
-        while room >= 0 and (wanted := min(step, count - len(ahead))):
-            lines: list[str] = []
+        length = sum(map(len, ahead))
+        while len(ahead) < count and length <= MAX_PEEKED:
+            # By the mean length so far, since to read line by line takes as long as to parse.
+            mean = (self._offset + length) // (self.number + len(ahead) or 1)
             try:
-                lines += islice(unread, wanted)
+                text = self._text.read(min(mean * (count - len(ahead)), MAX_PEEKED - length, BLOCK))
+                text += self._text.readline(self._limit + 1)
             except Exception as error:
                 self._error = error
-            ahead += lines
-            if len(lines) < wanted:
                 return
-            room -= (length := len("".join(lines)))
-            step = max(1, min(room * wanted // length, 8 * step, MAX_LINES_AT_ONCE))
+            if not text:
+                return
+            ahead += _split_lines(text)
+            length += len(text)
 
     def ahead(self, count: int) -> list[str]:
         """Return up to `count` of the lines that have been fetched."""
@@ -159,6 +160,12 @@ class Lines:
             if next(self, "").strip():
                 raise changed(self._file, self.number)
         self.record.clear()
+
+
+def _split_lines(text: str) -> list[str]:
+    if any(map(text.__contains__, OTHER_LINE_BREAKS)):
+        return io.StringIO(text, newline="").readlines()
+    return text.splitlines(keepends=True)
 
 
 class TextReader(FileReader[T]):

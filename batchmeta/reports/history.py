@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from uuid import UUID
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Sum, TextField, Value
+from django.db.models.functions import Coalesce, StrIndex, Substr
 
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.models import Job, JobExecution, JobInstance, StepExecution
-from batchmeta.repository import get_repository, rows
+from batchmeta.repository import get_repository, row_counts, rows
 from batchmeta.repository.records import (
     SPLIT_MARKER,
     Execution,
@@ -62,10 +63,19 @@ def totals(execution_ids: Iterable[int]) -> dict[int, Counters]:
     partitioned |= Q(context__serialized_context__contains=SPLIT_MARKER)
     steps = StepExecution.objects.filter(job_execution__in=execution_ids).exclude(partitioned)
     sums = steps.values_list("job_execution").annotate(*map(Sum, COUNTERS))
-    return {
+    found = {
         id: Counters(**{name: n or 0 for name, n in zip(COUNTERS, counts, strict=True)})
         for id, *counts in sums
     }
+    context = Coalesce(
+        "context__serialized_context", "context__short_context", output_field=TextField()
+    )
+    start = StrIndex(context, Value(row_counts.MARKER))
+    counted = steps.alias(start=start).filter(start__gt=0)
+    entry = Substr(context, start, row_counts.MAX_LENGTH)
+    for id, step_id, text in counted.values_list("job_execution", "pk", entry):
+        found[id] = found.get(id, Counters()) + Counters(**row_counts.read(step_id, text))
+    return found
 
 
 def execution_page(ids: Iterable[int]) -> list[ExecutionSummary]:

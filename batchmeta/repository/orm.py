@@ -105,15 +105,18 @@ class OrmRepository(OrmQueries, JobRepository):
         self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None
     ) -> StepRecord:
         saved = replace(step, version=step.version + 1, last_updated=timezone.now())
-        SkippedItem.objects.bulk_create(
-            SkippedItem(step_execution_id=step.id, **vars(skip) | {"item": json.dumps(skip.item)})
-            for skip in skips
-        )
+        if skips:
+            SkippedItem.objects.bulk_create(
+                SkippedItem(step_execution_id=step.id, **vars(s) | {"item": json.dumps(s.item)})
+                for s in skips
+            )
         _save_job_context(step.execution_id, job_context)
-        compiled.update(StepExecutionContext, _columns(step.stored_context), pk=step.id)
         columns = ("version", "status", "exit_code", "exit_message", "end_time", "last_updated")
         values = {column: getattr(saved, column) for column in columns} | saved.counts()
-        if not compiled.update(StepExecution, values, pk=step.id, version=step.version):
+        if not compiled.update_both(
+            (StepExecutionContext, _columns(step.stored_context), {"pk": step.id}),
+            (StepExecution, values, {"pk": step.id, "version": step.version}),
+        ):
             raise OwnershipLost
         return saved
 

@@ -29,7 +29,7 @@ def step_outcome(
         context=rows[-1].context,
         skips=skips_of(parts or rows, repository),
         partitions={key: step_outcome(n, by_name[n], repository) for key, n in last.items()},
-        **Counters.total(parts or rows).counts(),
+        **vars(Counters.total(parts or rows)),
     )
 
 

@@ -1,8 +1,8 @@
 """What a repository hands out: snapshots, with no link back to the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from batchmeta.definitions.statuses import RUNNING
-from batchmeta.repository import contexts
+from batchmeta.repository import contexts, row_counts
 from batchmeta.results.counters import Counters
 
 PARTITION = "partition"
@@ -92,6 +92,17 @@ class StepRecord(Counters, BaseRecord):
 
     execution_id: int
     name: str
+
+    def __post_init__(self) -> None:
+        vars(self).update(row_counts.read(self.id, self.stored_context))
+
+    def with_counters(
+        self, counters: Counters, context: Mapping[str, Any], checkpoint: Mapping[str, Any]
+    ) -> "StepRecord":
+        """Return the row with these counters and contexts. Some counters are kept in the latter."""
+        counts: dict[str, Any] = counters.counts()
+        checkpoint = {**checkpoint, **row_counts.entry(self.id, counters)}
+        return replace(self, stored_context=contexts.join(context, checkpoint), **counts)
 
     @property
     def partition(self) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from operator import attrgetter
+from operator import add, attrgetter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,9 @@ class Counters:
     write_skip_count: int = 0
     commit_count: int = 0
     rollback_count: int = 0
+    created_count: int = 0
+    updated_count: int = 0
+    unchanged_count: int = 0
 
     @property
     def skip_count(self) -> int:
@@ -29,16 +32,24 @@ class Counters:
         return self.read_count + self.read_skip_count
 
     def counts(self) -> dict[str, int]:
-        """Return the stored counters by name."""
+        """Return Spring Batch's eight counters by name."""
         return {name: getattr(self, name) for name in COUNTERS}
 
+    def row_counts(self) -> dict[str, int]:
+        """Return, by name, how many items a `ModelWriter` created, updated and left unchanged."""
+        return {name: getattr(self, name) for name in ROW_COUNTERS}
+
     def __add__(self, other: "Counters") -> "Counters":
-        return Counters.total([self, other])
+        return Counters(**dict(zip(ALL, map(add, _values(self), _values(other)), strict=True)))
 
     @staticmethod
     def total(parts: "Sequence[Counters]") -> "Counters":
         """Return the sum of each counter."""
-        return Counters(**{name: sum(map(attrgetter(name), parts)) for name in COUNTERS})
+        return Counters(**{name: sum(map(attrgetter(name), parts)) for name in ALL})
 
 
-COUNTERS = tuple(counter.name for counter in fields(Counters))
+ALL = tuple(counter.name for counter in fields(Counters))
+ROW_COUNTERS = ("created_count", "updated_count", "unchanged_count")
+COUNTERS = tuple(name for name in ALL if name not in ROW_COUNTERS)
+"""Those that have a column in history."""
+_values = attrgetter(*ALL)

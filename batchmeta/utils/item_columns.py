@@ -1,7 +1,7 @@
 """`ItemColumns`: dicts with the same keys, kept as one list for each key."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any, Self, overload
@@ -18,11 +18,13 @@ class ItemColumns(Sequence[dict[str, Any]]):
 
     keys: tuple[str, ...]
     columns: Sequence[Sequence[Any]]
-    """The values of each key. There is at least one key."""
+    """The values of each key. Without a key, there is no telling how many items there are."""
     kind: type[dict[str, Any]] = dict
     """The class of the items."""
     is_text: bool = False
     """Whether every value is known to be a `str`."""
+    prepared: dict[Any, Any] = field(default_factory=dict, init=False)
+    """What was worked out from just these items ahead of time, under the key of its user."""
 
     @classmethod
     def of(cls, items: Sequence[Any]) -> Self | None:
@@ -42,6 +44,8 @@ class ItemColumns(Sequence[dict[str, Any]]):
         return len(self.columns[0])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
+        if built := self.prepared.pop(dict, None):
+            return iter(built)
         kind: Any = self.kind
         return map(kind, map(zip, repeat(self.keys), zip(*self.columns, strict=True)))
 
@@ -55,9 +59,13 @@ class ItemColumns(Sequence[dict[str, Any]]):
             return replace(self, columns=values)
         return self.kind(zip(self.keys, values, strict=True))
 
-    def column(self, key: str) -> Sequence[Any]:
-        """Return each item's value for a key."""
-        return self.columns[self.keys.index(key)]
+    def build_ahead(self) -> None:
+        """Build the items now, for whoever iterates next."""
+        self.prepared[dict] = list(self)
+
+    def by_key(self) -> dict[str, Sequence[Any]]:
+        """Return each key's values."""
+        return dict(zip(self.keys, self.columns, strict=True))
 
 
 def pick(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:
@@ -66,6 +74,8 @@ def pick(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:
         return items
     if isinstance(items, ItemColumns):
         return replace(items, columns=[pick(column, places) for column in items.columns])
+    if isinstance(places, range) and places.step == 1:
+        return items[places.start : places.stop]
     return itemgetter(*places)(items) if len(places) > 1 else [items[place] for place in places]
 
 

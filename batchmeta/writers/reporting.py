@@ -1,10 +1,11 @@
 """A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
+from batchmeta.utils.item_columns import ItemColumns
 
 
 @dataclass
@@ -26,16 +27,27 @@ class ItemRefused(Exception):
         self.error = error
 
 
+class WriteAgain(Exception):
+    """A write failed outside any savepoint of the writer's. Roll it back, and call again."""
+
+
 class ReportingWriter(Protocol):
     """The methods that `ModelWriter` has beyond those of any writer."""
 
     def write_each(
-        self, items: Sequence[Any], tolerates: Callable[[Exception], bool]
+        self,
+        items: Sequence[Any],
+        tolerates: Callable[[Exception], bool],
+        undoes: Collection[str] = (),
     ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated.
 
-        The items may come as `ItemColumns`.
+        The items may come as `ItemColumns`. `undoes` names the databases in which the caller can
+        roll back just this call, so that the writer may spare a savepoint and raise `WriteAgain`.
         """
+
+    def prepare(self, items: ItemColumns) -> None:
+        """Work ahead on items that may be written next. It only computes, and does not fail."""
 
     @property
     def links_items(self) -> bool:

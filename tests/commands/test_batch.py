@@ -31,7 +31,7 @@ def test_the_real_atlas(ourairports):
     output = batch("run", "import_atlas", f"directory={ourairports}")
 
     assert [model.objects.count() for model in (Country, Region, Navaid)] == [249, 3987, 11004]
-    assert ["navaids", "COMPLETED", "11,008", "11,004", "0", "4", "12"] in map(
+    assert ["navaids", "COMPLETED", "11,008", "11,004", "0", "4", "12", "11,004", "0", "0"] in map(
         str.split, output.splitlines()
     )
     assert Country.objects.get(name="Namibia").code == "NA"

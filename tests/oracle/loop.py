@@ -1,6 +1,7 @@
 """The careful Django loop that `ModelWriter` has to agree with. It uses nothing of batchmeta's."""
 
 import copy
+from collections import Counter
 
 from django.core.exceptions import FieldError, ValidationError
 from django.db import IntegrityError, models, transaction
@@ -15,6 +16,8 @@ class Loop:
         self.model, self.null_if_empty, self.nulls_match = model, null_if_empty, nulls_match
         self.on_conflict = options.get("on_conflict")
         self.update_fields = options.get("update_fields")
+        self.skip_unchanged = options.get("skip_unchanged")
+        self.counts = Counter(created_count=0, updated_count=0, unchanged_count=0)
         self.natural_keys = options.get("natural_keys", {})
         self.inserts = bool(self.on_conflict) or not self.update_fields
         self.updates = self.on_conflict == "update" or not self.inserts
@@ -25,12 +28,24 @@ class Loop:
         """Save the items in turn, and return the places of those that fail."""
         failed = []
         for place, item in enumerate(items):
+            before, self.has_updated, self.has_expression = self.table(), False, False
             try:
                 with transaction.atomic():
                     self.save(item)
             except ITEM_ERRORS:
                 failed.append(place)
+            else:
+                self.counts[self.effect(before, self.table())] += 1
         return failed
+
+    def table(self):
+        return list(self.model.objects.order_by("pk").values())
+
+    def effect(self, before, after):
+        if len(after) > len(before):
+            return "created_count"
+        is_spared = self.skip_unchanged and before == after and not self.has_expression
+        return "updated_count" if self.has_updated and not is_spared else "unchanged_count"
 
     def save(self, item):
         if isinstance(item, dict):
@@ -100,6 +115,8 @@ class Loop:
         for name in changed:
             setattr(stored, name, values[name])
         stored.save(update_fields=self.update_fields)
+        self.has_updated = True
+        self.has_expression = any(hasattr(values[name], "resolve_expression") for name in changed)
         return changed
 
     def find(self, values):

@@ -127,3 +127,17 @@ class Price(Named):
 
 class Offer(Named):
     price = models.ForeignKey(Price, models.DO_NOTHING)
+
+
+class Reading(Named):
+    """Columns that are checked as text, and sent to PostgreSQL without being converted."""
+
+    number = models.IntegerField(unique=True)
+    amount = models.DecimalField(max_digits=4, decimal_places=2)
+    ratio = models.FloatField(null=True, blank=True)
+    day = models.DateField(null=True, blank=True)
+    moment = models.DateTimeField(null=True, blank=True)
+    valid = models.BooleanField(null=True, blank=True)
+    remark = models.TextField(blank=True)
+    total = models.BigIntegerField(null=True, blank=True)
+    exact = models.DecimalField(max_digits=11, decimal_places=3, null=True, blank=True)

@@ -37,7 +37,7 @@ def test_a_screened_column_is_what_cleaning_each_value_gives(name, formats):
     clean = cleaner(field, formats, from_table=False)
     passed = 0
     for column in product(VALUES, repeat=2):
-        if (screened := screen(field, formats, list(column))) is not None:
+        if (screened := screen(field, formats, list(column), {*map(type, column)})) is not None:
             assert repr(screened) == repr([clean(value) for value in column])
             passed += 1
     assert passed
@@ -53,5 +53,5 @@ def test_the_deciding_values_stand_for_the_rest_under_any_validators(kind, colum
     for rule in rules:
         field, formats = kind(null=True, validators=[rule], **digits), Formats((), None)
         for part in combinations(column, 2):
-            if (screened := screen(field, formats, list(part))) is not None:
+            if (screened := screen(field, formats, list(part), {str})) is not None:
                 assert screened == list(map(cleaner(field, formats, from_table=True), part))

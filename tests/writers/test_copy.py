@@ -1,5 +1,6 @@
 """The writer stores what `bulk_create` does. On PostgreSQL it does so by COPY."""
 
+from collections import Counter
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from operator import itemgetter
@@ -13,9 +14,13 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
+from batchmeta import Skip, batch_job, testing
+from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import postgresql
+from batchmeta.writers.model.column_cleaning import ColumnCleaner
 from tests.catalog.models import Article, Product, Specimen
+from tests.engine.jobs import one_step
 
 pytestmark = pytest.mark.django_db
 
@@ -144,7 +149,8 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
     ],
 )
 def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, item):
-    items = [item(n) for n in range(50)]
+    items = [item(n) for n in range(1, 51)]
+    Product.objects.bulk_create(Product(pk=n, sku=str(n)) for n in range(1, 51))
     with CaptureQueriesContext(connection) as queries, transaction.atomic():
         ModelWriter(model, **options)(items)
     assert sum(query["sql"].startswith("COPY") for query in queries) == 1
@@ -158,3 +164,43 @@ def test_copy_can_be_turned_off():
     with CaptureQueriesContext(connection) as queries:
         ModelWriter(Specimen, copy=False)([{"key": 1}])
     assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["INSERT"]
+
+
+@pytest.mark.postgresql
+def test_the_next_chunk_is_prepared_during_a_copy_but_not_by_the_sites_code(tmp_path, monkeypatch):
+    def status():
+        return connection.connection.info.transaction_status.name
+
+    def noted(self, cells, **options):
+        seen.append((self._field.name, status()))
+        return clean(self, cells, **options)
+
+    seen, clean = [], ColumnCleaner.__call__
+    monkeypatch.setattr(ColumnCleaner, "__call__", noted)
+    monkeypatch.setattr(Product._meta.get_field("name"), "validators", [lambda value: None])
+    path = tmp_path / "in.csv"
+    path.write_text("sku,name\n" + "".join(f"{n},n\n" for n in range(6)))
+    testing.run(one_step(reader=CsvReader(path), writer=ModelWriter(Product), chunk_size=3))
+    assert seen[2:] == [("sku", "ACTIVE"), ("name", "INTRANS")]
+    assert Product.objects.count() == 6
+
+
+@pytest.mark.postgresql
+@pytest.mark.django_db(transaction=True)
+def test_a_chunk_without_failures_takes_few_statements():
+    def statements(chunks):
+        Product.objects.all().delete()
+        items = [{"sku": str(n), "name": "n"} for n in range(2 * chunks)]
+        options = {"writer": ModelWriter(Product), "chunk_size": 2, "skip": Skip(ValueError)}
+
+        @batch_job(name=f"of_{chunks}")
+        def job(run):
+            run.chunks("load", reader=items, **options)
+
+        with CaptureQueriesContext(connection) as queries:
+            job.run()
+        return Counter(query["sql"].split()[0] for query in queries)
+
+    statements(1)
+    once_more = statements(3) - statements(2)
+    assert once_more == {"BEGIN": 1, "SET": 2, "COPY": 1, "WITH": 1, "COMMIT": 1, "SELECT": 1}

@@ -1,5 +1,6 @@
 """`ModelWriter` leaves what a careful loop does, whatever the chunks, the path or a crash."""
 
+import csv
 import os
 import random
 from contextlib import contextmanager, suppress
@@ -14,10 +15,11 @@ from django.db.models import F
 
 from batchmeta import Skip, batch_job, operations, testing
 from batchmeta.exceptions import StepFailed
+from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
-from batchmeta.writers.model import postgresql
+from batchmeta.writers.model import column_cleaning, postgresql
 from tests.oracle.loop import ITEM_ERRORS, Loop
-from tests.oracle.models import Book, Employee, Person, Price, Seat, Stock, Ticket
+from tests.oracle.models import Book, Employee, Person, Price, Reading, Seat, Stock, Ticket
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("history_in_memory")]
 
@@ -112,6 +114,20 @@ TABLES = {
         update_fields=[["amount"]],
         rules={"null_if_empty": ["region"], "nulls_match": True},
     ),
+    "typed text": Table(
+        Reading,
+        {
+            "number": ["1", "2", "02", "-3", "4", "5", "6", "7", "x"],
+            "amount": ["1.5", "1.50", "-99.99", "0", "+1.5", "1e1", "100"],
+            "ratio": ["", "0.1", "0.10", "1e-1"],
+            "day": ["", "2024-02-29", "2024-12-31", "2024-12-31", "2024-04-31"],
+            "moment": ["", "2024-01-31T23:30:00Z", "2024-02-01 05:00:00+05:30"],
+            "valid": ["", "true", "1", "False"],
+            "remark": ["", "é", "É", 'a\\N,"\tb', "c\r\nd"],
+        },
+        keys=[["number"]],
+        update_fields=[["amount"], ["ratio", "moment"], ["day", "valid", "remark"]],
+    ),
 }
 MODES = {
     "insert": lambda key, fields: {},
@@ -172,15 +188,29 @@ def rolled_back():
         transaction.set_rollback(True)
 
 
-def load(items, writer, *, size, skip, crash=False, processor=None):
-    """Return the places of the items that were skipped, or None if the step failed."""
+def as_file(items, path, rng):
+    """Write items as CSV, with a few blank lines. Return the line on which each begins."""
+    lines = []
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(items[0]))
+        writer.writeheader()
+        for item in items:
+            file.write("\n" * (rng.random() < 0.05))
+            file.flush()
+            lines.append(path.read_bytes().count(b"\n") + 1)
+            writer.writerow(item)
+    return lines
+
+
+def load(items, writer, *, size, skip, crash=False, processor=None, reader=None):
+    """Return the step's outcome, or None if it failed."""
 
     @batch_job(name=str(uuid4()))
     def job(run):
         policy = Skip(*ITEM_ERRORS, limit=None) if skip else None
         with suppress(StepFailed):
             options = {"chunk_size": size, "skip": policy, "processor": processor}
-            run.chunks("load", reader=items, writer=writer, **options)
+            run.chunks("load", reader=reader or items, writer=writer, **options)
 
     if crash:
         with testing.crash_after(1):
@@ -189,6 +219,11 @@ def load(items, writer, *, size, skip, crash=False, processor=None):
     if outcome.status != "COMPLETED":
         return None
     assert outcome.write_count + outcome.skip_count == len(items)
+    assert outcome.read_count == len(items)
+    return outcome
+
+
+def skipped_places(outcome):
     return [skip.line - 1 for skip in outcome.skips]
 
 
@@ -200,9 +235,9 @@ def writes(item):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", TABLES)
-def test_the_result_is_a_plain_loops(name, mode, monkeypatch):
+def test_the_result_is_a_plain_loops(name, mode, monkeypatch, tmp_path):
     table = TABLES[name]
-    monkeypatch.setattr(postgresql, "MIN_STAGED_ROWS", 1)
+    monkeypatch.setattr(column_cleaning, "MAX_ODD_SHARE", 0.7)
     for seed in range(EXAMPLES):
         rng = random.Random(f"{name} {mode} {seed}")
         key = rng.choice(table.keys)
@@ -210,6 +245,9 @@ def test_the_result_is_a_plain_loops(name, mode, monkeypatch):
         if not fields and "update_fields" in MODES[mode](key, fields):
             continue
         options = table.options | MODES[mode](key, fields)
+        if mode.startswith("up"):
+            options["skip_unchanged"] = rng.random() < 0.5
+        monkeypatch.setattr(postgresql, "MIN_STAGED_ROWS", rng.choice([1, 1, 1, 16]))
         with rolled_back():
             stored = make_items(table, rng, rng.choice([0, 6]), always=table.cells)
             Loop(table.model, **table.rules, **table.options, on_conflict="ignore").run(stored)
@@ -217,19 +255,42 @@ def test_the_result_is_a_plain_loops(name, mode, monkeypatch):
             if not table.options and seed % 2:
                 items = list(as_instances(table, rng, items))
             compare(table, options, items, rng)
+            if seed % 2 == 0:
+                items = make_items(table, rng, 14, always=table.cells)
+                compare_file(table, options, items, rng, tmp_path / "items.csv")
+
+
+def by_loop(table, options, items):
+    """Return the places of the items that fail, the counts of the others, and the table."""
+    with rolled_back():
+        loop = Loop(table.model, **table.rules, **options)
+        return loop.run(items), dict(loop.counts), contents(table)
+
+
+def compare_file(table, options, items, rng, path):
+    items = [{k: "" if v is None else str(v) for k, v in item.items()} for item in items]
+    failed, counts, expected = by_loop(table, options, items)
+    lines = as_file(items, path, rng)
+    how = rng.choice([{"size": 100}, {"size": 4, "crash": True}, {"size": 5, "processor": dict}])
+    with rolled_back():
+        writer = ModelWriter(table.model, **options)
+        outcome = load(items, writer, reader=CsvReader(path), skip=True, **how)
+        skips = [(skip.line, skip.item) for skip in outcome.skips]
+        assert skips == [(lines[at], items[at]) for at in failed], (options, how, items)
+        assert (outcome.row_counts(), contents(table)) == (counts, expected), (options, how, items)
 
 
 def compare(table, options, items, rng):
-    with rolled_back():
-        failed = Loop(table.model, **table.rules, **options).run(items)
-        expected = contents(table)
+    failed, counts, expected = by_loop(table, options, items)
 
     def check(items, expected_skips, writers=lambda writer: writer, **how):
         writer = ModelWriter(table.model, copy=rng.random() < 0.7, **options)
         with rolled_back():
-            assert load(items, writers(writer), **how) == expected_skips, (options, how, items)
-            if expected_skips is not None:
+            outcome = load(items, writers(writer), **how)
+            assert (outcome and skipped_places(outcome)) == expected_skips, (options, how, items)
+            if outcome:
                 assert contents(table) == expected, (options, how, items)
+                assert outcome.row_counts() == counts, (options, how, items)
 
     check(items, failed, size=100, skip=True)
     check([item for at, item in enumerate(items) if at not in failed], [], size=100, skip=False)
@@ -270,14 +331,17 @@ def test_in_any_order_a_row_loads_unless_it_or_an_ancestor_is_bad(by, how):
         options = {"on_conflict": "update", "unique_fields": [by]} if how == "upsert" else {}
         writer = ModelWriter(Employee, natural_keys={"manager": by}, **options)
         with rolled_back(), mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
-            skipped = load(
+            outcome = load(
                 items,
                 [writer, refuse_grade_nine] if how == "two writers" else writer,
                 size=100,
                 skip=True,
                 processor=writes if how == "processor" else None,
             )
-            assert skipped == [place for place, pk in enumerate(ids) if pk in bad], items
+            assert outcome.created_count == outcome.write_count
+            assert skipped_places(outcome) == [
+                place for place, pk in enumerate(ids) if pk in bad
+            ], items
             assert dict(Employee.objects.values_list("code", "manager__code")) == {
                 str(pk): parents[pk] and str(parents[pk]) for pk in ids if pk not in bad
             }

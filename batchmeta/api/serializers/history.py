@@ -29,6 +29,9 @@ class Counters(BaseSerializer):
     skip_count = Long()
     commit_count = Long()
     rollback_count = Long()
+    created_count = Long(help_text="Of the items that a ModelWriter wrote: new rows.")
+    updated_count = Long(help_text="Stored rows that it updated.")
+    unchanged_count = Long(help_text="Items for which it changed nothing.")
 
 
 class BaseRecord(BaseSerializer):

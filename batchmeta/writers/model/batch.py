@@ -3,45 +3,50 @@
 Where the two could differ, the write fails instead. The caller then tries fewer rows.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
-from operator import attrgetter
+from itertools import compress, repeat
+from operator import itemgetter, not_
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from batchmeta.writers.model import statements
+from batchmeta.writers.model import changes, statements
+from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.field_mapping import required
 from batchmeta.writers.model.lookups import describe, find, is_compared_loosely
 from batchmeta.writers.model.relations import references, resolve
-from batchmeta.writers.model.rows import Key, Reference, Row, Rows
+from batchmeta.writers.model.rows import Column, Key, Reference, Row, Rows, RowsByPlace, distinct
 from batchmeta.writers.model.target import Field, Target, is_derived
 from batchmeta.writers.model.write_order import is_promised, names_of
 
 
 class ReadsOwnTable(Exception):
-    """A default or a `pre_save` looked at the table, so each row has to see the one before it."""
+    """What a row does depends on the table, so each row has to see the one before it."""
 
 
 class BatchWrite:
     """One try at writing rows. If it raises, the caller rolls all of it back.
 
-    With `upsert`, the database may match the keys in the statement that writes. That is quicker
-    than looking them up, but it checks each item as a new row even where it only updates one.
+    With `upsert`, stored rows may be updated by a statement that could also insert them. That is
+    quicker, but it checks each item as a new row. With `racing`, another process may be adding the
+    same key unseen, so new rows are written by such a statement as well.
     """
 
-    def __init__(self, target: Target, *, upsert: bool) -> None:
+    def __init__(self, target: Target, *, upsert: bool = False, racing: bool = False) -> None:
+        self.created = self.updated = 0
         self.refused: dict[int, Exception] = {}
         """The errors of the rows that were left out, by place."""
         self._target = target
         self._upsert = upsert
+        self._racing = racing
         self._contested = target.constraints.contested_fields - {
             *target.key,
             *target.meta.pk_fields,
         }
         self._key_is_derived = any(map(is_derived, target.key))
+        self._key_is_loose = any(is_compared_loosely(f, target.using) for f in target.key)
         self._is_alone = False
 
     def write(self, rows: Rows) -> None:
@@ -51,28 +56,25 @@ class BatchWrite:
             for keyed in self._rounds(rows):
                 self._write_by_key(*keyed)
         elif not target.on_conflict:
-            self._insert(list(rows.values()))
-        elif not (self._upsert and self._write_at_once(list(rows.values()))):
-            taken = duplicates(target, rows)
-            self._insert([row for place, row in rows.items() if place not in taken])
+            self._insert(rows)
+        elif not (self._may_upsert(rows) and self._insert_absent(rows)):
+            self._insert(rows.without(duplicates(target, rows)))
 
     def with_parents(self, rows: Rows) -> Rows:
-        """Return copies with the ids of their parents, and refuse the rows that have none."""
+        """Return the rows with the ids of their parents, and refuse those that have none."""
         target = self._target
-        if not target.parent_fields:
-            return rows
-        rows = {place: row.with_values({}) for place, row in rows.items()}
         missing: dict[int, list[tuple[Field, Reference, ValidationError]]] = defaultdict(list)
         for field in target.parent_fields:
-            errors = resolve(target, field, rows)
-            for parent, places in references(field, {at: rows[at] for at in errors}).items():
+            rows, errors = resolve(target, field, rows)
+            orphans = rows.where(map(errors.__contains__, rows.places))
+            for parent, places in references(field, orphans).items():
                 for place in places:
                     missing[place].append((field, parent, errors[place]))
         # A parent that is named by its id may be in this very batch.
         ids = {(field.target_field,) for field in target.parent_fields}
         promised = {lookups for lookups in ids if missing and is_promised(target, lookups)}
         coming: set[Reference] = set()
-        for place, row in rows.items() if missing else ():
+        for place, row in rows.by_place().items() if missing else ():
             own = set() if row.lacks else set(names_of(row, promised))
             unmet = {
                 field.name: error
@@ -83,32 +85,37 @@ class BatchWrite:
                 self.refused[place] = ValidationError(unmet)
             else:
                 coming |= own
-        return {place: row for place, row in rows.items() if place not in self.refused}
+        return rows.without(self.refused)
 
-    def _rounds(self, rows: Rows) -> Iterator[tuple[Rows, dict[int, Key | None]]]:
-        """Yield rows with different keys. An item whose key came before goes in a later round."""
-        target = self._target
+    def _rounds(self, rows: Rows) -> Iterator[tuple[Rows, list[Key | None]]]:
+        """Yield rows with different keys, and those keys."""
         keys = self._keys(rows)
-        known = list(filter(None, keys.values()))
-        if len(set(known)) == len(known) and not any(map(attrgetter("reads"), rows.values())):
+        known = list(filter(None, keys))
+        if len(set(known)) == len(known) and not any(rows.reads):
             yield rows, keys
             return
-        rounds: list[Rows] = []
+        by_place = dict(zip(rows.places, keys, strict=True))
+        for each in self._apart(rows.by_place(), by_place):
+            yield Rows.of(each), [by_place[place] for place in each]
+
+    def _apart(self, rows: RowsByPlace, keys: dict[int, Key | None]) -> Iterator[RowsByPlace]:
+        """Put an item whose key came before in a later round."""
+        rounds: list[RowsByPlace] = []
         seen: dict[Key | None, list[Row]] = defaultdict(list)
         last = None
         for place, row in rows.items():
             before = seen[keys[place]] if keys[place] else []
-            if before and not target.updates:
+            if before and not self._target.updates:
                 continue
             if row.reads or (last and last.reads) or (before and self._keeps_place(row, before)):
-                yield from ((each, keys) for each in rounds)
+                yield from rounds
                 rounds, seen = [], defaultdict(list)
                 before = seen[keys[place]]
             if len(before) == len(rounds):
                 rounds.append({})
             rounds[len(before)][place] = last = row
             before.append(row)
-        yield from ((each, keys) for each in rounds)
+        yield from rounds
 
     def _keeps_place(self, row: Row, before: list[Row]) -> bool:
         """Whether it would matter to other rows if this one were written after them."""
@@ -128,49 +135,72 @@ class BatchWrite:
         changed = self._target.fields if self._target.derives else updates
         return bool(self._contested) and not self._contested.isdisjoint(changed)
 
-    def _keys(self, rows: Rows) -> dict[int, Key | None]:
+    def _keys(self, rows: Rows) -> list[Key | None]:
         """Return each row's key as it will be stored, after any default and `pre_save`."""
-        target, keys = self._target, {}
-        names = {field.attname for field in target.key}
-        for place, row in rows.items():
-            if self._key_is_derived or not row.values.keys() >= names:
-                instance = row.build(target.model)
-                row = row.with_values({f.attname: f.pre_save(instance, True) for f in target.key})
-            keys[place] = row.key(target.key, target.nulls_match)
-        return keys
+        target = self._target
+        if self._key_is_derived or not rows.has_all(target.key):
+            instances = rows.build(target.model)
+            values = {f.attname: [f.pre_save(each, True) for each in instances] for f in target.key}
+            rows = rows.with_columns(values)
+        return rows.keys(target.key, target.nulls_match)
 
-    def _write_by_key(self, rows: Rows, keys: dict[int, Key | None]) -> None:
-        target, listed = self._target, list(rows.values())
-        if self._upsert and target.inserts and self._write_at_once(listed):
-            return
-        if not (target.inserts or self._key_is_derived) and all(
-            map(attrgetter("instance"), listed)
-        ):
-            self._update(listed)
-            return
-        objects, wanted = target.objects, target.key
+    def _write_by_key(self, rows: Rows, keys: list[Key | None]) -> None:
+        target, wanted = self._target, self._wanted(rows)
+        # With `derives`, the update rests on what is read here.
+        locks = target.derives and target.updates
+        objects = target.objects.select_for_update() if locks else target.objects
+        stored = find(objects, target.key, [*filter(None, keys)], wanted)
+        matches = [*map(stored.get, keys)]  # type: ignore[arg-type]
+
+        new = rows.where(map(not_, matches))
+        if not target.inserts or any(new.lacks):
+            for place, row in new.by_place().items():
+                if (row.lacks or not target.inserts) and row.instance is None:
+                    self.refused[place] = self._not_stored(row)
+            new = new.without(self.refused)
+        if target.inserts and new:
+            self._insert_new(new)
+        if target.updates and (old := rows.where(matches)):
+            self._update_stored(old, [*filter(None, matches)], (*target.key, *wanted))
+
+    def _wanted(self, rows: Rows) -> Sequence[Field]:
+        """Return the fields, besides the key, whose stored values an update needs."""
+        target = self._target
         if target.derives and target.updates:
-            # The update rests on what is read here.
-            objects, wanted = objects.select_for_update(), tuple(target.meta.concrete_fields)
-        stored = find(objects, target.key, set(filter(None, map(keys.get, rows))), wanted)
-        names = [field.attname for field in wanted]
-        new, old = [], []
-        for place, row in rows.items():
-            if found := stored.get(keys[place] or ()):
-                old.append(self._onto(row, dict(zip(names, found[0], strict=True))))
-            elif target.inserts and not row.lacks:
-                new.append(row)
-            elif row.instance is None:
-                self.refused[place] = self._not_stored(row)
-        self._insert(new)
-        self._update(old)
+            return target.meta.concrete_fields
+        if not target.skip_unchanged:
+            return ()
+        updated = {field for fields in distinct(rows.updates) for field in fields}
+        return changes.compared([field for field in target.fields if field in updated])
+
+    def _update_stored(
+        self, rows: Rows, matches: list[Sequence[Sequence[Any]]], fields: Sequence[Field]
+    ) -> None:
+        """Update rows, given the stored values of `fields` in the rows that each matches."""
+        target = self._target
+        firsts = zip(*map(itemgetter(0), matches), strict=True)
+        stored: dict[Field, Column] = dict(zip(fields, firsts, strict=True))
+        keys = {field.attname: stored[field] for field in target.key}
+        if self._key_is_loose and len(set(zip(*keys.values(), strict=True))) < len(rows):
+            raise ReadsOwnTable
+        if target.derives:
+            names = [field.attname for field in stored]
+            values = map(dict, map(zip, repeat(names), zip(*stored.values(), strict=True)))
+            pairs = zip(rows.by_place().items(), values, strict=True)
+            rows = Rows.of({place: self._onto(row, each) for (place, row), each in pairs})
+        elif self._key_is_derived or not rows.has_all(target.key):
+            rows = rows.with_columns(keys)
+        # Without a constraint a key may match several rows, of which only one was compared.
+        if target.skip_unchanged and max(map(len, matches)) == 1:
+            rows = rows.where(changes.are_changed(target, rows, stored))
+        self.updated += len(rows)
+        if not (target.inserts and self._may_upsert(rows) and self._upsert_at_once(rows)):
+            self._update(rows)
 
     def _onto(self, row: Row, stored: dict[str, Any]) -> Row:
-        """Return the update that an item makes to a stored row."""
+        """Return the update that an item makes to a stored row that derives some of its values."""
         target = self._target
         key = {field.attname: stored[field.attname] for field in target.key}
-        if not (target.derives and target.updates):
-            return row.with_values(key)
         given = {f.attname: row.values[f.attname] for f in row.updates if f.attname in row.values}
         if row.instance is not None:
             return row.with_values(stored | given if target.inserts else key)
@@ -188,37 +218,51 @@ class BatchWrite:
         error = ValidationError(f"No {target.meta.verbose_name} has {key}.", "does_not_exist")
         return ValidationError({target.key[0].name: error})
 
-    def _write_at_once(self, rows: list[Row]) -> bool:
+    def _may_upsert(self, rows: Rows) -> bool:
+        return self._upsert and statements.saves_round_trips(self._target, rows)
+
+    def _upsert_at_once(self, rows: Rows) -> bool:
         """Insert or update in one statement, or return False having written nothing."""
-        target = self._target
-        kinds = groupby(rows, attrgetter("updates", "lacks", "reads"))
-        (updates, lacks, reads), _ = next(kinds, (((), (), True), None))
-        if lacks or reads or next(kinds, None) or (updates and target.derives):
+        updates = rows.updates[0]
+        is_alike = rows.updates.count(updates) == len(rows)
+        if not (updates and is_alike) or any(rows.lacks) or any(rows.reads):
             return False
         with self._watching():
-            return statements.upsert(target, rows, updates)
+            return not self._target.derives and statements.upsert(self._target, rows, updates)
 
-    def _insert(self, rows: list[Row]) -> None:
-        if len(rows) > 1 and any(map(attrgetter("reads"), rows)):
+    def _insert_absent(self, rows: Rows) -> bool:
+        """Insert in one statement that passes over conflicts, or return False."""
+        if any(rows.reads):
+            return False
+        with self._watching():
+            created = statements.insert_absent(self._target, rows)
+        self.created += created or 0
+        return created is not None
+
+    def _insert_new(self, rows: Rows) -> None:
+        """Insert rows whose keys were not found."""
+        if self._racing and self._upsert_at_once(rows):
+            self.created += len(rows)
+        elif not (self._racing and not rows.updates[0] and self._insert_absent(rows)):
+            self._insert(rows)
+
+    def _insert(self, rows: Rows) -> None:
+        if len(rows) > 1 and any(rows.reads):
             raise ReadsOwnTable
         with self._watching():
             statements.insert(self._target, rows)
+        self.created += len(rows)
 
-    def _update(self, rows: list[Row]) -> None:
-        target = self._target
-        # Hashing fields is slow, and neighbours mostly share theirs.
-        groups = [(fields, list(alike)) for fields, alike in groupby(rows, attrgetter("updates"))]
-        in_turn = any(is_compared_loosely(field, target.using) for field in target.key) or any(
-            self._affects_others(fields) for fields, _ in groups
-        )
-        if not in_turn:
-            merged: dict[tuple[Field, ...], list[Row]] = defaultdict(list)
-            for fields, alike in groups:
-                merged[fields] += alike
-            groups = list(merged.items())
+    def _update(self, rows: Rows) -> None:
+        kinds = distinct(rows.updates)
+        in_turn = self._key_is_loose or any(map(self._affects_others, kinds))
+        if in_turn:
+            groups: Iterable[Rows] = rows.runs(rows.updates)
+        else:
+            groups = (rows.where(map(fields.__eq__, rows.updates)) for fields in kinds)
         with self._watching():
-            for fields, alike in groups:
-                statements.update(target, alike, fields, in_turn=in_turn)
+            for alike in groups:
+                statements.update(self._target, alike, alike.updates[0], in_turn=in_turn)
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
@@ -237,22 +281,24 @@ class BatchWrite:
 
 def duplicates(target: Target, rows: Rows) -> set[int]:
     """Return the places of the rows that a unique key will refuse, if the others are inserted."""
-    columns = []
+    columns, suspects = [], set[int]()
     for unique in target.constraints.keys:
-        names = {field.attname for field in unique.fields}
-        if not any(map(is_derived, unique.fields)):
-            keys = {
-                place: key
-                for place, row in rows.items()
-                if row.values.keys() >= names
-                and (key := row.key(unique.fields, unique.nulls_match))
-            }
-            columns.append((keys, set(find(target.objects, unique.fields, set(keys.values())))))
+        if any(is_derived(field) or field.attname not in rows.columns for field in unique.fields):
+            continue
+        keys = rows.keys(unique.fields, unique.nulls_match)
+        for field in unique.fields if not rows.has_all(unique.fields) else ():
+            pairs = zip(keys, rows.columns[field.attname], strict=True)
+            keys = [None if value is UNSET else key for key, value in pairs]
+        counts = Counter(filter(None, keys))
+        taken = set(find(target.objects, unique.fields, counts))
+        contested = taken.union(compress(counts, map((1).__lt__, counts.values())))
+        suspects.update(compress(range(len(rows)), map(contested.__contains__, keys)))
+        columns.append((keys, taken))
     refused = set()
-    for place in rows:
-        if any(place in keys and keys[place] in taken for keys, taken in columns):
-            refused.add(place)
+    for index in sorted(suspects):
+        if any(keys[index] and keys[index] in taken for keys, taken in columns):
+            refused.add(rows.places[index])
             continue
         for keys, taken in columns:
-            taken.update([keys[place]] if place in keys else ())
+            taken.update(filter(None, [keys[index]]))
     return refused

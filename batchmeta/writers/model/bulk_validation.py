@@ -6,9 +6,9 @@ column that does not pass is cleaned value by value.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from operator import attrgetter
 from typing import Any
@@ -17,27 +17,18 @@ from django.core import validators
 from django.core.exceptions import ValidationError
 
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, check_text, cleaner
-from batchmeta.writers.model.formats import MAX_DIGITS, TRUTH, Formats
+from batchmeta.writers.model.formats import MAX_DIGITS, QUICK_PARSERS, Formats
 from batchmeta.writers.model.target import Field
 
-QUICK_PARSERS: dict[type, Callable[[str], Any]] = {
-    int: int,
-    float: float,
-    Decimal: Decimal,
-    date: date.fromisoformat,
-    datetime: datetime.fromisoformat,
-    bool: lambda text: TRUTH[text.lower()],
-}
-"""For text in which `Formats.is_plain` finds nothing special."""
 
-
-def screen(field: Field, formats: Formats, column: list[Any]) -> list[Any] | None:
-    """Return the cleaned column, or None if any value needs a closer look."""
+def screen(
+    field: Field, formats: Formats, column: Sequence[Any], kinds: set[type]
+) -> Sequence[Any] | None:
+    """Clean a column of values of these `kinds`, or return None if any needs a closer look."""
     if (native := NATIVE_TYPES.get(type(field))) is None:
         return None
     clean = cleaner(field, formats, from_table=False)
     with suppress(ValueError, ArithmeticError, KeyError, ValidationError):
-        kinds = set(map(type, column))
         blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and "" in column)
         cleaned_blanks = {blank: clean(blank) for blank in blanks}
         if any(value not in (None, "") for value in cleaned_blanks.values()):
@@ -46,7 +37,8 @@ def screen(field: Field, formats: Formats, column: list[Any]) -> list[Any] | Non
         if blanks:
             values = [value for value in column if value is not None and value != ""]
             kinds = set(map(type, values))
-        if kinds == {str} and native is not str and formats.is_plain(native, values):
+        is_converted = kinds == {str} and native is not str and formats.is_plain(native, values)
+        if is_converted:
             values = list(map(QUICK_PARSERS[native], values))
         elif not kinds <= {native}:
             return None
@@ -54,12 +46,16 @@ def screen(field: Field, formats: Formats, column: list[Any]) -> list[Any] | Non
             return None
         if not blanks:
             return values
+        if not is_converted and all(blank == value for blank, value in cleaned_blanks.items()):
+            return column
         rest = iter(values)
         return [cleaned_blanks[v] if v is None or v == "" else next(rest) for v in column]
     return None
 
 
-def _all_pass(field: Field, native: type, clean: Callable[[Any], Any], values: list[Any]) -> bool:
+def _all_pass(
+    field: Field, native: type, clean: Callable[[Any], Any], values: Sequence[Any]
+) -> bool:
     """Whether cleaning would leave every value as it is. An invalid one may raise instead."""
     if native is str:
         check_text("".join(values))
@@ -73,7 +69,7 @@ def _all_pass(field: Field, native: type, clean: Callable[[Any], Any], values: l
     return True
 
 
-def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterable[Any]:
+def _deciding_for_field(field: Field, native: type, values: Sequence[Any]) -> Iterable[Any]:
     if field.choices is not None:
         return set(values)
     if native is datetime:
@@ -83,7 +79,7 @@ def _deciding_for_field(field: Field, native: type, values: list[Any]) -> Iterab
     return values[:1]
 
 
-def _deciding_for_validator(validator: Any, values: list[Any]) -> Iterable[Any]:
+def _deciding_for_validator(validator: Any, values: Sequence[Any]) -> Iterable[Any]:
     if type(validator) is validators.MinValueValidator:
         return [min(values)]
     if type(validator) is validators.MaxValueValidator:
@@ -95,7 +91,7 @@ def _deciding_for_validator(validator: Any, values: list[Any]) -> Iterable[Any]:
     return values
 
 
-def _widest_decimal(values: list[Decimal]) -> list[Decimal]:
+def _widest_decimal(values: Sequence[Decimal]) -> Sequence[Decimal]:
     """Make up a number with as many digits on each side of the point as any of the values."""
     magnitudes = set(map(Decimal.adjusted, values))
     if max(map(abs, magnitudes)) > MAX_DIGITS:

@@ -43,6 +43,13 @@ NATIVE_TYPES: dict[type, type] = {
 """Exactly these fields, and not their subclasses, are known to leave such a value as it is."""
 
 
+def native_type(field: Field) -> type | None:
+    """Return the type of the values that the field leaves as they are, if it is known."""
+    while type(field) in (models.ForeignKey, models.OneToOneField):
+        field = field.target_field  # type: ignore[attr-defined]
+    return NATIVE_TYPES.get(type(field))
+
+
 def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
     """Return a function that gives the value to store, or raises ValidationError.
 

@@ -1,23 +1,20 @@
 """How the keys of a dict map to fields. It is worked out once for each set of keys."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import repeat
-from operator import itemgetter
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
 from batchmeta.exceptions import OutputError
+from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import column_key
-from batchmeta.writers.model.bulk_validation import screen
-from batchmeta.writers.model.cleaning import UNSET, Cleaner, cleaner
+from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.formats import Formats
-from batchmeta.writers.model.relations import reference_cleaner, related_field
-from batchmeta.writers.model.rows import Row
+from batchmeta.writers.model.relations import related_field
+from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.target import Field, Target, has_fallback
 
 
@@ -39,19 +36,21 @@ class FieldMapping:
         null_values: frozenset[str],
     ) -> None:
         self._target = target
-        self._formats = formats
         sources = self._sources(keys, natural_keys, ignore_unknown)
         if not target.inserts:
             wanted = {*target.key, *target.update_fields}
             sources = {field: source for field, source in sources.items() if field in wanted}
-        self._columns: list[tuple[Field, itemgetter[Any], Cleaner]] = []
-        for field, source in sources.items():
-            if isinstance(field, models.ForeignKey):
-                clean = reference_cleaner(field, tuple(source.values()), formats)
-            else:
-                clean = cleaner(field, formats, from_table=from_table)
-            self._columns.append((field, itemgetter(*source), clean))
-        self._null_texts = {field: _null_texts(target, field, null_values) for field in sources}
+        self._keys = {field: tuple(source) for field, source in sources.items()}
+        self._cleaners = {
+            field: ColumnCleaner(
+                field,
+                tuple(source.values()),
+                formats,
+                from_table=from_table,
+                null_texts=_null_texts(target, field, null_values),
+            )
+            for field, source in sources.items()
+        }
 
         self._updates = target.updated_by(sources)
         absent = [field for field in target.fields if field not in sources]
@@ -67,37 +66,42 @@ class FieldMapping:
                 f"{target.model.__name__} needs {names}, but no column has that name."
             )
 
-    def rows(self, items: list[Mapping[str, Any]]) -> list[Any]:
-        """Return a `Row` or a ValidationError for each item."""
-        errors: dict[int, dict[str, ValidationError]] = defaultdict(dict)
+    def prepare(self, items: ItemColumns) -> None:
+        """Clean the columns that may be cleaned at any time, and keep them with the items."""
+        for field, cleaner in self._cleaners.items():
+            if cleaner.is_pure:
+                items.prepared[cleaner] = self._clean(field, items)
+
+    def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
+        """Return the rows of the valid items, and the errors of the others by place."""
+        count, columns = len(places), {}
+        invalid: dict[int, dict[str, ValidationError]] = defaultdict(dict)
         unset: dict[int, list[Field]] = defaultdict(list)
-        columns = {}
-        for field, get, clean in self._columns:
-            column = list(map(get, items))
-            if texts := self._null_texts[field]:
-                column = [None if isinstance(v, str) and v in texts else v for v in column]
-            if (screened := screen(field, self._formats, column)) is not None:
-                columns[field.attname] = screened
-                continue
-            columns[field.attname] = column
-            for index, value in enumerate(column):
-                try:
-                    column[index] = clean(value)
-                except ValidationError as error:
-                    errors[index][field.name] = error
-                if column[index] is UNSET:
-                    unset[index].append(field)
-        records = zip(*columns.values(), strict=True) if columns else [()] * len(items)
-        values = map(dict, map(zip, repeat(tuple(columns)), records))
-        results: list[Any] = list(map(Row, values, repeat(self._updates), repeat(self._lacks)))
-        for index, fields in unset.items():
-            for field in fields:
-                del results[index].values[field.attname]
-            given = (field for field, _, _ in self._columns if field not in fields)
-            results[index].updates = self._target.updated_by(given)
-        for index in range(len(items)) if self._missing else list(errors):
-            results[index] = ValidationError(required(self._missing) | errors[index])
-        return results
+        for field, cleaner in self._cleaners.items():
+            cleaned = items.prepared.get(cleaner) or self._clean(field, items)
+            columns[field.attname] = cleaned.values
+            for index, error in cleaned.errors.items():
+                invalid[index][field.name] = error
+            for index in cleaned.unset:
+                unset[index].append(field)
+        updates = [self._updates] * count
+        for index, fields in unset.items() if self._updates else ():
+            updates[index] = self._target.updated_by(f for f in self._keys if f not in fields)
+        gaps = frozenset(field.attname for fields in unset.values() for field in fields)
+        rows = Rows(
+            places, columns, updates, [self._lacks] * count, [None] * count, [False] * count, gaps
+        )
+        errors: dict[int, Exception] = {
+            places[index]: ValidationError(required(self._missing) | invalid[index])
+            for index in (range(count) if self._missing else list(invalid))
+        }
+        return rows.without(errors), errors
+
+    def _clean(self, field: Field, items: ItemColumns) -> Cleaned:
+        cells = [items.by_key()[key] for key in self._keys[field]]
+        if len(cells) > 1:
+            return self._cleaners[field](list(zip(*cells, strict=True)))
+        return self._cleaners[field](cells[0], is_text=items.is_text)
 
     def _sources(
         self, keys: tuple[str, ...], natural_keys: Mapping[Field, Field], ignore_unknown: bool

@@ -27,6 +27,15 @@ from batchmeta.writers.model.target import Field
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
+QUICK_PARSERS: dict[type, Callable[[str], Any]] = {
+    int: int,
+    float: float,
+    Decimal: Decimal,
+    date: date.fromisoformat,
+    datetime: datetime.fromisoformat,
+    bool: lambda text: TRUTH[text.lower()],
+}
+"""For text in which `Formats.is_plain` finds nothing special."""
 SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")
 POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 GROUPED = {
@@ -80,7 +89,7 @@ class Formats:
             return _binary
         return None
 
-    def is_plain(self, kind: type, texts: list[str]) -> bool:
+    def is_plain(self, kind: type, texts: Sequence[str]) -> bool:
         """Whether Python's own parser for `kind`, if it takes these texts, reads them rightly."""
         if kind in (date, datetime):
             return not self.date_formats

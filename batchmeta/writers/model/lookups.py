@@ -1,15 +1,17 @@
 """Finds the stored rows that have any of a chunk's keys, in as few queries as it can."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from django.db import connections, models
 
-from batchmeta.writers.model.rows import Key, comparable
+from batchmeta.writers.model.key_filters import key_filters
+from batchmeta.writers.model.rows import Key, comparables
 from batchmeta.writers.model.target import Field
 
-Found: TypeAlias = dict[Key, list[Sequence[Any]]]
+Found: TypeAlias = dict[Key, Sequence[Sequence[Any]]]
 
 # Django's figure for SQLite is from before version 3.32, which allows 32,766.
 MAX_PARAMETERS = 30_000
@@ -21,8 +23,11 @@ def find(
     keys: Collection[Key],
     wanted: Sequence[Field] = (),
 ) -> Found:
-    """Return the `wanted` values of the rows that have each key. A None in a key finds NULL."""
-    keys = list(filter(_fits_a_query, keys))
+    """Return the rows that have each key, as their `lookups` and then their `wanted` values.
+
+    A None in a key finds NULL.
+    """
+    keys = list(keys)
     found = _query(objects, lookups, keys, wanted)
     if found and any(is_compared_loosely(field, objects.db) for field in lookups):
         missing = [key for key in keys if key not in found]
@@ -50,23 +55,25 @@ def _query(
     keys: list[Key],
     wanted: Sequence[Field],
 ) -> Found:
-    # Each column is matched by itself, so a key of several may also find rows that nobody wants.
     found: Found = {}
     names = [field.attname for field in (*lookups, *wanted)]
-    size, width = MAX_PARAMETERS // len(lookups), len(lookups)
+    size = MAX_PARAMETERS // len(lookups)
     for start in range(0, len(keys), size):
-        columns = map(set, zip(*keys[start : start + size], strict=True))
-        rows = objects.filter(*map(_one_of, lookups, columns)).order_by().values_list(*names)
-        in_this_query = defaultdict(list)
-        for row in rows:
-            in_this_query[tuple(map(comparable, lookups, row))].append(row[width:])
+        filters = key_filters(lookups, keys[start : start + size])
+        rows = list(objects.filter(*filters).order_by().values_list(*names))
+        stored = [comparables(f, [*map(itemgetter(at), rows)]) for at, f in enumerate(lookups)]
+        in_this_query: Found = dict(zip(zip(*stored, strict=True), zip(rows), strict=True))
+        if len(in_this_query) < len(rows):
+            in_this_query = dict(_grouped(zip(*stored, strict=True), rows))
         found.update(in_this_query)
     return found
 
 
-def _one_of(field: Field, values: set[Any]) -> models.Q:
-    among = models.Q((f"{field.attname}__in", values - {None}))
-    return among | models.Q((f"{field.attname}__isnull", True)) if None in values else among
+def _grouped(keys: Iterable[Key], rows: list[Any]) -> dict[Key, list[Any]]:
+    groups = defaultdict(list)
+    for key, row in zip(keys, rows, strict=True):
+        groups[key].append(row)
+    return groups
 
 
 def _spelled_otherwise(
@@ -85,8 +92,3 @@ def _spelled_otherwise(
         return
     for half in keys[: len(keys) // 2], keys[len(keys) // 2 :]:
         yield from _spelled_otherwise(objects, lookups, half, wanted)
-
-
-def _fits_a_query(key: Key) -> bool:
-    # SQLite raises on a larger integer, which would fail the lookup for every row.
-    return all(not isinstance(part, int) or abs(part) < 2**63 for part in key)

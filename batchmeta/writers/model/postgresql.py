@@ -1,56 +1,66 @@
-"""Writes rows by COPY. Each function returns False, having written nothing, if it cannot."""
+"""Writes rows by COPY. A function that cannot says so, having written nothing."""
 
 import hashlib
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from types import NoneType
 from typing import Any
 from uuid import UUID
 
+from batchmeta.utils import meanwhile
 from batchmeta.writers.model.columns import Columns, database_columns, placeholders
-from batchmeta.writers.model.rows import Row
+from batchmeta.writers.model.plain_text import PlainText
+from batchmeta.writers.model.rows import Column, Rows, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
 STAGE = "pg_temp.batchmeta_stage"
-# Below this, a temporary table costs more than it saves.
 MIN_STAGED_ROWS = 16
 MAX_STAGE_BYTES = 4_000_000
 ROWS_PER_PIECE = 250
 
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
-ESCAPED = re.compile(r"[\\\x00-\x1f]")
+ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 NULL = r"\N"
+# Dates are slow to print, and a table has few different ones.
+_printed_date = lru_cache(4096)(date.isoformat)
 
 
-def insert(target: Target, rows: list[Row]) -> bool:
+def insert(target: Target, rows: Rows) -> bool:
     """Copy rows straight into the table."""
     if columns := _new_columns(target, rows):
         _copy(target, _quote(target, target.meta.db_table), columns)
     return bool(columns)
 
 
-def upsert(target: Target, rows: list[Row], updates: tuple[Field, ...]) -> bool:
-    """Insert rows. Where a key is stored, set its `updates` or, with none, keep the stored row."""
-    if len(rows) < MIN_STAGED_ROWS or not (columns := _new_columns(target, rows)):
-        return False
+def upsert(target: Target, rows: Rows, updates: tuple[Field, ...]) -> int | None:
+    """Insert rows. Where a key is stored, set its `updates` or, with none, keep the stored row.
+
+    Return how many rows were written, or None if it cannot.
+    """
+    if not (columns := _new_columns(target, rows)):
+        return None
     table, names = _quote(target, target.meta.db_table), _list(target, columns)
     key = f"({_list(target, target.key)})" if target.key else ""
     action = f"UPDATE SET {_list(target, updates, '{0} = EXCLUDED.{0}')}" if updates else "NOTHING"
     stage = _stage(target, columns)
-    _execute(
+    return _execute(
         target,
         f"INSERT INTO {table} ({names}) SELECT {names} FROM {stage} ON CONFLICT {key} DO {action}",
     )
-    return True
+
+
+def is_worth_staging(rows: Sized) -> bool:
+    """Whether there are enough rows for a temporary table to save more than it costs."""
+    return len(rows) >= MIN_STAGED_ROWS
 
 
 def update(target: Target, keys: Columns, values: Columns) -> bool:
     """Set the values in the rows that have these keys, in any order."""
     columns = keys | values
-    if len(next(iter(keys.values()))) < MIN_STAGED_ROWS or not _can_copy(target, columns):
+    if not (is_worth_staging(next(iter(keys.values()))) and _can_copy(target, columns)):
         return False
     stage = _stage(target, columns)
     _execute(
@@ -64,7 +74,7 @@ def update(target: Target, keys: Columns, values: Columns) -> bool:
     return True
 
 
-def _new_columns(target: Target, rows: list[Row]) -> Columns | None:
+def _new_columns(target: Target, rows: Rows) -> Columns | None:
     can_copy = _can_copy(target, target.fields)
     return database_columns(target, rows, target.fields, add=True) if can_copy else None
 
@@ -100,10 +110,11 @@ def _stage(target: Target, columns: Columns) -> str:
     return stage
 
 
-def _execute(target: Target, *statements: str) -> None:
+def _execute(target: Target, *statements: str) -> int:
     with target.connection.cursor() as cursor:
         for statement in statements:
             cursor.execute(statement)
+        return int(cursor.rowcount)
 
 
 def _copy(target: Target, table: str, columns: Columns) -> None:
@@ -114,27 +125,39 @@ def _copy(target: Target, table: str, columns: Columns) -> None:
         connection.wrap_database_errors,
         cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy,
     ):
-        printable = [_printable(column) for column in columns.values()]
-        if all(printable):
-            line = "\t".join(["%s"] * len(columns)) + "\n"
-            lines = map(line.__mod__, zip(*filter(None, printable), strict=True))
+        printed = [_printed(column) for column in columns.values()]
+        if all(printed):
+            lines = map("\t".join, zip(*filter(None, printed), strict=True))
             # In pieces, so that the server parses one while the next is being printed.
-            while piece := "".join(islice(lines, ROWS_PER_PIECE)):
-                copy.write(piece)
+            while piece := [*islice(lines, ROWS_PER_PIECE)]:
+                copy.write("\n".join(piece) + "\n")
         else:
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
+        # The driver keeps the last rows back, and the server stores a thousand at a time.
+        connection.connection.pgconn.flush()
+        meanwhile.use()
 
 
-def _printable(column: list[Any]) -> list[Any] | None:
-    """Return values of which `str` gives COPY's text, or None if that takes the driver."""
-    kinds = set(map(type, column))
+def _printed(column: Column) -> Iterable[str] | None:
+    """Return the values as COPY's text, or None if that takes the driver."""
+    kinds = kinds_of(column)
+    if isinstance(column, PlainText):
+        return [text or NULL for text in column.texts] if NoneType in kinds else column.texts
     if kinds - {NoneType} == {str}:
-        if ESCAPED.search("".join(filter(None, column))):
+        joined = "".join(filter(None, column))
+        if "\0" in joined:
             return None
+        for char, escape in ESCAPES.items():
+            if char in joined:
+                column = [text and text.replace(char, escape) for text in column]
     elif not kinds <= PRINTED_AS_IS:
         return None
-    return [NULL if value is None else value for value in column] if NoneType in kinds else column
+    elif kinds == {date}:
+        return map(_printed_date, column)
+    if NoneType in kinds:
+        column = [NULL if value is None else value for value in column]
+    return column if str in kinds else map(str, column)
 
 
 def _list(target: Target, fields: Iterable[Field], each: str = "{0}", between: str = ", ") -> str:

@@ -1,17 +1,26 @@
 """Foreign keys: read from an item, then looked up for a whole chunk at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from types import NoneType
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.utils.spreadsheet import column_key
-from batchmeta.writers.model.cleaning import Cleaner, converter, empty
+from batchmeta.writers.model.cleaning import UNSET, Cleaner, converter, empty, native_type
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.lookups import describe, find
-from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression
+from batchmeta.writers.model.rows import (
+    Column,
+    Key,
+    Reference,
+    Rows,
+    comparable,
+    is_expression,
+    kinds_of,
+)
 from batchmeta.writers.model.target import Field, ForeignKey, Target
 
 
@@ -36,6 +45,8 @@ def reference_cleaner(field: ForeignKey, lookups: tuple[Field, ...], formats: Fo
             if not isinstance(value, field.remote_field.model) or value.pk is None:
                 raise invalid(value, f"is not a saved {field.remote_field.model.__name__}")
             return getattr(value, field.target_field.attname)
+        if type(value) is str and value and len(lookups) == 1 and not by_id:
+            return Reference(lookups, (comparable(lookups[0], converters[0](value)),))
         parts = value if len(lookups) > 1 else (value,)
         if all(part is None or part == "" for part in parts):
             return empty(field, parts[0])
@@ -48,47 +59,72 @@ def reference_cleaner(field: ForeignKey, lookups: tuple[Field, ...], formats: Fo
 
 def references(field: ForeignKey, rows: Rows) -> dict[Reference, list[int]]:
     """Return the related rows that have to exist, each with the places of the rows that name it."""
-    by_value: dict[Any, list[int]] = defaultdict(list)
-    name, by_id = field.attname, (field.target_field,)
-    for place, row in rows.items():
-        by_value[row.values.get(name)].append(place)
     named: dict[Reference, list[int]] = defaultdict(list)
-    for value, places in by_value.items():
-        if isinstance(value, Reference):
-            named[value] += places
-        elif getattr(field, "db_constraint", True) and not (value is None or is_expression(value)):
-            named[Reference(by_id, (comparable(field.target_field, value),))] += places
+    for place, value in zip(rows.places, rows.column(field), strict=True):
+        if reference := _reference(field, value):
+            named[reference].append(place)
     return named
 
 
-def find_ids(
-    target: Target, field: ForeignKey, wanted: Iterable[Reference]
-) -> dict[Reference, list[Any]]:
-    """Return the ids of the stored rows that each reference matches."""
-    objects = field.remote_field.model._base_manager.using(target.using)
-    alike: dict[tuple[Field, ...], list[Reference]] = defaultdict(list)
-    for reference in wanted:
-        alike[reference.lookups].append(reference)
-    ids = {}
-    for lookups, group in alike.items():
-        keys = {each: _spellings(each) for each in group}
-        everything = {key for spellings in keys.values() for key in spellings}
-        found = find(objects, lookups, everything, [field.target_field])
-        for reference, spellings in keys.items():
-            ids[reference] = [pk for key in spellings for (pk,) in found.get(key, ())]
-    return ids
+def find_ids(target: Target, field: ForeignKey, wanted: Sequence[Reference]) -> list[list[Any]]:
+    """Return, for each reference, the ids of the stored rows that it matches."""
+    spellings = list(map(_spellings, wanted))
+    keys: dict[tuple[Field, ...], set[Key]] = defaultdict(set)
+    for reference, each in zip(wanted, spellings, strict=True):
+        keys[reference.lookups].update(each)
+    objects = _related_objects(target, field)
+    found = {by: find(objects, by, asked, [field.target_field]) for by, asked in keys.items()}
+    return [
+        [row[-1] for key in each for row in found[reference.lookups].get(key, ())]
+        for reference, each in zip(wanted, spellings, strict=True)
+    ]
 
 
-def resolve(target: Target, field: ForeignKey, rows: Rows) -> dict[int, ValidationError]:
-    """Replace references by ids, and return the error of each row that has no related row."""
-    named, errors = references(field, rows), {}
-    for reference, ids in find_ids(target, field, named).items():
-        for place in named[reference]:
-            if len(ids) == 1:
-                rows[place].values[field.attname] = ids[0]
-            else:
-                errors[place] = _unmatched(field, reference, len(ids))
-    return errors
+def resolve(
+    target: Target, field: ForeignKey, rows: Rows
+) -> tuple[Rows, dict[int, ValidationError]]:
+    """Return the rows with ids for references, and the error of each that has no related row."""
+    if not (column := rows.columns.get(field.attname)) or _are_stored_ids(target, field, column):
+        return rows, {}
+    # By identity, since the rows of equal cells share one value, and that is slow to hash.
+    values = dict(zip(map(id, column), column, strict=True))
+    named = {at: each for at, value in values.items() if (each := _reference(field, value))}
+    unmatched = {}
+    for (at, reference), ids in zip(
+        named.items(), find_ids(target, field, [*named.values()]), strict=True
+    ):
+        if len(ids) == 1:
+            values[at] = ids[0]
+        else:
+            unmatched[at] = _unmatched(field, reference, len(ids))
+    places = zip(rows.places, map(id, column), strict=True) if unmatched else ()
+    errors = {place: unmatched[at] for place, at in places if at in unmatched}
+    return rows.with_columns({field.attname: [*map(values.get, map(id, column))]}), errors
+
+
+def _are_stored_ids(target: Target, field: ForeignKey, column: Column) -> bool:
+    """Whether a column holds only whole numbers that related rows have as their ids."""
+    if not (native_type(field) is int and kinds_of(column) <= {int, NoneType}):
+        return False
+    if not getattr(field, "db_constraint", True):
+        return True
+    ids = set(zip(set(column) - {None}))
+    return len(find(_related_objects(target, field), [field.target_field], ids)) == len(ids)
+
+
+def _reference(field: ForeignKey, value: Any) -> Reference | None:
+    """Return the related row that has to exist for a row to have this value."""
+    if isinstance(value, Reference):
+        return value
+    if value is None or value is UNSET or is_expression(value):
+        return None
+    if not getattr(field, "db_constraint", True):
+        return None
+    return Reference((field.target_field,), (comparable(field.target_field, value),))
+
+
+def _related_objects(target: Target, field: ForeignKey) -> models.QuerySet[Any]:
+    return field.remote_field.model._base_manager.using(target.using)
 
 
 def _spellings(reference: Reference) -> set[Key]:

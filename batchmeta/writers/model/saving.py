@@ -1,7 +1,8 @@
 """Saves a chunk's rows in batches, and narrows a batch that fails down to the row at fault."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,10 +15,18 @@ from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Reference, Row, Rows
 from batchmeta.writers.model.target import ForeignKey, Target
 from batchmeta.writers.model.write_order import Batch, Family, names_of
-from batchmeta.writers.reporting import ItemRefused, WriteReport
+from batchmeta.writers.reporting import ItemRefused, WriteAgain, WriteReport
 
 # What one row's values can cause. Anything else, such as a deadlock, is the whole chunk's.
 ROW_ERRORS = (DatabaseError, OverflowError, ReadsOwnTable, TypeError, ValidationError, ValueError)
+
+
+@dataclass
+class RecentFailures:
+    """What the last write met, as the next is likely to. It decides only what is tried first."""
+
+    any: bool = False
+    duplicates: bool = False
 
 
 class Saver:
@@ -26,8 +35,11 @@ class Saver:
     A batch of one row is what a plain loop does. A larger batch is only a short cut to the same.
     """
 
-    def __init__(self, target: Target, tolerates: Callable[[Exception], bool]) -> None:
+    def __init__(
+        self, target: Target, tolerates: Callable[[Exception], bool], recent: RecentFailures
+    ) -> None:
         self.report = WriteReport()
+        self._recent = recent
         self._target = target
         self._tolerates = tolerates
 
@@ -37,94 +49,162 @@ class Saver:
             raise ItemRefused(place, error)
         self.report.refused[place] = error
 
-    def save(self, rows: Rows) -> None:
-        """Write or refuse each row."""
+    def save(self, rows: Rows, *, caller_undoes: bool) -> None:
+        """Write or refuse each row. With `caller_undoes`, this may raise `WriteAgain` instead."""
+        recent = self._recent
+        expects_duplicates, recent.duplicates = recent.duplicates, False
         if self._target.parent_fields:
             while rows:
                 rows = self._save_parents_first(rows)
-        else:
+        elif caller_undoes and not recent.any:
+            self._save_without_savepoint(rows)
+        elif not (expects_duplicates and self._save_around_duplicates(rows)):
             list(self._narrow(rows, upsert=True))
+        recent.any = bool(self.report.counters.rollback_count)
+
+    def _save_without_savepoint(self, rows: Rows) -> None:
+        write = BatchWrite(self._target, upsert=True)
+        try:
+            write.write(rows)
+        except Exception as error:
+            if not _is_row_error(error):
+                raise
+            self._recent.any, self._recent.duplicates = True, self._may_have_duplicates(error)
+            raise WriteAgain from error
+        self._note(write, rows)
 
     def _save_parents_first(self, rows: Rows) -> Rows:
         """Return the rows that are left, if a refusal may have changed their order."""
         batches = Family(self._target, rows).batches()
-        moved = [place for batch in batches for place in batch.rows] != list(rows)
-        left, refusals = dict(rows), len(self.report.refused)
+        moved = [place for batch in batches for place in batch.rows] != list(rows.places)
+        done, refusals = set[int](), len(self.report.refused)
         for batch in batches:
-            steps = self._cycle(batch) if batch.is_cycle else self._narrow(batch.rows, upsert=True)
-            for done in steps:
-                for place in done:
-                    del left[place]
+            if batch.is_cycle:
+                steps = self._cycle(batch)
+            else:
+                steps = self._narrow(Rows.of(batch.rows), upsert=True)
+            for places in steps:
+                done.update(places)
                 if (moved or batch.is_cycle) and len(self.report.refused) > refusals:
-                    return left
-        return left
+                    return rows.without(done)
+        return rows.without(done)
 
-    def _narrow(self, rows: Rows, *, upsert: bool = False) -> Iterator[list[int]]:
+    def _narrow(self, rows: Rows, *, upsert: bool = False) -> Iterator[Sequence[int]]:
         """Yield the places of rows as they are written or refused."""
         target = self._target
         error = self._try(rows, upsert=upsert)
-        # The rows are looked up this time. And another process may just have added the key.
+        # No short cut is taken this time. And another process may just have added the key.
         if error and target.on_conflict and (upsert or len(rows) == 1):
-            error = self._try(rows)
+            error = self._try(rows, racing=len(rows) == 1 and self._is_duplicate(error))
         if error is None:
-            yield list(rows)
+            yield rows.places
         elif len(rows) == 1:
-            [place] = rows
             takes_any_conflict = target.on_conflict == "ignore" and not target.key
-            if not (takes_any_conflict and dialect_of(target.connection).is_duplicate(error)):
-                self.refuse(place, error)
-            yield [place]
+            if takes_any_conflict and self._is_duplicate(error):
+                self.report.counters += Counters(unchanged_count=1)
+            else:
+                self.refuse(rows.places[0], error)
+            yield rows.places
+        elif self._may_have_duplicates(error) and self._save_around_duplicates(rows):
+            yield rows.places
         else:
-            for part in self._split(rows, error):
+            for part in _singly(rows) if isinstance(error, ReadsOwnTable) else _halves(rows):
                 yield from self._narrow(part)
 
-    def _split(self, rows: Rows, error: Exception) -> list[Rows]:
-        """Return what is still to write of a batch that failed, in smaller parts."""
-        target, pairs = self._target, list(rows.items())
-        if isinstance(error, ReadsOwnTable):
-            return [{place: row} for place, row in pairs]
-        if isinstance(error, IntegrityError) and not (target.on_conflict or target.updates):
-            # One lookup finds all duplicates. Each is still tried, for the database's own error.
-            taken: set[int] = set()
-            with self._savepoint():
-                taken = set() if target.parent_fields else duplicates(target, rows)
-            if taken and not self._try({at: row for at, row in pairs if at not in taken}):
-                return [{place: row} for place, row in pairs if place in taken]
-        return [dict(pairs[: len(pairs) // 2]), dict(pairs[len(pairs) // 2 :])]
+    def _may_have_duplicates(self, error: Exception) -> bool:
+        target = self._target
+        inserts_only = not (target.on_conflict or target.updates or target.parent_fields)
+        return inserts_only and isinstance(error, IntegrityError)
 
-    def _try(self, rows: Rows, *, upsert: bool = False) -> Exception | None:
+    def _save_around_duplicates(self, rows: Rows) -> bool:
+        """Look the duplicates up and insert the rest, or else save nothing and return False."""
+        write, taken = BatchWrite(self._target), set[int]()
+        with self._savepoint() as errors:
+            if taken := duplicates(self._target, rows):
+                write.write(free := rows.without(taken))
+        if errors or not taken:
+            return False
+        self._note(write, free)
+        self._recent.duplicates = True
+        self._try_each(rows.where(map(taken.__contains__, rows.places)))
+        return True
+
+    def _try_each(self, duplicates: Rows) -> None:
+        """Have the database refuse each row in its own words. One savepoint serves for all."""
+        connection = self._target.connection
+        savepoint: Any = connection.savepoint()
+        for row in _singly(duplicates):
+            try:
+                (write := BatchWrite(self._target)).write(row)
+            except Exception as error:
+                if not _is_row_error(error):
+                    raise
+                connection.set_rollback(False)
+                connection.savepoint_rollback(savepoint)
+                self.report.counters += Counters(rollback_count=1)
+                self.refuse(row.places[0], error)
+            else:
+                self._note(write, row)
+                connection.savepoint_commit(savepoint)
+                savepoint = connection.savepoint()
+        connection.savepoint_commit(savepoint)
+
+    def _try(self, rows: Rows, *, upsert: bool = False, racing: bool = False) -> Exception | None:
         """Write all of the rows that are not refused, or else nothing, and return the error."""
-        write = BatchWrite(self._target, upsert=upsert)
+        write = BatchWrite(self._target, upsert=upsert, racing=racing)
         with self._savepoint() as errors:
             write.write(write.with_parents(rows))
-        for place, error in () if errors else sorted(write.refused.items()):
-            self.refuse(place, error)
-        return errors[0] if errors else None
+        if errors:
+            return errors[0]
+        self._note(write, rows)
+        return None
 
-    def _cycle(self, batch: Batch) -> Iterator[list[int]]:
+    def _note(self, write: BatchWrite, rows: Sized) -> None:
+        """Add to the report what a write that has succeeded did with these rows."""
+        for place, error in sorted(write.refused.items()):
+            self.refuse(place, error)
+        self.report.counters += Counters(
+            created_count=write.created,
+            updated_count=write.updated,
+            unchanged_count=len(rows) - len(write.refused) - write.created - write.updated,
+        )
+
+    def _is_duplicate(self, error: Exception) -> bool:
+        return dialect_of(self._target.connection).is_duplicate(error)
+
+    def _cycle(self, batch: Batch) -> Iterator[Sequence[int]]:
         """Write rows that name each other: first without their parents, and then with them."""
-        target, unfinished = self._target, {}
+        target, unfinished, cycle = self._target, {}, Rows.of(batch.rows)
         place = min(batch.rows)
         with self._savepoint() as errors:
             for place, row in batch.rows.items():
-                unfinished[place] = self._write_without_parents(place, row, batch.rows)
-            for place, (fields, stored) in unfinished.items():
-                row = batch.rows[place].with_values({})
+                unfinished[place] = self._write_without_parents(place, row, cycle)
+            for place, (write, fields, stored) in unfinished.items():
+                alone = Rows.of({place: batch.rows[place]})
                 for field in target.parent_fields:
-                    if error := resolve(target, field, {place: row}).get(place):
-                        raise ValidationError({field.name: error})
+                    alone, unmatched = resolve(target, field, alone)
+                    if unmatched:
+                        raise ValidationError({field.name: unmatched[place]})
                 if fields:
-                    stored.update(**{field.attname: row.values[field.attname] for field in fields})
+                    stored.update(**{field.attname: alone.column(field)[0] for field in fields})
+                    write.updated = 1 - write.created
         if errors:
             self.refuse(place, errors[0])
-        yield [place] if errors else list(batch.rows)
+            yield [place]
+            return
+        for place, (write, _, _) in unfinished.items():
+            self._note(write, [place])
+        yield cycle.places
 
     def _write_without_parents(
         self, place: int, row: Row, cycle: Rows
-    ) -> tuple[list[ForeignKey], models.QuerySet[Any]]:
-        """Return the foreign keys that are still to set, and the stored row."""
-        target, row = self._target, row.with_values({})
-        later = [field for field in target.parent_fields if resolve(target, field, {place: row})]
+    ) -> tuple[BatchWrite, list[ForeignKey], models.QuerySet[Any]]:
+        """Return the write, the foreign keys that are still to set, and the stored row."""
+        target, alone, later = self._target, Rows.of({place: row}), []
+        for field in target.parent_fields:
+            alone, unmatched = resolve(target, field, alone)
+            later += [field] if unmatched else []
+        row = alone.by_place()[place]
         for field in later:
             if isinstance(row.values[field.attname], Reference):
                 row.values[field.attname] = _stand_in(field, place)
@@ -134,13 +214,13 @@ class Saver:
         fields = (name or next(names_of(row, lookups))).lookups
         stored = target.objects.filter(**{f.attname: row.values[f.attname] for f in fields})
         is_new = not stored.exists()
-        write, connection = BatchWrite(target, upsert=False), target.connection
+        write, connection = BatchWrite(target), target.connection
         deferred = connection.features.can_defer_constraint_checks
         with nullcontext() if deferred else connection.constraint_checks_disabled():
-            write.write({place: row})
+            write.write(Rows.of({place: row}))
         if write.refused:
             raise write.refused[place]
-        return [field for field in later if is_new or field in row.updates], stored
+        return write, [field for field in later if is_new or field in row.updates], stored
 
     @contextmanager
     def _savepoint(self) -> Iterator[list[Exception]]:
@@ -149,11 +229,24 @@ class Saver:
         try:
             with transaction.atomic(using=self._target.using):
                 yield errors
-        except ROW_ERRORS as error:
-            if isinstance(error, OperationalError):
+        except Exception as error:
+            if not _is_row_error(error):
                 raise
             self.report.counters += Counters(rollback_count=1)
             errors.append(error)
+
+
+def _is_row_error(error: Exception) -> bool:
+    return isinstance(error, ROW_ERRORS) and not isinstance(error, OperationalError)
+
+
+def _halves(rows: Rows) -> list[Rows]:
+    middle = len(rows) // 2
+    return [rows.take(range(middle)), rows.take(range(middle, len(rows)))]
+
+
+def _singly(rows: Rows) -> list[Rows]:
+    return [rows.take([index]) for index in range(len(rows))]
 
 
 def _stand_in(field: ForeignKey, place: int) -> Any:

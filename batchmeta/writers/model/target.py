@@ -32,12 +32,14 @@ class Target:
         update_fields: Iterable[str] | None,
         using: str | None,
         copy: bool,
+        skip_unchanged: bool,
     ) -> None:
         self.model = model
         self.meta = model._meta
         self.concrete_model = self.meta.concrete_model or model
         self.on_conflict = on_conflict
         self.copy = copy
+        self.skip_unchanged = skip_unchanged
         self._using = using
         self.fields: list[Field] = [
             field for field in self.meta.concrete_fields if not getattr(field, "generated", False)
@@ -121,6 +123,8 @@ class Target:
             raise self.misconfigured('on_conflict="ignore" updates nothing; drop update_fields=')
         if self.key and not (self.on_conflict or self.updates):
             raise self.misconfigured("unique_fields= needs on_conflict= or update_fields=")
+        if self.skip_unchanged and not self.updates:
+            raise self.misconfigured('skip_unchanged= needs on_conflict="update" or update_fields=')
         if not (self.inserts or self.update_fields):
             raise self.misconfigured("update_fields= is empty")
         if set(self.update_fields) & set(self.meta.pk_fields):

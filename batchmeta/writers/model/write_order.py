@@ -7,9 +7,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 from batchmeta.writers.model.relations import find_ids, references
-from batchmeta.writers.model.rows import Reference, Row, Rows
+from batchmeta.writers.model.rows import Reference, Row, Rows, RowsByPlace
 from batchmeta.writers.model.target import Field, Target, is_derived
 
 
@@ -17,7 +18,7 @@ from batchmeta.writers.model.target import Field, Target, is_derived
 class Batch:
     """Rows that can be written together, because their parents are stored before them."""
 
-    rows: Rows
+    rows: RowsByPlace
     is_cycle: bool = False
     """The rows name each other, so none of them can be written first."""
 
@@ -27,18 +28,18 @@ class Family:
 
     def __init__(self, target: Target, rows: Rows) -> None:
         self._target = target
-        self._rows = rows
+        self._rows = rows.by_place()
         self._parents: dict[int, list[Reference]] = defaultdict(list)
         self._stored: set[Reference] = set()
         for field in target.parent_fields:
             named = references(field, rows)
-            self._stored.update(each for each, ids in find_ids(target, field, named).items() if ids)
+            self._stored.update(compress(named, find_ids(target, field, [*named])))
             for reference, places in named.items():
                 for place in places:
                     self._parents[place].append(reference)
         lookups = {each.lookups for parents in self._parents.values() for each in parents}
-        self._names = {place: set(names_of(row, lookups)) for place, row in rows.items()}
-        changed = {field for updates in {row.updates for row in rows.values()} for field in updates}
+        self._names = {place: set(names_of(row, lookups)) for place, row in self._rows.items()}
+        changed = {field for updates in set(rows.updates) for field in updates}
         self._unsteady = {
             fields
             for fields in lookups

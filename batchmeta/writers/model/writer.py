@@ -1,7 +1,8 @@
 """`ModelWriter`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -11,12 +12,13 @@ from django.db.models.expressions import RawSQL
 
 from batchmeta.databases import internals
 from batchmeta.exceptions import OutputError
+from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.model.field_mapping import FieldMapping, required
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import related_field, resolve
-from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
-from batchmeta.writers.model.saving import Saver
+from batchmeta.writers.model.rows import Row, Rows, RowsByPlace, comparable, is_expression
+from batchmeta.writers.model.saving import RecentFailures, Saver
 from batchmeta.writers.model.target import Field, OnConflict, Target
 from batchmeta.writers.model.write_order import Family
 from batchmeta.writers.reporting import ItemRefused, WriteReport
@@ -28,7 +30,8 @@ class ModelWriter:
     Dicts are converted and validated by the model's fields. It inserts; with `on_conflict` it
     updates or keeps the rows that match on `unique_fields`; with `update_fields` alone it only
     updates. `natural_keys` maps a foreign key to the field of the related model that its values
-    name. `null_values` lists the texts that mean NULL in nullable fields.
+    name. `null_values` lists the texts that mean NULL in nullable fields. With
+    `skip_unchanged`, a row that already has an item's values is not written.
     """
 
     def __init__(
@@ -45,11 +48,12 @@ class ModelWriter:
         using: str | None = None,
         copy: bool = True,
         null_values: Iterable[str] = (),
+        skip_unchanged: bool = False,
     ) -> None:
         self.model = model
         self.ignore_unknown = ignore_unknown
         self._target = target = Target(
-            model, on_conflict, unique_fields, update_fields, using, copy
+            model, on_conflict, unique_fields, update_fields, using, copy, skip_unchanged
         )
         self._formats = Formats(date_format, decimal_separator)
         self._natural_keys = dict(map(self._natural_key, (natural_keys or {}).items()))
@@ -62,68 +66,91 @@ class ModelWriter:
         needed = target.fields if target.inserts else (*target.key, *target.update_fields)
         self._instance_names = {field.attname for field in needed}
         self._foreign_keys = [field for field in needed if isinstance(field, models.ForeignKey)]
+        self._recent = RecentFailures()
 
-    def __call__(self, items: list[Any], /) -> None:
-        """Write all of the items, or else none, and raise the error of one that failed."""
+    def __call__(self, items: list[Any], /) -> object:
+        """Write all of the items, or else none, and raise the error of one that failed.
+
+        A writer that wraps this one passes the result on, so that the step counts what was created.
+        """
         try:
             with transaction.atomic(using=self._target.using):
-                self.write_each(items, lambda error: False)
-            return
+                return self.write_each(items, lambda error: False)
         except ItemRefused as refusal:
             error = refusal.error
         raise error
 
-    def write_each(self, items: list[Any], tolerates: Callable[[Exception], bool]) -> WriteReport:
+    def write_each(
+        self,
+        items: Sequence[Any],
+        tolerates: Callable[[Exception], bool],
+        undoes: Collection[str] = (),
+    ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
-        saver, rows = Saver(self._target, tolerates), dict(enumerate(self.validate([*items])))
-        if set(map(type, rows.values())) != {Row}:
-            for place in [place for place, row in rows.items() if isinstance(row, Exception)]:
-                saver.refuse(place, rows.pop(place))
+        saver, using = Saver(self._target, tolerates, self._recent), self._target.using
+        rows, errors = self._validated(items)
+        for place, error in sorted(errors.items()):
+            saver.refuse(place, error)
         if rows:
-            with transaction.atomic(using=self._target.using, savepoint=False):
-                saver.save(rows)
+            with transaction.atomic(using=using, savepoint=False):
+                saver.save(rows, caller_undoes=using in undoes)
         return saver.report
 
-    def validate(self, items: list[Any]) -> list[Any]:
+    def prepare(self, items: ItemColumns) -> None:
+        """Clean, ahead of time, those columns for which that runs no code of the site's."""
+        # An error waits until the items are written.
+        with suppress(Exception):
+            self._mapping(items.keys, items.kind is TableRow).prepare(items)
+
+    def validate(self, items: Sequence[Any]) -> list[Any]:
         """Return a row or an exception for each item, by the checks that need no other item."""
-        target, results = self._target, self._rows(items)
-        errors: dict[int, dict[str, ValidationError]] = defaultdict(dict)
-        for field in self._foreign_keys:
-            if field not in target.parent_fields:
-                for place, error in resolve(target, field, _valid(results)).items():
-                    errors[place][field.name] = error
-        for place, by_field in errors.items():
-            results[place] = ValidationError(by_field)
-        return results
+        rows, errors = self._validated(items)
+        results = {**rows.by_place(), **errors}
+        return [results[place] for place in range(len(items))]
 
     @property
     def links_items(self) -> bool:
         """Whether an item can need a later one, as a child needs its parent."""
         return any(field in self._target.parent_fields for field in self._foreign_keys)
 
-    def write_order(self, items: list[Any]) -> list[list[int]]:
+    def write_order(self, items: Sequence[Any]) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
-        rows = _valid(self._rows([*items]))
-        invalid = [[place] for place in range(len(items)) if place not in rows]
+        rows, errors = self._rows(items)
+        invalid = [[place] for place in sorted(errors)]
         return invalid + [list(batch.rows) for batch in Family(self._target, rows).in_order()]
 
-    def _rows(self, items: list[Any]) -> list[Any]:
-        kinds = set(map(type, items))
-        # Most chunks have the same keys throughout, which is quick to find out.
-        if kinds in ({dict}, {TableRow}) and len(orders := set(map(tuple, items))) == 1:
-            return self._mapping(orders.pop(), TableRow in kinds).rows(items)
-        results = list(items)
+    def _validated(self, items: Sequence[Any]) -> tuple[Rows, dict[int, Exception]]:
+        """Return the rows that pass the checks that need no other item, and the others' errors."""
+        target, (rows, errors) = self._target, self._rows(items)
+        unmatched: dict[int, dict[str, ValidationError]] = defaultdict(dict)
+        for field in self._foreign_keys:
+            if field not in target.parent_fields:
+                rows, by_place = resolve(target, field, rows)
+                for place, error in by_place.items():
+                    unmatched[place][field.name] = error
+        errors |= {place: ValidationError(by_field) for place, by_field in unmatched.items()}
+        return rows.without(unmatched), errors
+
+    def _rows(self, items: Sequence[Any]) -> tuple[Rows, dict[int, Exception]]:
+        if columns := ItemColumns.of(items):
+            mapping = self._mapping(columns.keys, columns.kind is TableRow)
+            return mapping.rows(range(len(items)), columns)
+        rows: RowsByPlace = {}
+        errors: dict[int, Exception] = {}
         alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
-        for index, item in enumerate(items):
+        for place, item in enumerate(items):
             if isinstance(item, (dict, Mapping)):
-                alike[type(item), tuple(item)].append(index)
+                alike[type(item), tuple(item)].append(place)
+            elif isinstance(result := self._instance_row(item), Row):
+                rows[place] = result
             else:
-                results[index] = self._instance_row(item)
-        for (kind, keys), indexes in alike.items():
-            made = self._mapping(keys, kind is TableRow).rows([items[index] for index in indexes])
-            for index, result in zip(indexes, made, strict=True):
-                results[index] = result
-        return results
+                errors[place] = result
+        for (kind, keys), places in alike.items():
+            cells = ItemColumns(keys, [[items[place][key] for place in places] for key in keys])
+            valid, invalid = self._mapping(keys, kind is TableRow).rows(places, cells)
+            rows |= valid.by_place()
+            errors |= invalid
+        return Rows.of({place: rows[place] for place in sorted(rows)}), errors
 
     def _instance_row(self, instance: Any) -> Row | Exception:
         target, updates = self._target, self._instance_updates
@@ -171,10 +198,6 @@ class ModelWriter:
                 f"natural_keys= needs a foreign key and a field of its model, not {names}"
             )
         return field, lookup
-
-
-def _valid(results: list[Any]) -> Rows:
-    return {place: row for place, row in enumerate(results) if isinstance(row, Row)}
 
 
 def _reads_database(expression: Any) -> bool:

@@ -1,0 +1,110 @@
+"""Cleans one field's cells for a whole chunk, by the quickest way that gives what `clean` would."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.core import validators
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from batchmeta.writers.model.bulk_validation import screen
+from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
+from batchmeta.writers.model.formats import Formats
+from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
+from batchmeta.writers.model.relations import reference_cleaner
+from batchmeta.writers.model.rows import Column
+from batchmeta.writers.model.target import Field
+
+MAX_ODD_SHARE = 0.1
+"""With more cells that are not plain, it is quicker to convert the whole column."""
+
+
+class Cleaned(NamedTuple):
+    """A cleaned column. A cell that failed has None as its value."""
+
+    values: Column
+    errors: dict[int, ValidationError]
+    unset: Sequence[int] = ()
+    """The indexes of the cells that leave the field to its default."""
+
+
+class ColumnCleaner:
+    """Cleans the cells of `field`. A foreign key's cells hold the values of its `lookups`."""
+
+    def __init__(
+        self,
+        field: Field,
+        lookups: tuple[Field, ...],
+        formats: Formats,
+        *,
+        from_table: bool,
+        null_texts: frozenset[str],
+    ) -> None:
+        self._field = field
+        self._formats = formats
+        self._null_texts = null_texts
+        self._kind = native_type(field)
+        self._clean: Cleaner
+        if is_relation := isinstance(field, models.ForeignKey):
+            self._clean = reference_cleaner(field, lookups, formats)
+            if self._kind is not int or lookups != (field.target_field,):
+                self._kind = None
+        else:
+            self._clean = cleaner(field, formats, from_table=from_table)
+        # A value of any other field may be mutable, as a list is, so rows cannot share one.
+        self._shares_values = is_relation or type(field) in NATIVE_TYPES
+        self._odd_cells = odd_cell_finder(field, self._kind, formats, self._clean)
+        self.is_pure = all(map(_is_djangos_own, lookups if is_relation else [field]))
+        """Whether cleaning runs no code of the site's, which might use the database."""
+
+    def __call__(self, cells: Sequence[Any], *, is_text: bool = False) -> Cleaned:
+        """`is_text` says that the cells are known to be `str`."""
+        kinds: set[type] = {str} if is_text else set(map(type, cells))
+        if kinds == {str} and (cleaned := self._as_text(cells)):
+            return cleaned
+        if nulls := self._null_texts:
+            cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
+            kinds = set(map(type, cells))
+        if (values := screen(self._field, self._formats, cells, kinds)) is not None:
+            return Cleaned(values, {})
+        if self._shares_values and kinds <= {str, int, type(None)}:
+            results = {cell: self._try(cell) for cell in set(cells)}
+            values, distinct = [*map(results.__getitem__, cells)], [*results.values()]
+        else:
+            values = distinct = [*map(self._try, cells)]
+        if not any(value is UNSET or isinstance(value, ValidationError) for value in distinct):
+            return Cleaned(values, {})
+        errors = {at: each for at, each in enumerate(values) if isinstance(each, ValidationError)}
+        unset = [at for at, value in enumerate(values) if value is UNSET]
+        return Cleaned([None if at in errors else v for at, v in enumerate(values)], errors, unset)
+
+    def _as_text(self, cells: Sequence[str]) -> Cleaned | None:
+        if not (self._odd_cells and self._kind):
+            return None
+        if nulls := self._null_texts:
+            cells = ["" if cell in nulls else cell for cell in cells]
+        if len(odd := self._odd_cells(cells)) > len(cells) * MAX_ODD_SHARE:
+            return None
+        texts, errors = list(cells), {}
+        for index in odd:
+            if (value := self._try(cells[index])) is UNSET:
+                return None
+            if isinstance(value, ValidationError):
+                errors[index], value = value, None
+            texts[index] = "" if value is None else str(value)
+        return Cleaned(PlainText(texts, self._kind), errors)
+
+    def _try(self, cell: Any) -> Any:
+        try:
+            return self._clean(cell)
+        except ValidationError as error:
+            return error
+
+
+def _is_djangos_own(field: Field) -> bool:
+    has_own_rules = any(
+        type(each).__module__ != validators.__name__ or callable(getattr(each, "limit_value", None))
+        for each in field.validators
+    )
+    has_fixed_choices = isinstance(field.choices, list | None)
+    return type(field) in NATIVE_TYPES and has_fixed_choices and not has_own_rules

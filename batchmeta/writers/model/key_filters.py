@@ -1,0 +1,110 @@
+"""Filters that find the rows with any of a thousand keys, at little cost for each key."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from django.db import models
+
+from batchmeta.writers.model.cleaning import native_type
+from batchmeta.writers.model.rows import Key
+from batchmeta.writers.model.target import Field
+
+INT_LIMIT = 2**63
+MAX_COMBINATIONS_PER_KEY = 10
+
+
+def key_filters(fields: Sequence[Field], keys: Sequence[Key]) -> list[Any]:
+    """Return filters for the rows with these keys, and maybe some more. None finds NULL."""
+    columns = [set(column) for column in zip(*keys, strict=True)]
+    # Matching each column by itself is quickest, unless that allows far too many combinations.
+    is_wasteful = prod(map(len, columns)) > MAX_COMBINATIONS_PER_KEY * len(keys)
+    if is_wasteful and all(map(_is_simple, fields, columns)):
+        return [_WholeKeyIn(fields, keys)]
+    return list(map(_one_of, fields, columns))
+
+
+def _is_simple(field: Field, values: set[Any]) -> bool:
+    is_uuid = type(getattr(field, "target_field", field)) is models.UUIDField
+    is_known = field.model._meta.managed and (native_type(field) or is_uuid)
+    return bool(is_known) and None not in values and _all_fit(values)
+
+
+def _all_fit(values: set[Any]) -> bool:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return bool(min(values) > -INT_LIMIT and max(values) < INT_LIMIT)
+    return int not in kinds
+
+
+def _one_of(field: Field, values: set[Any]) -> models.Q:
+    given = values - {None} if None in values else values
+    if not _all_fit(given):
+        # SQLite raises on a larger integer, which would fail the lookup for every row.
+        given = {each for each in given if not isinstance(each, int) or abs(each) < INT_LIMIT}
+    if (native := native_type(field)) in (int, str) and set(map(type, given)) == {native}:
+        among = models.Q(_In(models.F(field.attname), list(given)))
+    else:
+        among = models.Q((f"{field.attname}__in", given))
+    return among | models.Q((f"{field.attname}__isnull", True)) if None in values else among
+
+
+class _In(models.Lookup):  # type: ignore[type-arg]
+    """`__in` for whole numbers or texts, without the microseconds that it spends on each."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} IN ({', '.join(['%s'] * len(self.rhs))})", (*params, *self.rhs)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        column, params = self.process_lhs(compiler, connection)
+        if isinstance(self.rhs[0], int):
+            cast, array = "::bigint[]", str(self.rhs)[1:-1]
+        else:
+            # With no cast, the array takes the column's type, which may be citext.
+            texts = (text.replace("\\", "\\\\").replace('"', '\\"') for text in self.rhs)
+            cast, array = "", '"' + '","'.join(texts) + '"'
+        field = self.lhs.target
+        if not (field.unique and field.model._meta.managed):
+            return f"{column} = ANY(%s{cast})", (*params, f"{{{array}}}")
+        # A planner that sees a thousand values scans 200,000 rows sooner than use their index.
+        cast = cast or f"::{field.db_type(connection).partition('(')[0]}[]"
+        return f"{column} = ANY((SELECT %s{cast}){cast})", (*params, f"{{{array}}}")
+
+
+class _WholeKeyIn(models.Lookup):  # type: ignore[type-arg]
+    """`(a, b) IN ((1, 2), (3, 4))`."""
+
+    prepare_rhs = False
+
+    def __init__(self, fields: Sequence[Field], keys: Sequence[Key]) -> None:
+        names = (field.attname for field in fields)
+        columns = models.Func(*names, template="(%(expressions)s)", output_field=fields[0])
+        super().__init__(columns, keys)
+        self._fields = fields
+
+    def as_sql(self, compiler: Any, connection: Any, form: str = "{}", first: str = "") -> Any:
+        columns, params = self.process_lhs(compiler, connection)
+        slots = f"({', '.join(['%s'] * len(self._fields))})"
+        values = (
+            field.get_db_prep_value(value, connection, prepared=True)
+            for key in self.rhs
+            for field, value in zip(self._fields, key, strict=True)
+        )
+        listed = form.format(", ".join([first or slots, *[slots] * (len(self.rhs) - 1)]))
+        return f"{columns} IN ({listed})", (*params, *values)
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        # Only so does it use the index.
+        return self.as_sql(compiler, connection, "SELECT * FROM (VALUES {})")
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        # The first row gives the others their types.
+        types = (
+            "bigint" if native_type(field) is int else str(field.db_type(connection))
+            for field in self._fields
+        )
+        first = ", ".join(f"%s::{name.partition('(')[0]}" for name in types)
+        return self.as_sql(compiler, connection, "VALUES {}", f"({first})")

@@ -1,0 +1,123 @@
+"""However a column is cleaned, the result is that of cleaning each cell."""
+
+from contextlib import suppress
+from datetime import date
+from itertools import product
+from unittest import mock
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, StepValueValidator
+from django.db import models, transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from batchmeta.writers import ModelWriter
+from batchmeta.writers.model import column_cleaning
+from batchmeta.writers.model.cleaning import UNSET, cleaner
+from batchmeta.writers.model.column_cleaning import ColumnCleaner
+from batchmeta.writers.model.formats import Formats
+from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
+from tests.oracle.models import Reading
+
+NUMBERS = "0 -0 1 -1 9 10 51 007 +1 1. .5 0.5 1.50 1,5 1.234 -99.99 999.9 1e2 1_0 nan \u0661 32768"
+MOMENTS = [
+    f"{day}{time}"
+    for day in ("2024-01-02", "2024-02-29", "2023-02-29", "2024-W01-1", "0001-01-01")
+    for time in ("", "T03:04:05Z", " 03:04:05.5-05:30", "T03:04:05", "T24:00:00Z", "T03:04:60Z")
+]
+TEXTS = [*NUMBERS.split(), *MOMENTS, "9" * 19, "true", "NO", "tRue", "on", "", " ", "1\n2", "n/a"]
+NUMERIC = {
+    models.SmallIntegerField: {},
+    models.BigIntegerField: {},
+    models.FloatField: {},
+    models.DecimalField: {"max_digits": 4, "decimal_places": 2},
+}
+OPTIONS = [{}, {"null": True}, {"blank": True, "default": 1}]
+RULES = [MinValueValidator(0), MinValueValidator(1), MaxValueValidator(50), StepValueValidator(3)]
+FIELDS = [
+    *(
+        kind(**options)
+        for kind in (models.BooleanField, models.DateField, models.DateTimeField)
+        for options in OPTIONS
+    ),
+    *(kind(**digits, **options) for kind, digits in NUMERIC.items() for options in OPTIONS),
+    *(kind(**digits, validators=[rule]) for kind, digits in NUMERIC.items() for rule in RULES),
+    models.DecimalField(max_digits=2, decimal_places=2),
+    models.DecimalField(max_digits=6, decimal_places=3),
+    models.IntegerField(choices=[(1, "one"), (9, "nine")]),
+    models.DateField(validators=[MinValueValidator(date(2024, 2, 1))]),
+    models.CharField(max_length=3, blank=True, null=True),
+]
+
+
+@pytest.fixture(autouse=True)
+def _any_share_may_be_odd(monkeypatch):
+    monkeypatch.setattr(column_cleaning, "MAX_ODD_SHARE", 1)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])
+def test_a_column_of_text_gives_each_cells_value_or_error(formats):
+    kept_as_text = 0
+    for field in FIELDS:
+        nulls = frozenset(["n/a", "9"] if field.null else [])
+        clean_cell = cleaner(field, formats, from_table=True)
+        clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=nulls)
+        for cells in [TEXTS, *([text] for text in TEXTS)]:
+            values, errors, unset = clean(cells, is_text=True)
+            kept_as_text += isinstance(values, PlainText)
+            for index, cell in enumerate(cells):
+                try:
+                    expected = clean_cell(None if cell in nulls else cell)
+                except ValidationError as error:
+                    expected = error.messages
+                found = errors[index].messages if index in errors else values[index]
+                assert (type(found), found) == (type(expected), expected), (field, cell)
+                assert (index in unset) == (expected is UNSET)
+    assert kept_as_text
+
+
+@pytest.mark.once
+def test_the_plain_days_are_those_that_every_year_has():
+    field, formats = models.DateField(), Formats((), None)
+    odd = odd_cell_finder(field, date, formats, cleaner(field, formats, from_table=True))
+    for month, day in product(range(20), range(40)):
+        exists = False
+        with suppress(ValueError):
+            exists = bool(date(2023, month, day))
+        assert odd([f"2023-{month:02}-{day:02}"]) == ([] if exists else [0])
+
+
+def spelled(pattern):
+    return st.just("") | st.from_regex(pattern, fullmatch=True)
+
+
+CELLS = {
+    "total": spelled(r"-?[0-9]{1,18}"),
+    "ratio": spelled(r"-?[0-9]{1,18}(\.[0-9]{1,18})?"),
+    "exact": spelled(r"-?[0-9]{1,8}(\.[0-9]{1,3})?"),
+    "valid": spelled(r"[tTfFyYnN10]|true|FALSE|Yes|no"),
+    "day": st.dates().map(str),
+    "moment": spelled(
+        r"[12][0-9]{3}-0[1-9]-1[0-9][T ]1[0-9]:59:59(\.[0-9]{1,6})?(Z|[+-]1[0-4]:[0-5]5)"
+    ),
+}
+
+
+@pytest.mark.postgresql
+@pytest.mark.django_db
+@settings(max_examples=40)
+@given(st.lists(st.fixed_dictionaries(CELLS), min_size=2, max_size=5))
+def test_postgresql_reads_plain_text_as_python_does(items):
+    def after(copy):
+        with transaction.atomic():
+            rows = [{"number": n, "amount": 0} | item for n, item in enumerate(items)]
+            ModelWriter(Reading, copy=copy)(rows)
+            table = list(Reading.objects.order_by("number").values_list(*CELLS))
+            transaction.set_rollback(True)
+        return table
+
+    expected = after(copy=False)
+    with mock.patch.object(PlainText, "__iter__", side_effect=AssertionError("It was converted.")):
+        assert after(copy=True) == expected
