@@ -135,14 +135,16 @@ class Database:
         self.execute("VACUUM ANALYZE")
         self.execute("CHECKPOINT")
 
-    def command(self, verb, *arguments, driver=None):
+    def command(self, verb, *arguments, driver=None, python=None):
         words = [driver or self.contender.driver, verb, *map(json.dumps, arguments)]
-        return [self.contender.python, "-m", "benchmarks.drivers", *words]
+        return [python or self.contender.python, "-m", "benchmarks.drivers", *words]
 
-    def call(self, verb, *arguments, driver=None):
+    def call(self, verb, *arguments, driver=None, python=None):
         """Run one of a driver's verbs in a new process, and return its result."""
-        command = self.command(verb, *arguments, driver=driver)
-        return json.loads(subprocess.check_output(command, cwd=ROOT, env=self._environment))
+        command = self.command(verb, *arguments, driver=driver, python=python)
+        # Another environment has no batchmeta.
+        environment = self._environment | ({"QUEUE_APPS": ""} if python else {})
+        return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
 
     def batch(self, *arguments):
         command = [*BATCH, *arguments]

@@ -11,7 +11,16 @@ import psycopg
 from batchmeta.utils.version import __version__
 from benchmarks.contenders import PEERS
 
-NAMED_PEERS = ("pgqueuer", "asyncpg", "uvloop", "procrastinate", "django-tasks-db", "celery")
+NAMED_PEERS = (
+    "pgqueuer",
+    "asyncpg",
+    "uvloop",
+    "procrastinate",
+    "django-tasks-db",
+    "celery",
+    "django-import-export",
+    "django-postgres-copy",
+)
 
 
 def table(header, rows):

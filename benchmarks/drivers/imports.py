@@ -10,7 +10,7 @@ import django
 from django.db import connection
 
 from benchmarks.drivers import timed
-from benchmarks.shop import trades
+from benchmarks.shop import orders, trades
 
 django.setup()
 
@@ -19,19 +19,20 @@ from benchmarks.shop.models import Trade  # noqa: E402
 
 def measured(load):
     @wraps(load)
-    def verb(path):
+    def verb(path, table):
         # The first load imports modules and fills caches, which a long-lived process has done.
-        load(trades.write(Path(path).with_suffix(".short.csv"), 10))
+        short = {"trades": trades, "orders": orders}[table].write(Path(f"{path}.short.csv"), 10)
+        load(short, table)
         with connection.cursor() as cursor:
-            cursor.execute("TRUNCATE shop_trade")
+            cursor.execute("TRUNCATE shop_trade, shop_order")
         before = time.process_time()
-        return timed(lambda: load(Path(path))), time.process_time() - before
+        return timed(lambda: load(Path(path), table)), time.process_time() - before
 
     return verb
 
 
 @measured
-def by_hand(path):
+def by_hand(path, table):
     with path.open(newline="") as file:
         rows = csv.DictReader(file)
         while chunk := [Trade(**trades.typed(row)) for row in islice(rows, 1000)]:
@@ -39,8 +40,17 @@ def by_hand(path):
 
 
 @measured
-def by_server(path):
-    sql = f"COPY shop_trade ({', '.join(trades.COLUMNS)}) FROM STDIN (FORMAT csv, HEADER)"
-    with path.open("rb") as file, connection.cursor() as cursor, cursor.copy(sql) as copy:
+def by_server(path, table):
+    with connection.cursor() as cursor:
+        if table == "trades":
+            _copy(cursor, trades.COPY, path)
+        else:
+            cursor.execute(orders.STAGE)
+            _copy(cursor, orders.COPY, path)
+            cursor.execute(f"{orders.INSERT}; DROP TABLE file")
+
+
+def _copy(cursor, sql, path):
+    with path.open("rb") as file, cursor.copy(sql) as copy:
         while block := file.read(1 << 16):
             copy.write(block)

@@ -3,39 +3,65 @@
 from functools import partial
 
 from benchmarks import report
+from benchmarks.contenders import peers_python
 from benchmarks.drain import drain
 from benchmarks.lab import check
 from benchmarks.shop import trades
 
 LOOP, COPY = "`csv.DictReader` and `bulk_create`, no checkpoint", "The server's COPY of the file"
 TYPED, RAW = "batchmeta, a processor's typed dicts", "batchmeta, raw text"
+IMPORT_EXPORT = "django-import-export in bulk, no checkpoint"
+POSTGRES_COPY = "django-postgres-copy, no validation or checkpoint"
+HEADER = ["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Share of COPY"]
 SKIPPED = "SELECT count(*) FROM batch_skipped_items"
 DURATION = "SELECT extract(epoch FROM completion_time - execution_time)::float FROM batch_jobs"
 
 
-def in_a_script(verb, database, path):
+def in_a_script(verb, database, path, table="trades", driver="imports", python=None):
     database.settle()
-    return database.call(verb, str(path), driver="imports")
+    return database.call(verb, str(path), table, driver=driver, python=python)
 
 
-def in_a_worker(database, path, typed=False):
+def by_a_peer(verb, database, path, table="trades"):
+    return in_a_script(verb, database, path, table, "importers", peers_python())
+
+
+def in_a_worker(database, path, job="import_trades", **parameters):
     """Return the seconds from the job's claim to its completion, and the worker's CPU seconds."""
-    database.batch("enqueue", "import_trades", f"file={path}", f"typed={typed}")
+    database.batch("enqueue", job, f"file={path}", *(f"{k}={v}" for k, v in parameters.items()))
     cpu = drain(database, 1)["worker µs"] / 1e6
     return database.value(DURATION), cpu
 
 
+def as_upsert(skip_unchanged, database, path):
+    with database.connection.cursor().copy(trades.COPY) as copy:
+        copy.write(path.read_bytes())
+    database.execute(trades.OUTDATE)
+    return in_a_worker(database, path, "upsert_trades", skip_unchanged=skip_unchanged)
+
+
 as_typed = partial(in_a_worker, typed=True)
+in_large_chunks = partial(in_a_worker, chunk_size=10_000)
 
 # The way to load, the fault in the file, how many rows, and what it is compared with.
 TRIALS = {
     LOOP: (partial(in_a_script, "by_hand"), None, 50_000, None),
-    COPY: (partial(in_a_script, "by_server"), None, 200_000, None),
+    IMPORT_EXPORT: (partial(by_a_peer, "by_import_export"), None, 20_000, None),
+    POSTGRES_COPY: (partial(by_a_peer, "by_postgres_copy"), None, 500_000, None),
+    COPY: (partial(in_a_script, "by_server"), None, 500_000, None),
+    RAW: (in_a_worker, None, 500_000, (COPY, "COPY", 0.45)),
+    "The same in chunks of 10,000": (in_large_chunks, None, 500_000, (COPY, "COPY", 0.7)),
     TYPED: (as_typed, None, 200_000, (LOOP, "the loop", 3)),
-    RAW: (in_a_worker, None, 200_000, (LOOP, "the loop", 2)),
-    "1% that the processor refuses": (as_typed, "value", 100_000, (TYPED, "typed dicts", 0.5)),
-    "1% that validation refuses": (in_a_worker, "value", 100_000, (RAW, "raw text", 0.5)),
-    "1% that the unique index refuses": (in_a_worker, "key", 20_000, (RAW, "raw text", 0.5)),
+    "1% that the processor refuses": (as_typed, "value", 200_000, (TYPED, "typed dicts", 0.5)),
+    "1% that validation refuses": (in_a_worker, "value", 200_000, (RAW, "raw text", 0.5)),
+    "1% that the unique index refuses": (in_a_worker, "key", 200_000, (RAW, "raw text", 0.5)),
+    "An upsert in which 99% is unchanged": (partial(as_upsert, False), None, 200_000, None),
+    "The same with `skip_unchanged`": (
+        partial(as_upsert, True),
+        None,
+        200_000,
+        (COPY, "COPY", 0.3),
+    ),
 }
 
 
@@ -50,16 +76,19 @@ def trial(lab, load, fault, rows):
     return {"rate": rows / seconds, "CPU µs": cpu / rows * 1e6}
 
 
+def cells(name, found, copy):
+    rate, cpu = found[name].values()
+    return [name, f"{rate:,.0f}", f"{cpu:.1f}", f"{rate / found[copy]['rate']:.0%}"]
+
+
 def run(lab):
     found = lab.medians({name: partial(trial, lab, *how[:3]) for name, how in TRIALS.items()})
     rows = []
     for name, (*_, comparison) in TRIALS.items():
-        rate, cpu = found[name].values()
-        cells = [name, f"{rate:,.0f}", f"{cpu:.1f}", f"{rate / found[COPY]['rate']:.0%}"]
+        against = [""] * 4
         if comparison:
             baseline, label, target = comparison
-            rows.append([*cells, label, *report.at_least(rate / found[baseline]["rate"], target)])
-        else:
-            rows.append([*cells, "", "", "", ""])
-    header = ["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Share of COPY"]
-    report.table([*header, "Against", "Ratio", "Target", ""], rows)
+            ratio = found[name]["rate"] / found[baseline]["rate"]
+            against = [label, *report.at_least(ratio, target)]
+        rows.append([*cells(name, found, COPY), *against])
+    report.table([*HEADER, "Against", "Ratio", "Target", ""], rows)

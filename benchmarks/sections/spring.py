@@ -10,6 +10,7 @@ from tests.interop.spring import NEEDS, RELEASES, Spring, installed
 SPRING = f"Spring Batch {RELEASES[6][0]}, `FlatFileItemReader` and `JdbcBatchItemWriter`"
 ROWS = 200_000
 WARM_UPS = 3
+TARGETS = {csv.TYPED: 1, csv.RAW: 1.5}
 
 
 def in_java(spring, database, path):
@@ -43,6 +44,7 @@ def run(lab):
     rows = []
     for name, figures in found.items():
         rate, cpu = figures.values()
-        against = report.at_least(rate / found[SPRING]["rate"], 1) if name != SPRING else [""] * 3
+        ratio = rate / found[SPRING]["rate"]
+        against = report.at_least(ratio, TARGETS[name]) if name in TARGETS else [""] * 3
         rows.append([name, f"{rate:,.0f}", f"{cpu:.1f}", *against])
     report.table(["Chunks of 1,000", "Rows/s", "Client CPU, µs a row", "Ratio", "Target", ""], rows)

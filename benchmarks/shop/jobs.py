@@ -10,7 +10,9 @@ from batchmeta.writers import ModelWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
-from benchmarks.shop.models import Note, Trade
+from benchmarks.shop.models import Note, Order, Trade
+
+BAD_ROWS = Skip(ValidationError, ValueError, IntegrityError, limit=None)
 
 
 @job
@@ -69,15 +71,29 @@ def fail() -> None:
 
 
 @batch_job
-def import_trades(run: Run, file: File, typed: bool = False) -> None:
+def import_trades(run: Run, file: File, typed: bool = False, chunk_size: int = 1000) -> None:
     run.chunks(
         "load",
         reader=CsvReader(file),
         processor=trades.typed if typed else None,
         writer=ModelWriter(Trade),
-        chunk_size=1000,
-        skip=Skip(ValidationError, ValueError, IntegrityError, limit=None),
+        chunk_size=chunk_size,
+        skip=BAD_ROWS,
     )
+
+
+@batch_job
+def upsert_trades(run: Run, file: File, skip_unchanged: bool) -> None:
+    writer = ModelWriter(
+        Trade, on_conflict="update", unique_fields=["reference"], skip_unchanged=skip_unchanged
+    )
+    run.chunks("load", reader=CsvReader(file), writer=writer, skip=BAD_ROWS)
+
+
+@batch_job
+def import_orders(run: Run, file: File, chunk_size: int = 1000) -> None:
+    writer = ModelWriter(Order, natural_keys={"country": "code"})
+    run.chunks("load", reader=CsvReader(file), writer=writer, chunk_size=chunk_size, skip=BAD_ROWS)
 
 
 @partition

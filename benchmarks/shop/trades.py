@@ -6,6 +6,9 @@ from decimal import Decimal
 COLUMNS = ["reference", "symbol", "quantity", "price", "day", "settled"]
 DAYS = [(date(2025, 1, 1) + timedelta(days)).isoformat() for days in range(365)]
 BAD_EVERY = 100
+COPY = f"COPY shop_trade ({', '.join(COLUMNS)}) FROM STDIN (FORMAT csv, HEADER)"
+# Makes a loaded table what it was before the file, in which 1% of the rows have changed.
+OUTDATE = f"UPDATE shop_trade SET quantity = -1 WHERE mod(reference, {BAD_EVERY}) = 0"
 
 
 def write(path, rows, fault=None):
