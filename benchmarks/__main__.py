@@ -15,8 +15,8 @@ from tests.support.postgres import Postgres
 
 # They run in this order. The last three share a database, which `plans` changes.
 SECTIONS = [
-    *("drain", "kinds", "enqueue", "pickup", "csv", "wide", "spring", "demo", "growth", "resume"),
-    *("scale", "limits", "idle", "memory", "routes", "pages", "plans"),
+    *("drain", "kinds", "enqueue", "pickup", "csv", "wide", "spring", "formats", "demo"),
+    *("growth", "resume", "scale", "limits", "idle", "memory", "routes", "pages", "plans"),
 ]
 
 

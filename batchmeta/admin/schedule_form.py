@@ -125,8 +125,8 @@ class ScheduleForm(ParameterForm):
         if self.row and _is_as_shown(self[f"{OPTION}expect_within"]):
             self.errors.pop(f"{OPTION}expect_within", None)
             expected = self.row.expect_within
-        times = {"zone": own.get("zone"), "expect_within": expected}
-        return Cron(own.get("expression", ""), params=self._params, **times)
+        expression, zone = own.get("expression", ""), own.get("zone")
+        return Cron(expression, zone=zone, params=self._params, expect_within=expected)
 
     def _labels(self) -> dict[str, str] | None:
         if _is_as_shown(self[f"{OPTION}labels"]):

@@ -14,7 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
-from django.db.models.query import FlatValuesListIterable, ValuesListIterable
+from django.db.models.query import FlatValuesListIterable, ValuesIterable, ValuesListIterable
 from django.db.models.sql import InsertQuery, Query, UpdateQuery
 from django.db.models.utils import create_namedtuple_class
 from django.db.utils import DatabaseErrorWrapper
@@ -116,6 +116,17 @@ def unflatten(rows: QuerySet[Any, Any]) -> bool:
     if is_flat := rows._iterable_class is FlatValuesListIterable:
         rows._iterable_class = ValuesListIterable
     return is_flat
+
+
+def undict(rows: QuerySet[Any, Any]) -> list[str]:
+    """Make a `values()` give tuples, in place. Return its keys, or none for another queryset."""
+    if rows._iterable_class is not ValuesIterable:
+        return []
+    rows._iterable_class = ValuesListIterable
+    query: Any = rows.query
+    return [
+        *(query.selected or [*query.extra_select, *query.values_select, *query.annotation_select])
+    ]
 
 
 def named_row(names: Sequence[str], values: Sequence[Any]) -> Any:

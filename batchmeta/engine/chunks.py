@@ -25,7 +25,7 @@ from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils import meanwhile
 from batchmeta.utils.item_columns import ItemColumns, pick
-from batchmeta.writers.base import FileWriter, Writer
+from batchmeta.writers.base import FileWriter, Writer, declares
 from batchmeta.writers.reporting import is_reporting_writer
 
 
@@ -155,9 +155,9 @@ class ChunkLoop:
         counters = processor.process()
         written = chunk.survivors(chunk.places)
         if self._files and written:
-            items = list(pick(chunk.outputs, written))
+            items: Any = pick(chunk.outputs, written)
             for file in self._files:
-                file(list(items))
+                file(items if declares(file, "takes_columns") else list(items))
 
         checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:

@@ -17,7 +17,7 @@ from rich import progress
 from batchmeta import conf, logs, operations
 from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
-from batchmeta.definitions import labels, registry
+from batchmeta.definitions import labels, middleware, registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.rate import Rate
@@ -159,6 +159,7 @@ def worker(output: Output, processes: int | None, queues: list[str], **given: An
     for_jobs = nullcontext() if options.processes else subprocesses.prepared(options.startup)
     with for_jobs, _on_signals(lambda: runner.stop(next(graces, 0))):
         runner.run()
+    middleware.notify("_before_exit")
 
 
 def work_if_supervised() -> bool:

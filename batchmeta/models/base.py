@@ -62,7 +62,7 @@ class PinnedModel(models.Model):
         return [message for message in super().check(**kwargs) if message.id not in emulated]
 
 
-class _PinnedRelation(ForwardManyToOneDescriptor):
+class _PinnedRelation(ForwardManyToOneDescriptor):  # type: ignore[type-arg]
     """A foreign key that asks no router whether two of batchmeta's rows may be related."""
 
     def __set__(self, instance: models.Model, value: models.Model | None) -> None:

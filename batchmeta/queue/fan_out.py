@@ -46,7 +46,7 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
                 Child(
                     fan_out_id=fan_out.pk,
                     position=position,
-                    root_job_id=job and job.root_job_id,
+                    root_job_id=job.root_job_id if job else None,
                     role=_role(fan_out) if is_new else ChildRole.SHARED.value,
                 )
             )

@@ -14,6 +14,7 @@ from batchmeta.readers.iterable import IterableReader
 from batchmeta.readers.jsonlines import JsonLinesReader
 from batchmeta.readers.multifile import MultiFileReader
 from batchmeta.readers.paged import PagedReader
+from batchmeta.readers.parquet import ParquetReader
 from batchmeta.readers.queryset import QuerySetReader
 from batchmeta.readers.spring import SpringFlatFile
 from batchmeta.readers.stream import StreamReader
@@ -25,6 +26,7 @@ __all__ = [
     "JsonLinesReader",
     "MultiFileReader",
     "PagedReader",
+    "ParquetReader",
     "Position",
     "QuerySetReader",
     "Reader",

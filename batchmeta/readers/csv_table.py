@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from batchmeta.readers.base import Block
+from batchmeta.readers.base import CELL_BYTES, Block
 from batchmeta.readers.csv_layout import parse
 from batchmeta.readers.header import Header
 from batchmeta.utils.item_columns import ItemColumns
@@ -18,7 +18,6 @@ from batchmeta.utils.spreadsheet import DELIMITERS, TableRow, unescape_formula
 if TYPE_CHECKING:
     from _csv import Reader as Parser
 
-CELL_BYTES = 100  # Of memory, besides its text.
 SPACES = " \t\v\f\x1c\x1d\x1e\x1f"  # What `strip` removes in ASCII, besides line breaks.
 
 Parsed: TypeAlias = tuple[list[list[str]], Sequence[int]]

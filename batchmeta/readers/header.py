@@ -114,20 +114,21 @@ class HeaderRule:
             raise InputError(f"{self.source} is empty: it has no header.")
         row = row or sample[0]
         where = f"{self.source}, line {row.line}"
-        if missing := self.missing(row):
-            raise InputError(
-                f"{where}: the header lacks {', '.join(map(repr, missing))}, which columns= "
-                f"names. It has {', '.join(map(repr, row.cells))[:300]}."
-            )
         guessed = self.line is None and not self.columns and row is not sample[0]
         if guessed and _may_be_data(row, sample):
             raise InputError(
                 f"{where}: this could be the header, or data under line {sample[0].line}. "
                 f"{NAME_THE_HEADER}"
             )
-        return Header(row, self._keys(row, where), complete=not self.columns)
+        return Header(row, self.keys(row, where), complete=not self.columns)
 
-    def _keys(self, row: SampleRow, where: str) -> dict[str, int]:
+    def keys(self, row: SampleRow, where: str) -> dict[str, int]:
+        """Return the index of each key's column, given the headings."""
+        if missing := self.missing(row):
+            raise InputError(
+                f"{where}: the header lacks {', '.join(map(repr, missing))}, which columns= "
+                f"names. It has {', '.join(map(repr, row.cells))[:300]}."
+            )
         wanted = {column_key(name): key for name, key in self.columns.items()}
         keys: dict[str, int] = {}
         for index, heading in enumerate(row.cells):
@@ -148,7 +149,7 @@ class Header:
     def __init__(self, row: SampleRow, keys: dict[str, int], *, complete: bool) -> None:
         self.line = row.line
         self.headings = row.cells
-        self._keys = keys
+        self.keys = keys
         self._widths = range(row.extent, len(row.cells) + 1)
         self._unnamed = [
             index
@@ -162,7 +163,13 @@ class Header:
             return None
         if any(any(cells[index]) for index in self._unnamed if index < len(cells)):
             return None
-        return {key: cells[index] for key, index in self._keys.items()}
+        return {key: cells[index] for key, index in self.keys.items()}
+
+    def fits(self, cells: Sequence[Any]) -> bool:
+        """Whether no value lies outside the headings. Empty cells at the end may be left out."""
+        if len(cells) > len(self.headings):
+            return False
+        return not self._unnamed or all(cells[i] == "" for i in self._unnamed if i < len(cells))
 
     def row(self, cells: Sequence[Any]) -> TableRow:
         """Raise ValueError if the cells do not fit."""
@@ -172,7 +179,7 @@ class Header:
         for index in takewhile(lambda index: index < len(cells), self._unnamed):
             if cells[index] != "":
                 raise ValueError(self.unnamed(index + 1))
-        return TableRow(zip(self._keys, map(cells.__getitem__, self._keys.values()), strict=True))
+        return TableRow(zip(self.keys, map(cells.__getitem__, self.keys.values()), strict=True))
 
     def unnamed(self, column: int) -> str:
         """Return the message for a value in a column that has no heading."""

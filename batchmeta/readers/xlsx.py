@@ -1,27 +1,32 @@
 """`XlsxReader`."""
 
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
 from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.base import Position, foreign_position
+from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
 from batchmeta.readers.header import Columns, Header, HeaderRule, sample_rows
 from batchmeta.readers.stream import Records
 from batchmeta.readers.workbook.archive import TooLarge
 from batchmeta.utils.cells import CellError, cell_text
+from batchmeta.utils.item_columns import ItemColumns
+from batchmeta.utils.spreadsheet import TableRow
 
 if TYPE_CHECKING:
     from batchmeta.readers.workbook.sheets import Row, Sheet, Workbook
 
 DAMAGED = (BadZipFile, EOFError, ExpatError, LookupError, OverflowError, ValueError, zlib.error)
+
+Record: TypeAlias = tuple[int, list[Any], int, int]
+"""A row's line, its cells, the checksum up to its end, and the length of its text."""
 
 
 class XlsxReader(FileReader[dict[str, Any]]):
@@ -30,6 +35,9 @@ class XlsxReader(FileReader[dict[str, Any]]):
     A number also knows how its cell shows it, so 123 formatted as `00000` is 123 in a numeric
     field and "00123" in a text field. `sheet` is needed if several sheets have data.
     """
+
+    _header: Header
+    _rows: Iterator[Record]
 
     def __init__(
         self,
@@ -45,34 +53,46 @@ class XlsxReader(FileReader[dict[str, Any]]):
         self.strip = strip
         self._rule = HeaderRule(self.source, columns, header_line)
         self._last_line: int | None = None
+        self._odd: Record | None = None
+        """The row before which a block has stopped."""
         self._basis: dict[str, Any] = {"kind": "a workbook"}
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the rows before it are found to be unchanged."""
-        match position or (0, 0):
-            case [int(committed), int(expected)]:
-                pass
-            case _:
-                raise foreign_position("a workbook")
-        with self._open_workbook() as workbook:
-            rows = workbook.rows(self._choose_sheet(workbook))
-            top = list(islice(rows, self._rule.sample_size))
-            self._last_line = workbook.last_line
-            header = self._find_header(top)
-            self._basis["header line"] = header.line
-            checksum = 0
-            for line, cells, raw in chain(top, rows):
-                if line > committed and position:
-                    if checksum != expected:
-                        break
-                    position = None
-                if raw:
-                    checksum = zlib.crc32(ascii((line, raw)).encode(), checksum)
-                if cells and line > max(committed, header.line):
-                    self.line = line
-                    yield self._item(header, cells), (line, checksum)
-            if position and checksum != expected:
-                raise changed(self.file, committed)
+        self._odd = None
+        with closing(self._read_rows(position)) as self._rows:
+            while record := self._odd or next(self._rows, None):
+                line, cells, checksum, _ = record
+                self.line, self._odd = line, None
+                yield self._item(cells), (line, checksum)
+
+    def read_block(self, count: int) -> Block | None:
+        """Hand out up to `count` more items as columns, and stop before a bad record."""
+        if not self._records or self._odd:
+            return None
+        lines, flat, size, width = [], list[Any](), 0, len(self._header.headings)
+        try:
+            for record in islice(self._rows, count):
+                line, cells, checksum, length = record
+                if not self._header.fits(cells) or CellError in map(type, cells):
+                    self._odd = record
+                    break
+                lines.append(line)
+                flat += cells
+                flat += [""] * (width - len(cells))
+                end, size = (line, checksum), size + length + CELL_BYTES * width
+                if size > MAX_BLOCK_BYTES:
+                    break
+        except BaseException:
+            # The rows are spent, so the next `read` must open the file again.
+            self.close()
+            raise
+        if not lines:
+            return None
+        self.line, self._position = lines[-1], end
+        keys = self._header.keys
+        columns = [flat[index::width] for index in keys.values()]
+        return Block(ItemColumns(tuple(keys), columns, TableRow), size, lines)
 
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which rows are records."""
@@ -82,14 +102,39 @@ class XlsxReader(FileReader[dict[str, Any]]):
         """Return the share of the rows read, if the sheet says how many it has."""
         return min(self.line / self._last_line, 1) if self.line and self._last_line else None
 
+    def _read_rows(self, position: Position | None) -> Generator[Record, None, None]:
+        match position or (0, 0):
+            case [int(committed), int(expected)]:
+                pass
+            case _:
+                raise foreign_position("a workbook")
+        with self._open_workbook() as workbook:
+            rows = workbook.rows(self._choose_sheet(workbook))
+            top = list(islice(rows, self._rule.sample_size))
+            self._last_line = workbook.last_line
+            self._header = header = self._find_header(top)
+            self._basis["header line"] = header.line
+            checksum = 0
+            for line, cells, raw in chain(top, rows):
+                if line > committed and position:
+                    if checksum != expected:
+                        break
+                    position = None
+                text = ascii((line, raw)) if raw else ""
+                checksum = zlib.crc32(text.encode(), checksum)
+                if cells and line > max(committed, header.line):
+                    yield line, cells, checksum, len(text)
+            if position and checksum != expected:
+                raise changed(self.file, committed)
+
     def _find_header(self, top: list["Row"]) -> Header:
         texts = {row.line: list(map(cell_text, row.cells)) for row in top}
         lines = range(1, min(self._rule.sample_size, max(texts, default=0)) + 1)
         sample = sample_rows((line, texts.get(line, [])) for line in lines)
         return self._rule.header(self._rule.find(sample), sample)
 
-    def _item(self, header: Header, cells: list[Any]) -> dict[str, Any] | ReadError:
-        where = f"{self.source}, line {self.line}"
+    def _item(self, cells: list[Any]) -> dict[str, Any] | ReadError:
+        header, where = self._header, f"{self.source}, line {self.line}"
         width = len(header.headings)
         if len(cells) > width and not self._rule.columns:
             return ReadError(f"{where}: {header.unnamed(len(cells))}.", item=cells)
@@ -97,7 +142,8 @@ class XlsxReader(FileReader[dict[str, Any]]):
             row = header.row(cells[:width] + [""] * (width - len(cells)))
         except ValueError as error:
             return ReadError(f"{where}: {error}.", item=cells)
-        if failed := [key for key, value in row.items() if isinstance(value, CellError)]:
+        if CellError in map(type, row.values()):
+            failed = [key for key, value in row.items() if isinstance(value, CellError)]
             row.update({key: str(row[key]) for key in failed})
             message = f"{where}, column {failed[0]}: the cell holds the error {row[failed[0]]}."
             return ReadError(message, item=row)

@@ -2,9 +2,11 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +17,18 @@ from pydantic_core import to_jsonable_python
 from batchmeta.utils.cells import JsonString
 
 PRINTED_AS_IS = frozenset({str, int, float, bool, Decimal, date, datetime, UUID})
+# Each gives what `str` does, sooner. Dates are slow to print, and a table has few different ones.
+PRINTERS: dict[type, Callable[[Any], str]] = {
+    bool: ("False", "True").__getitem__,
+    date: lru_cache(4096)(date.isoformat),
+    float: repr,
+    int: repr,
+}
+
+
+def printed(values: Iterable[Any], kinds: set[type]) -> Iterator[str]:
+    """Do `map(str, values)`, given the values' types."""
+    return map(PRINTERS.get(next(iter(kinds)), str) if len(kinds) == 1 else str, values)
 
 
 def simplified(value: Any) -> Any:

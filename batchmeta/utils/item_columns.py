@@ -44,7 +44,8 @@ class ItemColumns(Sequence[dict[str, Any]]):
         return len(self.columns[0])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        if built := self.prepared.pop(dict, None):
+        built: list[dict[str, Any]] | None = self.prepared.pop(dict, None)
+        if built:
             return iter(built)
         kind: Any = self.kind
         return map(kind, map(zip, repeat(self.keys), zip(*self.columns, strict=True)))

@@ -2,17 +2,26 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 DELIMITERS = ",;\t|"
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+FORMULA_START = re.compile(r"\0['\s=+\-@\uff1d\uff0b\uff0d\uff20]")
 NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?")
 
 
 def escape_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. Plain numbers stay as is."""
     return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def escape_formulas(texts: Sequence[str]) -> Sequence[str]:
+    """Do `escape_formula` for a column, which mostly takes one search."""
+    if FORMULA_START.search("\0" + "\0".join(texts)):
+        return [*map(escape_formula, texts)]
+    return texts
 
 
 def unescape_formula(text: str) -> str:

@@ -19,7 +19,7 @@ class Intake:
         self,
         lanes: Sequence[Lane],
         leases: LeaseRenewer,
-        on_stuck: Callable[[Runner], None] = lambda runner: None,
+        on_stuck: Callable[[Runner, bool], None] = lambda runner, holds_locks: None,
         max_jobs: float = math.inf,
     ) -> None:
         self.fair_queues: set[str] = set()

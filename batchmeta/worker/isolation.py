@@ -150,7 +150,7 @@ class _Watched:
 
     def _watch(self) -> None:
         self.connection: Any = connections[self._alias]
-        self.connection.connect = partial(self._connect, self.connection.connect)
+        vars(self.connection)["connect"] = partial(self._connect, self.connection.connect)
         self.connection.execute_wrappers.insert(0, self)
         self._changes_session = dialect_of(self.connection).session_change.match
         self._session_changed = False

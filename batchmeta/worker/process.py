@@ -205,7 +205,8 @@ class WorkerProcess:
         if isinstance(message, Runner):
             self._on_return(message)
         elif isinstance(message, _Stuck):
-            logger.error("%s ignores its timeout, and its thread is lost", message.runner.job)
+            # Not an error, which would reach Sentry beside the timeout itself.
+            logger.warning("%s ignores its timeout, and its thread is lost", message.runner.job)
             if lane := self._intake.remove(message.runner):
                 lane.executor.abandon(message.runner)
             self._leases.release(message.runner)
@@ -230,5 +231,5 @@ class WorkerProcess:
         if not (lane and lane.ready_queues) and not (changed_nothing and self._intake.submitted):
             self._maintenance.due_at = 0
 
-    def _report_stuck(self, runner: Runner) -> None:
-        self._inbox.put(_Stuck(runner, holds_locks=not runner.hang_up()))
+    def _report_stuck(self, runner: Runner, holds_locks: bool) -> None:
+        self._inbox.put(_Stuck(runner, holds_locks))

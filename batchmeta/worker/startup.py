@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import django
 from django.conf import settings
@@ -87,7 +88,8 @@ def of_this_process(*, from_shell: bool) -> Startup:
             script=str(Path(str(main.__file__)).absolute()),
             module=main.__spec__.name if main.__spec__ and is_module else None,
         )
-    names = (name for name in dir(settings) if name.isupper() and settings.is_overridden(name))
+    site: Any = settings
+    names = (name for name in dir(site) if name.isupper() and site.is_overridden(name))
     with suppress(pickle.PicklingError, AttributeError, TypeError):
         return Startup(pickle.dumps({name: getattr(settings, name) for name in names}))
     return Startup()

@@ -4,5 +4,6 @@ from batchmeta.writers.base import Writer
 from batchmeta.writers.csv import CsvWriter
 from batchmeta.writers.jsonlines import JsonLinesWriter
 from batchmeta.writers.model.writer import ModelWriter
+from batchmeta.writers.parquet import ParquetWriter
 
-__all__ = ["CsvWriter", "JsonLinesWriter", "ModelWriter", "Writer"]
+__all__ = ["CsvWriter", "JsonLinesWriter", "ModelWriter", "ParquetWriter", "Writer"]

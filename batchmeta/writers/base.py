@@ -12,7 +12,8 @@ Writer: TypeAlias = Callable[[list[Any]], object]
 class FileWriter(Protocol):
     """A writer that cannot roll back. It gets each chunk once, after the skips are settled.
 
-    A dry run calls none of these methods.
+    A dry run calls none of these methods. With `takes_columns = True` beside its `__call__`, it may
+    be given `ItemColumns` in place of a list.
     """
 
     path: Path
@@ -40,3 +41,14 @@ class FileWriter(Protocol):
 
     def close(self, *, completed: bool) -> None:
         """Release the file. Once the step has `completed`, no part file is needed any more."""
+
+
+def declares(writer: object, name: str) -> bool:
+    """Whether the class that defines the writer's `__call__` also defines `name`.
+
+    A subclass that overrides only `__call__` expects to be called as any writer is.
+    """
+    for kind in type(writer).__mro__:
+        if "__call__" in vars(kind):
+            return name in vars(kind)
+    return False

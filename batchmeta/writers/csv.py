@@ -4,17 +4,21 @@ import codecs
 import csv
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from types import NoneType
 from typing import Any
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.export_values import to_cell, to_json
-from batchmeta.utils.spreadsheet import DELIMITERS, escape_formula
-from batchmeta.writers.parts import PartWriter
+from batchmeta.utils.export_values import PRINTED_AS_IS, printed, to_cell
+from batchmeta.utils.spreadsheet import DELIMITERS, escape_formulas
+from batchmeta.writers.table import TableWriter
+
+NEVER_FORMULAS = {int, bool, date, datetime}
 
 
-class CsvWriter(PartWriter):
+class CsvWriter(TableWriter):
     """Writes dicts as CSV. The header is `columns`, or else the keys of the first item.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, unless
@@ -22,6 +26,8 @@ class CsvWriter(PartWriter):
     written as JSON, which keeps the string "42" apart from the number; a queryset's `values()`
     need no such help.
     """
+
+    takes_columns = True
 
     def __init__(
         self,
@@ -34,19 +40,14 @@ class CsvWriter(PartWriter):
         null_value: str = "",
         json_columns: Iterable[str] = (),
     ) -> None:
-        super().__init__(path)
-        for option, names in (("columns", columns), ("json_columns", json_columns)):
-            if isinstance(names, str):
-                raise TypeError(f"{option}= takes a list of names, not one string.")
+        super().__init__(path, columns, json_columns)
         if len(delimiter) != 1:
             raise ValueError(f"delimiter= takes one character, not {delimiter!r}.")
-        self.columns = list(columns or ())
         self.delimiter = delimiter
         self.encoding = codecs.lookup(encoding).name
         self.escape_formulas = escape_formulas
         self.null_value = null_value
-        self.json_columns = frozenset(json_columns)
-        self._header: list[Any] = []
+        self._special = f'{delimiter}"\r\n'
 
     def file_format(self) -> dict[str, Any]:
         """Return the settings that a restart must not change."""
@@ -56,77 +57,74 @@ class CsvWriter(PartWriter):
             "encoding": self.encoding,
             "escape_formulas": self.escape_formulas,
             "null_value": self.null_value,
-            "json_columns": sorted(self.json_columns),
-        } | ({"header": self.columns} if self.columns else {})
+        } | super().file_format()
 
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
         super().open(position, instance=instance, execution=execution)
-        self._header = list(position.get("header", ())) if position else []
         if self.columns and not self._header:
-            self._append_rows([self._cells(self.columns)])
+            self._append(self._lines([[heading] for heading in self.columns]))
             self._header = self.columns
 
-    def __call__(self, items: list[Any], /) -> None:
-        header, rows = self._header, []
-        for item in items:
-            if not isinstance(item, Mapping):
-                raise OutputError(f"CsvWriter takes dicts, not {type(item).__name__}.")
-            if not header:
-                header = list(item)
-                rows.append(self._cells(header))
-            if not self.columns and (extra := item.keys() - header):
-                raise OutputError(
-                    f"The header of {self.path}, taken from the first item, lacks "
-                    f"{', '.join(sorted(map(repr, extra)))}. Set columns=."
-                )
-            rows.append(self._cells(self._values(item, header)))
-        if rows:
-            self._append_rows(rows)
+    def __call__(self, items: Sequence[Any], /) -> None:
+        if not items:
+            return
+        header, columns = self.as_columns(items)
+        if not header:
+            raise OutputError(f"The items for {self.path} have no keys. Set columns=.")
+        first = "" if self._header else self._lines([[heading] for heading in header])
+        self._append(first + self._lines(columns))
         self._header = header
 
-    def position(self) -> dict[str, Any]:
-        return super().position() | {"header": self._header}
-
-    def _append_rows(self, rows: list[list[str]]) -> None:
-        text = io.StringIO()
+    def _lines(self, columns: Sequence[Sequence[Any]]) -> str:
+        cells = [*map(self._cells, columns)]
+        text, rows = io.StringIO(), zip(*cells, strict=True)
         plain = csv.writer(text, delimiter=self.delimiter)
-        quoted = csv.writer(text, delimiter=self.delimiter, quoting=csv.QUOTE_ALL)
-        for cells in rows:
-            (quoted if _misleads_unquoted(cells) else plain).writerow(cells)
+        if len(cells) == 1 or not any(all(map(str.strip, column)) for column in cells):
+            quoted = csv.writer(text, delimiter=self.delimiter, quoting=csv.QUOTE_ALL)
+            for row in rows:
+                (quoted if _misleads_unquoted(row) else plain).writerow(row)
+        elif any(special in joined for joined in map("".join, cells) for special in self._special):
+            plain.writerows(rows)
+        else:
+            # With nothing to quote, this takes a fifth of the time.
+            return "\r\n".join(map(self.delimiter.join, rows)) + "\r\n"
+        return text.getvalue()
+
+    def _append(self, text: str) -> None:
         encoder = codecs.getincrementalencoder(self.encoding)()
         if self.length:
             encoder.encode("")  # Discards the byte-order mark: the file has one already.
         try:
-            self.append(encoder.encode(text.getvalue(), final=True))
+            self.append(encoder.encode(text, final=True))
         except UnicodeEncodeError as error:
             raise OutputError(
                 f"Cannot write {error.object[error.start]!r} to {self.path} in {self.encoding}. "
                 "Set encoding=."
             ) from error
 
-    def _values(self, item: Mapping[str, Any], header: list[Any]) -> Iterator[Any]:
-        if not self.json_columns:
-            return map(item.get, header)
-        if unknown := self.json_columns.difference(header):
-            raise OutputError(f"json_columns= names {min(unknown)!r}, which {self.path} lacks.")
-        values = zip(header, map(item.get, header), strict=True)
-        return (to_json(v) if k in self.json_columns and v is not None else v for k, v in values)
-
-    def _cells(self, values: Iterable[Any]) -> list[str]:
-        try:
-            texts = list(map(to_cell, values))
-        except (TypeError, ValueError) as error:
-            raise OutputError(f"Cannot write a value to {self.path} as JSON: {error}.") from error
+    def _cells(self, values: Sequence[Any]) -> Sequence[str]:
+        """Return the text of one column."""
+        kinds = set(map(type, values))
+        texts: Sequence[Any]
+        if kinds <= {str, NoneType}:
+            texts = values
+        elif kinds <= PRINTED_AS_IS:
+            texts = [*printed(values, kinds)]
+        else:
+            with self.spelling_json():
+                texts = [*map(to_cell, values)]
         if self.null_value and self.null_value in texts:
             raise OutputError(
                 f"A value in {self.path} is {self.null_value!r}, which would be read as NULL. "
                 "Choose another null_value=."
             )
-        cells = [self.null_value if text is None else text for text in texts]
-        return list(map(escape_formula, cells)) if self.escape_formulas else cells
+        if not kinds <= PRINTED_AS_IS:
+            texts = [self.null_value if text is None else text for text in texts]
+        is_safe = kinds <= NEVER_FORMULAS or not self.escape_formulas
+        return texts if is_safe else escape_formulas(texts)
 
 
-def _misleads_unquoted(cells: list[str]) -> bool:
+def _misleads_unquoted(cells: Sequence[str]) -> bool:
     """Whether the row would pass for a blank line, or its only cell for several."""
     if len(cells) == 1 and any(delimiter in cells[0] for delimiter in DELIMITERS):
         return True

@@ -98,11 +98,25 @@ class PartWriter:
         self._flush()
         with self._reporting(), self._own("ready").open("wb") as ready:
             with _compressing(ready, self.path) as target:
-                refusal = f"Cannot finish {self.path}: {self.length} bytes are written"
-                _copy(self._own("part"), target.write, self.length, self._checksum, refusal)
+                self.finish(target)
             ready.flush()
             os.fsync(ready.fileno())
         self._is_prepared = True
+
+    def finish(self, target: IO[bytes]) -> None:
+        """Write the finished file. By default that is the part as it is."""
+        self.copy_part(target.write)
+
+    def copy_part(self, write: Callable[[bytes], object]) -> None:
+        """Pass on the part's bytes, and raise unless they are those that were appended."""
+        refusal = f"Cannot finish {self.path}: {self.length} bytes are written"
+        _copy(self._own("part"), write, self.length, self._checksum, refusal)
+
+    def flushed_part(self) -> Path:
+        """Return the part's path, with all that was appended in it."""
+        with self._reporting():
+            self._opened().flush()
+        return self._own("part")
 
     def publish(self) -> None:
         """Put the finished file in place, unless a later execution has taken over."""

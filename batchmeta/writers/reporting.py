@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
 from batchmeta.utils.item_columns import ItemColumns
+from batchmeta.writers.base import declares
 
 
 @dataclass
@@ -58,11 +59,5 @@ class ReportingWriter(Protocol):
 
 
 def is_reporting_writer(writer: object) -> TypeGuard[ReportingWriter]:
-    """Whether the class that defines the writer's `__call__` also defines `write_each`.
-
-    A subclass that overrides only `__call__` expects to be called.
-    """
-    for kind in type(writer).__mro__:
-        if "__call__" in vars(kind):
-            return "write_each" in vars(kind)
-    return False
+    """Whether the writer has these methods, and no subclass has put its own `__call__` first."""
+    return declares(writer, "write_each")

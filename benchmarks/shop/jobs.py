@@ -1,18 +1,21 @@
 import asyncio
 import time
+from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta import File, Retry, Run, Skip, batch_job, job, partition
-from batchmeta.readers import CsvReader
-from batchmeta.writers import ModelWriter
+from batchmeta.readers import CsvReader, ParquetReader, XlsxReader
+from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
 from benchmarks.shop.models import Note, Order, Trade
 
 BAD_ROWS = Skip(ValidationError, ValueError, IntegrityError, limit=None)
+READERS = {".csv": CsvReader, ".parquet": ParquetReader, ".xlsx": XlsxReader}
+WRITERS = {".csv": CsvWriter, ".parquet": ParquetWriter}
 
 
 @job
@@ -74,7 +77,7 @@ def fail() -> None:
 def import_trades(run: Run, file: File, typed: bool = False, chunk_size: int = 1000) -> None:
     run.chunks(
         "load",
-        reader=CsvReader(file),
+        reader=READERS[Path(file.name).suffix](file),
         processor=trades.typed if typed else None,
         writer=ModelWriter(Trade),
         chunk_size=chunk_size,
@@ -88,6 +91,12 @@ def upsert_trades(run: Run, file: File, skip_unchanged: bool) -> None:
         Trade, on_conflict="update", unique_fields=["reference"], skip_unchanged=skip_unchanged
     )
     run.chunks("load", reader=CsvReader(file), writer=writer, skip=BAD_ROWS)
+
+
+@batch_job
+def export_trades(run: Run, file: str, chunk_size: int = 1000) -> None:
+    rows, writer = Trade.objects.values(*trades.COLUMNS), WRITERS[Path(file).suffix](file)
+    run.chunks("save", reader=rows, writer=writer, chunk_size=chunk_size)
 
 
 @batch_job

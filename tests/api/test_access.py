@@ -19,6 +19,7 @@ NEEDS = {
     "GET jobs/{job_id}/": ["view_job"],
     "GET jobs/{job_id}/attempts/": ["view_job"],
     "GET jobs/{job_id}/partitions/": ["view_job"],
+    "GET jobs/{job_id}/log/": ["view_job"],
     "GET jobs/{job_id}/children/": ["view_job"],
     "GET jobs/{job_id}/child-counts/": ["view_job"],
     "POST jobs/{job_id}/cancel/": ["view_job", "cancel_job"],

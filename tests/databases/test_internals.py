@@ -128,6 +128,14 @@ def test_unflatten_gives_tuples(rows):
     assert list(flat) == list(rows.values_list("number"))
 
 
+@pytest.mark.parametrize("names", [(), ("number", "pk")])
+def test_undict_gives_tuples_and_their_keys(rows, names):
+    expected, changed = (rows.values(*names).annotate(other=F("number") + 1) for _ in range(2))
+    keys = internals.undict(changed)
+    assert [dict(zip(keys, row, strict=True)) for row in changed] == list(expected)
+    assert (keys, internals.undict(rows)) == (list(expected[0]), [])
+
+
 def test_named_row_is_what_a_query_gives(rows):
     made, loaded = internals.named_row(["number"], [0]), rows.values_list("number", named=True)[0]
     assert (type(made), made) == (type(loaded), loaded)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID, uuid4
 
+import pyarrow.parquet
 import pytest
 from django.db import transaction
 from django.utils import timezone
@@ -21,6 +22,7 @@ from batchmeta.readers import (
     JsonLinesReader,
     MultiFileReader,
     PagedReader,
+    ParquetReader,
     XlsxReader,
 )
 from batchmeta.writers import CsvWriter, JsonLinesWriter
@@ -64,6 +66,9 @@ def save(path, numbers, padding=0):
             workbook.active.append(row)
         workbook.save(path)
         return path
+    if path.suffix == ".parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+        return path
     if path.suffix == ".jsonl":
         data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
     else:
@@ -82,6 +87,7 @@ FILES = {
     "in.csv.gz": CsvReader,
     "in.jsonl": JsonLinesReader,
     "in.xlsx": XlsxReader,
+    "in.parquet": ParquetReader,
     "one_of_two.csv": lambda path: MultiFileReader([save(path.with_name("0.csv"), []), path]),
 }
 IN_MEMORY = {

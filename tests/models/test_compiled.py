@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from batchmeta import batch_job
-from batchmeta.exceptions import ReadOnly
+from batchmeta.exceptions import Unsupported
 from batchmeta.models import JobExecution, JobInstance, compiled
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim
@@ -53,9 +53,9 @@ def test_insert_stores_what_bulk_create_does(rows):
 
 def test_read_only_refuses_a_compiled_write(settings):
     settings.BATCHMETA = {"READ_ONLY": True}
-    with pytest.raises(ReadOnly):
+    with pytest.raises(Unsupported):
         compiled.insert(JobInstance, INSTANCE)
-    with pytest.raises(ReadOnly):
+    with pytest.raises(Unsupported):
         compiled.update(JobInstance, {"version": 1}, pk=1)
 
 

@@ -191,13 +191,13 @@ def test_running_jobs_show_their_own_lines_and_a_kill_keeps_them(jobs, worker, p
     both = {}
     for word in ("ends", "dies"):
         points.order(word, "hold")
-        both[word] = jobs.chatty.enqueue(lines=50, word=word, directory=str(points.directory))
+        both[word] = jobs.chatty.enqueue(lines=50, word=word, directory=points.directory)
     process = worker("--threads=2")
     expected = {word: [f"{word} {n}" for n in range(1, 51)] for word in both}
     wait_until(lambda: {word: messages(queued) for word, queued in both.items()} == expected)
     assert Job.objects.filter(status="RUNNING").count() == 2
 
-    (points.directory / "ends.order").unlink()
+    points.release("ends")
     finished(both["ends"])
     process.send_signal(signal.SIGKILL)
     process.finish()

@@ -118,7 +118,8 @@ def test_the_filter_is_answered_from_indexes():
     plan = jobs.explain(**{"format": "json"} if connection.vendor == "mysql" else {})
     assert jobs.count() == 3
     assert Label._meta.indexes[0].name in plan
-    assert Job._meta.constraints[0].name in plan
+    # SQLite gives the index of a table's constraint a name of its own.
+    assert Job._meta.constraints[0].name in plan or "(root_job_id=?)" in plan
     assert not [scan for scan in ("Seq Scan", "SCAN ", '"ALL"') if scan in plan], plan
 
 

@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Cron, RetryLater, job, operations, testing
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.models import Job, clock
-from batchmeta.queue import schedules
+from batchmeta.models import Job
 from tests.observing.site import TENANT, acting_as
 from tests.support.queue import claim, run, statuses
 from tests.testapp import tasks
@@ -236,10 +235,8 @@ def test_a_tick_is_labelled_and_is_not_lost_if_that_fails(use, monkeypatch, adds
 
     use(Labelling)
     monkeypatch.setattr(Labelling, "adds", adds)
-    scheduled = schedules.Scheduled(tick, tick.schedules[0])
-    for minutes in (0, 2):
-        schedules.enqueue_due(scheduled, clock.now() + timedelta(minutes=minutes))
-    assert Job.objects.get().labels == {"team": "ops", **stored}
+    testing.tick(timedelta(minutes=2))
+    assert Job.objects.get(type="tick").labels == {"team": "ops", **stored}
 
 
 @pytest.mark.once

@@ -2,7 +2,7 @@ import pytest
 
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
-from batchmeta.repository.orm import OrmRepository
+from batchmeta.repository import orm
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, run, someone_is_blocked
 from tests.testapp.jobs import one_step
@@ -13,7 +13,7 @@ from tests.testapp.jobs import one_step
 def test_a_renewal_of_its_own_lease_does_not_make_a_launch_start_again(monkeypatch):
     one_step.enqueue(name="slow")
     (job,) = claim()
-    add_execution, renewals = OrmRepository._add_execution, []
+    add_execution, renewals = orm._add_execution, []
 
     def renew():
         return Job.objects.renew_lease(job.pk, job.worker_id, job.fencing_token, from_now(30))
@@ -24,6 +24,6 @@ def test_a_renewal_of_its_own_lease_does_not_make_a_launch_start_again(monkeypat
         wait_until(lambda: renewals[0].done() or someone_is_blocked())
         return add_execution(*arguments)
 
-    monkeypatch.setattr(OrmRepository, "_add_execution", add_during_a_renewal)
+    monkeypatch.setattr(orm, "_add_execution", add_during_a_renewal)
     with elsewhere() as start:
         assert run(job).status == "COMPLETED"

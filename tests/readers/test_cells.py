@@ -15,11 +15,13 @@ from openpyxl import load_workbook
 
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers import XlsxReader
-from batchmeta.readers.workbook.number_formats import NumberFormat
+from batchmeta.readers.workbook.number_formats import GENERAL, SHOWN_AS_IS, NumberFormat
+from batchmeta.utils.cells import significant
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
 from tests.readers import workbooks
 from tests.readers.driving import position_after, read_all
+from tests.readers.test_blocks import chunks
 from tests.readers.workbooks import boolean, formula, inline, number, shared
 from tests.writers.test_round_trip import by_skips
 
@@ -205,6 +207,33 @@ def test_checkpoints_are_those_of_the_released_version(tmp_path, body, date1904)
     workbooks.save(path, [*rows[:-2], ["changed"], ["next"]], date1904=date1904)
     with pytest.raises(InputChanged):
         read_all(XlsxReader(path), position)
+
+
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(st.lists(CELLS | st.just(("e", "#N/A", "General")), max_size=4), max_size=12),
+    st.sampled_from([["a", "b", "c"], ["a", None, "c"]]),
+    st.sampled_from([None, ["c"]]),
+    st.sampled_from([2, 3, 50]),
+)
+def test_blocks_give_the_same_items_lines_errors_and_positions(
+    tmp_path, body, header, columns, size
+):
+    class InTurn(XlsxReader):
+        pass
+
+    path, options = workbooks.save(tmp_path / "in.xlsx", [header, *body]), {"header_line": 1}
+    found, expected = (
+        chunks(kind(path, columns=columns, **options), size) for kind in (XlsxReader, InTurn)
+    )
+    assert repr(found) == repr(expected)
+
+
+@settings(max_examples=300)
+@given(st.from_regex(r"-?[0-9]{1,17}(\.0{0,5}[0-9]{1,12})?", fullmatch=True))
+def test_a_number_that_is_taken_as_it_is_spelled_is_shown_so(text):
+    if SHOWN_AS_IS.fullmatch(text):
+        assert GENERAL.show(significant(float(text))) == (text, text) == (str(float(text)),) * 2
 
 
 @pytest.mark.parametrize(("cell", "field", "expected"), SHOWN, ids=str)

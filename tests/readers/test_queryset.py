@@ -10,7 +10,9 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers import QuerySetReader, as_reader
+from batchmeta.utils.item_columns import ItemColumns
 from tests.catalog.models import Brand, Product, Shelf, Specimen
+from tests.readers.test_blocks import chunks, feed_of
 
 pytestmark = pytest.mark.django_db
 
@@ -165,3 +167,22 @@ def test_another_ordering_refuses_to_resume():
 def test_what_cannot_be_paged_is_refused(make, reason):
     with pytest.raises(InputError, match=f"Cannot page .*{reason}"):
         QuerySetReader(make())
+
+
+@pytest.mark.parametrize("size", [2, 3, 50])
+@pytest.mark.parametrize(
+    "queryset",
+    [
+        products.values().order_by("-price", "name"),
+        products.values("sku", lower=Lower("brand__name")).order_by("brand"),
+        Brand.objects.filter(product__stock__gte=0).values("code"),
+    ],
+    ids=["all", "joined", "repeated"],
+)
+def test_blocks_give_the_same_items_and_positions(queryset, size):
+    class InTurn(QuerySetReader):
+        pass
+
+    in_blocks, in_turn = (kind(queryset, page_size=4) for kind in (QuerySetReader, InTurn))
+    assert chunks(in_blocks, size) == chunks(in_turn, size)
+    assert isinstance(feed_of(QuerySetReader(queryset)).take(size).items, ItemColumns)

@@ -1,6 +1,7 @@
 """Small workbooks that would expand without bound are refused."""
 
 import tracemalloc
+from contextlib import closing
 
 import pytest
 
@@ -8,6 +9,7 @@ from batchmeta.exceptions import InputError
 from batchmeta.readers import XlsxReader
 from batchmeta.readers.workbook import archive, cells
 from tests.readers.driving import read_all
+from tests.readers.test_blocks import feed_of
 from tests.readers.workbooks import save_xml
 
 pytestmark = pytest.mark.once
@@ -93,3 +95,10 @@ def test_rows_are_whole_wherever_a_block_of_xml_ends(tmp_path, monkeypatch):
     for size in (1, 7, 50):
         monkeypatch.setattr(archive, "BLOCK", size)
         assert read_all(XlsxReader(path)) == [{"0": n, "é0": f"é{n}"} for n in range(1, 20)]
+
+
+def test_a_long_text_in_every_row_ends_a_chunk_early(tmp_path):
+    rows = [HEADER, *[f"<row>{FIRST_STRING}</row>"] * 200]
+    path = save_xml(tmp_path / "in.xlsx", rows, strings=[f"<si><t>{MEGABYTE}</t></si>"])
+    with closing(feed_of(XlsxReader(path, header_line=1))) as feed:
+        assert feed.take(1000).record_count < 45

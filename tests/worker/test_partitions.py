@@ -73,4 +73,5 @@ def test_each_attempt_loads_its_history_once(points, monkeypatch):
     monkeypatch.setattr(OrmRepository, "history_for", counting)
     jobs.load_parts.enqueue(directory=points.directory, parts=2)
     testing.drain()
-    assert loaded == [None, "load:0", "load:1", None]
+    # A new instance has no history to load.
+    assert loaded == ["load:0", "load:1", None]

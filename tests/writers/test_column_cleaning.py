@@ -1,7 +1,7 @@
 """However a column is cleaned, the result is that of cleaning each cell."""
 
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from itertools import product
 from unittest import mock
 
@@ -12,6 +12,7 @@ from django.db import models, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from batchmeta.readers.workbook.number_formats import NumberFormat
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import column_cleaning
 from batchmeta.writers.model.cleaning import UNSET, cleaner
@@ -49,6 +50,19 @@ FIELDS = [
     models.DateField(validators=[MinValueValidator(date(2024, 2, 1))]),
     models.CharField(max_length=3, blank=True, null=True),
 ]
+WIDE_DECIMALS = [
+    models.DecimalField(max_digits=digits, decimal_places=places, null=True)
+    for digits, places in [(4, 0), (4, 2), (15, 3), (18, 3)]
+]
+FLOATS = st.floats(-1e30, 1e30) | st.integers(-(10**17), 10**17).map(lambda n: n / 1000)
+FLOATS |= st.sampled_from([0.1 + 0.2, 1.234, 5.0, -0.0, 12345678901234.57])
+NUMBER_CELLS = FLOATS | FLOATS.map(NumberFormat("0.00").apply) | st.integers() | st.just("")
+# The last two are the same moment, on two days.
+DAY_CELLS = st.sampled_from(
+    ["", datetime(2024, 1, 1), datetime(2024, 1, 1, 9), 1]
+) | st.sampled_from(
+    [datetime.fromisoformat(text) for text in ("2024-01-01T23:00Z", "2024-01-02T01:00+02:00")]
+)
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +90,24 @@ def test_a_column_of_text_gives_each_cells_value_or_error(formats):
                 assert (type(found), found) == (type(expected), expected), (field, cell)
                 assert (index in unset) == (expected is UNSET)
     assert kept_as_text
+
+
+@pytest.mark.once
+@settings(max_examples=60)
+@given(st.lists(NUMBER_CELLS, min_size=1, max_size=4) | st.lists(DAY_CELLS, min_size=1, max_size=4))
+def test_a_workbooks_column_gives_each_cells_value_or_error(cells):
+    formats = Formats((), None)
+    for field in (*WIDE_DECIMALS, models.DateField(null=True)):
+        clean_cell = cleaner(field, formats, from_table=True)
+        clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=frozenset())
+        values, errors, _ = clean(cells)
+        for index, cell in enumerate(cells):
+            try:
+                expected = clean_cell(cell)
+            except ValidationError as error:
+                expected = error.messages
+            found = errors[index].messages if index in errors else values[index]
+            assert (type(found), found) == (type(expected), expected), (field, cell)
 
 
 @pytest.mark.once
@@ -112,7 +144,9 @@ CELLS = {
 def test_postgresql_reads_plain_text_as_python_does(items):
     def after(copy):
         with transaction.atomic():
-            rows = [{"number": n, "amount": 0} | item for n, item in enumerate(items)]
+            # With their keys in one order, as a reader gives them.
+            blank = {"number": 0, "amount": 0, **CELLS}
+            rows = [blank | item | {"number": n} for n, item in enumerate(items)]
             ModelWriter(Reading, copy=copy)(rows)
             table = list(Reading.objects.order_by("number").values_list(*CELLS))
             transaction.set_rollback(True)

@@ -1,6 +1,8 @@
 """What a writer exports, its reader and `ModelWriter` import as the same value."""
 
+import csv
 import enum
+import io
 import json
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
@@ -18,6 +20,8 @@ from hypothesis import strategies as st
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import CsvReader, JsonLinesReader, QuerySetReader
 from batchmeta.results.skips import Skipped, Skips, storable_item
+from batchmeta.utils.export_values import to_cell
+from batchmeta.utils.spreadsheet import escape_formula
 from batchmeta.writers import CsvWriter, JsonLinesWriter, ModelWriter
 from tests.catalog.models import Specimen
 from tests.readers.driving import read_all
@@ -194,6 +198,24 @@ def test_no_row_of_text_is_lost_or_split(tmp_path, width, delimiter, data):
     written(CsvWriter(path := tmp_path / "out", delimiter=delimiter), items)
     assert read_all(CsvReader(path, strip=False, unescape_formulas=True)) == items
     assert len(read_all(CsvReader(path))) == len(items)
+
+
+@pytest.mark.once
+@settings(EXAMPLES, max_examples=150)
+@given(st.integers(1, 3), st.sampled_from(",;-1"), st.sampled_from(["", "-?"]), st.data())
+def test_columns_are_written_as_each_row_would_be(tmp_path, width, delimiter, null, data):
+    kinds = [TEXT, st.just("a"), st.integers(), st.floats(), st.booleans(), st.dates(), MOMENTS]
+    kinds += [DECIMALS, st.none() | st.integers(), st.none() | TEXT, JSON.filter(bool), BYTES]
+    columns = {key: data.draw(st.sampled_from(kinds)) for key in "xyz"[:width]}
+    items = data.draw(st.lists(st.fixed_dictionaries(columns), min_size=1, max_size=3))
+    expected = io.StringIO()
+    for values in [items[0], *([item[key] for key in items[0]] for item in items)]:
+        cells = [escape_formula(null if v is None else to_cell(v)) for v in values]
+        misleads = not "".join(cells).strip() or (width == 1 and {*cells[0]} & {*",;\t|"})
+        quoting = csv.QUOTE_ALL if misleads else csv.QUOTE_MINIMAL
+        csv.writer(expected, delimiter=delimiter, quoting=quoting).writerow(cells)
+    writer = CsvWriter(tmp_path / "out", delimiter=delimiter, null_value=null)
+    assert written(writer, items).decode() == expected.getvalue()
 
 
 @pytest.mark.django_db

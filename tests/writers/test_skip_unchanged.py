@@ -19,7 +19,7 @@ from batchmeta.reports import history
 from batchmeta.repository import get_repository
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model.lookups import find
-from tests.admin.pages import ROOT, page, read
+from tests.admin.pages import page, read
 from tests.catalog.models import Product, Shelf, Specimen
 from tests.engine.jobs import one_step, outcome
 from tests.support.processes import wait_until
@@ -156,8 +156,8 @@ def test_partitions_are_summed_and_shown(admin_client):
     totals = [loaded, execution.totals, execution.steps[0], history.totals([id])[id]]
     assert list(map(counts, totals)) == [(6, 4, 8)] * 4
 
-    assert "18 6 created, 4 updated, 8 unchanged" in read(admin_client, page(job.current()))
-    step_page = f"{ROOT}stepexecution/{StepExecution.objects.earliest('pk').pk}/change/"
+    assert "6 created, 4 updated, 8 unchanged" in read(admin_client, page(job.current()))
+    step_page = f"stepexecution/{StepExecution.objects.earliest('pk').pk}/change/"
     assert "Created 6 Updated 4 Unchanged 8" in " ".join(read(admin_client, step_page).split())
     call_command("batch", "history", f"--execution={id}", "--json", stdout=(out := io.StringIO()))
     printed = json.loads(out.getvalue())

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import IO, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -97,9 +97,12 @@ def _take_finished(parent: Element, depth: int, ended: bool) -> Iterator[tuple[s
     """Remove and yield the children. The last may be half parsed, unless the parent has `ended`."""
     name, children = local_name(parent), parent[:]
     del parent[: None if ended else -1]
+    if depth == 1:
+        yield from zip(repeat(name), children if ended else children[:-1])
+        return
     for child in children:
         finished = ended or child is not children[-1]
-        if depth > 1 and len(child):
+        if len(child):
             yield from _take_finished(child, depth - 1, finished)
         if finished:
             yield name, child

@@ -13,11 +13,13 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelt
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 
 from batchmeta.readers.workbook.archive import Archive, TooLarge, local_name
-from batchmeta.readers.workbook.number_formats import NumberFormat
+from batchmeta.readers.workbook.number_formats import SHOWN_AS_IS, NumberFormat
 from batchmeta.utils.cells import CellError
 
 MAX_SHARED_STRING_BYTES = 400_000_000
 MAX_FORMAT_LENGTH = 1000
+RECENT_NUMBERS = 4096
+MAX_RECENT_LENGTH = 30
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 # Built-in formats whose code depends on the language: Chinese, Japanese, Korean or Thai.
 LOCAL_DATE_FORMATS = frozenset([*range(27, 37), *range(50, 59), *range(71, 82)])
@@ -46,23 +48,32 @@ class CellReader:
                 self._format_ids.append(int(entry.get("numFmtId", 0)))
             elif parent == "numFmts":
                 self._add_format(int(entry.attrib["numFmtId"]), entry.get("formatCode", ""))
+        first = self._format_ids[0] if self._format_ids else 0
+        self._is_general_by_default = self._codes.get(first) == "General"
+        # Dates and formatted numbers are slow to work out, and a table repeats them.
+        self._recent_number = lru_cache(RECENT_NUMBERS)(self._number)
 
     def read(self, cell: Element) -> tuple[Any, Any]:
-        """Return the cell's value, and its raw value for the checksum. Both are "" if it is empty.
+        """Return a cell's value, and its raw value for the checksum. Both are "" if it is empty.
 
         The raw value is what openpyxl reads. Stored checkpoints depend on it, so it cannot change.
         """
-        kind, text = cell.get("t", "n"), ""
-        for child in cell:
-            if local_name(child) == ("is" if kind == "inlineStr" else "v"):
-                text = _rich_text(child) if kind == "inlineStr" else child.text or ""
+        kind = cell.get("t", "n")
+        if kind == "inlineStr" or len(cell) > 1 or (text := cell.findtext("v")) is None:
+            text = _text(cell, kind)
         if not text:
             return "", ""
         if kind == "n":
-            return self._number(text, int(cell.get("s") or 0))
+            if not (style := cell.get("s")) and self._is_general_by_default:
+                if text.isdecimal():
+                    return (number := int(text)), number
+                if SHOWN_AS_IS.fullmatch(text):
+                    return (fraction := float(text)), fraction
+            read = self._recent_number if len(text) <= MAX_RECENT_LENGTH else self._number
+            return read(text, int(style or 0))
         if kind == "s":
             text = self._strings[int(text)]
-            return _unescape(text), text.replace("x005F_", "")
+            return (_unescape(text), text.replace("x005F_", "")) if "x" in text else (text, text)
         if kind == "b":
             value: Any = text == "true" or (text != "false" and bool(int(text)))
         elif kind == "d":
@@ -112,6 +123,14 @@ def _shared_strings(archive: Archive, part: str) -> Iterator[str]:
             if size > MAX_SHARED_STRING_BYTES:
                 raise TooLarge(f"its texts need over {MAX_SHARED_STRING_BYTES:,} bytes of memory")
             yield text
+
+
+def _text(cell: Element, kind: str) -> str:
+    text = ""
+    for child in cell:
+        if local_name(child) == ("is" if kind == "inlineStr" else "v"):
+            text = _rich_text(child) if kind == "inlineStr" else child.text or ""
+    return text
 
 
 def _rich_text(element: Element) -> str:

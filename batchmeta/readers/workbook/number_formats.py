@@ -21,6 +21,8 @@ COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+SHOWN_AS_IS = re.compile(r"-?(?=.{3,16}$)(?!0\.0000)(?:0|[1-9]\d*)\.\d*[1-9]")
+"""A fraction that Python prints, and the General format shows, just as it is spelled."""
 DIGITS = ("0", "#", "?")
 
 
@@ -40,7 +42,7 @@ class NumberFormat:
 
     def apply(self, number: int | float) -> int | float:
         """Return the number, as a `FormattedNumber` if `str` would not give what is shown."""
-        if self._is_general and type(number) is int:
+        if self._is_general and (type(number) is int or SHOWN_AS_IS.fullmatch(repr(number))):
             return number
         section = next((each for each in self._sections if each.takes(number)), GENERAL)
         plain, text = section.show(significant(number))

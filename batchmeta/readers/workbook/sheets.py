@@ -82,7 +82,9 @@ class Workbook:
             raise TooLarge(f"it has more than {MAX_SHEETS:,} sheets")
 
     def _row(self, line: int, element: Element) -> Row:
-        row = Row(line, [], [])
+        cells: list[Any] = []
+        raws: list[Any] = []
+        read = self._cells.read
         column = characters = 0
         for cell in element:
             letters = cell.get("r", "").rstrip("0123456789")
@@ -91,16 +93,20 @@ class Workbook:
                 raise TooLarge(f"row {line} has more than {MAX_COLUMNS:,} columns")
             if not len(cell):
                 continue
-            value, raw = self._cells.read(cell)
+            value, raw = read(cell)
             if type(value) is str:
                 characters += len(raw)
                 if characters > MAX_ROW_CHARACTERS:
                     raise TooLarge(f"row {line} has more than {MAX_ROW_CHARACTERS:,} characters")
                 if self._strip:
                     value, raw = value.strip(), raw.strip()
-            _place(row.cells, column, value)
-            _place(row.raw, column, raw)
-        return row
+            if len(cells) == len(raws) == column - 1 and value != "" and raw != "":
+                cells.append(value)
+                raws.append(raw)
+            else:
+                _place(cells, column, value)
+                _place(raws, column, raw)
+        return Row(line, cells, raws)
 
 
 def _place(cells: list[Any], column: int, value: Any) -> None:

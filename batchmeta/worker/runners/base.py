@@ -62,7 +62,7 @@ class Runner:
         *,
         controls: Controls | None = None,
         before_commit: Callable[[], None] = lambda: None,
-        on_stuck: Callable[["Runner"], None] = lambda runner: None,
+        on_stuck: Callable[["Runner", bool], None] = lambda runner, holds_locks: None,
     ) -> None:
         self.job = job
         self.definition = definition
@@ -127,10 +127,6 @@ class Runner:
         else:
             persistently(partial(end_owned, self.job, outcome))
 
-    def hang_up(self) -> bool:
-        """Free the locks of a job that is stuck past its timeout. Say whether that worked."""
-        return not self._deadline or self._deadline.hang_up()
-
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
 
@@ -183,13 +179,18 @@ class Runner:
 
     def give_up(self, thread: int | None) -> None:
         """End a timed-out attempt from another thread, since its own thread is stuck."""
-        self._on_stuck(self)
         where = masked.traceback_of(thread) if thread else None
         outcome = AttemptOutcome.timed_out(self.job, self.definition, where)
+        holds_locks = bool(self._deadline and not self._deadline.hang_up())
+        # A process that is told may exit at once, so the end is stored first if it can be.
+        if holds_locks:
+            self._on_stuck(self, True)
         try:
             persistently(partial(end_from_outside, self.job, outcome))
         finally:
             connections.close_all()
+            if not holds_locks:
+                self._on_stuck(self, False)
 
     def _transactions(self) -> Transactions:
         return Transactions(

@@ -51,7 +51,7 @@ class LoopRunner(PlainRunner):
         with threads.calls(self._call) as calls:
             outcome = None
             if conf.get().MIDDLEWARE:
-                await calls.run(partial(context.run, self._enter_in_thread))
+                await calls.run(lambda guard: context.run(self._enter_in_thread, guard))
             if not self.raised:
                 self.task = asyncio.create_task(self._perform(calls), context=context)
                 outcome, self.task = await self.task, None
@@ -60,7 +60,7 @@ class LoopRunner(PlainRunner):
                 self.outcome = outcome
                 self.record(outcome, defer_completion=True)
             else:
-                await calls.run(partial(context.run, self._end_in_thread, outcome))
+                await calls.run(lambda guard: context.run(self._end_in_thread, outcome, guard))
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         if self._timed_out:

@@ -1,12 +1,15 @@
 """Cleans one field's cells for a whole chunk, by the quickest way that gives what `clean` would."""
 
 from collections.abc import Sequence
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django.core import validators
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from batchmeta.utils.cells import FormattedFloat, FormattedInt
 from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
 from batchmeta.writers.model.formats import Formats
@@ -15,6 +18,8 @@ from batchmeta.writers.model.relations import reference_cleaner
 from batchmeta.writers.model.rows import Column
 from batchmeta.writers.model.target import Field
 
+FLOAT_DIGITS = 15
+NUMBERS = (int, float, FormattedInt, FormattedFloat)
 MAX_ODD_SHARE = 0.1
 """With more cells that are not plain, it is quicker to convert the whole column."""
 
@@ -54,20 +59,23 @@ class ColumnCleaner:
         # A value of any other field may be mutable, as a list is, so rows cannot share one.
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
         self._odd_cells = odd_cell_finder(field, self._kind, formats, self._clean)
+        # A workbook has only floats for decimals, and each spells one of up to 15 digits exactly.
+        is_short = self._kind is Decimal and (getattr(field, "max_digits", 0) or 99) <= FLOAT_DIGITS
+        self._spelled_kinds: set[type] = {str, *(NUMBERS if is_short else ())}
         self.is_pure = all(map(_is_djangos_own, lookups if is_relation else [field]))
         """Whether cleaning runs no code of the site's, which might use the database."""
 
     def __call__(self, cells: Sequence[Any], *, is_text: bool = False) -> Cleaned:
         """`is_text` says that the cells are known to be `str`."""
         kinds: set[type] = {str} if is_text else set(map(type, cells))
-        if kinds == {str} and (cleaned := self._as_text(cells)):
+        if kinds <= self._spelled_kinds and (cleaned := self._as_text(cells, kinds)):
             return cleaned
         if nulls := self._null_texts:
             cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
             kinds = set(map(type, cells))
         if (values := screen(self._field, self._formats, cells, kinds)) is not None:
             return Cleaned(values, {})
-        if self._shares_values and kinds <= {str, int, type(None)}:
+        if self._shares_values and self._are_told_apart(cells, kinds):
             results = {cell: self._try(cell) for cell in set(cells)}
             values, distinct = [*map(results.__getitem__, cells)], [*results.values()]
         else:
@@ -78,14 +86,21 @@ class ColumnCleaner:
         unset = [at for at, value in enumerate(values) if value is UNSET]
         return Cleaned([None if at in errors else v for at, v in enumerate(values)], errors, unset)
 
-    def _as_text(self, cells: Sequence[str]) -> Cleaned | None:
+    def _are_told_apart(self, cells: Sequence[Any], kinds: set[type]) -> bool:
+        """Whether cells that are equal are also cleaned alike, as 1 and True are not."""
+        if self._kind is date and not any(getattr(cell, "tzinfo", None) for cell in cells):
+            kinds = kinds - {datetime}
+        return kinds <= {str, int, type(None)}
+
+    def _as_text(self, cells: Sequence[Any], kinds: set[type]) -> Cleaned | None:
         if not (self._odd_cells and self._kind):
             return None
         if nulls := self._null_texts:
             cells = ["" if cell in nulls else cell for cell in cells]
-        if len(odd := self._odd_cells(cells)) > len(cells) * MAX_ODD_SHARE:
+        texts = [*cells] if kinds == {str} else [c if type(c) is str else repr(c) for c in cells]
+        if len(odd := self._odd_cells(texts)) > len(cells) * MAX_ODD_SHARE:
             return None
-        texts, errors = list(cells), {}
+        errors = {}
         for index in odd:
             if (value := self._try(cells[index])) is UNSET:
                 return None

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterable, Sized
 from datetime import date, datetime
 from decimal import Decimal
-from functools import lru_cache
 from itertools import islice
 from types import NoneType
 from typing import Any
 from uuid import UUID
 
 from batchmeta.utils import meanwhile
+from batchmeta.utils.export_values import printed
 from batchmeta.writers.model.columns import Columns, database_columns, placeholders
 from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.rows import Column, Rows, kinds_of
@@ -24,8 +24,6 @@ ROWS_PER_PIECE = 250
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
 ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 NULL = r"\N"
-# Dates are slow to print, and a table has few different ones.
-_printed_date = lru_cache(4096)(date.isoformat)
 
 
 def insert(target: Target, rows: Rows) -> bool:
@@ -125,9 +123,9 @@ def _copy(target: Target, table: str, columns: Columns) -> None:
         connection.wrap_database_errors,
         cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy,
     ):
-        printed = [_printed(column) for column in columns.values()]
-        if all(printed):
-            lines = map("\t".join, zip(*filter(None, printed), strict=True))
+        texts = [_printed(column) for column in columns.values()]
+        if all(texts):
+            lines = map("\t".join, zip(*filter(None, texts), strict=True))
             # In pieces, so that the server parses one while the next is being printed.
             while piece := [*islice(lines, ROWS_PER_PIECE)]:
                 copy.write("\n".join(piece) + "\n")
@@ -153,11 +151,9 @@ def _printed(column: Column) -> Iterable[str] | None:
                 column = [text and text.replace(char, escape) for text in column]
     elif not kinds <= PRINTED_AS_IS:
         return None
-    elif kinds == {date}:
-        return map(_printed_date, column)
     if NoneType in kinds:
-        column = [NULL if value is None else value for value in column]
-    return column if str in kinds else map(str, column)
+        return [NULL if value is None else str(value) for value in column]
+    return column if str in kinds else printed(column, kinds)
 
 
 def _list(target: Target, fields: Iterable[Field], each: str = "{0}", between: str = ", ") -> str:

@@ -1,0 +1,96 @@
+"""Exporting, workbooks and Parquet"""
+
+import csv
+from functools import cache, partial
+
+import openpyxl
+
+from batchmeta.readers import CsvReader, ParquetReader
+from batchmeta.writers import ParquetWriter
+from benchmarks import report
+from benchmarks.lab import check
+from benchmarks.sections.csv import in_a_worker
+from benchmarks.shop import trades
+
+BARE = "Export: `csv.writer` over `values_list().iterator()`, no checkpoint"
+OPENPYXL = "Import: openpyxl only parsing the workbook"
+ROWS, WORKBOOK_ROWS = 200_000, 50_000
+
+
+def typed_rows(lab, rows):
+    with trades.write(lab.scratch / "trades.csv", rows).open(newline="") as file:
+        yield from map(trades.typed, csv.DictReader(file))
+
+
+@cache
+def workbook(lab, rows):
+    book, path = openpyxl.Workbook(), lab.scratch / "trades.xlsx"
+    book.active.append(trades.COLUMNS)
+    for row in typed_rows(lab, rows):
+        book.active.append([*(row | {"price": float(row["price"])}).values()])
+    book.save(path)
+    return path
+
+
+@cache
+def parquet(lab, rows):
+    writer = ParquetWriter(lab.scratch / "trades.parquet")
+    writer.open(None, instance="benchmark", execution=1)
+    writer(list(typed_rows(lab, rows)))
+    writer.publish()
+    writer.close(completed=True)
+    return writer.path
+
+
+def by_script(verb, database, path):
+    database.settle()
+    return database.call(verb, str(path), driver="files")
+
+
+def exporting(save, name, lab):
+    rows, path = lab.scaled(ROWS), lab.scratch / name
+    with lab.database() as database:
+        with database.connection.cursor().copy(trades.COPY) as copy:
+            copy.write(trades.write(lab.scratch / "trades.csv", rows).read_bytes())
+        seconds, cpu = save(database, path)
+    reader = (CsvReader if path.suffix == ".csv" else ParquetReader)(path)
+    check("Exported rows", len({row["reference"] for row in reader.read(None)}), rows)
+    path.unlink()
+    return {"rate": rows / seconds, "CPU µs": cpu / rows * 1e6}
+
+
+def importing(load, make, rows, lab):
+    rows = lab.scaled(rows)
+    with lab.database() as database:
+        seconds, cpu = load(database, make(lab, rows))
+        if load is in_a_worker:
+            check("Correct rows", database.value(trades.CORRECT), rows)
+    return {"rate": rows / seconds, "CPU µs": cpu / rows * 1e6}
+
+
+by_job = partial(in_a_worker, job="export_trades")
+# The trial, and what it is compared with.
+TRIALS = {
+    BARE: (partial(exporting, partial(by_script, "export"), "out.csv"), None),
+    "Export: `CsvWriter`": (partial(exporting, by_job, "out.csv"), (BARE, 0.7)),
+    "Export: `ParquetWriter`": (partial(exporting, by_job, "out.parquet"), None),
+    OPENPYXL: (partial(importing, partial(by_script, "parse"), workbook, WORKBOOK_ROWS), None),
+    "Import: `XlsxReader`": (
+        partial(importing, in_a_worker, workbook, WORKBOOK_ROWS),
+        (OPENPYXL, 1),
+    ),
+    "Import: `ParquetReader`": (partial(importing, in_a_worker, parquet, ROWS), None),
+}
+
+
+def run(lab):
+    found = lab.medians({name: partial(trial, lab) for name, (trial, _) in TRIALS.items()})
+    rows = []
+    for name, (_, comparison) in TRIALS.items():
+        rate, cpu = found[name].values()
+        against = [""] * 3
+        if comparison:
+            baseline, target = comparison
+            against = report.at_least(rate / found[baseline]["rate"], target)
+        rows.append([name, f"{rate:,.0f}", f"{cpu:.1f}", *against])
+    report.table(["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Ratio", "Target", ""], rows)
