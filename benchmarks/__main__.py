@@ -15,8 +15,9 @@ from tests.support.postgres import Postgres
 
 # They run in this order. The last three share a database, which `plans` changes.
 SECTIONS = [
-    *("drain", "kinds", "enqueue", "pickup", "csv", "wide", "spring", "formats", "demo"),
-    *("growth", "resume", "scale", "limits", "idle", "memory", "routes", "pages", "plans"),
+    *("drain", "kinds", "children", "limits", "enqueue", "pickup"),
+    *("csv", "wide", "spring", "formats", "demo"),
+    *("growth", "resume", "scale", "idle", "memory", "routes", "pages", "plans"),
 ]
 
 

@@ -3,11 +3,12 @@
 import subprocess
 import sys
 import venv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+RELEASE, RELEASE_COMMIT = "release 0.1.0", "c4fc352"
 PEERS = ROOT / "benchmarks" / "peers.txt"
 
 
@@ -18,10 +19,16 @@ class Contender:
     table: str
     finished: str
     """Counts the jobs that have succeeded."""
+    is_release: bool = False
+    """Whether it is run from the tree of RELEASE."""
+
+    @property
+    def is_ours(self):
+        return self.driver == "batchmeta"
 
     @property
     def python(self):
-        return sys.executable if self is BATCHMETA else peers_python()
+        return sys.executable if self.is_ours else peers_python()
 
 
 BATCHMETA = Contender(
@@ -30,6 +37,7 @@ BATCHMETA = Contender(
     table="batch_jobs",
     finished="SELECT count(*) FROM batch_jobs WHERE status = 'COMPLETED'",
 )
+RELEASED = replace(BATCHMETA, is_release=True)
 PGQUEUER = Contender(
     driver="pgqueuer",
     apps="",
@@ -47,6 +55,12 @@ TASKS_DB = Contender(
     apps="django_tasks django_tasks_db",
     table="django_tasks_database_dbtaskresult",
     finished="SELECT count(*) FROM django_tasks_database_dbtaskresult WHERE status = 'SUCCESSFUL'",
+)
+DBOS = Contender(
+    driver="dbos",
+    apps="",
+    table="dbos.workflow_status",
+    finished="SELECT count(*) FROM dbos.workflow_status WHERE status = 'SUCCESS'",
 )
 # Its jobs are in Redis, where its driver counts them.
 CELERY = Contender(driver="celery", apps="", table="", finished="")

@@ -15,10 +15,15 @@ from itertools import count
 import psutil
 import psycopg
 
-from benchmarks.contenders import BATCHMETA, ROOT
+from benchmarks.contenders import BATCHMETA, RELEASE_COMMIT, ROOT
 
 BATCH = [sys.executable, "manage.py", "batch"]
 PATIENCE_SECONDS = 1800
+ONE_STEP = """
+@batch_job
+def one_step(run: Run, number: int) -> None:
+    run.step("nothing", lambda step: None)
+"""
 
 
 class Invalid(Exception):
@@ -81,6 +86,16 @@ class Lab:
         database.execute("CHECKPOINT")
         return database
 
+    @cached_property
+    def released(self):
+        """The tree of the last release, from git, with the job that its benchmarks lack."""
+        (root := self.scratch / "released").mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE_COMMIT], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=root, check=True)
+        with (root / "benchmarks/shop/jobs.py").open("a") as jobs:
+            jobs.write(ONE_STEP)
+        return root
+
     def close(self):
         self._kept.close()
 
@@ -108,6 +123,7 @@ class Database:
         self.connection = None
         self.output = lab.scratch / f"{name}.out"
         self._log = lab.scratch / f"{name}.log"
+        self._root = lab.released if contender.is_release else ROOT
         self._processes = []
         self._environment = os.environ | {
             "DJANGO_SETTINGS_MODULE": "benchmarks.shop.settings",
@@ -144,14 +160,14 @@ class Database:
         command = self.command(verb, *arguments, driver=driver, python=python)
         # Another environment has no batchmeta.
         environment = self._environment | ({"QUEUE_APPS": ""} if python else {})
-        return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
+        return json.loads(subprocess.check_output(command, cwd=self._root, env=environment))
 
     def batch(self, *arguments):
         command = [*BATCH, *arguments]
-        subprocess.check_output(command, cwd=ROOT, env=self._environment)
+        subprocess.check_output(command, cwd=self._root, env=self._environment)
 
     def worker(self, *arguments):
-        if self.contender is BATCHMETA:
+        if self.contender.is_ours:
             return self.running([*BATCH, "worker", *arguments])
         return self.running(self.command("work", *arguments))
 
@@ -160,7 +176,7 @@ class Database:
         """Yield a process, whose standard output goes to `output`, and then kill its family."""
         with self.output.open("ab") as output, self._log.open("ab") as log:
             process = psutil.Popen(
-                command, cwd=ROOT, env=self._environment, stdout=output, stderr=log
+                command, cwd=self._root, env=self._environment, stdout=output, stderr=log
             )
         self._processes.append(process)
         try:

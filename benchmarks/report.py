@@ -18,6 +18,7 @@ NAMED_PEERS = (
     "procrastinate",
     "django-tasks-db",
     "celery",
+    "dbos",
     "django-import-export",
     "django-postgres-copy",
 )

@@ -11,11 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import report
-from benchmarks.contenders import ROOT
+from benchmarks.contenders import RELEASE, ROOT
 from benchmarks.lab import check
 from project.atlas.samples import BAD_FREQUENCIES, write_samples
 
-RELEASE, COMMIT = "Release 0.1.0", "c4fc352"
 NOW = "This version"
 NAVAIDS = 100_000
 
@@ -39,18 +38,15 @@ def trial(lab, root, rows):
 
 
 def run(lab):
-    rows, released = max(lab.scaled(NAVAIDS), BAD_FREQUENCIES), lab.scratch / "released"
+    rows = max(lab.scaled(NAVAIDS), BAD_FREQUENCIES)
     write_samples(lab.scratch / "atlas", rows)
-    released.mkdir()
-    archive = subprocess.check_output(["git", "archive", COMMIT], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
-    roots = {RELEASE: released, NOW: ROOT}
+    roots = {RELEASE: lab.released, NOW: ROOT}
     found = lab.medians({name: partial(trial, lab, root, rows) for name, root in roots.items()})
     before, now = found[RELEASE]["rate"], found[NOW]["rate"]
     report.table(
         [f"{rows:,} upserts with a natural key", "Rows/s", "Ratio", "Target", ""],
         [
-            [RELEASE, f"{before:,.0f}", "", "", ""],
+            [RELEASE.capitalize(), f"{before:,.0f}", "", "", ""],
             [NOW, f"{now:,.0f}", *report.at_least(now / before, 3)],
         ],
     )

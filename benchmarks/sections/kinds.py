@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from benchmarks import report
-from benchmarks.contenders import BATCHMETA, CELERY, PGQUEUER
+from benchmarks.contenders import BATCHMETA, CELERY, DBOS, PGQUEUER, RELEASE, RELEASED
 from benchmarks.drain import drain
 from benchmarks.lab import Invalid, check
 from benchmarks.sections.drain import trial
@@ -15,7 +15,9 @@ from tests.support.postgres import free_port
 PLAIN = "Plain no-op"
 ON_REDIS = "Celery on Redis, two processes, `acks_late`"
 ON_A_LOOP = "pgqueuer, 1,000 at once that sleep 200 ms"
+OLD_PLAIN, OLD_BATCH = f"Plain no-op, {RELEASE}", f"A batch job with one empty step, {RELEASE}"
 CELERY_PREFETCH = 64
+DBOS_AT_ONCE = 64
 
 
 def tasks(lab, count):
@@ -49,13 +51,21 @@ def celery(lab, count):
     return {"rate": rate}
 
 
+def dbos(lab, count):
+    count = lab.scaled(count)
+    with lab.database(DBOS) as database:
+        seconds = database.call("drain", count, DBOS_AT_ONCE)
+        check("Finished workflows", database.value(DBOS.finished), count)
+    return {"rate": count / seconds}
+
+
 def ours(job, count, *arguments):
     return lambda lab: trial(lab, BATCHMETA, job, count, *arguments)
 
 
 # How to measure, and what it is compared with.
 TRIALS = {
-    PLAIN: (ours("noop", 20_000), None),
+    PLAIN: (ours("noop", 20_000), (OLD_PLAIN, RELEASE, 1)),
     "`atomic=True`": (ours("atomic", 4000), (ON_REDIS, "Celery", 1)),
     "`atomic=True`, one ORM insert": (ours("atomic_insert", 3000), None),
     "A concurrency key, all different": (ours("keyed", 5000), (ON_REDIS, "Celery", 1)),
@@ -64,8 +74,11 @@ TRIALS = {
         ours("waiting", 15_000, "--async-jobs", "1000"),
         (ON_A_LOOP, "pgqueuer", 0.8),
     ),
-    "A batch job with one empty step": (ours("one_step", 300), None),
+    "A batch job with one empty step": (ours("one_step", 500), (OLD_BATCH, RELEASE, 3)),
     ON_REDIS: (partial(celery, count=4000), None),
+    "DBOS, an empty workflow": (partial(dbos, count=1000), None),
+    OLD_PLAIN: (lambda lab: trial(lab, RELEASED, "noop", 20_000), None),
+    OLD_BATCH: (lambda lab: trial(lab, RELEASED, "one_step", 200), None),
     ON_A_LOOP: (lambda lab: trial(lab, PGQUEUER, "waiting", 15_000, 100, 1000), None),
 }
 

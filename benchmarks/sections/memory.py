@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks import report
 from benchmarks.contenders import BATCHMETA
 from benchmarks.lab import check, family
+from benchmarks.sections.children import PARENT
 from benchmarks.shop import trades
 
 ENDED = "SELECT count(*) FROM batch_jobs WHERE completion_time IS NOT NULL"
@@ -53,6 +54,15 @@ def draining(lab, count):
     return sizes
 
 
+def fanning_out(lab, count):
+    with lab.database() as database:
+        database.batch("enqueue", "fan_out", f"count={count}")
+        with database.worker() as worker:
+            sizes = peak(database, worker, lambda: database.value(f"SELECT count(*) {PARENT}"))
+        check("The sum", database.value(f"SELECT result {PARENT}"), count * (count - 1))
+    return sizes
+
+
 def run(lab):
     few, many, most, jobs = map(lab.scaled, [100_000, 1_000_000, 10_000_000, 500_000])
     # Nothing here is timed, so the longest can run beside the others.
@@ -60,6 +70,7 @@ def run(lab):
         longest = pool.submit(importing, lab, most)
         small, large = importing(lab, few), importing(lab, many)
         early, late = draining(lab, jobs)
+        some, more = fanning_out(lab, few // 10), fanning_out(lab, few)
         huge = longest.result()
     limit = "", "under 150 MB in all", report.verdict(huge[1] < 150)
     rows = [
@@ -68,6 +79,8 @@ def run(lab):
         (f"Importing {most:,} rows", huge, limit),
         (f"The first fifth of {jobs:,} jobs", early, ("", "", "")),
         ("The rest of them", late, report.at_most(late[0] / early[0], 1.05)),
+        (f"Fanning out {few // 10:,} child jobs", some, ("", "", "")),
+        (f"Fanning out {few:,} child jobs", more, report.at_most(more[0] / some[0], 1.2)),
     ]
     report.table(
         ["Peak resident MB", "Worker process", "With its supervisor", "Growth", "Target", ""],

@@ -54,6 +54,16 @@ def one_step(run: Run, number: int) -> None:
 
 
 @job
+def double(number: int) -> int:
+    return 2 * number
+
+
+@batch_job
+def fan_out(run: Run, count: int) -> int:
+    return sum(run.jobs("each", double, ({"number": n} for n in range(count))).results())
+
+
+@job
 def ping(sent: float) -> None:
     report_delay(sent)
 

@@ -226,7 +226,7 @@ def _victim(trial, point, random):
 
 PLACES = (
     *(ANYWHERE, points.IN_CHUNK, points.IN_COPY, points.BEFORE_COMMIT, points.BETWEEN_STEPS),
-    *(points.IN_FILES, points.IN_ATOMIC, points.IN_BOOKKEEPING),
+    *(points.IN_FILES, points.IN_ATOMIC, points.IN_FAN_OUT, points.IN_BOOKKEEPING),
 )
 STALE_CHUNK = Fault("SIGSTOP past the lease", freeze, points.BEFORE_CHUNK)
 FAULTS = [
@@ -240,7 +240,7 @@ FAULTS = [
     Fault("Cut connections", cut, weight=1),
     *(
         Fault("Cut connections", cut, point)
-        for point in (points.IN_CHUNK, points.IN_COPY, points.IN_ATOMIC)
+        for point in (points.IN_CHUNK, points.IN_COPY, points.IN_ATOMIC, points.IN_FAN_OUT)
     ),
     Fault("Lost answer to COMMIT", lose_reply, points.WORK_REPLY),
     Fault("Lost answer to COMMIT", lose_reply, points.BOOKKEEPING_REPLY),

@@ -9,7 +9,7 @@ from itertools import count
 from django.db import transaction
 
 from batchmeta.models import Job
-from tests.chaos import jobs, limits
+from tests.chaos import children, jobs, limits
 from tests.chaos.models import Order, Source
 from tests.chaos.site import ask
 
@@ -21,6 +21,7 @@ MIX = {
     **{"chunked_import": 3, "timed_import": 1, "export": 1, "partitioned": 1},
     **{"timed_partitioned": 1, "atomic": 1, "keyed": 2, "plain": 1},
     **limits.MIX,
+    **children.MIX,
 }
 KEYS = ("key-a", "key-b")
 
@@ -95,6 +96,8 @@ def expected(kind, tag):
             size = len(RECORDS) // jobs.PARTITIONS
             files = {f"{tag}.{n}.csv": _export(range(n, n + size)) for n in RECORDS[::size]}
             return Expected([-len(RECORDS), *RECORDS], files, copied)
+        case "fanned_out" | "fanned_in_turns":
+            return Expected([-sum(children.NUMBERS), *children.NUMBERS])
     return Expected([1, 2] if kind == "atomic" else [1])
 
 

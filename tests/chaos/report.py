@@ -34,10 +34,11 @@ def figures(results):
             total("**Violations**", lambda result: sum(map(len, result.violations.values()))),
             total("Misses, not counted", lambda result: result.misses),
             total("Jobs accepted", lambda result: result.jobs),
-            total("Attempts, with partitions", lambda result: result.attempts),
+            total("Attempts, with partitions and children", lambda result: result.attempts),
             total("Rows checked", lambda result: result.rows),
             total("Starts under a rate", lambda result: result.starts),
             total("Ticks of edited schedules", lambda result: result.ticks),
+            total("Child jobs", lambda result: result.children),
             total("Seconds", lambda result: result.seconds),
         ],
     )

@@ -34,6 +34,7 @@ class Result:
     rows: int
     starts: int
     ticks: int
+    children: int
     seconds: float
 
 
@@ -85,6 +86,7 @@ class Trial:
             rows=Row.objects.count(),
             starts=Start.objects.count(),
             ticks=Job.objects.filter(type="ticked", attempt_number=1).count(),
+            children=Job.objects.filter(type="child", attempt_number=1).count(),
             seconds=time.monotonic() - began,
         )
 
