@@ -95,7 +95,7 @@ def test_a_job_that_keeps_killing_its_worker_is_one_event(events):
     process, sent = events("--burst", processes=1, MAX_RECOVERIES=0)
     process.finish()
     death, event = sent()
-    assert "killed by signal 9" in death["logentry"]["formatted"]
+    assert "was killed by signal 9" in death["logentry"]["params"]
     assert event["exception"]["values"][-1]["type"] == "LeaseLost"
     assert event["tags"]["job_id"] == result.id
 

@@ -68,7 +68,8 @@ def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, comm
 
 @pytest.mark.postgresql
 def test_in_a_transaction_of_the_jobs_own_whose_begin_gets_two_answers(monkeypatch):
-    psycopg = pytest.importorskip("psycopg")
+    # Earlier versions take it for a lost connection, which other tests cover.
+    psycopg = pytest.importorskip("psycopg", minversion="3.3")
 
     @job
     def writes():

@@ -12,7 +12,7 @@ from django.conf import settings as site
 from django.contrib.postgres import fields as postgres
 from django.core.exceptions import ValidationError
 from django.db import connection, models
-from django.db.backends.postgresql.psycopg_any import Range
+from django.db.backends.postgresql.psycopg_any import NumericRange, Range
 from django.test.utils import isolate_apps
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -255,7 +255,8 @@ def test_postgresql_stores_the_arrays_and_ranges_that_come_back(tmp_path, export
         fields = {name: FIELDS[name][0].clone() for name in names}
         model = type("Arrays", (models.Model,), fields | {"__module__": Specimen.__module__})
         editor.create_model(model)
-    values = [["", None, "a"], [timedelta(-400, 1)], [b"\xff"], ["42", 42], Range(Decimal("1.5"))]
+    values = [["", None, "a"], [timedelta(-400, 1)], [b"\xff"], ["42", 42]]
+    values.append(NumericRange(Decimal("1.5")))
     model.objects.create(**dict(zip(names, values, strict=True)))
     rows, options = export(tmp_path / "out", list(model.objects.values(*names)))
     ModelWriter(model, **options)(rows)
