@@ -1,5 +1,6 @@
 """Columns of Python values as pyarrow's arrays, and back. pyarrow is imported on first use."""
 
+import math
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -56,7 +57,7 @@ def to_array(values: Sequence[Any], declared: Any = None) -> Any:
     """
     pa = library()
     if declared is not None and pa.types.is_nested(declared):
-        return pa.array(values).cast(declared)
+        return _cast(pa.array(values), declared)
     if not (kinds := set(map(type, values))) <= {*NATIVE, str, NoneType}:
         values = [*map(_storable, values)]
         kinds = set(map(type, values))
@@ -72,7 +73,32 @@ def to_array(values: Sequence[Any], declared: Any = None) -> Any:
         raise ValueError("a decimal is NaN or infinite")
     array = pa.array(values, pa.timestamp("us", "UTC") if True in zoned else None)
     # Given the type, `pa.array` would make 1 of 1.5.
-    return array if declared is None else array.cast(declared)
+    return array if declared is None else _cast(array, declared)
+
+
+def _cast(array: Any, declared: Any) -> Any:
+    """Do `array.cast`, and refuse the losses that it lets pass."""
+    _check_type(array.type, declared)
+    cast = array.cast(declared)
+    if library().types.is_floating(declared):
+        pairs = zip(array.to_pylist(), cast.to_pylist(), strict=True)
+        if any(new in (math.inf, -math.inf) and new != old for old, new in pairs):
+            raise ValueError(f"a number is too large for {declared}")
+    return cast
+
+
+def _check_type(own: Any, declared: Any) -> None:
+    types = library().types
+    if types.is_timestamp(own) and types.is_timestamp(declared):
+        if bool(own.tz) != bool(declared.tz):
+            raise ValueError(f"only one of its times and {declared} has a zone")
+    elif types.is_struct(own) and types.is_struct(declared):
+        for field in own:
+            if declared.get_field_index(field.name) < 0:
+                raise ValueError(f"{declared} lacks {field.name!r}")
+            _check_type(field.type, declared.field(field.name).type)
+    elif own.num_fields == declared.num_fields == 1:
+        _check_type(own.field(0).type, declared.field(0).type)
 
 
 def _storable(value: Any) -> Any:

@@ -118,6 +118,19 @@ def test_declared_types_lose_nothing(start):
     }
 
 
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        (1e300, pa.float32()),
+        ([{"x": 1, "y": 2}], pa.list_(pa.struct([("x", pa.int8())]))),
+        (datetime(2024, 1, 1), pa.timestamp("us", "Europe/Berlin")),
+    ],
+)
+def test_a_loss_that_pyarrow_allows_is_refused(start, value, kind):
+    with pytest.raises(OutputError, match="the column 'a'"):
+        start(types={"a": kind})([{"a": value}])
+
+
 def test_bad_options_and_items_are_named(start):
     with pytest.raises(TypeError, match="types= takes pyarrow types"):
         start(types={"a": int})

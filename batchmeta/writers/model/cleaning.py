@@ -1,16 +1,20 @@
 """What makes a value valid: converts and validates one value by its model field."""
 
 import json
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
-from decimal import Decimal
-from functools import partial
+from decimal import MAX_PREC, Decimal, localcontext
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from batchmeta.logs import logger
 from batchmeta.utils.cells import JsonString, cell_text
+from batchmeta.utils.export_values import to_json
 from batchmeta.utils.text import UNSTORABLE
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.target import Field, has_fallback
@@ -53,14 +57,11 @@ def native_type(field: Field) -> type | None:
 def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
     """Return a function that gives the value to store, or raises ValidationError.
 
-    `from_table` says that the values are the cells of a CSV file or a workbook.
+    `from_table` says that the values are the cells of a CSV file, a workbook or a Parquet file.
     """
-    convert = converter(field, formats)
-    is_json = isinstance(field, models.JSONField)
-    if from_table and is_json:
-        convert = _json_cell
-    elif from_table and isinstance(field, models.CharField | models.TextField):
-        convert = partial(_text_cell, convert)
+    convert = converter(field, formats, from_table=from_table)
+    if is_json := isinstance(field, models.JSONField):
+        convert = _json_cell if from_table else partial(_noticing_json, convert, _warner(field))
     holds_text = field.empty_strings_allowed or (is_json and not from_table)
 
     def clean(value: Any) -> Any:
@@ -76,7 +77,7 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
     return clean
 
 
-def converter(field: Field, formats: Formats) -> Cleaner:
+def converter(field: Field, formats: Formats, *, from_table: bool = False) -> Cleaner:
     """Return a function that gives a value of the field's type, and runs no validators."""
     parse = formats.parser(field)
     if field.get_internal_type() == "ArrayField":
@@ -86,6 +87,8 @@ def converter(field: Field, formats: Formats) -> Cleaner:
 
     def convert(value: Any) -> Any:
         try:
+            if from_table and type(value) is not str:
+                value = _typed_cell(field, value)
             given, value = value, field.to_python(parse(value) if parse else value)
             if isinstance(value, str):
                 check_text(value)
@@ -128,12 +131,44 @@ def _check_json(value: Any) -> None:
     if isinstance(value, dict | list | tuple):
         for member in [*value, *value.values()] if isinstance(value, dict) else value:
             _check_json(member)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValidationError("JSON cannot hold NaN or infinity.", "invalid")
     elif isinstance(value, str) and UNSTORABLE.search(value):
         raise ValidationError("JSON cannot hold NUL or an unpaired surrogate.", "invalid")
 
 
-def _text_cell(convert: Cleaner, cell: Any) -> Any:
-    return convert(cell_text(cell) if isinstance(cell, bool) else cell)
+def _typed_cell(field: Field, cell: Any) -> Any:
+    """Undo what a file's types do to a value, as when a column of codes is stored as floats."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        raise invalid(cell, "is not a number that can be stored")
+    if isinstance(field, models.DecimalField) and isinstance(cell, Decimal) and cell.is_finite():
+        with localcontext(prec=MAX_PREC):
+            unpadded = round(cell, field.decimal_places)
+        return unpadded if unpadded == cell else cell
+    if not isinstance(field, models.CharField | models.TextField):
+        return cell
+    if type(cell) is float and cell.is_integer() and abs(cell) <= 2**53:
+        return int(cell)
+    if isinstance(cell, dict | list):
+        return to_json(cell)
+    return cell_text(cell) if isinstance(cell, bool) else cell
+
+
+def _warner(field: Field) -> Callable[[], None]:
+    message = (
+        "%s is given text that spells JSON, and stores it as a string. If it comes from a file, "
+        "have the processor parse it, or change the reader's row in place and return that."
+    )
+    return cache(partial(logger.warning, message, field))
+
+
+def _noticing_json(convert: Cleaner, warn_once: Callable[[], None], value: Any) -> Any:
+    # A copy of a table's row, such as `{**row}`, no longer says that its values are cells.
+    if type(value) is str and value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            json.loads(value)
+            warn_once()
+    return convert(value)
 
 
 def _json_cell(cell: Any) -> Any:

@@ -51,7 +51,7 @@ class ColumnCleaner:
         self._kind = native_type(field)
         self._clean: Cleaner
         if is_relation := isinstance(field, models.ForeignKey):
-            self._clean = reference_cleaner(field, lookups, formats)
+            self._clean = reference_cleaner(field, lookups, formats, from_table=from_table)
             if self._kind is not int or lookups != (field.target_field,):
                 self._kind = None
         else:

@@ -14,6 +14,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.forms.utils import from_current_timezone
 from django.utils.dateparse import parse_date, parse_datetime, parse_duration
+from django.utils.timezone import get_default_timezone
 
 from batchmeta.utils.cells import (
     FormattedFloat,
@@ -38,6 +39,8 @@ QUICK_PARSERS: dict[type, Callable[[str], Any]] = {
 """For text in which `Formats.is_plain` finds nothing special."""
 SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")
 POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+# How a spreadsheet shows, and saves, a number of twelve digits or more.
+SHORTENED = re.compile(r"-?\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)")
 GROUPED = {
     point: re.compile(
         rf"[+-]?[1-9]\d{{0,2}}([{mark}'\u2019\s])\d{{3}}(?:\1\d{{3}})*(?:[{point}]\d*)?"
@@ -107,6 +110,8 @@ class Formats:
         number = self._decimal(value, places=0)
         if number != int(number):
             raise invalid(value, "is not a whole number")
+        if isinstance(value, str) and SHORTENED.fullmatch(value) and int(number) % 10 == 0:
+            raise invalid(value, "may have lost digits in a spreadsheet. Format the column as text")
         return int(number)
 
     def _float(self, value: Any) -> Any:
@@ -215,6 +220,9 @@ def _time(value: Any) -> Any:
         if value.days:
             raise invalid(cell_text(value), "is not a time of day")
         return (datetime.min + value).time()
+    if isinstance(value, datetime) and value.tzinfo and settings.USE_TZ:
+        # In the zone in which a DateField takes its day.
+        return value.astimezone(get_default_timezone()).time()
     if isinstance(value, str) and ZONED_TIME.fullmatch(value):
         raise invalid(value, "has a time zone, which a TimeField cannot store")
     return value

@@ -30,9 +30,11 @@ def related_field(field: ForeignKey, name: str) -> "Field | None":
     return next((each for each in fields if column_key(each.name) == column_key(name)), None)
 
 
-def reference_cleaner(field: ForeignKey, lookups: tuple[Field, ...], formats: Formats) -> Cleaner:
+def reference_cleaner(
+    field: ForeignKey, lookups: tuple[Field, ...], formats: Formats, *, from_table: bool
+) -> Cleaner:
     """Return a function that gives an id, or a `Reference` for any other key."""
-    converters = [converter(lookup, formats) for lookup in lookups]
+    converters = [converter(lookup, formats, from_table=from_table) for lookup in lookups]
     by_id = lookups == (field.target_field,)
 
     def clean_part(lookup: Field, convert: Cleaner, part: Any) -> Any:
