@@ -120,6 +120,7 @@ class LabelFilter(ChoiceFilter):
 
     title = parameter_name = "label"
     template = f"{TEMPLATES}/parts/label_filter.html"
+    problem = ""
 
     def __init__(self, request: HttpRequest, params: Any, model: Any, model_admin: Any) -> None:
         super().__init__(request, params, model, model_admin)
@@ -135,8 +136,10 @@ class LabelFilter(ChoiceFilter):
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         try:
             return queryset.labelled(**labels.parse(self.given[: labels.MAX_LABELS], "="))
-        except InvalidParameters:
-            raise IncorrectLookupParameters from None
+        except InvalidParameters as error:
+            # Not all jobs, on which somebody might then run an action.
+            self.problem = error.errors["labels"]
+            return queryset.none()
 
 
 class MomentField(forms.DateTimeField):

@@ -8,6 +8,7 @@
 - `_labels_each_job = True`, if its labels are for one job, and no schedule is to keep them.
 """
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -31,6 +32,14 @@ def load(path: str) -> object:
         raise ImproperlyConfigured(f"MIDDLEWARE cannot use {path!r}. {reason}") from error
     if not (hasattr(instance, "on_enqueue") or hasattr(instance, "around")):
         raise ImproperlyConfigured(f"MIDDLEWARE {path!r} has neither on_enqueue() nor around().")
+    if inspect.iscoroutinefunction(getattr(instance, "on_enqueue", None)):
+        raise ImproperlyConfigured(f"MIDDLEWARE {path!r}: on_enqueue() cannot be `async def`.")
+    around: Any = getattr(instance, "around", None)
+    is_bare = inspect.isgeneratorfunction(around) or inspect.iscoroutinefunction(around)
+    if is_bare or inspect.isasyncgenfunction(inspect.unwrap(around)):
+        raise ImproperlyConfigured(
+            f"MIDDLEWARE {path!r}: around() must be a plain `def` with @contextmanager."
+        )
     return instance
 
 

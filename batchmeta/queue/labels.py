@@ -1,6 +1,6 @@
 """Gives a new job its labels, and stores them where `Job.objects.labelled` can find them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from batchmeta import conf
 from batchmeta.definitions import labels, middleware
@@ -29,8 +29,9 @@ def _labels(request: Request, applies: Callable[[bool], bool]) -> dict[str, str]
     added = dict(given)
     try:
         for on_enqueue in middleware.methods("on_enqueue"):
-            if applies(middleware.labels_each_job(on_enqueue)):
-                on_enqueue(added)
+            returned = applies(middleware.labels_each_job(on_enqueue)) and on_enqueue(added)
+            if isinstance(returned, Mapping) and returned != added:
+                raise TypeError(f"{on_enqueue.__qualname__}() must change its dict in place.")
         if launcher and added.get(labels.USER) == request.user:
             del added[labels.USER]
         return labels.validate(added) | launcher

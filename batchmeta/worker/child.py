@@ -26,12 +26,17 @@ def main(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     # Ctrl-C reaches the whole group, and the supervisor decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_supervisor, args=[vitals], daemon=True).start()
+    # Being spawned has set it, and a manage.py that sets it again would fail.
+    multiprocessing.set_start_method(None, force=True)
     options.startup.run(lambda: _work(options, worker_id, vitals))
 
 
 def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     logs.show(options.log_level)
     _leave_pools()
+    if not multiprocessing.get_start_method(allow_none=True):
+        # A fork copies the locks that the other jobs' threads hold.
+        multiprocessing.set_start_method("spawn")
 
     from batchmeta.worker.process import WorkerProcess
 

@@ -26,6 +26,10 @@ class Executor(Protocol):
     def has_unstarted(self) -> bool:
         """Whether any submitted job is still waiting for its turn."""
 
+    @property
+    def is_blocked(self) -> bool:
+        """Whether a new job could not start, although there is a place for it."""
+
     def submit(self, runner: Runner) -> None:
         """Have the runner run, and report it to the worker when it returns."""
 
@@ -41,6 +45,8 @@ class Executor(Protocol):
 
 class ThreadExecutor:
     """An `Executor` with a thread, and so a database connection, for each running job."""
+
+    is_blocked = False
 
     def __init__(self, size: int, on_return: Callable[[Runner], None]) -> None:
         self.size = size

@@ -31,7 +31,7 @@ class Lane:
     def claim(self, most: float, fair_queues: Collection[str]) -> list[Job]:
         """Claim as many jobs as there is room for, and no more than `most`."""
         room = int(min(self.prefetch.room(self.executor.size, len(self.executor.runners)), most))
-        if not (self.ready_queues and room > 0):
+        if not (self.ready_queues and room > 0) or self.executor.is_blocked:
             return []
         jobs = self.claimer.claim(self.ready_queues, room, fair_queues)
         self.prefetch.note_claim()

@@ -44,6 +44,10 @@ class LoopExecutor:
     def has_unstarted(self) -> bool:
         return bool(self._unstarted)
 
+    @property
+    def is_blocked(self) -> bool:
+        return time.monotonic() - self._loop.answered_at > BLOCKED_SECONDS
+
     def submit(self, runner: Runner) -> None:
         self.runners.add(runner)
         self._unstarted.append(cast(LoopRunner, runner))
@@ -78,8 +82,7 @@ class LoopExecutor:
         warned_at = None
         while not self._closed.wait(WATCH_SECONDS):
             loop, now = self._loop, time.monotonic()
-            is_blocked = now - loop.answered_at > BLOCKED_SECONDS
-            blocker = loop.current() if is_blocked else None
+            blocker = loop.current() if self.is_blocked else None
             if blocker and warned_at != loop.answered_at:
                 warned_at = loop.answered_at
                 logger.warning("%s blocks the event loop, and so its other jobs", blocker.job)

@@ -1,6 +1,7 @@
 """Makes the processes that job code starts fit for use, as with `multiprocessing.Pool`.
 
 A spawned one gets Django set up. A forked one gets rid of our signal handlers and connections.
+Either ends when the worker does.
 """
 
 import gc
@@ -8,8 +9,10 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from multiprocessing.util import register_after_fork
 from typing import Any
 
 from django.apps import apps
@@ -18,6 +21,7 @@ from django.db import connections
 from batchmeta.worker.startup import Startup
 
 KEY = "batchmeta"
+LOOK_SECONDS = 0.25
 
 _forking = threading.local()
 
@@ -25,7 +29,8 @@ _forking = threading.local()
 @contextmanager
 def prepared(startup: Startup) -> Iterator[None]:
     """Prepare every process that is started while the block runs."""
-    _inherited()[KEY] = _SetUp(startup)
+    _inherited()[KEY] = set_up = _SetUp(startup)
+    register_after_fork(set_up, _SetUp.follow_worker)
     try:
         yield
     finally:
@@ -37,13 +42,28 @@ class _SetUp:
 
     def __init__(self, startup: Startup) -> None:
         self._startup = startup
+        self._worker = os.getpid()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self.follow_worker()
         if not apps.ready:
             # A manage.py may end with sys.exit(main()).
             with suppress(SystemExit):
                 self._startup.run(lambda: None)
+
+    def follow_worker(self) -> None:
+        """Exit once the worker has. A pool would go on beside the job's next attempt, for good."""
+        # On Windows, signal 0 would end the worker.
+        if os.name == "posix":
+            threading.Thread(target=self._exit_after_worker, daemon=True).start()
+
+    def _exit_after_worker(self) -> None:
+        with suppress(OSError):
+            while True:
+                os.kill(self._worker, 0)
+                time.sleep(LOOK_SECONDS)
+        os._exit(1)
 
 
 def _inherited() -> dict[str, Any]:

@@ -46,6 +46,8 @@ def test_the_admin_records_its_user_and_filters_by_label(jobs, admin, django_use
     acme = jobs.plain.using(labels={"tenant": "<b>a&b=c"}).enqueue()
     assert listed(client, "job", label="tenant=<b>a&b=c") == [acme.pk]
     assert listed(client, "job", label=f"user={launched.labels['user']}") == [launched.pk]
+    assert listed(client, "job", label="acme") == []
+    assert "as name=value" in client.get(f"{ROOT}job/?label=acme").text
     page = client.get(f"{ROOT}job/{acme.pk}/change/").content.decode()
     assert "<b>a" not in page
     assert "?label=tenant%3D%3Cb%3Ea%26b%3Dc" in page

@@ -1,4 +1,4 @@
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 
 import pytest
@@ -86,9 +86,9 @@ class NeverYielding:
         yield from ()
 
 
-class Undecorated:
+class Uncalled:
     def around(self, job):
-        yield
+        return transaction.atomic
 
 
 class Wrapping:
@@ -178,7 +178,7 @@ def test_waiting_and_stopping_are_no_errors(jobs, use):
     [
         (FailingBefore, "KeyError"),
         (NeverYielding, "didn't yield"),
-        (Undecorated, "needs the decorator @contextmanager"),
+        (Uncalled, "needs the decorator @contextmanager"),
         (Wrapping, "opens a transaction"),
     ],
 )
@@ -239,12 +239,41 @@ def test_a_tick_is_labelled_and_is_not_lost_if_that_fails(use, monkeypatch, adds
     assert Job.objects.get(type="tick").labels == {"team": "ops", **stored}
 
 
+class Returning:
+    def on_enqueue(self, labels):
+        return {**labels, "tenant": "acme"}
+
+
+def test_labels_that_are_returned_are_not_lost_silently(jobs, use):
+    use(Returning)
+    with pytest.raises(TypeError, match="must change its dict in place"):
+        jobs.flaky.enqueue()
+
+
+class AsyncEnqueue:
+    async def on_enqueue(self, labels): ...
+
+
+class Undecorated:
+    def around(self, job):
+        yield
+
+
+class AsyncAround:
+    @asynccontextmanager
+    async def around(self, job):
+        yield
+
+
 @pytest.mark.once
 @pytest.mark.parametrize(
     ("path", "message"),
     [
         ("shop.Missing", "No module named 'shop'"),
         ("Tenant", "doesn't look like a module path"),
+        (f"{__name__}.AsyncEnqueue", "cannot be `async def`"),
+        (f"{__name__}.Undecorated", "with @contextmanager"),
+        (f"{__name__}.AsyncAround", "with @contextmanager"),
         ("builtins.object", "neither on_enqueue() nor around()"),
         ("django.middleware.common.CommonMiddleware", "get_response"),
     ],

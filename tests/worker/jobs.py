@@ -212,6 +212,12 @@ def count_rows(divisor):
     return Row.objects.count() // divisor
 
 
+@job
+def waits_in_a_pool(method: str, directory: str):
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as executor:
+        executor.submit(reach, directory, "pool").result()
+
+
 @job(atomic=True)
 def uses_pools(method: str):
     """Its pools see what is committed, on connections of their own."""

@@ -130,6 +130,18 @@ def test_a_timeout_ends_its_own_job_however_that_resists(jobs, worker, hold):
 
 
 @pytest.mark.once
+def test_a_blocked_loop_leaves_new_jobs_to_other_workers(jobs, worker, hold):
+    jobs.blocks.enqueue(path=str(hold))
+    process = worker()
+    wait_until(lambda: "blocks the event loop" in process.output)
+    later = jobs.blocks.enqueue(path=str(hold))
+    finished(record.enqueue(number=1))
+    assert (later.current().status, later.current().fencing_token) == ("QUEUED", 0)
+    hold.unlink()
+    assert finished(later).status == "COMPLETED"
+
+
+@pytest.mark.once
 @pytest.mark.parametrize("count", [0, 1], ids=["alone", "supervised"])
 def test_jobs_on_a_loop_that_stays_blocked_start_again(jobs, worker, hold, count):
     neighbour = jobs.patient.enqueue(path=str(hold))

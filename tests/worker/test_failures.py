@@ -1,5 +1,8 @@
 """A failure is reported as what it is."""
 
+from contextlib import suppress
+
+import psutil
 import pytest
 from django.db import DatabaseError, connection
 
@@ -54,6 +57,23 @@ def test_a_job_can_use_process_pools(processes, method, supervised):
     job = jobs.uses_pools.enqueue(method=method)
     assert processes.worker("--burst", processes=supervised).finish() == 0
     assert (statuses(job), job.current().result) == (["COMPLETED"], [0, 1])
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_does_not_outlive_its_worker(processes, points, method):
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return in_pool.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    points.order("pool", "hold")
+    jobs.waits_in_a_pool.enqueue(method=method, directory=points.directory)
+    worker = processes.worker()
+    in_pool = psutil.Process(points.reached("pool"))
+    worker.kill()
+    worker.finish()
+    wait_until(has_ended)
 
 
 @pytest.mark.postgresql

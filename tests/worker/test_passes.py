@@ -22,6 +22,8 @@ pytestmark = pytest.mark.django_db
 class ManualExecutor:
     """The first `size` of its jobs count as started."""
 
+    is_blocked = False
+
     def __init__(self, size, on_return):
         self.size, self.runners, self.line, self._on_return = size, set(), [], on_return
 

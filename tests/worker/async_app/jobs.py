@@ -77,6 +77,12 @@ async def fails(how: str):
     raise ValueError(how)
 
 
+@job
+async def blocks(path: str):
+    while Path(path).exists():
+        time.sleep(0.01)
+
+
 @job(timeout=0.3)
 async def overdue(how: str):
     def spin():
