@@ -94,7 +94,8 @@ class ScheduleForm(ParameterForm):
         for name in kept:
             self.errors.pop(name, None)
             self.cleaned_data.pop(name, None)
-        given, own = self._parameters(), self._options()
+        given = {n: value for n, value in self._parameters().items() if not self._is_default(n)}
+        own = self._options()
         self._params = kept | given
         checks = [lambda: self._check_parameters(given), lambda: self._cron(own), self._labels]
         if "name" in own:
@@ -144,6 +145,12 @@ class ScheduleForm(ParameterForm):
         if not parameter.required:
             label = _("Remove %(name)s") % {"name": parameter.name}
             yield CLEAR + parameter.name, forms.BooleanField(label=label, required=False)
+
+    def _is_default(self, name: str) -> bool:
+        """Whether a field still shows the code's default, which the schedule then follows."""
+        if name in self._stored or self._definition.signature.parameters[name].required:
+            return False
+        return not _is_hidden(self.fields[name]) and _is_as_shown(self[name])
 
     def _is_kept(self, name: str) -> bool:
         if name not in self.fields or self.cleaned_data.get(CLEAR + name):

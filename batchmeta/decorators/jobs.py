@@ -1,6 +1,6 @@
 """`@job` and `@batch_job`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Concatenate, Literal, Unpack, overload
 
 from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob, P
@@ -165,5 +165,14 @@ def _fields(
         "retry": retry,
         "timeout": timeout,
         "lease": lease,
-        "schedules": (schedule,) if isinstance(schedule, Cron) else tuple(schedule or ()),
+        "schedules": _crons(schedule),
     }
+
+
+def _crons(schedule: object) -> tuple[Cron, ...]:
+    crons: tuple[Any, ...] = (schedule,) if schedule else ()
+    if isinstance(schedule, Iterable) and not isinstance(schedule, str):
+        crons = tuple(schedule)
+    if not all(isinstance(cron, Cron) for cron in crons):
+        raise TypeError(f'schedule= takes a Cron, such as Cron("0 3 * * *"), not {schedule!r}.')
+    return crons

@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PydanticUserError,
+    Secret,
     TypeAdapter,
     ValidationError,
     with_config,
@@ -187,7 +188,10 @@ def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Paramete
     for p in declared:
         if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
             raise TypeError(f"{function.__name__}() must take named parameters, not {p}.")
-        yield Parameter(p.name, hints[p.name], p.default)
+        parameter = Parameter(p.name, hints[p.name], p.default)
+        if Secret in parameter.types:
+            raise TypeError(f"{function.__name__}(): write Secret[str] for {p.name}.")
+        yield parameter
 
 
 def _to_json(parameter: Parameter, value: Any) -> Any:

@@ -51,12 +51,15 @@ class Pruner:
         self._dry_run = dry_run
         self._include_unfinished = include_unfinished
         self._include_foreign = include_foreign
+        # What a dry run would have deleted by now.
+        self._gone_instances: set[int] = set()
+        self._gone_fan_outs: set[int] = set()
 
     def batches(self) -> Iterator[Pruned]:
         """Prune one batch for each step of the iteration, and yield its counts."""
         yield from self._instance_batches()
         # A parent that has gone frees its children, which may be instances with children too.
-        while not self._dry_run and (yield from self._prune_fan_outs()):
+        while self._forget_fan_outs() if self._dry_run else (yield from self._prune_fan_outs()):
             yield from self._instance_batches()
 
         for status in FINISHED:
@@ -93,6 +96,15 @@ class Pruner:
             dialect().transact(FanOut.objects.filter(pk=pk).delete)
         return bool(ids)
 
+    def _forget_fan_outs(self) -> bool:
+        """Do `_prune_fan_outs` for a dry run."""
+        step = StepExecution.objects.filter(pk=OuterRef("step"))
+        instance = step.values("job_execution__job_instance")
+        instances = FanOut.objects.values_list("pk", Subquery(instance))
+        gone = {pk for pk, id in instances if id is None or id in self._gone_instances}
+        before, self._gone_fan_outs = self._gone_fan_outs, gone
+        return gone != before
+
     def _prune_orphans(self, model: type[Label | LogLine]) -> Iterator[Pruned]:
         """Delete the rows whose lineage has gone, whoever deleted it."""
         first = Job.objects.filter(job_id=OuterRef("root_job_id")).values("queued_at")
@@ -107,7 +119,7 @@ class Pruner:
             rest = rows.filter(pk__gt=page[-1][0])
 
     def _prune_instances(self, ids: list[int]) -> Pruned:
-        old = self._old_instances().filter(pk__in=ids)
+        old = self._old_instances().filter(pk__in=set(ids).difference(self._gone_instances))
         if not (locked := list(old.select_for_update().values_list("pk", flat=True))):
             return Pruned()
         # By id: given the subquery, the planner reads every batch job's row for each batch.
@@ -115,17 +127,19 @@ class Pruner:
         old = old.filter(pk__in=locked)
         attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
         # Check again now that we have the locks: a launch or a restart may have come first.
-        going_on = attempts.filter(~Q(completion_time__lt=self._cutoff) | _is_child()).values(
-            "root_job_id"
+        going_on = attempts.filter(~Q(completion_time__lt=self._cutoff) | self._is_child())
+        kept = theirs.filter(root_job_id__in=going_on.values("root_job_id")).values(
+            "execution__job_instance"
         )
-        kept = theirs.filter(root_job_id__in=going_on).values("execution__job_instance")
         deletable = list(old.exclude(pk__in=kept).values_list("pk", flat=True))
         roots = set(
             theirs.filter(execution__job_instance__in=deletable).values_list(
                 "root_job_id", flat=True
             )
         )
-        if not self._dry_run:
+        if self._dry_run:
+            self._gone_instances.update(deletable)
+        else:
             lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
             Job.objects.partitions().filter(parent__in=lineages).delete()
             Job.objects.filter(pk__in=lineages).delete()
@@ -159,8 +173,8 @@ class Pruner:
         }
         in_history = attempts.filter(
             Exists(JobExecution.objects.filter(pk=OuterRef("execution")))
-            | Exists(Job.objects.filter(pk=OuterRef("parent")))
-            | _is_child()
+            | Q(~Q(partition=""), Exists(Job.objects.filter(pk=OuterRef("parent"))))
+            | self._is_child()
         )
         roots -= set(in_history.values_list("root_job_id", flat=True))
         if not self._dry_run:
@@ -173,7 +187,7 @@ class Pruner:
         list(attempts.select_for_update().order_by("pk").values_list("pk"))
         return attempts
 
-
-def _is_child() -> Exists:
-    """A child job is kept as long as its parent's instance, which reads it in a restart."""
-    return Exists(Child.objects.filter(root_job_id=OuterRef("root_job_id")))
+    def _is_child(self) -> Exists:
+        """A child job is kept as long as its parent's instance, which reads it in a restart."""
+        children = Child.objects.exclude(fan_out__in=self._gone_fan_outs)
+        return Exists(children.filter(root_job_id=OuterRef("root_job_id")))

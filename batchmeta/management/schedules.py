@@ -9,6 +9,7 @@ from batchmeta.definitions.cron import Cron
 from batchmeta.management.output import Output
 from batchmeta.management.running import PARAMETERS, parse_parameters
 from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, duration, verb
+from batchmeta.models import clock
 from batchmeta.reports.schedules import Schedules, ScheduleState, state_of
 
 SCHEDULE = argument("name", metavar="SCHEDULE", help="The schedule's name.")
@@ -75,10 +76,16 @@ def show(output: Output, states: list[ScheduleState], total: int) -> None:
     if output.as_json:
         output.json([vars(state) for state in states])
         return
-    records = [vars(state) | {"notes": _notes(state)} for state in states]
+    records = [vars(state) | _ticks(state) | {"notes": _notes(state)} for state in states]
     output.listing(records, *COLUMNS, "notes", empty="No schedules.")
     if total > len(states):
         output.line(f"And {total - len(states):,} more: see `batch schedules --help`.")
+
+
+def _ticks(state: ScheduleState) -> dict[str, str]:
+    """Return the ticks in the schedule's own zone, since they are printed beside its name."""
+    ticks = {"next_tick": state.next_tick, "last_tick": state.last_tick}
+    return {name: clock.spelled_in(at, state.zone) if at else "" for name, at in ticks.items()}
 
 
 def _notes(state: ScheduleState) -> list[str]:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.conf import settings
 from django.db.models import DateTimeField, Expression, ExpressionWrapper, functions
@@ -45,6 +46,15 @@ def aware(moment: datetime) -> datetime:
 def in_utc(moment: datetime | None) -> datetime | None:
     """Return a stored time in UTC, as job code sees it."""
     return moment and aware(moment).astimezone(UTC)
+
+
+def spelled_in(moment: datetime, zone: str) -> str:
+    """Return a stored time as text in a zone, or in the site's if this host lacks that one."""
+    try:
+        there = aware(moment).astimezone(ZoneInfo(zone))
+    except (ZoneInfoNotFoundError, ValueError):
+        there = timezone.localtime(aware(moment))
+    return f"{there:%Y-%m-%d %H:%M:%S %Z}"
 
 
 def storable(moment: datetime) -> datetime:

@@ -13,6 +13,7 @@ from batchmeta import exceptions
 from batchmeta.definitions import labels
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.statuses import JobStatus
+from batchmeta.logs import logger
 from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.models.children import ChildQuerySet, ChildRole, latest_attempt
 from batchmeta.queue import admission, lineages
@@ -36,12 +37,13 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
     )
     ancestors = list(_ancestors(Job.objects.get(pk=parent.pk)))
     inheriting = map(partial(_inherit_labels, parent), requests)
-    position = 0
+    position = complete = 0
     while page := list(islice(inheriting, PAGE)):
         children = []
         for job, is_new in _submit(fan_out, page):
             if job:
                 _refuse_waiting_for_ever(job, ancestors)
+            complete += not job or job.status == JobStatus.COMPLETED
             children.append(
                 Child(
                     fan_out_id=fan_out.pk,
@@ -52,6 +54,10 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
             )
             position += 1
         Child.objects.bulk_create(children)
+    if complete:
+        message = "%s of the %s child jobs of %s have completed before, and do not run again"
+        # The job's log leaves out the routine lines of our main logger.
+        logger.getChild("children").info(message, complete, position, step.name)
     return fan_out.pk
 
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django import template
 from django.utils import timezone
@@ -102,13 +101,7 @@ def moment(value: datetime | None) -> str:
 @register.filter
 def moment_in(value: datetime | None, zone: object) -> str:
     """Print a time in a given zone, with that zone's abbreviation."""
-    if not value:
-        return NOTHING
-    try:
-        there = clock.aware(value).astimezone(ZoneInfo(str(zone)))
-    except (ZoneInfoNotFoundError, ValueError):
-        there = _local(clock.aware(value))
-    return _time(value, f"{there:%Y-%m-%d %H:%M:%S %Z}")
+    return _time(value, clock.spelled_in(value, str(zone))) if value else NOTHING
 
 
 @register.filter

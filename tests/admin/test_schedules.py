@@ -125,6 +125,17 @@ def test_an_edit_keeps_exactly_what_was_not_touched(admin_client, tmp_path):
     assert Schedule.objects.get().parameters == before["params"] | {"full": True, "note": "n"}
 
 
+def test_a_parameter_that_is_left_at_its_default_follows_the_code(admin_client):
+    @job
+    def report(
+        limit: int = 10, full: bool = False, since: datetime | None = None, top: int = 3
+    ): ...
+
+    row = operations.schedule("a", report, Cron("0 1 * * *"))
+    post(admin_client, f"schedule/{row.key}/edit/", **{"job-limit": "10", "job-top": "4"}, **TIMES)
+    assert Schedule.objects.get().params == {"top": 4}
+
+
 def test_a_file_is_uploaded_and_never_a_path(admin_client, settings, tmp_path):
     @job
     def size(file: File):

@@ -29,6 +29,8 @@ def test_a_schedule_from_creation_to_deletion(api, double):
     changed = ok(patch(api, {"expression": "0 4 * * *", "expect_within": None}))
     assert changed["next_tick"].endswith("T19:00:00Z")
     assert (changed["labels"], changed["expect_within"]) == ({"tenant": "acme"}, None)
+    assert ok(patch(api, {"labels": {"team": "x"}}))["labels"] == {"tenant": "acme", "team": "x"}
+    assert ok(patch(api, {"labels": {"team": None}})) == changed
     assert ok(api.post(f"{ACME}pause/")).items() >= {"paused": True, "next_tick": None}.items()
     assert ok(api.post(f"{ACME}resume/")) == changed
 

@@ -63,6 +63,8 @@ def test_the_decorators_keys_are_templates_and_usings_are_not():
         ({"name": ""}, ValueError, "1 to 100"),
         ({"name": "a*"}, ValueError, "wildcard"),
         ({"timeout": 0}, ValueError, "positive"),
+        ({"schedule": "0 3 * * *"}, TypeError, "takes a Cron"),
+        ({"schedule": 30}, TypeError, "takes a Cron"),
         ({"retry": 3}, TypeError, "must be a Retry"),
         ({"non_identifying": {"sise"}}, ValueError, "no parameter 'sise'"),
         ({"concurrency_key": "{dya}"}, ValueError, "{dya}"),
@@ -80,6 +82,13 @@ def test_the_decorators_keys_are_templates_and_usings_are_not():
 def test_bad_options_are_refused_at_once(options, error, message):
     with pytest.raises(error, match=message):
         batch_job(**options)(load)
+
+
+def test_a_secret_needs_its_type():
+    def pull(token: Secret | None = None): ...
+
+    with pytest.raises(TypeError, match=r"Secret\[str\] for token"):
+        job(pull)
 
 
 def test_a_function_whose_body_would_not_run_is_refused():

@@ -31,7 +31,7 @@ from batchmeta.exceptions import (
     Unsupported,
 )
 from batchmeta.lifecycle import cancel, parents, recovery
-from batchmeta.models import Child, FanOut, Job, JobExecution, JobInstance
+from batchmeta.models import Child, FanOut, Job, JobExecution, JobInstance, LogLine
 from batchmeta.queue import admission
 from batchmeta.queue.finish import complete_many
 from batchmeta.worker.runners import runner_for
@@ -381,6 +381,7 @@ def test_a_complete_instance_counts_and_a_live_one_is_waited_for(load, step):
     first = parent_of(load, each([1, 2, 3, 4, 4])).enqueue()
     testing.drain()
     assert (calls, first.current().status) == ([1, 2, 4], "WAITING")
+    assert "2 of the 5 child jobs" in LogLine.objects.get(root_job_id=first.job_id).message
 
     testing.drain(include_delayed=True)
     assert (calls, live.current().parent_id) == ([1, 2, 4, 3], None)
@@ -538,7 +539,8 @@ def test_pruning_keeps_children_until_their_parent_goes(kind, request, step):
 
     Job.objects.update(completion_time=first.queued_at - timedelta(days=1))
     JobExecution.objects.update(end_time=first.queued_at - timedelta(days=1))
-    prune()
+    foreseen = operations.prune(older_than=timedelta(), dry_run=True)
+    assert (foreseen, foreseen.lineages) == (operations.prune(older_than=timedelta()), 3)
     assert [model.objects.count() for model in (Job, JobInstance, Child, FanOut)] == [0] * 4
 
 

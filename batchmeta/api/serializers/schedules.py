@@ -47,6 +47,13 @@ class Expectation(serializers.JSONField):
         return timedelta(seconds=data)
 
 
+@extend_schema_field(
+    {"type": "object", "additionalProperties": {"type": "string", "nullable": True}}
+)
+class LabelChanges(Object):
+    """Labels to set or to remove."""
+
+
 class ScheduleChange(Body):
     """What to change in a schedule. What is left out stays."""
 
@@ -56,7 +63,7 @@ class ScheduleChange(Body):
     expression = serializers.CharField(max_length=EXPRESSION_LENGTH, help_text="As `0 3 * * *`.")
     zone = serializers.CharField(required=False, max_length=100, help_text="As `Asia/Tokyo`.")
     params = Object(required=False, help_text="All of them. A secret's mask keeps the secret.")
-    labels = Labels(required=False, help_text="For each of its jobs.")
+    labels = LabelChanges(required=False, help_text="Those to set. Null removes one.")
     expect_within = Expectation(
         required=False, allow_null=True, help_text="The seconds that a tick has to complete."
     )
@@ -66,3 +73,4 @@ class NewSchedule(ScheduleChange):
     """A schedule to create."""
 
     name = serializers.CharField(max_length=NAME_LENGTH, trim_whitespace=False)
+    labels = Labels(required=False, help_text="For each of its jobs.")  # type: ignore[assignment]

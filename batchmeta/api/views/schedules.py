@@ -67,7 +67,10 @@ class Schedules(Resource):
         changes = _validated(schedules.ScheduleChange(data=body_of(request), partial=True))
         kept = ("type", "expression", "zone", "params", "expect_within")
         body = {field: getattr(row, field) for field in kept} | changes
-        change_schedule(name, body["type"], self._cron(body, row), body.get("labels"))
+        # Merged, so that a client cannot drop a label of the middleware's by not knowing of it.
+        merged = row.labels | body.get("labels", {})
+        labels = {label: value for label, value in merged.items() if value is not None}
+        change_schedule(name, body["type"], self._cron(body, row), labels)
         return self.retrieve(request, name)
 
     def destroy(self, request: Request, name: str) -> Response:
