@@ -30,7 +30,7 @@ from batchmeta.databases.internals import instantiate, left_to_database, select_
 
 LIMIT = "LIMIT :limit"
 # States of a connection, as libpq numbers them for both drivers.
-ACTIVE, IN_ERROR = 1, 3
+IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
 # Serialization failure, deadlock, lock timeout.
 CONTENTION = ("40001", "40P01", "55P03")
@@ -121,8 +121,27 @@ class PostgreSQL(Dialect):
                 setup.append(f"SET LOCAL application_name = 'batchmeta:{owner}'")
             else:
                 setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit())]
-            self._execute_all(*setup)
+            # Not for bookkeeping, since no signal interrupts this call.
+            if not (owner and level in (None, "READ COMMITTED") and self._begin_with(*setup)):
+                self._execute_all(*setup)
             yield
+
+    def _begin_with(self, *statements: str) -> bool:
+        """Send BEGIN and statements that cannot fail in one round trip, or return False.
+
+        The driver would take two, and they are a quarter of a short atomic job's time.
+        """
+        import psycopg
+
+        driver = self.connection.connection
+        modes = driver.isolation_level, driver.read_only, driver.deferrable
+        if modes != (None, None, None) or driver.info.transaction_status != IDLE:
+            return False
+        with self.connection.wrap_database_errors:
+            result = driver.pgconn.exec_("; ".join(["BEGIN", *statements]).encode())
+            if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
+                raise psycopg.OperationalError(result.error_message.decode(errors="replace"))
+        return True
 
     def _execute_all(self, *statements: str) -> None:
         """Run statements in one round trip, unless the driver would prepare them as one."""

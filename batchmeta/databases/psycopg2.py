@@ -12,6 +12,9 @@ from batchmeta.databases.postgresql import ACTIVE, PostgreSQL
 class Psycopg2(PostgreSQL):
     """PostgreSQL, through the driver that Django uses where psycopg 3 is not installed."""
 
+    def _begin_with(self, *statements: str) -> bool:
+        return False
+
     def _probe(self, driver: Any) -> None:
         if driver.closed:
             driver.cursor()

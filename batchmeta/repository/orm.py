@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.db import IntegrityError
@@ -37,8 +38,8 @@ LAUNCH_PATIENCE = 120
 NEXT_VERSION = F("version") + 1
 
 
-class _InstanceRace(Exception):
-    """Another launch inserted the instance first."""
+class _InstanceExists(Exception):
+    """The instance is not new, or another launch has just inserted it."""
 
 
 class OrmRepository(OrmQueries, JobRepository):
@@ -57,10 +58,12 @@ class OrmRepository(OrmQueries, JobRepository):
         restartable: bool = True,
         link: Callable[[Execution], None] | None = None,
     ) -> Execution:
-        def create() -> Execution:
+        def create(*, only_if_new: bool = False) -> Execution:
             # Lock the job first, or a lease renewal would give `link` a serialization failure.
             self.transactions.lock_claim()
             instance = _lock_instance(identity)
+            if instance and only_if_new:
+                raise _InstanceExists
             earlier = self.executions(instance_id=instance.id) if instance else []
             check_launch(earlier, restartable=restartable)
             context = earlier[0].stored_context if earlier else ""
@@ -77,11 +80,16 @@ class OrmRepository(OrmQueries, JobRepository):
                 link(execution)
             return execution
 
-        how = {"owner": self.transactions.owner, "isolation": conf.get().ISOLATION_LEVEL_FOR_CREATE}
-        try:
-            return dialect().transact(create, LAUNCH_PATIENCE, **how)
-        except _InstanceRace:
-            return dialect().transact(create, LAUNCH_PATIENCE, **how)
+        transact = partial(
+            dialect().transact, patience=LAUNCH_PATIENCE, owner=self.transactions.owner
+        )
+        # A unique index decides who adds an instance. At a stricter level, launches of different
+        # instances would fail each other.
+        with suppress(_InstanceExists):
+            return transact(partial(create, only_if_new=True), isolation="READ COMMITTED")
+        with suppress(_InstanceExists):
+            return transact(create, isolation=conf.get().ISOLATION_LEVEL_FOR_CREATE)
+        return transact(create, isolation=conf.get().ISOLATION_LEVEL_FOR_CREATE)
 
     def start_step(
         self, execution_id: int, name: str, *, context: str, job_context: str
@@ -172,7 +180,7 @@ def _add_instance(identity: Identity) -> Instance:
     try:
         compiled.insert(JobInstance, {"job_instance_id": id, "version": 0, **named})
     except IntegrityError as error:
-        raise _InstanceRace from error
+        raise _InstanceExists from error
     return Instance(id, identity.name, identity.key)
 
 
