@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import django
-from django.db import connection
+from django.db import connection, transaction
 
 from benchmarks.drivers import timed
 from benchmarks.shop import orders, trades
@@ -48,6 +48,16 @@ def by_server(path, table):
             cursor.execute(orders.STAGE)
             _copy(cursor, orders.COPY, path)
             cursor.execute(f"{orders.INSERT}; DROP TABLE file")
+
+
+@measured
+def by_bare_chunks(path, table):
+    """The least that chunks cost: nothing is parsed, checked or checkpointed."""
+    with path.open("rb") as file, connection.cursor() as cursor:
+        header = next(file)
+        while lines := b"".join(islice(file, 1000)):
+            with transaction.atomic(), cursor.copy(trades.COPY) as copy:
+                copy.write(header + lines)
 
 
 def _copy(cursor, sql, path):

@@ -3,13 +3,14 @@
 from functools import partial
 
 from benchmarks import report
-from benchmarks.contenders import peers_python
+from benchmarks.contenders import BATCHMETA, RELEASE, RELEASED, peers_python
 from benchmarks.drain import drain
 from benchmarks.lab import check
 from benchmarks.shop import trades
 
 LOOP, COPY = "`csv.DictReader` and `bulk_create`, no checkpoint", "The server's COPY of the file"
 TYPED, RAW = "batchmeta, a processor's typed dicts", "batchmeta, raw text"
+OLD = f"batchmeta, raw text, {RELEASE}"
 IMPORT_EXPORT = "django-import-export in bulk, no checkpoint"
 POSTGRES_COPY = "django-postgres-copy, no validation or checkpoint"
 HEADER = ["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Share of COPY"]
@@ -49,9 +50,16 @@ TRIALS = {
     IMPORT_EXPORT: (partial(by_a_peer, "by_import_export"), None, 20_000, None),
     POSTGRES_COPY: (partial(by_a_peer, "by_postgres_copy"), None, 500_000, None),
     COPY: (partial(in_a_script, "by_server"), None, 500_000, None),
+    "A bare COPY and COMMIT for each 1,000 lines": (
+        partial(in_a_script, "by_bare_chunks"),
+        None,
+        500_000,
+        None,
+    ),
+    OLD: (in_a_worker, None, 200_000, None),
     RAW: (in_a_worker, None, 500_000, (COPY, "COPY", 0.45)),
     "The same in chunks of 10,000": (in_large_chunks, None, 500_000, (COPY, "COPY", 0.7)),
-    TYPED: (as_typed, None, 200_000, (LOOP, "the loop", 3)),
+    TYPED: (as_typed, None, 200_000, None),
     "1% that the processor refuses": (as_typed, "value", 200_000, (TYPED, "typed dicts", 0.5)),
     "1% that validation refuses": (in_a_worker, "value", 200_000, (RAW, "raw text", 0.5)),
     "1% that the unique index refuses": (in_a_worker, "key", 200_000, (RAW, "raw text", 0.5)),
@@ -65,11 +73,11 @@ TRIALS = {
 }
 
 
-def trial(lab, load, fault, rows):
+def trial(lab, load, fault, rows, contender=BATCHMETA):
     rows = lab.scaled(rows)
     bad = rows // trades.BAD_EVERY if fault else 0
     path = trades.write(lab.scratch / "trades.csv", rows, fault)
-    with lab.database() as database:
+    with lab.database(contender) as database:
         seconds, cpu = load(database, path)
         check("Correct rows", database.value(trades.CORRECT), rows - bad)
         check("Skipped rows", database.value(SKIPPED), bad)
@@ -82,7 +90,8 @@ def cells(name, found, copy):
 
 
 def run(lab):
-    found = lab.medians({name: partial(trial, lab, *how[:3]) for name, how in TRIALS.items()})
+    trials = {name: partial(trial, lab, *how[:3]) for name, how in TRIALS.items()}
+    found = lab.medians(trials | {OLD: partial(trials[OLD], RELEASED)})
     rows = []
     for name, (*_, comparison) in TRIALS.items():
         against = [""] * 4

@@ -73,6 +73,10 @@ by_job = partial(in_a_worker, job="export_trades")
 TRIALS = {
     BARE: (partial(exporting, partial(by_script, "export"), "out.csv"), None),
     "Export: `CsvWriter`": (partial(exporting, by_job, "out.csv"), (BARE, 0.7)),
+    "Export: `CsvWriter`, chunks of 10,000": (
+        partial(exporting, partial(by_job, chunk_size=10_000), "out.csv"),
+        (BARE, 0.7),
+    ),
     "Export: `ParquetWriter`": (partial(exporting, by_job, "out.parquet"), None),
     OPENPYXL: (partial(importing, partial(by_script, "parse"), workbook, WORKBOOK_ROWS), None),
     "Import: `XlsxReader`": (

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-BLOCK = 1 << 16
+BLOCK = 1 << 13  # So that a block's elements stay in the processor's cache.
 ENCRYPTED = 0x1
 MAX_ELEMENT_BYTES = 8_000_000
 MAX_ENTRIES = 1_000_000

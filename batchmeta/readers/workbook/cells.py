@@ -59,7 +59,8 @@ class CellReader:
         The raw value is what openpyxl reads. Stored checkpoints depend on it, so it cannot change.
         """
         kind = cell.get("t", "n")
-        if kind == "inlineStr" or len(cell) > 1 or (text := cell.findtext("v")) is None:
+        text = cell.findtext("v") if kind != "inlineStr" else _only_run(cell)
+        if text is None or len(cell) > 1:
             text = _text(cell, kind)
         if not text:
             return "", ""
@@ -123,6 +124,11 @@ def _shared_strings(archive: Archive, part: str) -> Iterator[str]:
             if size > MAX_SHARED_STRING_BYTES:
                 raise TooLarge(f"its texts need over {MAX_SHARED_STRING_BYTES:,} bytes of memory")
             yield text
+
+
+def _only_run(cell: Element) -> str | None:
+    inline = cell.find("is")
+    return inline.findtext("t") if inline is not None and len(inline) == 1 else None
 
 
 def _text(cell: Element, kind: str) -> str:

@@ -26,6 +26,8 @@ def database_columns(
     instances = rows.build(target.model) if _runs_own_code(target) else None
     columns = {}
     for field in fields:
+        if add and instances is None and _is_left_to_sequence(field, rows):
+            continue
         if instances is None:
             values = _values(field, rows, add)
         else:
@@ -62,6 +64,11 @@ def placeholders(field: Field) -> list[Any]:
     """Return the field's methods that put SQL around each of its values."""
     hooks = (getattr(field, name, None) for name in ("get_placeholder", "get_placeholder_sql"))
     return list(filter(None, hooks))
+
+
+def _is_left_to_sequence(field: Field, rows: Rows) -> bool:
+    is_counter = type(field) in (models.AutoField, models.BigAutoField) and not field.has_default()
+    return is_counter and field.attname not in rows.columns
 
 
 def _prepared(target: Target, field: Field, values: Column, kinds: set[type]) -> Column | None:

@@ -100,7 +100,8 @@ def _quote(target: Target, name: str) -> str:
 
 def _with_or_without_ids(target: Target, rows: Rows) -> Iterator[Rows]:
     """Yield runs of one kind. Given both, `bulk_create` would write the rows with ids first."""
-    ids = rows.column(target.meta.pk) if isinstance(target.meta.pk, AutoField) else ()
+    has_ids = isinstance(pk := target.meta.pk, AutoField) and pk.attname in rows.columns
+    ids = rows.column(pk) if has_ids else ()
     if NoneType in (kinds := kinds_of(ids)) and len(kinds) > 1:
         yield from rows.runs(each is None for each in ids)
     elif rows:
