@@ -106,6 +106,8 @@ class _MariaDB(_Offline):
             return bool(field.db_index and not field.unique and not constrained)
 
         sql_delete_table = "DROP TABLE %(table)s"
+        sql_delete_column = "ALTER TABLE %(table)s DROP COLUMN %(column)s"
+        sql_delete_index = "DROP INDEX %(name)s ON %(table)s"
 
     vendor, mysql_is_mariadb = "mysql", True
     features_class, ops_class, SchemaEditorClass = Features, MySQLOperations, Editor

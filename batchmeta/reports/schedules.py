@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Concat, Lower
 
 from batchmeta import conf
 from batchmeta.definitions import registry
@@ -71,7 +72,9 @@ class Schedules:
         if text.UNSTORABLE.search(term):
             self._stored = self._stored.none()
         elif term:
-            self._stored = self._stored.filter(Q(name__icontains=term) | Q(type__icontains=term))
+            # On MySQL these columns keep their case, even under `icontains`.
+            lowered = self._stored.alias(words=Lower(Concat("name", Value(" "), "type")))
+            self._stored = lowered.filter(words__icontains=term.lower())
         if after and not after.startswith(code.PREFIX):
             # MySQL takes names that differ only in case for equal.
             tied = Q(name=after, key__gt=key_of(after))
