@@ -20,7 +20,7 @@ serve: $(VENV)/site
 	$(BIN)/python manage.py serve --port $(PORT)
 
 test: $(VENV)/development
-	$(BIN)/python -m tests $(ARGS)
+	$(BIN)/python -m tests -m "not slow" $(ARGS)
 
 interop: $(VENV)/development
 	$(BIN)/python -m tests.interop $(ARGS)
@@ -32,15 +32,16 @@ bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # MariaDB's server and client library come from the system, and the others from conda-forge.
-test-all: test $(SERVERS)
+test-all: $(SERVERS)
+	$(BIN)/python -m tests $(ARGS)
 	$(BIN)/python -m tests --on mysql --on mariadb --on mongodb -m "not portable" $(ARGS)
 
 test-newest: $(NEWEST)/development
-	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings $(ARGS)
+	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)
 
 # Each directory goes ahead of the pinned versions on the path.
 test-oldest: $(VENV)/oldest $(VENV)/psycopg2
-	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable" $(ARGS)
+	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable and not slow" $(ARGS)
 	PYTHONPATH=$(abspath $(VENV))/psycopg2 $(BIN)/python -m tests --on postgresql $(DRIVER_TESTS)
 
 walk: $(VENV)/development

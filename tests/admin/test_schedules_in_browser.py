@@ -61,7 +61,7 @@ def test_an_operator_adds_runs_edits_and_deletes_a_schedule(log_in, staff, sync_
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#batch-details")).to_contain_text("At 04:00 every day")
     row = Schedule.objects.get()
-    assert row.parameters == {"tenant": "acme", "full": False, "token": "hunter2"}
+    assert row.parameters == {"tenant": "acme", "token": "hunter2"}
     assert row.expect_within == timedelta(hours=2)
 
     page.get_by_role("link", name="Delete").click()

@@ -46,6 +46,7 @@ def test_the_document_is_valid_and_made_with_no_warning(api):
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.portable
 @pytest.mark.server
+@pytest.mark.slow
 def test_schemathesis_finds_no_error_and_no_mismatch(
     api, double, tally, running, live_server, tmp_path
 ):

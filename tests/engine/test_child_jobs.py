@@ -478,6 +478,7 @@ def numbers():
 
 
 @pytest.mark.parametrize("steps", [1, 2, 4, 8, 10, 13])
+@pytest.mark.slow
 def test_a_stop_at_any_moment_reaches_the_whole_tree_and_a_restart_finishes_it(tree, step, steps):
     first = tree.enqueue()
     for _ in range(steps):

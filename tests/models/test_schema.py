@@ -134,6 +134,7 @@ call_command("migrate", "batchmeta", "zero", database=conf.get().DATABASE, verbo
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_a_site_with_a_long_prefix_and_a_database_of_its_own(processes, tmp_path):
     (tmp_path / "two.py").write_text(
         "from project.settings import *\n"

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("point", "repeated"), [("written-10", []), ("committed-10", range(10, 20))], ids=["in", "gap"]
 )
+@pytest.mark.slow
 def test_a_kill_repeats_at_most_a_chunk_and_loses_none(scratch, processes, points, point, repeated):
     scratch.migrate()
     points.order(point, "SIGKILL")

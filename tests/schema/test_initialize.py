@@ -14,6 +14,7 @@ VERBS = {"run": ["run", "no_steps"], "worker": ["worker", "--burst"]}
 
 @pytest.mark.parametrize("verb", VERBS)
 @pytest.mark.parametrize("mode", [None, "always", "never"])
+@pytest.mark.slow
 def test_who_makes_the_tables(scratch, settings, mode, verb):
     settings.BATCHMETA |= {"INITIALIZE_SCHEMA": mode} if mode else {}
     if mode == "always" or (mode is None and connection.vendor == "sqlite"):

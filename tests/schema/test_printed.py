@@ -25,6 +25,7 @@ def shape(scratch):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_the_sql_makes_what_migrate_makes_and_migrate_adopts_it(scratch):
     scratch.migrate()
     migrated = shape(scratch)
@@ -67,6 +68,7 @@ for platform in {PLATFORMS}:
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_any_platform_is_printed_with_the_prefix_and_needs_no_driver(processes, tmp_path):
     untouched = tmp_path / "untouched.sqlite3"
     environment = {"DATABASE_URL": f"sqlite:///{untouched}"}

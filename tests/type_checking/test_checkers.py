@@ -38,6 +38,7 @@ def pyright():
 
 
 @pytest.mark.parametrize("checker", [mypy, pyright])
+@pytest.mark.slow
 def test_exactly_the_wrong_calls_are_reported(checker):
     lines = enumerate(CALLS.read_text().splitlines(), 1)
     wrong = {number for number, line in lines if line.endswith("# wrong")}

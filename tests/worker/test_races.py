@@ -17,6 +17,7 @@ def start_workers(processes, count, *arguments, **options):
     return started
 
 
+@pytest.mark.slow
 def test_eight_workers_run_each_of_thousands_of_jobs_once(processes):
     # On SQLite they take turns, which is slow and shows no more.
     count = 500 if connection.vendor == "sqlite" else 5000
@@ -71,6 +72,7 @@ def launch_twenty(processes, how, names, levels):
         pytest.param("restart", ["SERIALIZABLE", "READ COMMITTED"], marks=pytest.mark.server),
     ],
 )
+@pytest.mark.slow
 def test_twenty_processes_launching_one_instance_make_one_execution(processes, how, levels):
     answers = launch_twenty(processes, how, "same", levels)
 
@@ -83,6 +85,7 @@ def test_twenty_processes_launching_one_instance_make_one_execution(processes, h
     assert JobExecution.objects.exclude(status="FAILED").count() == 1
 
 
+@pytest.mark.slow
 def test_twenty_processes_launching_different_instances_all_succeed(processes):
     assert launch_twenty(processes, "run", "different", ["SERIALIZABLE"]) == {"ok": 20}
     assert JobExecution.objects.filter(status="COMPLETED").count() == 20

@@ -57,6 +57,7 @@ def test_after_a_timeout_the_neighbours_finish_while_a_replacement_works(process
 
 
 @pytest.mark.postgresql
+@pytest.mark.slow
 def test_a_call_that_holds_the_gil_is_killed_only_once_its_lease_is_over(processes, tmp_path):
     protected, hung = jobs.long_call_with_a_lease.enqueue(), jobs.endless_call.enqueue()
     (script := tmp_path / "impatient.py").write_text(IMPATIENT)
@@ -93,6 +94,7 @@ def test_without_a_supervisor_max_memory_ends_the_worker_once_its_jobs_have(proc
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_reload_runs_changed_source_and_outlives_a_syntax_error(processes, tmp_path):
     (tmp_path / "edited").mkdir()
     source, times = tmp_path / "edited" / "jobs.py", count(1)

@@ -69,6 +69,7 @@ DJANGO_ADMIN = Path(sys.executable).with_name("django-admin")
     ],
     ids=["django-configurations", "by hand", "call_command", "python -m django", "django-admin"],
 )
+@pytest.mark.slow
 def test_a_job_runs_with_the_sites_settings(processes, tmp_path, script, command, flavour):
     for name, code in {"plain": SITE, "classes": CLASSES, "start": script}.items():
         (tmp_path / f"{name}.py").write_text(code)

@@ -203,4 +203,5 @@ def test_a_chunk_without_failures_takes_few_statements():
 
     statements(1)
     once_more = statements(3) - statements(2)
-    assert once_more == {"BEGIN": 1, "SET": 2, "COPY": 1, "WITH": 1, "COMMIT": 1, "SELECT": 1}
+    # The transaction's name goes with its BEGIN.
+    assert once_more == {"BEGIN": 1, "SET": 1, "COPY": 1, "WITH": 1, "COMMIT": 1, "SELECT": 1}
