@@ -105,6 +105,8 @@ class Maintenance:
             return bool(task())
         except Exception as error:
             if dialect().is_outage(error):
+                # Or a worker that starts during an outage would be unlisted until its next beat.
+                self._task_due_at.clear()
                 raise
             if not dialect().is_contention(error):
                 logger.exception("A maintenance task failed, and will be tried again")
@@ -143,7 +145,7 @@ class Maintenance:
 
     def _sweep_parents(self) -> bool:
         if changed := parents.sweep():
-            del self._task_due_at["parents"]  # There may be more to do.
+            self._task_due_at.pop("parents", None)  # There may be more to do.
         return changed
 
     def _prune(self) -> bool:

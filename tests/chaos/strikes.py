@@ -20,6 +20,8 @@ class Strike:
         self.signal = signal
         self.at = time.time()
         self.taken = []
+        self.cut_short = []
+        """Those, and any that it cut short in another way than it was meant to."""
         self._errors = errors
         self._which = which
         self._complaints = complaints
@@ -36,6 +38,7 @@ class Strike:
         """Note which of those claims were cut short, and say whether all of them have ended."""
         held = journal.held_at(self.at, **self._which)
         self.taken = [t for t in held if (t.error or "").startswith(self._errors)]
+        self.cut_short = [t for t in held if (t.error or "").startswith(self._errors + CUT_SHORT)]
         return all(tenure.outcome for tenure in held)
 
     def await_resumption(self):
@@ -95,7 +98,8 @@ class Strikes:
         if not (end := journal.resumed_at(tenure)):
             return None
         successors = list(journal.successors(tenure))
-        again = min((s.at for s in self._strikes if set(successors) & set(s.taken)), default=end)
+        later = (each.at for each in self._strikes if set(successors) & set(each.cut_short))
+        again = min(later, default=end)
         until = min(end, again)
         downtime = sum(max(0, min(until, up) - max(strike.at, down)) for down, up in self._outages)
         story = "".join(
