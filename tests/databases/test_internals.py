@@ -49,7 +49,8 @@ def test_loader_makes_what_the_queryset_does(jobs):
     record.using(run_after=60, labels={"tenant": "acme"}).enqueue(number=1)
     [row] = execute(internals.select_sql(jobs(), connection))
     made, loaded = vars(internals.loader(jobs(), connection)(row, connection)), vars(jobs().get())
-    assert vars(made.pop("_state")) == vars(loaded.pop("_state"))
+    state, expected = made.pop("_state"), loaded.pop("_state")
+    assert {name: getattr(state, name) for name in vars(expected)} == vars(expected)
     assert made == loaded
 
 

@@ -57,7 +57,7 @@ def test_as_many_run_at_once_as_allowed_and_share_a_few_threads(jobs, worker):
     )
 
 
-def test_each_has_its_own_context_middleware_and_log(jobs, worker, settings):
+def test_each_has_its_own_context_middleware_and_log(jobs, worker):
     zones = ["Asia/Tokyo", "Europe/Oslo", "America/Lima"] * 30
     queued = [
         jobs.as_tenant.using(labels={"tenant": zone}).enqueue(zone=zone, token="hush")
@@ -68,7 +68,7 @@ def test_each_has_its_own_context_middleware_and_log(jobs, worker, settings):
     assert process.finish() == 0
 
     results = [each.current().result for each in queued]
-    assert results == [[settings.TIME_ZONE, zone, zone] for zone in zones]
+    assert results == [["UTC", zone, zone] for zone in zones]
     lines = dict(LogLine.objects.values_list("root_job_id", "message"))
     assert [lines[each.job_id] for each in queued] == [f"{z} with **********" for z in zones]
     assert Row.objects.filter(tag="left").count() == 91

@@ -4,7 +4,6 @@ from contextvars import copy_context
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
 from batchmeta import batch_job, testing
 from batchmeta.databases.base import Dialect
@@ -25,7 +24,7 @@ def test_every_job_starts_clean_however_the_one_before_it_ended(processes):
     later.append(jobs.describe_state.using(priority=-1).enqueue())
     assert processes.worker("--burst", "--threads=1").finish() == 0
 
-    assert first.current().result["zone"] == timezone.get_default_timezone_name()
+    assert first.current().result["zone"] == "UTC"
     assert [job.current().result for job in later] == [first.current().result] * len(later)
     failed = {how for how, job in untidy.items() if job.current().status != "COMPLETED"}
     assert failed == {"raise", "open"}

@@ -13,6 +13,7 @@ def test_a_worker_that_starts_on_a_read_only_server_is_listed_as_soon_as_it_can_
         cursor.execute("SET default_transaction_read_only = on")
     with pytest.raises(InternalError):
         maintenance.run_once()
-    connection.close()
+    with connection.cursor() as cursor:
+        cursor.execute("RESET default_transaction_read_only")
     maintenance.run_once()
     assert Worker.objects.get().pk == "worker"

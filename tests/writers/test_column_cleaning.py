@@ -138,6 +138,7 @@ CELLS = {
 
 
 @pytest.mark.postgresql
+@pytest.mark.ordinary
 @pytest.mark.django_db
 @settings(max_examples=40)
 @given(st.lists(st.fixed_dictionaries(CELLS), min_size=2, max_size=5))

@@ -6,12 +6,15 @@ that encrypts. In doubt, a row counts as changed.
 
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import compress
 from operator import ne
 from types import NoneType
 from typing import Any
 
+from django.conf import settings
 from django.db import models
+from django.utils.timezone import get_default_timezone, make_naive
 
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.rows import Column, Rows, distinct, is_expression, kinds_of
@@ -29,6 +32,10 @@ def are_changed(target: Target, rows: Rows, stored: dict[Field, Column]) -> list
     kinds, changed = distinct(rows.updates), [False] * len(rows)
     for field in compared([f for f in target.fields if any(f in kind for kind in kinds)]):
         new, old = _new_values(field, rows, instances), stored[field]
+        if not settings.USE_TZ and datetime in kinds_of(new):
+            # Such a site reads every time back in its own zone, and without one.
+            zone = get_default_timezone()
+            new = [make_naive(v, zone) if getattr(v, "tzinfo", None) else v for v in new]
         if not kinds_of(new) <= {native_type(field), NoneType}:
             new, old = ([_as_stored(field, value) for value in each] for each in (new, old))
         for index in compress(range(len(rows)), map(ne, new, old)):
