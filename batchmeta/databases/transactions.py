@@ -96,6 +96,11 @@ class Transactions:
         """Return how many `atomic()` blocks are open, over all the databases."""
         return sum(len(connections[alias].atomic_blocks) for alias in self.aliases)
 
+    def is_open(self) -> bool:
+        """Whether a transaction is open, be it one whose `atomic()` was cut off as it ended."""
+        used = (connections[alias] for alias in self.aliases)
+        return any(each.connection is not None and not each.autocommit for each in used)
+
     def require_intact(self) -> None:
         """Raise where Django would roll back in silence."""
         if any(dialect(alias).is_broken() for alias in self.aliases):

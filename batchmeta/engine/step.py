@@ -155,6 +155,9 @@ class StepState:
         self.row = row
 
     def _is_stored(self, row: StepRecord) -> bool:
+        # If the COMMIT was never sent, a query would still see this transaction's own writes.
+        if self.session.repository.transactions.is_open():
+            return False
         # Recovery raises the version as well, but it changes the status.
         stored = self.session.repository.step(row.id)
         return stored is not None and (stored.version, stored.status) == (row.version, row.status)

@@ -144,6 +144,24 @@ def test_a_commit_that_hangs_does_not_defeat_the_timeout(start, expire_now, tmp_
     assert_resumes(Job.objects.get(pk=runner.job.pk), tmp_path)
 
 
+@pytest.mark.postgresql
+def test_a_timeout_just_before_the_last_commit_keeps_the_part_file(
+    start, expire_now, tmp_path, monkeypatch
+):
+    def commit():
+        if (tmp_path / "out.csv").exists():
+            del connection.commit
+            expire_now()
+            hang()
+        plain_commit()
+
+    monkeypatch.setattr(deadline, "CHECKPOINT_SECONDS", 0.01)
+    runner = start(tmp_path)
+    plain_commit, connection.commit = connection.commit, commit
+    runner.run()
+    assert_resumes(Job.objects.get(pk=runner.job.pk), tmp_path)
+
+
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("start", ["batch job"], indirect=True)
 def test_a_timeout_on_the_way_out_of_any_block_leaves_none_open(
