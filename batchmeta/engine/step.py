@@ -11,6 +11,7 @@ from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
 from batchmeta.engine.session import Session
 from batchmeta.engine.snapshots import restoring
+from batchmeta.exceptions import OwnershipLost
 from batchmeta.repository import contexts
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
@@ -74,6 +75,9 @@ class StepState:
         """The step has waited for other jobs, and goes on in the row that it has."""
         if self.continued:
             *self.earlier, self.row = self.earlier
+            # It was read after a recovery, so its version would not fence this owner out.
+            if not self.row.is_running:
+                raise OwnershipLost
         else:
             self.row = self._start()
 

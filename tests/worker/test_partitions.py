@@ -4,9 +4,12 @@ from pathlib import Path
 import pytest
 
 from batchmeta import testing
-from batchmeta.models import JobExecution
+from batchmeta.lifecycle.finish import end_owned
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import JobExecution, StepExecution
+from batchmeta.repository import rows
 from batchmeta.repository.orm import OrmRepository
-from tests.support.queue import finished, statuses
+from tests.support.queue import claim, finished, run, statuses
 from tests.testapp import jobs
 from tests.testapp.models import Row
 
@@ -75,3 +78,21 @@ def test_each_attempt_loads_its_history_once(points, monkeypatch):
     testing.drain()
     # A new instance has no history to load.
     assert loaded == ["load:0", "load:1", None]
+
+
+@pytest.mark.django_db
+def test_a_woken_parent_that_is_recovered_while_it_reads_history_commits_nothing(
+    points, monkeypatch
+):
+    jobs.load_parts.enqueue(directory=points.directory, parts=1)
+    run(*claim()), run(*claim())
+    [parent], read_steps = claim(), rows.steps
+
+    def recovered_first(*arguments):
+        monkeypatch.setattr(rows, "steps", read_steps)
+        end_owned(parent, AttemptOutcome.lost("It froze."))
+        return read_steps(*arguments)
+
+    monkeypatch.setattr(rows, "steps", recovered_first)
+    run(parent)
+    assert StepExecution.objects.get(step_name="load").status == "FAILED"
