@@ -32,6 +32,14 @@ def from_now(delay: timedelta | float) -> Expression:
     return ExpressionWrapper(Now() + delay, output_field=DateTimeField())
 
 
+def due_by() -> Expression:
+    """Return the database's time, to compare with a time that `now` gave and Python stored.
+
+    SQLite compares text, in which its own 0.123 comes before Python's 0.123000.
+    """
+    return from_now(0)
+
+
 def now() -> datetime:
     """Ask the database for its time."""
     moment: datetime = select(Now())[0]

@@ -11,7 +11,7 @@ from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.databases.internals import instantiate
 from batchmeta.definitions.statuses import HOLDING, LEASED, LIVE, UNCLAIMED, Gate
 from batchmeta.models.base import PinnedQuerySet
-from batchmeta.models.clock import Now
+from batchmeta.models.clock import Now, due_by
 from batchmeta.models.lineage import Label
 from batchmeta.utils.text import UNSTORABLE
 
@@ -68,7 +68,7 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def due(self) -> Self:
         """Unclaimed attempts whose `not_before` has passed."""
-        passed = Q(not_before__isnull=True) | Q(not_before__lte=Now())
+        passed = Q(not_before__isnull=True) | Q(not_before__lte=due_by())
         return self.filter(passed, status__in=UNCLAIMED)
 
     def lock_due(self, limit: int) -> Self:

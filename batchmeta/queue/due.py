@@ -62,7 +62,7 @@ def _with_earlier(batch: Batch) -> Batch:
 
 
 def _due() -> JobQuerySet:
-    return Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.Now())
+    return Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.due_by())
 
 
 def _batch(jobs: JobQuerySet, share: int = 1) -> Batch:

@@ -9,7 +9,7 @@ from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
-from batchmeta.models import Job
+from batchmeta.models import Job, clock
 from batchmeta.queue import admission
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, run, someone_is_blocked
@@ -146,3 +146,11 @@ def test_none_overtakes_a_job_that_another_worker_is_promoting():
         assert other(admission.promote_due).result() == 0
     assert admission.promote_due() == 2
     assert claim() == [first]
+
+
+@pytest.mark.sqlite
+def test_a_job_is_due_in_the_millisecond_in_which_it_was_enqueued(monkeypatch):
+    stopped = "'2026-01-31 12:00:00.123'"
+    monkeypatch.setattr(clock.Now, "as_sqlite", lambda *_, **__: (stopped, []))
+    job = keyed.enqueue(number=1)
+    assert Job.objects.filter(pk=job.pk).due().exists()
