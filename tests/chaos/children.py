@@ -22,7 +22,7 @@ fan_out.PAGE = 2
 def child(tag: str, number: int):
     Row.objects.create(tag=tag, number=number)
     reach(points.IN_ATOMIC)
-    time.sleep(0.1)
+    time.sleep(0.25)
     reach(points.AT_END)
     return number
 

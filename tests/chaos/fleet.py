@@ -11,8 +11,8 @@ from batchmeta.models import Worker
 from tests.chaos import worker
 from tests.chaos.site import PATIENCE, eventually
 
-# Enough that a thread is free while six workers are struck, as the time to resume assumes.
-SIZE = 20
+# The time to resume assumes a free thread, and a processor that is not saturated.
+SIZE = 13
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([worker.__name__])

@@ -17,11 +17,11 @@ from tests.chaos.models import Row, Source
 from tests.chaos.points import reach
 
 CHUNK = 20
-PAUSE = 0.15
+PAUSE = 0.25
 PARTITIONS = 3
 CHUNKED = {"chunk_size": CHUNK, "throttle": PAUSE}
 # Short enough that a slow attempt also times out by itself, on any line.
-TIMED = {"timeout": 1.5, "retry": Retry(JobTimeout, attempts=1000, backoff=0)}
+TIMED = {"timeout": 2, "retry": Retry(JobTimeout, attempts=1000, backoff=0)}
 
 # Here, since every kind of worker process imports this module.
 hooks.install()

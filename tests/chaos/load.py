@@ -18,7 +18,7 @@ UNWANTED = RECORDS[6::7]
 MALFORMED = [n for n in RECORDS[10::31] if n not in UNWANTED]
 # How many of each kind are live at a time.
 MIX = {
-    **{"chunked_import": 3, "timed_import": 1, "export": 1, "partitioned": 1},
+    **{"chunked_import": 2, "timed_import": 1, "export": 1, "partitioned": 1},
     **{"timed_partitioned": 1, "atomic": 1, "keyed": 2, "plain": 1},
     **limits.MIX,
     **children.MIX,

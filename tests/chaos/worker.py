@@ -11,7 +11,7 @@ site.connect(os.environ["DATABASE_URL"])
 from batchmeta.management.commands.batch import Command  # noqa: E402
 from tests.chaos import hooks, limits  # noqa: E402
 
-THREADS = 2
+THREADS = 3
 GRACE = 1
 
 
