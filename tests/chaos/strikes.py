@@ -115,5 +115,9 @@ def _cancelled(tenure):
     """Whether an operator ended the lineage before it could resume."""
     later = Job.objects.attempts(tenure.lineage).filter(pk__gte=tenure.attempt)
     cancelled = later.filter(status="CANCELLED").first()
+    last = later.last()
+    # A partition that times out while its parent is being stopped is not retried either.
+    if last.partition and last.status == "FAILED" and last.parent.status == "CANCELLED":
+        cancelled = cancelled or last
     resumed = cancelled and journal.resumed_at(tenure)
     return bool(cancelled) and not (resumed and resumed < cancelled.completion_time.timestamp())
