@@ -9,7 +9,7 @@ from django.db.models import DateTimeField, Expression, ExpressionWrapper, funct
 from django.utils import timezone
 
 from batchmeta.databases.mysql import MySQL
-from batchmeta.models.base import select
+from batchmeta.models import compiled
 
 
 class Now(functions.Now):
@@ -42,8 +42,12 @@ def due_by() -> Expression:
 
 def now() -> datetime:
     """Ask the database for its time."""
-    moment: datetime = select(Now())[0]
+    moment: datetime = compiled.select(_now)[0]
     return moment
+
+
+def _now() -> list[Expression]:
+    return [Now()]
 
 
 def aware(moment: datetime) -> datetime:

@@ -1,9 +1,10 @@
 """For the statements of every chunk or job, which take the ORM longer to compile than to run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
+from django.conf import settings
 from django.db import connections
 from django.db.models import Expression, Model, QuerySet
 
@@ -24,6 +25,12 @@ def get(model: type[Model], name: str, **where: Any) -> Any:
         cursor.execute(*_bound(model, {}, where, name))
         row = cursor.fetchone()
     return row[0] if row else None
+
+
+def select(build: Callable[..., Sequence[Any]], *arguments: Hashable) -> list[Any]:
+    """Evaluate the expressions that `build(*arguments)` returns, in one query with no table."""
+    connection = connections[conf.get().DATABASE]
+    return _compile_select(build, arguments, _conditions(connection))(connection)
 
 
 def lock(model: type[M], build: Callable[..., QuerySet[M]], **values: Any) -> M | None:
@@ -109,7 +116,7 @@ def _write(connection: Any, statement: internals.Sql, values: list[Any]) -> int:
 
 def _conditions(connection: Any) -> object:
     """Return what a statement's SQL depends on. That of a timestamp depends on the zones."""
-    return connection.alias, conf.get().HISTORY_TIME_ZONE, connection.timezone_name
+    return connection.alias, conf.get().HISTORY_TIME_ZONE, connection.timezone_name, settings.USE_TZ
 
 
 def _slots(model: type[Model], names: tuple[str, ...]) -> list[tuple[str, _Slot]]:
@@ -165,3 +172,10 @@ def _compile_insert(
     slots = _slots(model, names * count)
     rows = [dict(slots[start : start + len(names)]) for start in range(0, len(slots), len(names))]
     return internals.insert_sql(model, rows, connections[conf.get().DATABASE])
+
+
+@lru_cache(100)
+def _compile_select(
+    build: Callable[..., Sequence[Any]], arguments: tuple[Hashable, ...], conditions: object
+) -> Callable[[Any], list[Any]]:
+    return internals.evaluator(build(*arguments), connections[conf.get().DATABASE])

@@ -8,8 +8,7 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import LINES, Gate
-from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule
-from batchmeta.models.base import select
+from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule, compiled
 from batchmeta.models.clock import Now
 
 
@@ -34,7 +33,7 @@ class Poll:
 
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
-    answers = select(Now(), *_questions(tuple(queues)))
+    answers = compiled.select(_questions, tuple(queues))
     now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
     waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
     lines = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
@@ -55,7 +54,7 @@ def poll(queues: Collection[str] = ()) -> Poll:
     )
 
 
-def _questions(queues: tuple[str, ...]) -> list[Subquery]:
+def _questions(queues: tuple[str, ...]) -> list[Any]:
     def first(rows: QuerySet[Any], column: str) -> Subquery:
         return Subquery(rows.values(column)[:1])
 
@@ -64,6 +63,7 @@ def _questions(queues: tuple[str, ...]) -> list[Subquery]:
     heads += [fair.filter(queue=queue).in_turn_order() for queue in queues]
     heads = heads or [jobs.order_by(way) for jobs in (plain, fair) for way in ("queue", "-queue")]
     return [
+        Now(),
         first(Job.objects.at_gate(Gate.DELAYED).order_by("not_before"), "not_before"),
         first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
         first(Job.objects.expired(), "pk"),
