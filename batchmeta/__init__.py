@@ -8,6 +8,7 @@ from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.files import File
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.rate import Rate
+from batchmeta.definitions.tables import Table
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
 from batchmeta.exceptions import RetryLater, StepFailed
@@ -31,6 +32,7 @@ __all__ = [
     "Step",
     "StepFailed",
     "StepOutcome",
+    "Table",
     "__version__",
     "batch_job",
     "job",

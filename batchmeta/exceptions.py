@@ -10,6 +10,9 @@ from batchmeta.results.outcome import StepOutcome
 class BatchError(Exception):
     """The base of the errors here. Its message is one line, fit to show to a user."""
 
+    execution_id: int | None = None
+    """Of a refusal: the execution that stands in the way, if one does."""
+
 
 class NotFound(BatchError, LookupError):
     """No job, execution or step has that id."""
@@ -135,12 +138,20 @@ class InputChanged(InputError):
     """The part of the source that is already committed is no longer what was read."""
 
 
-class ReadError(BatchError, ValueError):
-    """One record is bad and the reader has moved past it, so `Skip` can apply."""
+class CorrectionDiffers(InputChanged):
+    """A corrected file differs in committed records. A restart may be told to go on regardless."""
 
-    def __init__(self, message: str, *, item: Any = None) -> None:
+
+class ReadError(BatchError, ValueError):
+    """One record is bad and the reader has moved past it, so `Skip` can apply.
+
+    `item` is the record as it was found. `rows` is the same in columns, as far as it fits them.
+    """
+
+    def __init__(self, message: str, *, item: Any = None, rows: list[Any] | None = None) -> None:
         super().__init__(message)
         self.item = item
+        self.rows = rows
 
 
 class OutputError(BatchError):

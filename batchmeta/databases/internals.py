@@ -79,10 +79,7 @@ def loader(
     names, converters = [each.target.attname for each in columns], compiler.get_converters(columns)
 
     def load(row: Sequence[Any], connection: BaseDatabaseWrapper) -> M:
-        values = list(row)
-        for index, (functions, column) in converters.items():
-            for convert in functions:
-                values[index] = convert(values[index], column, connection)
+        values = _converted(row, converters, connection)
         return instantiate(rows.model, dict(zip(names, values, strict=True)), connection.alias)
 
     return load
@@ -97,13 +94,34 @@ def unsliced(rows: QuerySet[M], *, locking: bool) -> QuerySet[M]:
     return rows
 
 
-def evaluate(expressions: Sequence[Any], alias: str) -> list[Any]:
-    """Evaluate expressions in a SELECT with no table, which no queryset can make."""
+def evaluator(
+    expressions: Sequence[Any], connection: BaseDatabaseWrapper
+) -> Callable[[BaseDatabaseWrapper], list[Any]]:
+    """Return a function that evaluates expressions in a SELECT with no table.
+
+    No queryset can make such a statement.
+    """
     query = Query(None)
     for number, expression in enumerate(expressions):
         query.add_annotation(expression, f"value{number}")
-    [row] = query.get_compiler(alias).results_iter()
-    return list(row)
+    compiler: Any = query.get_compiler(connection=connection)
+    statement = compiler.as_sql()
+    converters = compiler.get_converters([column for column, _, _ in compiler.select])
+
+    def evaluate(connection: BaseDatabaseWrapper) -> list[Any]:
+        with connection.cursor() as cursor:
+            cursor.execute(*statement)
+            return _converted(cursor.fetchone(), converters, connection)
+
+    return evaluate
+
+
+def _converted(row: Sequence[Any], converters: Any, connection: BaseDatabaseWrapper) -> list[Any]:
+    values = list(row)
+    for index, (functions, column) in converters.items():
+        for convert in functions:
+            values[index] = convert(values[index], column, connection)
+    return values
 
 
 def chosen_alias(rows: QuerySet[Any, Any]) -> str | None:

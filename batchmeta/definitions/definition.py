@@ -7,12 +7,16 @@ from datetime import datetime
 from string import Formatter
 from typing import Any, Self, Unpack
 
+from django.db.backends.utils import truncate_name
+
 from batchmeta import conf
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.options import OptionArguments, Options
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Arguments, Signature
 from batchmeta.exceptions import InvalidParameters
+
+PREVIEW = "preview:"
 
 
 def former_names(was: str | Iterable[str]) -> tuple[str, ...]:
@@ -114,6 +118,8 @@ class Definition:
 
     def request(self, parameters: Mapping[str, Any]) -> Request:
         """Validate parameters and fill in the key templates, or raise `InvalidParameters`."""
+        if self.options.preview:
+            raise InvalidParameters({"preview": "Only a batch job has a preview"})
         arguments = self.signature.bind(parameters)
         keys: dict[str, Any] = {}
         for key, text in self.key_templates.items():
@@ -155,6 +161,35 @@ class BatchDefinition(Definition):
             if not parameter.is_scalar or len(parameter.name) > 100:
                 raise TypeError(
                     f"Parameter {parameter.name!r} of {self.name} must be annotated as a scalar: "
-                    "str, int, float, bool, Decimal, date, time, datetime, UUID, File, an enum "
-                    "or a literal, or a Secret of one."
+                    "str, int, float, bool, Decimal, date, time, datetime, UUID, File, Table, an "
+                    "enum or a literal, or a Secret of one."
                 )
+
+    def request(self, parameters: Mapping[str, Any]) -> Request:
+        if self.options.preview:
+            return self.for_previews().request(parameters)
+        return super().request(parameters)
+
+    def for_previews(self) -> "PreviewDefinition":
+        """Return the definition that previews this job. It holds none of the job's keys."""
+        kept = {"queue", "priority", "run_after", "labels", "fair_key", "idempotency_key"}
+        return PreviewDefinition(
+            function=self.function,
+            name=truncate_name(f"{PREVIEW}{self.name}", 100, hash_len=8),
+            signature=self.signature,
+            options=Options(**{name: getattr(self.options, name) for name in kept}),
+            key_templates={k: text for k, text in self.key_templates.items() if k == "fair_key"},
+            timeout=self.timeout,
+            lease=self.lease,
+            of=self,
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PreviewDefinition(Definition):
+    """Runs a batch job's function and keeps nothing.
+
+    It has a name of its own, so that no worker can mistake a preview for the job itself.
+    """
+
+    of: BatchDefinition

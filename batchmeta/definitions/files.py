@@ -2,6 +2,7 @@
 
 import copy
 import os
+import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,10 @@ from pydantic_core import core_schema
 
 SCHEME = "storage://"
 MAX_DOWNLOAD_IN_MEMORY = 8_000_000
+UPLOADS = "batchmeta-uploads"
+"""In UPLOAD_STORAGE. Each upload is in a directory that is named after its content."""
+EXPORTS = "batchmeta-exports"
+"""In UPLOAD_STORAGE. Each instance has a directory, whose name starts with its id."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,18 @@ class File:
             return cls(name, alias)
         return cls(text)
 
+    @property
+    def base_name(self) -> str:
+        """The name without its directories. Of an upload, that is the name its sender gave it."""
+        return PurePosixPath(self.name.replace("\\", "/")).name
+
+    @property
+    def upload_directory(self) -> "File | None":
+        """Of an upload, the directory that it shares with every upload of the same bytes."""
+        directory = self.name.rpartition("/")[0]
+        is_upload = self.storage and directory.startswith(f"{UPLOADS}/")
+        return File(directory, self.storage) if is_upload else None
+
     def open(self) -> IO[bytes]:
         """Open the file to read its bytes. A large download is kept on disk, not in memory."""
         if self.storage is None:
@@ -68,6 +85,18 @@ class File:
         if self.storage is None:
             return Path(self.name).stat().st_size
         return storages[self.storage].size(self.name)
+
+    def listing(self) -> "tuple[list[File], list[File]]":
+        """Of a directory in a storage, return its directories and its files."""
+        try:
+            directories, files = storages[self.storage or ""].listdir(self.name)
+        except (FileNotFoundError, NotADirectoryError, NotImplementedError):
+            return [], []
+        return [*map(self.inside, directories)], [*map(self.inside, files)]
+
+    def inside(self, name: str) -> "File":
+        """Of a directory, return what has this name in it."""
+        return File(f"{self.name}/{name}", self.storage)
 
     def __str__(self) -> str:
         return self.name if self.storage is None else f"{SCHEME}{self.storage}/{self.name}"
@@ -81,6 +110,14 @@ class File:
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
         return {"type": "string", "format": "file"}
+
+
+def fingerprint(stream: IO[bytes]) -> dict[str, int]:
+    """Read a stream to its end, and return its `size` and `checksum`."""
+    size = checksum = 0
+    while block := stream.read(1 << 20):
+        size, checksum = size + len(block), zlib.crc32(block, checksum)
+    return {"size": size, "checksum": checksum}
 
 
 @lru_cache(maxsize=32)

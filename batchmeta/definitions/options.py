@@ -35,6 +35,7 @@ class OptionArguments(TypedDict, total=False):
     concurrency: int | None
     rate: Rate | None
     fair_key: str | None
+    preview: bool
 
 
 class Options(BaseModel, frozen=True, extra="forbid"):
@@ -51,6 +52,7 @@ class Options(BaseModel, frozen=True, extra="forbid"):
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY, strict=True)
     rate: InstanceOf[Rate] | None = None
     fair_key: Key | None = None
+    preview: bool = Field(default=False, strict=True)
 
     @field_validator("concurrency")
     @classmethod

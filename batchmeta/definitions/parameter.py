@@ -16,9 +16,10 @@ from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.definitions.files import File
 from batchmeta.definitions.mysql_numbers import may_be_rounded
+from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
 
-SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, NoneType)
+SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, Table, NoneType)
 JSON_SCALARS = (str, int, bool, NoneType)
 SECRETS = (Secret, SecretStr, SecretBytes)
 
@@ -48,8 +49,13 @@ class Parameter:
 
     @property
     def is_file(self) -> bool:
-        """Whether a `File` stands anywhere in it, in a list or a dict too."""
-        return _mentions(self.annotation, File)
+        """Whether a `File` or a `Table` stands anywhere in it, in a list or a dict too."""
+        return _mentions(self.annotation, (File, Table))
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it takes one `Table`."""
+        return Table in self.types
 
     @property
     def is_scalar(self) -> bool:

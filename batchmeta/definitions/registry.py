@@ -4,13 +4,15 @@ from collections import ChainMap
 from collections.abc import Mapping
 
 from batchmeta import signals
-from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition
 from batchmeta.exceptions import UnknownJob
 from batchmeta.utils.text import clean
 
 definitions: dict[str, Definition] = {}
 partitions: dict[str, Definition] = {}
 """The bodies of partitions. Workers run them, but nobody can enqueue one."""
+unlisted: dict[str, Definition] = {}
+"""Previews, and the jobs behind a model's admin. Workers run them, but no name launches one."""
 renamed: dict[str, Definition] = {}
 """A copy of each job or partition under each of its former names."""
 clashes: list[tuple[Definition, Definition]] = []
@@ -18,8 +20,8 @@ clashes: list[tuple[Definition, Definition]] = []
 
 
 def runnable() -> Mapping[str, Definition]:
-    """Return everything that a worker can run, by name: jobs and partitions, former names too."""
-    return ChainMap(definitions, partitions, renamed)
+    """Return everything that a worker can run, by name, former names too."""
+    return ChainMap(definitions, partitions, unlisted, renamed)
 
 
 def register(definition: Definition, among: dict[str, Definition] | None = None) -> None:
@@ -29,6 +31,9 @@ def register(definition: Definition, among: dict[str, Definition] | None = None)
     if earlier and earlier.origin != definition.origin:
         clashes.append((earlier, definition))
     (definitions if among is None else among)[definition.name] = definition
+    if isinstance(definition, BatchDefinition) and among is not renamed:
+        preview = definition.for_previews()
+        unlisted[preview.name] = preview
     for name in definition.was:
         register(definition.named(name), renamed)
         signals.NamedSignal.current_names[name] = definition.name
@@ -37,6 +42,12 @@ def register(definition: Definition, among: dict[str, Definition] | None = None)
 def current_name(name: str) -> str:
     """Return the name that a stored job's definition has now."""
     return signals.NamedSignal.current_names.get(name, name)
+
+
+def previewed(name: str) -> BatchDefinition | None:
+    """Return the batch job that stored jobs of this name preview, if they are previews."""
+    preview = unlisted.get(name)
+    return preview.of if isinstance(preview, PreviewDefinition) else None
 
 
 def get(name: str) -> Definition:

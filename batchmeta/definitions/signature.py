@@ -1,6 +1,7 @@
 """A function's signature as its parameter schema."""
 
 import inspect
+import json
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -24,6 +25,7 @@ from typing_extensions import TypedDict
 from batchmeta.definitions import json_round_trip, limits, mysql_numbers
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
+from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.logs import logger
 from batchmeta.utils.text import MASK, field_errors, summarise
@@ -103,14 +105,26 @@ class Signature:
             stored = {name: stored[name] for name in stored.keys() - gone.intersection(defaulted)}
         return self.load(stored)
 
-    def parse(self, texts: Mapping[str, Any]) -> dict[str, Any]:
-        """Prepare values that arrive as text, from a command line or a form, for `bind`."""
-        return {
-            name: self.parameters[name].parse(text)
-            if name in self.parameters and isinstance(text, str)
-            else text
-            for name, text in texts.items()
-        }
+    def parse(self, texts: Mapping[str, Any], earlier: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """Prepare values that arrive as text, from a command line or a form, for `bind`.
+
+        `table.encoding` sets an option of the parameter `table`, which may be an `earlier` one.
+        """
+        values, options = {}, {}
+        for name, text in texts.items():
+            parameter = self.parameters.get(name.partition(".")[0])
+            if parameter and parameter.is_table and "." in name:
+                options[name] = text
+            elif name in self.parameters and isinstance(text, str):
+                values[name] = self.parameters[name].parse(text)
+            else:
+                values[name] = text
+        for key, text in options.items():
+            name, _, option = key.partition(".")
+            table = values.get(name, earlier.get(name))
+            table = table if isinstance(table, dict) else {"file": table} if table else {}
+            values[name] = table | {option: _table_option(key, option, text)}
+        return values
 
     def json_schema(self) -> dict[str, Any]:
         """Return the parameters' JSON Schema, without the defaults of secrets."""
@@ -194,6 +208,15 @@ def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Paramete
         yield parameter
 
 
+def _table_option(key: str, option: str, text: Any) -> Any:
+    if option not in ("columns", "null_values", "header_line") or not isinstance(text, str):
+        return text
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidParameters({key: "Input should be JSON"}) from None
+
+
 def _to_json(parameter: Parameter, value: Any) -> Any:
     if type(value) in (int, bool, NoneType):
         return value
@@ -211,6 +234,8 @@ def _reveal(value: Any, is_secret: bool) -> Any:
             # It would be stored in the open or, inside a model, as its mask.
             raise TypeError("a secret must be a parameter of its own, annotated as Secret")
         return _reveal(value.get_secret_value(), is_secret)
+    if isinstance(value, Table):
+        return value.as_json()
     if isinstance(value, BaseModel):
         _reveal(dict(value), is_secret=False)
     elif is_dataclass(value):

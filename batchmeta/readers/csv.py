@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
 from batchmeta.readers.csv_layout import find_layout
 from batchmeta.readers.csv_table import CsvTable
 from batchmeta.readers.file import FileLike
-from batchmeta.readers.header import Columns, HeaderRule
-from batchmeta.readers.lines import MAX_RECORD_SIZE, SET_ENCODING, Lines, TextReader
+from batchmeta.readers.header import Columns, Header, HeaderRule
+from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader, encoding_advice
 from batchmeta.readers.stream import Records
 from batchmeta.utils.skip_export import is_skip_export
 from batchmeta.utils.spreadsheet import DELIMITERS
@@ -63,7 +64,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
-            self._parsed = None
+            self._parsed = self._table = None
             self._table = table = self._pass_header(lines)
             if position is not None:
                 lines.resume(position)
@@ -87,6 +88,11 @@ class CsvReader(TextReader[dict[str, Any]]):
                     item = self._bad_record(lines, line, str(error))
                 self.line = line
                 yield item, lines.position()
+
+    @property
+    def header(self) -> Header | None:
+        """The file's header, once it has been opened."""
+        return self._table.header if self._table else None
 
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which lines are records."""
@@ -159,14 +165,16 @@ class CsvReader(TextReader[dict[str, Any]]):
 
     def _check_first_line(self, lines: Lines, first: str) -> None:
         if first.startswith("PK\x03\x04"):
-            raise InputError(f"{self.source} is a workbook or a zip archive. Try XlsxReader.")
+            remedy = advice("Try XlsxReader.", "If it is a workbook, give it the extension .xlsx.")
+            raise InputError(f"{self.source} is a workbook or a zip archive. {remedy}")
         lines.encode(first, 1)
         if "\0" in first:
-            column = first.index("\0") + 1
-            raise InputError(f"{self.source}, line 1, column {column}: found NUL. {SET_ENCODING}")
+            where = f"{self.source}, line 1, column {first.index(chr(0)) + 1}"
+            raise InputError(f"{where}: found NUL. {encoding_advice()}")
 
     def _bad_quotes(self, lines: Lines, line: int, error: csv.Error) -> ReadError:
-        reason = f"a quote is misplaced or not closed ({error}); correct it, or set quotechar="
+        reason = f"a quote is misplaced or not closed ({error}); correct it"
+        reason += advice(", or set quotechar=", "")
         if len(lines.record) > 1:
             # It may have swallowed good records, so there is no telling where to go on.
             raise InputError(f"{self.source}, lines {line} to {lines.number}: {reason}.") from error
@@ -174,4 +182,6 @@ class CsvReader(TextReader[dict[str, Any]]):
 
     def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
         raw = "".join(lines.record).rstrip("\r\n")
-        return ReadError(f"{self.source}, line {line}: {reason}.", item=raw)
+        # While the header is read, there is no table yet.
+        rows = [self._table.partial_row(lines.record)] if self._table else None
+        return ReadError(f"{self.source}, line {line}: {reason}.", item=raw, rows=rows)

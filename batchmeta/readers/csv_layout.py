@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
 from batchmeta.readers.header import Header, HeaderRule, SampleRow, sample_rows
 
@@ -57,7 +58,8 @@ def find_layout(
     if len(best) > 1:
         raise InputError(
             f"{rule.source}, line {best[0].header.line or 1}: the cells could be separated by "
-            f"{' or '.join(repr(layout.delimiter) for layout in best)}. Set delimiter=."
+            f"{' or '.join(repr(layout.delimiter) for layout in best)}. "
+            + advice("Set delimiter=.", "Choose the separator of its cells.")
         )
     layout = best[0]
     # Some programs end every row but the header with a delimiter.

@@ -47,6 +47,14 @@ class CsvTable:
         row = self.header.row(self._texts(cells))
         return restore_types(row) if self._has_types else row
 
+    def partial_row(self, record: list[str]) -> TableRow:
+        """Return as much of a bad record as fits the header, for somebody to correct."""
+        try:
+            cells = next(self.parse(record))
+        except csv.Error:
+            cells = "".join(record).rstrip("\r\n").split(self.delimiter)
+        return self.header.partial_row(self._texts(cells))
+
     def block(self, lines: list[str], first_line: int, limit: int) -> tuple[Block, int] | None:
         """Return what `row` gives for the whole records in `lines`, and how many lines they take.
 
@@ -61,7 +69,7 @@ class CsvTable:
         if not (named := self.header.columns(cells)) or _has_blank_record(cells):
             return None
         columns = list(named.values())
-        if self.unescape or not text.isascii() or any(map(text.__contains__, self._spaces)):
+        if not text.isascii() or any(map(text.__contains__, self._to_remove)):
             columns = list(map(self._texts, columns))
         items = ItemColumns(tuple(named), columns, TableRow, is_text=True)
         size = len(text) + CELL_BYTES * len(columns) * len(items)
@@ -104,7 +112,8 @@ class CsvTable:
 
     def _texts(self, cells: Sequence[str]) -> Sequence[str]:
         cells = [*map(str.strip, cells)] if self.strip else cells
-        return [*map(unescape_formula, cells)] if self.unescape else cells
+        is_escaped = self.unescape and "'" in "".join(cells)
+        return [*map(unescape_formula, cells)] if is_escaped else cells
 
     def _is_marked_as_row(self, cells: list[str], record: list[str]) -> bool:
         fits = len(cells) == len(self.header.headings)
@@ -112,9 +121,9 @@ class CsvTable:
         return self.marks_empty_rows and fits and text[:1] == text[-1:] == self.quotechar
 
     @cached_property
-    def _spaces(self) -> set[str]:
+    def _to_remove(self) -> set[str]:
         """ASCII text with none of these has nothing to strip. Quotes may hold a line break."""
-        return ({*SPACES} - {self.delimiter}) | {*(self.quotechar or "")}
+        return ({*SPACES} - {self.delimiter}) | {*(self.quotechar or ""), *"'" * self.unescape}
 
     @cached_property
     def _has_types(self) -> bool:

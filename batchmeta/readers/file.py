@@ -1,12 +1,14 @@
 """What the readers of one file share."""
 
+import copy
 import io
 import os
-from typing import TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
 
 from batchmeta.definitions.files import File
+from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.stable_file import BLOCK, StableFile
 from batchmeta.readers.stream import StreamReader
@@ -19,10 +21,19 @@ FileLike: TypeAlias = File | str | os.PathLike[str] | FieldFile
 class FileReader(StreamReader[T]):
     """A reader of one file. `source` and `line` say where the last record came from."""
 
+    table: Table | None = None
+    """The table that it was made for, if any."""
+
     def __init__(self, file: FileLike) -> None:
         self.file = File.of(file)
         self.source = str(self.file)
         self.line: int | None = None
+
+    def for_file(self, file: File) -> Self:
+        """Return a reader of another file with the same options. Call it before reading."""
+        other = copy.copy(self)
+        other.file, other.source = file, str(file)
+        return other
 
 
 def open_file(file: File) -> io.BufferedReader:

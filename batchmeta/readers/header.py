@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
+from batchmeta.utils.cells import cell_text
+from batchmeta.utils.skip_export import EXTRA, is_skip_export
 from batchmeta.utils.spreadsheet import NUMBER, TableRow, column_key
 
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 
 SAMPLE_LINES = 100
 MAX_TITLES_OVER_EMPTY_TABLE = 2
-NAME_THE_HEADER = "Set header_line= or columns= to say where the header is."
 
 
 class SampleRow(NamedTuple):
@@ -109,7 +111,8 @@ class HeaderRule:
     def header(self, row: SampleRow | None, sample: list[SampleRow]) -> "Header":
         """Check the row that was found. Without one, the table has a single column."""
         if row is None and self.line:
-            raise InputError(f"{self.source}, line {self.line}: header_line= names an empty line.")
+            problem = advice("header_line= names an empty line", "it is empty, and has no headings")
+            raise InputError(f"{self.source}, line {self.line}: {problem}.")
         if row is None and not sample:
             raise InputError(f"{self.source} is empty: it has no header.")
         row = row or sample[0]
@@ -118,7 +121,10 @@ class HeaderRule:
         if guessed and _may_be_data(row, sample):
             raise InputError(
                 f"{where}: this could be the header, or data under line {sample[0].line}. "
-                f"{NAME_THE_HEADER}"
+                + advice(
+                    "Set header_line= or columns= to say where the header is.",
+                    "Say on which line the headings are.",
+                )
             )
         return Header(row, self.keys(row, where), complete=not self.columns)
 
@@ -126,8 +132,9 @@ class HeaderRule:
         """Return the index of each key's column, given the headings."""
         if missing := self.missing(row):
             raise InputError(
-                f"{where}: the header lacks {', '.join(map(repr, missing))}, which columns= "
-                f"names. It has {', '.join(map(repr, row.cells))[:300]}."
+                f"{where}: the header lacks {', '.join(map(repr, missing))}, which "
+                + advice("columns= names", "was matched to a column")
+                + f". It has {', '.join(map(repr, row.cells))[:300]}."
             )
         wanted = {column_key(name): key for name, key in self.columns.items()}
         keys: dict[str, int] = {}
@@ -136,7 +143,9 @@ class HeaderRule:
             if key in keys:
                 raise InputError(
                     f"{where}, column {index + 1}: {heading!r} also heads column {keys[key] + 1}. "
-                    "Rename one, or set columns= to leave both out."
+                    + advice(
+                        "Rename one, or set columns= to leave both out.", "Rename one of them."
+                    )
                 )
             if key:
                 keys[key] = index
@@ -156,6 +165,9 @@ class Header:
             for index, heading in enumerate(row.cells)
             if not heading and (complete or index >= row.extent)
         ]
+        if EXTRA in row.cells and is_skip_export(row.cells):
+            # Or a row that had a cell too many would be loaded without it.
+            self._unnamed = sorted([*self._unnamed, row.cells.index(EXTRA)])
 
     def columns(self, cells: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
         """Given each column's cells, return each key's, or None if `row` might refuse a record."""
@@ -181,9 +193,19 @@ class Header:
                 raise ValueError(self.unnamed(index + 1))
         return TableRow(zip(self.keys, map(cells.__getitem__, self.keys.values()), strict=True))
 
+    def partial_row(self, cells: Sequence[Any]) -> TableRow:
+        """Return cells that do not fit under their keys, and those that have none under `EXTRA`."""
+        row = TableRow({key: cells[at] if at < len(cells) else "" for key, at in self.keys.items()})
+        outside = (
+            at for at in range(len(cells)) if at in self._unnamed or at >= len(self.headings)
+        )
+        row[EXTRA] = ", ".join(cell_text(cells[at]) for at in outside if cells[at] != "")
+        return row
+
     def unnamed(self, column: int) -> str:
         """Return the message for a value in a column that has no heading."""
-        return (
-            f"column {column} has a value but no heading on line {self.line}; "
-            "give it one, or set columns= or header_line="
+        if self.headings[column - 1 : column] == [EXTRA]:
+            return f"{EXTRA} still has a value; move it to its own column, or delete it"
+        return f"column {column} has a value but no heading on line {self.line}; " + advice(
+            "give it one, or set columns= or header_line=", "give it one, or delete the value"
         )

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
 from batchmeta.definitions.files import File
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
@@ -26,7 +27,14 @@ GZIP_MAGIC = b"\x1f\x8b"
 BLOCK = 1 << 16
 OTHER_LINE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # To `splitlines`, but not in a file.
 READ_AHEAD = 8192  # Of a TextIOWrapper.
-SET_ENCODING = 'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".'
+
+
+def encoding_advice() -> str:
+    """Say what to do about a file that cannot be decoded."""
+    return advice(
+        'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".',
+        "The file has another encoding. Choose its encoding, or save it as CSV UTF-8.",
+    )
 
 
 class Lines:
@@ -61,7 +69,8 @@ class Lines:
         if self._offset - self._record_offset > self._limit:
             raise InputError(
                 f"{self._file}, line {self.number - len(self.record) + 1}: the record is longer "
-                f"than {self._limit:,} characters. Close its quote, or raise max_record_size=."
+                f"than {self._limit:,} characters. "
+                + advice("Close its quote, or raise max_record_size=.", "Close its quote.")
             )
         data = line.encode() if line.isascii() else self.encode(line, self.number)
         self._checksum = zlib.crc32(data, self._checksum)
@@ -74,7 +83,7 @@ class Lines:
         except UnicodeEncodeError as error:
             raise InputError(
                 f"{self._file}, line {number}, column {error.start + 1}: cannot decode the byte "
-                f"0x{ord(line[error.start]) & 0xFF:02X}. {SET_ENCODING}"
+                f"0x{ord(line[error.start]) & 0xFF:02X}. {encoding_advice()}"
             ) from None
 
     def count_blank(self) -> None:
@@ -213,7 +222,7 @@ class TextReader(FileReader[T]):
                 yield lines
             except UnicodeError as error:
                 raise InputError(
-                    f"{self.file}, after line {lines.number}: {error}. {SET_ENCODING}"
+                    f"{self.file}, after line {lines.number}: {error}. {encoding_advice()}"
                 ) from error
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(

@@ -2,15 +2,15 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from batchmeta.definitions.files import File
-from batchmeta.exceptions import InputChanged, InputError, ReadError
+from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.base import Position, Reader, foreign_position
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import FileLike, open_file
-from batchmeta.readers.stream import Records, StreamReader
+from batchmeta.readers.stream import Records, StreamReader, with_bad_records
 
 KIND = "several files"
 
@@ -55,7 +55,7 @@ class MultiFileReader(StreamReader[Any]):
             self._index, self.source = index, str(files[index])
             self._current = reader = self.reader(files[index])
             try:
-                for item in _with_bad_records(reader, inner):
+                for item in with_bad_records(reader, inner):
                     self.line = getattr(reader, "line", None)
                     yield item, (index, checksum, reader.position())
             finally:
@@ -82,21 +82,6 @@ class MultiFileReader(StreamReader[Any]):
         if not self._listed:
             raise InputError("MultiFileReader was given no files.")
         return self._listed
-
-
-def _with_bad_records(reader: Reader[Any], position: Position | None) -> Iterator[Any]:
-    while True:
-        try:
-            for item in reader.read(position):
-                position = reader.position()
-                yield item
-        except ReadError as error:
-            if reader.position() == position:
-                raise
-            position = reader.position()
-            yield error
-        else:
-            return
 
 
 def _checksum(files: list[File], checksum: int = 0) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, open_file
@@ -95,7 +96,8 @@ class ParquetReader(FileReader[dict[str, Any]]):
         """Return the name of each key's column."""
         row = SampleRow(1, in_file, after_blank=False)
         if not self._rule.columns and not (in_file and all(map(str.strip, in_file))):
-            raise InputError(f"{self.source} has a column with no name. Set columns=.")
+            remedy = advice("Set columns=.", "Give it one.")
+            raise InputError(f"{self.source} has a column with no name. {remedy}")
         keys = self._rule.keys(row, self.source)
         return {key: in_file[index] for key, index in keys.items()}
 
@@ -105,7 +107,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
         except (OverflowError, ValueError, LookupError) as error:
             raise InputError(
                 f"{self.source}, column {name}: Python cannot hold a value ({error}). "
-                "Correct it, or leave the column out with columns=."
+                f"Correct it, or leave the column out{advice(' with columns=', '')}."
             ) from error
 
     @contextmanager

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from batchmeta.exceptions import ReadError
-from batchmeta.readers.base import Position
+from batchmeta.readers.base import Position, Reader
 
 T = TypeVar("T")
 
@@ -57,3 +57,19 @@ class StreamReader(ABC, Generic[T]):
             if isinstance(item, ReadError):
                 raise item
             yield item
+
+
+def with_bad_records(reader: Reader[Any], position: Position | None) -> Iterator[Any]:
+    """Yield a reader's items, and the `ReadError` of each bad record that it can pass."""
+    while True:
+        try:
+            for item in reader.read(position):
+                position = reader.position()
+                yield item
+        except ReadError as error:
+            if reader.position() == position:
+                raise
+            position = reader.position()
+            yield error
+        else:
+            return

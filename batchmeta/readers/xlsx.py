@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 
 from django.core.exceptions import ImproperlyConfigured
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
@@ -18,7 +19,8 @@ from batchmeta.readers.stream import Records
 from batchmeta.readers.workbook.archive import TooLarge
 from batchmeta.utils.cells import CellError, cell_text
 from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.utils.skip_export import is_skip_export
+from batchmeta.utils.spreadsheet import TableRow, unescape_formula
 
 if TYPE_CHECKING:
     from batchmeta.readers.workbook.sheets import Row, Sheet, Workbook
@@ -36,7 +38,8 @@ class XlsxReader(FileReader[dict[str, Any]]):
     field and "00123" in a text field. `sheet` is needed if several sheets have data.
     """
 
-    _header: Header
+    header: Header
+    """Known once the workbook has been opened."""
     _rows: Iterator[Record]
 
     def __init__(
@@ -53,6 +56,8 @@ class XlsxReader(FileReader[dict[str, Any]]):
         self.strip = strip
         self._rule = HeaderRule(self.source, columns, header_line)
         self._last_line: int | None = None
+        self.sheet_titles: list[str] = []
+        """Known once the workbook has been opened."""
         self._odd: Record | None = None
         """The row before which a block has stopped."""
         self._basis: dict[str, Any] = {"kind": "a workbook"}
@@ -70,11 +75,11 @@ class XlsxReader(FileReader[dict[str, Any]]):
         """Hand out up to `count` more items as columns, and stop before a bad record."""
         if not self._records or self._odd:
             return None
-        lines, flat, size, width = [], list[Any](), 0, len(self._header.headings)
+        lines, flat, size, width = [], list[Any](), 0, len(self.header.headings)
         try:
             for record in islice(self._rows, count):
                 line, cells, checksum, length = record
-                if not self._header.fits(cells) or CellError in map(type, cells):
+                if not self.header.fits(cells) or CellError in map(type, cells):
                     self._odd = record
                     break
                 lines.append(line)
@@ -90,7 +95,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
         if not lines:
             return None
         self.line, self._position = lines[-1], end
-        keys = self._header.keys
+        keys = self.header.keys
         columns = [flat[index::width] for index in keys.values()]
         return Block(ItemColumns(tuple(keys), columns, TableRow), size, lines)
 
@@ -112,9 +117,9 @@ class XlsxReader(FileReader[dict[str, Any]]):
             rows = workbook.rows(self._choose_sheet(workbook))
             top = list(islice(rows, self._rule.sample_size))
             self._last_line = workbook.last_line
-            self._header = header = self._find_header(top)
-            self._basis["header line"] = header.line
-            checksum = 0
+            self.header = header = self._find_header(top)
+            self._basis = self._basis | {"header line": header.line}
+            checksum, is_escaped = 0, is_skip_export(header.headings)
             for line, cells, raw in chain(top, rows):
                 if line > committed and position:
                     if checksum != expected:
@@ -123,6 +128,8 @@ class XlsxReader(FileReader[dict[str, Any]]):
                 text = ascii((line, raw)) if raw else ""
                 checksum = zlib.crc32(text.encode(), checksum)
                 if cells and line > max(committed, header.line):
+                    if is_escaped:
+                        cells = [unescape_formula(c) if type(c) is str else c for c in cells]
                     yield line, cells, checksum, len(text)
             if position and checksum != expected:
                 raise changed(self.file, committed)
@@ -134,14 +141,14 @@ class XlsxReader(FileReader[dict[str, Any]]):
         return self._rule.header(self._rule.find(sample), sample)
 
     def _item(self, cells: list[Any]) -> dict[str, Any] | ReadError:
-        header, where = self._header, f"{self.source}, line {self.line}"
+        header, where = self.header, f"{self.source}, line {self.line}"
         width = len(header.headings)
-        if len(cells) > width and not self._rule.columns:
-            return ReadError(f"{where}: {header.unnamed(len(cells))}.", item=cells)
         try:
+            if len(cells) > width and not self._rule.columns:
+                raise ValueError(header.unnamed(len(cells)))
             row = header.row(cells[:width] + [""] * (width - len(cells)))
         except ValueError as error:
-            return ReadError(f"{where}: {error}.", item=cells)
+            return ReadError(f"{where}: {error}.", item=cells, rows=[header.partial_row(cells)])
         if CellError in map(type, row.values()):
             failed = [key for key, value in row.items() if isinstance(value, CellError)]
             row.update({key: str(row[key]) for key in failed})
@@ -167,6 +174,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
                 ) from error
 
     def _choose_sheet(self, workbook: "Workbook") -> "Sheet":
+        self.sheet_titles = [sheet.title for sheet in workbook.sheets]
         if self.sheet is not None:
             chosen = [sheet for sheet in workbook.sheets if sheet.title == self.sheet]
         else:
@@ -174,6 +182,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
             filled = (each for each in visible if any(any(r.cells) for r in workbook.rows(each)))
             chosen = list(islice(filled, 2)) or visible[:1]
         if len(chosen) != 1:
-            titles = ", ".join(repr(sheet.title) for sheet in workbook.sheets)[:1000]
-            raise InputError(f"{self.source} has the sheets {titles}. Set sheet= to one of them.")
+            titles = ", ".join(map(repr, self.sheet_titles))[:1000]
+            remedy = advice("Set sheet= to one of them.", "Choose one of them.")
+            raise InputError(f"{self.source} has the sheets {titles}. {remedy}")
         return chosen[0]

@@ -12,6 +12,9 @@ from batchmeta.utils.spreadsheet import column_key
 
 EXPLANATION = ("_source", "_line", "_phase", "_error")
 TYPES = "_types"
+EXTRA = "_extra"
+"""Holds the cells of a record for which it had no column."""
+RAW = "_item"
 
 
 def is_skip_export(headings: list[str]) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 DELIMITERS = ",;\t|"
+LIST_SEPARATOR = "|"
+"""Between the values of a many-to-many cell."""
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 FORMULA_START = re.compile(r"\0['\s=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -63,3 +65,10 @@ class TableRow(dict[str, Any]):
         if super().__contains__(key) or not isinstance(key, str):
             return key
         return column_key(key) if super().__contains__(column_key(key)) else key
+
+
+class RowGroup(TableRow):
+    """The first of some rows, with the list of them all under the key `into`."""
+
+    __slots__ = ("into",)
+    into: str

@@ -13,6 +13,11 @@ from pydantic import ValidationError
 
 MASK = "**********"
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+STORED_DIRECTORY = re.compile(r"storage://[^/\s]+/batchmeta-(?:uploads|exports)/[\w-]+/")
+OWN_ERRORS = re.compile(
+    r"\b(?:StepFailed|PartitionsFailed|ChildJobsFailed|SkipLimitExceeded|ReadError|InputError"
+    r"|InputChanged|CorrectionDiffers|OutputError|ValidationError|JobCancelled|JobInterrupted): "
+)
 
 secrets: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 """The values of the running job's `Secret` parameters."""
@@ -61,6 +66,17 @@ def clean(text: str, limit: int) -> str:
     return f"{text[:head]} … {text[head + 3 - limit :]}"
 
 
+def with_short_file_names(text: str) -> str:
+    """Name the uploads and exports in some text as their users do, without where they are kept."""
+    return STORED_DIRECTORY.sub("", text)
+
+
+def plainly(summary: str) -> str:
+    """Return an error's summary for a page: without class names that add nothing to its words."""
+    summary = OWN_ERRORS.sub("", with_short_file_names(summary))
+    return re.sub(r"(?<= )(\S{1,100}): (?=Step '\1')", "", summary)
+
+
 def summarise(error: BaseException) -> str:
     """Return an error's class, message and notes on one line."""
     name = type(error).__name__
@@ -78,6 +94,21 @@ def _message(error: BaseException) -> str:
     if not hasattr(error, "error_dict"):
         return " ".join(error.messages)
     return " ".join(f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
+
+
+def errors_by_field(error: BaseException) -> dict[str, list[dict[str, str]]]:
+    """Return the codes and messages of a `ValidationError` for each field, as a form does."""
+    if not isinstance(error, exceptions.ValidationError):
+        return {}
+    by_field = getattr(error, "error_dict", None) or {exceptions.NON_FIELD_ERRORS: error.error_list}
+    return {
+        clean(str(field), 100): [
+            {"code": clean(str(each.code or ""), 100), "message": clean(message, 500)}
+            for each in errors
+            for message in each.messages
+        ]
+        for field, errors in by_field.items()
+    }
 
 
 def describe(error: BaseException) -> str:

@@ -5,5 +5,6 @@ from batchmeta.writers.csv import CsvWriter
 from batchmeta.writers.jsonlines import JsonLinesWriter
 from batchmeta.writers.model.writer import ModelWriter
 from batchmeta.writers.parquet import ParquetWriter
+from batchmeta.writers.xlsx import XlsxWriter
 
-__all__ = ["CsvWriter", "JsonLinesWriter", "ModelWriter", "ParquetWriter", "Writer"]
+__all__ = ["CsvWriter", "JsonLinesWriter", "ModelWriter", "ParquetWriter", "Writer", "XlsxWriter"]

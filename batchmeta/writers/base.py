@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
+from batchmeta.definitions.files import File
+
 Writer: TypeAlias = Callable[[list[Any]], object]
 """Writes items inside the chunk's transaction. It may be given an item more than once."""
 
@@ -16,7 +18,7 @@ class FileWriter(Protocol):
     be given `ItemColumns` in place of a list.
     """
 
-    path: Path
+    path: Path | File
 
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
         """Start this execution's own part file with what was committed up to `position`.
@@ -33,8 +35,11 @@ class FileWriter(Protocol):
     def committed(self) -> None:
         """Note that the last position has committed, so earlier executions' parts can go."""
 
-    def prepare(self) -> None:
-        """Do the slow part of publishing, before the step's last transaction begins."""
+    def prepare(self) -> dict[str, Any] | None:
+        """Do the slow part of publishing, before the step's last transaction begins.
+
+        Return the finished `file`, its `size` and its `checksum`, to have it offered for download.
+        """
 
     def publish(self) -> None:
         """Put the finished file in place. Runs under the fence, before the step commits."""

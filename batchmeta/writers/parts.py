@@ -8,10 +8,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from batchmeta.definitions.files import File
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage, storages
+
+from batchmeta.definitions.files import File, fingerprint
 from batchmeta.exceptions import OutputError
+from batchmeta.writers.remote_parts import RemoteParts
 
 BLOCK = 1 << 20
 GZIP_LEVEL = 6
@@ -21,19 +26,20 @@ class PartWriter:
     """The base of the file writers. No execution writes to a file that another one writes to.
 
     Parts are never compressed. A path that ends in `.gz` is compressed as it is published, so its
-    bytes depend neither on chunks nor on restarts.
+    bytes depend neither on chunks nor on restarts. A file in a remote storage is built the same way
+    in a temporary directory, and `RemoteParts` keeps a copy of what is committed.
     """
 
     _stream: IO[bytes] | None = None
     _prefix: str | None = None
+    _remote: RemoteParts | None = None
+    _scratch: TemporaryDirectory[str] | None = None
 
     def __init__(self, path: File | str | os.PathLike[str]) -> None:
-        file = File.of(path)
-        if file.storage is not None:
-            raise ValueError(
-                f"{file} is in a storage. Write to a path, and save it in a next step."
-            )
-        self.path = Path(file.name)
+        self._file = file = File.of(path)
+        self.path: Path | File = file if file.storage else Path(file.name)
+        self._local = Path(file.name)
+        """Where on this host the finished file goes, with the parts beside it."""
         self.length = self._checksum = self._execution = 0
         self._is_needed = self._is_prepared = self._has_earlier_parts = False
         self._is_ascii = True
@@ -45,20 +51,22 @@ class PartWriter:
     def open(self, position: Any | None, *, instance: str, execution: int) -> None:
         """Start this execution's part with a copy of what was committed up to `position`."""
         self.close(completed=False)
-        self._prefix = f".{self.path.name}.{hashlib.sha256(instance.encode()).hexdigest()[:16]}."
+        token = hashlib.sha256(instance.encode()).hexdigest()[:16]
+        self._prefix = f".{self._file.base_name}.{token}."
         self._execution = execution
         self.length = self._checksum = 0
         self._is_needed = self._has_earlier_parts = self._is_ascii = True
         with self._reporting():
-            if self.path.is_dir():
+            self._choose_place(position)
+            if self._local.is_dir():
                 raise OutputError(f"Cannot write {self.path}: it is a directory.")
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._local.parent.mkdir(parents=True, exist_ok=True)
             # Under another name at first, as the part to copy from may have this one's.
             fresh = self._own("new")
             self._stream = fresh.open("wb")
             source = None if position is None else self._inherit(position)
             self._rename_open(fresh, self._own("part"))
-            _sync(self.path.parent)
+            _sync(self._local.parent)
             self._is_needed = source == self._own("part")
             self._remove_earlier_parts(keep=source)
 
@@ -74,7 +82,10 @@ class PartWriter:
         """Make the part durable, and return what a restart needs to go on from its end."""
         self._flush()
         self._is_needed = True
+        with self._reporting():
+            pieces = {"pieces": self._remote.store(self._own("part"))} if self._remote else {}
         return {
+            **pieces,
             "execution": self._execution,
             "length": self.length,
             "checksum": self._checksum,
@@ -89,19 +100,22 @@ class PartWriter:
                 self._remove_earlier_parts()
             self._has_earlier_parts = False
 
-    def prepare(self) -> None:
+    def prepare(self) -> dict[str, Any]:
         """Make the finished file under a hidden name, and refuse a part that was tampered with.
 
         It is a copy: after a crash before the commit, the next execution needs the part, whatever
-        has become of the published file.
+        has become of the published file. Return what history keeps of it.
         """
         self._flush()
         with self._reporting(), self._own("ready").open("wb") as ready:
-            with _compressing(ready, self.path) as target:
+            with _compressing(ready, self._local) as target:
                 self.finish(target)
             ready.flush()
             os.fsync(ready.fileno())
         self._is_prepared = True
+        file = self._file if self._file.storage else File(str(self._local.absolute()))
+        with self._reporting(), self._own("ready").open("rb") as finished:
+            return {"file": str(file), **fingerprint(finished)}
 
     def finish(self, target: IO[bytes]) -> None:
         """Write the finished file. By default that is the part as it is."""
@@ -124,6 +138,9 @@ class PartWriter:
             self.prepare()
         self._is_prepared = False
         with self._reporting():
+            if self._remote:
+                self._remote.publish(self._own("ready"))
+                return
             # An owner that froze in this method either sees its successor here, or has lost its
             # `ready` file to it.
             for execution, path in self._parts():
@@ -131,8 +148,8 @@ class PartWriter:
                     raise OutputError(f"A later run of its step has taken over {self.path}.")
                 if execution < self._execution and path.suffix == ".ready":
                     path.unlink(missing_ok=True)
-            self._own("ready").replace(self.path)
-            _sync(self.path.parent)
+            self._own("ready").replace(self._local)
+            _sync(self._local.parent)
 
     def close(self, *, completed: bool) -> None:
         """Close the part, and remove the hidden files that no checkpoint can name."""
@@ -146,6 +163,26 @@ class PartWriter:
             if completed:
                 for _, path in self._parts():
                     _tidy_away(path)
+        remote, scratch, self._remote, self._scratch = self._remote, self._scratch, None, None
+        if scratch:
+            scratch.cleanup()
+        if remote and completed:
+            remote.remove()
+
+    def _choose_place(self, position: dict[str, Any] | None) -> None:
+        """Set where the parts go, and bring there any that a remote storage has."""
+        if not self._file.storage:
+            return
+        if isinstance(storage := storages[self._file.storage], FileSystemStorage):
+            self._local = Path(storage.path(self._file.name))
+            return
+        self._scratch = TemporaryDirectory(prefix="batchmeta-", dir=settings.FILE_UPLOAD_TEMP_DIR)
+        self._local = Path(self._scratch.name, self._file.base_name)
+        self._remote = RemoteParts(self._file, str(self._prefix), self._execution)
+        if position and position.get("path") == str(self.path):
+            part = self._local.with_name(f"{self._prefix}{position['execution']}.part")
+            with part.open("wb") as target:
+                self._remote.fetch(position.get("pieces", ()), target)
 
     def _rename_open(self, path: Path, target: Path) -> None:
         """Rename the open part. It stays open where it can, so that it cannot become another's."""
@@ -165,7 +202,7 @@ class PartWriter:
             for execution, path in self._parts()
             if execution >= position["execution"] and path.suffix == ".part"
         )
-        source = next(later, self.path.with_name(f"{self._prefix}{position['execution']}.part"))
+        source = next(later, self._local.with_name(f"{self._prefix}{position['execution']}.part"))
 
         def take(block: bytes) -> None:
             self._is_ascii = self._is_ascii and block.isascii()
@@ -218,10 +255,10 @@ class PartWriter:
         return self._stream
 
     def _own(self, suffix: str) -> Path:
-        return self.path.with_name(f"{self._prefix}{self._execution}.{suffix}")
+        return self._local.with_name(f"{self._prefix}{self._execution}.{suffix}")
 
     def _parts(self) -> list[tuple[int, Path]]:
-        paths = self.path.parent.glob(f"{glob.escape(self._prefix)}*") if self._prefix else ()
+        paths = self._local.parent.glob(f"{glob.escape(self._prefix)}*") if self._prefix else ()
         return sorted((int(path.name.split(".")[-2]), path) for path in paths)
 
     @contextmanager

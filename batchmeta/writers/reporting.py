@@ -1,12 +1,28 @@
 """A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
 from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.writers.base import declares
+
+room_for_changes: ContextVar[Counter[str] | None] = ContextVar("room_for_changes", default=None)
+"""In a preview: how many more changes of each action writers are to describe."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """What writing one item did to its row."""
+
+    action: str
+    """Either "create" or "update"."""
+    key: str
+    fields: dict[str, list[Any]]
+    """Each changed field's old and new value."""
 
 
 @dataclass
@@ -17,6 +33,8 @@ class WriteReport:
     """The error of each item that was left out, by its place in the list."""
     counters: Counters = field(default_factory=Counters)
     """What the writer alone can count, such as its rollbacks."""
+    changes: dict[int, Change] = field(default_factory=dict)
+    """In a preview: a sample of what it changed, by place."""
 
 
 class ItemRefused(Exception):

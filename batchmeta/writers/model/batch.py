@@ -6,8 +6,9 @@ Where the two could differ, the write fails instead. The caller then tries fewer
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import compress, repeat
-from operator import itemgetter, not_
+from operator import itemgetter, not_, or_
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,6 +16,7 @@ from django.core.exceptions import ValidationError
 from batchmeta.writers.model import changes, statements
 from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.field_mapping import required
+from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.lookups import describe, find, is_compared_loosely
 from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Column, Key, Reference, Row, Rows, RowsByPlace, distinct
@@ -34,20 +36,25 @@ class BatchWrite:
     same key unseen, so new rows are written by such a statement as well.
     """
 
-    def __init__(self, target: Target, *, upsert: bool = False, racing: bool = False) -> None:
+    def __init__(
+        self, target: Target, links: Links, *, upsert: bool = False, racing: bool = False
+    ) -> None:
         self.created = self.updated = 0
         self.refused: dict[int, Exception] = {}
         """The errors of the rows that were left out, by place."""
         self._target = target
-        self._upsert = upsert
-        self._racing = racing
+        self._links = links
+        # Such a statement would update a row whatever its scope, and does not tell its id.
+        may_upsert = not (target.guards_scope or links)
+        self._upsert = upsert and may_upsert
+        self._racing = racing and may_upsert
         self._contested = target.constraints.contested_fields - {
             *target.key,
             *target.meta.pk_fields,
         }
         self._key_is_derived = any(map(is_derived, target.key))
         self._key_is_loose = any(is_compared_loosely(f, target.using) for f in target.key)
-        self._is_alone = False
+        self._is_alone = self._has_repeats = False
 
     def write(self, rows: Rows) -> None:
         """Write rows whose foreign keys are all ids."""
@@ -55,7 +62,9 @@ class BatchWrite:
         if target.key:
             for keyed in self._rounds(rows):
                 self._write_by_key(*keyed)
-        elif not target.on_conflict:
+            return
+        rows = self._cleaned(rows)
+        if not target.on_conflict:
             self._insert(rows)
         elif not (self._may_upsert(rows) and self._insert_absent(rows)):
             self._insert(rows.without(duplicates(target, rows)))
@@ -67,7 +76,7 @@ class BatchWrite:
         for field in target.parent_fields:
             rows, errors = resolve(target, field, rows)
             orphans = rows.where(map(errors.__contains__, rows.places))
-            for parent, places in references(field, orphans).items():
+            for parent, places in references(target, field, orphans).items():
                 for place in places:
                     missing[place].append((field, parent, errors[place]))
         # A parent that is named by its id may be in this very batch.
@@ -94,7 +103,7 @@ class BatchWrite:
         if len(set(known)) == len(known) and not any(rows.reads):
             yield rows, keys
             return
-        by_place = dict(zip(rows.places, keys, strict=True))
+        by_place, self._has_repeats = dict(zip(rows.places, keys, strict=True)), True
         for each in self._apart(rows.by_place(), by_place):
             yield Rows.of(each), [by_place[place] for place in each]
 
@@ -146,11 +155,13 @@ class BatchWrite:
 
     def _write_by_key(self, rows: Rows, keys: list[Key | None]) -> None:
         target, wanted = self._target, self._wanted(rows)
-        # With `derives`, the update rests on what is read here.
-        locks = target.derives and target.updates
+        # In these cases the update rests on what is read here.
+        locks = (target.derives or target.guards_scope) and target.updates
         objects = target.objects.select_for_update() if locks else target.objects
         stored = find(objects, target.key, [*filter(None, keys)], wanted)
         matches = [*map(stored.get, keys)]  # type: ignore[arg-type]
+        if target.guards_scope:
+            rows, matches = self._within_scope(rows, matches)
 
         new = rows.where(map(not_, matches))
         if not target.inserts or any(new.lacks):
@@ -158,20 +169,59 @@ class BatchWrite:
                 if (row.lacks or not target.inserts) and row.instance is None:
                     self.refused[place] = self._not_stored(row)
             new = new.without(self.refused)
-        if target.inserts and new:
+        if target.inserts and (new := self._cleaned(new)):
             self._insert_new(new)
         if target.updates and (old := rows.where(matches)):
             self._update_stored(old, [*filter(None, matches)], (*target.key, *wanted))
 
     def _wanted(self, rows: Rows) -> Sequence[Field]:
-        """Return the fields, besides the key, whose stored values an update needs."""
-        target = self._target
+        """Return the fields, besides the key, whose stored values are needed: the scope's last."""
+        target, wanted = self._target, list[Field]()
         if target.derives and target.updates:
-            return target.meta.concrete_fields
-        if not target.skip_unchanged:
-            return ()
-        updated = {field for fields in distinct(rows.updates) for field in fields}
-        return changes.compared([field for field in target.fields if field in updated])
+            wanted += target.meta.concrete_fields
+        elif target.skip_unchanged:
+            updated = {field for fields in distinct(rows.updates) for field in fields}
+            wanted += changes.compared([field for field in target.fields if field in updated])
+        wanted += target.meta.pk_fields if self._links else ()
+        return [*wanted, *(target.scope.values if target.guards_scope else ())]
+
+    def _within_scope(self, rows: Rows, matches: list[Any]) -> tuple[Rows, list[Any]]:
+        """Refuse the items whose key belongs to a row outside the scope."""
+        target, scope = self._target, self._target.scope
+        inside = [all(scope.holds(m[-len(scope.values) :]) for m in each or ()) for each in matches]
+        for place, row in rows.where(map(not_, inside)).by_place().items():
+            key = describe(target.key, [row.values.get(field.attname) for field in target.key])
+            taken = ValidationError(f"The {key} is already in use.", "unique")
+            error = ValidationError({target.key[0].name: taken})
+            self._refuse(place, error if target.inserts else self._not_stored(row))
+        return rows.where(inside), [*compress(matches, inside)]
+
+    def _cleaned(self, rows: Rows) -> Rows:
+        """Run the model's `clean()`, if that is wanted, and refuse the rows that fail it."""
+        target, cleaned = self._target, {}
+        if not target.runs_clean:
+            return rows
+        with self._watching():
+            for place, row in rows.by_place().items():
+                instance = row.build(target.model)
+                try:
+                    instance.clean()
+                except ValidationError as error:
+                    self._refuse(place, error)
+                    continue
+                values = {f.attname: getattr(instance, f.attname) for f in target.fields}
+                if not instance._state.adding:
+                    values |= {f.attname: row.values[f.attname] for f in target.key}
+                cleaned[place] = replace(
+                    row, values=values | target.scope.by_name, instance=instance
+                )
+        return Rows.of(cleaned)
+
+    def _refuse(self, place: int, error: ValidationError) -> None:
+        # Other rows of this batch may count on this one, so they are tried again without it.
+        if not self._is_alone and (self._has_repeats or self._target.parent_fields):
+            raise error
+        self.refused[place] = error
 
     def _update_stored(
         self, rows: Rows, matches: list[Sequence[Sequence[Any]]], fields: Sequence[Field]
@@ -188,11 +238,21 @@ class BatchWrite:
             values = map(dict, map(zip, repeat(names), zip(*stored.values(), strict=True)))
             pairs = zip(rows.by_place().items(), values, strict=True)
             rows = Rows.of({place: self._onto(row, each) for (place, row), each in pairs})
+            kept = self._cleaned(rows)
+            is_kept = [place not in self.refused for place in rows.places]
+            stored = {field: [*compress(column, is_kept)] for field, column in stored.items()}
+            if not (rows := kept):
+                return
         elif self._key_is_derived or not rows.has_all(target.key):
             rows = rows.with_columns(keys)
+        relinked = set[int]()
+        if self._links:
+            pks = dict(zip(rows.places, stored[target.meta.pk], strict=True))
+            relinked = self._links.replace(pks)
         # Without a constraint a key may match several rows, of which only one was compared.
         if target.skip_unchanged and max(map(len, matches)) == 1:
-            rows = rows.where(changes.are_changed(target, rows, stored))
+            changed = changes.are_changed(target, rows, stored)
+            rows = rows.where(map(or_, changed, map(relinked.__contains__, rows.places)))
         self.updated += len(rows)
         if not (target.inserts and self._may_upsert(rows) and self._upsert_at_once(rows)):
             self._update(rows)
@@ -204,7 +264,8 @@ class BatchWrite:
         given = {f.attname: row.values[f.attname] for f in row.updates if f.attname in row.values}
         if row.instance is not None:
             return row.with_values(stored | given if target.inserts else key)
-        instance = target.model.from_db(target.using, list(stored), list(stored.values()))
+        names = [field.attname for field in target.meta.concrete_fields]
+        instance = target.model.from_db(target.using, names, [stored[name] for name in names])
         for name, value in given.items():
             setattr(instance, name, value)
         # As with `save()`, a field's code may set any other field.
@@ -250,7 +311,11 @@ class BatchWrite:
         if len(rows) > 1 and any(rows.reads):
             raise ReadsOwnTable
         with self._watching():
-            statements.insert(self._target, rows)
+            if self._links:
+                pks = statements.insert_for_ids(self._target, rows)
+                self._links.add(dict(zip(rows.places, pks, strict=True)))
+            else:
+                statements.insert(self._target, rows)
         self.created += len(rows)
 
     def _update(self, rows: Rows) -> None:

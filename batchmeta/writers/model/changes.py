@@ -37,7 +37,7 @@ def are_changed(target: Target, rows: Rows, stored: dict[Field, Column]) -> list
             zone = get_default_timezone()
             new = [make_naive(v, zone) if getattr(v, "tzinfo", None) else v for v in new]
         if not kinds_of(new) <= {native_type(field), NoneType}:
-            new, old = ([_as_stored(field, value) for value in each] for each in (new, old))
+            new, old = ([as_stored(field, value) for value in each] for each in (new, old))
         for index in compress(range(len(rows)), map(ne, new, old)):
             changed[index] = changed[index] or field in rows.updates[index]
     return changed
@@ -51,7 +51,7 @@ def _new_values(field: Field, rows: Rows, instances: list[models.Model] | None) 
     return [getattr(instance, field.attname) for instance in instances]
 
 
-def _as_stored(field: Field, value: Any) -> Any:
+def as_stored(field: Field, value: Any) -> Any:
     """Return a form in which two values are equal only if they are stored alike."""
     is_new_file = isinstance(field, models.FileField) and not getattr(value, "_committed", True)
     if is_expression(value) or is_new_file:

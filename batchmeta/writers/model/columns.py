@@ -115,7 +115,8 @@ def _sent_as_they_are(target: Target, field: Field, values: Column, kinds: set[t
 def _runs_own_code(target: Target) -> bool:
     """Whether making or saving an instance can change its values. If not, none need be made."""
     return (
-        target.model.__init__ is not models.Model.__init__
+        target.runs_clean
+        or target.model.__init__ is not models.Model.__init__
         or pre_init.has_listeners(target.model)
         or post_init.has_listeners(target.model)
         or any(

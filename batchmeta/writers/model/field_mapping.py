@@ -8,14 +8,15 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
+from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import OutputError
 from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import column_key
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import related_field
-from batchmeta.writers.model.rows import Rows
-from batchmeta.writers.model.target import Field, Target, has_fallback
+from batchmeta.writers.model.rows import Column, Rows
+from batchmeta.writers.model.target import Field, ManyToMany, Target, has_fallback
 
 
 class FieldMapping:
@@ -34,8 +35,13 @@ class FieldMapping:
         from_table: bool,
         ignore_unknown: bool,
         null_values: frozenset[str],
+        link_fields: Sequence[ManyToMany] = (),
     ) -> None:
+        self.formats = formats
+        self.links: dict[ManyToMany, tuple[str, Field]] = {}
+        """Each many-to-many field's key, and the related model's field that its values are of."""
         self._target = target
+        self._link_fields = link_fields
         sources = self._sources(keys, natural_keys, ignore_unknown)
         if not target.inserts:
             wanted = {*target.key, *target.update_fields}
@@ -53,17 +59,20 @@ class FieldMapping:
         }
 
         self._updates = target.updated_by(sources)
-        absent = [field for field in target.fields if field not in sources]
+        absent = [f for f in target.fields if f not in sources and f not in target.scope.values]
         self._lacks = tuple(f for f in absent if target.inserts and _is_required(f))
         self._missing = [field for field in absent if target.updates and field in target.key]
         if not target.updates:
             self._missing += self._lacks
-        if not (target.inserts or self._updates):
+        if not (target.inserts or self._updates or self.links):
             self._missing += target.update_fields
         if self._missing and from_table:
             names = ", ".join(repr(field.name) for field in self._missing)
             raise OutputError(
-                f"{target.model.__name__} needs {names}, but no column has that name."
+                advice(
+                    f"{target.model.__name__} needs {names}, but no column has that name.",
+                    f"The file needs a column for {names}. Add it, or match a heading to it.",
+                )
             )
 
     def prepare(self, items: ItemColumns) -> None:
@@ -74,7 +83,8 @@ class FieldMapping:
 
     def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
         """Return the rows of the valid items, and the errors of the others by place."""
-        count, columns = len(places), {}
+        count = len(places)
+        columns: dict[str, Column] = {k: [v] * count for k, v in self._target.scope.by_name.items()}
         invalid: dict[int, dict[str, ValidationError]] = defaultdict(dict)
         unset: dict[int, list[Field]] = defaultdict(list)
         for field, cleaner in self._cleaners.items():
@@ -109,7 +119,7 @@ class FieldMapping:
         """Return each field's keys, with the field by which each key's value is read."""
         names = {
             name: field
-            for field in self._target.meta.concrete_fields
+            for field in (*self._target.meta.concrete_fields, *self._link_fields)
             for name in (field.name, field.attname)
         }
         names = {column_key(name): field for name, field in names.items()} | names
@@ -117,19 +127,25 @@ class FieldMapping:
             names["pk"] = self._target.meta.pk_fields[0]
         sources: dict[Field, dict[str, Field]] = {}
         for key in keys:
-            name, _, lookup = str(key).partition(LOOKUP_SEP)
+            name, lookup = str(key).partition(LOOKUP_SEP)[::2]
             if str(key).startswith("_") and name not in names:
                 continue
             field = names.get(name) or names.get(column_key(name))
             read_by: Field | None = None if lookup else field
-            if isinstance(field, models.ForeignKey):
+            if isinstance(field, models.ForeignKey | models.ManyToManyField):
                 read_by = related_field(field, lookup) if lookup else field.target_field
                 if not lookup and column_key(name) == column_key(field.name):
                     read_by = natural_keys.get(field, read_by)
-            if field is None or read_by is None:
+            if field in self._target.scope.values:
+                continue
+            if field is None or read_by is None or not self._target.may_set(field, read_by):
                 if ignore_unknown:
                     continue
                 raise self._unknown(key)
+            if isinstance(field, models.ManyToManyField):
+                other, _ = self.links.setdefault(field, (key, read_by))
+                if other != key:
+                    raise OutputError(f"{key!r} and {other!r} both set {field}.")
             if field not in self._target.fields:
                 continue
             source = sources.setdefault(field, {})
@@ -139,12 +155,24 @@ class FieldMapping:
         return sources
 
     def _unknown(self, key: str) -> OutputError:
-        close = get_close_matches(str(key), [field.name for field in self._target.fields], n=1)
+        target, known = self._target, settable_names(self._target, self._link_fields)
+        close = get_close_matches(str(key), known, n=1)
+        guess = f"Did you mean {close[0]!r}? " if close else ""
+        has = "no column for" if target.settable is None else "nothing in fields= for"
         return OutputError(
-            f"{self._target.model.__name__} has no column for {key!r}. "
-            + (f"Did you mean {close[0]!r}? " if close else "")
-            + "Rename it with the reader's columns= or a processor, or set ignore_unknown=True."
+            advice(
+                f"{target.model.__name__} has {has} {key!r}. {guess}Rename it with the reader's "
+                "columns= or a processor, or set ignore_unknown=True.",
+                f"The column {key!r} is not one that can be imported. {guess}Match it to one of "
+                f"{', '.join(known)[:500]}, or ignore it.",
+            )
         )
+
+
+def settable_names(target: Target, link_fields: Sequence[ManyToMany]) -> list[str]:
+    """Return the names of the fields that a dict may set."""
+    fields = (field for field in (*target.fields, *link_fields) if target.may_set(field))
+    return [field.name for field in fields if field not in target.scope.values]
 
 
 def _null_texts(target: Target, field: Field, null_values: frozenset[str]) -> frozenset[str]:

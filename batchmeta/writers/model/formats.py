@@ -13,9 +13,10 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.forms.utils import from_current_timezone
-from django.utils.dateparse import parse_date, parse_datetime, parse_duration
+from django.utils.dateparse import parse_date, parse_datetime, parse_duration, parse_time
 from django.utils.timezone import get_default_timezone
 
+from batchmeta.definitions.tables import DATE_ORDERS, Table, advice
 from batchmeta.utils.cells import (
     FormattedFloat,
     FormattedInt,
@@ -48,6 +49,11 @@ GROUPED = {
     for point, mark in (".,", ",.")
 }
 UNAMBIGUOUS_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
+NUMERIC_DATE = re.compile(
+    r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})\.?"
+    r"(?:,? +(\d{1,2}:\d\d(?::\d\d)?) ?([AP]M)?)?",
+    re.IGNORECASE,
+)
 # A few characters of exponent can otherwise ask for gigabytes of digits.
 MAX_DIGITS = 1000
 # Most databases store a duration as 64 bits of microseconds.
@@ -63,6 +69,23 @@ class Formats:
             raise ValueError('decimal_separator= takes "." or ",".')
         self.date_formats = [date_format] if isinstance(date_format, str) else list(date_format)
         self.point = decimal_separator
+
+    def with_options_of(self, table: Table | None) -> "Formats":
+        """Return these formats, with any that the table has in their place."""
+        if table is None:
+            return self
+        return Formats(
+            table.date_format or self.date_formats, table.decimal_separator or self.point
+        )
+
+    def as_read(self, cell: Any) -> Any:
+        """Return a cell as the number or the time that it spells, if any, or else as it is."""
+        # Leading zeros make a code, and not a number.
+        if isinstance(cell, str) and not re.match(r"0\d+$|\D*$", cell):
+            for parse in (self._number, self._moment):
+                with suppress(ValidationError):
+                    return parse(cell)
+        return cell
 
     def parser(self, field: Field) -> Callable[[Any], Any] | None:
         """Return the function that prepares a value for the field's `to_python`, if one does."""
@@ -156,8 +179,10 @@ class Formats:
         if not SEPARATED.fullmatch(text.strip()):
             return invalid(text, "is not a number")
         if self.point:
-            return invalid(text, f'is not a number with decimal_separator="{self.point}"')
-        return invalid(text, 'depends on the locale. Set decimal_separator= to "." or ","')
+            option = advice("decimal_separator=", "the decimal separator ")
+            return invalid(text, f'is not a number with {option}"{self.point}"')
+        remedy = advice('Set decimal_separator= to "." or ","', "Choose the decimal separator")
+        return invalid(text, f"depends on the locale. {remedy}")
 
     def _date(self, value: Any) -> Any:
         return self._moment(value).date() if isinstance(value, str | int | float) else value
@@ -181,7 +206,8 @@ class Formats:
         text = str(value).strip()
         for date_format in self.date_formats:
             with suppress(ValueError):
-                return datetime.strptime(text, date_format)
+                parse = _in_order if date_format in DATE_ORDERS else datetime.strptime
+                return parse(text, date_format)
         try:
             moment = parse_datetime(text) or parse_date(text)
         except ValueError:
@@ -192,8 +218,27 @@ class Formats:
             with suppress(ValueError):
                 return datetime.strptime(text, date_format)
         if self.date_formats:
-            raise invalid(text, f"does not fit date_format= {' or '.join(self.date_formats)}")
-        raise invalid(text, 'is not a date like 2024-01-31. Set date_format=, such as "%d/%m/%Y"')
+            option = advice("date_format=", "the date order")
+            raise invalid(text, f"does not fit {option} {' or '.join(self.date_formats)}")
+        remedy = advice('Set date_format=, such as "%d/%m/%Y"', "Choose the date order")
+        raise invalid(text, f"is not a date like 2024-01-31. {remedy}")
+
+
+def _in_order(text: str, order: str) -> datetime:
+    """Read a date of three numbers, and any time after it, or raise ValueError."""
+    match = NUMERIC_DATE.fullmatch(text)
+    parts = dict(zip(order, match.groups(), strict=False)) if match else {}
+    if not (match and len(parts["Y"]) in (2, 4) and len(parts["D"]) < 3):
+        raise ValueError(text)
+    year = int(parts["Y"])
+    if len(parts["Y"]) == 2:
+        year += 1900 if year >= 69 else 2000  # As `strptime` does.
+    clock = parse_time(match[4] or "0:00") or time()
+    if half := match[5]:
+        if clock.hour > 12:
+            raise ValueError(text)
+        clock = clock.replace(hour=clock.hour % 12 + 12 * (half.upper() == "PM"))
+    return datetime.combine(date(year, int(parts["M"]), int(parts["D"])), clock)
 
 
 def _without_noise(value: float, places: int) -> Decimal:

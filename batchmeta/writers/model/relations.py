@@ -21,12 +21,12 @@ from batchmeta.writers.model.rows import (
     is_expression,
     kinds_of,
 )
-from batchmeta.writers.model.target import Field, ForeignKey, Target
+from batchmeta.writers.model.target import Field, ForeignKey, ManyToMany, Target
 
 
-def related_field(field: ForeignKey, name: str) -> "Field | None":
+def related_field(field: Field, name: str) -> "Field | None":
     """Return the related model's field of that name, in any case."""
-    fields: Sequence[Field] = field.remote_field.model._meta.concrete_fields
+    fields: Sequence[Field] = field.related_model._meta.concrete_fields  # type: ignore[union-attr]
     return next((each for each in fields if column_key(each.name) == column_key(name)), None)
 
 
@@ -59,22 +59,24 @@ def reference_cleaner(
     return clean
 
 
-def references(field: ForeignKey, rows: Rows) -> dict[Reference, list[int]]:
+def references(target: Target, field: ForeignKey, rows: Rows) -> dict[Reference, list[int]]:
     """Return the related rows that have to exist, each with the places of the rows that name it."""
     named: dict[Reference, list[int]] = defaultdict(list)
     for place, value in zip(rows.places, rows.column(field), strict=True):
-        if reference := _reference(field, value):
+        if reference := _reference(target, field, value):
             named[reference].append(place)
     return named
 
 
-def find_ids(target: Target, field: ForeignKey, wanted: Sequence[Reference]) -> list[list[Any]]:
+def find_ids(
+    target: Target, field: "ForeignKey | ManyToMany", wanted: Sequence[Reference]
+) -> list[list[Any]]:
     """Return, for each reference, the ids of the stored rows that it matches."""
     spellings = list(map(_spellings, wanted))
     keys: dict[tuple[Field, ...], set[Key]] = defaultdict(set)
     for reference, each in zip(wanted, spellings, strict=True):
         keys[reference.lookups].update(each)
-    objects = _related_objects(target, field)
+    objects = target.scope.related(field, target.using)
     found = {by: find(objects, by, asked, [field.target_field]) for by, asked in keys.items()}
     return [
         [row[-1] for key in each for row in found[reference.lookups].get(key, ())]
@@ -90,7 +92,7 @@ def resolve(
         return rows, {}
     # By identity, since the rows of equal cells share one value, and that is slow to hash.
     values = dict(zip(map(id, column), column, strict=True))
-    named = {at: each for at, value in values.items() if (each := _reference(field, value))}
+    named = {at: each for at, v in values.items() if (each := _reference(target, field, v))}
     unmatched = {}
     for (at, reference), ids in zip(
         named.items(), find_ids(target, field, [*named.values()]), strict=True
@@ -98,7 +100,7 @@ def resolve(
         if len(ids) == 1:
             values[at] = ids[0]
         else:
-            unmatched[at] = _unmatched(field, reference, len(ids))
+            unmatched[at] = unmatched_error(field, reference, len(ids))
     places = zip(rows.places, map(id, column), strict=True) if unmatched else ()
     errors = {place: unmatched[at] for place, at in places if at in unmatched}
     return rows.with_columns({field.attname: [*map(values.get, map(id, column))]}), errors
@@ -108,25 +110,27 @@ def _are_stored_ids(target: Target, field: ForeignKey, column: Column) -> bool:
     """Whether a column holds only whole numbers that related rows have as their ids."""
     if not (native_type(field) is int and kinds_of(column) <= {int, NoneType}):
         return False
-    if not getattr(field, "db_constraint", True):
+    if not _must_exist(target, field):
         return True
     ids = set(zip(set(column) - {None}))
-    return len(find(_related_objects(target, field), [field.target_field], ids)) == len(ids)
+    return len(find(target.scope.related(field, target.using), [field.target_field], ids)) == len(
+        ids
+    )
 
 
-def _reference(field: ForeignKey, value: Any) -> Reference | None:
+def _reference(target: Target, field: ForeignKey, value: Any) -> Reference | None:
     """Return the related row that has to exist for a row to have this value."""
     if isinstance(value, Reference):
         return value
     if value is None or value is UNSET or is_expression(value):
         return None
-    if not getattr(field, "db_constraint", True):
+    if not _must_exist(target, field):
         return None
     return Reference((field.target_field,), (comparable(field.target_field, value),))
 
 
-def _related_objects(target: Target, field: ForeignKey) -> models.QuerySet[Any]:
-    return field.remote_field.model._base_manager.using(target.using)
+def _must_exist(target: Target, field: ForeignKey) -> bool:
+    return getattr(field, "db_constraint", True) or target.scope.limits(field)
 
 
 def _spellings(reference: Reference) -> set[Key]:
@@ -137,7 +141,8 @@ def _spellings(reference: Reference) -> set[Key]:
     return {reference.key, tuple(None if part == "" and f.null else part for f, part in parts)}
 
 
-def _unmatched(field: ForeignKey, reference: Reference, matches: int) -> ValidationError:
+def unmatched_error(field: Any, reference: Reference, matches: int) -> ValidationError:
+    """Return the error for a reference that matches no row, or several."""
     params = {
         "model": field.remote_field.model._meta.verbose_name,
         "key": describe(reference.lookups, reference.key),

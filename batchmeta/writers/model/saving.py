@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,6 +12,7 @@ from django.db import DatabaseError, IntegrityError, OperationalError, models, t
 from batchmeta.databases import dialect_of
 from batchmeta.results.counters import Counters
 from batchmeta.writers.model.batch import BatchWrite, ReadsOwnTable, duplicates
+from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.relations import references, resolve
 from batchmeta.writers.model.rows import Reference, Row, Rows
 from batchmeta.writers.model.target import ForeignKey, Target
@@ -36,9 +38,14 @@ class Saver:
     """
 
     def __init__(
-        self, target: Target, tolerates: Callable[[Exception], bool], recent: RecentFailures
+        self,
+        target: Target,
+        links: Links,
+        tolerates: Callable[[Exception], bool],
+        recent: RecentFailures,
     ) -> None:
         self.report = WriteReport()
+        self._new_write = partial(BatchWrite, target, links)
         self._recent = recent
         self._target = target
         self._tolerates = tolerates
@@ -63,7 +70,7 @@ class Saver:
         recent.any = bool(self.report.counters.rollback_count)
 
     def _save_without_savepoint(self, rows: Rows) -> None:
-        write = BatchWrite(self._target, upsert=True)
+        write = self._new_write(upsert=True)
         try:
             write.write(rows)
         except Exception as error:
@@ -118,7 +125,7 @@ class Saver:
 
     def _save_around_duplicates(self, rows: Rows) -> bool:
         """Look the duplicates up and insert the rest, or else save nothing and return False."""
-        write, taken = BatchWrite(self._target), set[int]()
+        write, taken = self._new_write(), set[int]()
         with self._savepoint() as errors:
             if taken := duplicates(self._target, rows):
                 write.write(free := rows.without(taken))
@@ -135,7 +142,7 @@ class Saver:
         savepoint: Any = connection.savepoint()
         for row in _singly(duplicates):
             try:
-                (write := BatchWrite(self._target)).write(row)
+                (write := self._new_write()).write(row)
             except Exception as error:
                 if not _is_row_error(error):
                     raise
@@ -151,7 +158,7 @@ class Saver:
 
     def _try(self, rows: Rows, *, upsert: bool = False, racing: bool = False) -> Exception | None:
         """Write all of the rows that are not refused, or else nothing, and return the error."""
-        write = BatchWrite(self._target, upsert=upsert, racing=racing)
+        write = self._new_write(upsert=upsert, racing=racing)
         with self._savepoint() as errors:
             write.write(write.with_parents(rows))
         if errors:
@@ -209,12 +216,14 @@ class Saver:
             if isinstance(row.values[field.attname], Reference):
                 row.values[field.attname] = _stand_in(field, place)
         # What its children call it is what tells it from other rows.
-        lookups = {each.lookups for f in target.parent_fields for each in references(f, cycle)}
+        lookups = {
+            each.lookups for f in target.parent_fields for each in references(target, f, cycle)
+        }
         name = next(names_of(row, {target.key} if target.key else lookups), None)
         fields = (name or next(names_of(row, lookups))).lookups
-        stored = target.objects.filter(**{f.attname: row.values[f.attname] for f in fields})
+        stored = target.in_scope.filter(**{f.attname: row.values[f.attname] for f in fields})
         is_new = not stored.exists()
-        write, connection = BatchWrite(target), target.connection
+        write, connection = self._new_write(), target.connection
         deferred = connection.features.can_defer_constraint_checks
         with nullcontext() if deferred else connection.constraint_checks_disabled():
             write.write(Rows.of({place: row}))

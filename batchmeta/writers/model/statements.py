@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from types import NoneType
+from typing import Any
 
 from django.db.models import AutoField
 
@@ -21,6 +22,25 @@ def insert(target: Target, rows: Rows) -> None:
             is_done = _insert_without_orm(target, run)
         if not is_done:
             target.objects.bulk_create(run.build(target.model))
+
+
+def insert_for_ids(target: Target, rows: Rows) -> list[Any]:
+    """Insert the rows in order, and return their primary keys."""
+    pks = []
+    for run in _with_or_without_ids(target, rows):
+        instances = run.build(target.model)
+        if (
+            target.connection.features.can_return_rows_from_bulk_insert
+            or instances[0].pk is not None
+        ):
+            pks += [instance.pk for instance in target.objects.bulk_create(instances)]
+            continue
+        with target.connection.cursor() as cursor:
+            for instance in instances:
+                target.objects.bulk_create([instance])
+                cursor.execute("SELECT LAST_INSERT_ID()")
+                pks += cursor.fetchone()
+    return pks
 
 
 def insert_absent(target: Target, rows: Rows) -> int | None:

@@ -1,16 +1,19 @@
 """The table that is written, and what happens to a row that is already in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
-from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
+from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured, ValidationError
 from django.db import connections, models, router
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.constants import LOOKUP_SEP
 
 from batchmeta.writers.model.constraints import Constraints
 from batchmeta.writers.model.constraints import Field as Field
+from batchmeta.writers.model.scope import Scope
 
 ForeignKey: TypeAlias = "models.ForeignKey[Any, Any]"
+ManyToMany: TypeAlias = "models.ManyToManyField[Any, Any]"
 OnConflict: TypeAlias = Literal["update", "ignore"] | None
 
 PLAIN_PRE_SAVES = {
@@ -33,6 +36,11 @@ class Target:
         using: str | None,
         copy: bool,
         skip_unchanged: bool,
+        *,
+        scope: Mapping[str, Any] | None = None,
+        fields: Iterable[str] | None = None,
+        related: Mapping[str, models.QuerySet[Any]] | None = None,
+        clean: bool = False,
     ) -> None:
         self.model = model
         self.meta = model._meta
@@ -47,7 +55,17 @@ class Target:
         self.inserts = on_conflict is not None or update_fields is None
         self.updates = on_conflict == "update" or not self.inserts
         self.key = self._named("unique_fields", unique_fields or ["pk"] * self.updates)
-        self.update_fields = self._named("update_fields", update_fields or ())
+        named = self._named("update_fields", update_fields or (), links=True)
+        self.names_updates = bool(named)
+        self.update_fields = tuple(field for field in named if not field.many_to_many)
+        self.updated_links = [f for f in self.meta.many_to_many if f in named or not named]
+        """The many-to-many fields that an item may change in a stored row."""
+        self.settable = None if fields is None else self._settable(fields)
+        """With `key`, the fields that a dict may set, each with its lookups. None allows all."""
+        self.scope = self._scope(scope or {}, related or {})
+        self.guards_scope = bool(self.key and self.scope.values.keys() - self.key)
+        """Whether an item's key could match a row outside the scope."""
+        self.runs_clean = clean and model.clean is not models.Model.clean
         self.constraints = Constraints(self.concrete_model)
         self.unique_key = self.constraints.key(self.key)
         """The constraint on `key`. An unmanaged model need not have one."""
@@ -59,8 +77,8 @@ class Target:
             and field.remote_field.model._meta.concrete_model is self.concrete_model
         ]
         """The foreign keys that point to other rows of this table."""
-        self.derives = any(map(is_derived, self.update_fields or self.fields))
-        """Whether an update runs a field's own code, which may read the rest of the row."""
+        self.derives = self.runs_clean or any(map(is_derived, named or self.fields))
+        """Whether an update runs the model's own code, which may read the rest of the row."""
         self._check()
 
     @property
@@ -76,6 +94,16 @@ class Target:
         return self.model._base_manager.using(self.using)
 
     @property
+    def in_scope(self) -> models.QuerySet[Any]:
+        return self.objects.filter(**self.scope.by_name)
+
+    def may_set(self, field: Field, by: "Field | None" = None) -> bool:
+        """Whether a dict may set the field: for a relation, by that field of the related model."""
+        if self.settable is None or field not in self.settable:
+            return self.settable is None or field in self.key
+        return by is None or not self.settable[field].isdisjoint(["", by.name])
+
+    @property
     def spans_tables(self) -> bool:
         return any(field.model._meta.db_table != self.meta.db_table for field in self.fields)
 
@@ -83,8 +111,8 @@ class Target:
         """Return the fields of an existing row that an item with the `given` fields changes."""
         if not self.updates:
             return ()
-        given = set(given)
-        if self.update_fields:
+        given = set(given).difference(self.scope.values)
+        if self.names_updates:
             named = (field for field in self.fields if field in self.update_fields)
             return tuple(field for field in named if field in given or fills_itself(field))
         fixed = {*self.key, *self.meta.pk_fields}
@@ -95,37 +123,67 @@ class Target:
             and not (field in fixed or getattr(field, "auto_now_add", False))
         )
 
-    def field(self, option: str, name: str) -> Field:
-        """Return the column that an option names, or say that there is none."""
+    def field(self, option: str, name: str, *, links: bool = False) -> Field:
+        """Return the column that an option names or, with `links`, the many-to-many field."""
         try:
             field = self.meta.get_field(name)
         except FieldDoesNotExist:
             field = None
-        if not isinstance(field, models.Field) or field not in self.fields:
+        allowed = [*self.fields, *(self.meta.many_to_many if links else ())]
+        if not isinstance(field, models.Field) or field not in allowed:
             raise self.misconfigured(f"{option}= names {name!r}, which is not one of its columns")
         return field
 
     def misconfigured(self, reason: str) -> ImproperlyConfigured:
         return ImproperlyConfigured(f"ModelWriter({self.model.__name__}): {reason}.")
 
-    def _named(self, option: str, names: Iterable[str]) -> tuple[Field, ...]:
+    def _named(
+        self, option: str, names: Iterable[str], *, links: bool = False
+    ) -> tuple[Field, ...]:
         if isinstance(names, str):
             raise self.misconfigured(f"{option}= takes a list of names, not one string")
         fields: list[Field] = []
         for name in names:
-            fields += self.meta.pk_fields if name == "pk" else [self.field(option, name)]
+            fields += (
+                self.meta.pk_fields if name == "pk" else [self.field(option, name, links=links)]
+            )
         return tuple(fields)
+
+    def _settable(self, names: Iterable[str]) -> dict[Field, set[str]]:
+        if isinstance(names, str):
+            raise self.misconfigured("fields= takes a list of names, not one string")
+        settable: dict[Field, set[str]] = {}
+        for name, _, lookup in (each.partition(LOOKUP_SEP) for each in names):
+            for field in self._named("fields", [name], links=True):
+                settable.setdefault(field, set()).add(lookup)
+        return settable
+
+    def _scope(self, values: Mapping[str, Any], related: Mapping[str, Any]) -> Scope:
+        querysets = {self.field("related", name, links=True): q for name, q in related.items()}
+        for field, queryset in querysets.items():
+            model = getattr(queryset, "model", object)
+            if not (
+                isinstance(field.related_model, type) and issubclass(model, field.related_model)
+            ):
+                raise self.misconfigured(
+                    f"related= needs a queryset of what {field.name} points to"
+                )
+        try:
+            scoped = {self.field("scope", name): value for name, value in values.items()}
+            return Scope(scoped, {field: each.all() for field, each in querysets.items()})
+        except ValidationError as error:
+            raise self.misconfigured(f"in scope=, {error.messages[0].rstrip('.')}") from None
 
     def _check(self) -> None:
         if self.on_conflict not in (None, "update", "ignore"):
             raise self.misconfigured('on_conflict= takes "update" or "ignore"')
-        if self.on_conflict == "ignore" and self.update_fields:
+        if self.on_conflict == "ignore" and self.names_updates:
             raise self.misconfigured('on_conflict="ignore" updates nothing; drop update_fields=')
         if self.key and not (self.on_conflict or self.updates):
             raise self.misconfigured("unique_fields= needs on_conflict= or update_fields=")
         if self.skip_unchanged and not self.updates:
             raise self.misconfigured('skip_unchanged= needs on_conflict="update" or update_fields=')
-        if not (self.inserts or self.update_fields):
+        if not (self.inserts or self.names_updates):
             raise self.misconfigured("update_fields= is empty")
         if set(self.update_fields) & set(self.meta.pk_fields):
             raise self.misconfigured("update_fields= cannot hold the primary key")

@@ -32,7 +32,7 @@ class Family:
         self._parents: dict[int, list[Reference]] = defaultdict(list)
         self._stored: set[Reference] = set()
         for field in target.parent_fields:
-            named = references(field, rows)
+            named = references(target, field, rows)
             self._stored.update(compress(named, find_ids(target, field, [*named])))
             for reference, places in named.items():
                 for place in places:
@@ -135,7 +135,11 @@ def names_of(row: Row, lookups: Iterable[tuple[Field, ...]]) -> Iterator[Referen
 
 def is_promised(target: Target, lookups: tuple[Field, ...]) -> bool:
     """Whether `lookups` is the id, and an item's id is sure to exist once it is written."""
-    is_id = all(lookups == (field.target_field,) for field in target.parent_fields)
+    # An item with the id of a row outside the scope is refused, and its children must be too.
+    is_id = all(
+        lookups == (field.target_field,) and not target.scope.limits(field)
+        for field in target.parent_fields
+    )
     return is_id and target.inserts and (not target.on_conflict or target.key == lookups)
 
 

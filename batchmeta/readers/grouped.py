@@ -1,0 +1,109 @@
+"""`GroupedReader`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from batchmeta.definitions.tables import Table
+from batchmeta.exceptions import InputError, ReadError
+from batchmeta.readers.base import DescribedReader, Position, Reader
+from batchmeta.readers.sources import as_reader
+from batchmeta.readers.stream import Records, StreamReader, with_bad_records
+from batchmeta.utils.spreadsheet import RowGroup
+
+MAX_GROUP_ROWS = 100_000
+
+
+@dataclass
+class _Group:
+    """The rows so far of one key, where they began, and the position after them."""
+
+    line: int | None
+    source: str | None
+    key: tuple[Any, ...] | None = None
+    rows: list[Any] = field(default_factory=list)
+    end: Position | None = None
+    problem: str = ""
+
+
+class GroupedReader(StreamReader[dict[str, Any]]):
+    """Yields one item for neighbouring rows that have the same value in `by`.
+
+    The item has the values of the group's first row, and the list of its rows under `into`. A group
+    commits or is skipped whole. `reader` is anything that `run.chunks` reads, and `by` may be a
+    list of keys.
+    """
+
+    def __init__(
+        self, reader: Reader[Any] | Table | Iterable[Any], by: str | Iterable[str], into: str
+    ) -> None:
+        self.reader: Any = as_reader(reader)
+        self.by = (by,) if isinstance(by, str) else tuple(by)
+        self.into = into
+        self.line: int | None = None
+        self.source: str | None = None
+        self.table = getattr(self.reader, "table", None)
+        self.reopens = getattr(self.reader, "reopens", True)
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        """Yield the groups after `position`. One with a bad row is a `ReadError`."""
+        try:
+            for group in self._groups(position):
+                self.line, self.source = group.line, group.source
+                yield self._item(group), group.end
+        finally:
+            getattr(self.reader, "close", lambda: None)()
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return that of the rows' reader, with what groups them."""
+        is_described = isinstance(self.reader, DescribedReader)
+        basis = self.reader.position_basis() if is_described else {"kind": "rows"}
+        return basis | {"kind": f"{basis['kind']} in groups", "grouping": ", ".join(self.by)}
+
+    def progress(self) -> float | None:
+        """Return the share of the rows that has been read."""
+        share: float | None = getattr(self.reader, "progress", lambda: None)()
+        return share
+
+    def _groups(self, position: Position | None) -> Iterator[_Group]:
+        reader, group, doubt = self.reader, None, ""
+        for row in with_bad_records(reader, position):
+            line, source = getattr(reader, "line", None), getattr(reader, "source", None)
+            is_bad = isinstance(row, ReadError)
+            cells = (row.rows or [row.item])[0] if is_bad else row
+            key = self._key(cells, is_bad=is_bad)
+            if group and key and group.key and key != group.key:
+                yield group
+                group = None
+            group = group or _Group(line, source)
+            group.key = group.key or key
+            problem = str(row) if is_bad else "" if key else self._no_key(line, source)
+            group.problem = group.problem or problem or doubt
+            # A row that could not be read at all may as well begin the next group.
+            doubt = problem if is_bad and not key else ""
+            group.rows.append(cells)
+            group.end = reader.position()
+            if len(group.rows) > MAX_GROUP_ROWS:
+                raise InputError(f"More than {MAX_GROUP_ROWS:,} rows have one {self.by[0]}.")
+        if group:
+            yield group
+
+    def _key(self, cells: Any, *, is_bad: bool) -> tuple[Any, ...] | None:
+        if not isinstance(cells, Mapping) or not all(name in cells for name in self.by):
+            if is_bad:
+                return None
+            raise InputError(f"Rows are grouped by {', '.join(self.by)}, but have no such column.")
+        key = tuple(cells[name] for name in self.by)
+        return key if any(part not in (None, "") for part in key) else None
+
+    def _no_key(self, line: int | None, source: str | None) -> str:
+        where = f"{source}, line {line}" if source else "A row"
+        return f"{where}: {self.by[0]} is empty. Repeat it on each row of its group."
+
+    def _item(self, group: _Group) -> dict[str, Any] | ReadError:
+        if group.problem:
+            key = dict(zip(self.by, group.key or (), strict=False))
+            return ReadError(group.problem, item=key | {self.into: group.rows}, rows=group.rows)
+        item = RowGroup(group.rows[0], **{self.into: group.rows})
+        item.into = self.into
+        return item

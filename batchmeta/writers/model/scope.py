@@ -1,0 +1,51 @@
+"""The rows that a writer may change, and the related rows that its items may name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import models
+
+from batchmeta.writers.model.constraints import Field
+
+
+class Scope:
+    """`values` are set on every row. `related` has a queryset for some relations."""
+
+    def __init__(
+        self, values: Mapping[Field, Any], related: Mapping[Field, models.QuerySet[Any]]
+    ) -> None:
+        self.values = {field: _plain(field, value) for field, value in values.items()}
+        self.by_name = {field.attname: value for field, value in self.values.items()}
+        self._related = related
+
+    def related(self, field: Field, using: str) -> models.QuerySet[Any]:
+        """Return the rows that an id or a natural key in this relation may name."""
+        model: Any = field.related_model
+        objects: models.QuerySet[Any] = model._base_manager.using(using)
+        if field in self._related:
+            # As a subquery, since a join in it could give one row several times.
+            return objects.filter(pk__in=self._related[field].using(using).values("pk"))
+        return objects.filter(**self._shared_with(model))
+
+    def limits(self, field: Field) -> bool:
+        """Whether some rows of the related model cannot be named."""
+        return field in self._related or bool(self._shared_with(field.related_model))
+
+    def holds(self, stored: Sequence[Any]) -> bool:
+        """Whether a row is inside the scope, given its values of the scope's fields in order."""
+        return list(stored) == list(self.values.values())
+
+    def _shared_with(self, model: Any) -> dict[str, Any]:
+        """Return the scope's values for those of its columns that another model has too."""
+        return {
+            other.attname: value
+            for field, value in self.values.items()
+            for other in model._meta.concrete_fields
+            if (other.attname, other.related_model) == (field.attname, field.related_model)
+        }
+
+
+def _plain(field: Field, value: Any) -> Any:
+    if isinstance(value, models.Model) and isinstance(field, models.ForeignKey):
+        return getattr(value, field.target_field.attname)
+    return field.to_python(value)
