@@ -123,23 +123,34 @@ def batch_job(
     """
 
     def define(function: Function) -> DecoratedBatchJob[...]:
-        signature = Signature(function, leading=1)
-        if unknown := set(non_identifying) - set(signature.parameters):
-            raise ValueError(f"{function.__name__}() has no parameter {min(unknown)!r}.")
-        # A secret never identifies: a rotated one must resume the same instance.
-        public = {p.name for p in signature.parameters.values() if not p.is_secret}
-        identifying = frozenset(public.difference(non_identifying))
-        definition: DecoratedBatchJob[...] = DecoratedBatchJob(
-            signature=signature,
-            identifying=identifying,
-            repeatable=not identifying if repeatable is None else repeatable,
-            restartable=restartable,
-            **_fields(function, **common),
-        )
+        definition = define_batch_job(function, non_identifying, repeatable, restartable, **common)
         registry.register(definition)
         return definition
 
     return define(function) if function else define
+
+
+def define_batch_job(
+    function: Function,
+    non_identifying: Collection[str] = (),
+    repeatable: bool | None = None,
+    restartable: bool = True,
+    **common: Unpack[SharedArguments],
+) -> DecoratedBatchJob[...]:
+    """Do what `@batch_job` does, short of registering the job."""
+    signature = Signature(function, leading=1)
+    if unknown := set(non_identifying) - set(signature.parameters):
+        raise ValueError(f"{function.__name__}() has no parameter {min(unknown)!r}.")
+    # A secret never identifies: a rotated one must resume the same instance.
+    public = {p.name for p in signature.parameters.values() if not p.is_secret}
+    identifying = frozenset(public.difference(non_identifying))
+    return DecoratedBatchJob(
+        signature=signature,
+        identifying=identifying,
+        repeatable=not identifying if repeatable is None else repeatable,
+        restartable=restartable,
+        **_fields(function, **common),
+    )
 
 
 def _fields(

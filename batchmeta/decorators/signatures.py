@@ -12,9 +12,10 @@ from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob, P
 from batchmeta.definitions.files import File
+from batchmeta.definitions.tables import Table
 
 
-class Converted(File, Secret[Any], SecretStr, SecretBytes):  # type: ignore[misc]
+class Converted(File, Table, Secret[Any], SecretStr, SecretBytes):  # type: ignore[misc]
     """Fits each parameter whose value is converted from another type. It is never made."""
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from batchmeta.engine.snapshots import clone, cloner
 from batchmeta.results.skips import Skipped
 from batchmeta.utils.item_columns import ItemColumns, pick
+from batchmeta.writers.reporting import Change
 
 Places: TypeAlias = Sequence[int]
 """Some of a chunk's items, by their indexes."""
@@ -34,6 +35,8 @@ class Chunk:
     skipped: dict[int, Skipped] = field(default_factory=dict)
     unreadable: list[tuple[int, Skipped]] = field(default_factory=list)
     """The records that gave no item, each after the place of the item that follows it."""
+    changes: dict[object, tuple[int | None, Change]] = field(default_factory=dict)
+    """In a preview: a sample of what was written, each with its line if that is known."""
 
     @property
     def record_count(self) -> int:

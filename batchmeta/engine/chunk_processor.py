@@ -224,6 +224,10 @@ class ChunkProcessor:
                 self._counters += report.counters
                 for index, refused in sorted(report.refused.items()):
                     self._skip("write", refused, group[index])
+                for index, change in report.changes.items():
+                    # A writer of the job's own may have passed on other items than it was given.
+                    line = self.chunk.lines[group[index]] if self._reporting else None
+                    self.chunk.changes[group[0], index] = line, change
 
     def _skips(self, error: Exception) -> bool:
         # Validating the same item again would give the same error.

@@ -6,27 +6,32 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine import reader_checkpoint
+from batchmeta.definitions.tables import current_table
+from batchmeta.engine import corrected_files, reader_checkpoint
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunk import Chunk
 from batchmeta.engine.chunk_processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
 from batchmeta.engine.fault_policy import FaultPolicy
-from batchmeta.engine.history import FILES, POSITION, PROGRESS
+from batchmeta.engine.history import FIELD_NAMES, FILES, OUTPUTS, OVER_LIMIT, POSITION, PROGRESS
 from batchmeta.engine.step import Advance, StepState
-from batchmeta.exceptions import OutputError
+from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
 from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
+from batchmeta.results.skips import brief
 from batchmeta.utils import meanwhile
 from batchmeta.utils.item_columns import ItemColumns, pick
 from batchmeta.writers.base import FileWriter, Writer, declares
 from batchmeta.writers.reporting import is_reporting_writer
+
+OVER_LIMIT_KEPT = 200
 
 
 @dataclass(frozen=True)
@@ -77,13 +82,17 @@ class ChunkLoop:
         files = [writer for writer in plan.writers if isinstance(writer, FileWriter)]
         self._files = [] if session.dry_run else files
         self._writers = [writer for writer in plan.writers if not isinstance(writer, FileWriter)]
-        fault_policy = FaultPolicy(
+        preview = session.preview
+        self._preview = preview.of_step(state.step.name, session.partition) if preview else None
+        self._fault_policy = fault_policy = FaultPolicy(
             session,
             plan.skip,
             plan.retry,
             skip_count=state.totals.skip_count,
             on_retry=partial(self._emit, signals.item_retried),
+            preview=self._preview,
         )
+        corrected_files.carry_over_position(plan.reader, state)
         position = reader_checkpoint.stored_position(state.checkpoint)
         self._reader = ChunkReader(plan.reader, position, state.totals.record_count, fault_policy)
         self._processor = partial(
@@ -100,16 +109,33 @@ class ChunkLoop:
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
             stack.callback(self._reader.close)
+            if self._preview:
+                stack.enter_context(self._preview.sampling())
             self._open_files(stack)
             self._report()
-            while self._chunk():
-                self._throttle()
-                self._session.check_stop()
+            try:
+                self._chunks()
+            except Exception as error:
+                self._note_failure(error)
+                raise
             if self._plan.exit_code:
                 self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
-            for file in self._files:
-                file.prepare()
-            self._state.commit(completes=True, fenced=self._publish)
+            outputs = [*filter(None, [file.prepare() for file in self._files])]
+            ending = Advance(checkpoint={OUTPUTS: outputs} if outputs else {})
+            self._state.commit(lambda: ending, completes=True, fenced=self._publish)
+
+    def _chunks(self) -> None:
+        while self._chunk():
+            self._throttle()
+            self._session.check_stop()
+
+    def _note_failure(self, error: Exception) -> None:
+        plan, notes = self._plan, self._state.failure_notes
+        if isinstance(error, SkipLimitExceeded):
+            latest = self._fault_policy.uncommitted[-OVER_LIMIT_KEPT:]
+            notes[OVER_LIMIT] = [brief(skip) for skip in sorted(latest, key=lambda s: s.line)]
+        if current_table() and not plan.processor and len(plan.writers) == 1:
+            notes[FIELD_NAMES] = getattr(plan.writers[0], "field_names", [])
 
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
@@ -126,6 +152,9 @@ class ChunkLoop:
             with meanwhile.offering(self._prepare_next):
                 if not self._commit_at_first_try(write):
                     self._state.commit(write)
+        self._fault_policy.uncommitted.clear()
+        if self._preview:
+            self._preview.add(chunk.changes.values(), chunk.skips())
         for file in self._files:
             file.committed()
         self._report()
@@ -186,7 +215,9 @@ class ChunkLoop:
                 f"The checkpoint is of {len(positions)} output files, but the step now has "
                 f"{len(self._files)}. Restore its writers to resume, or start a new instance."
             )
-        paths = Counter(file.path.resolve() for file in self._files)
+        paths = Counter(
+            f.path.resolve() if isinstance(f.path, Path) else f.path for f in self._files
+        )
         if shared := [path for path, writers in paths.items() if writers > 1]:
             raise OutputError(f"Two writers of the step write to {shared[0]}.")
         first_row = (state.earlier or [state.row])[0]

@@ -54,7 +54,7 @@ def execute(definition: Definition, session: Session) -> ExecutionOutcome:
         run = Run(session, partial(_run_here, session))
         flow = run._flow
         if not (session.partition or session.execution.steps):
-            signals.before_job.emit(definition.name, run=run)
+            signals.before_job.emit(run.name, run=run)
         error: BaseException | None = None
         result = None
         try:

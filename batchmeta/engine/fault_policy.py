@@ -9,10 +9,12 @@ from batchmeta import exceptions
 from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.chunk import Record
+from batchmeta.engine.preview import REFUSALS, StepPreview
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
 from batchmeta.results.skips import Phase, Skipped, storable_item
 from batchmeta.utils import text
+from batchmeta.utils.spreadsheet import RowGroup
 
 # These say nothing about an item, so even Skip(Exception) leaves them alone.
 NEVER_TOLERATED = (
@@ -35,8 +37,12 @@ class FaultPolicy:
         *,
         skip_count: int,
         on_retry: Callable[..., None],
+        preview: StepPreview | None = None,
     ) -> None:
-        self.enabled = bool(skip or retry)
+        self.enabled = bool(skip or retry or preview)
+        self.uncommitted: list[Skipped] = []
+        """What the chunk in hand has skipped, and any item that went over the limit."""
+        self._preview = preview
         self._session = session
         self._skip = skip
         self._retry = retry
@@ -47,9 +53,9 @@ class FaultPolicy:
         return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
 
     def may_skip(self, error: Exception) -> bool:
-        takes = self._skip and self._skip.takes(error) and self._tolerable(error)
+        takes = self._takes(error) or bool(self._preview and REFUSALS.takes(error))
         # The loss of any database says nothing about an item.
-        return bool(takes and not failed_connection(error))
+        return takes and self._tolerable(error) and not failed_connection(error)
 
     def retries(self, phase: Phase, error: Exception, failures: int) -> bool:
         """Say whether to try again, and if so return only after the backoff."""
@@ -68,21 +74,41 @@ class FaultPolicy:
     def skip(self, phase: Phase, error: Exception, record: Record) -> Skipped:
         """Return what history keeps of a skipped record, or raise what ends the step."""
         self.require_skippable(error, [record])
-        limit = self._skip.limit if self._skip else None
-        if limit is not None and self._skip_count >= limit:
-            excess = exceptions.SkipLimitExceeded(
-                f"More than {limit} items failed, the last with {text.summarise(error)}"
-            )
-            excess.__cause__ = error
-            fail(excess, [record])
-        self._skip_count += 1
-        return Skipped(
+        rows = error.rows if isinstance(error, exceptions.ReadError) else None
+        if isinstance(record.item, RowGroup):
+            rows = record.item[record.item.into]
+        skipped = Skipped(
             phase=phase,
             source=text.clean(record.source or "", 1000),
             line=record.line,
             item=storable_item(record.item),
             error=text.summarise(error),
+            errors=text.errors_by_field(error),
+            rows=rows and [*map(storable_item, rows)],
         )
+        self.uncommitted.append(skipped)
+        if failure := self._failure(error):
+            if not self._preview:
+                fail(failure, [record])
+            if not self._preview.failure:
+                self._preview.failure = text.summarise(_located(failure, [record]))
+        self._skip_count += 1
+        return skipped
+
+    def _takes(self, error: Exception) -> bool:
+        return bool(self._skip and self._skip.takes(error))
+
+    def _failure(self, error: Exception) -> Exception | None:
+        """Return what ends the step if the step's own `Skip` cannot take one more such error."""
+        if not (self._skip and self._takes(error)):
+            return error
+        if self._skip.limit is None or self._skip_count < self._skip.limit:
+            return None
+        excess = exceptions.SkipLimitExceeded(
+            f"More than {self._skip.limit} items failed, the last with {text.summarise(error)}"
+        )
+        excess.__cause__ = error
+        return excess
 
     def _tolerable(self, error: Exception) -> bool:
         outage = self._session.repository.transactions.is_outage(error)
@@ -91,10 +117,14 @@ class FaultPolicy:
 
 def fail(error: Exception, records: Sequence[Record]) -> NoReturn:
     """Raise an error with a note of where in the source it happened."""
+    raise _located(error, records)
+
+
+def _located(error: Exception, records: Sequence[Record]) -> Exception:
     first, last = records[0], records[-1]
     unit = "record" if first.source is None else "line"
     place = f"{unit} {first.line}" if len(records) == 1 else f"{unit}s {first.line} to {last.line}"
     files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
     if f"{files}, {place}" not in str(error):
         error.add_note(f"at {place} of {files}" if files else f"at {place}")
-    raise error
+    return error

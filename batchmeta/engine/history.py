@@ -18,6 +18,10 @@ PROGRESS_AT_START = "progress_at_start"
 ALWAYS = "allow_start_if_complete"
 WAS = "was"
 CAUGHT = "caught"
+OUTPUTS = "outputs"
+# Only a row that has failed has these two.
+OVER_LIMIT = "over_limit"
+FIELD_NAMES = "field_names"
 
 Fate = Literal["start", "resume", "pass", "replay"]
 """A restart begins the step, resumes it, returns its old outcome, or raises its old failure."""

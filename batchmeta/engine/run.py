@@ -1,12 +1,17 @@
 """`Run`: what a batch job's function is given."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from batchmeta import signals
+from django.utils.crypto import salted_hmac
+
+from batchmeta import conf, signals
 from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.files import EXPORTS, File
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
+from batchmeta.definitions.tables import Table
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.child_jobs import (
     ChildPlan,
@@ -104,7 +109,7 @@ class Run:
         self,
         name: str,
         *,
-        reader: Reader[Any] | Iterable[Any],
+        reader: Reader[Any] | Table | Iterable[Any],
         writer: Writer | Sequence[Writer],
         processor: Callable[[Any], Any] | None = None,
         chunk_size: int = 1000,
@@ -119,7 +124,7 @@ class Run:
         """Read, process and write items, committing each chunk together with its checkpoint.
 
         Args:
-            reader: A reader, a queryset or any iterable.
+            reader: A reader, a `Table`, a queryset or any iterable.
             writer: Called with each chunk's list of items, in its transaction. Or a list of such.
             processor: Returns what to write for an item, or None to filter it out.
             chunk_size: The most items in a chunk. Very large items make it smaller.
@@ -140,7 +145,20 @@ class Run:
         rules = StepRules(
             name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
         )
-        return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
+        table = getattr(plan.reader, "table", None)
+        with table.being_read() if isinstance(table, Table) else nullcontext():
+            return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
+
+    def output(self, name: str) -> File:
+        """Return a place in `UPLOAD_STORAGE` for a file of this instance, to give to a writer.
+
+        Whoever may see the job can download the file, and it is pruned with the instance.
+        """
+        instance = self._session.execution.instance
+        # Nobody can guess the directory, should the storage be served.
+        secret = salted_hmac(EXPORTS, f"{instance.id} {instance.key}", algorithm="sha256")
+        directory = f"{EXPORTS}/{instance.id}-{secret.hexdigest()[:32]}"
+        return File(f"{directory}/{name}", conf.get().UPLOAD_STORAGE)
 
     def partitions(
         self,

@@ -9,6 +9,7 @@ from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.dispatcher import Dispatcher
 from batchmeta.engine.history import CAUGHT, History
+from batchmeta.engine.preview import Preview
 from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord
@@ -33,6 +34,12 @@ class Session:
     """The name of the partition that is running, or None for the job's own function."""
     guard: Callable[[], None] = lambda: None
     """An extra ownership check, called in the transaction that starts a step."""
+    preview: Preview | None = None
+    """In a preview, what collects its samples."""
+    values_in: Callable[[int], Mapping[str, Any]] = lambda execution_id: {}
+    """Gives the parameters that an earlier execution had, if they are known."""
+    accepts_changes: bool = False
+    """Whether to go on in a corrected file even if its committed records differ."""
     executions: InitVar[list[Execution] | None] = None
     """The instance's history, if the caller has loaded it already."""
 

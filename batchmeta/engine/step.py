@@ -8,7 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START, StepHistory
+from batchmeta.engine.history import (
+    FIELD_NAMES,
+    OVER_LIMIT,
+    PROGRESS,
+    PROGRESS_AT_START,
+    StepHistory,
+)
 from batchmeta.engine.session import Session
 from batchmeta.engine.snapshots import restoring
 from batchmeta.exceptions import OwnershipLost
@@ -65,7 +71,11 @@ class StepState:
         self.earlier = history.rows if history.fate == "resume" else []
         inherited = self.earlier[-1].stored_context if self.earlier else ""
         context, self.checkpoint = contexts.split(inherited)
+        for key in (OVER_LIMIT, FIELD_NAMES):
+            self.checkpoint.pop(key, None)
         self.checkpoint |= notes
+        self.failure_notes: dict[str, Any] = {}
+        """What is added to the checkpoint if the step fails, for whoever has to correct it."""
         if PROGRESS in self.checkpoint:
             self.checkpoint[PROGRESS_AT_START] = self.checkpoint[PROGRESS]
         self.step = Step(history.name, context, self)
@@ -152,6 +162,8 @@ class StepState:
         failed = status == BatchStatus.FAILED
         rollbacks = self.row.rollback_count + int(failed and not self.parts)
         row = replace(self.row, rollback_count=rollbacks)
+        if failed and self.failure_notes:
+            row = row.with_counters(row, row.context, row.checkpoint | self.failure_notes)
         row = _ended(row, status, self.step.exit_code if failed else None, error)
         repository = self.session.repository
         with repository.transactions.history_only(), repository.transaction():

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import CLOSED, FINISHED, RESTARTABLE
+from batchmeta.lifecycle import stored_files
 from batchmeta.models import (
     Child,
     FanOut,
@@ -30,10 +31,11 @@ ORPHAN_BATCH = 900
 
 @dataclass(frozen=True)
 class Pruned:
-    """How many instances and lineages were deleted, or would be in a dry run."""
+    """How many instances, lineages and files were deleted, or would be in a dry run."""
 
     instances: int = 0
     lineages: int = 0
+    files: int = 0
 
 
 class Pruner:
@@ -77,6 +79,10 @@ class Pruner:
         if not self._dry_run:
             yield from self._prune_orphans(Label)
             yield from self._prune_orphans(LogLine)
+        for directory in stored_files.unused(self._cutoff, self._gone_instances):
+            if not self._dry_run:
+                stored_files.delete(directory)
+            yield Pruned(files=1)
 
     def _instance_batches(self) -> Iterator[Pruned]:
         remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)

@@ -93,8 +93,3 @@ class Slice(models.Subquery):
     def as_mysql(self, compiler: Any, connection: Any) -> Any:
         sql, params = self.as_sql(compiler, connection)
         return f"(SELECT * FROM {sql} AS slice)", params
-
-
-def select(*expressions: Any) -> list[Any]:
-    """Evaluate expressions, subqueries among them, in one query with no table of its own."""
-    return internals.evaluate(expressions, conf.get().DATABASE)

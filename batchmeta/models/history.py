@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from batchmeta import conf
 from batchmeta.definitions.statuses import BatchStatus
@@ -20,7 +21,8 @@ class JobInstance(SpringModel):
 
     class Meta(SpringModel.Meta):
         db_table = conf.table("job_instance")
-        verbose_name = "instance"
+        verbose_name = _("instance")
+        verbose_name_plural = _("instances")
         constraints = [
             models.UniqueConstraint(fields=["job_name", "job_key"], name=conf.index("job_inst_un"))
         ]
@@ -48,7 +50,8 @@ class JobExecution(SpringModel):
 
     class Meta(SpringModel.Meta):
         db_table = conf.table("job_execution")
-        verbose_name = "execution"
+        verbose_name = _("execution")
+        verbose_name_plural = _("executions")
         permissions = [
             ("stop_jobexecution", "Can stop execution"),
             ("restart_jobexecution", "Can restart execution"),
@@ -78,7 +81,7 @@ class JobParameter(SpringModel):
 
     class Meta(SpringModel.Meta):
         db_table = conf.table("job_execution_params")
-        verbose_name = "parameter"
+        verbose_name = _("parameter")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -110,7 +113,8 @@ class StepExecution(SpringModel):
 
     class Meta(SpringModel.Meta):
         db_table = conf.table("step_execution")
-        verbose_name = "step"
+        verbose_name = _("step")
+        verbose_name_plural = _("steps")
 
     def __str__(self) -> str:
         return f"{self.step_name} #{self.pk}"

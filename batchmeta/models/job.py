@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db import connections, models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 from uuid_utils.compat import uuid7
 
 from batchmeta import conf
@@ -129,11 +130,15 @@ class Job(PinnedModel):
     rate_limit = models.IntegerField(null=True)
     rate_period = models.FloatField(null=True)
     fair_key = models.CharField(max_length=255, blank=True, default="", db_default="")
+    accepts_changes = models.BooleanField(default=False, db_default=False)
+    """Whether to go on in a corrected file even if its committed records differ."""
 
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):
         db_table = conf.table("jobs")
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
         permissions = [
             ("launch_job", "Can launch any job"),
             ("cancel_job", "Can cancel job"),

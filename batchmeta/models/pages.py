@@ -1,5 +1,7 @@
 """Stand-ins that give two admin pages a place in its index, which lists only models."""
 
+from django.utils.translation import gettext_lazy as _
+
 from batchmeta.models.runtime import Queue
 from batchmeta.models.schedules import Schedule
 
@@ -10,7 +12,7 @@ class Overview(Queue):
     class Meta:
         proxy = True
         default_permissions = ()
-        verbose_name_plural = "overview"
+        verbose_name_plural = _("overview")
 
 
 class Catalogue(Schedule):
@@ -19,4 +21,4 @@ class Catalogue(Schedule):
     class Meta:
         proxy = True
         default_permissions = ()
-        verbose_name_plural = "catalogue"
+        verbose_name_plural = _("catalogue")

@@ -28,6 +28,8 @@ class Worker(PinnedModel):
     started_at = models.DateTimeField()
     heartbeat_at = models.DateTimeField()
     expires_at = models.DateTimeField()
+    stopping = models.BooleanField(default=False, db_default=False)
+    """It takes no more jobs, and leaves once those that it has have ended."""
 
     objects = WorkerQuerySet.as_manager()  # type: ignore[misc]
 
@@ -39,7 +41,7 @@ class Worker(PinnedModel):
 
     def serves(self, queue: str) -> bool:
         """Whether the worker takes jobs from this queue."""
-        return not self.queues or queue in self.queues
+        return not self.stopping and (not self.queues or queue in self.queues)
 
 
 class Queue(PinnedModel):
@@ -47,6 +49,7 @@ class Queue(PinnedModel):
 
     name = models.CharField(primary_key=True, max_length=100)
     paused_at = models.DateTimeField(null=True)
+    paused_by = models.CharField(max_length=150, blank=True, default="", db_default="")
 
     class Meta(PinnedModel.Meta):
         db_table = conf.table("queues")

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from batchmeta import conf
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, Cron
@@ -58,6 +59,8 @@ class Schedule(PinnedModel):
 
     class Meta(PinnedModel.Meta):
         db_table = conf.table("schedules")
+        verbose_name = _("schedule")
+        verbose_name_plural = _("schedules")
         default_permissions = ("add", "change", "delete", "view")
         permissions = [
             ("pause_schedule", "Can pause schedule"),

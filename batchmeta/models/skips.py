@@ -18,6 +18,8 @@ class SkippedItem(PinnedModel):
     # JSON, but as text: jsonb would lose the order of a row's columns.
     item = models.TextField()
     error = models.TextField()
+    errors = models.JSONField(default=dict, db_default={})
+    rows = models.TextField(null=True)
 
     class Meta(PinnedModel.Meta):
         db_table = conf.table("skipped_items")

@@ -5,6 +5,7 @@ id raises `NotFound`. `rules` has the table of when each is allowed.
 """
 
 from batchmeta.operations.executions import abandon, recover, restart, stop
+from batchmeta.operations.imports import confirm, follow, unfinished_import
 from batchmeta.operations.jobs import cancel, retry
 from batchmeta.operations.launching import enqueue, enqueue_many, request
 from batchmeta.operations.pruning import prune
@@ -16,13 +17,16 @@ from batchmeta.operations.schedules import (
     schedule,
     unschedule,
 )
+from batchmeta.operations.uploads import upload
 from batchmeta.reports.step_summaries import outcomes
 
 __all__ = [
     "abandon",
     "cancel",
+    "confirm",
     "enqueue",
     "enqueue_many",
+    "follow",
     "outcomes",
     "pause",
     "pause_schedule",
@@ -36,5 +40,7 @@ __all__ = [
     "run_schedule",
     "schedule",
     "stop",
+    "unfinished_import",
     "unschedule",
+    "upload",
 ]

@@ -1,12 +1,15 @@
 """The operations on an execution of a batch job. Each takes the execution's id."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
 from batchmeta.lifecycle.cancel import cancel_locked
 from batchmeta.lifecycle.recovery import recover_execution
 from batchmeta.models import Job
-from batchmeta.operations import jobs, rules
+from batchmeta.operations import imports, jobs, rules
 from batchmeta.operations.rules import ExecutionState
 from batchmeta.queue import lineages
 from batchmeta.reports.history import find_execution
@@ -29,13 +32,28 @@ def stop(execution_id: int) -> Execution:
     return find_execution(execution_id)
 
 
-def restart(execution_id: int) -> Job:
-    """Queue an attempt that resumes a failed or stopped execution's instance, and return it."""
+def restart(
+    execution_id: int, parameters: Mapping[str, Any] | None = None, *, accept_changes: bool = False
+) -> Job:
+    """Queue an attempt that resumes a failed or stopped execution's instance, and return it.
+
+    `parameters` replaces files with corrected ones, and any values that do not identify. The
+    attempt fails if a corrected file differs in records that are committed, unless `accept_changes`
+    says to go on without loading those changes.
+    """
     conf.require_queue()
     state = ExecutionState(find_execution(execution_id))
     rules.EXECUTION["restart"].check(state)
-    assert state.attempt
-    return jobs.retry(state.attempt.job_id)
+    attempt = state.attempt
+    assert attempt
+
+    def add_attempt() -> Job:
+        latest = lineages.lock_latest(attempt)
+        rules.JOB["retry"].check(latest)
+        corrected = imports.correct(latest, parameters) if parameters else {}
+        return lineages.start_again(latest, accepts_changes=accept_changes, **corrected)
+
+    return dialect().transact(add_attempt)
 
 
 def abandon(execution_id: int) -> Execution:

@@ -9,6 +9,8 @@ from django.db import router
 from django.db.backends.utils import truncate_name
 
 from batchmeta.definitions import registry
+from batchmeta.definitions.labels import USER
+from batchmeta.models import Job
 
 OPERATIONS: Mapping[str, str] = {
     "stop": "batchmeta.stop_jobexecution",
@@ -26,6 +28,8 @@ SCHEDULE_OPERATIONS: Mapping[str, str] = {
 }
 """Each of these also needs the permission to launch the schedule's job."""
 LAUNCH_ANY = "batchmeta.launch_job"
+VIEW_JOB = "batchmeta.view_job"
+VIEW_EXECUTION = "batchmeta.view_jobexecution"
 
 
 def launch_codename(name: str) -> str:
@@ -36,6 +40,31 @@ def launch_codename(name: str) -> str:
 def may_launch(user: Any, name: str) -> bool:
     """Whether a user may launch the job of this name."""
     return any(map(user.has_perm, [LAUNCH_ANY, f"batchmeta.{launch_codename(name)}"]))
+
+
+def launch_name(job: Job) -> str:
+    """Return the name under which a job is launched, and so permitted, today."""
+    previewed = registry.previewed(job.type)
+    return previewed.name if previewed else registry.current_name(job.type)
+
+
+def is_own(user: Any, job: Job) -> bool:
+    """Whether this user launched the job."""
+    return user.pk is not None and job.labels.get(USER) == str(user.pk)
+
+
+def may_follow(user: Any, job: Job) -> bool:
+    """Whether a user may see a job's error, counters, skipped items and files."""
+    is_batch = job.instance_key is not None
+    return is_own(user, job) or bool(user.has_perm(VIEW_EXECUTION if is_batch else VIEW_JOB))
+
+
+def may_continue(user: Any, job: Job) -> bool:
+    """Whether a user may confirm a preview, or restart a job with other parameters."""
+    name = launch_name(job)
+    is_operator = may_follow(user, job) and user.has_perm(OPERATIONS["restart"])
+    may = name in registry.definitions and may_launch(user, name)
+    return may and (is_own(user, job) or is_operator)
 
 
 def create_launch_permissions(

@@ -1,5 +1,6 @@
 """Deleting old jobs and history."""
 
+from dataclasses import astuple
 from datetime import timedelta
 
 from batchmeta import conf
@@ -15,6 +16,7 @@ def prune(
 ) -> Pruned:
     """Delete the lineages and instances that ended more than `older_than` ago, and count them.
 
+    Uploads and exports that nothing refers to any more go too.
     `dry_run` only counts. `include_unfinished` also deletes failed and stopped instances, with
     their checkpoints. `include_foreign` also deletes instances that another program ran.
     """
@@ -26,4 +28,4 @@ def prune(
         include_foreign=include_foreign,
     )
     batches = list(pruner.batches())
-    return Pruned(sum(b.instances for b in batches), sum(b.lineages for b in batches))
+    return Pruned(*map(sum, zip(*map(astuple, batches), strict=True)))

@@ -12,9 +12,9 @@ from batchmeta import conf
 from batchmeta.definitions.statuses import LEASED, LIVE, UNSUCCESSFUL, BatchStatus, JobStatus
 from batchmeta.exceptions import BatchError, IllegalTransition
 from batchmeta.lifecycle.cancel import check_cancel
-from batchmeta.models import Job
+from batchmeta.models import Job, JobExecution
 from batchmeta.queue import lineages
-from batchmeta.queue.enqueue import live_job_of_instance
+from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
@@ -87,6 +87,17 @@ def wrong_status(execution: Execution, operation: str) -> IllegalTransition:
         "recover": "a running one can be recovered",
     }[operation]
     return IllegalTransition(f"Execution {execution.id} is {execution.status}. Only {allowed}.")
+
+
+def require_latest(row: Job | JobExecution) -> None:
+    """Refuse an attempt or an execution that another has followed, on which a verb would act."""
+    if isinstance(row, Job):
+        if (latest := Job.objects.attempts(row.root_job_id).last()) and latest.pk != row.pk:
+            raise IllegalTransition(f"Job {latest.job_id} has followed job {row.job_id}.")
+    elif later := JobExecution.objects.filter(
+        job_instance=row.job_instance_id, pk__gt=row.pk
+    ).last():
+        raise IllegalTransition(f"Execution {later.pk} has followed execution {row.pk}.")
 
 
 def _check_stop(state: ExecutionState) -> None:

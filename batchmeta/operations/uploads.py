@@ -2,21 +2,30 @@
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from django.core.exceptions import SuspiciousFileOperation
 from django.core.files import File as DjangoFile
+from django.core.files.base import ContentFile
 from django.core.files.storage import storages
-from django.utils.text import get_valid_filename
 from pydantic import BaseModel, Secret
 
 from batchmeta import conf
-from batchmeta.definitions.files import SCHEME, File
+from batchmeta.definitions.files import SCHEME, UPLOADS, File
+from batchmeta.definitions.tables import file_in
 from batchmeta.exceptions import InvalidParameters
 
-DIRECTORY = "batchmeta-uploads"
+UNSAFE_IN_NAME = re.compile(r"[^\w .,()&+-]")
+LAST_USED = ".last-used"
+
+
+def upload(sent: "DjangoFile[bytes]") -> File:
+    """Store an uploaded file for jobs to read, and return it. Equal bytes name one instance."""
+    save(sent, file := reference_to(sent))
+    return file
 
 
 def reference_to(upload: "DjangoFile[bytes]") -> File:
@@ -24,11 +33,8 @@ def reference_to(upload: "DjangoFile[bytes]") -> File:
     digest = hashlib.sha256()
     for chunk in upload.chunks():
         digest.update(chunk)
-    try:
-        name = get_valid_filename(PurePath(upload.name or "").name)[-60:]
-    except SuspiciousFileOperation:
-        name = "upload"
-    return File(f"{DIRECTORY}/{digest.hexdigest()[:32]}/{name}", conf.get().UPLOAD_STORAGE)
+    name = UNSAFE_IN_NAME.sub("_", PurePath(upload.name or "").name)[-60:].strip(". ") or "upload"
+    return File(f"{UPLOADS}/{digest.hexdigest()[:32]}/{name}", conf.get().UPLOAD_STORAGE)
 
 
 def save(upload: "DjangoFile[bytes]", file: File) -> None:
@@ -36,6 +42,9 @@ def save(upload: "DjangoFile[bytes]", file: File) -> None:
     storage = storages[conf.get().UPLOAD_STORAGE]
     if storage.exists(file.name):
         if storage.size(file.name) == upload.size:
+            # Or pruning could take it for an old file, before a job refers to it.
+            storage.delete(mark := f"{file.name.rpartition('/')[0]}/{LAST_USED}")
+            storage.save(mark, ContentFile(b""))
             return
         # An earlier request was cut off while it wrote this file.
         storage.delete(file.name)
@@ -49,7 +58,7 @@ def stored(name: str) -> File:
     alias = conf.get().UPLOAD_STORAGE
     file, storage = File(name.removeprefix(f"{SCHEME}{alias}/"), alias), storages[alias]
     # With no MEDIA_ROOT the storage is the working directory, which may hold the settings.
-    allowed = getattr(storage, "base_location", True) or file.name.startswith(f"{DIRECTORY}/")
+    allowed = getattr(storage, "base_location", True) or file.name.startswith(f"{UPLOADS}/")
     try:
         if allowed and storage.exists(file.name):
             return file
@@ -73,8 +82,8 @@ def refuse_paths(values: Mapping[str, Any], allowed: Collection[File] = ()) -> N
 
 
 def _files(value: Any) -> Iterator[File]:
-    if isinstance(value, File):
-        yield value
+    if file := file_in(value):
+        yield file
     elif isinstance(value, Secret):
         yield from _files(value.get_secret_value())
     elif isinstance(value, BaseModel):

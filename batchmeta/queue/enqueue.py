@@ -14,6 +14,7 @@ from batchmeta.definitions.definition import BatchDefinition, Definition, Reques
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission
+from batchmeta.queue.instances import find_instance, live_job_of_instance
 from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
@@ -80,17 +81,10 @@ def submit_many(
     return answers
 
 
-def live_job_of_instance(type: str, instance_key: str | None) -> Job | None:
-    """Return the waiting or running job of a batch job's instance. There is at most one."""
-    jobs = Job.objects.live().filter(type=type, instance_key=instance_key)
-    return next(iter(jobs), None) if instance_key else None
-
-
 def check_history(job: Job, definition: Definition | None) -> None:
     """Refuse a batch job whose instance cannot run again, for example because it is complete.
 
-    This is the queue's only read of history. The caller needs the refusal now, inside its own
-    transaction, and not later from a worker.
+    The caller needs the refusal now, inside its own transaction, and not later from a worker.
     """
     if job.instance_key:
         history = get_repository().history(job.type, job.instance_key)
@@ -129,15 +123,9 @@ def _build(
     if isinstance(definition, BatchDefinition):
         values = request.arguments.values
         identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
-        job.instance_key = None if needs_run_id(definition, run_id, tick) else identity.key
-        # An instance stays under the name that it began with, so that it is still done once.
-        job.type = next((name for name in definition.was if _has_instance(name, job)), job.type)
+        if not needs_run_id(definition, run_id, tick):
+            job.type, job.instance_key = find_instance(definition, identity)
     return job
-
-
-def _has_instance(name: str, job: Job) -> bool:
-    key = job.instance_key
-    return bool(key and (live_job_of_instance(name, key) or get_repository().history(name, key)))
 
 
 def _insert(job: Job) -> None:

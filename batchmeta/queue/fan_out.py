@@ -18,7 +18,8 @@ from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.models.children import ChildQuerySet, ChildRole, latest_attempt
 from batchmeta.queue import admission, lineages
 from batchmeta.queue.children import being_stopped
-from batchmeta.queue.enqueue import live_job_of_instance, submit_many
+from batchmeta.queue.enqueue import submit_many
+from batchmeta.queue.instances import find_instance, live_job_of_instance
 from batchmeta.repository.identity import identify
 from batchmeta.repository.records import StepRecord
 
@@ -120,8 +121,8 @@ def _submit(fan_out: FanOut, requests: Sequence[Request]) -> Iterator[tuple[Job 
         except exceptions.JobAbandoned:
             raise
         except exceptions.JobAlreadyComplete:
-            key = identify(definition, request.arguments.values).key
-            yield _completing_job(definition.name, key), False
+            identity = identify(definition, request.arguments.values)
+            yield _completing_job(*find_instance(definition, identity)), False
 
 
 def _role(fan_out: FanOut) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -15,13 +16,14 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission
-from batchmeta.queue.enqueue import check_history, check_key_is_free, live_job_of_instance
+from batchmeta.queue.enqueue import check_history, check_key_is_free
 from batchmeta.queue.finish import NextAttempt, add_attempt, successor_of
+from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.queue.wake import insert_and_announce
 from batchmeta.utils import text
 
 RETRIABLE = (JobStatus.FAILED, JobStatus.CANCELLED)
-FRESH = {"failures": 0, "recoveries": 0}
+FRESH = {"failures": 0, "recoveries": 0, "accepts_changes": False}
 
 
 def find(job_id: UUID | str) -> Job:
@@ -32,8 +34,13 @@ def find(job_id: UUID | str) -> Job:
     except ValueError:
         job = None
     if job is None:
-        raise exceptions.NotFound(f"There is no job {text.clean(str(job_id), 100)}.")
+        raise no_such_job(job_id)
     return job
+
+
+def no_such_job(job_id: UUID | str) -> exceptions.NotFound:
+    """Return the error for a job that is not there."""
+    return exceptions.NotFound(f"There is no job {text.clean(str(job_id), 100)}.")
 
 
 def lock_latest(job: Job) -> Job:
@@ -44,15 +51,15 @@ def lock_latest(job: Job) -> Job:
         if locked and locked.pk == latest:
             return locked
         locked = Job.objects.lock_by_id(latest)
-    raise exceptions.NotFound(f"There is no job {job.job_id}.")
+    raise no_such_job(job.job_id)
 
 
-def start_again(latest: Job) -> Job:
+def start_again(latest: Job, **columns: Any) -> Job:
     """Add an attempt after a lineage's locked last one. Failures and recoveries start at 0."""
     check_start_again(latest)
     try:
         with dialect().transaction():
-            return add_attempt(latest, NextAttempt(columns=FRESH))
+            return add_attempt(latest, NextAttempt(columns=FRESH | columns))
     except IntegrityError:
         _check_alone(latest)
         raise

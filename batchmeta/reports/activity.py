@@ -1,6 +1,6 @@
 """How jobs have ended lately. Each answer comes from an index on the completion time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import TruncHour
 
-from batchmeta.definitions.statuses import FINISHED, JobStatus
+from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
 from batchmeta.models import Job, JobExecution, clock
 from batchmeta.models.base import Slice
 
@@ -36,16 +36,36 @@ def hourly(hours: int = 24) -> list[Hour]:
     return [Hour(s, counts.get((s, completed), 0), counts.get((s, failed), 0)) for s in starts]
 
 
-def latest_failures(limit: int) -> list[tuple[Job, bool]]:
-    """Return the attempts that failed last, each with whether another attempt followed it."""
+def latest_failures(limit: int) -> list[tuple[Job, str | None]]:
+    """Return the attempts that failed last, each with its sequel, if it has one."""
     # Show a finished parent and not its partitions, which would crowd out other failures.
     parent_ended = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
     failed = Job.objects.filter(
         ~parent_ended, status=JobStatus.FAILED, completion_time__isnull=False
     )
-    jobs = failed.defer("payload", "secrets").order_by("-completion_time")[:limit]
-    latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in jobs])
-    return [(job, latest.get(job.root_job_id, 0) > job.attempt_number) for job in jobs]
+    abandoned = JobExecution.objects.filter(pk=OuterRef("execution"), status=BatchStatus.ABANDONED)
+    failed = failed.filter(~Exists(abandoned))
+    jobs = list(failed.defer("payload", "secrets").order_by("-completion_time")[:limit])
+    after = sequels(jobs)
+    return [(job, after.get(job.pk)) for job in jobs]
+
+
+def sequels(failed: Sequence[Job]) -> dict[int, str]:
+    """Say of the failures that need nobody any more, by id, what has become of them."""
+    latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in failed])
+    later = JobExecution.objects.filter(
+        job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
+    )
+    executions = JobExecution.objects.filter(pk__in=[job.execution_id for job in failed])
+    known = {pk: rest for pk, *rest in executions.values_list("pk", "status", Exists(later))}
+    found = {}
+    for job in failed:
+        status, went_on = known.get(job.execution_id or 0, (None, False))
+        if status == BatchStatus.ABANDONED:
+            found[job.pk] = "ABANDONED"
+        elif went_on or latest.get(job.root_job_id, 0) > job.attempt_number:
+            found[job.pk] = "TRIED_AGAIN"
+    return found
 
 
 def latest_finished(types: Collection[str], limit: int) -> dict[str, list[Job]]:

@@ -16,6 +16,14 @@ def find(job_id: UUID | str) -> tuple[Job, Job | None]:
     return job, parent(job)
 
 
+def names() -> list[str]:
+    """Return the names that stored jobs have, with one lookup in an index for each."""
+    ordered, found = Job.objects.order_by("type").values_list("type", flat=True), [""]
+    while name := ordered.filter(type__gt=found[-1]).first():
+        found.append(name)
+    return found[1:]
+
+
 def parent(job: Job) -> Job | None:
     """Return the attempt that started a partition or a child job, unless that has been pruned."""
     return Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None

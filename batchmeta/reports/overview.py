@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
 from django.db.models.functions import Coalesce
 
-from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, Worker, clock
 
 
@@ -18,6 +19,7 @@ class QueueState:
 
     name: str
     paused: bool = False
+    paused_by: str = ""
     depth: int = 0
     """Jobs that are ready, and only wait for a worker."""
     delayed: int = 0
@@ -46,10 +48,11 @@ def queue_states() -> list[QueueState]:
     def state(name: str) -> QueueState:
         return states.setdefault(name, QueueState(name))
 
-    for name in ("default", *(name for worker in workers for name in worker.queues)):
+    for name in (*_declared_queues(), *(name for worker in workers for name in worker.queues)):
         state(name)
     for queue in Queue.objects.all():
         state(queue.name).paused = queue.paused_at is not None
+        state(queue.name).paused_by = queue.paused_by
 
     # Only a worker opens gates, so a job that is due may still be DELAYED. Go by its time.
     early = ExpressionWrapper(Q(not_before__gt=now), BooleanField())
@@ -57,8 +60,14 @@ def queue_states() -> list[QueueState]:
     # A parent whose partitions have ended became due at its `execution_time`.
     due = Coalesce("execution_time", "not_before", "queued_at")
     counted = groups.annotate(jobs=Count("*"), since=Min(due))
+    behind_keys = _due_behind_keys(now)
     for name, type, status, gate, is_early, jobs, since in counted:
         queue_state = state(name)
+        if gate == Gate.DELAYED and status in UNCLAIMED and not is_early:
+            in_line = behind_keys[name, type, status]
+            queue_state.blocked += in_line
+            if not (jobs := jobs - in_line):
+                continue
         if status == JobStatus.WAITING:
             continue
         if status not in UNCLAIMED:
@@ -79,6 +88,32 @@ def queue_states() -> list[QueueState]:
     return sorted(states.values(), key=lambda queue_state: queue_state.name)
 
 
+def queue_names() -> set[str]:
+    """Return the queues that the code names, that were paused, or that have unfinished jobs."""
+    in_use = Job.objects.live().order_by().values_list("queue", flat=True).distinct()
+    return {*_declared_queues(), *Queue.objects.values_list("name", flat=True), *in_use}
+
+
+def _declared_queues() -> set[str]:
+    return {"default", *(each.options.queue for each in registry.runnable().values())}
+
+
+def _due_behind_keys(now: datetime) -> Counter[tuple[str, str, str]]:
+    """Count, by queue, name and status, the due jobs that a worker will put in line for a key."""
+    due = (
+        Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=now).exclude(concurrency_key=None)
+    )
+    groups = due.order_by().values_list("queue", "type", "status", "concurrency_key")
+    holders = Job.objects.live().filter(gate__in=HOLDING).exclude(concurrency_key=None)
+    taken = Counter(holders.values_list("concurrency_key", flat=True))
+    behind = Counter[tuple[str, str, str]]()
+    for queue, type, status, key, jobs, slots in groups.annotate(Count("pk"), Min("concurrency")):
+        admitted = min(jobs, max(slots - taken[key], 0))
+        taken[key] += admitted
+        behind[queue, type, status] += jobs - admitted
+    return behind
+
+
 def problems(states: list[QueueState], workers: int, max_wait: timedelta | None) -> Iterator[str]:
     """Yield a sentence for each thing that should fail a health check."""
     if not workers:
@@ -88,7 +123,9 @@ def problems(states: list[QueueState], workers: int, max_wait: timedelta | None)
     for state in states:
         if state.paused:
             continue
-        for name, jobs in state.unserved.items():
+        if workers and state.unserved and not state.workers:
+            yield f"No live worker serves queue {state.name}: {state.depth:,} job(s) wait."
+        for name, jobs in state.unserved.items() if state.workers else ():
             yield f"No live worker of queue {state.name} knows {name}: {jobs:,} job(s) wait."
         if max_wait and state.oldest_wait and state.oldest_wait > max_wait:
             yield f"A job has waited {state.oldest_wait.total_seconds():.0f} s in {state.name}."

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.functions import Left
 
 from batchmeta.definitions.statuses import LEASED, LIVE, JobStatus
-from batchmeta.engine.history import StepHistory
-from batchmeta.models import Job
+from batchmeta.engine.history import PROGRESS_AT_START, StepHistory
+from batchmeta.models import Job, clock
 from batchmeta.reports import progress
 from batchmeta.repository.records import SPLIT, StepRecord
 from batchmeta.results.counters import Counters
@@ -28,6 +29,12 @@ class PartitionAttempt(NamedTuple):
     status: str
     worker_id: str | None
     error: str
+    is_expired: bool | None = False
+
+    @property
+    def shown_status(self) -> str:
+        """Its status, or LOST if its worker has stopped renewing the lease."""
+        return "LOST" if self.is_expired and self.status in LEASED else self.status
 
 
 @dataclass(frozen=True)
@@ -60,12 +67,19 @@ class Partition:
             return 1
         return (progress.of_step(self.rows[-1]).share or 0) if self.rows else 0
 
+    @property
+    def share_at_start(self) -> float:
+        """How much of it earlier executions had done."""
+        return float(self.rows[0].checkpoint.get(PROGRESS_AT_START, 0)) if self.rows else 0
+
 
 def attempts_in(execution_ids: Collection[int]) -> list[PartitionAttempt]:
     """Return the attempts at the partitions of some executions, oldest first."""
     children = Job.objects.partitions().filter(parent__execution__in=execution_ids).order_by("pk")
     columns = ("parent__execution", "partition", "pk", "attempt_number", "status", "worker_id")
-    return list(map(PartitionAttempt._make, children.values_list(*columns, Left("error", 200))))
+    expired = ExpressionWrapper(Q(lease_expires_at__lt=clock.Now()), BooleanField())
+    found = children.values_list(*columns, Left("error", 200), expired)
+    return list(map(PartitionAttempt._make, found))
 
 
 def of_step(step: StepHistory, attempts: Iterable[PartitionAttempt]) -> list[Partition]:

@@ -33,12 +33,14 @@ def of_step(step: StepRecord) -> Progress:
     return Progress(share, rate, _time_left(elapsed.total_seconds(), share, at_start))
 
 
-def of_partitioned_step(step: StepRecord, shares: Sequence[float], records: int) -> Progress:
-    """Measure a step by the share that each partition has done. All partitions weigh the same."""
-    share = sum(shares) / len(shares)
+def of_partitioned_step(
+    step: StepRecord, shares: Sequence[tuple[float, float]], records: int
+) -> Progress:
+    """Measure a step by each partition's share now and at the start. All weigh the same."""
+    share, at_start = (sum(column) / len(shares) for column in zip(*shares, strict=True))
     if not (seconds := (step.duration or timedelta()).total_seconds()):
         return Progress(share, None, None)
-    left = _time_left(seconds, share, 0) if 0 < share < 1 else None
+    left = _time_left(seconds, share, at_start) if at_start < share < 1 else None
     return Progress(share, records / seconds or None, left)
 
 

@@ -1,14 +1,19 @@
 """Which instance some parameters name, and the parameters as history stores them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import product
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.files import File
+from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.repository.records import Parameter
 from batchmeta.spring.parameters import as_java, job_key
+from batchmeta.utils import text
 
 RUN_ID = "run.id"
 SCHEDULED_FOR = "run.scheduled_for"
@@ -22,6 +27,14 @@ class Identity:
     name: str
     key: str
     parameters: tuple[Parameter, ...]
+    identifying: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def keys_by_upload_name(self) -> Iterator[str]:
+        """Yield the keys that release 0.1.0 gave it, which had each upload's name in them."""
+        uploads = {name: _upload_directory(value) for name, value in self.identifying.items()}
+        names = {name: directory.listing()[1] for name, directory in uploads.items() if directory}
+        for files in product(*names.values()) if names else ():
+            yield job_key({**self.identifying, **dict(zip(names, files, strict=True))})
 
 
 def identify(
@@ -46,8 +59,18 @@ def identify(
             limit = f"A batch job's parameter may have {MAX_VALUE_LENGTH:,} characters"
             raise ParametersTooLarge({name: limit})
         parameters.append(Parameter(name, java, stored, name in identifying))
-    key = job_key({name: value for name, value in values.items() if name in identifying})
-    return Identity(definition.name, key, tuple(parameters))
+        if isinstance(value, Table) and value.options:
+            options = text.clean(json.dumps(value.options, ensure_ascii=False), MAX_VALUE_LENGTH)
+            parameters.append(Parameter(f"{name[:90]}.options", java, options, False))
+    named = {name: value for name, value in values.items() if name in identifying}
+    # An upload identifies by its content, whatever its sender called it.
+    key = job_key({name: _upload_directory(value) or value for name, value in named.items()})
+    return Identity(definition.name, key, tuple(parameters), named)
+
+
+def _upload_directory(value: Any) -> File | None:
+    file = file_in(value)
+    return file and file.upload_directory
 
 
 def needs_run_id(

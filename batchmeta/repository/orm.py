@@ -1,6 +1,5 @@
 """History in Spring Batch's tables, through the ORM."""
 
-import json
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
@@ -115,8 +114,7 @@ class OrmRepository(OrmQueries, JobRepository):
         saved = replace(step, version=step.version + 1, last_updated=timezone.now())
         if skips:
             SkippedItem.objects.bulk_create(
-                SkippedItem(step_execution_id=step.id, **vars(s) | {"item": json.dumps(s.item)})
-                for s in skips
+                SkippedItem(step_execution_id=step.id, **skip.as_stored()) for skip in skips
             )
         _save_job_context(step.execution_id, job_context)
         columns = ("version", "status", "exit_code", "exit_message", "end_time", "last_updated")

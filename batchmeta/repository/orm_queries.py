@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from batchmeta.databases import dialect
 from batchmeta.models import (
+    Correction,
     JobExecution,
     JobExecutionContext,
     JobInstance,
@@ -109,6 +110,7 @@ class OrmQueries:
 def delete_instances(ids: Collection[int]) -> None:
     """Delete instances with all their history, in the caller's transaction."""
     _delete_executions(JobExecution.objects.filter(job_instance__in=ids))
+    Correction.objects.filter(instance__in=ids).delete()
     JobInstance.objects.filter(pk__in=ids).delete()
 
 

@@ -1,8 +1,7 @@
 """Loads rows of the history tables as records."""
 
-import json
 from collections import defaultdict
-from typing import Any, cast
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -10,7 +9,7 @@ from batchmeta import models
 from batchmeta.models.history import StoredContext
 from batchmeta.repository.records import Execution, Instance, Parameter, StepRecord
 from batchmeta.results.counters import COUNTERS
-from batchmeta.results.skips import Phase, Skipped
+from batchmeta.results.skips import Skipped
 
 STEP_COLUMNS = (
     *("pk", "version", "job_execution_id", "step_name", "status", "exit_code", "exit_message"),
@@ -73,13 +72,7 @@ def to_parameters(row: models.JobExecution) -> tuple[Parameter, ...]:
 
 def to_skipped(row: models.SkippedItem) -> Skipped:
     """Return a skipped item's record."""
-    return Skipped(
-        phase=cast(Phase, row.phase),
-        source=row.source,
-        line=row.line,
-        item=json.loads(row.item),
-        error=row.error,
-    )
+    return Skipped.from_stored(vars(row))
 
 
 def _common_fields(row: Any, context: str) -> dict[str, Any]:

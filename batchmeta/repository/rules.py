@@ -18,7 +18,9 @@ def check_launch(executions: Sequence[Execution], *, restartable: bool = True) -
         for execution in executions:
             if execution.status in statuses:
                 subject = f"{execution.instance.name} {problem} with these parameters"
-                raise refusal(f"{subject} (execution {execution.id}). {advice}")
+                error = refusal(f"{subject} (execution {execution.id}). {advice}")
+                error.execution_id = execution.id
+                raise error
 
     another = "Other identifying parameters make a new instance."
     inspect = "Check what it wrote, then correct its status."

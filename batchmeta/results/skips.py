@@ -3,19 +3,21 @@
 import csv
 import json
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TextIO, overload
+from typing import Any, Literal, Self, TextIO, overload
 
 from batchmeta.utils.cells import FormattedNumber, cell_text
 from batchmeta.utils.export_values import simplified
 from batchmeta.utils.jsonable import jsonable
-from batchmeta.utils.skip_export import EXPLANATION, TYPES, describe_types, needs_types
+from batchmeta.utils.skip_export import EXPLANATION, EXTRA, RAW, TYPES, describe_types, needs_types
 from batchmeta.utils.spreadsheet import TableRow, escape_formula
+from batchmeta.utils.text import with_short_file_names
 
+BRIEF_LENGTH = 300
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 Phase = Literal["read", "process", "write"]
@@ -30,6 +32,24 @@ class Skipped:
     item: Any
     error: str
     source: str = ""
+    errors: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    """Of a `ValidationError`: each field's errors, each with a `code` and a `message`."""
+    rows: list[Any] | None = None
+    """The table's rows that it came from, if the item is not just one such row."""
+
+    def as_stored(self) -> dict[str, Any]:
+        """Return its fields, with items as JSON text, which keeps the order of their columns."""
+        return vars(self) | {
+            "item": json.dumps(self.item),
+            "rows": self.rows and json.dumps(self.rows),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Undo `as_stored`. Fields that were not stored get their defaults."""
+        values = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+        items = {name: json.loads(values[name]) for name in ("item", "rows") if values.get(name)}
+        return cls(**values | items)
 
 
 class Skips:
@@ -59,17 +79,25 @@ class Skips:
 
     def rows(self) -> Iterator[list[str]]:
         """Yield a header, then each item in its own columns, followed by where and why."""
-        columns = list({name: None for skip in self for name in _cells(skip.item)})
-        typed = any(_has_types(skip) and needs_types(_cells(skip.item), columns) for skip in self)
+        names = {name: None for _, cells in self._cells() for name in cells}
+        columns = sorted(names, key=lambda name: name in (EXTRA, RAW))
+        typed = any(_has_types(skip) and needs_types(row, columns) for skip, row in self._cells())
         yield [*map(escape_formula, columns), *EXPLANATION, *[TYPES] * typed]
-        for skip in self:
-            cells = _cells(skip.item)
+        for skip, cells in self._cells():
             if not _has_types(skip):
                 cells = {k: cell_text(v) if isinstance(v, bool) else v for k, v in cells.items()}
-            row = [*map(cells.get, columns), skip.source, skip.line, skip.phase, skip.error]
+            source, error = map(with_short_file_names, (skip.source, skip.error))
+            row = [*map(cells.get, columns), source, skip.line, skip.phase, error]
             if typed:
                 row.append(describe_types(cells) if _has_types(skip) else "")
             yield [escape_formula(_text(cell)) for cell in row]
+
+    def _cells(self) -> Iterator[tuple[Skipped, dict[str, Any]]]:
+        for skip in self:
+            # The text of a record that was split anyhow is kept, since the split may be wrong.
+            raw = {RAW: skip.item} if isinstance(skip.item, str) else {}
+            for row in skip.rows or [skip.item]:
+                yield skip, _cells(row) | raw
 
     def write_csv(self, file: TextIO | str | os.PathLike[str]) -> None:
         """Export the items to an open text file or a path, to be corrected and imported again."""
@@ -78,6 +106,16 @@ class Skips:
                 self.write_csv(opened)
         else:
             csv.writer(file).writerows(self.rows())
+
+
+def brief(skip: Skipped) -> dict[str, Any]:
+    """Return where and why an item was skipped, with the start of the item as text."""
+    return {
+        "line": skip.line,
+        "error": skip.error[:BRIEF_LENGTH],
+        "errors": skip.errors,
+        "item": _text(skip.item)[:BRIEF_LENGTH],
+    }
 
 
 def storable_item(item: Any) -> Any:
@@ -102,9 +140,10 @@ def _has_types(skip: Skipped) -> bool:
 
 def _cells(item: Any) -> dict[str, Any]:
     if not isinstance(item, dict):
-        return {} if item is None else {"_item": item}
+        return {} if item is None else {RAW: item}
     # An export that is imported again brings the old explanation with it.
-    return {name: value for name, value in item.items() if name not in (*EXPLANATION, TYPES)}
+    ours = (*EXPLANATION, TYPES, RAW)
+    return {name: v for name, v in item.items() if name not in ours and (v or name != EXTRA)}
 
 
 def _text(value: Any) -> str:

@@ -21,6 +21,7 @@ from batchmeta.queue import lineages
 from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
+from batchmeta.queue.instances import find_instance
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.memory import MemoryRepository, Store
@@ -65,9 +66,12 @@ def dry_run(request: Request, controls: Controls | None = None) -> tuple[Executi
     definition, values = batch_definition(request), request.arguments.values
     identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
     memory = MemoryRepository(real.transactions, Store())
-    memory.copy(real, real.history(definition.name, identity.key))
+    key = find_instance(definition, identity)[1] if conf.has_queue() else identity.key
+    memory.copy(real, history := real.history(definition.name, key))
     with memory.transactions.dry_run():
-        runner = UnqueuedRunner(request, memory, controls, dry_run=True)
+        runner = UnqueuedRunner(
+            request, memory, controls, dry_run=True, key=key if history else None
+        )
         runner.run()
     return runner.execution, memory
 

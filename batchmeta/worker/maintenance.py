@@ -45,6 +45,7 @@ class Maintenance:
         self._queues = queues
         self._threads = threads
         self._started_at: datetime | None = None
+        self._stopping = False
         self._task_due_at: dict[str, float] = {}
         self._scheduler = Scheduler()
         self._look_behind_at = 0.0
@@ -88,6 +89,14 @@ class Maintenance:
         self.due_at = 0 if changed else began + min([POLL_SECONDS, *waits])
         self.fair_queues = found.fair_queues
         return found.ready_queues
+
+    def note_stopping(self) -> None:
+        """Stay listed, as a worker that takes no more jobs. Call it in every pass from then on."""
+        if not self._stopping:
+            self._stopping = True
+            self._task_due_at.pop("heartbeat", None)
+        if self._started_at and self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._try(lambda: self._register(clock.now()))
 
     def sign_off(self) -> None:
         """Remove the worker from the list of live workers."""
@@ -137,6 +146,7 @@ class Maintenance:
             started_at=self._started_at or now,
             heartbeat_at=now,
             expires_at=now + timedelta(seconds=3 * HEARTBEAT_SECONDS),
+            stopping=self._stopping,
         )
         row.save()
         if not self._started_at:

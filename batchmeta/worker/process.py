@@ -174,6 +174,7 @@ class WorkerProcess:
         self._intake.hand_back_unstarted()
         if self._is_idle:
             return None
+        self._maintenance.note_stopping()
         if time.monotonic() >= self._maintenance.due_at:
             self._maintenance.run_once()
         return STALE_SECONDS
@@ -195,6 +196,7 @@ class WorkerProcess:
             self._stop_logged = True
             logger.info("Worker %s is stopping: %s jobs run", self.id, len(running))
         if not self._is_idle and (left := stop_by - time.monotonic()) > 0:
+            self._maintenance.note_stopping()
             return min(left, STALE_SECONDS)
         for runner in running:
             outcome = AttemptOutcome.interrupted("Its worker shut down before it finished.")

@@ -14,7 +14,6 @@ from batchmeta.databases.mongodb.client import Document
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.repository.records import Execution, Instance, Parameter, StepRecord
 from batchmeta.results.counters import COUNTERS, Counters
-from batchmeta.results.skips import Skipped
 
 TIMES = ("create_time", "start_time", "end_time", "last_updated")
 
@@ -64,17 +63,6 @@ def to_context(document: Document) -> str:
     """Return a document's context as encoded text."""
     context = document["executionContext"]
     return context.get("text") or json.dumps(context["map"], separators=(",", ":"))
-
-
-def from_skipped(skip: Skipped) -> Document:
-    """Return a skipped item as fields."""
-    return vars(skip) | {"item": json.dumps(skip.item)}
-
-
-def to_skipped(document: Document) -> Skipped:
-    """Return a skipped item's record."""
-    fields = {name: document[name] for name in ("phase", "source", "line", "error")}
-    return Skipped(item=json.loads(document["item"]), **fields)
 
 
 def to_instance(document: Document) -> Instance:

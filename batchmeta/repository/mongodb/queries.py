@@ -75,7 +75,7 @@ class MongoQueries(JobRepository):
     def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
         which = {"stepExecutionId": {"$in": list(step_ids)}}
         with collection(SKIPS).find(which).sort(SKIP_ORDER) as found:
-            yield from map(documents.to_skipped, found)
+            yield from map(Skipped.from_stored, found)
 
     def delete_step(self, step_id: int) -> None:
         self.transactions.transact(lambda: _delete_steps({"stepExecutionId": step_id}))

@@ -102,7 +102,7 @@ class MongoRepository(MongoQueries):
             if skips:
                 place = {"stepExecutionId": Int64(step.id), "stepVersion": step.version}
                 collection(SKIPS).insert_many(
-                    {**place, "number": number, **documents.from_skipped(skip)}
+                    {**place, "number": number, **skip.as_stored()}
                     for number, skip in enumerate(skips)
                 )
         return documents.to_step(saved)

@@ -3,12 +3,13 @@
 from typing import Any
 
 from batchmeta.definitions import registry
-from batchmeta.definitions.definition import JobDefinition
+from batchmeta.definitions.definition import JobDefinition, PreviewDefinition
 from batchmeta.models import Job
 from batchmeta.worker.runners.base import Runner as Runner
 from batchmeta.worker.runners.batch import BatchRunner, PartitionRunner
 from batchmeta.worker.runners.loop import LoopRunner
 from batchmeta.worker.runners.plain import AtomicRunner, NestedRunner, PlainRunner
+from batchmeta.worker.runners.preview import PreviewRunner
 
 
 def run(job: Job, **options: Any) -> Runner:
@@ -26,7 +27,9 @@ def runner_for(job: Job, *, nested: bool = False, on_loop: bool = False, **optio
     """
     definition = registry.definitions.get(job.type) or registry.runnable()[job.type]
     kind: type[Runner]
-    if not isinstance(definition, JobDefinition):
+    if isinstance(definition, PreviewDefinition):
+        kind = PreviewRunner
+    elif not isinstance(definition, JobDefinition):
         kind = PartitionRunner if job.partition else BatchRunner
     elif definition.atomic:
         kind = AtomicRunner

@@ -1,6 +1,7 @@
 """The runners of batch jobs and their partitions. Both have the engine run their steps."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
 from batchmeta.engine.execute import ExecutionOutcome, execute
 from batchmeta.engine.launch import launch, run_id_of
 from batchmeta.engine.session import Session
-from batchmeta.exceptions import OwnershipLost, Stopped
+from batchmeta.exceptions import InvalidParameters, OwnershipLost, Stopped
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
 from batchmeta.queue import fan_out
@@ -31,9 +32,13 @@ class EngineRunner(Runner):
         """Start or join an execution, and return the state that its steps share."""
         raise NotImplementedError
 
+    def execute(self, session: Session) -> ExecutionOutcome:
+        """Have the engine call the function."""
+        return execute(self.definition, session)
+
     def perform(self) -> AttemptOutcome:
         session = self.open_session()
-        self._reported = self._within_timeout(partial(execute, self.definition, session))
+        self._reported = self._within_timeout(partial(self.execute, session))
         if self._reported.status != BatchStatus.COMPLETED:
             raise self._reported.error or Stopped
         return AttemptOutcome(
@@ -82,6 +87,8 @@ class BatchRunner(EngineRunner):
             controls=self.controls,
             dispatcher=QueueDispatcher(job, execution.instance.id),
             read_children=StoredChildren,
+            values_in=partial(values_in, self.definition),
+            accepts_changes=job.accepts_changes,
             **arguments,
         )
 
@@ -132,6 +139,14 @@ class QueueDispatcher:
 
     def resume_children(self, fan_out_id: int, max_parallel: int | None, *, retry: bool) -> bool:
         return fan_out.resume(self.parent, fan_out_id, max_parallel, retry=retry)
+
+
+def values_in(definition: BatchDefinition, execution_id: int) -> dict[str, Any]:
+    """Return the parameters of an earlier execution, or none if they cannot be had."""
+    for job in Job.objects.filter(execution=execution_id):
+        with suppress(InvalidParameters):
+            return definition.signature.restore(job.parameters, job.defaulted)
+    return {}
 
 
 def _join(

@@ -1,9 +1,10 @@
 """The runner of a batch job with no queue row: a dry run, or history outside the SQL database."""
 
 from collections.abc import Callable
+from functools import partial
 
 from batchmeta import conf
-from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.execute import announce_end
@@ -16,7 +17,7 @@ from batchmeta.queue.child_results import StoredChildren
 from batchmeta.queue.labels import labels_for
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T
-from batchmeta.worker.runners.batch import EngineRunner
+from batchmeta.worker.runners.batch import EngineRunner, values_in
 
 
 class UnqueuedRunner(EngineRunner):
@@ -26,6 +27,8 @@ class UnqueuedRunner(EngineRunner):
     execution stays running until an operator recovers it.
     """
 
+    definition: BatchDefinition
+
     def __init__(
         self,
         request: Request,
@@ -33,6 +36,7 @@ class UnqueuedRunner(EngineRunner):
         controls: Controls | None = None,
         *,
         dry_run: bool = False,
+        key: str | None = None,
     ) -> None:
         definition, given = batch_definition(request), request.arguments
         job = Job(type=definition.name, payload=given.payload, secrets=given.secrets)
@@ -40,18 +44,21 @@ class UnqueuedRunner(EngineRunner):
         vars(job)["job_id"] = None  # Logs must not name a job that nobody can look up.
         super().__init__(job, definition, controls=controls)
         run_id = unfinished_run_id(definition, given.values, repository)
-        self.execution = launch(definition, given.values, repository, run_id=run_id)
+        self.execution = launch(definition, given.values, repository, run_id=run_id, key=key)
         self._repository, self._values, self._dry_run = repository, given.values, dry_run
 
     def open_session(self) -> Session:
-        return Session(
+        session = Session(
             self._repository,
             self.execution,
             self.controls,
             self._values,
             dry_run=self._dry_run,
-            read_children=StoredChildren if conf.has_queue() else None,
         )
+        if conf.has_queue():
+            session.read_children = StoredChildren
+            session.values_in = partial(values_in, self.definition)
+        return session
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         if reported := self._reported:
@@ -75,6 +82,8 @@ class UnqueuedRunner(EngineRunner):
 
 def batch_definition(request: Request) -> BatchDefinition:
     """Return a request's definition, or refuse a plain job."""
+    if isinstance(request.definition, PreviewDefinition):
+        raise Unsupported("A preview runs on a worker. Enqueue it, and read the job's result.")
     if not isinstance(request.definition, BatchDefinition):
         name = request.definition.name
         raise Unsupported(f"{name} is a plain job. Enqueue it for a worker instead.")

@@ -1,0 +1,95 @@
+"""What a preview keeps of its chunks: counts and samples, in memory that does not grow."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError
+
+from batchmeta.definitions.policies import Skip
+from batchmeta.engine.history import FIELD_NAMES
+from batchmeta.exceptions import ReadError
+from batchmeta.repository.records import StepRecord
+from batchmeta.results.outcome import StepOutcome
+from batchmeta.results.skips import Skipped, brief
+from batchmeta.utils.jsonable import jsonable
+from batchmeta.writers.reporting import Change, room_for_changes
+
+CHANGES_SAMPLED = 10
+ERRORS_SAMPLED = 50
+MOST_FIELDS = 100
+VALUE_LENGTH = 200
+REFUSALS = Skip(ReadError, ValidationError, IntegrityError, DataError, limit=None)
+"""A preview goes on past these, whatever the step's own `Skip` is, to report them all."""
+
+
+@dataclass
+class StepPreview:
+    """The samples of one step."""
+
+    room: Counter[str] = field(
+        default_factory=lambda: Counter(create=CHANGES_SAMPLED, update=CHANGES_SAMPLED)
+    )
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    errors: list[dict[str, Any]] = field(default_factory=list)
+    errors_by_field: Counter[str] = field(default_factory=Counter)
+    failure: str | None = None
+    """What would end the real step, if anything."""
+
+    @contextmanager
+    def sampling(self) -> Iterator[None]:
+        """Within the block, writers describe their changes while there is room for more."""
+        token = room_for_changes.set(self.room)
+        try:
+            yield
+        finally:
+            room_for_changes.reset(token)
+
+    def add(self, changes: Iterable[tuple[int | None, Change]], skips: Sequence[Skipped]) -> None:
+        """Take in one chunk: its changes, each after its line, and its skipped items."""
+        for line, change in changes:
+            if self.room[change.action]:
+                self.room[change.action] -= 1
+                fields = {name: jsonable(pair, _cut) for name, pair in change.fields.items()}
+                self.changes.append({"line": line, **jsonable(change, _cut), "fields": fields})
+        self.errors += map(brief, skips[: ERRORS_SAMPLED - len(self.errors)])
+        for name in (name for skip in skips for name in skip.errors or ["__all__"]):
+            if name in self.errors_by_field or len(self.errors_by_field) < MOST_FIELDS:
+                self.errors_by_field[name] += 1
+
+
+class Preview:
+    """The samples of each step. A partition's count as its step's."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, StepPreview] = defaultdict(StepPreview)
+
+    def of_step(self, name: str, partition: str | None) -> StepPreview:
+        """Return where a running step keeps its samples."""
+        return self._steps[partition.rpartition(":")[0] if partition else name]
+
+    def report(self, outcome: StepOutcome, row: StepRecord) -> dict[str, Any]:
+        """Return a step's share of the preview's result, given its outcome and its last row."""
+        step = self._steps[outcome.name]
+        return {
+            "read": outcome.record_count,
+            "written": outcome.write_count,
+            "created": outcome.created_count,
+            "updated": outcome.updated_count,
+            "unchanged": outcome.unchanged_count,
+            "filtered": outcome.filter_count,
+            "skipped": outcome.skip_count,
+            "changes": step.changes,
+            "errors": step.errors,
+            "errors_by_field": dict(step.errors_by_field),
+            "failure": step.failure or row.reason or None,
+            "field_names": row.checkpoint.get(FIELD_NAMES, []),
+        }
+
+
+def _cut(value: Any) -> Any:
+    is_long = isinstance(value, str) and len(value) > VALUE_LENGTH
+    return f"{value[:VALUE_LENGTH]}…" if is_long else value

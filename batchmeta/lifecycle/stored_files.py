@@ -1,0 +1,67 @@
+"""Finds the uploads and exports that batchmeta stored and that nothing refers to any more."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from django.core.files.storage import storages
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from batchmeta import conf
+from batchmeta.definitions.files import EXPORTS, UPLOADS, File
+from batchmeta.models import Job, JobExecution, JobInstance, JobParameter, Schedule, clock
+
+DIRECTORY = re.compile(rf"(?:{UPLOADS}|{EXPORTS})/[\w-]+")
+EXPORT_DIRECTORY = re.compile(r"(\d{1,18})-[0-9a-f]{32}")
+
+
+def unused(cutoff: datetime, gone_instances: Collection[int] = ()) -> Iterator[File]:
+    """Yield the directories that were last used before `cutoff`, each just after checking that.
+
+    A dry run gives the instances that it would have deleted.
+    """
+    alias = conf.get().UPLOAD_STORAGE
+    found = File(UPLOADS, alias).listing()[0]
+    for directory in File(EXPORTS, alias).listing()[0]:
+        if match := EXPORT_DIRECTORY.fullmatch(directory.base_name):
+            instance = JobInstance.objects.filter(pk=match[1])
+            if int(match[1]) in gone_instances or not instance.exists():
+                found.append(directory)
+    in_use = set(_named(gone_instances)) if found else set()
+    for directory in found:
+        if directory.name not in in_use and _is_older(directory, cutoff):
+            yield directory
+
+
+def delete(directory: File) -> None:
+    """Delete a directory with all that is in it."""
+    directories, files = directory.listing()
+    for inner in directories:
+        delete(inner)
+    for each in (*files, directory):
+        storages[directory.storage or ""].delete(each.name)
+
+
+def _named(gone_instances: Collection[int]) -> Iterator[str]:
+    """Yield each directory that a job, a schedule or an execution names."""
+    gone = JobExecution.objects.filter(job_instance__in=gone_instances).values("pk")
+    sources = (
+        (Job.objects.exclude(execution__in=gone), ("payload", "secrets", "result")),
+        (Schedule.objects.all(), ("params", "secrets")),
+        (JobParameter.objects.exclude(job_execution__in=gone), ("parameter_value",)),
+    )
+    for rows, columns in sources:
+        for column in columns:
+            texts = rows.annotate(text=Cast(column, TextField())).filter(
+                text__contains="batchmeta-"
+            )
+            for text in texts.values_list("text", flat=True):
+                yield from DIRECTORY.findall(text)
+
+
+def _is_older(directory: File, cutoff: datetime) -> bool:
+    directories, files = directory.listing()
+    times = (storages[directory.storage or ""].get_modified_time(file.name) for file in files)
+    is_old = all(clock.aware(time) < clock.aware(cutoff) for time in times)
+    return is_old and all(_is_older(inner, cutoff) for inner in directories)

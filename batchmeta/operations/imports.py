@@ -1,0 +1,181 @@
+"""The operations that keep a file from being loaded twice: correcting, confirming and checking."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
+from batchmeta.definitions.labels import USER
+from batchmeta.definitions.statuses import CLOSED, UNSUCCESSFUL, BatchStatus, JobStatus
+from batchmeta.definitions.tables import file_in
+from batchmeta.engine.history import History
+from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
+from batchmeta.models import Correction, Job, JobExecution, JobInstance, clock
+from batchmeta.operations import permissions
+from batchmeta.queue import lineages
+from batchmeta.queue.enqueue import submit
+from batchmeta.queue.instances import find_instance, live_job_of_instance
+from batchmeta.reports import contexts
+from batchmeta.reports.launches import Launch, confirmation_key
+from batchmeta.repository import get_repository
+from batchmeta.repository.identity import Identity, identify
+from batchmeta.repository.records import Execution
+from batchmeta.repository.rules import check_launch
+
+
+def follow(job_id: UUID | str, user: Any = None) -> Launch:
+    """Return how a job is going, with its counters, skipped items and files.
+
+    Given a `user`, raise `NotFound` unless they launched the job or may view all such jobs.
+    """
+    job = lineages.find(job_id)
+    if user is not None and not permissions.may_follow(user, job):
+        raise lineages.no_such_job(job_id)
+    return Launch(job.current())
+
+
+def confirm(job_id: UUID | str) -> tuple[Job, bool]:
+    """Launch the job that a completed preview tried. Return it, and whether it is new.
+
+    However often a preview is confirmed, it launches one job.
+    """
+    launch = follow(job_id)
+    if launch.confirmed:
+        return launch.confirmed, False
+    if launch.is_preview and launch.status != JobStatus.COMPLETED:
+        raise IllegalTransition(f"The preview is {launch.status}. It has to complete first.")
+    return submit(previewed_request(launch.job))
+
+
+def previewed_request(preview: Job) -> Request:
+    """Return the request that confirming a preview enqueues."""
+    if not (definition := registry.previewed(preview.type)):
+        raise IllegalTransition(f"Job {preview.job_id} is not a preview.")
+    labels = dict(preview.labels)
+    user = labels.pop(USER, None)
+    chosen = definition.using(queue=preview.queue, priority=preview.priority, labels=labels)
+    request = chosen.request(_given(preview))
+    key = request.options.idempotency_key or confirmation_key(preview)
+    options = request.options.merge({"idempotency_key": key})
+    return replace(request, options=options, user=user, is_labelled=True)
+
+
+def check_not_done(request: Request) -> None:
+    """Raise the refusal that enqueueing a batch job, or the one that it previews, would meet."""
+    if (definition := _batch_job(request)) and not definition.repeatable:
+        instance = find_instance(definition, identify(definition, request.arguments.values))
+        if not live_job_of_instance(*instance):
+            check_launch(get_repository().history(*instance), restartable=definition.restartable)
+
+
+def unfinished_import(request: Request, user: Any = None) -> Execution | None:
+    """Return the job's last import, if that had another file, has written rows, and is unfinished.
+
+    Launching the request would then write those rows again. `restart` can give that import the new
+    file instead. Imports with other identifying parameters do not count, nor those that `user` may
+    not follow.
+    """
+    values, definition = request.arguments.values, _batch_job(request)
+    files = {name for name, value in values.items() if file_in(value)}
+    if not (definition and files & definition.identifying):
+        return None
+    identity = identify(definition, values)
+    similar = JobExecution.objects.filter(job_instance__job_name=definition.name)
+    for p in identity.parameters:
+        if p.identifying and p.name not in files:
+            same = {"parameters__parameter_name": p.name, "parameters__parameter_value": p.value}
+            similar = similar.filter(**same)
+    if user is not None and not user.has_perm(permissions.VIEW_EXECUTION):
+        own = Job.objects.labelled(**{USER: user.pk}).filter(type=definition.name)
+        similar = similar.filter(pk__in=own.values("execution"))
+    history: list[Execution] = []
+    for instance_id in similar.order_by("-pk").values_list("job_instance", flat=True)[:20]:
+        history = get_repository().executions(instance_id=instance_id)
+        if history[0].status in CLOSED or _has_written(history):
+            break
+    if not (history and history[0].status not in CLOSED and _has_written(history)):
+        return None
+    is_same = history[0].instance.key == find_instance(definition, identity)[1]
+    return None if is_same else history[0]
+
+
+def corrected_request(job: Job, parameters: Mapping[str, Any]) -> Request:
+    """Validate a batch job's parameters with other files, or other values that do not identify."""
+    if not isinstance(definition := registry.runnable().get(job.type), BatchDefinition):
+        raise UnknownJob(f"There is no batch job named {job.type!r}.")
+    request = definition.request({**_given(job), **parameters})
+    before = definition.signature.restore(job.parameters, job.defaulted) if parameters else {}
+    for name in definition.identifying.intersection(parameters):
+        old, new = before[name], request.arguments.values[name]
+        if old != new and not (file_in(old) and file_in(new)):
+            raise InvalidParameters({name: "It identifies the instance, so it cannot change"})
+    _identity(job, request)  # Refuses values that history cannot store.
+    return request
+
+
+def correct(job: Job, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns of an attempt that follows the locked `job` with other parameters."""
+    request = corrected_request(job, parameters)
+    arguments, definition = request.arguments, request.definition
+    assert isinstance(definition, BatchDefinition)
+    files = [name for name in parameters if file_in(arguments.values[name])]
+    if any(arguments.payload[name] != job.payload.get(name) for name in files):
+        _require_no_split(job)
+        _claim_key(job, definition, _identity(job, request))
+    return {name: getattr(arguments, name) for name in ("payload", "secrets", "defaulted")}
+
+
+def _require_no_split(job: Job) -> None:
+    history = get_repository().history(job.type, job.instance_key or "")
+    for step in History(contexts.decodable(history)).unfinished:
+        if step.rows[-1].is_partitioned or step.rows[-1].has_children:
+            raise IllegalTransition(
+                f"Step {step.name!r} has handed its work to other jobs, which keep the file that "
+                "they were given. Correct that file where it is, or abandon the instance."
+            )
+
+
+def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> None:
+    """Have the corrected parameters name this instance too, unless they name another."""
+    name, key = find_instance(definition, identity)
+    if (name, key) == (job.type, job.instance_key):
+        return
+    history = get_repository().history(name, key)
+    if live_job_of_instance(name, key):
+        raise JobAlreadyRunning(f"Another job is loading that file into {name} now.")
+    if history and (history[0].status == JobStatus.COMPLETED or _has_written(history)):
+        refusal = IllegalTransition(f"Execution {history[0].id} has already loaded that file.")
+        refusal.execution_id = history[0].id
+        raise refusal
+    if history:
+        # It wrote nothing, and must not be restarted beside this one.
+        get_repository().change_status(history[0].id, UNSUCCESSFUL, BatchStatus.ABANDONED)
+    instance = JobInstance.objects.get(job_name=job.type, job_key=job.instance_key)
+    Correction.objects.filter(key=identity.key, instance__job_name=name).delete()
+    Correction.objects.create(key=identity.key, instance=instance)
+
+
+def _identity(job: Job, request: Request) -> Identity:
+    assert isinstance(request.definition, BatchDefinition)
+    tick = clock.in_utc(job.scheduled_for)
+    values = request.arguments.values
+    return identify(request.definition, values, run_id=job.run_id, scheduled_for=tick)
+
+
+def _given(job: Job) -> dict[str, Any]:
+    """Return a job's parameters, without those that it took by default and a deploy has removed."""
+    known = registry.runnable()[job.type].signature.parameters
+    defaulted = job.defaulted or ()
+    return {k: v for k, v in job.parameters.items() if k in known or k not in defaulted}
+
+
+def _batch_job(request: Request) -> BatchDefinition | None:
+    definition = request.definition
+    definition = definition.of if isinstance(definition, PreviewDefinition) else definition
+    return definition if isinstance(definition, BatchDefinition) else None
+
+
+def _has_written(history: list[Execution]) -> bool:
+    return any(step.write_count for execution in history for step in execution.steps)

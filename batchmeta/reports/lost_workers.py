@@ -1,0 +1,32 @@
+"""Which work belongs to a worker that has stopped renewing its lease."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from batchmeta import conf
+from batchmeta.models import Job
+from batchmeta.reports import contexts
+from batchmeta.repository.records import PARTITION, StepRecord
+
+WHOLE_JOB = ""
+
+
+def in_executions(ids: Iterable[int]) -> dict[int, set[str]]:
+    """Return, for each execution that has any, the partitions that are lost, or `WHOLE_JOB`."""
+    lost = defaultdict(set)
+    if (ids := set(ids)) and conf.has_queue():
+        ours = Q(execution__in=ids) | (Q(parent__execution__in=ids) & ~Q(partition=""))
+        expired = Job.objects.expired().filter(ours)
+        for own, parents, partition in expired.values_list(
+            "execution", "parent__execution", "partition"
+        ):
+            lost[parents if partition else own].add(partition)
+    return dict(lost)
+
+
+def of_step(step: StepRecord) -> bool:
+    """Whether a step that history shows as running has lost its worker."""
+    lost = in_executions([step.execution_id] * step.is_running).get(step.execution_id, set())
+    return contexts.checkpoint(step).get(PARTITION, WHOLE_JOB) in lost
