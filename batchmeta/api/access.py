@@ -5,9 +5,9 @@ from typing import Any
 from rest_framework.permissions import BasePermission
 
 from batchmeta.definitions import registry
-from batchmeta.operations.permissions import LAUNCH_ANY, may_launch
-
-VIEW_JOB = "batchmeta.view_job"
+from batchmeta.definitions.labels import USER
+from batchmeta.models import Job
+from batchmeta.operations.permissions import LAUNCH_ANY, VIEW_JOB, is_own, launch_name, may_launch
 
 
 class Permitted(BasePermission):
@@ -25,11 +25,18 @@ def may_launch_any(user: Any) -> bool:
     return user.has_perm(LAUNCH_ANY) or any(may_launch(user, n) for n in registry.definitions)
 
 
-def may_follow(user: Any, name: str) -> bool:
-    """Whoever may launch a name may read its definition, and any such job whose id they know."""
+def may_read_definition(user: Any, name: str) -> bool:
+    """Whoever may launch a name may read its definition."""
     return user.has_perm(VIEW_JOB) or may_launch(user, name)
 
 
-def may_follow_any(user: Any) -> bool:
-    """Whether `may_follow` holds for at least one name."""
+def may_poll(user: Any, job: Job) -> bool:
+    """Whoever may launch a name may read such a job by its id, unless another user launched it."""
+    if user.has_perm(VIEW_JOB):
+        return True
+    return may_launch(user, launch_name(job)) and (is_own(user, job) or USER not in job.labels)
+
+
+def may_poll_any(user: Any) -> bool:
+    """Whether `may_poll` holds for at least one name."""
     return user.has_perm(VIEW_JOB) or may_launch_any(user)

@@ -1,9 +1,10 @@
 """Turns the body of an HTTP request into validated job requests."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.http import QueryDict
@@ -14,14 +15,18 @@ from batchmeta import operations
 from batchmeta.api import limits
 from batchmeta.api.media import body_of
 from batchmeta.api.problems import TooLarge, field_errors, within
-from batchmeta.api.serializers.requests import Launch
+from batchmeta.api.serializers.requests import Launch, Restart
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.files import File
 from batchmeta.definitions.options import Options
+from batchmeta.definitions.signature import Signature
+from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.models import Job
 from batchmeta.operations import uploads
-from batchmeta.operations.permissions import may_launch
+from batchmeta.operations.imports import corrected_request
+from batchmeta.operations.permissions import may_continue, may_launch
 
 KEY_HEADER = "Idempotency-Key"
 PART = "payload."
@@ -29,16 +34,7 @@ PART = "payload."
 
 def one(request: HttpRequest) -> Request:
     """Read one job from a JSON or multipart body. Uploads are stored only if all is valid."""
-    body, key = body_of(request), key_of(request)
-    parts = {}
-    if isinstance(body, QueryDict):
-        parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
-        body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
-        for name in ("payload", "labels", "rate"):
-            if isinstance(body.get(name), str):
-                # What is not JSON stays text, which `Launch` refuses.
-                with suppress(ValueError, RecursionError):
-                    body[name] = json.loads(body[name])
+    (body, parts), key = _body_and_parts(request), key_of(request)
     if key and body.get("idempotency_key") not in (None, key):
         raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
     return _validate(request.user, {**body, "idempotency_key": key} if key else body, parts)
@@ -63,6 +59,40 @@ def many(request: HttpRequest) -> list[Request]:
     return validated
 
 
+def correction(request: HttpRequest, job: Job | None) -> tuple[dict[str, Any], bool]:
+    """Read the body of a restart. Return its parameters, and whether it accepts changes."""
+    body, parts = _body_and_parts(request)
+    restart = Restart(data=body)
+    if not restart.is_valid():
+        raise InvalidParameters(field_errors(restart.errors))
+    given, accepts = (
+        restart.validated_data.get("payload", {}),
+        restart.validated_data["accept_changes"],
+    )
+    if not (job and (given or parts)):
+        return {}, accepts
+    if not may_continue(request.user, job):
+        raise PermissionDenied(f"You may not launch {job.type}.")
+    validated, given = _with_parts(
+        job.type, given, parts, partial(corrected_request, job), job.payload
+    )
+    return {name: validated.arguments.values[name] for name in given}, accepts
+
+
+def _body_and_parts(request: HttpRequest) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """Return the body and, of a form, the parts that hold one parameter each."""
+    if not isinstance(body := body_of(request), QueryDict):
+        return body, {}
+    parts = {n.removeprefix(PART): sent for n, sent in body.lists() if n.startswith(PART)}
+    body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
+    for name in ("payload", "labels", "rate"):
+        if isinstance(body.get(name), str):
+            # What is not JSON stays text, which the serializer refuses.
+            with suppress(ValueError, RecursionError):
+                body[name] = json.loads(body[name])
+    return body, parts
+
+
 def key_of(request: HttpRequest) -> str | None:
     """Return the idempotency key in the request's header."""
     if (key := request.headers.get(KEY_HEADER)) == "":
@@ -82,7 +112,19 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
         raise InvalidParameters({"type": f"There is no job named {name!r}"})
     # Validated separately, so that a bad option is not reported as a parameter.
     Options().merge(options)
+    validate = partial(operations.request, name, options=options, user=user)
+    return _with_parts(name, given, parts, validate)[0]
 
+
+def _with_parts(
+    name: str,
+    given: dict[str, Any],
+    parts: dict[str, list[Any]],
+    validate: Callable[[dict[str, Any]], Request],
+    earlier: Mapping[str, Any] = {},
+) -> tuple[Request, dict[str, Any]]:
+    """Validate the parameters of a payload and of a form's parts, and then store the uploads."""
+    signature = registry.get(name).signature
     with within("payload"):
         sent = {
             upload: uploads.reference_to(upload)
@@ -90,29 +132,31 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
             for upload in values
             if not isinstance(upload, str)
         }
-        for parameter, values in parts.items():
-            if parameter in given:
-                raise InvalidParameters({parameter: "It is given twice"})
-            given[parameter] = _read_part(name, parameter, [sent.get(v, v) for v in values])
-        validated = operations.request(name, given, options, user=user)
-        validated = refuse_server_paths(validated, given, sent.values())
+        if twice := given.keys() & {part.partition(".")[0] for part in parts}:
+            raise InvalidParameters({min(twice): "It is given twice"})
+        read = {p: _read_part(signature, p, [sent.get(v, v) for v in parts[p]]) for p in parts}
+        given = given | signature.parse(read, earlier)
+        validated = validate(given)
+        kept = validated.arguments.payload | validated.arguments.secrets if earlier else None
+        validated = refuse_server_paths(validated, given, sent.values(), kept)
     for upload, file in sent.items():
         uploads.save(upload, file)
-    return validated
+    return validated, given
 
 
-def _read_part(name: str, part: str, values: list[Any]) -> Any:
-    parameter = registry.get(name).signature.parameters.get(part)
+def _read_part(signature: Signature, part: str, values: list[Any]) -> Any:
+    name, is_option, _ = part.partition(".")
+    parameter = signature.parameters.get(name)
     has_upload = not all(isinstance(value, str) for value in values)
-    if parameter is None:
+    if parameter is None or (is_option and not parameter.is_table):
         raise InvalidParameters({part: "There is no such name"})
-    if has_upload and not parameter.is_file:
+    if has_upload and (is_option or not parameter.is_file):
         raise InvalidParameters({part: "It takes no file"})
     if has_upload and not parameter.is_scalar:
         return values
     if len(values) > 1:
         raise InvalidParameters({part: "It is given twice"})
-    return values[0] if has_upload else parameter.parse(values[0])
+    return values[0]
 
 
 def refuse_server_paths(
@@ -124,11 +168,14 @@ def refuse_server_paths(
     """Let no `File` that the caller chose be a server path. A default or `kept` one may be."""
     stored = {}
     for name, value in validated.arguments.values.items():
-        if isinstance(value, File) and isinstance(given.get(name), str):
+        named = given.get(name)
+        named = named.get("file") if isinstance(named, dict) else named
+        if file_in(value) and isinstance(named, str):
             try:
-                stored[name] = uploads.stored(given[name])
+                file = uploads.stored(named)
             except ValueError as error:
                 raise InvalidParameters({name: str(error)}) from None
+            stored[name] = replace(value, file=file) if isinstance(value, Table) else file
     if stored:
         parameters = {**(kept or {}), **given, **stored}
         validated = replace(validated.definition.request(parameters), user=validated.user)

@@ -6,6 +6,7 @@ from typing import Any
 
 from drf_spectacular import generators, openapi
 from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from batchmeta.api import launching, problems
@@ -44,11 +45,22 @@ BODIES = {
     "jobs_create": requests.Launch,
     "jobs_bulk": requests.BulkLaunch,
     "uploads_create": requests.Upload,
+    "executions_restart": requests.Restart,
     "executions_recover": requests.Recovery,
     "schedules_create": schedules.NewSchedule,
     "schedules_partial_update": schedules.ScheduleChange,
 }
-LISTS = ("list", "attempts", "partitions", "children", "child_counts", "log", "outcomes", "skips")
+LISTS = (
+    "list",
+    "attempts",
+    "partitions",
+    "children",
+    "child_counts",
+    "log",
+    "outcomes",
+    "skips",
+    "files",
+)
 LAUNCHES = ("jobs_create", "jobs_bulk", "schedules_run")
 PROBLEMS = {
     400: "The request is malformed, or `errors` names what is invalid.",
@@ -112,6 +124,8 @@ class Operation(openapi.AutoSchema):
         responses: dict[Any, Any] = {}
         if self.action == "read":
             responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
+        elif self.action == "download":
+            responses[200, "*/*"] = OpenApiResponse(OpenApiTypes.BINARY, "The file.")
         elif self.action == "destroy":
             responses[204] = OpenApiResponse(None, "Deleted.")
         else:
@@ -119,7 +133,7 @@ class Operation(openapi.AutoSchema):
             responses[200] = OpenApiResponse(serializer(many=self.action in LISTS), "OK.")
         if self.get_operation_id() == "schedules_create":
             responses = {201: OpenApiResponse(serializer, "Created.")}
-        if self.get_operation_id() in LAUNCHES:
+        if self.get_operation_id() in (*LAUNCHES, "jobs_confirm"):
             responses[200] = OpenApiResponse(serializer, "An earlier request enqueued it.")
             responses[201] = OpenApiResponse(serializer, "Enqueued.")
         for status, meaning in PROBLEMS.items():

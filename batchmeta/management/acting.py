@@ -1,12 +1,19 @@
 """The verbs that change a job, an execution or a queue."""
 
+import shutil
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
+
+from django.core.management.base import CommandError
 
 from batchmeta import operations
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import argument, at_least, duration, flag, verb
+from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
+from batchmeta.reports import downloads
+from batchmeta.reports.history import find_execution
+from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 
 EXECUTION = argument("execution", type=at_least(0), metavar="EXECUTION_ID")
@@ -20,10 +27,41 @@ def stop(output: Output, execution: int, **_: Any) -> None:
     _tell(output, operations.stop(execution))
 
 
-@verb(EXECUTION)
-def restart(output: Output, execution: int, **_: Any) -> None:
+@verb(
+    EXECUTION,
+    argument("parameters", nargs="*", metavar="k=v", help="A corrected file, for example."),
+    flag("--accept-changes", "Go on even if that file differs in what is committed."),
+)
+def restart(
+    output: Output, execution: int, parameters: list[str], accept_changes: bool, **_: Any
+) -> None:
     """Queue a failed or stopped execution's instance again. It resumes from its checkpoint."""
-    _tell(output, operations.restart(execution))
+    given = None
+    if parameters:
+        latest = Job.objects.filter(execution=execution).first()
+        name = find_execution(execution).instance.name
+        given = parse_parameters(name, parameters, latest.current().payload if latest else {})
+    _tell(output, operations.restart(execution, given, accept_changes=accept_changes))
+
+
+@verb(EXECUTION, argument("--save", type=Path, metavar="DIRECTORY", help="Copy them there."))
+def files(output: Output, execution: int, save: Path | None, **_: Any) -> None:
+    """List an execution's uploads, and the files that its instance had written by then."""
+    history = get_repository().history_for(find_execution(execution).id, None)
+    for each in downloads.files_of([one for one in history if one.id <= execution]):
+        if save:
+            try:
+                with each.open() as source, (save / each.name).open("xb") as target:
+                    shutil.copyfileobj(source, target)
+            except OSError as error:
+                raise CommandError(f"Cannot write {save / each.name}: {error.strerror}.") from None
+        output.line(str(save / each.name if save else each.file))
+
+
+@verb(JOB)
+def confirm(output: Output, job: str, **_: Any) -> None:
+    """Launch the job that a completed preview tried."""
+    _tell(output, operations.confirm(job)[0])
 
 
 @verb(EXECUTION)
@@ -76,6 +114,8 @@ def prune(output: Output, older_than: timedelta, **given: Any) -> None:
     pruned = operations.prune(older_than, **options)
     done = "Would delete" if options["dry_run"] else "Deleted"
     output.line(f"{done} {pruned.lineages:,} lineage(s) and {pruned.instances:,} instance(s).")
+    if pruned.files:
+        output.line(f"{done} {pruned.files:,} upload(s) or export(s).")
 
 
 def _tell(output: Output, subject: Job | Execution) -> None:

@@ -35,8 +35,9 @@ STEP_COLUMNS = {
 class Output:
     """Where a verb prints, as text or as JSON."""
 
-    def __init__(self, stdout: OutputWrapper, *, as_json: bool) -> None:
+    def __init__(self, stdout: OutputWrapper, stderr: OutputWrapper, *, as_json: bool) -> None:
         self.as_json = as_json
+        self._stderr = stderr
         # Or Django would end each write with a line break.
         stdout.ending = ""
         self.stream = cast(TextIO, stdout)
@@ -46,6 +47,10 @@ class Output:
     def line(self, text: str) -> None:
         """Print one line, with control characters replaced."""
         self.console.print(Text(CONTROL.sub("\ufffd", text)), soft_wrap=True)
+
+    def warning(self, text: str) -> None:
+        """Print one line where it does not mix with the verb's answer."""
+        self._stderr.write(CONTROL.sub("\ufffd", text))
 
     def json(self, value: Any) -> None:
         """Print a value as JSON."""

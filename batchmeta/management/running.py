@@ -2,7 +2,9 @@
 
 import logging
 import os
+import shlex
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -17,16 +19,26 @@ from rich import progress
 from batchmeta import conf, logs, operations
 from batchmeta.conf import require_queue
 from batchmeta.databases import dialect
-from batchmeta.definitions import labels, middleware, registry
+from batchmeta.definitions import labels, middleware
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.rate import Rate
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.definitions.tables import file_in
 from batchmeta.engine.controls import Controls
-from batchmeta.exceptions import InvalidParameters
 from batchmeta.management import schema
 from batchmeta.management.output import Output
-from batchmeta.management.verbs import JSON, LABEL, argument, at_least, flag, rate, size, verb
+from batchmeta.management.verbs import (
+    JSON,
+    LABEL,
+    argument,
+    at_least,
+    flag,
+    parse_parameters,
+    rate,
+    size,
+    verb,
+)
 from batchmeta.worker import inline, startup, subprocesses
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
@@ -46,6 +58,7 @@ def run(
     """Run a batch job here and now, or resume it. Ctrl-C stops it at its next chunk."""
     request = _request(name, parameters)
     schema.initialize()
+    _warn_of_unfinished_import(output, request)
     logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
     controls = _Bar(output)
 
@@ -90,6 +103,7 @@ def run(
     argument("--rate-key", help="With --rate. By default, the job's name."),
     argument("--fair-key"),
     argument("--if-active", choices=["wait", "reject"]),
+    argument("--preview", action="store_const", const=True, help="Only report what it would do."),
     LABEL,
     JSON,
 )
@@ -102,6 +116,7 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
         option: given[option] for option in Options.model_fields if given[option] is not None
     }
     request = _request(name, parameters, options)
+    _warn_of_unfinished_import(output, request)
     job, new = operations.enqueue(request)
     if output.as_json:
         output.json({"job_id": job.job_id, "status": job.status, "created": new})
@@ -203,19 +218,23 @@ def _with_key(given: Rate | None, key: str) -> Rate:
         raise CommandError(str(error)) from None
 
 
-def parse_parameters(name: str, pairs: list[str]) -> dict[str, Any]:
-    """Read a job's parameters from texts such as `limit=10`."""
-    signature, texts = registry.get(name).signature, {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals or key in texts:
-            raise InvalidParameters({key: "Give each parameter once, as name=value"})
-        texts[key] = value
-    return signature.parse(texts)
-
-
 def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None) -> Request:
     return operations.request(name, parse_parameters(name, pairs), options)
+
+
+def _warn_of_unfinished_import(output: Output, request: Request) -> None:
+    """Somebody at a terminal is asked. A script goes on, as each night's file may be another."""
+    if not (conf.has_queue() and (last := operations.unfinished_import(request))):
+        return
+    files = [f"{k}={file_in(v)}" for k, v in request.arguments.values.items() if file_in(v)]
+    output.warning(
+        f"Execution {last.id} has loaded part of another file, and is {last.status}. If this file "
+        f"corrects that one, loading it from the top repeats those rows. Resume it instead with: "
+        f"manage.py batch restart {last.id} {shlex.join(files)}"
+    )
+    asks = output.console.is_terminal and sys.stdin.isatty()
+    if asks and input("Start with this file anyway? [y/N] ").lower() not in ("y", "yes"):
+        raise CommandError("Nothing was started.")
 
 
 def _writable(path: Path) -> Path:

@@ -7,8 +7,16 @@ from batchmeta import operations
 from batchmeta.definitions import labels
 from batchmeta.definitions.cron import Cron
 from batchmeta.management.output import Output
-from batchmeta.management.running import PARAMETERS, parse_parameters
-from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, duration, verb
+from batchmeta.management.running import PARAMETERS
+from batchmeta.management.verbs import (
+    JSON,
+    LABEL,
+    LIMIT,
+    argument,
+    duration,
+    parse_parameters,
+    verb,
+)
 from batchmeta.models import clock
 from batchmeta.reports.schedules import Schedules, ScheduleState, state_of
 

@@ -14,7 +14,7 @@ from batchmeta.reports.schedules import Schedules
 
 SCHEDULES_SHOWN = 20
 LIMIT_FIELDS = ("limited_by", "key", "waiting", "used", "limit", "per")
-WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at")
+WORKER_FIELDS = ("id", "host", "pid", "version", "threads", "queues", "heartbeat_at", "stopping")
 QUEUE_FIELDS = (
     "name",
     "depth",
@@ -42,7 +42,7 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
     workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
     found = Schedules()
     shown = found.summary(found.count_in_code() + SCHEDULES_SHOWN)
-    problems = list(overview.problems(states, len(workers), max_wait))
+    problems = list(overview.problems(states, sum(not w["stopping"] for w in workers), max_wait))
     problems += found.problems(SCHEDULES_SHOWN)
 
     if output.as_json:

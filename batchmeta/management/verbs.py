@@ -3,12 +3,14 @@
 import inspect
 import re
 from argparse import ArgumentTypeError
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from batchmeta.definitions import registry
 from batchmeta.definitions.rate import Rate
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.utils import durations
 
 Argument = tuple[tuple[str, ...], dict[str, Any]]
@@ -83,6 +85,19 @@ def size(text: str) -> int:
     if match and (amount := int(float(match[1]) * 1024 ** " KMG".index(match[2].upper()))):
         return amount
     raise ArgumentTypeError(f"{text!r} is not an amount of memory such as 512M or 2G")
+
+
+def parse_parameters(
+    name: str, pairs: list[str], earlier: Mapping[str, Any] = {}
+) -> dict[str, Any]:
+    """Read a job's parameters from texts such as `limit=10`."""
+    signature, texts = registry.get(name).signature, {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or key in texts:
+            raise InvalidParameters({key: "Give each parameter once, as name=value"})
+        texts[key] = value
+    return signature.parse(texts, earlier)
 
 
 JSON = flag("--json", "Print JSON.")

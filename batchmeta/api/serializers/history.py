@@ -1,8 +1,10 @@
 """Instances, executions and steps, from the repository's records."""
 
+from typing import Any
+
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import BaseSerializer, Context, Long, Moment, Seconds
+from batchmeta.api.serializers.fields import BaseSerializer, Context, Long, Moment, Object, Seconds
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.reports import contexts
 from batchmeta.repository.records import PARTITION, StepRecord
@@ -117,3 +119,8 @@ class SkippedItem(BaseSerializer):
     line = Long()
     item = serializers.JSONField(allow_null=True)
     error = serializers.CharField()
+
+    def get_fields(self) -> dict[str, Any]:
+        # Not an attribute, since every serializer has an `errors` of its own.
+        errors = Object(help_text="Of a validation: each field's list of `code` and `message`.")
+        return {**super().get_fields(), "errors": errors}

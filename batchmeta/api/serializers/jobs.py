@@ -81,7 +81,7 @@ class JobDetail(Job):
     )
     finished = serializers.SerializerMethodField(help_text="Whether the lineage has ended.")
     result = serializers.JSONField(
-        source="latest.result", allow_null=True, help_text="What a plain job returned."
+        source="latest.result", allow_null=True, help_text="What the job returned."
     )
     progress = Progress(source="latest.progress", allow_null=True)
     latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
@@ -93,6 +93,24 @@ class JobDetail(Job):
 
     def get_finished(self, job: Any) -> bool:
         return job.latest.status in FINISHED
+
+
+class Launched(JobDetail):
+    """A job that has just been enqueued."""
+
+    unfinished_execution_id = Long(
+        allow_null=True,
+        help_text="The job's last import, if it has written part of another file. If the new file "
+        "corrects that one, cancel this job and restart that execution with the file.",
+    )
+
+
+class JobFile(BaseSerializer):
+    """A file that was uploaded for a job, or that the job has written."""
+
+    number = serializers.IntegerField()
+    name = serializers.CharField()
+    is_output = serializers.BooleanField()
 
 
 class ChildCounts(BaseSerializer):

@@ -96,6 +96,20 @@ class Launch(Body):
         help_text="For when another job has the concurrency key.",
     )
     labels = Labels(required=False, help_text="Added to the definition's. `user` is reserved.")
+    preview = serializers.BooleanField(
+        required=False, help_text="Write nothing, and report in `result` what the job would do."
+    )
+
+
+class Restart(Body):
+    """The options of a restart."""
+
+    payload = Object(
+        required=False, help_text="Corrected files, and parameters that do not identify."
+    )
+    accept_changes = serializers.BooleanField(
+        default=False, help_text="Go on even if a corrected file differs in what is committed."
+    )
 
 
 class BulkLaunch(Body):

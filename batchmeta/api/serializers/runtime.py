@@ -67,6 +67,7 @@ class Worker(BaseSerializer):
     types = _names("The jobs that it knows.")
     started_at = Moment()
     heartbeat_at = Moment()
+    stopping = serializers.BooleanField(help_text="It takes no more jobs.")
 
 
 class Problem(BaseSerializer):

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from batchmeta import operations
-from batchmeta.api import filters, media
+from batchmeta.api import access, filters, launching, media
 from batchmeta.api.pagination import NewestFirst, OldestFirst, SinglePage, StepPages
 from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.exceptions import NotFound
 from batchmeta.models import (
+    Job,
     JobExecution,
     JobInstance,
     StepExecution,
 )
+from batchmeta.operations import permissions
 from batchmeta.reports import history as history_reports
 from batchmeta.reports import skips
 from batchmeta.repository import get_repository, rows
@@ -69,6 +72,13 @@ class Executions(History):
         "restart": jobs.JobDetail,
     }
 
+    def allows(self, user: Any) -> bool:
+        # Whoever launched a job may restart it, which only the action can tell.
+        return super().allows(user) or (self.action == "restart" and access.may_launch_any(user))
+
+    def operation_permission(self) -> str | None:
+        return None if self.action == "restart" else super().operation_permission()
+
     def list(self, request: Request) -> Response:
         """List executions, newest first."""
         found = self.filter_queryset(self.get_queryset()).only("pk")
@@ -90,10 +100,20 @@ class Executions(History):
         """Ask a running execution to stop at its next chunk."""
         return self._detail(operations.stop(id))
 
-    @action(["post"], detail=True)
+    @action(["post"], detail=True, parser_classes=[media.JsonParser, media.MultipartParser])
     def restart(self, request: Request, id: int) -> Response:
-        """Enqueue the next attempt at a failed or stopped execution's instance."""
-        return self.answer(operations.restart(id))
+        """Enqueue the next attempt at a failed or stopped execution's instance.
+
+        A corrected file goes in `payload`, or in a form's part `payload.NAME`, as for a launch.
+        """
+        attempt = Job.objects.filter(execution=id).first()
+        latest = attempt and attempt.current()
+        is_launcher = latest and permissions.may_continue(request.user, latest)
+        operators = [self.view_permission, permissions.OPERATIONS["restart"]]
+        if not (is_launcher or request.user.has_perms(operators)):
+            raise PermissionDenied
+        given, accepts = launching.correction(request, latest)
+        return self.answer(operations.restart(id, given, accept_changes=accepts))
 
     @action(["post"], detail=True)
     def abandon(self, request: Request, id: int) -> Response:

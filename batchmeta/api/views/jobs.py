@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Prefetch
+from django.http import HttpResponseBase
 from django.urls import reverse
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
@@ -13,13 +14,15 @@ from rest_framework.response import Response
 from batchmeta import operations
 from batchmeta.api import access, launching, media
 from batchmeta.api.filters import ChildFilter, JobFilter
-from batchmeta.api.pagination import JobPages, OldestFirst
-from batchmeta.api.serializers import jobs
+from batchmeta.api.pagination import JobPages, OldestFirst, SinglePage
+from batchmeta.api.serializers import history, jobs
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
-from batchmeta.models import Job, LogLine
-from batchmeta.reports import children
+from batchmeta.models import Job, LogLine, SkippedItem
+from batchmeta.operations import permissions
+from batchmeta.reports import children, downloads
 from batchmeta.reports.jobs import find
+from batchmeta.repository import rows
 
 
 class Jobs(Resource):
@@ -42,14 +45,21 @@ class Jobs(Resource):
         "child_counts": jobs.ChildCounts,
         "log": jobs.LogLine,
         "bulk": jobs.Receipts,
+        "create": jobs.Launched,
+        "outcomes": history.Outcome,
+        "skips": history.SkippedItem,
+        "files": jobs.JobFile,
     }
 
     def allows(self, user: Any) -> bool:
         if self.action in ("create", "bulk"):
             return access.may_launch_any(user)
         if self.action in ("list", "log"):
-            return bool(user.has_perm(access.VIEW_JOB))
-        return access.may_follow_any(user)
+            return bool(user.has_perm(permissions.VIEW_JOB))
+        is_report = self.action in ("outcomes", "skips", "files", "download")
+        return access.may_poll_any(user) or (
+            is_report and user.has_perm(permissions.VIEW_EXECUTION)
+        )
 
     def list(self, request: Request) -> Response:
         """List attempts, the last queued first."""
@@ -62,8 +72,12 @@ class Jobs(Resource):
 
         In a form, `payload`, `labels` and `rate` are JSON text. A parameter may have its own part,
         named `payload.NAME`: a file for a `File`, repeated for a list of them, or else text.
+        An option of a `Table` is a part such as `payload.NAME.encoding`.
         """
-        job, created = operations.enqueue(launching.one(request))
+        validated = launching.one(request)
+        unfinished = operations.unfinished_import(validated, request.user)
+        job, created = operations.enqueue(validated)
+        vars(job)["unfinished_execution_id"] = unfinished and unfinished.id
         url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]
         headers = {"Location": request.build_absolute_uri(url)}
         return self.answer(job, status=201 if created else 200, headers=headers)
@@ -110,6 +124,41 @@ class Jobs(Resource):
         """List what the attempts of the job's lineage have logged, in order."""
         return self.listing(LogLine.objects.filter(root_job_id=self._find(job_id).root_job_id))
 
+    @action(["get"], detail=True, filterset_class=None, pagination_class=SinglePage)
+    def outcomes(self, request: Request, job_id: UUID) -> Response:
+        """List each step's totals, over all executions of the job so far."""
+        return self.listing(operations.follow(job_id, request.user).steps)
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
+    def skips(self, request: Request, job_id: UUID) -> Response:
+        """List the items that the job's steps have set aside, in order."""
+        steps = [
+            row.id for row in operations.follow(job_id, request.user).counted if row.skip_count
+        ]
+        skipped = SkippedItem.objects.filter(step_execution__in=steps)
+        return self.listing(skipped, lambda page: [rows.to_skipped(row) for row in page])
+
+    @action(["get"], detail=True, filterset_class=None, pagination_class=SinglePage)
+    def files(self, request: Request, job_id: UUID) -> Response:
+        """List the job's uploads, and then the files that it has written."""
+        found = enumerate(operations.follow(job_id, request.user).files, 1)
+        return self.listing(
+            [{"number": n, "name": f.name, "is_output": f.is_output} for n, f in found]
+        )
+
+    @action(["get"], True, "files/<int:number>", filterset_class=None, pagination_class=None)
+    def download(self, request: Request, job_id: UUID, number: int) -> HttpResponseBase:
+        """Download one of the job's files."""
+        return downloads.numbered(operations.follow(job_id, request.user).files, number).response()
+
+    @action(["post"], detail=True)
+    def confirm(self, request: Request, job_id: UUID) -> Response:
+        """Enqueue the job that a completed preview tried. A repeat gives 200 and the same job."""
+        if not permissions.may_continue(request.user, self._find(job_id)):
+            raise PermissionDenied
+        job, created = operations.confirm(job_id)
+        return self.answer(job, status=201 if created else 200)
+
     @action(["post"], detail=True)
     def cancel(self, request: Request, job_id: UUID) -> Response:
         """Cancel a waiting lineage at once, or ask a running one to stop."""
@@ -122,7 +171,7 @@ class Jobs(Resource):
 
     def _find(self, job_id: UUID) -> Job:
         job, parent = find(job_id)
-        names = {job.type, (parent or job).type} if job.is_child else {(parent or job).type}
-        if not any(access.may_follow(self.request.user, name) for name in names):
+        launched = [job, parent or job] if job.is_child else [parent or job]
+        if not any(access.may_poll(self.request.user, each) for each in launched):
             raise PermissionDenied
         return job

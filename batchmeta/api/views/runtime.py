@@ -26,16 +26,18 @@ class Definitions(Resource):
     needs_database = False
 
     def allows(self, user: Any) -> bool:
-        return access.may_follow_any(user)
+        return access.may_poll_any(user)
 
     def list(self, request: Request) -> Response:
         """List the definitions that the caller may launch or view."""
-        names = [name for name in registry.definitions if access.may_follow(request.user, name)]
+        names = [
+            name for name in registry.definitions if access.may_read_definition(request.user, name)
+        ]
         return self.listing(map(self._describe, sorted(names)))
 
     def retrieve(self, request: Request, name: str) -> Response:
         """Get a definition with the JSON Schema of its parameters."""
-        if name not in registry.definitions or not access.may_follow(request.user, name):
+        if name not in registry.definitions or not access.may_read_definition(request.user, name):
             raise NotFound(f"There is no job named {name!r}.")
         return self.answer(self._describe(name))
 
@@ -75,7 +77,7 @@ class Queues(Resource):
     @action(["post"], detail=True)
     def pause(self, request: Request, name: str) -> Response:
         """Let no more of a queue's jobs start. Running ones go on."""
-        operations.pause(name)
+        operations.pause(name, user=request.user)
         return self.retrieve(request, name)
 
     @action(["post"], detail=True)

@@ -17,9 +17,10 @@ VERBS = {
     verb.name: verb
     for verb in (
         *(running.run, running.enqueue, running.worker),
-        *(listing.definitions, listing.jobs, listing.history, status.status),
+        *(listing.definitions, listing.jobs, listing.history, acting.files, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.recover),
-        *(acting.cancel, acting.retry, acting.pause, acting.resume, acting.prune),
+        *(acting.cancel, acting.retry, acting.confirm),
+        *(acting.pause, acting.resume, acting.prune),
         *(schedules.schedules, schedules.schedule, schedules.unschedule),
         *(schedules.pause_schedule, schedules.resume_schedule, schedules.run_schedule),
         schema.schema,
@@ -52,7 +53,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, verb: str, **options: Any) -> None:
         options["from_shell"] = self.from_shell
-        output = Output(self.stdout, as_json=options.get("json", False))
+        output = Output(self.stdout, self.stderr, as_json=options.get("json", False))
         try:
             VERBS[verb].function(output, **options)
         except BatchError as error:
