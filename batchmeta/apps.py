@@ -5,6 +5,7 @@ from importlib import import_module
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 from django.utils.module_loading import autodiscover_modules
+from django.utils.translation import gettext_lazy as _
 
 from batchmeta.tasks import discovery
 
@@ -13,7 +14,7 @@ class BatchmetaConfig(AppConfig):
     """Registers the checks, and imports each installed app's `jobs.py`."""
 
     name = "batchmeta"
-    verbose_name = "Batch jobs"
+    verbose_name = _("Batch jobs")
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:

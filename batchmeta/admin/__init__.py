@@ -5,6 +5,7 @@ from django.contrib import admin
 from batchmeta import models
 from batchmeta.admin.catalogue import CatalogueAdmin
 from batchmeta.admin.executions import ExecutionAdmin
+from batchmeta.admin.import_export import ImportExportMixin
 from batchmeta.admin.instances import InstanceAdmin
 from batchmeta.admin.jobs import JobAdmin
 from batchmeta.admin.overview import OverviewAdmin
@@ -12,7 +13,7 @@ from batchmeta.admin.schedules import ScheduleAdmin
 from batchmeta.admin.steps import StepAdmin
 from batchmeta.models.pages import Catalogue, Overview
 
-__all__ = ["register"]
+__all__ = ["ImportExportMixin", "register"]
 
 
 def register(site: admin.AdminSite) -> None:

@@ -6,11 +6,12 @@ from typing import Any
 from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Model, Q
+from django.utils.translation import gettext_noop
 
 from batchmeta.logs import logger
 
 ENTRIES_SHOWN = 20
-LAUNCHED = "Launched"
+LAUNCHED = gettext_noop("Launched")
 
 
 def record(user: Any, subject: Model, past_tense: str, flag: int = CHANGE) -> None:
@@ -26,5 +27,5 @@ def entries(subjects: dict[type[Model], Iterable[object]]) -> list[LogEntry]:
     for model, keys in subjects.items():
         kind = ContentType.objects.get_for_model(model)
         about |= Q(content_type=kind, object_id__in=[str(key) for key in keys])
-    latest = LogEntry.objects.filter(about).select_related("user").order_by("-pk")
+    latest = LogEntry.objects.filter(about).select_related("user", "content_type").order_by("-pk")
     return list(latest[:ENTRIES_SHOWN])

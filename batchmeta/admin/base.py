@@ -4,25 +4,37 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import DEFAULT_DB_ALIAS, transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    QueryDict,
+)
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse, reverse_lazy
+from django.utils.http import urlencode
+from django.utils.translation import gettext as _
 
 from batchmeta import conf
+from batchmeta.exceptions import NotFound
 
 if TYPE_CHECKING:
-    _ModelAdmin = admin.ModelAdmin[Any]
+    ModelAdmin = admin.ModelAdmin[Any]
+    MixinBase = ModelAdmin
 else:
-    _ModelAdmin = admin.ModelAdmin
+    ModelAdmin, MixinBase = admin.ModelAdmin, object
 
 TEMPLATES = "admin/batchmeta"
 REFRESH_HEADER = "Batchmeta-Refresh"
+FILTERS = "_changelist_filters"
 
 
-class Pages(_ModelAdmin):
+class Pages(ModelAdmin):
     """The pages under one entry of the admin's index."""
 
     @property
@@ -54,18 +66,11 @@ class Pages(_ModelAdmin):
         def guarded(request: HttpRequest, **arguments: Any) -> Any:
             if not self.has_view_permission(request):
                 raise PermissionDenied
-            request.current_app = self.admin_site.name
             if not self.available:
-                return self.render(request, "unavailable", "Batch jobs", options=conf.get())
+                return self.render(request, "unavailable", _("Batch jobs"), options=conf.get())
             return view(request, **arguments)
 
-        protected = self.admin_site.admin_view(guarded)
-        # Operations retry their own transactions, and on SQLite a page would stall every worker.
-        for alias in (DEFAULT_DB_ALIAS, conf.get().DATABASE):
-            protected = transaction.non_atomic_requests(alias)(protected)
-        # LoginRequiredMiddleware sends anonymous users here, as for the admin's own pages.
-        vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=self.admin_site.name)
-        return path(pattern, protected, name=f"batchmeta_{self.opts.model_name}_{name}")
+        return route(self, pattern, guarded, name)
 
     def url(self, name: str, *arguments: object) -> str:
         """Reverse a name such as `job_change` on this admin site."""
@@ -74,10 +79,73 @@ class Pages(_ModelAdmin):
     def render(
         self, request: HttpRequest, page: str, title: str, /, **context: Any
     ) -> HttpResponse:
-        """Render a page whole or, for a live refresh, only its changing regions."""
-        # A live refresh leaves out the frame, which would use up the next page's messages.
-        frame = "fragment" if REFRESH_HEADER in request.headers else "frame"
-        context |= {"title": title, "opts": self.opts, "frame": f"{TEMPLATES}/{frame}.html"}
-        return TemplateResponse(
-            request, f"{TEMPLATES}/{page}.html", self.admin_site.each_context(request) | context
-        )
+        """Render one of the pages."""
+        return render(self, request, page, title, **context)
+
+
+def route(
+    owner: ModelAdmin, pattern: str, view: Callable[..., HttpResponseBase], name: str
+) -> URLPattern:
+    """Return a URL pattern under a model's admin, whose view needs a login."""
+
+    @wraps(view)
+    def on_site(request: HttpRequest, **arguments: Any) -> Any:
+        request.current_app = owner.admin_site.name
+        try:
+            return view(request, **arguments)
+        except NotFound as missing:
+            return _gone(owner, request, str(missing))
+
+    protected = owner.admin_site.admin_view(on_site)
+    # Operations retry their own transactions, and on SQLite a page would stall every worker.
+    for alias in (DEFAULT_DB_ALIAS, conf.get().DATABASE):
+        protected = transaction.non_atomic_requests(alias)(protected)
+    # LoginRequiredMiddleware sends anonymous users here, as for the admin's own pages.
+    vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=owner.admin_site.name)
+    return path(pattern, protected, name=f"{owner.opts.app_label}_{owner.opts.model_name}_{name}")
+
+
+def url_of(owner: ModelAdmin, name: str, *arguments: object) -> str:
+    """Reverse the name that one of a model admin's routes was given."""
+    full = f"admin:{owner.opts.app_label}_{owner.opts.model_name}_{name}"
+    return reverse(full, args=arguments, current_app=owner.admin_site.name)
+
+
+def render(
+    owner: ModelAdmin, request: HttpRequest, page: str, title: str, /, **context: Any
+) -> HttpResponse:
+    """Render a page whole or, for a live refresh, only its changing regions."""
+    # A live refresh leaves out the frame, which would use up the next page's messages.
+    frame = "fragment" if REFRESH_HEADER in request.headers else "frame"
+    filters = request.GET.get(FILTERS, "")
+    context |= {
+        "title": title,
+        "opts": owner.opts,
+        "frame": f"{TEMPLATES}/{frame}.html",
+        "list_filters": filters and QueryDict(filters).urlencode(),
+    }
+    return TemplateResponse(
+        request, f"{TEMPLATES}/{page}.html", owner.admin_site.each_context(request) | context
+    )
+
+
+def keeping_filters(request: HttpRequest, url: str) -> str:
+    """Add to a page's URL the filters of the list from which the user has come."""
+    filters = request.GET.get(FILTERS)
+    return f"{url}?{urlencode({FILTERS: filters})}" if filters else url
+
+
+def back_after_login(request: HttpRequest, back: str) -> HttpResponse:
+    """Answer a GET at a button's address, which is where a login that had expired leads."""
+    messages.warning(request, _("Nothing was done. Press the button again."))
+    return HttpResponseRedirect(back)
+
+
+def _gone(owner: ModelAdmin, request: HttpRequest, reason: str) -> HttpResponse:
+    """Lead to the list and say why, as Django's own pages do for a row that has been deleted."""
+    if REFRESH_HEADER in request.headers:
+        raise Http404(reason)
+    messages.warning(request, reason)
+    if owner.has_view_or_change_permission(request):
+        return HttpResponseRedirect(url_of(owner, "changelist"))
+    return HttpResponseRedirect(reverse("admin:index", current_app=owner.admin_site.name))

@@ -1,28 +1,30 @@
 """The registered jobs, and the form that launches each."""
 
+from functools import cached_property
 from typing import Any
 
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
+from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
-from batchmeta import operations
-from batchmeta.admin import audit, charts
+from batchmeta.admin import charts
 from batchmeta.admin.base import Pages
 from batchmeta.admin.forms import LaunchForm
+from batchmeta.admin.launches import LaunchViews
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition
-from batchmeta.exceptions import Refusal
+from batchmeta.exceptions import NotFound
 from batchmeta.models import Job
-from batchmeta.operations.permissions import may_launch
+from batchmeta.operations.permissions import VIEW_JOB, may_launch
 from batchmeta.reports import activity
+from batchmeta.reports.launches import latest_of
 
 PER_PAGE = 20
 DURATIONS_SHOWN = 20
-VIEW_JOBS = "batchmeta.view_job"
+LAUNCHES_SHOWN = 10
 
 
 class CatalogueAdmin(Pages):
@@ -30,15 +32,24 @@ class CatalogueAdmin(Pages):
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         user = request.user
-        return user.has_perm(VIEW_JOBS) or any(may_launch(user, n) for n in registry.definitions)
+        return user.has_perm(VIEW_JOB) or any(may_launch(user, n) for n in registry.definitions)
+
+    @cached_property
+    def launches(self) -> LaunchViews:
+        """The pages that follow a launch."""
+        return LaunchViews(self)
 
     def get_urls(self) -> list[URLPattern]:
         view = sensitive_post_parameters()(self.launch_view)
-        return [*super().get_urls(), self.route("<path:name>/launch/", view, "launch")]
+        return [
+            *super().get_urls(),
+            *self.launches.get_urls(self.route),
+            self.route("<path:name>/launch/", view, "launch"),
+        ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         user, term = request.user, request.GET.get("q", "").strip()
-        sees_jobs = user.has_perm(VIEW_JOBS)
+        sees_jobs = user.has_perm(VIEW_JOB)
         names = [
             name
             for name, definition in sorted(registry.definitions.items())
@@ -51,11 +62,14 @@ class CatalogueAdmin(Pages):
         return self.render(
             request,
             "catalogue",
-            "Catalogue",
+            _("Catalogue"),
             entries=entries,
             page=page,
             term=term,
             sees_jobs=sees_jobs,
+            own=[
+                (job, self.launches.url(job)) for job in latest_of(user, LAUNCHES_SHOWN, _types())
+            ],
         )
 
     @sensitive_variables()
@@ -64,26 +78,24 @@ class CatalogueAdmin(Pages):
         if not may_launch(request.user, name):
             raise PermissionDenied
         if not (definition := registry.definitions.get(name)):
-            raise Http404("There is no job of that name.")
+            raise NotFound(_("There is no job of that name."))
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
         form = LaunchForm(definition, *posted, user=request.user)
-        if form.is_valid():
-            form.save_uploads()
-            try:
-                return self._launched(request, *operations.enqueue(form.job_request))
-            except Refusal as refusal:
-                form.refuse(refusal)
-        return self.render(request, "launch", f"Launch {name}", form=form)
+        if isinstance(shown := self.launches.submit(request, form), HttpResponse):
+            return shown
+        return self.render(
+            request, "launch", _("Launch %(name)s") % {"name": name}, form=form, **shown
+        )
 
-    def _launched(self, request: HttpRequest, job: Job, is_new: bool) -> HttpResponse:
-        if is_new:
-            audit.record(request.user, job, audit.LAUNCHED)
-            messages.success(request, f"Launched {job.type} as job {job.pk}.")
-        else:
-            messages.warning(request, f"Nothing new was queued: job {job.pk} is the same request.")
-        if request.user.has_perm(VIEW_JOBS):
-            return HttpResponseRedirect(self.url("job_change", job.pk))
-        return HttpResponseRedirect(self.url("catalogue_changelist"))
+
+def _types() -> list[str]:
+    """Return the names of the jobs that can be launched here, and of their previews."""
+    previews = (
+        n
+        for n in registry.unlisted
+        if (of := registry.previewed(n)) and of.name in registry.definitions
+    )
+    return [*registry.definitions, *previews]
 
 
 def _entry(user: Any, definition: Definition, finished: list[Job]) -> dict[str, Any]:

@@ -16,17 +16,19 @@ from batchmeta import conf
 from batchmeta.admin.base import TEMPLATES
 from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.models import Job, Queue, clock
-from batchmeta.reports import children, search
-from batchmeta.repository import get_repository
+from batchmeta.models import Job, clock
+from batchmeta.reports import children, overview, search
+from batchmeta.templatetags.batchmeta_admin import label
 from batchmeta.utils.text import UNSTORABLE
 
 PARAMETERS = {"status", "name", "queue", "parent", "children_of", "label", "from", "until"}
+ANY_WAIT = "waiting"
 PRESETS = {
-    "Past hour": timedelta(hours=1),
-    "Past 24 hours": timedelta(days=1),
-    "Past 7 days": timedelta(days=7),
+    gettext_lazy("Past hour"): timedelta(hours=1),
+    gettext_lazy("Past 24 hours"): timedelta(days=1),
+    gettext_lazy("Past 7 days"): timedelta(days=7),
 }
 
 
@@ -47,28 +49,30 @@ class ChoiceFilter(admin.SimpleListFilter):
 class StatusFilter(ChoiceFilter):
     """Filters by status."""
 
-    title = parameter_name = "status"
+    title, parameter_name = gettext_lazy("status"), "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(value, label.capitalize()) for value, label in model_admin.statuses]
+        any_wait = [(ANY_WAIT, gettext("Waiting"))] if model_admin.model is Job else []
+        return [*any_wait, *((value, label(value)) for value, _ in model_admin.statuses)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        if self.value() == ANY_WAIT:
+            return queryset.filter(status__in=[*UNCLAIMED, JobStatus.WAITING])
         return self.pages.narrow(queryset, Q(status=self.value())) if self.value() else None
 
 
 class NameFilter(ChoiceFilter):
     """Filters by the job's name."""
 
-    title = parameter_name = "name"
+    title, parameter_name = gettext_lazy("name"), "name"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        if conf.get().READ_ONLY:
-            return self.offer(get_repository().job_names())
-        return self.offer(
+        defined = (
             name
-            for name, definition in registry.runnable().items()
+            for name, definition in registry.definitions.items()
             if model_admin.model is Job or isinstance(definition, BatchDefinition)
         )
+        return self.offer([*model_admin.known_names(), *(() if conf.get().READ_ONLY else defined)])
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         return queryset.filter(**{self.pages.name_path: self.value()}) if self.value() else None
@@ -77,11 +81,10 @@ class NameFilter(ChoiceFilter):
 class QueueFilter(ChoiceFilter):
     """Filters unfinished jobs by queue. No index has the queue of a finished job."""
 
-    title, parameter_name = "queue, unfinished only", "queue"
+    title, parameter_name = gettext_lazy("queue, unfinished only"), "queue"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        declared = (definition.options.queue for definition in registry.definitions.values())
-        return self.offer([*declared, *Queue.objects.values_list("name", flat=True)])
+        return self.offer(overview.queue_names())
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.live().filter(queue=self.value()) if self.value() else None
@@ -90,10 +93,12 @@ class QueueFilter(ChoiceFilter):
 class ParentFilter(ChoiceFilter):
     """Filters partitions by parent. It shows only after a link from the parent's page."""
 
-    title = parameter_name = "parent"
+    title, parameter_name = gettext_lazy("parent"), "parent"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(pk, f"Partitions of job {pk}") for pk, _ in self.offer([])]
+        return [
+            (pk, gettext("Partitions of job %(job)s") % {"job": pk}) for pk, _ in self.offer([])
+        ]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if (pk := search.as_id(self.value() or "")) is None:
@@ -118,7 +123,7 @@ class ChildrenFilter(ChoiceFilter):
 class LabelFilter(ChoiceFilter):
     """Filters by labels, which are typed in or come from a link on a job's page."""
 
-    title = parameter_name = "label"
+    title, parameter_name = gettext_lazy("label"), "label"
     template = f"{TEMPLATES}/parts/label_filter.html"
     problem = ""
 
@@ -150,7 +155,7 @@ class MomentField(forms.DateTimeField):
     def validate(self, value: Any) -> None:
         super().validate(value)
         if value and not 1900 <= value.year <= 9000:
-            raise forms.ValidationError("The year is out of range.")
+            raise forms.ValidationError(gettext("The year is out of range."))
 
     def clean(self, value: Any) -> Any:
         moment = super().clean(value)
@@ -160,7 +165,7 @@ class MomentField(forms.DateTimeField):
 class PeriodFilter(admin.ListFilter):
     """Filters by a range of time, either preset or typed in."""
 
-    title = "date"
+    title = gettext_lazy("date")
     template = f"{TEMPLATES}/parts/period_filter.html"
     LOOKUPS = {"from": "gte", "until": "lt"}
 
@@ -168,9 +173,9 @@ class PeriodFilter(admin.ListFilter):
         super().__init__(request, params, model, model_admin)
         self.pages = model_admin
         self.form = forms.Form({key: params.pop(key, [""])[-1] for key in self.LOOKUPS})
-        self.form.fields = {key: MomentField(required=False) for key in self.LOOKUPS}
-        if not self.form.is_valid():
-            raise IncorrectLookupParameters
+        names = {"from": gettext("From"), "until": gettext("Until")}
+        self.form.fields = {k: MomentField(label=names[k], required=False) for k in self.LOOKUPS}
+        self.form.full_clean()
         self.bounds = {key: value for key, value in self.form.cleaned_data.items() if value}
         self.others = {k: v for k, v in request.GET.items() if k not in (*self.LOOKUPS, "p", "e")}
 
@@ -181,14 +186,20 @@ class PeriodFilter(admin.ListFilter):
         return list(self.LOOKUPS)
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        if self.form.errors:
+            return queryset.none()  # Not all rows, on which somebody might then run an action.
         path = self.pages.time_path
         bounds = {f"{path}__{self.LOOKUPS[key]}": value for key, value in self.bounds.items()}
         return self.pages.narrow(queryset, Q(**bounds)) if bounds else None
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         link = changelist.get_query_string(remove=self.LOOKUPS)
-        yield {"selected": not self.bounds, "query_string": link, "display": "Any date"}
-        for label, span in PRESETS.items():
+        yield {
+            "selected": not (self.bounds or self.form.errors),
+            "query_string": link,
+            "display": gettext("Any date"),
+        }
+        for words, span in PRESETS.items():
             start = forms.DateTimeField().prepare_value(timezone.now() - span)
             link = changelist.get_query_string({"from": f"{start:%Y-%m-%dT%H:%M}"}, self.LOOKUPS)
-            yield {"selected": False, "query_string": link, "display": label}
+            yield {"selected": False, "query_string": link, "display": words}

@@ -5,11 +5,17 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Max, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from batchmeta import conf
+from batchmeta.admin import verbs
 from batchmeta.admin.lists import ListPages, identifying, titled
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import JobExecution, JobInstance
-from batchmeta.reports import history, search, step_summaries
+from batchmeta.operations import rules
+from batchmeta.operations.permissions import VIEW_EXECUTION
+from batchmeta.reports import history, lost_workers, search, step_summaries
 from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -18,7 +24,9 @@ class InstanceAdmin(ListPages):
     """The list of instances, and each one's page."""
 
     list_display = ["title", "state", "latest", "started"]
-    search_help_text = "An id, a name, a key, part of a parameter's value, or name=value."
+    search_help_text = gettext_lazy(
+        "An id, a name, a key, part of a parameter's value, or name=value."
+    )
     statuses = BatchStatus.choices
     name_path, time_path = "job_name", "create_time"
 
@@ -37,34 +45,44 @@ class InstanceAdmin(ListPages):
         executions = JobExecution.objects.filter(pk__in=search.executions_with_parameter(term))
         return [
             queryset.filter(pk=search.as_id(term)),
-            queryset.filter(job_name=term),
             queryset.filter(job_key=term),
             queryset.filter(pk__in=executions.values("job_instance")),
         ]
 
+    def execution_of(self, row: Any) -> int | None:
+        return next((execution.pk for execution in row.latest_executions), None)
+
     def page(self, request: HttpRequest, row: JobInstance) -> HttpResponse:
         executions = get_repository().executions(instance_id=row.pk)
+        allowed: tuple[str, ...] = ()
+        if executions and request.user.has_perm(VIEW_EXECUTION) and not conf.get().READ_ONLY:
+            allowed = rules.available(rules.EXECUTION, rules.ExecutionState(executions[0])).names
         return self.render(
             request,
             "instance",
-            f"{row.job_name}, instance {row.pk}",
+            _("%(name)s, instance %(id)s") % {"name": row.job_name, "id": row.pk},
             instance=row,
             executions=executions,
+            verbs=verbs.permitted(request, allowed),
+            lost=lost_workers.in_executions(each.id for each in executions[:1]),
             summaries=step_summaries.of(executions),
             live=bool(executions) and executions[0].is_running,
         )
 
-    @admin.display(description="Instance")
+    @admin.display(description=gettext_lazy("Instance"))
     def title(self, row: Any) -> str:
         return titled(f"{row.job_name} {row.pk}", next(map(identifying, row.latest_executions), {}))
 
-    @admin.display(description="Status")
+    @admin.display(description=gettext_lazy("Status"))
     def state(self, row: Any) -> str | None:
-        return next((show.badge(execution.status) for execution in row.latest_executions), None)
+        return next(
+            (show.badge(show.LOST if row.lost else e.status) for e in row.latest_executions), None
+        )
 
-    @admin.display(description="Latest execution")
+    @admin.display(description=gettext_lazy("Latest execution"))
     def latest(self, row: Any) -> str | None:
-        return next((self.link("jobexecution", e.pk) for e in row.latest_executions), None)
+        return next((self.link(row, "jobexecution", e.pk) for e in row.latest_executions), None)
 
+    @admin.display(description=gettext_lazy("Started"))
     def started(self, row: Any) -> str | None:
         return next((show.moment(e.start_time) for e in row.latest_executions), None)

@@ -5,10 +5,14 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from batchmeta.admin import audit, filters, verbs
 from batchmeta.admin.lists import titled
+from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
@@ -31,9 +35,9 @@ class JobAdmin(verbs.OperablePages):
         filters.ParentFilter,
         filters.ChildrenFilter,
     ]
-    search_help_text = (
-        "An id or a key. Part of a parameter's value, or name=value, is looked for in the newest "
-        f"{search.MOST_SEARCHED:,} jobs that the filters leave."
+    search_help_text = gettext_lazy(
+        "An id, a key, or part of a name. Part of a parameter's value, or name=value, is looked "
+        "for in the newest 20,000 jobs that the filters leave."
     )
     statuses = JobStatus.choices
     name_path, time_path = "type", "queued_at"
@@ -50,12 +54,25 @@ class JobAdmin(verbs.OperablePages):
             ran_in=Coalesce("execution", parents, output_field=BigIntegerField())
         )
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        rows = changelist.result_list
+        sequels = activity.sequels([row for row in rows if row.status == JobStatus.FAILED])
+        expired = Job.objects.expired().filter(pk__in=[row.pk for row in rows])
+        marks = sequels | dict.fromkeys(expired.values_list("pk", flat=True), show.LOST)
+        for row in rows:
+            row.mark = marks.get(row.pk)
+        return changelist
+
+    def known_names(self) -> list[str]:
+        return jobs.names()
+
     def get_ordering(self, request: HttpRequest) -> list[Any]:
         if request.GET.get("parent"):
             return ["partition", "-pk"]
         if request.GET.get("children_of"):
             return ["root_job_id"]  # These rise with time, so this is the order given.
-        if request.GET.get("status") in LIVE or request.GET.get("queue"):
+        if request.GET.get("status") in (*LIVE, filters.ANY_WAIT) or request.GET.get("queue"):
             # By due time. No index has that order, so the planner starts from the few unfinished
             # jobs, and does not walk through all of history in search of them.
             return [Coalesce("not_before", "queued_at").desc(), "-pk"]
@@ -86,7 +103,7 @@ class JobAdmin(verbs.OperablePages):
     def page(self, request: HttpRequest, row: Job) -> HttpResponse:
         lineage = activity.with_start(Job.objects.attempts(row.root_job_id).reverse())
         if not (attempts := list(lineage[:ATTEMPTS_SHOWN])):
-            raise Http404("The job has just been pruned.")
+            raise self.gone()
         latest = attempts[0]
         actions, parent = rules.available(rules.JOB, latest), jobs.parent(latest)
         queued_by, parent = (parent, None) if latest.is_child else (None, parent)
@@ -94,44 +111,48 @@ class JobAdmin(verbs.OperablePages):
         return self.render(
             request,
             "job",
-            f"{row.type}, job {row.pk}",
+            _("%(name)s, job %(id)s") % {"name": row.type, "id": row.pk},
             job=row,
             latest=latest,
             attempts=attempts,
             reasons=waiting.reasons(latest),
             lease_expired=Job.objects.expired().filter(pk=latest.pk).exists(),
-            refusal=actions.refusal,
+            refusal=verbs.with_listed_ids(actions.refusal),
             verbs=verbs.permitted(request, actions.names),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
             labels=sorted(row.labels.items()),
             log_lines=jobs.log(latest.root_job_id),
             live=latest.status in LIVE,
             parent=parent,
+            is_preview=registry.previewed(latest.type) is not None,
             queued_by=queued_by,
             child_counts=children.latest_counts(latest.type, latest.instance_key),
             steps=jobs.steps_of_partition(latest, parent) if parent else (),
             partition_attempts=() if parent else jobs.partition_attempts(latest),
         )
 
-    @admin.display(description="Job")
+    @admin.display(description=gettext_lazy("Job"))
     def title(self, row: Job) -> str:
         part = f" ({row.partition})" if row.partition else ""
         return titled(f"{row.type} {row.pk}{part}", row.payload)
 
-    @admin.display(description="Status")
-    def state(self, row: Job) -> str:
-        return show.badge(row.status)
+    @admin.display(description=gettext_lazy("Status"))
+    def state(self, row: Any) -> str:
+        mark = show.badge(row.mark) if row.mark else ""
+        return mark if row.mark == show.LOST else format_html("{} {}", show.badge(row.status), mark)
 
+    @admin.display(description=gettext_lazy("Attempt"))
     def attempt(self, row: Job) -> str:
         return show.number(row.attempt_number)
 
+    @admin.display(description=gettext_lazy("Queued"))
     def queued(self, row: Job) -> str:
         return show.moment(row.queued_at)
 
-    @admin.display(description="Duration")
+    @admin.display(description=gettext_lazy("Duration"))
     def took(self, row: Job) -> str:
         return show.between(activity.start(row), row.completion_time)
 
-    @admin.display(description="Execution")
+    @admin.display(description=gettext_lazy("Execution"))
     def ran_as(self, row: Any) -> str | None:
-        return None if row.ran_in is None else self.link("jobexecution", row.ran_in)
+        return None if row.ran_in is None else self.link(row, "jobexecution", row.ran_in)

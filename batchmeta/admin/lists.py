@@ -1,21 +1,24 @@
 """Lists that stay quick on large tables: one indexed order, known filters and a capped count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
 from batchmeta.admin import filters
 from batchmeta.admin.base import TEMPLATES, Pages
+from batchmeta.exceptions import NotFound
 from batchmeta.models import JobExecution
-from batchmeta.reports import search
+from batchmeta.reports import lost_workers, search
+from batchmeta.repository import get_repository
 from batchmeta.templatetags.batchmeta_admin import brief
 
 
@@ -46,9 +49,17 @@ class ListPages(Pages):
     name_path: str
     time_path: str
 
+    def known_names(self) -> Iterable[str]:
+        """Return the names of jobs that its rows may have."""
+        return get_repository().job_names()
+
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        """Return one queryset for each thing that a search term may be."""
+        """Return one queryset for each thing, besides a job's name, that a search term may be."""
         raise NotImplementedError
+
+    def execution_of(self, row: Any) -> int | None:
+        """Return the id of the execution whose lost worker a row is to be marked with."""
+        return None
 
     def page(self, request: HttpRequest, row: Any) -> HttpResponse:
         """Render one row's page."""
@@ -66,15 +77,29 @@ class ListPages(Pages):
         context = {"title": title, "most_listed": search.MOST_LISTED, **(extra_context or {})}
         return super().changelist_view(request, context)
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        lost = lost_workers.in_executions(
+            filter(None, map(self.execution_of, changelist.result_list))
+        )
+        for row in changelist.result_list:
+            row.viewer, row.lost = request.user, lost.get(self.execution_of(row) or 0, set())
+        return changelist
+
     def row_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         """Serve one row's page."""
-        return self.page(request, self.row_or_404(object_id))
+        return self.page(request, self.find_row(object_id))
 
-    def row_or_404(self, object_id: str) -> Any:
-        """Return the row that a URL names."""
+    def find_row(self, object_id: str) -> Any:
+        """Return the row that a URL names, or raise `NotFound`."""
         if row := self.model.objects.filter(self.identified_by(object_id)).first():
             return row
-        raise Http404(f"There is no such {self.opts.verbose_name}. It may have been pruned.")
+        raise self.gone()
+
+    def gone(self) -> NotFound:
+        """Return the error for a row that is not there."""
+        reason = _("There is no such %(row)s. It may have been pruned.")
+        return NotFound(reason % {"row": self.opts.verbose_name})
 
     def identified_by(self, text: str) -> Q:
         """Return the condition that finds a row by the id in its URL."""
@@ -87,14 +112,34 @@ class ListPages(Pages):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (term := search_term.strip()):
+        if not (whole := search_term.strip()):
             return queryset, False
-        return queryset.filter(pk__in=search.keys(self.matching(queryset, term))), False
+        known = list(self.known_names())
 
-    def link(self, model_name: str, pk: object, label: object = None) -> str:
-        """Return an HTML link to a row's page."""
-        address = self.url(f"{model_name}_change", pk)
-        return format_html('<a href="{}">{}</a>', address, pk if label is None else label)
+        def named(term: str) -> list[str]:
+            return [name for name in known if term.casefold() in name.casefold()]
+
+        def keys(rows: QuerySet[Any], term: str) -> set[int]:
+            by_name = [rows.filter(**{self.name_path: name}) for name in named(term)[:20]]
+            return search.keys([*by_name, *self.matching(rows, term)])
+
+        found, narrowed = keys(queryset, whole), queryset
+        if (terms := search.terms(whole)) != [whole]:
+            # Names first: each may match far more rows than a search returns.
+            for term in sorted(terms, key=lambda term: not named(term)):
+                by_name = Q(**{f"{self.name_path}__in": named(term)})
+                narrowed = narrowed.filter(
+                    by_name | Q(pk__in=search.keys(self.matching(narrowed, term)))
+                )
+            found |= search.keys([narrowed]) if terms else set()
+        return queryset.filter(pk__in=found), False
+
+    def link(self, row: Any, model_name: str, pk: object, label: object = None) -> str:
+        """Return an HTML link from a listed row to another's page, if its viewer may see that."""
+        label = pk if label is None else label
+        if not row.viewer.has_perm(f"batchmeta.view_{model_name}"):
+            return str(label)
+        return format_html('<a href="{}">{}</a>', self.url(f"{model_name}_change", pk), label)
 
 
 def titled(title: str, parameters: Mapping[str, Any]) -> str:

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern
-from django.views.decorators.http import require_POST
+from django.utils.translation import gettext as _
 
 from batchmeta.admin import charts, verbs
-from batchmeta.admin.base import Pages
+from batchmeta.admin.base import Pages, back_after_login
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, limits, overview, partitions, step_runs
+from batchmeta.reports import activity, limits, lost_workers, overview, partitions, step_runs
 from batchmeta.reports.schedules import Schedules
 from batchmeta.repository import get_repository
 
@@ -28,8 +28,7 @@ class OverviewAdmin(Pages):
         return bool(_panels(request))
 
     def get_urls(self) -> list[URLPattern]:
-        view = require_POST(self.operate_view)
-        return [*super().get_urls(), self.route("do/<verb>/", view, "operate")]
+        return [*super().get_urls(), self.route("do/<verb>/", self.operate_view, "operate")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         panels = _panels(request)
@@ -45,20 +44,23 @@ class OverviewAdmin(Pages):
         if "worker" in panels:
             busy = overview.jobs_by_worker()
             context["workers"] = [(worker, busy[worker.pk]) for worker in overview.live_workers()]
+            context["any_worker"] = any(not worker.stopping for worker, busy in context["workers"])
             context["expired"] = Job.objects.expired().count()
         if "schedule" in panels:
             found = Schedules()
             context["schedules"] = [(state, ()) for state in found.summary(SCHEDULES_SHOWN)]
             context["schedule_count"] = len(found)
-        return self.render(request, "overview", "Overview", **context)
+        return self.render(request, "overview", _("Overview"), **context)
 
     def operate_view(self, request: HttpRequest, verb: str) -> HttpResponse:
         """Pause or resume the chosen queues."""
         if verb not in ("pause", "resume"):
-            raise Http404("There is no such operation.")
+            raise Http404(_("There is no such operation."))
         # A row's own button wins over the ticked checkboxes.
         names = request.POST.getlist("only") or request.POST.getlist("queue")
         queues, back = [Queue(name=name) for name in names], self.url("overview_changelist")
+        if request.method != "POST":
+            return back_after_login(request, back)
         return verbs.perform(self, request, verbs.VERBS[verb], queues, back)
 
 
@@ -69,17 +71,19 @@ def _panels(request: HttpRequest) -> list[str]:
 def _running() -> dict[str, Any]:
     executions = get_repository().executions(statuses=RUNNING, limit=RUNNING_SHOWN + 1)
     attempts = partitions.attempts_in([execution.id for execution in executions])
-    running = []
+    running, lost = [], lost_workers.in_executions(each.id for each in executions)
     for execution in executions[:RUNNING_SHOWN]:
-        runs = reversed(step_runs.of_execution(execution, attempts))
-        running.append((execution, next((run for run in runs if run.step.is_running), None)))
+        runs = reversed(step_runs.of_execution(execution, attempts, lost.get(execution.id, ())))
+        running.append(
+            (execution, next((r for r in runs if r.step.is_running), None), execution.id in lost)
+        )
     return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
 
 
 def _finished() -> dict[str, Any]:
     hours, failures = activity.hourly(), activity.latest_failures(FAILURES_CONSIDERED)
     # Failures that were not retried come first, so that routine retries do not hide them.
-    failures.sort(key=lambda failure: failure[1])
+    failures.sort(key=lambda failure: bool(failure[1]))
     series = []
     for status in ("completed", "failed"):
         counts = [getattr(hour, status) for hour in hours]

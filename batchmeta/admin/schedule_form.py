@@ -83,12 +83,6 @@ class ScheduleForm(ParameterForm):
             return Cron(expression, zone=zone.strip())
         return None
 
-    def lost_input(self) -> bool:
-        """Whether a secret or a file was sent, which the form does not send back."""
-        secrets = (name for name, p in self._definition.signature.parameters.items() if p.is_secret)
-        typed = (self.data.get(self.add_prefix(name)) for name in secrets)
-        return bool(self.files) or any(typed)
-
     def clean(self) -> None:
         kept = {name: value for name, value in self._stored.items() if self._is_kept(name)}
         for name in kept:
@@ -109,7 +103,6 @@ class ScheduleForm(ParameterForm):
     def save(self) -> Schedule | None:
         """Store the valid form's schedule, or add an error and return None."""
         own = self._options()
-        self.save_uploads()
         try:
             if self.row:
                 return change_schedule(self.row.name, self.name, self._cron(own), self._labels())

@@ -79,7 +79,7 @@ class ScheduleAdmin(Pages):
 
     def row_view(self, request: HttpRequest, key: str) -> HttpResponse:
         """Serve one schedule's page."""
-        row = _row_or_404(key)
+        row = _find_row(key)
         state = Schedules().state(row)
         return self.render(
             request,
@@ -112,11 +112,7 @@ class ScheduleAdmin(Pages):
 
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
         form = ScheduleForm(registry.get(job), row, *posted)
-        try:
-            saved = form.is_valid() and form.save()
-        except NotFound as error:
-            raise Http404(str(error)) from None
-        if saved:
+        if saved := form.is_valid() and form.save():
             action = gettext_noop("Changed") if row else gettext_noop("Added")
             audit.record(request.user, saved, action, CHANGE if row else ADDITION)
             messages.success(request, _("The schedule %(name)s is saved.") % {"name": saved})
@@ -139,17 +135,14 @@ class ScheduleAdmin(Pages):
         if request.method != "POST":
             title = _("Delete %(name)s?") % {"name": row.name}
             return self.render(request, "schedules/delete", title, row=row)
-        try:
-            operations.unschedule(row.name)
-        except NotFound as error:
-            raise Http404(str(error)) from None
+        operations.unschedule(row.name)
         audit.record(request.user, row, gettext_noop("Deleted"), DELETION)
         messages.success(request, _("The schedule %(name)s is deleted.") % {"name": row})
         return HttpResponseRedirect(self.url("schedule_changelist"))
 
     def operate_view(self, request: HttpRequest, key: str, verb: str) -> HttpResponse:
         """Pause, resume or run a schedule. A GET, as after a login, only leads to its page."""
-        row = _row_or_404(key)
+        row = _find_row(key)
         if verb not in BUTTONS:
             raise Http404(_("There is no such operation."))
         if request.method == "POST":
@@ -165,7 +158,7 @@ class ScheduleAdmin(Pages):
         return HttpResponseRedirect(back if is_ours else self.url("schedule_change", key))
 
     def _editable(self, request: HttpRequest, key: str, verb: str) -> Schedule:
-        row = _row_or_404(key)
+        row = _find_row(key)
         if not _may(request, verb, row.type):
             raise PermissionDenied
         try:
@@ -197,11 +190,11 @@ def _operate(request: HttpRequest, row: Schedule, verb: str) -> None:
     messages.success(request, message % said)
 
 
-def _row_or_404(key: str) -> Schedule:
+def _find_row(key: str) -> Schedule:
     try:
         return find_by_key(key)
     except NotFound:
-        raise Http404(_("There is no such schedule. It may have been deleted.")) from None
+        raise NotFound(_("There is no such schedule. It may have been deleted.")) from None
 
 
 def _may(request: HttpRequest, verb: str, job: str) -> bool:

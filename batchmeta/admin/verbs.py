@@ -1,5 +1,7 @@
 """Operations as buttons and as bulk actions. Both call `perform`."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,20 +10,24 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.defaultfilters import pluralize
 from django.urls import URLPattern
-from django.views.decorators.http import require_POST
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop, ngettext
 
 from batchmeta import conf, operations
 from batchmeta.admin import audit
-from batchmeta.admin.base import Pages
+from batchmeta.admin.base import Pages, back_after_login, keeping_filters
 from batchmeta.admin.lists import ListPages
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import BatchError
-from batchmeta.models import Job
+from batchmeta.models import Job, JobExecution
+from batchmeta.operations import rules
 from batchmeta.operations.permissions import OPERATIONS
-from batchmeta.reports.search import MOST_LISTED
+from batchmeta.reports import search
 
 REFUSALS_SHOWN = 3
+JOB_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,10 @@ class Verb:
     """How the admin words one operation."""
 
     name: str
+    label: Any
     past_tense: str
-    warning: str = ""
+    """As the log stores it, so not yet translated."""
+    warning: Any = ""
     """Shown on a confirmation page first. Only for operations that cannot be undone."""
 
     def allows(self, request: HttpRequest) -> bool:
@@ -41,31 +49,37 @@ class Verb:
 VERBS = {
     verb.name: verb
     for verb in [
-        Verb("stop", "Asked to stop"),
-        Verb("restart", "Restarted"),
+        Verb("stop", gettext_lazy("Stop"), gettext_noop("Asked to stop")),
+        Verb("restart", gettext_lazy("Restart"), gettext_noop("Restarted")),
         Verb(
             "abandon",
-            "Abandoned",
-            "This closes the instance for good: it can never run again with these parameters. "
-            "What it has written stays.",
+            gettext_lazy("Abandon"),
+            gettext_noop("Abandoned"),
+            gettext_lazy(
+                "This closes the instance for good: it can never run again with these parameters. "
+                "What it has written stays."
+            ),
         ),
         Verb(
             "recover",
-            "Recovered",
-            "Do this only if its process is dead. The execution is ended, and can go on from its "
-            "last committed chunk.",
+            gettext_lazy("Recover"),
+            gettext_noop("Recovered"),
+            gettext_lazy(
+                "Do this only if its process is dead. The execution is ended, and can go on from "
+                "its last committed chunk."
+            ),
         ),
-        Verb("cancel", "Cancelled"),
-        Verb("retry", "Retried"),
-        Verb("pause", "Paused"),
-        Verb("resume", "Resumed"),
+        Verb("cancel", gettext_lazy("Cancel"), gettext_noop("Cancelled")),
+        Verb("retry", gettext_lazy("Retry"), gettext_noop("Retried")),
+        Verb("pause", gettext_lazy("Pause"), gettext_noop("Paused")),
+        Verb("resume", gettext_lazy("Resume"), gettext_noop("Resumed")),
     ]
 }
 
 
-def permitted(request: HttpRequest, names: Iterable[str]) -> list[str]:
+def permitted(request: HttpRequest, names: Iterable[str]) -> list[Verb]:
     """Return those of the operations that the user may perform."""
-    return [name for name in names if VERBS[name].allows(request)]
+    return [VERBS[name] for name in names if VERBS[name].allows(request)]
 
 
 def perform(
@@ -74,48 +88,107 @@ def perform(
     """Apply a verb to each subject, and go `back` to say how it went. Some verbs ask first."""
     if not verb.allows(request):
         raise PermissionDenied
-    if not 0 < len(subjects) <= MOST_LISTED:
-        messages.error(request, f"Select from 1 to {MOST_LISTED:,}. Nothing was changed.")
+    if not subjects:
+        messages.error(request, _("Nothing was selected, so nothing was changed."))
         return HttpResponseRedirect(back)
-    noun = f"{subjects[0]._meta.verbose_name}"
-    if verb.warning and "confirmed" not in request.POST:
-        title = f"{verb.name.capitalize()} {_counted(len(subjects), noun)}?"
-        posted = [(key, value) for key, values in request.POST.lists() for value in values]
-        asked = {"verb": verb, "subjects": subjects, "posted": posted, "back": back}
-        return pages.render(request, "confirm", title, **asked)
+    # "Select all" may take in rows that the user has not seen.
+    asks = verb.warning or request.POST.get("select_across") == "1"
+    if asks and "confirmed" not in request.POST:
+        return _ask(pages, request, verb, subjects, back)
 
-    refusals = []
-    for subject in subjects:
+    refusals, done = [], Counter[str]()
+    for subject in _one_for_each_lineage(subjects):
         try:
-            getattr(operations, verb.name)(
-                subject.job_id if isinstance(subject, Job) else subject.pk
-            )
+            past_tense = _apply(request, verb, subject)
         except BatchError as refusal:
             refusals.append(str(refusal))
         else:
-            audit.record(request.user, subject, verb.past_tense)
-    if done := len(subjects) - len(refusals):
-        messages.success(request, f"{verb.past_tense}: {_counted(done, noun)}.")
+            audit.record(request.user, subject, past_tense)
+            done[past_tense] += 1
+    for past_tense, count in done.items():
+        messages.success(request, f"{_(past_tense)}: {_counted(count, subjects[0])}.")
     for reason in refusals[:REFUSALS_SHOWN]:
-        messages.error(request, f"Cannot {verb.name}: {reason}")
+        said = {"verb": verb.label.lower(), "reason": with_listed_ids(reason)}
+        messages.error(request, _("Cannot %(verb)s: %(reason)s") % said)
     if more := len(refusals[REFUSALS_SHOWN:]):
-        messages.error(request, f"Cannot {verb.name} {_counted(more, f'more {noun}')}.")
+        said = {"verb": verb.label.lower(), "subjects": _counted(more, subjects[0])}
+        messages.error(request, _("Cannot %(verb)s another %(subjects)s.") % said)
     return HttpResponseRedirect(back)
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
+def with_listed_ids(message: str) -> str:
+    """Name jobs by the numbers that the lists show, and not by their UUIDs."""
+
+    def number(match: re.Match[str]) -> str:
+        return str(getattr(Job.objects.only("pk").by_job_id(match[0]), "pk", match[0]))
+
+    return JOB_ID.sub(number, message)
+
+
+def _apply(request: HttpRequest, verb: Verb, subject: Any) -> str:
+    """Apply a verb to just this subject, and return what has come of it."""
+    if isinstance(subject, Job | JobExecution):
+        rules.require_latest(subject)
+    who = {"user": request.user} if verb.name == "pause" else {}
+    key = subject.job_id if isinstance(subject, Job) else subject.pk
+    result = getattr(operations, verb.name)(key, **who)
+    if verb.name == "cancel" and result.status != JobStatus.CANCELLED:
+        return gettext_noop("Asked to cancel")
+    return (
+        gettext_noop("Stopped")
+        if verb.name == "stop" and not result.is_running
+        else verb.past_tense
+    )
+
+
+def _one_for_each_lineage(subjects: Sequence[Any]) -> Iterable[Any]:
+    """Of several attempts at one job, keep the latest."""
+    if not isinstance(subjects[0], Job):
+        return subjects
+    in_order = sorted(subjects, key=lambda job: job.attempt_number)
+    return {job.root_job_id: job for job in in_order}.values()
+
+
+def _ask(
+    pages: Any, request: HttpRequest, verb: Verb, subjects: Sequence[Model], back: str
+) -> HttpResponse:
+    counted = {"verb": verb.label, "subjects": _counted(len(subjects), subjects[0])}
+    return pages.render(  # type: ignore[no-any-return]
+        *(request, "confirm", _("%(verb)s %(subjects)s?") % counted),
+        verb=verb,
+        titles=[pages.title(subject) for subject in subjects],
+        # In one field, as Django allows a request only a thousand.
+        ids=",".join(str(subject.pk) for subject in subjects),
+        posted=[(key, value) for key, values in request.POST.lists() for value in values],
+        back=back,
+    )
+
+
+def _counted(count: int, subject: Model) -> str:
+    if isinstance(subject, Job):
+        text = ngettext("%(count)s job", "%(count)s jobs", count)
+    elif isinstance(subject, JobExecution):
+        text = ngettext("%(count)s execution", "%(count)s executions", count)
+    else:
+        text = ngettext("%(count)s queue", "%(count)s queues", count)
+    return text % {"count": f"{count:,}"}
 
 
 def bulk_action(name: str) -> Callable[..., HttpResponse]:
     """Make the admin action that applies an operation to the selected rows."""
 
     def act(pages: Pages, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse:
-        selected = list(queryset[: MOST_LISTED + 1])
+        if confirmed := request.POST.get("confirmed"):
+            # Those that the confirmation listed, whatever the filters leave by now.
+            ids = map(search.as_id, confirmed.split(",")[: search.MOST_LISTED])
+            queryset = pages.model.objects.filter(pk__in=[*ids])
+        selected = list(queryset[: search.MOST_LISTED])
         return perform(pages, request, VERBS[name], selected, request.get_full_path())
 
     act.__name__ = name
-    description = f"{name.capitalize()} selected %(verbose_name_plural)s"
+    description = format_lazy(
+        gettext_lazy("{verb} selected %(verbose_name_plural)s"), verb=VERBS[name].label
+    )
     return admin.action(act, permissions=[name], description=description)
 
 
@@ -128,13 +201,15 @@ class OperablePages(ListPages):
     """Gives each bulk action a route for one row, which that row's page posts to."""
 
     def get_urls(self) -> list[URLPattern]:
-        view = require_POST(self.operate_view)
-        return [*super().get_urls(), self.route("<object_id>/do/<verb>/", view, "operate")]
+        route = self.route("<object_id>/do/<verb>/", self.operate_view, "operate")
+        return [*super().get_urls(), route]
 
     def operate_view(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
         """Apply an operation to one row."""
-        row = self.row_or_404(object_id)
+        row = self.find_row(object_id)
         if verb not in [getattr(action, "__name__", action) for action in self.actions or ()]:
-            raise Http404("There is no such operation.")
-        back = self.url(f"{self.opts.model_name}_change", row.pk)
+            raise Http404(_("There is no such operation."))
+        back = keeping_filters(request, self.url(f"{self.opts.model_name}_change", row.pk))
+        if request.method != "POST":
+            return back_after_login(request, back)
         return perform(self, request, VERBS[verb], [row], back)

@@ -1,34 +1,78 @@
 """How the admin's pages and lists print values. Whatever is stored is escaped."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.http import urlencode
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from batchmeta.exceptions import InvalidContext, PartitionsFailed, StepFailed
+from batchmeta.exceptions import InvalidContext
 from batchmeta.models import clock
 from batchmeta.reports import activity
+from batchmeta.reports.downloads import uploads_among
 from batchmeta.repository.records import BaseRecord
 from batchmeta.results.counters import Counters
+from batchmeta.utils.text import plainly, with_short_file_names
 
 register = template.Library()
 register.filter("start", activity.start)
+register.filter("headline", plainly)
+register.filter("short_names", with_short_file_names)
 
 NOTHING = "\N{EN DASH}"
 MOST_PRINTED = 20_000
-COUNTER_COLUMNS = ("read", "write", "filter", "skip", "commit", "rollback")
+LOST = "LOST"
+COUNTER_COLUMNS = ("record", "write", "filter", "skip", "commit", "rollback")
+LABELS = {
+    "QUEUED": gettext_lazy("Queued"),
+    "RETRY_PENDING": gettext_lazy("Retry pending"),
+    "WAITING": gettext_lazy("Waiting for its jobs"),
+    "RUNNING": gettext_lazy("Running"),
+    "CANCEL_REQUESTED": gettext_lazy("Cancel requested"),
+    "COMPLETED": gettext_lazy("Completed"),
+    "FAILED": gettext_lazy("Failed"),
+    "INTERRUPTED": gettext_lazy("Interrupted"),
+    "CANCELLED": gettext_lazy("Cancelled"),
+    "STARTING": gettext_lazy("Starting"),
+    "STARTED": gettext_lazy("Started"),
+    "STOPPING": gettext_lazy("Stopping"),
+    "STOPPED": gettext_lazy("Stopped"),
+    "ABANDONED": gettext_lazy("Abandoned"),
+    "UNKNOWN": gettext_lazy("Unknown"),
+    LOST: gettext_lazy("Worker lost"),
+    "TRIED_AGAIN": gettext_lazy("Tried again"),
+    "PAUSED": gettext_lazy("Paused"),
+    "BATCH": gettext_lazy("Batch"),
+}
+
+
+@register.simple_block_tag(takes_context=True)
+def link(context: Any, content: str, model: str, pk: object = None, **filters: str) -> str:
+    """Link to a row's page or, given none, to a filtered list, if the user may see that."""
+    request = context["request"]
+    if not request.user.has_perm(f"batchmeta.view_{'queue' if model == 'overview' else model}"):
+        return content
+    page, arguments = ("changelist", ()) if pk is None else ("change", (pk,))
+    url = reverse(
+        f"admin:batchmeta_{model}_{page}", args=arguments, current_app=request.current_app
+    )
+    return format_html(
+        '<a href="{}{}">{}</a>', url, f"?{urlencode(filters)}" * bool(filters), content
+    )
 
 
 @register.filter
 def label(status: str) -> str:
     """Print a status as words."""
-    return status.replace("_", " ").capitalize()
+    return str(LABELS.get(status) or status.replace("_", " ").capitalize())
 
 
 @register.filter
@@ -51,6 +95,39 @@ def counter_cells(totals: Counters) -> str:
     """Print counters as table cells."""
     counts = (getattr(totals, f"{name}_count") for name in COUNTER_COLUMNS)
     return format_html_join("", '<td class="batch-number">{}</td>', ([number(n)] for n in counts))
+
+
+@register.filter
+def terms(step: Counters | Mapping[str, Any]) -> list[tuple[str, int]]:
+    """Return how many rows a step or its preview has read, and the counts that add up to that."""
+    if isinstance(step, Counters):
+        names = {"read": "record", "written": "write", "filtered": "filter", "skipped": "skip"}
+        names |= {name: name for name in ("created", "updated", "unchanged")}
+        step = {name: getattr(step, f"{counter}_count") for name, counter in names.items()}
+    written = [(_("Created"), step["created"]), (_("Updated"), step["updated"])]
+    written.append((_("Unchanged"), step["unchanged"]))
+    if not step["written"] or sum(count for _name, count in written) != step["written"]:
+        written = [(_("Written"), step["written"])]
+    filtered = [(_("Filtered"), step["filtered"])] if step["filtered"] else []
+    return [(_("Rows read"), step["read"]), *written, *filtered, (_("Skipped"), step["skipped"])]
+
+
+@register.filter
+def pairs(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """Do `values.items`, which in a template would find a key of that name first."""
+    return list(values.items())
+
+
+@register.filter
+def cell(value: Any) -> str:
+    """Print a field's value, with a dash for none."""
+    return NOTHING if value in (None, "") else inline(value)
+
+
+@register.filter
+def file_name(payload: Mapping[str, Any]) -> str:
+    """Print the name of the table that a job was given."""
+    return next((upload.name for upload in uploads_among([payload.get("table")])), "")
 
 
 @register.filter
@@ -111,24 +188,15 @@ def relative(value: datetime | None) -> str:
         return NOTHING
     ahead = int((clock.aware(value) - datetime.now(UTC)).total_seconds())
     span = f"{abs(ahead)} s" if abs(ahead) < 10 else duration(abs(ahead))
-    return _time(value, f"in {span}" if ahead > 0 else f"{span} ago")
-
-
-@register.filter
-def headline(reason: str) -> str:
-    """Leave out the classes and partition names that the sentence after them repeats."""
-    reason = re.sub(rf"\b({StepFailed.__name__}|{PartitionsFailed.__name__}): ", "", reason)
-    return re.sub(r"(?<= )(\S{1,100}): (?=Step '\1')", "", reason)
+    return _time(value, (_("in %(span)s") if ahead > 0 else _("%(span)s ago")) % {"span": span})
 
 
 @register.filter
 def brief(values: Mapping[str, Any]) -> str:
-    """Put parameters on one short line. A long value keeps its end, where a file has its name."""
-    texts = {name: inline(value) for name, value in values.items()}
-    pairs = (
-        f"{name}={text if len(text) <= 32 else '…' + text[-31:]}" for name, text in texts.items()
-    )
-    line = Truncator(" ".join(pairs)).chars(200)
+    """Put parameters on one short line. Of a long path it keeps the end, which names the file."""
+    files = {k: v.get("file", v) if isinstance(v, dict) else v for k, v in values.items()}
+    texts = {name: with_short_file_names(inline(value)) for name, value in files.items()}
+    line = Truncator(" ".join(f"{name}={_end(text)}" for name, text in texts.items())).chars(300)
     return format_html('<span class="batch-brief" title="{0}">{0}</span>', line)
 
 
@@ -155,11 +223,17 @@ def stored(record: BaseRecord, part: str) -> str:
     return pretty(values) if values else ""
 
 
+def _end(text: str) -> str:
+    kept = min(max(len(text.rpartition("/")[2]) + 1, 31), 80) if "/" in text else 31
+    return text if len(text) <= kept + 1 else f"…{text[-kept:]}"
+
+
 def _shortened(text: str) -> str:
     # JSON can hold half a surrogate pair, which no response can.
     text = text.encode(errors="replace").decode()
     rest = len(text) - MOST_PRINTED
-    return f"{text[:MOST_PRINTED]}… and {rest:,} more characters" if rest > 0 else text
+    more = _("and %(count)s more characters") % {"count": f"{rest:,}"}
+    return f"{text[:MOST_PRINTED]}… {more}" if rest > 0 else text
 
 
 def _local(value: datetime) -> datetime:

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.core.exceptions import ValidationError
 from django.db.models import Count
 
-from batchmeta import File, Run, Skip, Step, batch_job
+from batchmeta import Run, Skip, Step, Table, batch_job
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
@@ -61,12 +61,14 @@ def import_atlas(run: Run, directory: str, chunk_size: int = 1000) -> None:
 
 
 @batch_job
-def import_countries(run: Run, file: File) -> None:
-    """Load one countries.csv, such as an upload. Bad rows are set aside."""
+def import_countries(run: Run, table: Table) -> None:
+    """Load a table with the columns code, name and continent. Bad rows are set aside."""
     run.chunks(
         "countries",
-        reader=CsvReader(file, columns=["code", "name", "continent"]),
-        writer=ModelWriter(Country, on_conflict="update", unique_fields=["code"]),
+        reader=table,
+        writer=ModelWriter(
+            Country, on_conflict="update", unique_fields=["code"], fields=["name", "continent"]
+        ),
         skip=Skip(ReadError, ValidationError, limit=100),
     )
 

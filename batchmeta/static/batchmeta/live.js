@@ -4,21 +4,30 @@
   const INTERVAL_MS = 2000;
   const page = document.getElementById("batch-page");
   const stale = document.getElementById("batch-stale");
+  const held = document.getElementById("batch-held");
   const shown = new Map([...page.children].map((region) => [region.id, region.outerHTML]));
   let pressing = false;
 
-  function inUse(region) {
+  function hasSelection(region) {
     const selection = getSelection();
-    const selected = !selection.isCollapsed && selection.containsNode(region, true);
-    return pressing || selected || region.querySelector("input:checked") !== null;
+    return !selection.isCollapsed && selection.containsNode(region, true);
   }
 
+  function scrollers(region) {
+    return [region, ...region.querySelectorAll(".module, pre")];
+  }
+
+  // What the user has opened, ticked or scrolled stays so.
   function replace(region, fresh) {
-    const opened = [...region.querySelectorAll("details[open]")].map((details) => details.id);
+    const ids = (selector) => [...region.querySelectorAll(selector)].map((each) => each.id);
+    const [opened, ticked] = [ids("details[open]"), ids("input:checked")];
+    const scrolled = scrollers(region).map((each) => [each.scrollLeft, each.scrollTop]);
     const focused = region.contains(document.activeElement) && document.activeElement.id;
     shown.set(region.id, fresh.outerHTML);
     region.replaceWith(fresh);
     opened.forEach((id) => document.getElementById(id)?.setAttribute("open", ""));
+    ticked.forEach((id) => document.getElementById(id)?.setAttribute("checked", ""));
+    scrollers(fresh).forEach((each, index) => each.scrollTo(...(scrolled[index] ?? [0, 0])));
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   }
 
@@ -30,10 +39,12 @@
     const parsed = new DOMParser().parseFromString(await response.text(), "text/html");
     const update = parsed.getElementById(page.id);
     let behind = false;
+    held.hidden = true;
     for (const fresh of [...update.children]) {
       const region = document.getElementById(fresh.id);
       if (!region || shown.get(fresh.id) === fresh.outerHTML) continue;
-      if (inUse(region)) behind = true;
+      if (hasSelection(region)) held.hidden = false;
+      if (pressing || hasSelection(region)) behind = true;
       else replace(region, fresh);
     }
     return behind || update.hasAttribute("data-live");

@@ -1,0 +1,310 @@
+"""`ImportExportMixin`."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core import checks
+from django.core.exceptions import (
+    FieldDoesNotExist,
+    FieldError,
+    ImproperlyConfigured,
+    PermissionDenied,
+)
+from django.core.files import File as DjangoFile
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import connections, transaction
+from django.db.models import QuerySet
+from django.db.models.constants import LOOKUP_SEP
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from batchmeta import operations
+from batchmeta.admin import audit, base
+from batchmeta.admin.forms import OPTION, RequestForm
+from batchmeta.admin.launches import LaunchViews
+from batchmeta.admin.model_jobs import ModelJobs
+from batchmeta.definitions.definition import Request
+from batchmeta.definitions.files import File
+from batchmeta.exceptions import JobAlreadyComplete
+from batchmeta.models import Job
+from batchmeta.operations import imports, permissions
+from batchmeta.reports import downloads
+from batchmeta.reports.launches import Launch, latest_of
+
+LAUNCHES_SHOWN = 5
+FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
+
+
+class ImportExportMixin(base.MixinBase):
+    """Gives a `ModelAdmin` Import and Export, which run as batch jobs. Put it before that class.
+
+    Importing needs the permission to add or to change, and exporting that to view.
+    """
+
+    import_fields: Sequence[str] = ()
+    """The columns that a file may have. `brand__code` names a related row by its code."""
+    import_key: Sequence[str] = ()
+    """Those of them by which a row that exists is found. Without any, every row is new."""
+    export_fields: Sequence[str] = ()
+    """By default, `import_fields`."""
+    import_skip_limit: int | None = 1000
+
+    def __init__(self, model: Any, admin_site: admin.AdminSite) -> None:
+        super().__init__(model, admin_site)
+        self._jobs = ModelJobs(self)
+        self._launches = _ModelLaunches(self)
+
+    def get_batch_scope(self, request: HttpRequest) -> Mapping[str, Any]:
+        """Return the values that all of this user's rows have, such as `{"shop_id": 7}`."""
+        return {}
+
+    def get_batch_related(self, scope: Mapping[str, Any]) -> Mapping[str, QuerySet[Any]]:
+        """Return, for some relations, the rows that a file may name. A worker calls it."""
+        return {}
+
+    def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
+        return [*super().check(**kwargs), *self._check_fields(), *self._check_limits()]
+
+    def get_urls(self) -> list[URLPattern]:
+        route = partial(base.route, self)
+        return [
+            route("import/", self.import_view, "import"),
+            route("import/template.<format>", self.template_view, "template"),
+            route("export/", self.export_view, "export"),
+            *self._launches.get_urls(route),
+            *super().get_urls(),
+        ]
+
+    def get_actions(self, request: HttpRequest, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        actions = super().get_actions(request, *args, **kwargs)
+        if self.actions is not None and self._may_export(request) and "_popup" not in request.GET:
+            for format in downloads.formats():
+                actions[f"export_{format}"] = self.get_action(_export_action(format))
+        return actions
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response = super().changelist_view(request, extra_context)
+        if isinstance(response, TemplateResponse) and "cl" in (response.context_data or {}):
+            assert response.context_data
+            response.context_data |= {
+                "batch_list_template": response.resolve_template(response.template_name),
+                "may_import": any(self._rights(request).values()),
+                "may_export": self._may_export(request),
+            }
+            response.template_name = f"{base.TEMPLATES}/model/list.html"
+        return response
+
+    def import_view(self, request: HttpRequest) -> HttpResponse:
+        """Take a file, show how it is read, and launch its preview."""
+        if not any((rights := self._rights(request)).values()):
+            raise PermissionDenied
+        fixed = {"scope": self._scope(request), **rights}
+
+        def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
+            repeat = request.POST.get("click", "")[:32] if options.get("again") else None
+            previews = self._jobs.imports.using(preview=True)
+            checked = previews.request({**given, **fixed, "repeat": repeat})
+            return replace(checked, user=str(request.user.pk))
+
+        form = RequestForm(
+            self._jobs.imports,
+            *((request.POST, request.FILES) if request.method == "POST" else ()),
+            validate=validate,
+            only=["table"],
+            **self._form_options(),
+        )
+        form.fields["table"].label = _("File")
+        form.fields[f"{OPTION}again"] = forms.BooleanField(required=False)
+        shown = {} if form.has_new_upload else self._launches.submit(request, form)
+        if isinstance(shown, HttpResponse):
+            return shown
+        title = _("Import %(rows)s") % {"rows": self.opts.verbose_name_plural}
+        return base.render(
+            *(self, request, "model/import", title),
+            form=form,
+            columns=self.import_fields,
+            key=self.import_key,
+            repeats=form[f"{OPTION}again"].value(),
+            formats=downloads.formats(),
+            own=self._own(request, self._jobs.imports.name),
+            **rights,
+            **(self._done_before(request, form) | shown),
+        )
+
+    def template_view(self, request: HttpRequest, format: str) -> HttpResponseBase:
+        """Download a table that has only the headings."""
+        if not any(self._rights(request).values()):
+            raise PermissionDenied
+        name = slugify(str(self.opts.verbose_name_plural)) or "template"
+        return downloads.table_response([list(self.import_fields)], name, format)
+
+    def export_view(self, request: HttpRequest) -> HttpResponse:
+        """Ask for a format, and export the rows that the list's filters leave."""
+        if not self._may_export(request):
+            raise PermissionDenied
+        try:
+            rows = self.get_changelist_instance(request)
+        except IncorrectLookupParameters:
+            return HttpResponseRedirect(base.url_of(self, "changelist"))
+        if (format := request.POST.get("format", "")) in downloads.formats():
+            return self._export(request, rows.queryset, format)
+        return base.render(
+            *(
+                self,
+                request,
+                "model/export",
+                _("Export %(rows)s") % {"rows": self.opts.verbose_name_plural},
+            ),
+            count=rows.result_count,
+            is_filtered=bool(rows.has_active_filters or rows.query),
+            columns=self.export_fields or self.import_fields,
+            formats=[(each, FORMAT_NAMES[each]) for each in downloads.formats()],
+            own=self._own(request, self._jobs.exports.name),
+        )
+
+    def _export(self, request: HttpRequest, rows: QuerySet[Any], format: str) -> HttpResponse:
+        # A worker has no request from which to work out the rows, so it is given their keys.
+        given = {"ids": _keys_file(rows), "scope": self._scope(request), "format": format}
+        checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))
+        job, _is_new = operations.enqueue(checked)
+        audit.record(request.user, job, audit.LAUNCHED)
+        return HttpResponseRedirect(self._launches.url(job))
+
+    def _rights(self, request: HttpRequest) -> dict[str, bool]:
+        may_add = bool(self.import_fields) and self.has_add_permission(request)
+        may_change = bool(self.import_key) and self.has_change_permission(request)
+        return {"may_add": bool(may_add), "may_change": bool(may_change)}
+
+    def _may_export(self, request: HttpRequest) -> bool:
+        has_columns = self.export_fields or self.import_fields
+        return bool(has_columns and self.has_view_or_change_permission(request))
+
+    def _scope(self, request: HttpRequest) -> str:
+        # A server need not run the checks before it starts.
+        for problem in self._check_limits():
+            raise ImproperlyConfigured(f"{problem.msg} {problem.hint}")
+        return json.dumps(self.get_batch_scope(request), cls=DjangoJSONEncoder, sort_keys=True)
+
+    def _form_options(self) -> dict[str, Any]:
+        unwanted = set(self.export_fields).difference(self.import_fields)
+        return {"known": self.import_fields, "unwanted": unwanted, "takes_names": False}
+
+    def _done_before(self, request: HttpRequest, form: RequestForm) -> dict[str, Any]:
+        """Say as early as can be that this file has been imported, and offer to do it again."""
+        try:
+            if hasattr(form, "job_request") or form.is_valid():
+                imports.check_not_done(form.job_request)
+        except JobAlreadyComplete as done:
+            return {
+                "done_before": True,
+                "earlier": self._launches.earlier(request, done.execution_id),
+            }
+        return {}
+
+    def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str]]:
+        jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])
+        return [
+            (job, self._launches.url(job))
+            for job in jobs
+            if self._launches.may_follow(request, job)
+        ]
+
+    def _check_fields(self) -> Iterator[checks.CheckMessage]:
+        try:
+            self.model._base_manager.values(*self.import_fields, *self.export_fields)
+            if missing := set(self.import_key).difference(self.import_fields):
+                raise FieldError(f"import_key has {min(missing)!r}, which import_fields lacks.")
+            for name in self.import_fields:
+                field = self.opts.get_field(name.partition(LOOKUP_SEP)[0])
+                if name.count(LOOKUP_SEP) > 1 or field not in (
+                    *self.opts.fields,
+                    *self.opts.many_to_many,
+                ):
+                    raise FieldError(f"import_fields has {name!r}, which no file can set.")
+        except (FieldDoesNotExist, FieldError) as error:
+            yield checks.Error(str(error), obj=type(self), id="batchmeta.E009")
+
+    def _check_limits(self) -> Iterator[checks.CheckMessage]:
+        """Report what the admin limits for each request, and a job would not."""
+        relations = {f.name for f in (*self.opts.fields, *self.opts.many_to_many) if f.is_relation}
+        imported = relations.intersection(n.partition(LOOKUP_SEP)[0] for n in self.import_fields)
+        choosers = ["formfield_for_foreignkey", "formfield_for_manytomany"] if imported else []
+        needs = {"get_queryset": "get_batch_scope", **dict.fromkeys(choosers, "get_batch_related")}
+        for method, hook in needs.items():
+            limits = getattr(type(self), method) is not getattr(admin.ModelAdmin, method)
+            if limits and getattr(type(self), hook) is getattr(ImportExportMixin, hook):
+                yield checks.Error(
+                    f"{type(self).__name__} overrides {method}(), which its jobs cannot call.",
+                    hint=f"Define {hook}(), and return {{}} from it if nothing is to be limited.",
+                    obj=type(self),
+                    id="batchmeta.E010",
+                )
+
+
+class _ModelLaunches(LaunchViews):
+    """A user follows their own imports and exports, while they have the rights that those had."""
+
+    owner: Any
+
+    def may_follow(self, request: HttpRequest, job: Job) -> bool:
+        owner, name = self.owner, permissions.launch_name(job)
+        if not permissions.is_own(request.user, job):
+            return False
+        if name == owner._jobs.imports.name:
+            rights = owner._rights(request)
+            may = all(has or not job.payload[right] for right, has in rights.items())
+        else:
+            may = name == owner._jobs.exports.name and owner._may_export(request)
+        return bool(may and job.payload["scope"] == owner._scope(request))
+
+    def may_continue(self, request: HttpRequest, job: Job) -> bool:
+        return self.may_follow(request, job)
+
+    def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
+        return dict(self.owner._form_options())
+
+    def title(self, launch: Launch) -> str:
+        rows = {"rows": self.owner.opts.verbose_name_plural}
+        if launch.is_preview:
+            return _("Preview of the import of %(rows)s") % rows
+        return (
+            _("Import of %(rows)s") if "table" in launch.job.payload else _("Export of %(rows)s")
+        ) % rows
+
+    def files(self, launch: Launch) -> list[downloads.JobFile]:
+        return [each for each in launch.files if each.is_output or "table" in launch.job.payload]
+
+    def is_correctable(self, launch: Launch) -> bool:
+        return "table" in launch.job.payload and super().is_correctable(launch)
+
+
+def _export_action(format: str) -> Any:
+    def export(owner: Any, request: HttpRequest, rows: QuerySet[Any]) -> Any:
+        return owner._export(request, rows, format)
+
+    export.__name__ = f"export_{format}"
+    # Django fills in the name of the rows.
+    description = _("Export selected %%(verbose_name_plural)s as %(format)s")
+    return admin.action(export, description=description % {"format": FORMAT_NAMES[format]})
+
+
+def _keys_file(rows: QuerySet[Any]) -> File:
+    # Behind a pooler, PostgreSQL keeps a cursor only within a transaction.
+    has_cursor = connections[rows.db].vendor == "postgresql"
+    with TemporaryFile() as stream:
+        with transaction.atomic(rows.db) if has_cursor else nullcontext():
+            keys = rows.prefetch_related(None).values_list("pk", flat=True).iterator()
+            stream.writelines(b'{"pk": %s}\n' % json.dumps(str(pk)).encode() for pk in keys)
+        return operations.upload(DjangoFile(stream, "keys.jsonl"))
