@@ -60,6 +60,7 @@ def pytest_collection_modifyitems(config, items):
 def _own_definitions(monkeypatch):
     """What a test defines is gone after it."""
     monkeypatch.setattr(registry, "definitions", dict(registry.definitions))
+    monkeypatch.setattr(registry, "unlisted", dict(registry.unlisted))
     monkeypatch.setattr(registry, "renamed", dict(registry.renamed))
     monkeypatch.setattr(NamedSignal, "current_names", dict(NamedSignal.current_names))
     monkeypatch.setattr(registry, "clashes", [])

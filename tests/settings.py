@@ -9,6 +9,7 @@ from project.settings import *  # noqa: F403
 from project.settings import DATABASES, INSTALLED_APPS, VAR_DIR
 
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.testapp", "tests.catalog", "tests.oracle", "tests.docs"]
+INSTALLED_APPS.append("tests.imports")
 if django.VERSION < (6, 0):
     INSTALLED_APPS.append("django_tasks")
 else:

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from pytest_django.live_server_helper import LiveServer
 
+from batchmeta import testing
+
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -37,16 +39,30 @@ def log_in(browser, settings, tmp_path):
     context.on("weberror", lambda error: complaints.append(error.error.message))
     context.on("console", lambda m: "Security Policy" in m.text and complaints.append(m.text))
 
-    def open_as(user):
+    def open_as(user, path="overview/"):
         page = context.new_page()
-        page.goto("overview/")
-        page.locator("#id_username").fill(user.get_username())
-        page.get_by_label("Password").fill("password")
-        page.get_by_role("button", name="Log in").click()
-        expect(page.locator("h1")).to_have_text("Overview")
+        page.goto(path)
+        sign_in(page, user)
         return page
 
     yield open_as
     context.close()
     server.stop()
     assert complaints == []
+
+
+def sign_in(page, user):
+    page.locator("#id_username").fill(user.get_username())
+    page.get_by_label("Password").fill("password")
+    press(page, "Log in")
+
+
+def press(page, name):
+    """Press a button, and wait for the page that it leads to."""
+    with page.expect_navigation():
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def work():
+    """Run what is queued, as a worker would."""
+    testing.drain(raise_errors=False)

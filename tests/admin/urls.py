@@ -7,7 +7,13 @@ import batchmeta.admin
 
 site = AdminSite(name="operations")
 batchmeta.admin.register(site)
-urlpatterns = [path("ops/", site.urls)]
+
+
+def __getattr__(name):
+    """Make the patterns late, once other test apps have put their models on the site."""
+    if name != "urlpatterns":
+        raise AttributeError(name)
+    return globals().setdefault(name, [path("ops/", site.urls)])
 
 
 def strict_policy(get_response):

@@ -76,7 +76,7 @@ def test_unsliced_drops_the_slice_from_a_copy(rows, locking):
 def test_evaluate_takes_one_query(rows, django_assert_num_queries):
     expressions = [Value("a"), Subquery(rows.reverse().values("number")[:1])]
     with django_assert_num_queries(1):
-        assert internals.evaluate(expressions, "default") == ["a", 2]
+        assert internals.evaluator(expressions, connection)(connection) == ["a", 2]
 
 
 @pytest.mark.django_db(transaction=True)

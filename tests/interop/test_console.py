@@ -134,7 +134,7 @@ def test_read_only_refuses_every_change(console, failed, read_only):
 
 
 @pytest.mark.once
-def test_read_only_migrates_nothing(scratch, settings):  # noqa: F811
+def test_read_only_migrates_nothing(scratch, settings):
     settings.BATCHMETA = {**settings.BATCHMETA, "READ_ONLY": True}
     scratch.migrate()
     assert scratch.relations() == set()

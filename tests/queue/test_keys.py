@@ -151,6 +151,7 @@ def test_none_overtakes_a_job_that_another_worker_is_promoting():
 @pytest.mark.sqlite
 def test_a_job_is_due_in_the_millisecond_in_which_it_was_enqueued(monkeypatch):
     stopped = "'2026-01-31 12:00:00.123'"
+    monkeypatch.setattr(clock, "_now", lambda: [clock.Now()])  # So that it is compiled afresh.
     monkeypatch.setattr(clock.Now, "as_sqlite", lambda *_, **__: (stopped, []))
     job = keyed.enqueue(number=1)
     assert Job.objects.filter(pk=job.pk).due().exists()

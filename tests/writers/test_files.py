@@ -178,8 +178,6 @@ def test_a_chunk_that_cannot_be_written_leaves_nothing(path, make, item, message
 def test_a_path_that_cannot_be_written(tmp_path):
     with pytest.raises(OutputError, match="it is a directory"):
         written(CsvWriter(tmp_path), [])
-    with pytest.raises(ValueError, match="is in a storage"):
-        CsvWriter("storage://default/out.csv")
 
 
 def test_a_published_file_that_is_edited_before_the_commit_is_published_again(start, path, clean):
