@@ -1,0 +1,75 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from rest_framework.test import APIClient
+
+from batchmeta import testing
+from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
+
+pytestmark = pytest.mark.django_db
+API = "/api/v1/"
+
+
+@pytest.fixture
+def launcher(articles, staff, django_user_model):
+    def client(*permissions):
+        user = staff(*permissions, view=False)
+        user.has_perm = lambda name, obj=None: name.removeprefix("batchmeta.") in permissions
+        api = APIClient()
+        api.force_authenticate(user)
+        return api
+
+    return client
+
+
+def launch(api, rows, **parts):
+    sent = {
+        "type": "articles",
+        "payload.table": SimpleUploadedFile("a.csv", content(rows)),
+        **parts,
+    }
+    job = api.post(f"{API}jobs/", sent).json()
+    testing.drain(raise_errors=False)
+    return job, f"{API}jobs/{job['job_id']}/"
+
+
+def test_a_launcher_follows_downloads_and_corrects_their_own_job_alone(launcher):
+    api, other = launcher("launch_job_articles"), launcher("launch_job_articles")
+    _, url = launch(api, ["X,,free,", *BROKEN])
+    assert api.get(f"{url}outcomes/").json()["results"][0]["write_count"] == 19
+    assert "price" in api.get(f"{url}skips/").json()["results"][0]["errors"]
+    assert api.get(f"{url}files/").json()["results"] == [
+        {"number": 1, "name": "a.csv", "is_output": False}
+    ]
+    assert api.get(f"{url}files/1/").getvalue() == content(["X,,free,", *BROKEN])
+    assert api.get(f"{url}files/2/").status_code == 404
+    for route in ("", "attempts/", "outcomes/", "skips/", "files/", "files/1/"):
+        assert other.get(url + route).status_code in (403, 404)
+
+    restart = f"{API}executions/{api.get(url).json()['latest']['execution_id']}/restart/"
+    assert other.post(restart).status_code == 403
+    on_server = api.post(restart, {"payload": {"table": {"file": __file__}}}, format="json")
+    assert "payload.table" in on_server.json()["errors"]
+    fixed = SimpleUploadedFile("b.csv", content(GOOD).decode().encode("cp1252"))
+    parts = {"payload.table": fixed, "payload.table.encoding": "cp1252", "accept_changes": "true"}
+    assert api.post(restart, parts).status_code == 200
+    testing.drain()
+    assert skus() == SKUS
+
+
+def test_a_launch_names_an_unfinished_import_and_a_preview_is_confirmed_once(launcher):
+    api = launcher("launch_job_articles")
+    first, url = launch(api, BROKEN)
+    preview, preview_url = launch(api, GOOD, preview="true")
+    assert first["unfinished_execution_id"] is None
+    assert preview["unfinished_execution_id"] == api.get(url).json()["latest"]["execution_id"]
+    assert api.get(preview_url).json()["result"]["load"]["created"] == 25
+    assert launcher("launch_job_articles").post(f"{preview_url}confirm/").status_code == 403
+    assert [api.post(f"{preview_url}confirm/").status_code for _ in range(2)] == [201, 200]
+
+
+def test_an_operator_needs_the_right_to_launch_in_order_to_change_parameters(launcher):
+    _, url = launch(api := launcher("launch_job"), BROKEN)
+    restart = f"{API}executions/{api.get(url).json()['latest']['execution_id']}/restart/"
+    operator = launcher("view_jobexecution", "restart_jobexecution")
+    assert operator.post(restart, {"payload": {"limit": 9}}, format="json").status_code == 403
+    assert operator.post(restart).status_code == 200

@@ -1,0 +1,104 @@
+"""People with a spreadsheet, in Chromium."""
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.contrib.contenttypes.models import ContentType
+from playwright.sync_api import expect
+
+from batchmeta.models import Job
+from batchmeta.readers import XlsxReader
+from tests.admin.browser import press, work
+from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, skus
+from tests.imports.models import Product
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.admin.urls")]
+
+
+def choose(page, name, data):
+    page.get_by_label("Upload").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": data}
+    )
+
+
+def test_a_launcher_sees_a_failure_corrects_the_file_and_loads_nothing_twice(
+    log_in, staff, articles
+):
+    kind = ContentType.objects.get_for_model(Job)
+    Permission.objects.create(content_type=kind, codename="launch_job_articles")
+    page = log_in(staff("launch_job_articles", view=False), "catalogue/articles/launch/")
+    main = page.locator("#batch-page")
+    choose(page, "my list.csv", content(BROKEN))
+    press(page, "Launch")
+    expect(main).to_contain_text("No worker is running")
+    work()
+    expect(main).to_contain_text("my list.csv, line 26: expected 4 cells")
+    expect(main).to_contain_text("Nothing after the first 20 rows")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="my list.csv").click()
+    assert download.value.path().read_bytes() == content(BROKEN)
+
+    page.goto("catalogue/articles/launch/")
+    choose(page, "changed.csv", content(["C1,Other,1,", *GOOD[1:]]))
+    press(page, "Launch")
+    expect(main).to_contain_text("has written 20 rows of another file")
+    press(page, "Resume that import with this file")
+    work()
+    expect(main).to_contain_text("changed.csv, line 2, column name")
+    expect(page.get_by_role("button", name="Go on without those changes")).to_be_visible()
+
+    page.get_by_role("link", name="Upload a corrected file").click()
+    page.get_by_label("Upload").set_input_files(SAVED / "products-de.csv")
+    press(page, "Resume")
+    expect(main).to_contain_text("Choose its encoding")
+    page.get_by_label("Encoding").select_option("cp1252")
+    page.get_by_label("Date order").select_option("DMY")
+    page.get_by_label("Decimal separator").select_option(",")
+    press(page, "Show the first rows")
+    expect(page.locator(".batch-sample")).to_contain_text("2 Jan 2026")
+    press(page, "Resume")
+    work()
+    expect(page.locator("#batch-heading")).to_contain_text("Completed")
+    assert skus() == SKUS
+
+    page.goto("catalogue/articles/launch/")
+    choose(page, "my list (1).csv", content(BROKEN))
+    press(page, "Launch")
+    page.get_by_role("link", name="Show that run").click()
+    expect(page.locator("#batch-heading")).to_contain_text("Completed")
+
+
+def test_import_preview_confirm_and_export_on_a_models_own_pages(log_in, staff, shops):
+    Product.objects.create(shop=shops[0], sku="C1", name="Old", price=1)
+    user = staff("add_product", "change_product", view=False)
+    page = log_in(user, "../imports/product/")
+    main = page.locator("#batch-page")
+    page.get_by_role("link", name="Import", exact=True).click()
+    choose(page, "list.csv", content([*GOOD, "G,Gift,1,"], "Artikel,name,price,Notiz"))
+    press(page, "Continue")
+    press(page, "Preview")
+    expect(page.get_by_text("Match this column, or ignore it.")).to_have_count(2)
+    page.get_by_label("Read Artikel as").select_option("sku")
+    page.get_by_label("Read Notiz as").select_option(label="Ignore")
+    press(page, "Preview")
+    work()
+    expect(page.locator(".batch-sum dd")).to_have_text(["26", "24", "1", "0", "1"])
+    expect(main).to_contain_text("A gift is free.")
+    expect(page.locator("del").first).to_have_text("Old")
+    assert Product.objects.count() == 1
+
+    page.get_by_role("button", name="Confirm and import").dblclick()
+    expect(page.locator("h1")).to_have_text("Import of products")
+    work()
+    expect(page.locator(".batch-sum dd")).to_have_text(["26", "24", "1", "0", "1"])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download for Excel").click()
+    assert [row["sku"] for row in XlsxReader(download.value.path()).read(None)] == ["G"]
+
+    page.goto("../imports/product/")
+    page.get_by_role("link", name="Export", exact=True).click()
+    press(page, "Export as Excel")
+    work()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download products.xlsx").click()
+    assert [row["sku"] for row in XlsxReader(download.value.path()).read(None)] == sorted(SKUS)
+    assert Job.objects.count() == 3

@@ -1,0 +1,133 @@
+import csv
+import io
+import re
+
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Permission
+from django.core.exceptions import ImproperlyConfigured
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from batchmeta import testing
+from batchmeta.admin import ImportExportMixin
+from batchmeta.models import Job
+from tests.admin.pages import words
+from tests.imports.files import content
+from tests.imports.models import Brand, Product, Tag
+
+ROOT = "/admin/imports/product/"
+
+
+@pytest.fixture
+def clerk(shops, staff):
+    """The first has the first shop, and the second the other."""
+
+    def logged_in(*verbs):
+        client, user = Client(), staff(view=False)
+        names = [f"{verb}_product" for verb in verbs]
+        granted = Permission.objects.filter(content_type__app_label="imports", codename__in=names)
+        user.user_permissions.set(granted)
+        client.force_login(user)
+        client.user = user
+        return client
+
+    return logged_in
+
+
+def preview(client, data, **more):
+    shown = client.post(f"{ROOT}import/", {"job-table": SimpleUploadedFile("in.csv", data)})
+    kept = re.search(r'name="job-table_kept" value="(.*?)"', shown.text)[1]
+    response = client.post(f"{ROOT}import/", {"job-table_kept": kept, "click": "a", **more})
+    testing.drain()
+    return response
+
+
+def load(client, data):
+    page = client.post(f"{preview(client, data).url}do/confirm/").url
+    testing.drain()
+    return page
+
+
+@pytest.mark.parametrize(
+    ("verbs", "names"),
+    [(["add", "change"], ["New", "New"]), (["add"], ["Old", "New"]), (["change"], ["New"])],
+)
+def test_it_adds_and_changes_only_as_the_user_may(clerk, shops, verbs, names):
+    Product.objects.create(shop=shops[0], sku="A", name="Old")
+    client = clerk(*verbs)
+    page = load(client, content(["A,New", "B,New"], "SKU,Name"))
+    assert list(Product.objects.order_by("sku").values_list("name", flat=True)) == names
+    assert ("Skipped 1" in words(client.get(page))) == (len(verbs) == 1)
+
+
+def test_a_viewer_exports_but_does_not_import_and_an_adder_the_other_way_round(clerk):
+    viewer, adder = clerk("view"), clerk("add")
+    assert re.findall(r"product/(import|export)/", viewer.get(ROOT).text) == ["export"]
+    for client, routes in [(viewer, ["import/", "import/template.csv"]), (adder, ["export/"])]:
+        assert {client.post(ROOT + route).status_code for route in routes} == {403}
+    template = adder.get(f"{ROOT}import/template.csv").getvalue().decode("utf-8-sig")
+    assert template == "sku,name,price,launched,brand__code,tags__name\r\n"
+
+
+def test_nobody_reaches_another_users_import_or_keeps_a_right_that_was_taken(clerk, admin_client):
+    first, second = clerk("add", "change"), clerk("add", "change")
+    page = preview(first, content(["A,New"], "sku,name")).url
+    for route in ("", "files/1/", "skipped.csv", "correct/", "do/confirm/"):
+        assert second.post(page + route).status_code == 403
+    elsewhere = page.replace(ROOT, "/admin/batchmeta/catalogue/")
+    assert admin_client.post(f"{elsewhere}do/confirm/").status_code == 403
+    first.user.user_permissions.remove(*Permission.objects.filter(codename="change_product"))
+    assert first.post(f"{page}do/confirm/").status_code == 403
+    assert Job.objects.count() == 1
+
+
+def test_a_file_cannot_be_imported_twice_by_mistake(clerk):
+    client, data = clerk("add", "change"), content(["A,New"], "sku,name")
+    page = load(client, data)
+    refused = preview(client, data)
+    assert "This file has been imported before" in words(refused)
+    assert page in refused.text
+    assert preview(client, data, **{"job-using-again": "on"}).status_code == 302
+
+
+def test_an_export_has_the_filtered_or_selected_rows_and_imports_back_unchanged(clerk, shops):
+    brand = Brand.objects.create(shop=shops[0], code="ac")
+    tags = [Tag.objects.create(name=name) for name in ("red", "a|b")]
+    for shop, sku, of in [(0, "B", brand), (0, "A", brand), (0, "C", None), (1, "D", brand)]:
+        product = Product.objects.create(shop=shops[shop], sku=sku, name="=Crème", brand=of)
+        product.tags.set(tags[: 1 + (sku == "A")])
+    client = clerk("change")
+
+    def exported(response):
+        testing.drain()
+        return client.get(f"{response.url}files/1/").getvalue()
+
+    def skus(data):
+        return [row["sku"] for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig")))]
+
+    data = exported(client.post(f"{ROOT}export/?brand__code=ac", {"format": "csv"}))
+    assert skus(data) == ["A", "B"]
+    chosen = list(Product.objects.filter(sku__in="CD").values_list("pk", flat=True))
+    action = {"action": "export_csv", "index": 0, "_selected_action": chosen}
+    assert skus(exported(client.post(ROOT, action))) == ["C"]
+    assert "Rows read 2 Created 0 Updated 0 Unchanged 2" in words(client.get(load(client, data)))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "problem"),
+    [
+        ({"get_queryset": lambda self, request: None}, "E010"),
+        ({"formfield_for_foreignkey": lambda *_: None, "import_fields": ["brand"]}, "E010"),
+        ({"import_fields": ["colour"]}, "E009"),
+        ({"import_fields": ["brand__shop__name"]}, "E009"),
+        ({"import_fields": ["name"], "import_key": ["sku"]}, "E009"),
+    ],
+)
+def test_it_fails_closed(attributes, problem, rf):
+    kind = type("Careless", (ImportExportMixin, admin.ModelAdmin), attributes)
+    careless = kind(Product, admin.AdminSite(name="other"))
+    assert [message.id for message in careless.check()] == [f"batchmeta.{problem}"]
+    if problem == "E010":
+        with pytest.raises(ImproperlyConfigured, match="which its jobs cannot call"):
+            careless._scope(rf.get("/"))
