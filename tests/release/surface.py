@@ -34,7 +34,10 @@ def classes():
     """Return what stands behind each row of the reference's table of objects."""
     import batchmeta
     from batchmeta import models, repository
+    from batchmeta.admin import ImportExportMixin
     from batchmeta.decorators.decorated import DecoratedBatchJob
+    from batchmeta.reports.downloads import JobFile
+    from batchmeta.reports.launches import Launch
     from batchmeta.repository import records
     from batchmeta.results.counters import Counters
     from batchmeta.results.skips import Skipped, Skips
@@ -45,6 +48,10 @@ def classes():
         "the counters": Counters,
         "an outcome's skips": Skips,
         "a skip": Skipped,
+        "a launch": Launch,
+        "a launch's file": JobFile,
+        "Table": batchmeta.Table,
+        "ImportExportMixin": ImportExportMixin,
         "an execution": records.Execution,
         "an execution's step": records.StepRecord,
         "an instance": records.Instance,
@@ -86,14 +93,15 @@ def routes():
 
 
 def checks():
-    return sorted(re.findall(r'"batchmeta\.([EW]\d+)"', (ROOT / "batchmeta/checks.py").read_text()))
+    source = "".join(path.read_text() for path in (ROOT / "batchmeta").rglob("*.py"))
+    return sorted(set(re.findall(r'"batchmeta\.([EW]\d+)"', source)))
 
 
 def lines():
     from django.apps import apps
     from django.contrib.auth.management import _get_all_permissions
 
-    made_by_us = {*classes().values()} - {classes()["File"]}
+    made_by_us = {*classes().values()} - {classes()["File"], classes()["Table"]}
     for module, names in sorted(modules().items()):
         for name in sorted(names):
             value = getattr(import_module(module), name)
