@@ -41,9 +41,10 @@ class Side:
 
     def __init__(self, reader: Any, other: Any) -> None:
         self.reader = reader
-        # What only one of the two tables says of dates or numbers holds for both.
-        formats = Formats((), None).with_options_of(other.table)
-        self.formats = formats.with_options_of(reader.table)
+        plain = Formats((), None)
+        self.formats = plain.with_options_of(reader.table)
+        # A cell that its own table's options cannot read may be in the other's format.
+        self._other_formats = plain.with_options_of(other.table)
         self.unpaired: dict[int, deque[int]] = defaultdict(deque)
 
     def records(self) -> Iterator[Record]:
@@ -66,7 +67,7 @@ class Side:
         if isinstance(cell, list | tuple):
             return tuple(map(self.value, cell))
         is_code = isinstance(cell, FormattedNumber) and cell.text.isdecimal()
-        cell = self.formats.as_read(cell.text if is_code else cell)
+        cell = self._other_formats.as_read(self.formats.as_read(cell.text if is_code else cell))
         if type(cell) is not bool and isinstance(cell, int | float | Decimal):
             number = significant(cell) if isinstance(cell, float) else Decimal(cell)
             return str(number.normalize(EXACT))

@@ -22,10 +22,10 @@ UNSAFE_IN_NAME = re.compile(r"[^\w .,()&+-]")
 LAST_USED = ".last-used"
 
 
-def upload(sent: "DjangoFile[bytes]") -> File:
+def upload(file: "DjangoFile[bytes]") -> File:
     """Store an uploaded file for jobs to read, and return it. Equal bytes name one instance."""
-    save(sent, file := reference_to(sent))
-    return file
+    save(file, reference := reference_to(file))
+    return reference
 
 
 def reference_to(upload: "DjangoFile[bytes]") -> File:

@@ -42,7 +42,7 @@ def page(job):
 def download(client, job, **query):
     response = client.get(f"{ROOT}jobexecution/{job.execution_id}/skips.csv", query)
     assert response["Content-Disposition"].startswith("attachment")
-    return list(csv.DictReader(io.StringIO(response.getvalue().decode())))
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
 
 
 def every_page(job):

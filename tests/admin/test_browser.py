@@ -63,7 +63,7 @@ def test_launch_watch_stop_restart_and_download(log_in, staff, tmp_path):
     expect(main).to_contain_text("No live worker serves the queue default")
 
     worker = drain_in_thread()
-    page.locator("#batch-notices").get_by_role("link", name="execution").click()
+    main.get_by_role("link", name="execution").click()
     progress = page.locator(".batch-progress")
     expect(progress).to_contain_text("25%")
     next_chunk.release()
@@ -87,7 +87,7 @@ def test_launch_watch_stop_restart_and_download(log_in, staff, tmp_path):
 
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
-    [skipped] = csv.DictReader(download.value.path().read_text().splitlines())
+    [skipped] = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert (skipped["number"], skipped["_line"]) == ("'=A1", "2")
 
 

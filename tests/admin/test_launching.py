@@ -74,7 +74,7 @@ def test_fields_arrive_as_the_signature_types_them(launch, settings):
     texts = {"count": "7", "price": "1.10", "day": "2026-01-31", "at": "08:30", "desk": "2"}
     texts |= {"moment": "2026-01-31T12:00", "ids": "[1, 2]", "token": " s3 ", "maybe": "False"}
     options = {"using-queue": "slow", "using-priority": "3"}
-    assert "Launched typed as job" in words(launch("typed", **texts, **options))
+    assert "No live worker serves the queue slow" in words(launch("typed", **texts, **options))
     [ran] = testing.drain()
     assert (ran.queue, ran.priority) == ("slow", 3)
     assert LogEntry.objects.get().user.username == "admin"
@@ -105,7 +105,7 @@ def test_an_untouched_form_sends_the_defaults_and_shows_no_secret(admin_client, 
     assert Job.objects.get().parameters == defaults.enqueue().parameters
 
 
-def test_every_bad_field_gets_its_own_error_and_nothing_is_stored(launch, media):
+def test_every_bad_field_gets_its_own_error_and_the_upload_is_kept(launch, media):
     @job
     def strict(
         file: File, size: Annotated[int, Field(gt=0)], day: date, ids: list[int], token: Secret[str]
@@ -120,7 +120,8 @@ def test_every_bad_field_gets_its_own_error_and_nothing_is_stored(launch, media)
         "ids": "Input should be JSON.",
     }
     assert "hunter2" not in response.text
-    assert list(media.iterdir()) == []
+    [kept] = media.rglob("a.csv")
+    assert str(kept.relative_to(media)) in response.text
     assert "using-queue" in errors(launch("strict", **{"using-queue": "no spaces"}))
 
 
@@ -152,9 +153,10 @@ def test_a_path_cannot_hide_in_json(launch):
         pass
 
     default_storage.save("kept.csv", ContentFile(b""))
-    assert "files" in errors(launch("send", files='["kept.csv"]'))
+    assert "files" in errors(launch("send", files_stored=__file__))
     assert "attachment" in errors(launch("send", attachment=f'{{"file": "{__file__}"}}'))
-    assert "Launched" in words(launch("send", files='["storage://default/kept.csv"]'))
+    launch("send", files_stored="kept.csv")
+    assert Job.objects.get().payload["files"] == ["storage://default/kept.csv"]
 
 
 def test_one_job_can_be_permitted_alone(client_with, load):
@@ -166,8 +168,8 @@ def test_one_job_can_be_permitted_alone(client_with, load):
     assert "thirty numbers" not in text
     assert client.post(f"{ROOT}catalogue/load/launch/").status_code == 403
     sent = client.post(f"{ROOT}catalogue/import_atlas/launch/", {"job-directory": "d"}, follow=True)
-    assert "Launched import_atlas" in words(sent)
+    assert "import_atlas Queued" in words(sent)
 
 
 def test_an_unknown_job_has_no_form(admin_client):
-    assert admin_client.get(f"{ROOT}catalogue/os.system/launch/").status_code == 404
+    assert admin_client.get(f"{ROOT}catalogue/os.system/launch/").url == f"{ROOT}catalogue/"

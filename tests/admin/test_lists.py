@@ -9,7 +9,7 @@ from batchmeta import Secret, job, operations, testing
 from batchmeta.models import Job
 from batchmeta.reports import search
 from tests.admin.jobs import ended
-from tests.admin.pages import ROOT, every_page, listed, read
+from tests.admin.pages import ROOT, every_page, listed, read, words
 
 MODELS = ["job", "jobexecution", "jobinstance", "stepexecution"]
 
@@ -98,11 +98,14 @@ def test_odd_input_is_no_server_error(admin_client, load, model):
     for term in ("9" * 40, "²", "a.b=", "a__b=c", "'; --", "%", "x" * 5000):
         assert listed(admin_client, model, q=term) == []
     assert "Null characters are not allowed" in read(admin_client, f"{model}/", q="\x00")
-    for query in ({"name": "\x00"}, {"from": "yesterday"}, {"until": "0001-01-01"}):
-        assert admin_client.get(f"{ROOT}{model}/", query).url.endswith("?e=1")
+    assert admin_client.get(f"{ROOT}{model}/", {"name": "\x00"}).url.endswith("?e=1")
+    for query in ({"from": "yesterday"}, {"until": "0001-01-01"}):
+        assert listed(admin_client, model, **query) == []
     assert listed(admin_client, model, o="1.2.3") == listed(admin_client, model)
     for key in ("0", "x", "9" * 40, "%00"):
-        assert admin_client.get(f"{ROOT}{model}/{key}/change/").status_code == 404
+        assert "There is no such" in words(
+            admin_client.get(f"{ROOT}{model}/{key}/change/", follow=True)
+        )
 
 
 def test_the_count_is_capped(admin_client, mail, monkeypatch):
@@ -124,10 +127,11 @@ def test_queries_do_not_grow_with_rows(admin_client, load, mail):
         return found
 
     first = ended(load, fail_at=15)
+    ended(mail)
     counts(first)  # Fills the cache of content types.
     before = counts(first)
     for tag in "bcd":
         last = ended(load, tag=tag, fail_at=25)
         ended(mail)
-    assert Job.objects.count() == 7
+    assert Job.objects.count() == 8
     assert counts(last) == before

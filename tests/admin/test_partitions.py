@@ -73,7 +73,7 @@ def test_partitions_are_shown_under_their_step_while_it_waits(admin_client, spre
     assert sums(admin_client) == [(9, 1)]
     assert "Started load 33%" in read(admin_client, "overview/")
     step = StepExecution.objects.get(step_name="load")
-    assert "Read 10 Written 9" in read(admin_client, f"stepexecution/{step.pk}/change/")
+    assert "Records 10 Written 9" in read(admin_client, f"stepexecution/{step.pk}/change/")
 
 
 def test_nothing_is_counted_twice_and_a_restart_is_foretold(admin_client, spread):

@@ -145,7 +145,7 @@ def test_a_file_is_uploaded_and_never_a_path(admin_client, settings, tmp_path):
     (private := tmp_path / "private.csv").touch()
     path, data = "schedule/add/?job=size", {"job-using-name": "a", **TIMES}
     refused = post(admin_client, path, **data, **{"job-file_stored": str(private)})
-    assert "is not a name inside a storage" in refused
+    assert "There is no such file" in refused
     post(admin_client, path, **data, **{"job-file": SimpleUploadedFile("in.csv", b"abc")})
     testing.tick(timedelta(days=1))
     assert testing.drain()[0].result == 3
@@ -182,4 +182,4 @@ def test_the_list_is_searched_and_paged_with_a_fixed_number_of_queries(admin_cli
     assert re.findall(r"\bn\d\d", read(admin_client, "schedule/", q="N07")) == ["n07"]
     assert "No schedule matches" in read(admin_client, "schedule/", q="\0")
     assert "All 56" in read(admin_client, "overview/")
-    assert admin_client.get(f"{ROOT}schedule/%00/change/").status_code == 404
+    assert admin_client.get(f"{ROOT}schedule/%00/change/").url == f"{ROOT}schedule/"

@@ -45,7 +45,7 @@ def test_an_operator_adds_runs_edits_and_deletes_a_schedule(log_in, staff, sync_
     page.get_by_label("token:").fill("hunter2")
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".errorlist")).to_contain_text("a number and a unit")
-    expect(page.locator(".batch-callout")).to_contain_text("Enter any secret again")
+    expect(page.get_by_text("A secret is not shown back to you")).to_be_visible()
     page.get_by_label("Expect within:").fill("2h")
     page.get_by_label("token:").fill("hunter2")
     page.get_by_label("Name:").press("Enter")

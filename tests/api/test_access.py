@@ -52,20 +52,30 @@ NEEDS = {
     "POST schedules/{name}/run/": ["view_schedule", "run_schedule"],
     "GET metrics/": ["view_queue"],
 }
+BY_LAUNCHER = [
+    *(f"GET jobs/{{job_id}}/{part}/" for part in ("outcomes", "skips", "files", "files/{number}")),
+    "POST jobs/{job_id}/confirm/",
+]
+"""Who may call these depends on the job. See `tests.imports.test_api`."""
 
 
 def call(who, route):
     method, path = route.split()
-    return who.client.generic(method, ROOT + path.format(name="x", id=1, job_id=uuid4()))
+    return who.client.generic(method, ROOT + path.format(name="x", id=1, number=1, job_id=uuid4()))
 
 
 @pytest.mark.once
 def test_every_route_is_in_the_table():
     paths = schema.document(tuple(urls.routes))["paths"]
-    assert {f"{m.upper()} {path[1:]}" for path in paths for m in paths[path]} == set(NEEDS)
+    assert {f"{m.upper()} {path[1:]}" for path in paths for m in paths[path]} == {
+        *NEEDS,
+        *BY_LAUNCHER,
+    }
 
 
-@pytest.mark.parametrize("route", [*NEEDS, "GET schema/", "GET elsewhere/", "DELETE jobs/"])
+@pytest.mark.parametrize(
+    "route", [*NEEDS, *BY_LAUNCHER, "GET schema/", "GET elsewhere/", "DELETE jobs/"]
+)
 def test_anonymous_and_unprivileged_callers_are_refused(caller, route):
     for stranger in (Caller(), Caller("wrong"), caller(is_superuser=True, is_active=False)):
         response = call(stranger, route)

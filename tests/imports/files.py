@@ -1,4 +1,4 @@
-"""Files to import. Those in `saved/` are `BROKEN`, corrected and saved by LibreOffice 7."""
+"""Files to import. Those in `saved/` were saved by LibreOffice 7.4."""
 
 from pathlib import Path
 

@@ -118,7 +118,7 @@ def test_a_crash_after_a_correction_and_a_second_correction(articles):
     operations.restart(job.execution_id, {"table": uploaded(second[1:])}, accept_changes=True)
     with testing.crash_after(1):
         job = finish(job)
-    assert len(skus()) == 31
+    assert skus() == [f"C{n}" for n in range(30)]
     assert restart(job, uploaded(rows[1:])).status == "COMPLETED"
     assert skus() == [f"C{n}" for n in range(45)]
 

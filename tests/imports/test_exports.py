@@ -109,7 +109,8 @@ def test_a_workbook_is_written_in_flat_memory_and_within_a_sheets_limits(tmp_pat
             tracemalloc.stop()
             writer.close(completed=True)
 
-    assert peak(200) < 1.2 * peak(100)
+    peak(1)  # Imports what it needs.
+    assert peak(400) < 4_000_000, "The text alone is 5 MB."
     monkeypatch.setattr(workbooks, "MAX_ROWS", 5)
     with pytest.raises(OutputError, match="a sheet holds 5 rows"):
         written(XlsxWriter(tmp_path / "a.xlsx"), ITEMS)

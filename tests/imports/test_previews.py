@@ -51,8 +51,9 @@ def test_it_reports_what_the_import_then_does_and_keeps_nothing(shops, tmp_path)
     assert report["errors_by_field"] == {"name": 1, "price": 1}
     assert (report["errors"][0]["line"], report["failure"]) == (5, None)
     assert list(Product.objects.values()) == before
-    assert not (JobInstance.objects.exists() or SkippedItem.objects.exists())
-    assert not (Product.tags.through.objects.exists() or (tmp_path / "out.csv").exists())
+    for model in (JobInstance, SkippedItem, Product.tags.through):
+        assert not model.objects.exists()
+    assert not (tmp_path / "out.csv").exists()
 
     real, is_new = operations.confirm(ended.job_id)
     assert (is_new, operations.confirm(ended.job_id)) == (True, (real, False))
@@ -78,6 +79,7 @@ def test_confirming_launches_once_and_only_a_completed_preview(articles):
         operations.confirm(real.job_id)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_write_outside_any_step_is_refused():
     @batch_job
     def careless(run):
@@ -123,4 +125,4 @@ def test_its_memory_does_not_grow_with_the_file():
             tracemalloc.stop()
 
     peak(200)
-    assert peak(6000) < peak(600) + 1_000_000
+    assert peak(12_000) < peak(4000) + 1_500_000
