@@ -1,5 +1,8 @@
 """What differs by database, one module each."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -24,3 +27,12 @@ def dialect_of(connection: BaseDatabaseWrapper) -> Dialect:
     if getattr(driver, "__name__", None) == "psycopg2":
         return Psycopg2(connection)
     return DIALECTS.get(connection.vendor, Dialect)(connection)
+
+
+@contextmanager
+def network_timeouts() -> Iterator[None]:
+    """For a process that runs jobs: keep the connections that it opens from hanging for hours."""
+    with ExitStack() as stack:
+        for alias in {conf.get().DATABASE, *conf.get().BUSINESS_DATABASES} & set(connections):
+            stack.enter_context(dialect(alias).network_timeouts())
+        yield

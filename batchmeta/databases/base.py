@@ -73,6 +73,11 @@ class Dialect:
         """Say what this server lacks that batchmeta needs."""
         yield from ()
 
+    @contextmanager
+    def network_timeouts(self) -> Iterator[None]:
+        """Have both ends of the alias's new connections, in any thread, notice a silent network."""
+        yield
+
     # Transactions
 
     @contextmanager

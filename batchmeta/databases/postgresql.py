@@ -1,4 +1,4 @@
-"""PostgreSQL. No setting outlives its transaction, so transaction-mode PgBouncer works."""
+"""PostgreSQL. Behind a pooler no setting outlives its transaction, so PgBouncer works."""
 
 import json
 import re
@@ -13,10 +13,12 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import DataError, InterfaceError, InternalError, OperationalError, transaction
+from django.db.backends.signals import connection_created
 from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
 
+from batchmeta.databases import keepalives
 from batchmeta.databases.base import (
     UNLEASED,
     Batch,
@@ -47,6 +49,12 @@ CONNECTION_LIMIT = """
         (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
     )
 """
+# A pooler makes up a process id for its client. There this gives NULL: the session is not ours.
+CONFIGURED = """
+    SELECT json_object_agg(name, CASE WHEN source <> 'default' THEN setting END)::text
+    FROM pg_settings WHERE name = ANY(%s) AND pg_backend_pid() = %s
+"""
+SET_FOR_SESSION = "SELECT count(set_config(key, value, false)) FROM json_each_text(%s::json)"
 # When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
 # BEGIN or COMMIT, psycopg reports only that there were two results.
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
@@ -108,6 +116,30 @@ class PostgreSQL(Dialect):
                 self._execute("SELECT now() AT TIME ZONE %s", [_zone_name(history_zone)])
         except DataError:
             yield f"PostgreSQL does not know the time zone {history_zone}. Use a city's zone."
+
+    @contextmanager
+    def network_timeouts(self) -> Iterator[None]:
+        def on_connect(connection: Any, **kwargs: Any) -> None:
+            if connection.alias == self.connection.alias and connection.autocommit:
+                type(self)(connection)._set_keepalives()
+
+        # Every thread's connection shares this dict.
+        options = self.connection.settings_dict["OPTIONS"]
+        options.update(added := keepalives.for_client(options))
+        connection_created.connect(on_connect)
+        try:
+            yield
+        finally:
+            connection_created.disconnect(on_connect)
+            for name in added:
+                del options[name]
+
+    def _set_keepalives(self) -> None:
+        """Set the server's end. Not among libpq's `options`, which PgBouncer refuses."""
+        process = self.connection.connection.info.backend_pid
+        if found := self._execute(CONFIGURED, [list(keepalives.SERVER), process]):
+            configured = {name: value for name, value in json.loads(found).items() if value}
+            self._execute(SET_FOR_SESSION, [json.dumps(keepalives.for_server(configured))])
 
     @contextmanager
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:

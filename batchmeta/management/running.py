@@ -18,7 +18,7 @@ from rich import progress
 
 from batchmeta import conf, logs, operations
 from batchmeta.conf import require_queue
-from batchmeta.databases import dialect
+from batchmeta.databases import dialect, network_timeouts
 from batchmeta.definitions import labels, middleware
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
@@ -52,6 +52,7 @@ SKIPS_SHOWN = 10
 
 
 @verb(NAME, PARAMETERS, flag("--dry-run", "Read, validate and report, and keep nothing."))
+@network_timeouts()
 def run(
     output: Output, name: str, parameters: list[str], dry_run: bool, verbosity: int, **_: Any
 ) -> None:
@@ -136,6 +137,7 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
     argument("--health-file", type=Path, metavar="PATH", help="Touch it while all is well."),
     flag("--reload", "Replace processes when source changes. For development."),
 )
+@network_timeouts()
 def worker(output: Output, processes: int | None, queues: list[str], **given: Any) -> None:
     """Run queued jobs until SIGTERM or Ctrl-C. A second one cuts the grace period short."""
     require_queue()

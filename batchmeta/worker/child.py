@@ -11,6 +11,7 @@ from typing import Any
 from django.db import connections
 
 from batchmeta import logs
+from batchmeta.databases import network_timeouts
 from batchmeta.definitions import middleware
 from batchmeta.worker import subprocesses
 from batchmeta.worker.options import WorkerOptions
@@ -55,7 +56,7 @@ def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     gc.set_threshold(YOUNG_OBJECTS)
     vitals.working = True
     try:
-        with subprocesses.prepared(options.startup):
+        with network_timeouts(), subprocesses.prepared(options.startup):
             if worker.run():
                 return
         status = 0
