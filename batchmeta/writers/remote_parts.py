@@ -2,18 +2,26 @@
 
 A storage cannot append. So each chunk's bytes are an object of their own, named after the execution
 that wrote them, and the checkpoint says how many of each execution's count.
+
+Every 16th piece also repeats the 15 before it, every 256th the 255 before it, and so on. So a
+restart after 10,000 chunks downloads 10 pieces.
 """
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import IO
 
-from django.core.files.base import ContentFile
 from django.core.files.base import File as DjangoFile
 from django.core.files.storage import storages
 
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
+from batchmeta.logs import logger
+from batchmeta.utils import text
+
+MERGE_EVERY = 16
 
 
 class RemoteParts:
@@ -25,29 +33,33 @@ class RemoteParts:
         directory = PurePosixPath(file.name).with_name(f"{prefix}parts")
         self._directory = File(str(directory), file.storage)
         self._counts: dict[int, int] = {}
-        self._stored_length = 0
+        self._offsets = [0]
+        """Where in the file each of this execution's chunks begins, and the next one will."""
 
     def fetch(self, pieces: Sequence[Sequence[int]], target: IO[bytes]) -> None:
         """Download the pieces that a checkpoint names, and go on after them."""
         self._counts = {execution: count for execution, count in pieces}  # noqa: C416
         for execution, count in pieces:
-            for piece in (self._piece(execution, number) for number in range(count)):
+            for piece in (self._piece(execution, number) for number in _covering(count)):
                 try:
                     with piece.open() as stream:
-                        self._stored_length += target.write(stream.read())
+                        shutil.copyfileobj(stream, target)
                 except FileNotFoundError:
                     raise OutputError(f"Cannot resume {self._file}: {piece} is missing.") from None
+        self._offsets = [target.tell()]
 
     def store(self, part: Path) -> list[list[int]]:
         """Upload what the local part has gained, and return what the checkpoint is to name."""
-        with part.open("rb") as stream:
-            stream.seek(self._stored_length)
-            data = stream.read()
-        if data:
-            number = self._counts.get(self._execution, 0)
-            self._put(self._piece(self._execution, number), ContentFile(data))
+        if (length := part.stat().st_size) > self._offsets[-1]:
+            number = len(self._offsets) - 1
+            # A copy, since a storage saves a file from its start.
+            with part.open("rb") as stream, TemporaryFile(dir=part.parent) as content:
+                stream.seek(self._offsets[_first_chunk(number)])
+                shutil.copyfileobj(stream, content)
+                content.seek(0)
+                self._put(self._piece(self._execution, number), content)
             self._counts[self._execution] = number + 1
-            self._stored_length += len(data)
+            self._offsets.append(length)
         return [list(each) for each in self._counts.items()]
 
     def publish(self, finished: Path) -> None:
@@ -58,20 +70,42 @@ class RemoteParts:
         if is_overtaken or any(f"{execution}.0" not in present for execution in self._counts):
             raise OutputError(f"A later run of its step has taken over {self._file}.")
         with finished.open("rb") as stream:
-            self._put(self._file, DjangoFile(stream))
+            self._put(self._file, stream)
 
     def remove(self) -> None:
-        """Delete the pieces of every execution."""
-        for piece in self._directory.listing()[1]:
-            self._storage.delete(piece.name)
+        """Delete the pieces of every execution. The step has completed, so this must not fail."""
+        try:
+            for piece in self._directory.listing()[1]:
+                self._storage.delete(piece.name)
+        except Exception as error:
+            logger.warning("%s is left behind: %s", self._directory, text.summarise(error))
 
     def _piece(self, execution: int, number: int) -> File:
         return self._directory.inside(f"{execution}.{number}")
 
-    def _put(self, file: File, content: "DjangoFile[bytes]") -> None:
+    def _put(self, file: File, content: IO[bytes]) -> None:
         # A storage that does not overwrite would choose another name.
         if self._storage.get_available_name(file.name) != file.name:
             self._storage.delete(file.name)
-        if (saved := self._storage.save(file.name, content)) != file.name:
+        if (
+            saved := self._storage.save(file.name, DjangoFile(content, file.base_name))
+        ) != file.name:
             self._storage.delete(saved)
             raise OutputError(f"Cannot write {file}: the storage names it {saved!r} instead.")
+
+
+def _first_chunk(number: int) -> int:
+    """Return the first of the chunks that a piece holds. The last has the piece's own number."""
+    chunks = 1
+    while (number + 1) % (chunks * MERGE_EVERY) == 0:
+        chunks *= MERGE_EVERY
+    return number + 1 - chunks
+
+
+def _covering(count: int) -> list[int]:
+    """Return the numbers of the fewest pieces that hold the first `count` chunks, in order."""
+    numbers = []
+    while count:
+        numbers.append(count - 1)
+        count = _first_chunk(count - 1)
+    return numbers[::-1]

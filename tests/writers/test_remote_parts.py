@@ -1,0 +1,60 @@
+"""An export's pieces in a storage that is not a directory."""
+
+import pytest
+from django.core.files.storage import InMemoryStorage, storages
+
+from batchmeta import File, batch_job, testing
+from batchmeta.writers import CsvWriter
+
+pytestmark = pytest.mark.once
+
+
+class Remote(InMemoryStorage):
+    downloads = 0
+
+    def _open(self, name, mode="rb"):
+        self.downloads += 1
+        return super()._open(name, mode)
+
+
+@pytest.fixture
+def file(settings):
+    settings.STORAGES = settings.STORAGES | {"remote": {"BACKEND": f"{__name__}.Remote"}}
+    return File("out.csv", "remote")
+
+
+@pytest.mark.parametrize(("chunks", "pieces"), [(15, 15), (16, 1), (17, 2), (256, 1), (291, 6)])
+def test_a_restart_downloads_few_pieces(file, chunks, pieces):
+    position, numbers = None, iter(range(2 * chunks))
+    for execution in (1, 2, 3):
+        writer = CsvWriter(file)
+        storages["remote"].downloads = 0
+        writer.open(position, instance="step", execution=execution)
+        assert storages["remote"].downloads == (execution - 1) * pieces
+        for _, number in zip(range(chunks), numbers, strict=False):
+            writer([{"n": number}])
+            position = writer.position()
+        if execution == 3:
+            writer.publish()
+        else:
+            writer([{"n": "never committed"}])
+            writer.position()
+        writer.close(completed=execution == 3)
+    with file.open() as stream:
+        assert stream.read().decode().split() == ["n", *map(str, range(2 * chunks))]
+
+
+@pytest.mark.django_db
+def test_a_finished_export_does_not_fail_for_pieces_that_cannot_be_deleted(
+    file, monkeypatch, caplog
+):
+    def delete(name):
+        raise ConnectionError("The storage is away")
+
+    @batch_job
+    def export(run):
+        run.chunks("out", reader=[{"n": 1}], writer=CsvWriter(file))
+
+    monkeypatch.setattr(storages["remote"], "delete", delete)
+    assert testing.run(export).status == "COMPLETED"
+    assert "parts is left behind: ConnectionError" in caplog.text
