@@ -113,7 +113,7 @@ def visit(site, job_id):
     token = re.search(r'"csrfmiddlewaretoken" value="(\w+)"', get("/admin/login/"))[1]
     form = {"username": "admin", "password": PASSWORD, "csrfmiddlewaretoken": token}
     assert "Batch jobs" in get("/admin/login/?next=/admin/", urlencode(form).encode())
-    assert "Load a CSV file of products" in get("/admin/batchmeta/catalogue/")
+    assert "Load a spreadsheet of products" in get("/admin/batchmeta/catalogue/")
     assert "free" in get("/admin/batchmeta/jobexecution/1/change/")
     assert get("/static/batchmeta/admin.css")
 
