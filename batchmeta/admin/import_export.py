@@ -125,7 +125,7 @@ class ImportExportMixin(base.MixinBase):
             only=["table"],
             **self._form_options(),
         )
-        form.fields["table"].label = _("File")
+        form["table"].label = _("File")
         form.fields[f"{OPTION}again"] = forms.BooleanField(required=False)
         shown = {} if form.has_new_upload else self._launches.submit(request, form)
         if isinstance(shown, HttpResponse):

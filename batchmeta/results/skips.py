@@ -110,11 +110,14 @@ class Skips:
 
 def brief(skip: Skipped) -> dict[str, Any]:
     """Return where and why an item was skipped, with the start of the item as text."""
+    item = skip.item
+    if isinstance(item, dict):
+        item = ", ".join(f"{key}: {_text(value)}" for key, value in item.items())
     return {
         "line": skip.line,
         "error": skip.error[:BRIEF_LENGTH],
         "errors": skip.errors,
-        "item": _text(skip.item)[:BRIEF_LENGTH],
+        "item": _text(item)[:BRIEF_LENGTH],
     }
 
 

@@ -221,6 +221,8 @@ class Formats:
             option = advice("date_format=", "the date order")
             raise invalid(text, f"does not fit {option} {' or '.join(self.date_formats)}")
         remedy = advice('Set date_format=, such as "%d/%m/%Y"', "Choose the date order")
+        if text.isdecimal():
+            remedy = advice('Set date_format=, such as "%d%m%Y"', "Format its column as dates")
         raise invalid(text, f"is not a date like 2024-01-31. {remedy}")
 
 
