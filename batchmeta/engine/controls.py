@@ -21,6 +21,7 @@ class Controls:
         self._outer = outer
         # A flag and not an Event, whose lock a signal handler could deadlock on.
         self._halted = False
+        self._halts_after_checkpoint = False
 
     @property
     def halted(self) -> bool:
@@ -30,6 +31,15 @@ class Controls:
     def halt(self) -> None:
         """Ask the job to stop. Safe in a signal handler, and from any thread."""
         self._halted = True
+
+    def halt_after_checkpoint(self) -> None:
+        """Ask the job to stop, but not before it has committed something more."""
+        self._halts_after_checkpoint = True
+
+    def note_checkpoint(self) -> None:
+        """Call it when the job has committed work that its next attempt would not repeat."""
+        if self._halts_after_checkpoint:
+            self.halt()
 
     def for_attempt(self) -> "Controls":
         """Return controls that follow these and report to them, but can be halted alone."""

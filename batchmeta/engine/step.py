@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.history import (
+    ALWAYS,
     FIELD_NAMES,
     OVER_LIMIT,
     PROGRESS,
@@ -156,6 +157,8 @@ class StepState:
         finally:
             self.committing = False
         self.row, self.checkpoint, session.saved_context = saved
+        if not (completes and self.checkpoint.get(ALWAYS)):
+            session.controls.note_checkpoint()
 
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step short of completion. It keeps the checkpoint of its last commit."""

@@ -46,10 +46,21 @@ class AttemptOutcome:
 
     @classmethod
     def timed_out(
-        cls, job: Job, definition: Definition, where: TracebackType | None = None
+        cls,
+        job: Job,
+        definition: Definition,
+        where: TracebackType | None = None,
+        allowed: float | None = None,
     ) -> Self:
-        """The job failed by running past its timeout. The traceback is taken from `where`."""
-        error = exceptions.JobTimeout(f"It ran past its timeout of {definition.timeout:g} s.")
+        """The job ran past its timeout, or the fewer seconds that its worker `allowed`.
+
+        The traceback is taken from `where`.
+        """
+        error = exceptions.JobTimeout(
+            f"It ran for {allowed:.1f} s, and was about to pass its worker's time limit."
+            if allowed
+            else f"It ran past its timeout of {definition.timeout:g} s."
+        )
         error.__traceback__ = where
         return cls.failed(job, definition, error)
 

@@ -24,6 +24,8 @@ class Intake:
     ) -> None:
         self.fair_queues: set[str] = set()
         """The queues that are believed to have a job with a fair key."""
+        self.end_by = math.inf
+        """The monotonic time at which any job that is still running times out."""
         self.starts = Starts()
         self.submitted: dict[Runner, Lane] = {}
         """The jobs that an executor has, started or not."""
@@ -97,7 +99,7 @@ class Intake:
     def _fill(self, lane: Lane) -> bool:
         jobs = lane.claim(self._allowance, self.fair_queues)
         self._allowance -= len(jobs)
-        options = {"on_stuck": self._on_stuck, "on_loop": lane.on_loop}
+        options = {"on_stuck": self._on_stuck, "on_loop": lane.on_loop, "end_by": self.end_by}
         runners = [self._leases.keep(job, **options) for job in jobs]
         for runner in runners:
             self.starts.watch(runner)

@@ -1,7 +1,6 @@
 """What every worker does beside running jobs: promote, recover, schedule, register and prune."""
 
-import os
-import socket
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -11,15 +10,14 @@ from django.db import reset_queries
 
 from batchmeta import conf
 from batchmeta.databases import dialect
-from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import parents, recovery
 from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.logs import logger
-from batchmeta.models import Worker, clock
+from batchmeta.models import clock
 from batchmeta.queue import admission
 from batchmeta.queue.poll import poll
-from batchmeta.utils.version import __version__
+from batchmeta.worker.listing import HEARTBEAT_SECONDS, Listing
 from batchmeta.worker.scheduler import Scheduler
 
 POLL_SECONDS = 1.0
@@ -28,26 +26,29 @@ LOCKED_SECONDS = 0.05
 BACKLOG_AFTER = timedelta(seconds=0.1)
 LINES_SECONDS = 5.0
 EVICT_SECONDS = 3.0
-HEARTBEAT_SECONDS = 10.0
 PRUNE_SECONDS = 3600.0
-FORGET_WORKERS_AFTER = timedelta(days=1)
 
 
 class Maintenance:
     """One worker's periodic tasks. Its main loop calls `run_once` whenever `due_at` has passed."""
 
-    def __init__(self, worker_id: str, queues: Sequence[str], threads: int) -> None:
+    def __init__(
+        self,
+        queues: Sequence[str],
+        listing: Listing | None = None,
+        started_at: datetime | None = None,
+    ) -> None:
+        """`started_at` is for a worker that was running well before its first pass."""
         self.due_at = 0.0
         """The monotonic time at which `run_once` should be called again."""
+        self.next_event_at = math.inf
+        """The monotonic time at which a job, a rate or a schedule is next known to be due."""
         self.fair_queues: set[str] = set()
         """The ready queues that had a job with a fair key, as of the last pass."""
-        self._worker_id = worker_id
         self._queues = queues
-        self._threads = threads
-        self._started_at: datetime | None = None
-        self._stopping = False
+        self._listing = listing
         self._task_due_at: dict[str, float] = {}
-        self._scheduler = Scheduler()
+        self._scheduler = Scheduler(started_at)
         self._look_behind_at = 0.0
         self._last_lines: dict[Gate, str] = {}
         self._pruning: Iterator[Pruned] | None = None
@@ -61,8 +62,8 @@ class Maintenance:
         found = poll(self._queues)
         began, now = time.monotonic(), clock.aware(found.now)
         changed = False
-        if self._every(HEARTBEAT_SECONDS, "heartbeat"):
-            self._try(partial(self._register, found.now))
+        if self._listing and self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._try(partial(self._listing.renew, found.now))
         if found.has_expired:
             changed |= self._try(recovery.sweep)
         elif self._every(EVICT_SECONDS, "evict"):
@@ -86,21 +87,25 @@ class Maintenance:
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]
         if any(moment <= now for moment in due):
             waits.append(LOCKED_SECONDS)
-        self.due_at = 0 if changed else began + min([POLL_SECONDS, *waits])
+        self.next_event_at = began + min(waits, default=math.inf)
+        self.due_at = 0 if changed else min(began + POLL_SECONDS, self.next_event_at)
         self.fair_queues = found.fair_queues
         return found.ready_queues
 
     def note_stopping(self) -> None:
         """Stay listed, as a worker that takes no more jobs. Call it in every pass from then on."""
-        if not self._stopping:
-            self._stopping = True
+        if not (listing := self._listing):
+            return
+        if not listing.stopping:
+            listing.stopping = True
             self._task_due_at.pop("heartbeat", None)
-        if self._started_at and self._every(HEARTBEAT_SECONDS, "heartbeat"):
-            self._try(lambda: self._register(clock.now()))
+        if listing.started_at and self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._try(lambda: listing.renew(clock.now()))
 
     def sign_off(self) -> None:
         """Remove the worker from the list of live workers."""
-        Worker.objects.filter(pk=self._worker_id).delete()
+        if self._listing:
+            self._listing.remove()
 
     def _every(self, seconds: float, task: str) -> bool:
         now = time.monotonic()
@@ -133,25 +138,6 @@ class Maintenance:
         for gate in gates:
             self._last_lines[gate] = admission.serve_forgotten(gate, self._last_lines.get(gate, ""))
         return True
-
-    def _register(self, now: datetime) -> None:
-        row = Worker(
-            id=self._worker_id,
-            host=socket.gethostname(),
-            pid=os.getpid(),
-            version=__version__,
-            threads=self._threads,
-            queues=list(self._queues),
-            types=sorted(registry.runnable()),
-            started_at=self._started_at or now,
-            heartbeat_at=now,
-            expires_at=now + timedelta(seconds=3 * HEARTBEAT_SECONDS),
-            stopping=self._stopping,
-        )
-        row.save()
-        if not self._started_at:
-            self._started_at = now
-            Worker.objects.filter(expires_at__lt=now - FORGET_WORKERS_AFTER).delete()
 
     def _sweep_parents(self) -> bool:
         if changed := parents.sweep():

@@ -18,6 +18,7 @@ from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import MakeExecutor, make_lanes
 from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
 from batchmeta.worker.listener import listening
+from batchmeta.worker.listing import Listing
 from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import STALE_SECONDS
@@ -48,6 +49,7 @@ class WorkerProcess:
         worker_id: str | None = None,
         vitals: Vitals | None = None,
         make_executor: MakeExecutor = ThreadExecutor,
+        maintenance: Maintenance | None = None,
     ) -> None:
         self.id = worker_id or new_worker_id()
         self._options = options
@@ -60,7 +62,8 @@ class WorkerProcess:
         self._lanes = make_lanes(self.id, options, make_executor, self._inbox.put)
         max_jobs = options.max_jobs or math.inf
         self._intake = Intake(self._lanes, self._leases, self._report_stuck, max_jobs)
-        self._maintenance = Maintenance(self.id, options.queues, options.threads)
+        listing = Listing(self.id, options.queues, options.threads)
+        self._maintenance = maintenance or Maintenance(options.queues, listing)
         self._recorder = Recorder(self._leases.release)
         self._stop_by: float | None = None
         self._stop_logged = False
@@ -84,17 +87,11 @@ class WorkerProcess:
         An error that keeps recurring and is not the database's stops the worker, and is raised.
         """
         logger.info("Worker %s starts with %s threads", self.id, self._options.threads)
-        self._leases.needs_connection = True
-        with self._leases, listening(self._inbox.put):
-            fatal = self._loop()
-        self._recorder.close()
-        with suppress(Exception):
-            self._maintenance.sign_off()
-        logger.info("Worker %s has stopped", self.id)
-        ended = [lane.executor.close() for lane in self._lanes]
-        if fatal:
-            raise fatal
-        return all(ended)
+        try:
+            with listening(self._inbox.put):
+                return self._work()
+        finally:
+            logger.info("Worker %s has stopped", self.id)
 
     def run_once(self) -> float | None:
         """Do one pass. Return how long to wait for news before the next, or None to leave."""
@@ -131,6 +128,18 @@ class WorkerProcess:
             self._receive(self._inbox.get(timeout=max(wait, 0)))
             while True:
                 self._receive(self._inbox.get_nowait())
+
+    def _work(self) -> bool:
+        self._leases.needs_connection = True
+        with self._leases:
+            fatal = self._loop()
+        self._recorder.close()
+        with suppress(Exception):
+            self._maintenance.sign_off()
+        ended = [lane.executor.close() for lane in self._lanes]
+        if fatal:
+            raise fatal
+        return all(ended)
 
     def _loop(self) -> Exception | None:
         backoff, failures, fatal = pauses(), 0, None

@@ -20,9 +20,9 @@ Task = Callable[[], object]
 class Scheduler:
     """Finds what is due. Each task that it yields is one transaction, which can fail alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, started_at: datetime | None = None) -> None:
         self._code = code.registered()
-        self._started_at: datetime | None = None
+        self._started_at = started_at
         self._last_pass: datetime | None = None
         self._still_due: dict[str, tuple[datetime, datetime | None] | None] = {}
         """The rows that the last pass did not move on. For a tick that this worker cannot enqueue,

@@ -127,7 +127,7 @@ def test_a_key_whose_holder_was_deleted_is_given_out_again(monkeypatch):
     lines = [many(record.using(concurrency_key=key), 4) for key in "ab"]
     admission.promote_due()
     Job.objects.at_gate(Gate.OPEN).delete()
-    Maintenance("worker", [], 1).run_once()
+    Maintenance([]).run_once()
     assert gates(lines[0][1], lines[1][1]) == ["OPEN", "BLOCKED"]
     assert (
         admission.serve_forgotten(Gate.BLOCKED, admission.serve_forgotten(Gate.BLOCKED, "a")) == ""

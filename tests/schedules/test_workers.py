@@ -28,7 +28,7 @@ def fill(count):
 
 def idle_pass():
     """Return the statements of a pass of a worker that has settled."""
-    maintenance = Maintenance("worker", (), 1)
+    maintenance = Maintenance(())
     maintenance._every = lambda seconds, task: False
     maintenance.run_once()
     with CaptureQueriesContext(connection) as statements:

@@ -2,6 +2,7 @@
 
 import decimal
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
+from types import TracebackType
 from typing import TypeVar
 
 from django.db import connections
@@ -35,6 +37,7 @@ from batchmeta.worker.runners.around import Around
 T = TypeVar("T")
 
 OUTAGE_PAUSE = timedelta(seconds=1)
+SHORTEST_TIMEOUT = 0.1
 LEFT_OPEN = "Job code left a transaction open, so what it wrote there was rolled back."
 
 
@@ -63,12 +66,16 @@ class Runner:
         controls: Controls | None = None,
         before_commit: Callable[[], None] = lambda: None,
         on_stuck: Callable[["Runner", bool], None] = lambda runner, holds_locks: None,
+        end_by: float = math.inf,
     ) -> None:
         self.job = job
         self.definition = definition
         self.controls = controls or Controls()
         self._before_commit = before_commit
         self._on_stuck = on_stuck
+        self._timeout = definition.timeout
+        if (left := end_by - time.monotonic()) < (self._timeout or math.inf):
+            self._timeout = max(left, SHORTEST_TIMEOUT)
         log_capture.install()
 
     @property
@@ -103,7 +110,7 @@ class Runner:
         """Say how the attempt ends after `perform` has raised."""
         if self._deadline and self._deadline.leave():
             clean_up_after(error)
-            return AttemptOutcome.timed_out(self.job, self.definition, error.__traceback__)
+            return self._timeout_outcome(error.__traceback__)
         match error:
             case Waiting():
                 return AttemptOutcome(JobStatus.WAITING, error)
@@ -129,6 +136,9 @@ class Runner:
 
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
+
+    def make_way(self) -> None:
+        """Do `suspend` once the job has committed something more, so that it always gets on."""
 
     def _is_simple(self, outcome: AttemptOutcome) -> bool:
         """Whether `complete_many` can store the outcome."""
@@ -167,7 +177,7 @@ class Runner:
 
     def _within_timeout(self, work: Callable[[], T]) -> T:
         self.started_at = time.monotonic()
-        if not (seconds := self.definition.timeout):
+        if not (seconds := self._timeout):
             return work()
         give_up = partial(self.give_up, threading.get_ident())
         self._deadline = Deadline(seconds, self.controls.checkpoint_lock, give_up)
@@ -180,7 +190,7 @@ class Runner:
     def give_up(self, thread: int | None) -> None:
         """End a timed-out attempt from another thread, since its own thread is stuck."""
         where = masked.traceback_of(thread) if thread else None
-        outcome = AttemptOutcome.timed_out(self.job, self.definition, where)
+        outcome = self._timeout_outcome(where)
         holds_locks = bool(self._deadline and not self._deadline.hang_up())
         # A process that is told may exit at once, so the end is stored first if it can be.
         if holds_locks:
@@ -191,6 +201,10 @@ class Runner:
             connections.close_all()
             if not holds_locks:
                 self._on_stuck(self, False)
+
+    def _timeout_outcome(self, where: TracebackType | None) -> AttemptOutcome:
+        allowed = None if self._timeout == self.definition.timeout else self._timeout
+        return AttemptOutcome.timed_out(self.job, self.definition, where, allowed)
 
     def _transactions(self) -> Transactions:
         return Transactions(

@@ -26,7 +26,7 @@ class EngineRunner(Runner):
     """Runs a function that has steps. A subclass says which execution they belong to."""
 
     _reported: ExecutionOutcome | None = None
-    _suspended = False
+    _suspended_because = ""
 
     def open_session(self) -> Session:
         """Start or join an execution, and return the state that its steps share."""
@@ -47,17 +47,25 @@ class EngineRunner(Runner):
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         outcome = super().outcome_of(error)
-        if self._suspended and outcome.status == JobStatus.CANCELLED:
-            reason = "Its worker is stopping, or has to run another job alone."
-            outcome = AttemptOutcome.interrupted(reason)
+        if self._suspended_because and outcome.status == JobStatus.CANCELLED:
+            outcome = AttemptOutcome.interrupted(self._suspended_because)
         if self._reported and not outcome.lease_lost:
             return replace(outcome, execution=replace(self._reported, error=outcome.error))
         return outcome
 
     def suspend(self) -> None:
-        if getattr(self.definition, "restartable", True):
-            self._suspended = True
+        if self._is_restartable:
+            self._suspended_because = "Its worker is stopping, or has to run another job alone."
             self.controls.halt()
+
+    def make_way(self) -> None:
+        if self._is_restartable and not self._suspended_because:
+            self._suspended_because = "Its time on this worker was up. It goes on from there."
+            self.controls.halt_after_checkpoint()
+
+    @property
+    def _is_restartable(self) -> bool:
+        return getattr(self.definition, "restartable", True)
 
     def _arguments(self) -> dict[str, Any]:
         """Return what both `launch` and `Session` take."""

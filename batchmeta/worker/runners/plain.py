@@ -34,7 +34,7 @@ class PlainRunner(Runner):
         return self.definition.takes_context
 
     def perform(self) -> AttemptOutcome:
-        function, (contexts, values) = _blocking(self.definition), self._arguments()
+        function, (contexts, values) = _blocking(self.definition, self._timeout), self._arguments()
         return self._completed(
             self._within_timeout(lambda: function(*contexts, **values)), contexts
         )
@@ -105,13 +105,13 @@ def is_async(definition: JobDefinition) -> bool:
     return inspect.iscoroutinefunction(definition.function)
 
 
-def _blocking(definition: JobDefinition) -> Callable[..., Any]:
+def _blocking(definition: JobDefinition, timeout: float | None) -> Callable[..., Any]:
     """Return the job's function as one that returns only once its work is done."""
     if not is_async(definition):
         return definition.function
 
     async def call(*args: Any, **kwargs: Any) -> Any:
-        async with asyncio.timeout(definition.timeout):
+        async with asyncio.timeout(timeout):
             return await definition.function(*args, **kwargs)
 
     # The ORM's async calls come back to this thread, and so to its connection and transaction.

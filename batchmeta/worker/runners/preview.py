@@ -55,6 +55,9 @@ class PreviewRunner(EngineRunner):
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         return replace(super().outcome_of(error), result=self._report())
 
+    def make_way(self) -> None:
+        """Go on, since the next attempt would start from nothing and get no further."""
+
     def _report(self) -> dict[str, Any] | None:
         if not ((session := self._session) and session.preview):
             return None
