@@ -277,9 +277,13 @@ class Dialect:
         """Keep other processes from migrating, and wait for one that is."""
         raise self._unsupported()
 
-    def alter_table(self, alter: Callable[[], None]) -> None:
+    def alter_table(self, table: str, alter: Callable[[], None]) -> None:
         """Call `alter`, which locks a table that is in use, and hold up its users only briefly."""
         alter()
+
+    def without_blocking(self, statement: str) -> str:
+        """Reword a statement that creates or drops an index, so that writes go on meanwhile."""
+        return statement
 
     def create_index(self, table: str, name: str, statement: str) -> None:
         """Run the statement that creates an index, unless the table has it."""

@@ -36,8 +36,13 @@ def connect(platform: str) -> BaseDatabaseWrapper:
         backend: Any = load_backend("django.db.backends.sqlite3").DatabaseWrapper
     else:
         backend = {"postgresql": _PostgreSQL, "mysql": _MySQL, "mariadb": _MariaDB}[platform]
-    connection: BaseDatabaseWrapper = backend(settings, alias)
+    connection: BaseDatabaseWrapper = backend(settings | {"OFFLINE": True}, alias)
     return connection
+
+
+def is_offline(connection: BaseDatabaseWrapper) -> bool:
+    """Whether `connect` made it. Its SQL is wanted whatever the site's routers say."""
+    return "OFFLINE" in connection.settings_dict
 
 
 class _Editor(BaseDatabaseSchemaEditor):
@@ -67,6 +72,11 @@ class _PostgreSQL(_Offline):
             return " DEFERRABLE INITIALLY DEFERRED"
 
     class Editor(_Editor):
+        # So that a script which met its lock timeout can be run again.
+        sql_create_column = (
+            "ALTER TABLE %(table)s ADD COLUMN IF NOT EXISTS %(column)s %(definition)s"
+        )
+
         def _field_indexes_sql(self, model: Any, field: Any) -> list[Any]:
             editor: Any = super()
             statements = editor._field_indexes_sql(model, field)

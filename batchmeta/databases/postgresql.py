@@ -1,18 +1,19 @@
 """PostgreSQL. Behind a pooler no setting outlives its transaction, so PgBouncer works."""
 
 import json
+import logging
 import re
 import socket
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import tzinfo
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import count, groupby
 from operator import attrgetter
 from typing import Any
 
-from django.db import DataError, InterfaceError, InternalError, OperationalError, transaction
+from django.db import DataError, Error, InterfaceError, InternalError, OperationalError, transaction
 from django.db.backends.signals import connection_created
 from django.db.models import Expression, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
@@ -20,7 +21,6 @@ from pydantic_core import from_json, to_json
 
 from batchmeta.databases import keepalives
 from batchmeta.databases.base import (
-    UNLEASED,
     Batch,
     Dialect,
     M,
@@ -30,7 +30,10 @@ from batchmeta.databases.base import (
 )
 from batchmeta.databases.internals import instantiate, left_to_database, select_sql
 
+logger = logging.getLogger("batchmeta")
+
 LIMIT = "LIMIT :limit"
+ALTER_PATIENCE = "250ms"
 # States of a connection, as libpq numbers them for both drivers.
 IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
@@ -336,39 +339,64 @@ class PostgreSQL(Dialect):
 
     @contextmanager
     def schema_lock(self) -> Iterator[None]:
-        with self.transaction(UNLEASED, "READ COMMITTED"):
-            self._execute("SELECT pg_advisory_xact_lock(hashtext('batchmeta:schema'))")
-            yield
-
-    def alter_table(self, alter: Callable[[], None]) -> None:
-        # While ALTER waits for a long transaction, every other statement waits behind it.
-        before = self._execute("SHOW lock_timeout")
-        while True:
+        # On another connection, so that this one can commit each change as `migrate` does. It is
+        # polled for, since an index build waits for every statement that began before it.
+        take = "SELECT pg_try_advisory_xact_lock(hashtext('batchmeta:schema'))"
+        with closing(self.connection.copy()) as other:
+            holder = type(self)(other)
+            other.set_autocommit(False)
+            holder._execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
             try:
-                with transaction.atomic(self.connection.alias):
-                    self._execute("SET LOCAL lock_timeout = '250ms'")
-                    alter()
-                    self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
-                return
-            except OperationalError as error:
-                if not self.is_contention(error):
-                    raise
-            time.sleep(0.5)
+                while not holder._execute(take):
+                    time.sleep(0.1)
+                # Last, as it takes no snapshot and ends any that the statement before it has kept.
+                holder._execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                yield
+            finally:
+                with suppress(Error):
+                    other.rollback()
+
+    def alter_table(self, table: str, alter: Callable[[], None]) -> None:
+        # While ALTER waits for a long transaction, every other statement waits behind it.
+        def alter_or_give_way() -> None:
+            with transaction.atomic(self.connection.alias):
+                before = self._execute("SHOW lock_timeout")
+                self._execute(f"SET LOCAL lock_timeout = '{ALTER_PATIENCE}'")
+                alter()
+                self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
+
+        self._until_unlocked(table, alter_or_give_way)
 
     def create_index(self, table: str, name: str, statement: str) -> None:
-        # A concurrent build that was interrupted leaves an index that is of no use.
-        is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)"
-        if self._execute(is_valid, [self._quote(name)]) is False:
-            self.drop_index(table, name, f"DROP INDEX {self._quote(name)}")
-        super().create_index(table, name, self._without_blocking(statement))
+        def build() -> None:
+            # A concurrent build that was interrupted leaves an index that is of no use.
+            is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)"
+            if self._execute(is_valid, [self._quote(name)]) is False:
+                self._execute(self.without_blocking(f"DROP INDEX {self._quote(name)}"))
+            Dialect.create_index(self, table, name, statement)
+
+        self._until_unlocked(table, build)
 
     def drop_index(self, table: str, name: str, statement: str) -> None:
-        super().drop_index(table, name, self._without_blocking(statement))
+        self._until_unlocked(table, partial(super().drop_index, table, name, statement))
 
-    def _without_blocking(self, statement: str) -> str:
+    def without_blocking(self, statement: str) -> str:
         if self.connection.in_atomic_block:
             return statement
         return statement.replace(" INDEX ", " INDEX CONCURRENTLY ", 1)
+
+    def _until_unlocked(self, table: str, change: Callable[[], None]) -> None:
+        """Call `change`, and again after each lock timeout or deadlock."""
+        for tries in count():
+            try:
+                change()
+                return
+            except OperationalError as error:
+                if not self.is_contention(error) or self.is_broken():
+                    raise
+            if tries % 40 == 0:
+                logger.warning("Waiting for the transactions that use %s to end.", table)
+            time.sleep(0.5)
 
     def relations(self) -> list[str]:
         visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"

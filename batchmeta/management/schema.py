@@ -1,44 +1,103 @@
 """`batch schema`, and the tables that the other verbs need."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from django.apps import apps
 from django.core.management.base import CommandError
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.state import ProjectState
+from django.db.models import Model
 
 from batchmeta import conf
-from batchmeta.databases import dialect, offline
+from batchmeta.databases import dialect, dialect_of, offline
+from batchmeta.databases.postgresql import ALTER_PATIENCE
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
 
 APP = "batchmeta"
+LAST_MIGRATION = {"0.1": "0001_initial"}
+"""Of each earlier release."""
 
 
 @verb(
     flag("--drop", "Print what drops them instead."),
+    argument(
+        "--upgrade-from",
+        choices=LAST_MIGRATION,
+        help="Print what upgrades the tables of that release instead.",
+    ),
     argument("--platform", choices=offline.PLATFORMS, help="By default, the site's own."),
 )
-def schema(output: Output, drop: bool, platform: str | None, **_: Any) -> None:
+def schema(
+    output: Output, drop: bool, upgrade_from: str | None, platform: str | None, **_: Any
+) -> None:
     """Print the SQL that creates batchmeta's tables. It changes nothing."""
     platform = platform or dialect().platform
     if platform not in offline.PLATFORMS:
         raise CommandError(f"Give --platform: one of {', '.join(offline.PLATFORMS)}.")
-    graph = MigrationLoader(None).graph
-    plan = [graph.nodes[key] for leaf in graph.leaf_nodes(APP) for key in graph.forwards_plan(leaf)]
-    steps, state = [], ProjectState()
-    for migration in plan:
-        steps.append((migration, state))
-        state = migration.mutate_state(state)
-
+    if drop and upgrade_from:
+        raise CommandError("Give either --drop or --upgrade-from.")
     connection = offline.connect(platform)
-    for migration, before in reversed(steps) if drop else steps:
+    if upgrade_from:
+        statements = list(_upgrade(connection, LAST_MIGRATION[upgrade_from]))
+    else:
+        statements = _drop(connection) if drop else _create(connection)
+    output.stream.writelines(f"{statement}\n" for statement in statements)
+
+
+def _create(connection: BaseDatabaseWrapper) -> list[str]:
+    database = dialect_of(connection)
+    with connection.schema_editor(collect_sql=True, atomic=False) as editor:
+        editor.sql_create_table += database.table_options
+        for name in _sequences():
+            for statement in database.create_sequence(name):
+                editor.execute(statement)
+        for model in _models():
+            editor.create_model(model)
+    return list(editor.collected_sql)
+
+
+def _drop(connection: BaseDatabaseWrapper) -> list[str]:
+    with connection.schema_editor(collect_sql=True, atomic=False) as editor:
+        for model in reversed(_models()):
+            editor.delete_model(model)
+        for name in _sequences():
+            for statement in dialect_of(connection).drop_sequence(name):
+                editor.execute(statement)
+    return list(editor.collected_sql)
+
+
+def _upgrade(connection: BaseDatabaseWrapper, applied: str) -> Iterator[str]:
+    loader = MigrationLoader(None)
+    state = loader.project_state((APP, applied))
+    plan = loader.graph.forwards_plan(*loader.graph.leaf_nodes(APP))
+    for key in plan[plan.index((APP, applied)) + 1 :]:
         with connection.schema_editor(collect_sql=True, atomic=False) as editor:
-            change = migration.unapply if drop else migration.apply
-            change(before, editor, collect_sql=True)
-        output.stream.writelines(f"{s}\n" for s in editor.collected_sql if not s.startswith("--"))
+            state = loader.graph.nodes[key].apply(state, editor, collect_sql=True)
+        statements = (each for each in editor.collected_sql if not each.startswith("--"))
+        for locks_table, some in groupby(statements, lambda each: each.startswith("ALTER TABLE")):
+            if locks_table and connection.vendor == "postgresql":
+                yield f"SET lock_timeout = '{ALTER_PATIENCE}';"
+                yield from some
+                yield "RESET lock_timeout;"
+            else:
+                yield from some
+
+
+def _sequences() -> list[str]:
+    return [conf.instance_sequence(), conf.execution_sequence(), conf.step_sequence()]
+
+
+def _models() -> list[type[Model]]:
+    """Return the models with a table as the migrations leave them, in the order of creation."""
+    loader = MigrationLoader(None)
+    state = loader.project_state(loader.graph.leaf_nodes(APP))
+    models = (state.apps.get_model(app, name) for app, name in state.models)
+    return [model for model in models if not model._meta.proxy]
 
 
 def initialize() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.apps import apps
 from django.core.management.base import CommandError
 from django.db import models
 from django.db.migrations.recorder import MigrationRecorder
@@ -98,7 +99,11 @@ class Adoption:
                 return (columns, True) in indexed
             return any(other[: len(columns)] == columns for other, _ in indexed)
 
-        for index in (*meta.constraints, *meta.indexes, *_implied_indexes(model)):
+        # Not those that a later migration removes: SQL that was printed since never had them.
+        today = apps.get_model(meta.label)._meta
+        kept = {index.name for index in (*today.constraints, *today.indexes)}
+        wanted = [index for index in (*meta.constraints, *meta.indexes) if index.name in kept]
+        for index in (*wanted, *_implied_indexes(model)):
             if index.name.lower() not in names and (index.condition or not covered(index)):
                 yield index
 

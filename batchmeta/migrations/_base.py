@@ -11,7 +11,7 @@ from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
 from batchmeta import conf
-from batchmeta.databases import dialect_of
+from batchmeta.databases import dialect_of, offline
 from batchmeta.migrations._adoption import Adoption, Model
 
 
@@ -77,6 +77,8 @@ class PinnedMigration(migrations.Migration):
         return project_state
 
     def _belongs(self, schema_editor: Any) -> bool:
+        if offline.is_offline(schema_editor.connection):
+            return True
         alias: str = schema_editor.connection.alias
         ours = alias == conf.get().DATABASE and not conf.get().READ_ONLY
         # A router may keep the tables out altogether. Where they go is the setting's to say.
@@ -124,7 +126,7 @@ class AddColumn(migrations.AddField):
         if schema_editor.collect_sql:
             add()
         else:
-            dialect_of(schema_editor.connection).alter_table(add)
+            dialect_of(schema_editor.connection).alter_table(model._meta.db_table, add)
 
 
 class _OnlineIndexChange(Operation):
@@ -145,10 +147,11 @@ class _OnlineIndexChange(Operation):
         else:
             statement = self._find(before).remove_sql(before, schema_editor)
             change = database.drop_index
+        sql = database.without_blocking(str(statement))
         if schema_editor.collect_sql:
-            schema_editor.execute(statement, None)
+            schema_editor.execute(sql, None)
         else:
-            change(table, self.name, str(statement))
+            change(table, self.name, sql)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         self.database_forwards(app_label, schema_editor, *states)

@@ -1,92 +1,87 @@
-"""Store a database with jobs in every state, for later versions to open: see test_stored.py.
+"""Store each database with jobs in every state, for later versions to open: see test_stored.py.
 
-Run `python -m tests.release.store` once for each release that changes what is stored.
+Run `python -m tests.release.store` once for each release that changes what is stored. It needs the
+servers of `make test-all`, and leaves alone what is stored already.
 """
 
-import os
+import argparse
 import re
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
+import shutil
+import socket
+import sysconfig
+import tempfile
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 from batchmeta import __version__
-from tests.support import postgres
+from tests.release import dumps
+from tests.release.site import COMMITS, FIRST, Site
+from tests.support import mongodb, mysql, postgres
 
-HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
-NUMBERS = [1, "two", 2, 3, 4, 5, 6]
-QUEUE = """
-from batchmeta import operations, signals, testing
-from tests.release.shop.jobs import parted, sell
+STORED = Path(__file__).parent / "stored"
+# What is left of a path on either side of the cut in a long message.
+CUT_PATH = re.compile(r'(?<=")/[^ "]*(?= (…|\\u2026))|((?<=… )|(?<=\\u2026 ))[^ "]*?(?=\\?", line)')
+SERVERS = {
+    "sqlite": (None, dumps.sqlite),
+    "postgresql": (postgres.Postgres, dumps.postgresql),
+    "mysql": (mysql.MySQL, dumps.mysql),
+    "mariadb": (mysql.MariaDB, dumps.mysql),
+    "mongodb": (mongodb.MongoDB, dumps.mongodb),
+}
+# Functions of shop/storing.py, each with what is to happen at the number 5.
+FOR_SQL = {
+    "completed": "",
+    "failed_and_waiting": "raise",
+    "running": "die",
+    "uploaded_and_stopped": "",
+    "failed_upload_and_postponed": "raise",
+    "dying": "die",
+    "asked_to_stop": "",
+}
+SINCE_0_2 = {"since_0_2": "raise", "previewed": ""}
+FOR_MONGODB = {
+    "completed_in_mongodb": "",
+    "failed_in_mongodb": "raise",
+    "running_in_mongodb": "die",
+}
 
-sell.using(idempotency_key="sold").enqueue(tag="done", number=1)
-sell.enqueue(tag="retried", number=5)
-parted.enqueue()
-operations.cancel(sell.enqueue(tag="cancelled").job_id)
-sell.using(run_after=60).enqueue(tag="delayed")
-for number in (1, 2):
-    sell.using(concurrency_key="k", queue="slow", priority=-1).enqueue(tag="keyed", number=number)
 
-signals.before_step.connect(lambda **_: operations.pause("slow"), weak=False)
-from django.core.management import call_command
-call_command("batch", "worker", "--burst", "--threads=1")
-"""
+def store(name, release, target):
+    server, dump = SERVERS[name]
+    steps = FOR_MONGODB if name == "mongodb" else FOR_SQL | ({} if release == FIRST else SINCE_0_2)
+    with tempfile.TemporaryDirectory() as scratch:
+        (directory := Path(scratch, "shop")).mkdir()
+        file = SimpleNamespace(url=f"sqlite:///{scratch}/db.sqlite3")
+        with server() if server else nullcontext(file) as database:
+            site = Site(directory, database.url, release)
+            for function, fault in steps.items():
+                site.call(f"storing.{function}", status=9 if fault == "die" else 0, FAULT=fault)
+            text = anonymous(dump(database.url), [scratch, *site.path])
+        (directory / ("dump.json" if name == "mongodb" else "dump.sql")).write_text(text)
+        shutil.copytree(directory, target)
 
 
-def manage(directory, url, *arguments, **environment):
-    """Run a command of the shop's site, with its files in `directory`."""
-    site = {"DJANGO_SETTINGS_MODULE": "tests.release.shop.settings", "DATABASE_URL": url}
-    return subprocess.run(
-        [sys.executable, "-m", "django", *arguments],
-        cwd=directory,
-        env={**os.environ, **site, "PYTHONPATH": str(ROOT), **environment},
-        capture_output=True,
-        text=True,
-        timeout=90,
+def anonymous(dump, directories):
+    """Tracebacks, output files and workers tell where this ran."""
+    for directory in (sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), *directories):
+        dump = dump.replace(f"{directory}/", "")
+    dump = CUT_PATH.sub("", dump)
+    return dump.replace(f"'{socket.gethostname()}", "'host").replace(
+        f" {socket.gethostname()}:", " host:"
     )
-
-
-def fill(directory, url):
-    def expect(status, *arguments, fault=""):
-        finished = manage(directory, url, *arguments, FAULT=fault)
-        assert finished.returncode == status, finished.stderr
-
-    directory.mkdir(parents=True)
-    (directory / "in.csv").write_text("".join(f"{n}\n" for n in ["number", *NUMBERS]))
-    (directory / "in.jsonl").write_text("".join(f'{{"number": "{n}"}}\n' for n in NUMBERS))
-    expect(0, "migrate", "--run-syncdb")
-    expect(0, "batch", "run", "load", "tag=completed", "file=in.csv")
-    expect(1, "batch", "run", "load", "tag=failed", "file=in.csv", fault="raise")
-    expect(1, "batch", "run", "copy", fault="raise")
-    expect(0, "shell", "--no-imports", "-c", QUEUE, fault="raise")
-    expect(9, "batch", "run", "load", "tag=running", "file=in.jsonl", fault="die")
-    expect(0, "batch", "enqueue", "load", "tag=queued", "file=in.csv")
-
-
-def write(directory, dump):
-    # Tracebacks and worker ids tell where this ran.
-    dump = re.sub(r'File "[^"]*/(?=site-packages/)', 'File "', dump).replace(f"{ROOT}/", "")
-    dump = re.sub(r"'[\w.-]+(:[0-9a-f]{12}')", r"'host\1", dump)
-    (directory / "dump.sql").write_text(dump)
 
 
 def main():
-    directory = HERE / "stored" / __version__ / "sqlite"
-    fill(directory, "sqlite:///db.sqlite3")
-    with closing(sqlite3.connect(directory / "db.sqlite3")) as database:
-        write(directory, "\n".join(["PRAGMA foreign_keys=OFF;", *database.iterdump(), ""]))
-    (directory / "db.sqlite3").unlink()
-
-    directory = directory.with_name("postgresql")
-    with postgres.Postgres() as server:
-        fill(directory, server.url)
-        command = [postgres.binaries() / "pg_dump", "--inserts", "--no-owner", server.url]
-        dump = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    write(
-        directory, re.sub(r"^(--|\\|SET |SELECT pg_catalog.set_config|$).*\n", "", dump, flags=re.M)
-    )
+    parser = argparse.ArgumentParser(prog="python -m tests.release.store", description=__doc__)
+    parser.add_argument("--release", choices=COMMITS, help="Run that one, from git.")
+    parser.add_argument("--name", help="Of the directory. By default, the version.")
+    options = parser.parse_args()
+    for name in SERVERS:
+        target = STORED / (options.name or options.release or __version__) / name
+        if not target.exists():
+            store(name, options.release, target)
+            print(f"Stored {target}.", flush=True)
 
 
 if __name__ == "__main__":

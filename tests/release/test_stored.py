@@ -1,75 +1,103 @@
 """What each release stored still opens, whole, and its jobs go on."""
 
 import json
+import os
 import shutil
-from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
+from pymongo import MongoClient
 
-from tests.release.store import manage
+from tests.release.dumps import restore_mongodb
+from tests.release.site import Site
+from tests.release.store import STORED
 from tests.schema.scratch import Scratch
+from tests.support.mongodb import URL_VARIABLE
 
-RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
-RESUME = """
-import json
-from datetime import timedelta
-from django.core.management import call_command
-from django.db.models import F
-from batchmeta import operations
-from batchmeta.exceptions import JobAlreadyComplete
-from batchmeta.models import Job
-from batchmeta.repository import get_repository
-from tests.release.shop.jobs import KEPT, copy, load, sell
-
-call_command("migrate", verbosity=0)
-call_command("makemigrations", "batchmeta", check=True, verbosity=0)
-stored = {
-    "jobs": sorted(set(Job.objects.values_list("status", flat=True))),
-    "executions": [each.status for each in reversed(get_repository().executions())],
-    "context": get_repository().execution(1).context == KEPT,
-    "skips": [[skip.line, skip.item] for skip in operations.outcomes(1)[-1].skips],
-    "result": sell.using(idempotency_key="sold").enqueue(tag="done", number=1).result,
-}
-try:
-    load.run(tag="completed", file="in.csv")
-except JobAlreadyComplete:
-    print(json.dumps(stored))
-
-# So that it does not matter how long ago the release was.
-year = timedelta(days=365)
-Job.objects.update(not_before=F("not_before") - year, lease_expires_at=F("lease_expires_at") - year)
-operations.restart(2)
-operations.resume("slow")
-copy.run()
-call_command("batch", "worker", "--burst", "--threads=1")
-"""
+SIX = range(1, 7)
+HISTORY = {"context": True, "skips": [[3, {"number": "two"}]]}
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_it_migrates_reads_and_resumes(release, django_db_setup, django_db_blocker, tmp_path):
-    if not (stored := release / connection.vendor).exists():
-        pytest.skip(f"No dump of {connection.vendor} is kept.")
-    site = shutil.copytree(stored, tmp_path / "site")
-    with django_db_blocker.unblock(), Scratch("stored", tmp_path) as database:
-        database.sql((site / "dump.sql").read_text())
-        finished = manage(site, database.url, "shell", "--no-imports", "-c", RESUME)
-        assert finished.returncode == 0, finished.stderr
-        sales = database.sql("SELECT tag, number FROM shop_sale WHERE tag <> 'tick'")
-        statuses = database.sql("SELECT DISTINCT status FROM batch_jobs")
+def stored(pattern):
+    """Each release that has such a dump. Only the smallest is not slow."""
+    names = sorted({dump.parents[1].name for dump in STORED.glob(f"*/{pattern}")})
+    return [pytest.param(n, marks=[] if n == "0.1.0" else [pytest.mark.slow]) for n in names]
 
-    assert json.loads(finished.stdout) == {
-        "jobs": "CANCELLED COMPLETED FAILED QUEUED RETRY_PENDING RUNNING WAITING".split(),  # noqa: SIM905
+
+def expectations(release):
+    """Return what a release stored, the tags of its imports, and the other rows that it owes."""
+    found = HISTORY | {
+        "jobs": [
+            "CANCELLED",
+            "COMPLETED",
+            "FAILED",
+            "QUEUED",
+            "RETRY_PENDING",
+            "RUNNING",
+            "WAITING",
+        ],
         "executions": ["COMPLETED", "FAILED", "FAILED", "STARTED", "STARTED"],
-        "context": True,
-        "skips": [[3, {"number": "two"}]],
         "result": {"sold": 1},
     }
-    imports = ("completed", "failed", "running", "queued")
-    expected = [(tag, n) for tag in (*imports, "copied", "parted") for n in range(1, 7)]
-    expected += [("done", 1), ("retried", 5), ("delayed", 0), ("keyed", 1), ("keyed", 2)]
-    assert sorted(sales) == sorted(expected)
+    imports = ["completed", "failed", "running", "queued"]
+    rows = [(tag, number) for tag in ("copied", "parted") for number in SIX]
+    rows += [("done", 1), ("retried", 5), ("delayed", 0), ("keyed", 1), ("keyed", 2), ("tick", 0)]
+    if release != "0.1.0":
+        found["jobs"] = sorted([*found["jobs"], "CANCEL_REQUESTED", "INTERRUPTED"])
+        found["executions"] += ["COMPLETED", "STOPPED", "FAILED"]
+        imports += ["sent", "stopped", "uploaded"]
+        rows += [("postponed", 5)]
+    if not release.startswith("0.1."):
+        found["executions"] += ["FAILED", "FAILED", "STARTED"]
+        found["gates"] = ["BLOCKED", "DELAYED", "FAIR", "HELD", "OPEN", "THROTTLED"]
+        found |= {"labelled": ["labelled"], "logged": True, "previewed": 6}
+        imports += ["corrected"]
+        rows += [(tag, number) for tag in ("child", "previewed") for number in SIX]
+        rows += [("rated", n) for n in (1, 2, 3, 4)] + [("limited", n) for n in (1, 2, 3)]
+        rows += [("labelled", 0), ("live", 0)]
+    return found, imports, rows
+
+
+def check_output(path):
+    assert path.read_text().split() == ["tag,number", *(f"{path.stem},{n}" for n in SIX)]
+
+
+@pytest.mark.parametrize("release", stored("*/dump.sql"))
+def test_it_migrates_reads_and_resumes(release, django_db_setup, django_db_blocker, tmp_path):
+    with django_db_blocker.unblock(), Scratch("stored", tmp_path) as database:
+        if not (kept := STORED / release / connection.display_name.lower()).exists():
+            pytest.skip(f"This has no dump of {connection.display_name}. A later one has.")
+        site = shutil.copytree(kept, tmp_path / "site")
+        database.sql((site / "dump.sql").read_text())
+        printed = Site(site, database.url).call("resuming.sql")
+        sales = database.sql("SELECT tag, number FROM shop_sale")
+        statuses = database.sql("SELECT DISTINCT status FROM batch_jobs")
+
+    found, imports, rows = expectations(release)
+    assert json.loads(printed) == found
+    assert sorted(sales) == sorted(rows + [(tag, number) for tag in imports for number in SIX])
     assert sorted(statuses) == [("CANCELLED",), ("COMPLETED",), ("FAILED",), ("INTERRUPTED",)]
     for tag in imports:
-        lines = (site / f"{tag}.out").read_text().split()
-        assert lines == ["tag,number", *(f"{tag},{n}" for n in range(1, 7))]
+        check_output(site / f"{tag}.out")
+    if "corrected" in imports:
+        check_output(site / "media/exported.out")
+
+
+@pytest.mark.mongodb
+@pytest.mark.parametrize("release", stored("mongodb/dump.json"))
+def test_history_in_mongodb_reads_and_resumes(release, tmp_path):
+    site = shutil.copytree(STORED / release / "mongodb", tmp_path / "site")
+    url = urlsplit(os.environ[URL_VARIABLE])._replace(path="/stored").geturl()
+    with MongoClient(url) as client:
+        client.drop_database("stored")
+        restore_mongodb(client.stored, (site / "dump.json").read_text())
+        printed = Site(site, url).call("resuming.mongodb")
+        sales = [(sale["tag"], sale["number"]) for sale in client.stored.sales.find()]
+
+    executions = ["COMPLETED", "COMPLETED", "FAILED", "FAILED", "STARTED"]
+    assert json.loads(printed) == HISTORY | {"executions": executions}
+    tags = ["completed", "sent", "failed", "uploaded", "running"]
+    assert sorted(sales) == sorted((tag, number) for tag in tags for number in SIX)
+    for tag in tags:
+        check_output(site / f"{tag}.out")

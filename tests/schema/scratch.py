@@ -48,14 +48,20 @@ class Scratch:
                 cursor.execute(statement)
             return list(cursor.fetchall()) if cursor.description else None
 
-    def migrate(self, zero=False):
+    def migrate(self, zero=False, to=None):
         executor = MigrationExecutor(self.connection)
         latest = executor.loader.graph.leaf_nodes("batchmeta")
-        executor.migrate([("batchmeta", None)] if zero else latest)
+        executor.migrate([("batchmeta", to)] if zero or to else latest)
 
     def relations(self):
         names = {name.lower() for name in dialect(self.alias).relations()}
         return {name for name in names if name.startswith("batch_") and "_id_seq" not in name}
+
+    def shape(self):
+        """Every column, index and constraint, as the server reports them."""
+        tables = self.relations() & set(self.connection.introspection.table_names())
+        tables = {table for table in tables if "_seq" not in table}
+        return self.relations(), {t: (sorted(self.columns(t)), self.constraints(t)) for t in tables}
 
     def columns(self, table):
         with self.connection.cursor() as cursor:

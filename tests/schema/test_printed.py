@@ -4,11 +4,14 @@ import io
 import re
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
+from django.test.utils import CaptureQueriesContext
 
 from batchmeta import testing
 from batchmeta.databases.offline import PLATFORMS
 from batchmeta.models import StepExecution
+from tests.release.site import FIRST, Site
+from tests.schema.test_routers import TablesFromTheDba
 from tests.testapp.jobs import one_step
 
 
@@ -17,26 +20,26 @@ def printed(*arguments):
     return output.getvalue()
 
 
-def shape(scratch):
-    """Every column, index and constraint, as the server reports them."""
-    tables = scratch.relations() & set(scratch.connection.introspection.table_names())
-    described = {t: (scratch.columns(t), scratch.constraints(t)) for t in tables if "_seq" not in t}
-    return scratch.relations(), described
+def changes_of_migrate(scratch):
+    """Migrate, and return the statements that a site without a DBA's rights could not run."""
+    with CaptureQueriesContext(scratch.connection) as queries:
+        scratch.migrate()
+    statements = (query["sql"] or "" for query in queries)
+    return [sql for sql in statements if re.match(r"(CREATE|ALTER|DROP) .*batch_", sql, re.S)]
 
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.slow
 def test_the_sql_makes_what_migrate_makes_and_migrate_adopts_it(scratch):
     scratch.migrate()
-    migrated = shape(scratch)
+    migrated = scratch.shape()
     scratch.migrate(zero=True)
     script = printed()
     assert scratch.relations() == set()
 
     scratch.sql(script)
-    assert shape(scratch) == migrated
-    scratch.migrate()
-    assert shape(scratch) == migrated
+    assert scratch.shape() == migrated
+    assert changes_of_migrate(scratch) == []
 
     one_step.enqueue(name="a")
     assert [job.status for job in testing.drain()] == ["COMPLETED"]
@@ -46,6 +49,35 @@ def test_the_sql_makes_what_migrate_makes_and_migrate_adopts_it(scratch):
     assert scratch.relations() == set()
     scratch.migrate(zero=True)
     assert scratch.sql("SELECT * FROM django_migrations") == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
+def test_the_upgrade_as_sql_makes_what_migrate_makes(scratch, tmp_path):
+    scratch.migrate()
+    migrated = scratch.shape()
+    scratch.sql(printed("--drop") + "DROP TABLE django_migrations")
+
+    released = Site(tmp_path, scratch.url, FIRST)
+    scratch.sql(released.manage("batch", "schema"))
+    scratch.sql(printed("--upgrade-from=0.1"))
+    assert scratch.shape() == migrated
+    assert changes_of_migrate(scratch) == []
+
+
+@pytest.mark.once
+def test_the_upgrade_is_printed_though_a_router_keeps_migrate_away(settings):
+    settings.DATABASE_ROUTERS = [TablesFromTheDba()]
+    script = printed("--upgrade-from=0.1", "--platform=postgresql").splitlines()
+    altering = script[
+        script.index("SET lock_timeout = '250ms';") : script.index("RESET lock_timeout;")
+    ]
+    assert altering[1:] == [line for line in script if "ADD COLUMN IF NOT EXISTS" in line]
+    in_use = [line for line in script if re.search(r"INDEX .*batch_(jobs|schedules)_", line)]
+    assert in_use
+    assert all("INDEX CONCURRENTLY" in line for line in in_use)
+    with pytest.raises(CommandError, match="either --drop or --upgrade-from"):
+        printed("--upgrade-from=0.1", "--drop")
 
 
 def test_the_tables_of_a_dba_outlive_migrating_back(scratch):

@@ -1,5 +1,6 @@
 """A program written against the first release. Add to it, but do not change it."""
 
+import logging
 import os
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -7,7 +8,8 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 
-from batchmeta import Cron, File, Retry, Secret, Skip, batch_job, job, partition
+import batchmeta
+from batchmeta import Cron, File, Retry, RetryLater, Secret, Skip, batch_job, job, partition
 from batchmeta.readers import CsvReader, JsonLinesReader
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.release.shop.models import Sale
@@ -67,3 +69,66 @@ def parted(run):
 def sell(tag: str = "tick", number: int = 0):
     Sale.objects.create(**tagging(tag)({"number": number}))
     return {"sold": number}
+
+
+@job
+def note(tag: str, number: int = 0):
+    """Not atomic, so a second run of it shows."""
+    if os.environ.get("FAULT") and number == 5:
+        raise RetryLater(60)
+    Sale.objects.create(tag=tag, number=number)
+
+
+@batch_job
+def stock(run, tag: str, file: File):
+    """`load`, for a site that has only MongoDB."""
+    from batchmeta.writers.mongodb import CollectionWriter
+
+    def process(row):
+        return tagging(tag)({"number": int(row["number"])})
+
+    run.step("prepare", lambda step: run.context.update(KEPT))
+    assert run.context == KEPT
+    run.chunks(
+        "load",
+        reader=CsvReader(file),
+        processor=process,
+        writer=[CollectionWriter("sales"), CsvWriter(f"{tag}.out")],
+        chunk_size=2,
+        skip=Skip(ValueError),
+    )
+
+
+# The jobs below use release 0.2. A worker of 0.1 knows their names, as when a deploy edits a job.
+Table = getattr(batchmeta, "Table", File)
+
+
+@batch_job
+def load_table(run, tag: str, table: Table):
+    reader = CsvReader(table) if Table is File else table
+    run.chunks(
+        "load",
+        reader=reader,
+        processor=tagging(tag),
+        writer=ModelWriter(Sale),
+        skip=Skip(ValidationError),
+    )
+
+
+@batch_job
+def export(run, tag: str):
+    rows = [{"number": number} for number in range(1, 7)]
+    writer = CsvWriter(File(f"{tag}.out", "default"))
+    run.chunks("export", reader=rows, processor=tagging(tag), writer=writer, chunk_size=2)
+
+
+@batch_job
+def write_one(run, tag: str, number: int):
+    run.chunks("write", reader=[{"tag": tag, "number": number}], writer=ModelWriter(Sale))
+
+
+@batch_job
+def fan_out(run, tag: str, queue: str, batch: bool = False):
+    logging.getLogger(__name__).warning("Handing out %s.", tag)
+    child = (write_one if batch else note).using(queue=queue)
+    run.jobs("all", child, [{"tag": tag, "number": n} for n in range(1, 7)], max_parallel=4)

@@ -1,0 +1,79 @@
+"""Runs the shop's site in a process of its own, on today's batchmeta or on a release from git."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+FIRST = "0.1.0"
+COMMITS = {FIRST: "c4fc352"}
+
+
+@cache
+def checkout(release):
+    """Return a directory that has the package as it was released."""
+    command = ["git", "archive", COMMITS[release], "batchmeta"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        raise RuntimeError(
+            f"Release {release} is commit {COMMITS[release]}, which git does not find here. In a "
+            f"shallow clone, run `git fetch --unshallow`. {archive.stderr.decode()}"
+        )
+    directory = tempfile.mkdtemp(prefix="batchmeta-release-")
+    atexit.register(shutil.rmtree, directory)
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=directory, check=True)
+    return Path(directory)
+
+
+class Site:
+    """The site, with its files in `directory`. Keywords are environment variables."""
+
+    def __init__(self, directory, url, release=None, **environment):
+        self.directory = directory
+        self.path = [*([checkout(release)] if release else []), ROOT]
+        inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        self.environment = {
+            **os.environ,
+            "DJANGO_SETTINGS_MODULE": "tests.release.shop.settings",
+            "DATABASE_URL": url,
+            "PYTHONPATH": os.pathsep.join([*map(str, self.path), *inherited]),
+            **environment,
+        }
+
+    def manage(self, *arguments, status=0, **environment):
+        """Run a command, and return what it prints."""
+        finished = subprocess.run(
+            [sys.executable, "-m", "django", *arguments],
+            cwd=self.directory,
+            env=self.environment | environment,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert finished.returncode == status, finished.stderr
+        return finished.stdout
+
+    def call(self, function, **options):
+        """Call a function of the shop, such as "storing.queue", and return what it prints."""
+        return self.manage(*_calling(function), **options)
+
+    @contextmanager
+    def running(self, *arguments):
+        """Run a command until the block ends."""
+        command = [sys.executable, "-m", "django", *arguments]
+        with subprocess.Popen(command, cwd=self.directory, env=self.environment) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+
+def _calling(function):
+    module = function.partition(".")[0]
+    return "shell", "--no-imports", "-c", f"from tests.release.shop import {module}; {function}()"
