@@ -12,7 +12,7 @@ from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.statuses import CLOSED
 from batchmeta.exceptions import Refusal
 from batchmeta.repository import JobRepository
-from batchmeta.repository.identity import RUN_ID, identify, needs_run_id
+from batchmeta.repository.identity import RUN_ID, Identity, identify, needs_run_id
 from batchmeta.repository.records import Execution
 
 LOOK_BACK = 100
@@ -35,7 +35,7 @@ def launch(
     identity = partial(identify, definition, values, scheduled_for=scheduled_for)
     if key or not needs_run_id(definition, run_id, scheduled_for):
         named = identity(run_id=run_id)
-        named = replace(named, key=key or named.key)
+        named = replace(named, key=key or stored_key(named, repository))
         return repository.launch(named, restartable=definition.restartable, link=link)
     last = repository.last_instance(definition.name)
     latest = last and repository.last_execution(last.id)
@@ -45,6 +45,12 @@ def launch(
         with suppress(Refusal):
             return repository.launch(numbered, restartable=False, link=link)
     raise AssertionError("unreachable")
+
+
+def stored_key(identity: Identity, repository: JobRepository) -> str:
+    """Return the key of the instance that had the same uploads under any name, or else its own."""
+    keys = identity.keys_by_upload_name()
+    return next((key for key in keys if repository.history(identity.name, key)), identity.key)
 
 
 def unfinished_run_id(

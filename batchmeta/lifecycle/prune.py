@@ -14,6 +14,7 @@ from batchmeta.lifecycle import stored_files
 from batchmeta.models import (
     Child,
     FanOut,
+    InstanceAlias,
     Job,
     JobExecution,
     JobInstance,
@@ -79,6 +80,7 @@ class Pruner:
         if not self._dry_run:
             yield from self._prune_orphans(Label)
             yield from self._prune_orphans(LogLine)
+            yield from self._prune_aliases()
         for directory in stored_files.unused(self._cutoff, self._gone_instances):
             if not self._dry_run:
                 stored_files.delete(directory)
@@ -123,6 +125,17 @@ class Pruner:
             if (queued_at := page[-1][1]) and queued_at >= self._cutoff:
                 return
             rest = rows.filter(pk__gt=page[-1][0])
+
+    def _prune_aliases(self) -> Iterator[Pruned]:
+        """Delete the aliases of instances that never started, or that something else deleted."""
+        name, key = OuterRef("job_name"), OuterRef("instance_key")
+        unused = InstanceAlias.objects.filter(
+            ~Exists(JobInstance.objects.filter(job_name=name, job_key=key)),
+            ~Exists(Job.objects.live().filter(type=name, instance_key=key)),
+        )
+        while page := list(unused.values_list("pk", flat=True)[:ORPHAN_BATCH]):
+            dialect().transact(InstanceAlias.objects.filter(pk__in=page).delete)
+            yield Pruned()
 
     def _prune_instances(self, ids: list[int]) -> Pruned:
         old = self._old_instances().filter(pk__in=set(ids).difference(self._gone_instances))

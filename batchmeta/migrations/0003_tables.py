@@ -150,15 +150,21 @@ class Migration(PinnedMigration):
             ),
         ),
         migrations.CreateModel(
-            name="Correction",
+            name="InstanceAlias",
             fields=[
                 ("id", _id()),
-                ("key", models.CharField(max_length=32)),
-                ("instance", _reference("jobinstance")),
+                ("job_name", models.CharField(max_length=100)),
+                ("content_key", models.CharField(max_length=32)),
+                ("instance_key", models.CharField(max_length=32)),
             ],
             options=_options(
-                "job_corrections",
-                indexes=[_index("corrections_key", "key"), _index("corrections_of", "instance")],
+                "instance_aliases",
+                indexes=[_index("aliases_instance", "instance_key")],
+                constraints=[
+                    models.UniqueConstraint(
+                        fields=("content_key", "job_name"), name=index("aliases_content")
+                    )
+                ],
             ),
         ),
     ]

@@ -1,7 +1,7 @@
 from batchmeta.models import pages  # noqa: F401
+from batchmeta.models.aliases import InstanceAlias as InstanceAlias
 from batchmeta.models.children import Child as Child
 from batchmeta.models.children import FanOut as FanOut
-from batchmeta.models.corrections import Correction as Correction
 from batchmeta.models.history import (
     JobExecution,
     JobExecutionContext,

@@ -33,6 +33,8 @@ from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
+NEEDS_NEW_WORKER = "This job needs a worker of batchmeta 0.2"
+"""A key of `Job.secrets` that is no parameter. See `queue.old_workers`."""
 
 
 def new_job_id() -> UUID:
@@ -257,7 +259,9 @@ class Job(PinnedModel):
     @property
     def parameters(self) -> dict[str, Any]:
         """The payload with its secrets in the clear."""
-        return {**self.payload, **self.secrets}
+        parameters = {**self.payload, **self.secrets}
+        parameters.pop(NEEDS_NEW_WORKER, None)
+        return parameters
 
 
 @cache

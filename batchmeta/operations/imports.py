@@ -12,11 +12,11 @@ from batchmeta.definitions.statuses import CLOSED, UNSUCCESSFUL, BatchStatus, Jo
 from batchmeta.definitions.tables import file_in
 from batchmeta.engine.history import History
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
-from batchmeta.models import Correction, Job, JobExecution, JobInstance, clock
+from batchmeta.models import InstanceAlias, Job, JobExecution, clock
 from batchmeta.operations import permissions
-from batchmeta.queue import lineages
+from batchmeta.queue import lineages, old_workers
 from batchmeta.queue.enqueue import submit
-from batchmeta.queue.instances import find_instance, live_job_of_instance
+from batchmeta.queue.instances import add_alias, find_instance, live_job_of_instance
 from batchmeta.reports import contexts
 from batchmeta.reports.launches import Launch, confirmation_key
 from batchmeta.repository import get_repository
@@ -124,7 +124,8 @@ def correct(job: Job, parameters: Mapping[str, Any]) -> dict[str, Any]:
     if any(arguments.payload[name] != job.payload.get(name) for name in files):
         _require_no_split(job)
         _claim_key(job, definition, _identity(job, request))
-    return {name: getattr(arguments, name) for name in ("payload", "secrets", "defaulted")}
+    secrets = old_workers.secrets_for(job, request)
+    return {"payload": arguments.payload, "secrets": secrets, "defaulted": arguments.defaulted}
 
 
 def _require_no_split(job: Job) -> None:
@@ -143,8 +144,9 @@ def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> Non
     if (name, key) == (job.type, job.instance_key):
         return
     history = get_repository().history(name, key)
+    busy = JobAlreadyRunning(f"Another job is loading that file into {name} now.")
     if live_job_of_instance(name, key):
-        raise JobAlreadyRunning(f"Another job is loading that file into {name} now.")
+        raise busy
     if history and (history[0].status == JobStatus.COMPLETED or _has_written(history)):
         refusal = IllegalTransition(f"Execution {history[0].id} has already loaded that file.")
         refusal.execution_id = history[0].id
@@ -152,9 +154,10 @@ def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> Non
     if history:
         # It wrote nothing, and must not be restarted beside this one.
         get_repository().change_status(history[0].id, UNSUCCESSFUL, BatchStatus.ABANDONED)
-    instance = JobInstance.objects.get(job_name=job.type, job_key=job.instance_key)
-    Correction.objects.filter(key=identity.key, instance__job_name=name).delete()
-    Correction.objects.create(key=identity.key, instance=instance)
+    former = {"content_key": identity.content_key, "job_name": name, "instance_key": key}
+    InstanceAlias.objects.filter(**former).delete()
+    if add_alias(identity, job.type, job.instance_key or "") != job.instance_key:
+        raise busy
 
 
 def _identity(job: Job, request: Request) -> Identity:

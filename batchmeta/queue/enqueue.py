@@ -13,8 +13,8 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition, Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission
-from batchmeta.queue.instances import find_instance, live_job_of_instance
+from batchmeta.queue import admission, old_workers
+from batchmeta.queue.instances import live_job_of_instance, reserve_instance
 from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
@@ -105,7 +105,6 @@ def _build(
     job = Job.first_attempt(
         type=definition.name,
         payload=request.arguments.payload,
-        secrets=request.arguments.secrets,
         defaulted=request.arguments.defaulted,
         queue=options.queue,
         priority=options.priority,
@@ -124,7 +123,8 @@ def _build(
         values = request.arguments.values
         identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
         if not needs_run_id(definition, run_id, tick):
-            job.type, job.instance_key = find_instance(definition, identity)
+            job.type, job.instance_key = reserve_instance(definition, identity)
+    job.secrets = old_workers.secrets_for(job, request)
     return job
 
 

@@ -2,7 +2,7 @@
 
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.tables import file_in
-from batchmeta.models import Correction, Job
+from batchmeta.models import InstanceAlias, Job
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import Identity
 
@@ -20,12 +20,27 @@ def find_instance(definition: BatchDefinition, identity: Identity) -> tuple[str,
     """
     names, keys = (*definition.was, definition.name), [identity.key]
     if any(map(file_in, identity.identifying.values())):
-        corrected = Correction.objects.filter(key=identity.key, instance__job_name__in=names)
-        for name, key in corrected.values_list("instance__job_name", "instance__job_key"):
+        aliases = InstanceAlias.objects.filter(content_key=identity.content_key, job_name__in=names)
+        for name, key in aliases.values_list("job_name", "instance_key"):
             return name, key
         keys[:0] = identity.keys_by_upload_name()
     *earlier, present = [(name, key) for name in names for key in keys]
     return next((each for each in earlier if _exists(*each)), present)
+
+
+def reserve_instance(definition: BatchDefinition, identity: Identity) -> tuple[str, str]:
+    """Do `find_instance` for a new job. Equal uploads that arrive together get one instance."""
+    name, key = find_instance(definition, identity)
+    has_uploads = identity.content_key != identity.key
+    return name, add_alias(identity, name, key) if has_uploads else key
+
+
+def add_alias(identity: Identity, name: str, key: str) -> str:
+    """Have an identity's files name an instance, unless they name one. Return that one's key."""
+    alias, _ = InstanceAlias.objects.get_or_create(
+        content_key=identity.content_key, job_name=name, defaults={"instance_key": key}
+    )
+    return alias.instance_key
 
 
 def _exists(name: str, key: str) -> bool:

@@ -29,8 +29,13 @@ class Identity:
     parameters: tuple[Parameter, ...]
     identifying: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
+    @property
+    def content_key(self) -> str:
+        """Like `key`, but the same for uploads of the same bytes, whatever they were called."""
+        return job_key({name: _upload_directory(v) or v for name, v in self.identifying.items()})
+
     def keys_by_upload_name(self) -> Iterator[str]:
-        """Yield the keys that release 0.1.0 gave it, which had each upload's name in them."""
+        """Yield the key that it has under each name that its uploads were ever sent with."""
         uploads = {name: _upload_directory(value) for name, value in self.identifying.items()}
         names = {name: directory.listing()[1] for name, directory in uploads.items() if directory}
         for files in product(*names.values()) if names else ():
@@ -63,9 +68,7 @@ def identify(
             options = text.clean(json.dumps(value.options, ensure_ascii=False), MAX_VALUE_LENGTH)
             parameters.append(Parameter(f"{name[:90]}.options", java, options, False))
     named = {name: value for name, value in values.items() if name in identifying}
-    # An upload identifies by its content, whatever its sender called it.
-    key = job_key({name: _upload_directory(value) or value for name, value in named.items()})
-    return Identity(definition.name, key, tuple(parameters), named)
+    return Identity(definition.name, job_key(named), tuple(parameters), named)
 
 
 def _upload_directory(value: Any) -> File | None:

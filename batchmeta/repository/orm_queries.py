@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from batchmeta.databases import dialect
 from batchmeta.models import (
-    Correction,
+    InstanceAlias,
     JobExecution,
     JobExecutionContext,
     JobInstance,
@@ -110,8 +110,12 @@ class OrmQueries:
 def delete_instances(ids: Collection[int]) -> None:
     """Delete instances with all their history, in the caller's transaction."""
     _delete_executions(JobExecution.objects.filter(job_instance__in=ids))
-    Correction.objects.filter(instance__in=ids).delete()
-    JobInstance.objects.filter(pk__in=ids).delete()
+    instances = JobInstance.objects.filter(pk__in=ids)
+    InstanceAlias.objects.filter(
+        Exists(instances.filter(job_name=OuterRef("job_name"), job_key=OuterRef("instance_key"))),
+        instance_key__in=instances.values("job_key"),
+    ).delete()
+    instances.delete()
 
 
 def _delete_executions(executions: QuerySet[JobExecution]) -> None:

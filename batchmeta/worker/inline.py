@@ -13,11 +13,11 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.launch import as_last_named, unfinished_run_id
+from batchmeta.engine.launch import as_last_named, stored_key, unfinished_run_id
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
-from batchmeta.queue import lineages
+from batchmeta.queue import lineages, old_workers
 from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
@@ -66,7 +66,7 @@ def dry_run(request: Request, controls: Controls | None = None) -> tuple[Executi
     definition, values = batch_definition(request), request.arguments.values
     identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
     memory = MemoryRepository(real.transactions, Store())
-    key = find_instance(definition, identity)[1] if conf.has_queue() else identity.key
+    key = find_instance(definition, identity)[1] if conf.has_queue() else stored_key(identity, real)
     memory.copy(real, history := real.history(definition.name, key))
     with memory.transactions.dry_run():
         runner = UnqueuedRunner(
@@ -157,5 +157,6 @@ def _claim_first(request: Request, run_id: int | None) -> Job:
             f"lease of {request.definition.lease_seconds:g} s has expired."
         )
     # The parameters that do not identify may have changed since it was queued.
-    given = {name: getattr(request.arguments, name) for name in ("payload", "secrets", "defaulted")}
+    given = {name: getattr(request.arguments, name) for name in ("payload", "defaulted")}
+    given["secrets"] = old_workers.secrets_for(job, request)
     return claim_now(job, new_worker_id(), request.definition.named(job.type), **given)
