@@ -4,6 +4,7 @@ Left to the operating system, that takes a quarter of an hour if data is under w
 two hours.
 """
 
+import json
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,12 @@ from batchmeta import conf
 CLIENT = ("keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout")
 SERVER = tuple(f"tcp_{name.removeprefix('tcp_')}" for name in CLIENT)
 PROBES = 4
+
+# A pooler makes up a process id for its client. There this finds nothing: the session is not ours.
+READ = """
+    SELECT name, source, setting FROM pg_settings WHERE name = ANY(%s) AND pg_backend_pid() = %s
+"""
+WRITE = "SELECT set_config(key, value, false) FROM json_each_text(%s::json)"
 
 
 def for_client(options: Mapping[str, Any]) -> dict[str, int]:
@@ -26,9 +33,17 @@ def for_client(options: Mapping[str, Any]) -> dict[str, int]:
     return added
 
 
-def for_server(configured: Mapping[str, Any]) -> dict[str, int]:
-    """Return what to set in a session, so that a lost worker's locks end with its leases."""
-    return _fill(SERVER, configured, min(300, conf.get().LEASE_SECONDS))
+def set_at_server(driver: Any) -> None:
+    """Have the server end a silent worker's session, and so its locks, when its leases end.
+
+    These are not among libpq's options, since PgBouncer would refuse the connection.
+    """
+    with driver.cursor() as cursor:
+        cursor.execute(READ, [list(SERVER), driver.info.backend_pid])
+        if found := cursor.fetchall():
+            own = {name: value for name, source, value in found if source != "default"}
+            added = _fill(SERVER, own, min(300, conf.get().LEASE_SECONDS))
+            cursor.execute(WRITE, [json.dumps(added)])
 
 
 def _fill(names: tuple[str, ...], own: Mapping[str, Any], seconds: float) -> dict[str, int]:

@@ -52,12 +52,6 @@ CONNECTION_LIMIT = """
         (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
     )
 """
-# A pooler makes up a process id for its client. There this gives NULL: the session is not ours.
-CONFIGURED = """
-    SELECT json_object_agg(name, CASE WHEN source <> 'default' THEN setting END)::text
-    FROM pg_settings WHERE name = ANY(%s) AND pg_backend_pid() = %s
-"""
-SET_FOR_SESSION = "SELECT count(set_config(key, value, false)) FROM json_each_text(%s::json)"
 # When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
 # BEGIN or COMMIT, psycopg reports only that there were two results.
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
@@ -124,7 +118,8 @@ class PostgreSQL(Dialect):
     def network_timeouts(self) -> Iterator[None]:
         def on_connect(connection: Any, **kwargs: Any) -> None:
             if connection.alias == self.connection.alias and connection.autocommit:
-                type(self)(connection)._set_keepalives()
+                with connection.wrap_database_errors:
+                    keepalives.set_at_server(connection.connection)
 
         # Every thread's connection shares this dict.
         options = self.connection.settings_dict["OPTIONS"]
@@ -136,13 +131,6 @@ class PostgreSQL(Dialect):
             connection_created.disconnect(on_connect)
             for name in added:
                 del options[name]
-
-    def _set_keepalives(self) -> None:
-        """Set the server's end. Not among libpq's `options`, which PgBouncer refuses."""
-        process = self.connection.connection.info.backend_pid
-        if found := self._execute(CONFIGURED, [list(keepalives.SERVER), process]):
-            configured = {name: value for name, value in json.loads(found).items() if value}
-            self._execute(SET_FOR_SESSION, [json.dumps(keepalives.for_server(configured))])
 
     @contextmanager
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
@@ -325,6 +313,7 @@ class PostgreSQL(Dialect):
             self.connection.wrap_database_errors,
             psycopg.connect(**parameters, autocommit=True) as listener,
         ):
+            keepalives.set_at_server(listener)
             listener.execute(f"LISTEN {self._quote(channel)}")
             while True:
                 yield None

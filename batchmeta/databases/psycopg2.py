@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import Any
 
+from batchmeta.databases import keepalives
 from batchmeta.databases.base import Batch, Dialect
 from batchmeta.databases.postgresql import ACTIVE, PostgreSQL
 
@@ -40,6 +41,7 @@ class Psycopg2(PostgreSQL):
             selectors.DefaultSelector() as selector,
         ):
             listener.autocommit = True
+            keepalives.set_at_server(listener)
             listener.cursor().execute(f"LISTEN {self._quote(channel)}")
             selector.register(listener, selectors.EVENT_READ)
             while True:
