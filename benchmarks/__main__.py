@@ -17,7 +17,7 @@ from tests.support.postgres import Postgres
 SECTIONS = [
     *("drain", "kinds", "children", "limits", "enqueue", "pickup"),
     *("csv", "wide", "spring", "formats", "demo"),
-    *("growth", "resume", "scale", "idle", "memory", "routes", "pages", "plans"),
+    *("growth", "footprint", "resume", "scale", "idle", "memory", "routes", "pages", "plans"),
 ]
 
 

@@ -78,6 +78,12 @@ def nap(number: int) -> None:
     time.sleep(0.05)
 
 
+@job
+def nap_and_insert(number: int) -> None:
+    time.sleep(0.05)
+    Note.objects.create(number=number)
+
+
 @job(retry=Retry(attempts=2, backoff=0))
 def fail() -> None:
     raise OSError("The share is gone")
