@@ -120,6 +120,8 @@ class Database:
         self.contender = contender
         self.name = name
         self.url = f"{lab.server.url.rpartition('/')[0]}/{name}"
+        self.worker_url = self.url
+        """Set it to have workers take another route to the database."""
         self.connection = None
         self.output = lab.scratch / f"{name}.out"
         self._log = lab.scratch / f"{name}.log"
@@ -175,8 +177,9 @@ class Database:
     def running(self, command):
         """Yield a process, whose standard output goes to `output`, and then kill its family."""
         with self.output.open("ab") as output, self._log.open("ab") as log:
+            environment = self._environment | {"DATABASE_URL": self.worker_url}
             process = psutil.Popen(
-                command, cwd=self._root, env=self._environment, stdout=output, stderr=log
+                command, cwd=self._root, env=environment, stdout=output, stderr=log
             )
         self._processes.append(process)
         try:

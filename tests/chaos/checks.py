@@ -7,7 +7,7 @@ from django.db.models import Count, Max, Sum
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
 from tests.chaos import children, journal, limits, schedules
-from tests.chaos.load import KEYS, expected
+from tests.chaos.load import KEYS
 from tests.chaos.models import Order, Row
 from tests.chaos.site import query
 
@@ -41,7 +41,7 @@ def no_row_doubled(load):
 
 def exports_identical(load):
     for tag, kind in load.accepted.items():
-        for name, content in expected(kind, tag).files.items():
+        for name, content in load.expected(kind, tag).files.items():
             path = load.exports / name
             if not path.exists() or path.read_bytes() != content:
                 yield f"{name} {'differs' if path.exists() else 'is missing'}"
@@ -99,7 +99,7 @@ def counters_add_up(load):
             yield f"{tag}: execution {execution} counts {row}, its partitions {parts[execution]}"
     skips.update(map(tags.get, SkippedItem.objects.values_list(_SKIPS_EXECUTION, flat=True)))
     for tag, kind in load.accepted.items():
-        wanted = expected(kind, tag).counters
+        wanted = load.expected(kind, tag).counters
         if wanted and (totals[tag], skips[tag]) != (Counter(wanted), wanted["write_skip"]):
             yield f"{tag} counts {dict(totals[tag])} with {skips[tag]} skips stored, not {wanted}"
 
@@ -131,13 +131,13 @@ DAMAGE = {
 }
 
 
-def violations(load):
-    return {check.__name__: found for check in CHECKS if (found := list(check(load)))}
+def violations(load, checks=CHECKS):
+    return {check.__name__: found for check in checks if (found := list(check(load)))}
 
 
-def blind_checks(load):
+def blind_checks(load, checks=CHECKS):
     """Ruin a sound trial's results, and name the checks that do not notice."""
-    for check in CHECKS:
+    for check in checks:
         if check is exports_identical:
             with min(load.exports.glob("*.csv")).open("ab") as export:
                 export.write(b"\n")
@@ -152,4 +152,4 @@ def _rows(load):
     for tag, number in Row.objects.values_list("tag", "number"):
         written[tag][number] += 1
     for tag, kind in load.accepted.items():
-        yield tag, kind, Counter(expected(kind, tag).numbers), written[tag]
+        yield tag, kind, Counter(load.expected(kind, tag).numbers), written[tag]

@@ -7,9 +7,8 @@ import sys
 from dataclasses import replace
 from functools import wraps
 
-import psycopg
-import psycopg.copy
 import time_machine
+from django.db.backends.postgresql.psycopg_any import is_psycopg3
 from django.db.backends.signals import connection_created
 
 from batchmeta import signals
@@ -24,9 +23,12 @@ def install():
     signals.before_step.connect(_as_a_step_starts)
     signals.before_chunk.connect(_before_a_chunk)
     connection_created.connect(_watch_statements)
-    _precede(psycopg.Connection, "commit", _before_commit)
-    _precede(psycopg.copy.LibpqWriter, "finish", _inside_copy)
     sys.addaudithook(_watch_files)
+    if is_psycopg3:
+        import psycopg.copy
+
+        _precede(psycopg.Connection, "commit", _before_commit)
+        _precede(psycopg.copy.LibpqWriter, "finish", _inside_copy)
 
 
 def disable_fence():

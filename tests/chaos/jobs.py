@@ -1,7 +1,6 @@
 """The jobs that faults fall on. They mostly sleep, so that two cores carry a dozen."""
 
 import time
-from pathlib import Path
 
 from django.core.exceptions import ValidationError
 
@@ -30,25 +29,28 @@ schedules.define()
 
 @batch_job
 def chunked_import(run, tag: str, file: File):
+    conclude(run, tag, import_rows(run, tag, file, _inside_chunk))
+
+
+def import_rows(run, tag, file, last_writer):
     def process(item):
         return None if item["wanted"] == "no" else {"tag": tag, "number": item["number"]}
 
-    load = run.chunks(
+    return run.chunks(
         "load",
         reader=CsvReader(file),
         processor=process,
-        writer=[ModelWriter(Row), _inside_chunk],
+        writer=[ModelWriter(Row), last_writer],
         skip=Skip(ValidationError, limit=None),
         **CHUNKED,
     )
-    _conclude(run, tag, load)
 
 
 @batch_job
 def export(run, tag: str, directory: str):
-    writers = [CsvWriter(Path(directory, f"{tag}.csv")), _inside_chunk]
+    writers = [CsvWriter(f"{directory}/{tag}.csv"), _inside_chunk]
     load = run.chunks("load", reader=_sources(), writer=writers, **CHUNKED)
-    _conclude(run, tag, load)
+    conclude(run, tag, load)
 
 
 @partition
@@ -56,7 +58,7 @@ def share(run, tag: str, directory: str, first: int, last: int):
     def copy(items):
         Row.objects.bulk_create(Row(tag=tag, number=item["id"]) for item in items)
 
-    writers = [copy, CsvWriter(Path(directory, f"{tag}.{first}.csv")), _inside_chunk]
+    writers = [copy, CsvWriter(f"{directory}/{tag}.{first}.csv"), _inside_chunk]
     run.chunks("copy", reader=_sources().filter(pk__range=(first, last)), writer=writers, **CHUNKED)
     reach(points.AT_END)
 
@@ -80,7 +82,7 @@ def _in_shares(run, body, tag, directory):
         ranges = key_ranges(Source.objects.all(), PARTITIONS)()
         return [{"tag": tag, "directory": directory, **keys} for keys in ranges]
 
-    _conclude(run, tag, run.partitions("load", body, split, max_parallel=PARTITIONS - 1))
+    conclude(run, tag, run.partitions("load", body, split, max_parallel=PARTITIONS - 1))
 
 
 @job(atomic=True)
@@ -115,7 +117,7 @@ def _inside_chunk(items):
     reach(points.IN_CHUNK)
 
 
-def _conclude(run, tag, load):
+def conclude(run, tag, load):
     reach(points.BETWEEN_STEPS)
     run.step("total", lambda step: Row.objects.create(tag=tag, number=-load.write_count))
     reach(points.AT_END)

@@ -44,19 +44,33 @@ class Load:
         self._mix = Counter(mix)
         self._serials = count(1)
         Source.objects.bulk_create(Source(pk=n, text=_text(n)) for n in RECORDS)
-        records = (
-            (f"{n}?" if n in MALFORMED else n, "no" if n in UNWANTED else "yes") for n in RECORDS
-        )
-        self._input.write_bytes(_csv([("number", "wanted"), *records]))
+        self._input.write_bytes(input_file(RECORDS))
 
     def top_up(self):
         live = Counter(ask(lambda: list(Job.objects.live().values_list("type", flat=True))))
         for kind in (self._mix - live).elements():
-            self._order(kind, f"{kind}-{next(self._serials)}")
+            self.order(kind, regretted=self._random.random() < 0.05)
 
-    def _order(self, kind, tag):
-        definition, parameters = getattr(jobs, kind), {"tag": tag}
-        key, regretted = self._random.choice(KEYS), self._random.random() < 0.05
+    def order(self, kind, *, regretted=False, using=(), **given):
+        """Enqueue a job together with its order, and roll both back if it is `regretted`."""
+        tag = f"{kind}-{next(self._serials)}"
+        definition, parameters = self.choose(kind)
+        definition = definition.using(idempotency_key=tag, **dict(using))
+
+        @transaction.atomic
+        def place():
+            Order.objects.get_or_create(tag=tag)
+            definition.enqueue(tag=tag, **parameters, **given)
+            transaction.set_rollback(regretted)
+
+        ask(place)
+        if not regretted:
+            self.accepted[tag] = kind
+        return tag
+
+    def choose(self, kind):
+        """Return the definition with its options, and the parameters other than the tag."""
+        definition, parameters, key = getattr(jobs, kind), {}, self._random.choice(KEYS)
         if kind == "keyed":
             parameters["key"] = key
         elif kind in ("chunked_import", "timed_import"):
@@ -69,19 +83,20 @@ class Load:
         # Fair keys have a claim of their own, and an order of their own in each line.
         if self._random.random() < 0.3:
             definition = definition.using(fair_key=self._random.choice(limits.TENANTS))
+        return definition, parameters
 
-        @transaction.atomic
-        def place():
-            Order.objects.get_or_create(tag=tag)
-            definition.using(idempotency_key=tag).enqueue(**parameters)
-            transaction.set_rollback(regretted)
-
-        ask(place)
-        if not regretted:
-            self.accepted[tag] = kind
+    def expected(self, kind, tag):
+        return _expected(kind, tag)
 
 
-def expected(kind, tag):
+def input_file(numbers):
+    records = (
+        (f"{n}?" if n in MALFORMED else n, "no" if n in UNWANTED else "yes") for n in numbers
+    )
+    return _csv([("number", "wanted"), *records])
+
+
+def _expected(kind, tag):
     """Worked out without batchmeta."""
     everything = {"read": len(RECORDS), "commit": len(RECORDS) // jobs.CHUNK}
     copied = everything | {"write": len(RECORDS), "filter": 0, "write_skip": 0}
