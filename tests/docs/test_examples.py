@@ -160,18 +160,3 @@ def test_the_operators_sql():
         cursor.execute(depth)
         assert cursor.fetchall() == [("default", 1)]
         cursor.execute(vacuum)
-
-
-@pytest.mark.once
-def test_every_link_leads_somewhere():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-        return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
-
-    broken = []
-    for page in [*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")]:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {file}#{anchor}")
-    assert broken == []

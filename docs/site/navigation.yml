@@ -1,0 +1,49 @@
+# The site's navigation. A page that is missing here fails `make docs`.
+root: README
+subtrees:
+  - caption: Getting started
+    entries:
+      - file: docs/tutorial
+      - file: docs/importing
+  - caption: Jobs
+    entries:
+      - file: docs/jobs-and-queue
+      - file: docs/schedules
+      - file: docs/limits
+      - file: docs/middleware
+      - file: docs/testing
+  - caption: Batch jobs
+    entries:
+      - file: docs/batch-jobs
+      - file: docs/readers-and-writers
+      - file: docs/partitions
+      - file: docs/child-jobs
+  - caption: Recipes
+    entries:
+      - file: docs/recipes/price-feed
+      - file: docs/recipes/orders
+      - file: docs/recipes/upload-view
+      - file: docs/recipes/backfill
+      - file: docs/recipes/paged-api
+  - caption: In production
+    entries:
+      - file: docs/operating
+      - file: docs/admin
+      - file: docs/databases
+      - file: docs/kubernetes
+  - caption: Moving to batchmeta
+    entries:
+      - file: docs/moving-from-celery
+      - file: docs/moving-from-django-import-export
+      - file: docs/spring-batch
+  - caption: Reference
+    entries:
+      - file: docs/reference
+      - file: docs/api
+  - caption: How it works
+    entries:
+      - file: docs/guarantees
+      - file: docs/inside-a-worker
+      - file: docs/performance
+      - file: docs/architecture
+      - file: CONTRIBUTING
