@@ -11,7 +11,8 @@ from django.core.management.base import OutputWrapper
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
+from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
@@ -21,6 +22,8 @@ from batchmeta.results.outcome import StepOutcome
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLED": "yellow"}
+NARROWEST = 10
+"""How few characters a table's last column may get."""
 STEP_COLUMNS = {
     "step": "name",
     "status": "status",
@@ -75,7 +78,23 @@ class Output:
         for row in rows:
             cells = (_cell(value, heading) for heading, value in zip(headings, row, strict=True))
             table.add_row(*(Text(cell, style=COLOURS.get(cell, "")) for cell in cells))
+        if self.console.is_terminal:
+            self._fit(table)
         self.console.print(table)
+
+    def _fit(self, table: Table) -> None:
+        """Make a table that is too wide break words only in its last column, if that is enough."""
+        *leading, last = (
+            Measurement.get(self.console, self.console.options, Group(column.header, *column.cells))
+            for column in table.columns
+        )
+        room = self.console.width - 3 * len(leading)  # The gaps between columns.
+        if sum(each.maximum for each in (*leading, last)) <= room:
+            return
+        table.padding, room = (0, 1, 0, 0), room + len(leading)
+        if sum(each.minimum for each in leading) + min(last.minimum, NARROWEST) <= room:
+            for column, measured in zip(table.columns, leading, strict=False):
+                column.width = measured.minimum
 
     def steps(self, steps: Iterable[StepOutcome | StepRecord]) -> None:
         """Print a table of steps with their counters."""

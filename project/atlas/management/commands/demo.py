@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
+from rich import box
+from rich.console import Console
+from rich.table import Table
 
 from batchmeta import operations
-from batchmeta.models import StepExecution
+from batchmeta.models import Job, StepExecution
 from project.atlas.jobs import import_atlas
 from project.atlas.samples import write_samples
 
@@ -45,7 +47,7 @@ class Command(BaseCommand):
         if last.status != "COMPLETED" or last.execution_id is None:
             raise CommandError(f"The import is {last.status}: {last.reason}")
         self.say("")
-        call_command("batch", "history", "--limit=2", stdout=self.stdout._out)
+        self.show_steps(job)
         loaded = next(o for o in operations.outcomes(last.execution_id) if o.name == "navaids")
         self.say(
             f"\nNavaids over both executions: {loaded.read_count:,} read, "
@@ -56,6 +58,18 @@ class Command(BaseCommand):
     def say(self, text: str) -> None:
         self.stdout.write(text)
         self.stdout.flush()
+
+    def show_steps(self, job: Job) -> None:
+        table = Table("Execution", "Step", "Status", box=box.SIMPLE_HEAD, show_edge=False)
+        for heading in ("Read", "Written", "Skipped", "Commits"):
+            table.add_column(heading, justify="right")
+        steps = StepExecution.objects.filter(job_execution__attempts__root_job_id=job.root_job_id)
+        for step in steps.order_by("pk"):
+            skipped = step.read_skip_count + step.process_skip_count + step.write_skip_count
+            counts = (step.read_count, step.write_count, skipped, step.commit_count)
+            cells = (f"{count:,}" for count in counts)
+            table.add_row(str(step.job_execution_id), step.step_name, step.status, *cells)
+        Console().print(table)
 
     @contextmanager
     def worker(self) -> Iterator[subprocess.Popen[bytes]]:

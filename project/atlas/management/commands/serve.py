@@ -1,4 +1,5 @@
 import secrets
+from threading import Thread
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -7,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 
 class Command(BaseCommand):
-    help = "Serve the example site on loopback, with a new password for the user `demo`."
+    help = "Run the example site on loopback and a worker, with a new password for the user `demo`."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
@@ -21,4 +22,8 @@ class Command(BaseCommand):
         user.save()
         self.stdout.write(f"Open http://127.0.0.1:{port}/admin/ and log in as demo with {password}")
         self.stdout.flush()
-        call_command("runserver", f"127.0.0.1:{port}", "--noreload", "--insecure")
+        # In one process, neither outlives the other. The worker has the main thread, where Ctrl-C
+        # arrives, so that it can hand its jobs back.
+        site = ["runserver", f"127.0.0.1:{port}", "--noreload", "--insecure"]
+        Thread(target=call_command, args=site, daemon=True).start()
+        call_command("batch", "worker")
