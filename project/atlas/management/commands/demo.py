@@ -65,8 +65,13 @@ class Command(BaseCommand):
             table.add_column(heading, justify="right")
         steps = StepExecution.objects.filter(job_execution__attempts__root_job_id=job.root_job_id)
         for step in steps.order_by("pk"):
-            skipped = step.read_skip_count + step.process_skip_count + step.write_skip_count
-            counts = (step.read_count, step.write_count, skipped, step.commit_count)
+            skips = (step.read_skip_count, step.process_skip_count, step.write_skip_count)
+            counts = (
+                step.read_count,
+                step.write_count,
+                sum(filter(None, skips)),
+                step.commit_count,
+            )
             cells = (f"{count:,}" for count in counts)
             table.add_row(str(step.job_execution_id), step.step_name, step.status, *cells)
         Console().print(table)
