@@ -82,9 +82,11 @@ def test_a_deploy_from_an_empty_database_to_an_import(image, database):
             alive, stopped_at = worker.directory / "tmp" / "alive", time.time()
             wait_until(lambda: alive.stat().st_mtime > stopped_at)
             assert worker.passes("livenessProbe")
-            assert Visitor(port).answers(probe["path"], headers=headers)
+            with Visitor(port) as kubelet:
+                assert kubelet.answers(probe["path"], headers=headers)
             database.start()
 
+            visitor.close()  # Or gunicorn would wait for its idle connection.
             for each in (process, server):
                 each.terminate()
             assert (process.wait(35), server.wait(30)) == (0, 0)
