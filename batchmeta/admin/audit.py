@@ -9,6 +9,7 @@ from django.db.models import Model, Q
 from django.utils.translation import gettext_noop
 
 from batchmeta.logs import logger
+from batchmeta.models import Job
 
 ENTRIES_SHOWN = 20
 LAUNCHED = gettext_noop("Launched")
@@ -17,7 +18,16 @@ LAUNCHED = gettext_noop("Launched")
 def record(user: Any, subject: Model, past_tense: str, flag: int = CHANGE) -> None:
     """Log that a user did something to a job, an execution, a queue or a schedule."""
     flag = ADDITION if past_tense == LAUNCHED else flag
-    LogEntry.objects.log_actions(user.pk, [subject], flag, past_tense)
+    # A job goes by the number that the lists show.
+    name = f"{subject.type} {subject.pk}" if isinstance(subject, Job) else str(subject)
+    LogEntry.objects.create(
+        user_id=user.pk,
+        content_type=ContentType.objects.get_for_model(subject),
+        object_id=str(subject.pk),
+        object_repr=name[:200],
+        action_flag=flag,
+        change_message=past_tense,
+    )
     logger.info("%s by %r: %s", past_tense, user.get_username(), subject)
 
 

@@ -65,12 +65,16 @@ class Pages(ModelAdmin):
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> Any:
             if not self.has_view_permission(request):
-                raise PermissionDenied
+                return self.refuse(request, **arguments)
             if not self.available:
                 return self.render(request, "unavailable", _("Batch jobs"), options=conf.get())
             return view(request, **arguments)
 
         return route(self, pattern, guarded, name)
+
+    def refuse(self, request: HttpRequest, **arguments: Any) -> HttpResponse:
+        """Answer a user who lacks the view permission."""
+        raise PermissionDenied
 
     def url(self, name: str, *arguments: object) -> str:
         """Reverse a name such as `job_change` on this admin site."""

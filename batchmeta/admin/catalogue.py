@@ -35,7 +35,7 @@ class CatalogueAdmin(Pages):
         return user.has_perm(VIEW_JOB) or any(may_launch(user, n) for n in registry.definitions)
 
     @cached_property
-    def launches(self) -> LaunchViews:
+    def batch_launches(self) -> LaunchViews:
         """The pages that follow a launch."""
         return LaunchViews(self)
 
@@ -43,7 +43,7 @@ class CatalogueAdmin(Pages):
         view = sensitive_post_parameters()(self.launch_view)
         return [
             *super().get_urls(),
-            *self.launches.get_urls(self.route),
+            *self.batch_launches.get_urls(self.route),
             self.route("<path:name>/launch/", view, "launch"),
         ]
 
@@ -68,7 +68,8 @@ class CatalogueAdmin(Pages):
             term=term,
             sees_jobs=sees_jobs,
             own=[
-                (job, self.launches.url(job)) for job in latest_of(user, LAUNCHES_SHOWN, _types())
+                (job, self.batch_launches.url(job))
+                for job in latest_of(user, LAUNCHES_SHOWN, _types())
             ],
         )
 
@@ -81,7 +82,7 @@ class CatalogueAdmin(Pages):
             raise NotFound(_("There is no job of that name."))
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
         form = LaunchForm(definition, *posted, user=request.user)
-        if isinstance(shown := self.launches.submit(request, form), HttpResponse):
+        if isinstance(shown := self.batch_launches.submit(request, form), HttpResponse):
             return shown
         return self.render(
             request, "launch", _("Launch %(name)s") % {"name": name}, form=form, **shown

@@ -163,6 +163,7 @@ class RequestForm(ParameterForm):
             if definition.signature.parameters[name].is_table:
                 shown = self._file_shown(name)
                 prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
+                self._forget_encoding(prefix, before.get(name))
                 self.tables[name] = TableForm(
                     sent, prefix, shown, before.get(name), known, unwanted
                 )
@@ -177,7 +178,7 @@ class RequestForm(ParameterForm):
             if isinstance(given.get(name), File):
                 given[name] = options.table or Table(given[name])
                 if not options.table:
-                    self.add_error(name, _("It cannot be read yet. See below."))
+                    self.add_error(name, options.problem())
         try:
             self.job_request = self._validate(given, self._options())
             self._refuse_paths(self.job_request, given)
@@ -191,6 +192,12 @@ class RequestForm(ParameterForm):
         sent = [click, request.definition.name, request.arguments.payload, str(request.options)]
         key = f"click:{sha256(json.dumps(sent).encode()).hexdigest()[:32]}"
         return replace(request, options=request.options.merge({"idempotency_key": key}))
+
+    def _forget_encoding(self, prefix: str, before: Table | None) -> None:
+        """Read a corrected file as UTF-8. Unlike the old encoding, that fails if it is wrong."""
+        key = f"{prefix}-encoding"
+        if self.has_new_upload and before and self.data.get(key) == before.encoding:
+            self.data[key] = "utf-8"  # type: ignore[index]
 
     def _file_shown(self, name: str) -> File | None:
         try:
@@ -212,6 +219,11 @@ class LaunchForm(RequestForm):
 
         super().__init__(definition, data, files, validate=validate)
         for name, field in self.fields.items():
+            # An emptied field would otherwise run with the default that was taken out of it.
+            is_sent = self.is_bound and self.add_prefix(name) in self.data
+            has_default = field.initial not in (None, "", True, False)
+            if is_sent and has_default:
+                field.required = not fields.when_blank(definition.signature.parameters[name])
             if isinstance(definition, BatchDefinition) and name not in definition.identifying:
                 note = _("It does not identify the instance.")
                 field.help_text = f"{field.help_text} {note}".strip()

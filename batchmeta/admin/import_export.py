@@ -42,6 +42,7 @@ from batchmeta.models import Job
 from batchmeta.operations import imports, permissions
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import Launch, latest_of
+from batchmeta.repository.records import Execution
 
 LAUNCHES_SHOWN = 5
 FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
@@ -64,7 +65,7 @@ class ImportExportMixin(base.MixinBase):
     def __init__(self, model: Any, admin_site: admin.AdminSite) -> None:
         super().__init__(model, admin_site)
         self._jobs = ModelJobs(self)
-        self._launches = _ModelLaunches(self)
+        self.batch_launches = _ModelLaunches(self)
 
     def get_batch_scope(self, request: HttpRequest) -> Mapping[str, Any]:
         """Return the values that all of this user's rows have, such as `{"shop_id": 7}`."""
@@ -83,7 +84,7 @@ class ImportExportMixin(base.MixinBase):
             route("import/", self.import_view, "import"),
             route("import/template.<format>", self.template_view, "template"),
             route("export/", self.export_view, "export"),
-            *self._launches.get_urls(route),
+            *self.batch_launches.get_urls(route),
             *super().get_urls(),
         ]
 
@@ -94,7 +95,14 @@ class ImportExportMixin(base.MixinBase):
                 actions[f"export_{format}"] = self.get_action(_export_action(format))
         return actions
 
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        # The index then has a link for users who may only add, which leads them to the import.
+        perms = super().get_model_perms(request)
+        return perms | {"view": perms["view"] or self._rights(request)["may_add"]}
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_or_change_permission(request) and any(self._rights(request).values()):
+            return HttpResponseRedirect(base.url_of(self, "import"))
         response = super().changelist_view(request, extra_context)
         if isinstance(response, TemplateResponse) and "cl" in (response.context_data or {}):
             assert response.context_data
@@ -127,7 +135,7 @@ class ImportExportMixin(base.MixinBase):
         )
         form["table"].label = _("File")
         form.fields[f"{OPTION}again"] = forms.BooleanField(required=False)
-        shown = {} if form.has_new_upload else self._launches.submit(request, form)
+        shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
         if isinstance(shown, HttpResponse):
             return shown
         title = _("Import %(rows)s") % {"rows": self.opts.verbose_name_plural}
@@ -180,7 +188,7 @@ class ImportExportMixin(base.MixinBase):
         checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))
         job, _is_new = operations.enqueue(checked)
         audit.record(request.user, job, audit.LAUNCHED)
-        return HttpResponseRedirect(self._launches.url(job))
+        return HttpResponseRedirect(self.batch_launches.url(job))
 
     def _rights(self, request: HttpRequest) -> dict[str, bool]:
         may_add = bool(self.import_fields) and self.has_add_permission(request)
@@ -209,16 +217,16 @@ class ImportExportMixin(base.MixinBase):
         except JobAlreadyComplete as done:
             return {
                 "done_before": True,
-                "earlier": self._launches.earlier(request, done.execution_id),
+                "earlier": self.batch_launches.earlier(request, done.execution_id),
             }
         return {}
 
     def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str]]:
         jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])
         return [
-            (job, self._launches.url(job))
+            (job, self.batch_launches.url(job))
             for job in jobs
-            if self._launches.may_follow(request, job)
+            if self.batch_launches.may_follow(request, job)
         ]
 
     def _check_fields(self) -> Iterator[checks.CheckMessage]:
@@ -268,6 +276,13 @@ class _ModelLaunches(LaunchViews):
         else:
             may = name == owner._jobs.exports.name and owner._may_export(request)
         return bool(may and job.payload["scope"] == owner._scope(request))
+
+    def is_own(self, request: HttpRequest, job: Job) -> bool:
+        return self.may_follow(request, job)
+
+    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
+        # A colleague's counts too. Imports with another scope do not.
+        return operations.unfinished_import(job_request)
 
     def may_continue(self, request: HttpRequest, job: Job) -> bool:
         return self.may_follow(request, job)

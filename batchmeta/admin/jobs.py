@@ -5,18 +5,18 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from batchmeta.admin import audit, filters, verbs
+from batchmeta.admin import audit, filters, launches, verbs
 from batchmeta.admin.lists import titled
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
-from batchmeta.reports import activity, children, jobs, search, waiting
+from batchmeta.reports import activity, children, jobs, lost_workers, search, waiting
 from batchmeta.reports.job_pages import SORTED, few_ids
 from batchmeta.templatetags import batchmeta_admin as show
 from batchmeta.utils.text import UNSTORABLE
@@ -58,11 +58,21 @@ class JobAdmin(verbs.OperablePages):
         changelist = super().get_changelist_instance(request)
         rows = changelist.result_list
         sequels = activity.sequels([row for row in rows if row.status == JobStatus.FAILED])
-        expired = Job.objects.expired().filter(pk__in=[row.pk for row in rows])
-        marks = sequels | dict.fromkeys(expired.values_list("pk", flat=True), show.LOST)
+        marks = sequels | dict.fromkeys(lost_workers.among_jobs([r.pk for r in rows]), show.LOST)
         for row in rows:
             row.mark = marks.get(row.pk)
         return changelist
+
+    def refuse(self, request: HttpRequest, object_id: str = "", **others: Any) -> HttpResponse:
+        # The index's "Recent actions" leads here, whatever the user may view.
+        job = (
+            None
+            if others or not object_id
+            else Job.objects.filter(self.identified_by(object_id)).first()
+        )
+        if job and (url := launches.own_page(self.admin_site, request, job)):
+            return HttpResponseRedirect(url)
+        return super().refuse(request)
 
     def known_names(self) -> list[str]:
         return jobs.names()
@@ -116,7 +126,7 @@ class JobAdmin(verbs.OperablePages):
             latest=latest,
             attempts=attempts,
             reasons=waiting.reasons(latest),
-            lease_expired=Job.objects.expired().filter(pk=latest.pk).exists(),
+            lease_expired=bool(lost_workers.among_jobs([latest.pk])),
             refusal=verbs.with_listed_ids(actions.refusal),
             verbs=verbs.permitted(request, actions.names),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
+from django.apps import apps
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern
@@ -20,12 +21,13 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.definitions.tables import file_in
-from batchmeta.exceptions import BatchError, NotFound
+from batchmeta.exceptions import BatchError, JobAlreadyComplete, NotFound
 from batchmeta.models import Job
 from batchmeta.operations import imports, permissions
-from batchmeta.reports import downloads, waiting
+from batchmeta.reports import downloads, lost_workers, waiting
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
+from batchmeta.repository.records import Execution
 from batchmeta.results.skips import brief
 
 
@@ -39,9 +41,18 @@ class LaunchViews:
         """Whether the user may see the job's page and download its files."""
         return permissions.may_follow(request.user, job)
 
+    def is_own(self, request: HttpRequest, job: Job) -> bool:
+        """Whether the user launched the job from these pages."""
+        is_listed = permissions.launch_name(job) in registry.definitions
+        return is_listed and permissions.is_own(request.user, job)
+
     def may_continue(self, request: HttpRequest, job: Job) -> bool:
         """Whether the user may confirm, correct or resume the job."""
         return permissions.may_continue(request.user, job)
+
+    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
+        """Return an import whose rows the request might write again."""
+        return operations.unfinished_import(job_request, request.user)
 
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         """Return what a correction's form is told about the table."""
@@ -83,7 +94,8 @@ class LaunchViews:
                 return self._launched(request, *operations.enqueue(job_request))
             return self._start(request, job_request, lambda: operations.enqueue(job_request))
         except BatchError as refusal:
-            form.refuse(refusal)
+            is_done = form.tables and type(refusal) is JobAlreadyComplete
+            form.refuse(BatchError(_for_uploader(refusal)) if is_done else refusal)
             return {"earlier": self.earlier(request, refusal.execution_id)}
 
     def page_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
@@ -101,7 +113,7 @@ class LaunchViews:
             waiter=waiter,
             reasons=reasons,
             has_no_worker=any(each.cause in ("no_worker", "unknown_name") for each in reasons),
-            lease_expired=Job.objects.expired().filter(pk=job.pk).exists(),
+            lease_expired=bool(lost_workers.among_jobs([job.pk])),
             skips=[brief(skip) for skip in islice(launch.skips, SKIPS_SHOWN)],
             files=list(enumerate(self.files(launch), 1)),
             formats=downloads.formats(),
@@ -113,7 +125,7 @@ class LaunchViews:
         )
 
     def operate_view(self, request: HttpRequest, job_id: UUID, verb: str) -> HttpResponse:
-        """Confirm a preview, or stop or resume a job."""
+        """Confirm a preview, or stop, resume or abandon a job."""
         launch = self._find(request, job_id)
         job, back = launch.job, self.url(launch.job)
         if request.method != "POST":
@@ -130,6 +142,9 @@ class LaunchViews:
             if verb == "stop":
                 operations.cancel(job_id)
                 audit.record(request.user, job, gettext_noop("Asked to stop"))
+            elif verb == "close" and launch.execution:
+                operations.abandon(launch.execution.id)
+                audit.record(request.user, job, gettext_noop("Abandoned"))
             elif verb in ("resume", "accept") and launch.execution:
                 return self._restart(request, launch.execution.id, {}, accepts=verb == "accept")
         except BatchError as refusal:
@@ -244,11 +259,14 @@ class LaunchViews:
         try:
             imports.check_not_done(real := imports.previewed_request(preview))
         except BatchError as refusal:
-            return {"refusal": str(refusal), "earlier": self.earlier(request, refusal.execution_id)}
+            return {
+                "refusal": _for_uploader(refusal),
+                "earlier": self.earlier(request, refusal.execution_id),
+            }
         return {"may_confirm": True, "unfinished": self._unfinished(request, real)}
 
     def _unfinished(self, request: HttpRequest, job_request: Request) -> dict[str, Any] | None:
-        if not (execution := operations.unfinished_import(job_request, request.user)):
+        if not (execution := self.unfinished_import(request, job_request)):
             return None
         job = Job.objects.filter(execution=execution.id).first()
         launch = job and Launch(job.current())
@@ -269,3 +287,19 @@ def _request_of(launch: Launch) -> Request:
     if launch.is_preview:
         return imports.previewed_request(launch.job)
     return imports.corrected_request(launch.job, {})
+
+
+def _for_uploader(refusal: BatchError) -> str:
+    if type(refusal) is not JobAlreadyComplete:
+        return str(refusal)
+    return _("This file has been imported before. Any rows that were skipped are on that page.")
+
+
+def own_page(site: admin.AdminSite, request: HttpRequest, job: Job) -> str | None:
+    """Return the address at which a user can follow their own job, under whichever model."""
+    for model in filter(site.is_registered, apps.get_models()):
+        owner = site.get_model_admin(model)
+        views = getattr(owner, "batch_launches", None)
+        if views and owner.has_module_permission(request) and views.is_own(request, job):
+            return str(views.url(job))
+    return None

@@ -12,7 +12,7 @@ from batchmeta.admin import timeline
 from batchmeta.admin.lists import ListPages
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.models import StepExecution
-from batchmeta.reports import downloads, search, skips, step_runs
+from batchmeta.reports import downloads, history, search, skips, step_runs
 from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -38,6 +38,16 @@ class StepAdmin(ListPages):
             search.among_first(queryset, Q(step_name__icontains=term)),
             queryset.filter(job_execution__in=executions),
         ]
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        running = [row.pk for row in changelist.result_list if row.status in RUNNING]
+        # Such a step gets its partitions' counts only once they have all ended.
+        waiting = StepExecution.objects.filter(history.PARTITIONED, pk__in=running)
+        uncounted = set(waiting.values_list("pk", flat=True))
+        for row in changelist.result_list:
+            row.is_counted = row.pk not in uncounted
+        return changelist
 
     def execution_of(self, row: StepExecution) -> int:
         return row.job_execution_id
@@ -89,10 +99,10 @@ class StepAdmin(ListPages):
         return show.between(row.start_time, row.end_time)
 
     @admin.display(description=gettext_lazy("Written"))
-    def written(self, row: StepExecution) -> str:
-        return show.number(row.write_count)
+    def written(self, row: Any) -> str | None:
+        return show.number(row.write_count) if row.is_counted else None
 
     @admin.display(description=gettext_lazy("Skipped"))
-    def skipped(self, row: StepExecution) -> str:
+    def skipped(self, row: Any) -> str | None:
         counts = (row.read_skip_count, row.process_skip_count, row.write_skip_count)
-        return show.number(sum(count or 0 for count in counts))
+        return show.number(sum(count or 0 for count in counts)) if row.is_counted else None

@@ -96,6 +96,14 @@ class TableForm(forms.Form):
         is_as_read = all(column_key(to) == column_key(key) for key, to in chosen.items())
         return Table(self.file, columns=None if is_as_read else columns, **self._options())
 
+    def problem(self) -> str:
+        """Say what is in the way. A column that needs a choice may be out of view."""
+        if unmatched := [str(field.label) for field in self.column_fields() if field.errors]:
+            return _("Choose how to read these columns: %(names)s.") % {
+                "names": ", ".join(unmatched)
+            }
+        return str(_("It cannot be read yet. See below."))
+
     def option_fields(self) -> list[BoundField]:
         """Return the fields of the options that apply to this kind of file."""
         kind = self.sample and self.sample.kind

@@ -160,6 +160,7 @@ def _ask(
         # In one field, as Django allows a request only a thousand.
         ids=",".join(str(subject.pk) for subject in subjects),
         posted=[(key, value) for key, values in request.POST.lists() for value in values],
+        is_capped=len(subjects) == search.MOST_LISTED,
         back=back,
     )
 

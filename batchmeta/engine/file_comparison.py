@@ -164,11 +164,11 @@ class Comparison:
         self.position = last and last.position
         gone, come = self._old.indexes(self._committed), self._new.indexes(passed)
         if gone or come:
-            rest = f"after line {last.line}" if last else "from its start"
+            rest = f"the rows after line {last.line}" if last else "every row"
             self.difference = (
                 f"{self._first_difference(gone, come)} Records that differ: "
                 f"{max(len(gone), len(come)):,} of the {self._committed:,} that are already done. "
-                f"Going on would not load those changes, but only the file {rest}."
+                f"Going on would leave those as they are, and load {rest} of the new file."
             )
 
     def _first_difference(self, gone: list[int], come: list[int]) -> str:

@@ -48,7 +48,11 @@ def restart(
 def files(output: Output, execution: int, save: Path | None, **_: Any) -> None:
     """List an execution's uploads, and the files that its instance had written by then."""
     history = get_repository().history_for(find_execution(execution).id, None)
-    for each in downloads.files_of([one for one in history if one.id <= execution]):
+    if not (found := downloads.files_of([one for one in history if one.id <= execution])):
+        output.warning(
+            "It has no uploads or output files. A file given by its path is still there."
+        )
+    for each in found:
         if save:
             try:
                 with each.open() as source, (save / each.name).open("xb") as target:

@@ -24,6 +24,8 @@ from batchmeta.repository.identity import Identity, identify
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
 
+RECENT_EXECUTIONS = 20
+
 
 def follow(job_id: UUID | str, user: Any = None) -> Launch:
     """Return how a job is going, with its counters, skipped items and files.
@@ -71,11 +73,11 @@ def check_not_done(request: Request) -> None:
 
 
 def unfinished_import(request: Request, user: Any = None) -> Execution | None:
-    """Return the job's last import, if that had another file, has written rows, and is unfinished.
+    """Return the job's latest import of another file that has written rows and is unfinished.
 
-    Launching the request would then write those rows again. `restart` can give that import the new
-    file instead. Imports with other identifying parameters do not count, nor those that `user` may
-    not follow.
+    If the request's file is a correction of that one, launching it would write those rows again.
+    `restart` can give that import the new file instead. Imports with other identifying parameters
+    do not count, nor those that `user` may not follow.
     """
     values, definition = request.arguments.values, _batch_job(request)
     files = {name for name, value in values.items() if file_in(value)}
@@ -90,15 +92,13 @@ def unfinished_import(request: Request, user: Any = None) -> Execution | None:
     if user is not None and not user.has_perm(permissions.VIEW_EXECUTION):
         own = Job.objects.labelled(**{USER: user.pk}).filter(type=definition.name)
         similar = similar.filter(pk__in=own.values("execution"))
-    history: list[Execution] = []
-    for instance_id in similar.order_by("-pk").values_list("job_instance", flat=True)[:20]:
+    own_key = find_instance(definition, identity)[1]
+    recent = similar.order_by("-pk").values_list("job_instance", "status")[:RECENT_EXECUTIONS]
+    for instance_id in dict.fromkeys(id for id, status in recent if status not in CLOSED):
         history = get_repository().executions(instance_id=instance_id)
-        if history[0].status in CLOSED or _has_written(history):
-            break
-    if not (history and history[0].status not in CLOSED and _has_written(history)):
-        return None
-    is_same = history[0].instance.key == find_instance(definition, identity)[1]
-    return None if is_same else history[0]
+        if history and history[0].status not in CLOSED and _has_written(history):
+            return None if history[0].instance.key == own_key else history[0]
+    return None
 
 
 def corrected_request(job: Job, parameters: Mapping[str, Any]) -> Request:

@@ -200,12 +200,15 @@ class Header:
             at for at in range(len(cells)) if at in self._unnamed or at >= len(self.headings)
         )
         row[EXTRA] = ", ".join(cell_text(cells[at]) for at in outside if cells[at] != "")
+        if len(cells) < self._widths[0] and not row[EXTRA]:
+            # Its padding would otherwise be loaded as empty values.
+            row[EXTRA] = "(cells were missing)"
         return row
 
     def unnamed(self, column: int) -> str:
         """Return the message for a value in a column that has no heading."""
         if self.headings[column - 1 : column] == [EXTRA]:
-            return f"{EXTRA} still has a value; move it to its own column, or delete it"
+            return f"{EXTRA} still has a value; put each cell in its own column, and empty it"
         return f"column {column} has a value but no heading on line {self.line}; " + advice(
             "give it one, or set columns= or header_line=", "give it one, or delete the value"
         )

@@ -19,6 +19,10 @@ from batchmeta.repository.records import (
 )
 from batchmeta.results.counters import COUNTERS, Counters
 
+PARTITIONED = Q(context__short_context__contains=SPLIT_MARKER) | Q(
+    context__serialized_context__contains=SPLIT_MARKER
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExecutionSummary(Execution):
@@ -59,9 +63,7 @@ def latest_executions() -> QuerySet[JobExecution]:
 
 def totals(execution_ids: Iterable[int]) -> dict[int, Counters]:
     """Return `Execution.totals` of each execution that has steps, without loading the steps."""
-    partitioned = Q(context__short_context__contains=SPLIT_MARKER)
-    partitioned |= Q(context__serialized_context__contains=SPLIT_MARKER)
-    steps = StepExecution.objects.filter(job_execution__in=execution_ids).exclude(partitioned)
+    steps = StepExecution.objects.filter(job_execution__in=execution_ids).exclude(PARTITIONED)
     sums = steps.values_list("job_execution").annotate(*map(Sum, COUNTERS))
     found = {
         id: Counters(**{name: n or 0 for name, n in zip(COUNTERS, counts, strict=True)})

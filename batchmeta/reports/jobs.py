@@ -1,10 +1,12 @@
 """A job, and the jobs and steps that are related to it."""
 
+from collections import Counter
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Case, CharField, Q, QuerySet, Value, When
 
-from batchmeta.models import Job, LogLine, StepExecution
+from batchmeta.definitions.statuses import LEASED
+from batchmeta.models import Job, LogLine, StepExecution, clock
 from batchmeta.queue import lineages
 
 LOG_LINES_SHOWN = 1000
@@ -49,6 +51,10 @@ def log(root_job_id: UUID, attempt_number: int | None = None) -> list[tuple[int,
 
 
 def partition_attempts(job: Job) -> list[tuple[str, int]]:
-    """Count the attempts at a job's partitions, by status."""
-    statuses = Job.objects.partitions().filter(parent=job.pk).values_list("status")
-    return list(statuses.order_by("status").annotate(jobs=Count("*")))
+    """Count the attempts at a job's partitions by status, with LOST for an expired lease."""
+    attempts = Job.objects.partitions().filter(parent=job.pk)
+    lost = Q(status__in=LEASED, lease_expires_at__lt=clock.Now())
+    shown = attempts.annotate(
+        shown=Case(When(lost, then=Value("LOST")), default="status", output_field=CharField())
+    )
+    return sorted(Counter(shown.values_list("shown", flat=True)).items())

@@ -36,6 +36,12 @@ class Launch:
         return self.job.status
 
     @property
+    def shown_status(self) -> str:
+        """Its status in the admin, where a job that was stopped can be resumed or given up."""
+        status = self.execution.status if self.execution and self.finished else None
+        return status if status in ("STOPPED", "ABANDONED") else self.status
+
+    @property
     def finished(self) -> bool:
         """Whether it has ended, in whatever way."""
         return self.status in FINISHED

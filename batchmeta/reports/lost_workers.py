@@ -1,7 +1,7 @@
 """Which work belongs to a worker that has stopped renewing its lease."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.db.models import Q
 
@@ -30,3 +30,11 @@ def of_step(step: StepRecord) -> bool:
     """Whether a step that history shows as running has lost its worker."""
     lost = in_executions([step.execution_id] * step.is_running).get(step.execution_id, set())
     return contexts.checkpoint(step).get(PARTITION, WHOLE_JOB) in lost
+
+
+def among_jobs(ids: Collection[int]) -> set[int]:
+    """Return those of the jobs that have lost their worker, or that of one of their partitions."""
+    expired = Job.objects.expired().filter(Q(pk__in=ids) | (Q(parent__in=ids) & ~Q(partition="")))
+    found = list(expired.values_list("pk", "parent", "partition"))
+    lost = {pk for pk, _, _ in found} | {parent for _, parent, partition in found if partition}
+    return {pk for pk in ids if pk in lost}

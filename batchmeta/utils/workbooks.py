@@ -37,7 +37,11 @@ def require() -> None:
 def as_cell(value: Any) -> Any:
     """Return a value that a cell holds exactly: as it is if it can, and otherwise as text."""
     if type(value) is datetime and value.tzinfo:
-        value = timezone.make_naive(value)
+        local = timezone.localtime(value)
+        # An hour that comes twice, as the clocks go back, needs its offset.
+        if local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset():
+            return to_cell(local)
+        value = local.replace(tzinfo=None)
     kind = type(value)
     if kind in (int, Decimal):
         number = Decimal(value)

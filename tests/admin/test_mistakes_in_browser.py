@@ -12,7 +12,11 @@ from batchmeta.models import Job, JobExecution, Queue
 from tests.admin.browser import press, sign_in
 from tests.admin.jobs import ended, expire, running
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.admin.urls")]
+pytestmark = [
+    pytest.mark.portable,
+    pytest.mark.django_db(transaction=True),
+    pytest.mark.urls("tests.admin.urls"),
+]
 
 
 def test_an_action_hits_exactly_what_was_chosen(log_in, staff, load):

@@ -91,9 +91,11 @@ def test_every_page_marks_a_lost_worker(admin_client):
     done, lost = claim(2)
     run(done)
     paths = ["overview/", "job/", "jobexecution/", "jobinstance/", page(parent)]
+    paths += [f"job/{parent.pk}/change/", f"catalogue/launches/{parent.job_id}/"]
     assert [path for path in paths if "Worker lost" in read(admin_client, path)] == []
     expire(lost)
     assert [path for path in paths if "Worker lost" not in read(admin_client, path)] == []
+    assert "Running 1" not in read(admin_client, f"job/{parent.pk}/change/")
     assert not re.search(r"1 running|about .* left|records/s", read(admin_client, page(parent)))
 
 
@@ -204,3 +206,16 @@ def test_no_link_leads_to_a_refusal(client_with, load):
             links = set(re.findall(rf'href="({ROOT}[^"?]*)"', text)) - seen
             seen |= links
             todo += links
+
+
+def test_recent_actions_lead_a_launcher_to_their_own_launch(client_with):
+    client, other = (client_with("launch_job_import_atlas", view=False) for _ in range(2))
+    launched = client.post(f"{ROOT}catalogue/import_atlas/launch/", {"job-directory": "d"})
+    path = f"{ROOT}job/{(pk := Job.objects.get().pk)}/change/"
+    assert f'<a href="{path}">import_atlas {pk}</a>' in client.get("/admin/").text
+    assert (client.get(path).url, other.get(path).status_code) == (launched.url, 403)
+
+
+def test_a_field_that_was_emptied_does_not_run_with_its_default(admin_client, fails):
+    assert "is required" in post(admin_client, "catalogue/fails/launch/", **{"job-number": ""})
+    assert not Job.objects.exists()

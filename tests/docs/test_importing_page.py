@@ -84,7 +84,7 @@ def test_an_upload_in_ones_own_view(jobs, shop, settings, django_user_model, mon
 
     def send(name):
         file = SimpleUploadedFile(name, b"sku,name,price\nA,Tea,1\nB,Cake,free\n")
-        return own.post("/import/", {"file": file})
+        return own.post("/import/", {"file": file, "encoding": "utf-8", "decimal_separator": "."})
 
     page = send("list.csv").url
     assert "refresh" in own.get(page).text

@@ -154,6 +154,8 @@ def test_an_unfinished_import_of_another_file_is_found(articles, failed, staff):
     assert unfinished(staff(view=False), table=uploaded(GOOD)) is None
     finish(articles.enqueue(table=uploaded(["x,,,,"])))
     assert unfinished(table=uploaded(GOOD)) == failed.execution_id
+    assert finish(articles.enqueue(table=uploaded(["skipped,,1,"]))).status == "COMPLETED"
+    assert unfinished(table=uploaded(GOOD)) == failed.execution_id
     restart(failed, uploaded(GOOD))
     assert unfinished(table=uploaded(GOOD[:3])) is None
 

@@ -158,3 +158,13 @@ def test_pruning_removes_only_the_files_that_nothing_refers_to(articles, export,
     assert (operations.prune(timedelta(0), dry_run=True).files, left()) == (4, before)
     assert operations.prune(timedelta(0)).files == 4
     assert left() == ["failed.csv", "own.csv", "queued.csv", "scheduled.csv"]
+
+
+@pytest.mark.ordinary
+def test_an_hour_that_comes_twice_keeps_its_offset():
+    with timezone.override("Europe/Berlin"):
+        cells = [workbooks.as_cell(datetime(2024, 10, 27, h, 30, tzinfo=UTC)) for h in (0, 1, 2)]
+    assert [*map(datetime.fromisoformat, cells[:2])] == [
+        datetime(2024, 10, 27, h, 30, tzinfo=UTC) for h in (0, 1)
+    ]
+    assert cells[2].isoformat() == "2024-10-27T03:30:00"

@@ -11,7 +11,11 @@ from tests.admin.browser import press, work
 from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, skus
 from tests.imports.models import Product
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.admin.urls")]
+pytestmark = [
+    pytest.mark.portable,
+    pytest.mark.django_db(transaction=True),
+    pytest.mark.urls("tests.admin.urls"),
+]
 
 
 def choose(page, name, data):

@@ -13,6 +13,7 @@ from batchmeta import testing
 from batchmeta.admin import ImportExportMixin
 from batchmeta.models import Job
 from tests.admin.pages import words
+from tests.imports.admin import ProductAdmin
 from tests.imports.files import content
 from tests.imports.models import Brand, Product, Tag
 
@@ -45,7 +46,7 @@ def preview(client, data, **more):
 
 def load(client, data):
     page = client.post(f"{preview(client, data).url}do/confirm/").url
-    testing.drain()
+    testing.drain(raise_errors=False)
     return page
 
 
@@ -131,3 +132,39 @@ def test_it_fails_closed(attributes, problem, rf):
     if problem == "E010":
         with pytest.raises(ImproperlyConfigured, match="which its jobs cannot call"):
             careless._scope(rf.get("/"))
+
+
+def test_a_colleague_is_warned_of_an_unfinished_import_until_it_is_given_up(
+    clerk, shops, monkeypatch
+):
+    monkeypatch.setattr(ProductAdmin, "import_skip_limit", 0)
+    first, stranger, colleague = (clerk("add", "change") for _ in range(3))
+    scope = lambda self, request: {"shop_id": shops[request.user == stranger.user].pk}  # noqa: E731
+    monkeypatch.setattr(ProductAdmin, "get_batch_scope", scope)
+    rows = [f"C{n},Name" for n in range(1000)]
+    failed = load(first, content([*rows, "X,Name,!"], "sku,name"))
+
+    def is_warned(client, click):
+        page = preview(client, content(rows[:1], "sku,name"), click=click).url
+        return "Somebody else started it" in words(client.get(page))
+
+    assert (is_warned(colleague, "a"), is_warned(stranger, "b")) == (True, False)
+    assert "Abandoned" in words(first.post(f"{failed}do/close/", follow=True))
+    assert not is_warned(colleague, "c")
+
+
+def test_a_corrected_file_is_not_read_in_the_old_encoding(clerk):
+    client, data = clerk("add", "change"), content(["A,Crème"], "sku,name")
+    latin = {"job-table-encoding": "cp1252"}
+    page = preview(client, data.decode().encode("cp1252"), **latin).url
+    shown = client.post(
+        f"{page}correct/", {"job-table": SimpleUploadedFile("b.csv", data), **latin}
+    )
+    assert "Crème" in words(shown)
+    assert '<option value="utf-8" selected>' in shown.text
+
+
+def test_somebody_who_may_only_add_finds_the_import(clerk):
+    client = clerk("add")
+    assert f'href="{ROOT}"' in client.get("/admin/").text
+    assert client.get(ROOT).url == f"{ROOT}import/"

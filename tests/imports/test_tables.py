@@ -134,7 +134,7 @@ def test_every_skipped_row_can_be_corrected_in_its_own_columns(lenient):
     rows = list(csv.DictReader(io.StringIO(text[1:])))
     assert [(row["sku"], row["_extra"], row["_source"]) for row in rows[:2]] == [
         ("007", "2026-01-01", "products.csv"),
-        ("'=B", "", "products.csv"),
+        ("'=B", "(cells were missing)", "products.csv"),
     ]
 
     def load(name, changes):

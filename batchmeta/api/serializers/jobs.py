@@ -100,7 +100,7 @@ class Launched(JobDetail):
 
     unfinished_execution_id = Long(
         allow_null=True,
-        help_text="The job's last import, if it has written part of another file. If the new file "
+        help_text="A recent import that has written part of another file. If the new file "
         "corrects that one, cancel this job and restart that execution with the file.",
     )
 

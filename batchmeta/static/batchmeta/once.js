@@ -1,4 +1,4 @@
-// Sends a form once, however often its button is pressed.
+// Sends a form once, however often its button is pressed, and asks first if the button has a question.
 "use strict";
 {
   const PATIENCE_MS = 10000; // After which the user may have stopped the request, to try again.
@@ -6,7 +6,8 @@
 
   addEventListener("submit", (event) => {
     if (event.defaultPrevented || event.target.method !== "post") return;
-    if (event.timeStamp - sentAt < PATIENCE_MS) event.preventDefault();
+    const question = event.submitter?.dataset.question;
+    if (event.timeStamp - sentAt < PATIENCE_MS || (question && !confirm(question))) event.preventDefault();
     else sentAt = event.timeStamp;
   });
   // The Back button may bring this very page back.

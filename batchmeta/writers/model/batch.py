@@ -275,9 +275,10 @@ class BatchWrite:
         target = self._target
         if target.inserts:
             return ValidationError(required(row.lacks))
-        key = describe(target.key, [row.values.get(field.attname) for field in target.key])
+        fields = [field for field in target.key if field not in target.scope.values] or target.key
+        key = describe(fields, [row.values.get(field.attname) for field in fields])
         error = ValidationError(f"No {target.meta.verbose_name} has {key}.", "does_not_exist")
-        return ValidationError({target.key[0].name: error})
+        return ValidationError({fields[0].name: error})
 
     def _may_upsert(self, rows: Rows) -> bool:
         return self._upsert and statements.saves_round_trips(self._target, rows)
