@@ -146,7 +146,10 @@ def _comeback(trial, victim, since):
     trial.wait(lambda: present.count() == len(tags), f"every thread on {victim.name}")
     claims = journal.tenures().filter(worker=victim.id, began__gt=since)
     first = ask(claims.first).began - since
-    every = max(job.completion_time for job in ask(lambda: list(present))).timestamp() - since
+    last = ask(present.order_by("completion_time").last)
+    every = last.completion_time.timestamp() - since
+    if (last.result == "psycopg2") != (victim.name == "psycopg2"):
+        trial.complaints.append(f"The host {victim.name} runs on {last.result}.")
     if first > BACK_WITHIN:
         trial.complaints.append(f"{victim.name} took a job again only after {first:.1f} s.")
     elif every > BACK_WITHIN:

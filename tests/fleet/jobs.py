@@ -4,7 +4,7 @@ import threading
 import time
 from collections import defaultdict
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from batchmeta import File, batch_job, job, partition
 from batchmeta.exceptions import RetryLater
@@ -61,3 +61,4 @@ def roll_call(tag: str, call: float):
             raise RetryLater(0)
         time.sleep(0.02)
     Row.objects.get_or_create(tag=tag, number=1)
+    return connection.Database.__name__
