@@ -14,6 +14,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from batchmeta.definitions import relays
 from batchmeta.exceptions import InvalidContext
 from batchmeta.models import clock
 from batchmeta.reports import activity
@@ -221,6 +222,11 @@ def stored(record: BaseRecord, part: str) -> str:
     except InvalidContext:
         return _shortened(record.stored_context) if part == "context" else ""
     return pretty(values) if values else ""
+
+
+@register.simple_tag
+def uses_celery() -> bool:
+    return bool(relays.installed)
 
 
 def _end(text: str) -> str:

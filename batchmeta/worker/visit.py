@@ -13,7 +13,8 @@ from batchmeta.worker.process import WorkerProcess
 CLAIM_SECONDS = 2.0
 PATIENCE_SECONDS = 5.0
 """How long a visit may go without getting a job, as when the database refuses connections."""
-LOOK_SECONDS = 1.0
+LOOK_SECONDS = 0.25
+"""How often, at most, it asks whether its host is stopping."""
 CLEAN_UP_SECONDS = 3.0
 """How long it may take to end a job that has timed out."""
 
