@@ -4,12 +4,13 @@ BIN := $(VENV)/bin
 PORT ?= 8000
 export MYSQL_PREFIX ?= $(CURDIR)/.mysql
 export MONGODB_PREFIX ?= $(CURDIR)/.mongodb
+export KUBERNETES_PREFIX ?= $(CURDIR)/.kubernetes
 NEWEST := $(CURDIR)/.venv-newest
 SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
 DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/writers/test_round_trip.py
 
-.PHONY: demo serve test test-all test-newest test-oldest walk lint bench chaos interop environments
+.PHONY: demo serve test test-all test-newest test-oldest walk lint bench chaos fleet interop kubernetes docs environments
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -27,6 +28,15 @@ interop: $(VENV)/development
 
 chaos: $(VENV)/development
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+fleet: $(VENV)/development
+	$(BIN)/python -m tests.fleet $(ARGS)
+
+kubernetes: $(VENV)/development $(KUBERNETES_PREFIX)/keda
+	$(BIN)/python -m tests.deploy $(ARGS)
+
+docs: $(VENV)/docs
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs/site . build/docs
 
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -71,6 +81,10 @@ $(VENV)/servers: requirements-servers.txt $(VENV)/development
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
 	touch $@
 
+$(VENV)/docs: requirements-docs.txt $(VENV)/development
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-docs.txt
+	touch $@
+
 $(VENV)/oldest: pyproject.toml $(VENV)/development
 	rm -rf $@
 	$(BIN)/python -m tests.release.oldest | xargs $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target $@
@@ -92,3 +106,10 @@ $(MYSQL_PREFIX)/bin/mysqld:
 
 $(MONGODB_PREFIX)/bin/mongod:
 	$(CONDA) $(MONGODB_PREFIX) mongodb=8
+
+$(KUBERNETES_PREFIX)/keda: tests/deploy/requirements.txt | $(KUBERNETES_PREFIX)/bin/kubectl $(VENV)/development
+	rm -rf $@
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target $@ -r $<
+
+$(KUBERNETES_PREFIX)/bin/kubectl:
+	$(CONDA) $(KUBERNETES_PREFIX) kubernetes-server=1.34 kubernetes-client=1.34 etcd
