@@ -31,6 +31,8 @@ subtrees:
       - file: docs/admin
       - file: docs/databases
       - file: docs/kubernetes
+      - file: docs/running-on-celery
+      - file: docs/upgrading
   - caption: Moving to batchmeta
     entries:
       - file: docs/moving-from-celery
