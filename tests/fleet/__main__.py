@@ -72,8 +72,7 @@ def main():
 
 def run_isolated(arguments):
     with tempfile.TemporaryDirectory(prefix="batchmeta-fleet-") as scratch:
-        Path(scratch).chmod(0o755)  # PostgreSQL does not run as root.
-        command = [*ISOLATED, sys.executable, "-m", "tests.fleet.run", *arguments]
+        command = [*ISOLATED, sys.executable, "-u", "-m", "tests.fleet.run", *arguments]
         # Nothing of the caller's that could name another database, proxy or AWS account.
         environment = {"PATH": os.environ["PATH"], "TMPDIR": scratch, "HOME": scratch}
         # In a session of its own, so that Ctrl-C reaches only this process.
@@ -86,7 +85,7 @@ def run_isolated(arguments):
                 return process.wait()
             finally:
                 process.kill()
-                # The pipe closes once the processes inside have gone, and write no more files.
+                # The pipe closes once the processes inside have gone.
                 process.stdout.read()
 
 

@@ -1,4 +1,4 @@
-"""The benchmarks' drain and import, with the database 2 ms away."""
+"""The benchmarks' drain and import, with the database 2 ms away. Its files are in memory."""
 
 import statistics
 import sys
@@ -19,12 +19,14 @@ from tests.fleet import servers
 # The proxy takes processor time too, so it is also measured with no delay.
 DIRECT, DELAYED = "Direct", "With 2 ms added"
 PROXIES = {"Through the proxy": (5432, 0), DELAYED: (5433, 2)}
+# Starting processes takes most of this part's time.
+UNSUPERVISED = "--processes=0"
 
 
 def jobs(name, count, threads=4):
     def trial(lab, database):
         database.call("fill", name, total := lab.scaled(count))
-        return drain(database, total, f"--threads={threads}")["rate"]
+        return drain(database, total, UNSUPERVISED, f"--threads={threads}")["rate"]
 
     return trial
 
@@ -35,7 +37,7 @@ def rows(count, chunk_size):
         if not (path := lab.scratch / f"{total}.csv").exists():
             trades.write(path, total)
         database.batch("enqueue", "import_trades", f"file={path}", f"chunk_size={chunk_size}")
-        drain(database, 1)
+        drain(database, 1, UNSUPERVISED)
         check("Correct rows", database.value(trades.CORRECT), total)
         return total / database.value(DURATION)
 
@@ -43,13 +45,13 @@ def rows(count, chunk_size):
 
 
 SHORT = {
-    "No-op jobs a second": jobs("noop", 15_000),
-    "Imported rows a second, chunks of 1,000": rows(150_000, 1000),
+    "No-op jobs a second": jobs("noop", 10_000),
+    "Imported rows a second, chunks of 1,000": rows(100_000, 1000),
 }
 FULL = SHORT | {
-    "The same, chunks of 10,000": rows(150_000, 10_000),
-    "`atomic=True` jobs a second, one insert each": jobs("atomic_insert", 1000),
-    "The same, `--threads 16`": jobs("atomic_insert", 1000, threads=16),
+    "The same, chunks of 10,000": rows(100_000, 10_000),
+    "`atomic=True` jobs a second, one insert each": jobs("atomic_insert", 600),
+    "The same, `--threads 16`": jobs("atomic_insert", 600, threads=16),
 }
 
 

@@ -44,9 +44,9 @@ class Network:
     def __init__(self, logs):
         self.logs = logs
         self._token = secrets.token_hex(4)
-        # The namespaces' names, and PostgreSQL's shared memory, then go with this process too.
-        call("mount -t tmpfs tmpfs /run")
-        call("mount -t tmpfs tmpfs /dev/shm")
+        # The namespaces' names, shared memory and the servers' data then go with this process too.
+        for directory in ("/run", "/dev/shm", tempfile.gettempdir()):
+            subprocess.run(["mount", "-t", "tmpfs", "tmpfs", directory], check=True)
         commands = f"""
             link set lo up
             link add name switch type bridge

@@ -55,7 +55,7 @@ class Trial:
 
         servers.start_storage(hosts["storage"])
         self.primary = servers.Postgres(hosts["primary"])
-        self.primary.create("fsync = off", "track_commit_timestamp = on", "max_connections = 200")
+        self.primary.create("track_commit_timestamp = on", "max_connections = 200")
         hosts["primary"].ip(f"address add {FLOATING}")
         servers.start_pooler(hosts["pooler"])
         connection.settings_dict["OPTIONS"] |= OWN_TIMEOUTS
