@@ -1,7 +1,7 @@
 """Measure how long the upgrade from the first release holds up an enqueue, on PostgreSQL.
 
 A process of that release enqueues without a pause, and another keeps a transaction open on the jobs
-table, as a long chunk does. `migrate` starts in the middle of that transaction.
+table, as a long chunk does. That transaction goes on for a while once `migrate` waits for it.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from tests.support.postgres import Postgres
 from tests.support.processes import wait_until
 
 QUIET_SECONDS = 10
+BLOCKED = "SELECT 1 FROM pg_locks WHERE NOT granted"
 
 
 def measure(directory, url, jobs, chunk_seconds):
@@ -28,11 +29,12 @@ def measure(directory, url, jobs, chunk_seconds):
         chunk.execute("CHECKPOINT")
         enqueued = pool.submit(old.call, "enqueueing.until_stopped")
         try:
-            wait_until((directory / "started").exists)
+            wait_until((directory / "started").exists, timeout=300)
             time.sleep(QUIET_SECONDS)
             chunk.execute("UPDATE batch_jobs SET progress = '{}' WHERE id = 2")
             began = time.time()
             migrated = pool.submit(new.manage, "migrate")
+            wait_until(lambda: chunk.execute(BLOCKED).fetchone(), timeout=300)
             time.sleep(chunk_seconds)
             chunk.commit()
             migrated.result()

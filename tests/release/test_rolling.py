@@ -61,18 +61,20 @@ def test_an_old_worker_gets_no_new_feature_wrong(database, sites, tmp_path):
     old, new = sites
     new.call("rolling.use_new_features")
     met = json.loads(old.call("rolling.meet_new_features"))
-    assert met["labelled"] == met["rated"] == ["COMPLETED"]
+    assert (met["labelled"], met["rated"]) == (["COMPLETED"], ["COMPLETED", "COMPLETED"])
+    assert "live" not in met
     assert met["fair"] == met["preview"] == ["QUEUED"]
     for tag in ("limited", "corrected", "renamed"):
         assert any("This job needs a worker of batchmeta 0.2" in each for each in met[tag])
     for tag in ("limited", "table", "exported", "child", "batch-child"):
         assert "COMPLETED" not in met[tag]
     begun = [(tag, number) for tag in ("corrected", "renamed") for number in (1, 2, 3)]
-    assert sales(database) == sorted([*begun, ("labelled", 0), ("rated", 0)])
+    done = [("labelled", 0), ("rated", 1), ("rated", 2)]
+    assert sales(database) == sorted([*begun, *done])
 
     new.call("rolling.finish")
     tags = ["limited", "corrected", "renamed", "table", "child", "batch-child"]
     rows = [(tag, number) for tag in tags for number in SIX]
-    assert sales(database) == sorted([*rows, ("labelled", 0), ("rated", 0), ("fair", 0)])
+    assert sales(database) == sorted([*rows, *done, ("fair", 0), ("live", 0)])
     assert len((tmp_path / "media/exported.out").read_text().split()) == 7
     assert database.sql(LIVE) == []

@@ -100,6 +100,7 @@ def test_an_index_whose_build_was_cut_off_is_built_again(released):
 
 
 @pytest.mark.slow
+@pytest.mark.portable
 def test_it_goes_on_wherever_it_was_interrupted(released):
     places = ["rate_key", "key_gate", r"DROP INDEX .*key_line", "job_children"]
 

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -13,7 +13,7 @@ from django.test import Client
 import batchmeta
 from batchmeta import Cron, operations
 from batchmeta.exceptions import IllegalTransition, Refusal
-from batchmeta.models import Job, JobExecution, JobInstance, StepExecution
+from batchmeta.models import Job, JobExecution, JobInstance, Schedule, StepExecution
 from tests.release.shop import jobs
 from tests.release.shop.common import CORRECTED, CSV, latest, let_time_pass, upload, work
 from tests.release.shop.jobs import load, note, parted, sell
@@ -92,11 +92,12 @@ def use_new_features():
     """The new release, with no worker running."""
     call_command("migrate", verbosity=0)
     note.using(labels={"tenant": "acme"}).enqueue(tag="labelled")
-    note.using(rate=batchmeta.Rate(100)).enqueue(tag="rated")
+    for number in (1, 2):
+        note.using(rate=batchmeta.Rate(1, per=3600)).enqueue(tag="rated", number=number)
     note.using(fair_key="acme").enqueue(tag="fair")
     limited = note.using(concurrency_key="two", concurrency=2)
     limited.enqueue_many({"tag": "limited", "number": number} for number in range(1, 7))
-    operations.schedule("live", "note", Cron("0 0 29 2 *", params={"tag": "live"}))
+    operations.schedule("live", "note", Cron("0 0 29 2 *", zone="UTC", params={"tag": "live"}))
 
     failed = _fail(load, tag="corrected", file=upload("wrong.csv"))
     operations.restart(failed.id, {"file": upload("right.csv", CORRECTED)})
@@ -112,6 +113,7 @@ def use_new_features():
     jobs.fan_out.using(queue="parents").enqueue(tag="child", queue="default")
     jobs.fan_out.using(queue="parents").enqueue(tag="batch-child", queue="default", batch=True)
     work("parents")
+    Schedule.objects.filter(name="live").update(next_tick=datetime(2024, 2, 29, tzinfo=UTC))
 
 
 def meet_new_features():
