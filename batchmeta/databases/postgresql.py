@@ -328,22 +328,25 @@ class PostgreSQL(Dialect):
 
     @contextmanager
     def schema_lock(self) -> Iterator[None]:
-        # On another connection, so that this one can commit each change as `migrate` does. It is
-        # polled for, since an index build waits for every statement that began before it.
-        take = "SELECT pg_try_advisory_xact_lock(hashtext('batchmeta:schema'))"
+        # On another connection, so that this one can commit each change as `migrate` does.
         with closing(self.connection.copy()) as other:
-            holder = type(self)(other)
             other.set_autocommit(False)
-            holder._execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
             try:
-                while not holder._execute(take):
+                while not type(self)(other)._try_schema_lock():
+                    # An index build waits for every transaction that it finds with a snapshot.
+                    other.rollback()
                     time.sleep(0.1)
-                # Last, as it takes no snapshot and ends any that the statement before it has kept.
-                holder._execute("SET LOCAL idle_in_transaction_session_timeout = 0")
                 yield
             finally:
                 with suppress(Error):
                     other.rollback()
+
+    def _try_schema_lock(self) -> bool:
+        self._execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        is_taken = self._execute("SELECT pg_try_advisory_xact_lock(hashtext('batchmeta:schema'))")
+        # Last, as it takes no snapshot, and ends any that a prepared statement has kept.
+        self._execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        return bool(is_taken)
 
     def alter_table(self, table: str, alter: Callable[[], None]) -> None:
         # While ALTER waits for a long transaction, every other statement waits behind it.
