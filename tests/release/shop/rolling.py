@@ -92,8 +92,6 @@ def use_new_features():
     """The new release, with no worker running."""
     call_command("migrate", verbosity=0)
     note.using(labels={"tenant": "acme"}).enqueue(tag="labelled")
-    for number in (1, 2):
-        note.using(rate=batchmeta.Rate(1, per=3600)).enqueue(tag="rated", number=number)
     note.using(fair_key="acme").enqueue(tag="fair")
     limited = note.using(concurrency_key="two", concurrency=2)
     limited.enqueue_many({"tag": "limited", "number": number} for number in range(1, 7))
@@ -113,6 +111,9 @@ def use_new_features():
     jobs.fan_out.using(queue="parents").enqueue(tag="child", queue="default")
     jobs.fan_out.using(queue="parents").enqueue(tag="batch-child", queue="default", batch=True)
     work("parents")
+    # After that worker, which would have dealt with these.
+    for number in (1, 2):
+        note.using(rate=batchmeta.Rate(1, per=3600)).enqueue(tag="rated", number=number)
     Schedule.objects.filter(name="live").update(next_tick=datetime(2024, 2, 29, tzinfo=UTC))
 
 
