@@ -100,3 +100,7 @@ class Points:
                 if entry.inode() == inode and entry.name[0].isdigit():
                     return Catch(Path(entry))
             return None
+
+    def held_jobs(self):
+        """Return the ids of the jobs whose threads are being held."""
+        return [job_id for path in self.directory.glob("[0-9]*") if (job_id := Catch(path).job_id)]

@@ -105,7 +105,9 @@ def _catch(trial, victim, point):
     tags = []
 
     def tried():
-        if not Job.objects.live().filter(idempotency_key__in=tags).exists():
+        # A job that is held at another point will not reach this one.
+        coming = Job.objects.live().filter(idempotency_key__in=tags)
+        if not coming.exclude(job_id__in=victim.points.held_jobs()).exists():
             tags.append(trial.load.order(POINTS[point], using=victim.aim))
         return victim.points.catch(point)
 
