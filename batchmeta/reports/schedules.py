@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Concat, Lower
 
 from batchmeta import conf
-from batchmeta.definitions import registry
+from batchmeta.definitions import registry, relays
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.models import Deadline, Job, Schedule, clock
@@ -113,7 +113,9 @@ class Schedules:
 
     def problems(self, limit: int) -> Iterator[str]:
         """Yield a sentence for each of the first `limit` that should fail a health check."""
-        failing = [state for state in self.needing_attention if state.problem or state.missed_tick]
+        # A live Celery worker is no proof that ticks are enqueued: that also takes its beat.
+        needs_beat = bool(relays.installed)
+        failing = [s for s in self.needing_attention if s.problem or s.missed_tick or needs_beat]
         yield from map(_problem, failing[:limit])
         if more := len(failing[limit:]):
             yield f"{more:,} more schedule(s) are missed or cannot run."
@@ -219,6 +221,8 @@ def state_of(name: str) -> ScheduleState:
 def _problem(state: ScheduleState) -> str:
     if state.problem:
         return f"The schedule {state.name} cannot run. {state.problem}"
+    if not state.missed_tick:
+        return f"The schedule {state.name} is overdue. Is `celery beat` running?"
     tick = f"{clock.in_utc(state.missed_tick):%Y-%m-%d %H:%M:%S} UTC"
     return f"The schedule {state.name} has not completed its tick of {tick} in time."
 
