@@ -29,7 +29,7 @@ interop: $(VENV)/development
 chaos: $(VENV)/development
 	$(BIN)/python -m tests.chaos $(ARGS)
 
-fleet: $(VENV)/development
+fleet: $(VENV)/psycopg2
 	$(BIN)/python -m tests.fleet $(ARGS)
 
 kubernetes: $(VENV)/development $(KUBERNETES_PREFIX)/keda

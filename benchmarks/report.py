@@ -1,4 +1,4 @@
-"""Prints results as the Markdown that docs/performance.md holds."""
+"""Prints results as Markdown."""
 
 import os
 import platform
