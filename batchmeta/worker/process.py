@@ -95,8 +95,7 @@ class WorkerProcess:
 
     def run_once(self) -> float | None:
         """Do one pass. Return how long to wait for news before the next, or None to leave."""
-        if time.monotonic() >= self._intake.starts.due_at and self._intake.starts.report():
-            self._maintenance.due_at = 0  # Learn when their rates have room again.
+        self._report_starts()
         self._record_completions()
         if self._stop_by is not None:
             return self._shut_down(self._stop_by)
@@ -187,6 +186,12 @@ class WorkerProcess:
         if time.monotonic() >= self._maintenance.due_at:
             self._maintenance.run_once()
         return STALE_SECONDS
+
+    def _report_starts(self) -> None:
+        starts = self._intake.starts
+        # An idle worker may leave in this pass, and a rate would wait long for its report.
+        if (self._intake.is_idle or time.monotonic() >= starts.due_at) and starts.report():
+            self._maintenance.due_at = 0  # Learn when their rates have room again.
 
     def _record_completions(self) -> None:
         # While jobs are waiting to start, more completions are about to join the batch.

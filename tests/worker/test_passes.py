@@ -3,16 +3,17 @@
 import pytest
 from django.db import OperationalError, transaction
 
-from batchmeta import batch_job, operations
+from batchmeta import Rate, batch_job, operations
 from batchmeta.definitions import registry
-from batchmeta.models import Job
+from batchmeta.models import Job, RateWindow
 from batchmeta.queue.claims import Claimer
-from batchmeta.worker import process
+from batchmeta.worker import process, starts
 from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import Lane
 from batchmeta.worker.lease_renewer import LeaseRenewer
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import AHEAD_SECONDS, STALE_SECONDS, Prefetch
+from tests.support.processes import wait_until
 from tests.support.queue import elsewhere, statuses
 from tests.testapp.jobs import record, write
 
@@ -124,6 +125,22 @@ def test_a_locked_row_is_handed_back_or_completed_once_it_is_free():
         start(block.__exit__, None, None, None).result()
     assert worker.run_once() is None
     assert now_are(jobs) == ["COMPLETED", "QUEUED", "QUEUED"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_that_leaves_at_once_has_told_the_rate_of_its_last_start(monkeypatch):
+    monkeypatch.setattr(starts, "CHECK_SECONDS", 3600)
+    record.using(rate=Rate(1, per=60)).enqueue(number=1)
+    worker, executor = make_worker(threads=1)
+    wait_until(lambda: (worker.run_once(), executor.line)[1])
+    worker._intake.starts.report()
+    executor.finish_one()
+    worker.read_inbox(0)
+    worker.stop()
+    assert worker.run_once() is None
+
+    window = RateWindow.objects.get()
+    assert (window.admitted, len(window.started)) == ({}, 1)
 
 
 def test_a_job_that_keeps_losing_its_lease_runs_alone():
