@@ -30,7 +30,7 @@ def demand():
 
 
 def maintain():
-    Maintenance("worker", (), threads=1).run_once()
+    Maintenance(()).run_once()
 
 
 def work():
