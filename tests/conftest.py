@@ -1,5 +1,6 @@
 import gc
 import os
+from pathlib import Path
 
 import django.conf
 import pytest
@@ -11,7 +12,7 @@ from batchmeta.definitions import registry
 from batchmeta.signals import NamedSignal
 from tests.support.mongodb import URL_VARIABLE, site_settings
 from tests.support.points import Points
-from tests.support.processes import ROOT, Processes
+from tests.support.processes import Processes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -88,8 +89,7 @@ def points(tmp_path):
 
 
 @pytest.fixture
-def ourairports():
-    directory = ROOT.parent / "shared" / "data" / "ourairports"
-    if not directory.is_dir():
-        pytest.skip("The OurAirports files are not here.")
-    return directory
+def public_data():
+    if not (directory := os.environ.get("PUBLIC_DATA")):
+        pytest.skip("PUBLIC_DATA names no directory. See CONTRIBUTING.md.")
+    return Path(directory)

@@ -27,8 +27,8 @@ def batch(*arguments):
     return output.getvalue()
 
 
-def test_the_real_atlas(ourairports):
-    output = batch("run", "import_atlas", f"directory={ourairports}")
+def test_the_real_atlas(public_data):
+    output = batch("run", "import_atlas", f"directory={public_data}/ourairports")
 
     assert [model.objects.count() for model in (Country, Region, Navaid)] == [249, 3987, 11004]
     assert ["navaids", "COMPLETED", "11,008", "11,004", "0", "4", "12", "11,004", "0", "0"] in map(

@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
@@ -17,7 +16,6 @@ from tests.readers.driving import read_all
 
 pytestmark = pytest.mark.once
 
-SPECTRUM = Path(__file__).parents[3] / "shared" / "data" / "csv-spectrum"
 CLEAN = "sku,unit_price\nA,1.5\nB,2\n"
 ROWS = [{"sku": "A", "unit_price": "1.5"}, {"sku": "B", "unit_price": "2"}]
 SAVED = {
@@ -43,9 +41,8 @@ SAVED = {
 }
 
 
-@pytest.mark.skipif(not SPECTRUM.exists(), reason="csv-spectrum is not here")
-def test_csv_spectrum():
-    paths = list(SPECTRUM.glob("*.csv"))
+def test_csv_spectrum(public_data):
+    paths = list(public_data.glob("csv-spectrum/*.csv"))
     assert paths
     for path in paths:
         assert read_all(CsvReader(path)) == json.loads(path.with_suffix(".json").read_bytes()), path
