@@ -10,7 +10,8 @@ SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mong
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
 DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/writers/test_round_trip.py
 
-.PHONY: demo serve test test-all test-newest test-oldest walk lint bench chaos fleet interop kubernetes docs environments
+.PHONY: demo serve test test-all test-slow test-mysql test-others test-newest test-oldest
+.PHONY: walk lint bench chaos fleet interop kubernetes docs environments
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -45,6 +46,17 @@ bench: $(VENV)/development
 test-all: $(SERVERS)
 	$(BIN)/python -m tests $(ARGS)
 	$(BIN)/python -m tests --on mysql --on mariadb --on mongodb -m "not portable" $(ARGS)
+
+# `test-all` takes too long for CI, which runs `test` and these three parts of it.
+test-slow: $(VENV)/development
+	$(BIN)/python -m tests --on postgresql --alone -m slow $(ARGS)
+
+test-mysql: $(SERVERS)
+	$(BIN)/python -m tests --on mysql -m "not portable" $(ARGS)
+
+test-others: $(SERVERS)
+	$(BIN)/python -m tests --on mariadb -m "not portable" $(DRIVER_TESTS) tests/schema tests/release $(ARGS)
+	$(BIN)/python -m tests --on mongodb $(ARGS)
 
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)

@@ -15,6 +15,7 @@ def child(n):
     return Job.objects.filter(payload={"n": n}).latest("pk")
 
 
+@pytest.mark.slow
 def test_the_parents_pages_count_children_and_link_to_failures(admin_client):
     parent = waiting_parent()
     for path in (f"job/{parent.pk}/change/", page(parent)):

@@ -16,7 +16,7 @@ from batchmeta.models import Job
 from tests.admin.jobs import ended
 from tests.admin.pages import ROOT, read, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.portable]
 
 
 class Desk(Enum):

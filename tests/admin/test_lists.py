@@ -93,6 +93,7 @@ def test_a_secret_cannot_be_guessed_by_search_or_lookup(admin_client, mail):
 
 
 @pytest.mark.parametrize("model", MODELS)
+@pytest.mark.slow
 def test_odd_input_is_no_server_error(admin_client, load, model):
     ended(load)
     for term in ("9" * 40, "²", "a.b=", "a__b=c", "'; --", "%", "x" * 5000):

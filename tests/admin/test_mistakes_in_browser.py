@@ -14,6 +14,7 @@ from tests.admin.jobs import ended, expire, running
 
 pytestmark = [
     pytest.mark.portable,
+    pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),
 ]

@@ -13,7 +13,7 @@ from batchmeta.operations.permissions import OPERATIONS
 from tests.admin.jobs import define_load, ended, expire, running
 from tests.admin.pages import ROOT, buttons, post, read
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def failed(load):

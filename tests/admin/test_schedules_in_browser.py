@@ -11,6 +11,7 @@ from batchmeta.models import Job, Schedule, clock
 
 pytestmark = [
     pytest.mark.portable,
+    pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),
 ]

@@ -12,7 +12,7 @@ from tests.admin import urls
 from tests.admin.jobs import ended, running, worker
 from tests.admin.pages import ROOT, every_page, listed, read, words
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 urlpatterns = [path("admin/", admin.site.urls), path("", include(urls))]
 
@@ -34,7 +34,6 @@ def test_nobody_else_sees_anything(client, client_with, load):
         assert powerless.get(ROOT + page).status_code == 403
 
 
-@pytest.mark.once
 @pytest.mark.urls(__name__)
 def test_a_custom_site_links_only_to_itself_and_every_link_works(admin_client, load):
     links = set()

@@ -356,6 +356,7 @@ def test_a_turn_does_not_override_a_key_or_a_delay(square, step):
 @pytest.mark.parametrize(
     "limit", [{"concurrency_key": "k", "concurrency": 2}, {"rate": Rate(2, per=600)}]
 )
+@pytest.mark.slow
 def test_children_keep_their_limits_through_a_restart(square, step, limit, max_parallel):
     child = square.using(fair_key="acme", **limit)
     first = parent_of(child, each(range(6)), max_parallel=max_parallel).enqueue()

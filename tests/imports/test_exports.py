@@ -94,6 +94,7 @@ def test_a_workbook_has_typed_cells_and_text_that_stays_text(tmp_path):
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_a_workbook_is_written_in_flat_memory_and_within_a_sheets_limits(tmp_path, monkeypatch):
     def peak(chunks):
         writer = XlsxWriter(tmp_path / "a.xlsx")

@@ -13,6 +13,7 @@ from tests.imports.models import Product
 
 pytestmark = [
     pytest.mark.portable,
+    pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),
 ]

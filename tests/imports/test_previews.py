@@ -110,6 +110,7 @@ def test_it_holds_no_transaction_between_chunks(articles):
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_its_memory_does_not_grow_with_the_file():
     @batch_job
     def many(run, table: Table):

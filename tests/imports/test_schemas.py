@@ -160,6 +160,7 @@ ITEMS = st.fixed_dictionaries(
     st.sampled_from([["shop", "sku"], ["barcode"]]),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_a_batch_gives_what_one_item_at_a_time_does(ours, theirs, items, conflict, key, clean):
     def result(batches):
         writer, refused = ours(on_conflict=conflict, unique_fields=key, clean=clean), []

@@ -145,6 +145,7 @@ def test_sqlite_reads_waiting_jobs_from_their_partial_indexes():
     assert re.search("key_slot|gate=", Job.objects.holding("k", "l").explain())
 
 
+@pytest.mark.slow
 def test_a_worker_runs_another_keys_job_before_it_has_promoted_a_backlog(processes):
     backlog = [
         Job.first_attempt(type="unknown", concurrency_key="k", gate="DELAYED", not_before=then)

@@ -27,6 +27,7 @@ def sequence(scratch, name):
     assert dialect().next_id(name) == 1
 
 
+@pytest.mark.slow
 def test_what_exists_is_adopted_indexed_and_left_behind(scratch):
     scratch.sql(INSTANCES + PARAMETERS)
     sequence(scratch, "batch_job_instance_seq")

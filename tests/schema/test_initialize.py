@@ -53,6 +53,7 @@ call_command("batch", "worker", "--burst")
 """
 
 
+@pytest.mark.slow
 def test_workers_that_start_together_migrate_once(scratch, processes, tmp_path):
     (gate := tmp_path / "gate").mkdir()
     options = {"env": {"DATABASE_URL": scratch.url}, "INITIALIZE_SCHEMA": "always"}

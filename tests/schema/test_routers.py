@@ -30,6 +30,7 @@ class TablesFromTheDba:
         return app_label != "batchmeta"
 
 
+@pytest.mark.slow
 def test_a_primary_and_its_replica(scratch, settings):
     @batch_job
     def skips_one(run):

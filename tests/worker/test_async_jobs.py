@@ -87,6 +87,7 @@ def test_no_failure_reaches_another_job(jobs, worker, hold):
     assert (finished(neighbour).result, statuses(neighbour)) == (0, ["COMPLETED"])
 
 
+@pytest.mark.slow
 def test_leases_are_renewed_and_a_cancel_and_a_kill_arrive(jobs, worker, hold):
     cancelled, *others = jobs.patient.enqueue_many([{"path": str(hold)}] * 40)
     process = worker(LEASE_SECONDS=2)
@@ -143,6 +144,7 @@ def test_a_blocked_loop_leaves_new_jobs_to_other_workers(jobs, worker, hold):
 
 @pytest.mark.once
 @pytest.mark.parametrize("count", [0, 1], ids=["alone", "supervised"])
+@pytest.mark.slow
 def test_jobs_on_a_loop_that_stays_blocked_start_again(jobs, worker, hold, count):
     neighbour = jobs.patient.enqueue(path=str(hold))
     process = worker(processes=count)

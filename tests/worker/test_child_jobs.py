@@ -27,6 +27,7 @@ def test_one_thread_that_leaves_when_idle_finishes_the_parent(processes, points)
     ("point", "fault", "count"),
     [("last-child", "SIGKILL", 1010), ("last-child", "SIGSTOP", 10), ("joined", "SIGKILL", 10)],
 )
+@pytest.mark.slow
 def test_each_child_is_queued_once_through_a_crash(processes, points, point, fault, count):
     points.order(point, fault)
     job = jobs.fan_out.enqueue(directory=points.directory, count=count, atomic=False)

@@ -95,6 +95,7 @@ def test_a_restarted_worker_has_a_new_id_and_recovery_needs_no_worker_row(proces
     assert second.fencing_token > first.fencing_token
 
 
+@pytest.mark.slow
 def test_a_healthy_long_job_keeps_its_lease(processes, points):
     points.order("long", "hold")
     job = jobs.visit.enqueue(directory=points.directory, point="long")

@@ -53,6 +53,7 @@ def test_a_callback_that_raises_is_logged_and_holds_up_no_other(processes, defin
 
 @pytest.mark.postgresql
 @pytest.mark.parametrize(("method", "supervised"), [("fork", 0), ("spawn", 1)])
+@pytest.mark.slow
 def test_a_job_can_use_process_pools(processes, method, supervised):
     job = jobs.uses_pools.enqueue(method=method)
     assert processes.worker("--burst", processes=supervised).finish() == 0

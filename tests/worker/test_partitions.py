@@ -19,6 +19,7 @@ def numbers(tag):
 
 
 @pytest.mark.portable
+@pytest.mark.slow
 def test_one_thread_finishes_a_hundred_partitions(processes, points):
     job = jobs.load_parts.enqueue(directory=points.directory, parts=100, rows=1)
     assert processes.worker("--burst", "--threads=1").finish() == 0

@@ -44,6 +44,7 @@ def test_jobs_with_one_key_run_one_at_a_time_and_in_order(processes, tmp_path):
         assert list(ran) == list(range(30))
 
 
+@pytest.mark.slow
 def test_each_tick_is_enqueued_once_and_gets_its_own_instance(processes):
     start_workers(processes, 3, env={"TICK": "1"})
     wait_until(lambda: Row.objects.count() >= 3)

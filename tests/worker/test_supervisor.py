@@ -32,6 +32,7 @@ def test_a_dead_process_is_replaced_and_its_job_does_not_wait_for_the_lease(proc
 
 
 @pytest.mark.portable
+@pytest.mark.slow
 def test_a_job_that_kills_its_process_fails_and_its_neighbours_do_not(processes):
     poison = jobs.poison.enqueue()
     neighbours = jobs.record.enqueue_many({"number": n} for n in range(3))
@@ -69,6 +70,7 @@ def test_a_suspect_job_waits_for_an_empty_process_and_stays_alone(processes, poi
     "how",
     ["query", *(pytest.param(how, marks=pytest.mark.portable) for how in ("loop", "sleep", "c"))],
 )
+@pytest.mark.slow
 def test_a_timeout_holds_for_code_that_never_returns(processes, how):
     job = jobs.never_returns.enqueue(how=how)
     after = jobs.record.enqueue(number=1)
