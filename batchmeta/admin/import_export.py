@@ -88,11 +88,14 @@ class ImportExportMixin(base.MixinBase):
             *super().get_urls(),
         ]
 
-    def get_actions(self, request: HttpRequest, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        actions = super().get_actions(request, *args, **kwargs)
+    def get_actions(self, request: HttpRequest, action_location: Any = None) -> dict[str, Any]:
+        # Django 6.1 and later also ask for the actions of a row's page, where these give None.
+        location = [action_location] if action_location else []
+        actions = super().get_actions(request, *location)
         if self.actions is not None and self._may_export(request) and "_popup" not in request.GET:
             for format in downloads.formats():
-                actions[f"export_{format}"] = self.get_action(_export_action(format))
+                if action := self.get_action(_export_action(format), *location):
+                    actions[f"export_{format}"] = action
         return actions
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:

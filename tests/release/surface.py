@@ -138,9 +138,8 @@ def _member(kind, name):
 def _arguments(value):
     """Spell out what one of our functions or constructors takes, without annotations."""
     function = value.__init__ if inspect.isclass(value) else value
-    if not (
-        inspect.isroutine(function) and getattr(function, "__module__", "").startswith("batchmeta")
-    ):
+    is_ours = getattr(function, "__module__", "").startswith("batchmeta")
+    if not (is_ours and callable(function) and inspect.isroutine(function)):
         return ""
     parameters = [
         parameter.replace(annotation=parameter.empty)
