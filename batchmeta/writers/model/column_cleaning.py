@@ -113,7 +113,14 @@ class ColumnCleaner:
         try:
             return self._clean(cell)
         except ValidationError as error:
-            return error
+            return _without_frames(error)
+
+
+def _without_frames(error: ValidationError) -> ValidationError:
+    # A chunk is cleaned while the one before it is written. A traceback would hold on to that
+    # chunk, whose own errors hold the one before it, and so on back to the start of the file.
+    parts = ValidationError([error]).error_list
+    return ValidationError([ValidationError(e.message, e.code, e.params) for e in parts])
 
 
 def _is_djangos_own(field: Field) -> bool:
