@@ -61,9 +61,11 @@ test-others: $(SERVERS)
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)
 
-# Each directory goes ahead of the pinned versions on the path.
+# Each directory goes ahead of the pinned versions on the path. The admin and the engine need little
+# but Django, whose lowest version differs only in its patches.
 test-oldest: $(VENV)/oldest $(VENV)/psycopg2
-	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable and not slow" $(ARGS)
+	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable and not slow" \
+		--ignore tests/admin --ignore tests/engine $(ARGS)
 	PYTHONPATH=$(abspath $(VENV))/psycopg2 $(BIN)/python -m tests --on postgresql $(DRIVER_TESTS)
 
 walk: $(VENV)/development
