@@ -36,6 +36,8 @@ def main():
     directory = Path(tempfile.mkdtemp(prefix="batchmeta-chaos-"))
     server = postgres.Postgres()
     server.options += " -c track_commit_timestamp=on"
+    # Even an immediate shutdown waits this long for a worker that was frozen as it connected.
+    server.options += " -c authentication_timeout=5"
     with server, pgbouncer.PgBouncer(server) as pooler:
         site.connect(server.url)
         if passed := run(options, server, pooler, directory):
