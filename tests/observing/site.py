@@ -75,4 +75,6 @@ def start_tracing(path):
 
 
 def read(path):
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    """Leave out a last line that a worker is still writing."""
+    *whole, _unfinished = (path.read_bytes() if path.exists() else b"").split(b"\n")
+    return [json.loads(line) for line in whole]

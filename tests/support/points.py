@@ -12,7 +12,9 @@ class Points:
 
     def order(self, point, action):
         """`action` is "hold", or the name of a signal that the process sends itself."""
-        Path(self.directory, f"{point}.order").write_text(action)
+        draft = Path(self.directory, f"{point}.draft")
+        draft.write_text(action)
+        draft.replace(draft.with_suffix(".order"))
 
     def release(self, point):
         Path(self.directory, f"{point}.order").unlink()

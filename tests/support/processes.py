@@ -41,7 +41,8 @@ class Process(forked.context.Process):
 
     @property
     def output(self):
-        return self.log.read_text()
+        # The process may be in the middle of writing a character.
+        return self.log.read_text(errors="replace")
 
     def finish(self, timeout=90):
         """Wait for the exit, and return its status."""

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import threading
 import time
 from pathlib import Path
 
@@ -27,8 +28,10 @@ def reach(directory, point):
     action = None
     if order.exists() and not here.exists():
         action = order.read_text()
-    here.with_suffix(".new").write_text(str(os.getpid()))
-    here.with_suffix(".new").replace(here)
+    # Several threads may be here at once.
+    draft = here.with_suffix(f".{threading.get_native_id()}")
+    draft.write_text(str(os.getpid()))
+    draft.replace(here)
     if action == "hold":
         while order.exists():
             time.sleep(0.01)
