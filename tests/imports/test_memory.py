@@ -37,6 +37,7 @@ def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, proce
         gc.collect()
         held.append(sum(type(each) is Chunk for each in gc.get_objects()))
 
+    gc.freeze()  # Only what is made from here on is walked.
     signals.after_chunk.connect(count_chunks)
     rows = [f"{n},A,1" if n % SIZE else bad_row for n in range(1, CHUNKS * SIZE + 1)]
     testing.run(load, table=uploaded(rows, header="id,sku,price"))
