@@ -9,6 +9,9 @@ NEWEST := $(CURDIR)/.venv-newest
 SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
 DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/writers/test_round_trip.py
+# The other tests need little but Django, whose lowest version differs only in its patches.
+LIBRARY_TESTS := $(addprefix tests/,api celery_bridge commands databases definitions imports interop \
+	models observing queue readers schedules writers worker/test_crashes.py worker/test_process.py)
 
 .PHONY: demo serve test test-all test-slow test-mysql test-others test-newest test-oldest
 .PHONY: walk lint bench chaos fleet interop kubernetes docs environments
@@ -22,7 +25,7 @@ serve: $(VENV)/site
 	$(BIN)/python manage.py serve --port $(PORT)
 
 test: $(VENV)/development
-	$(BIN)/python -m tests -m "not slow" $(ARGS)
+	$(BIN)/python -m tests --quick $(ARGS)
 
 interop: $(VENV)/development
 	$(BIN)/python -m tests.interop $(ARGS)
@@ -61,11 +64,10 @@ test-others: $(SERVERS)
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)
 
-# Each directory goes ahead of the pinned versions on the path. The admin and the engine need little
-# but Django, whose lowest version differs only in its patches.
+# Each directory goes ahead of the pinned versions on the path.
 test-oldest: $(VENV)/oldest $(VENV)/psycopg2
 	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable and not slow" \
-		--ignore tests/admin --ignore tests/engine $(ARGS)
+		$(LIBRARY_TESTS) $(ARGS)
 	PYTHONPATH=$(abspath $(VENV))/psycopg2 $(BIN)/python -m tests --on postgresql $(DRIVER_TESTS)
 
 walk: $(VENV)/development

@@ -32,6 +32,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--alone", action="store_true", help="No run on SQLite takes the `once` tests."
     )
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="Leave out the `slow` tests, and the `portable` ones that a run on SQLite takes.",
+    )
     parser.addoption("--half", choices=["waiting", "computing"], help="Run that half of the tests.")
 
 
@@ -50,6 +55,11 @@ def pytest_collection_modifyitems(config, items):
             return False
         if "ordinary" in marks and not django.conf.settings.USE_TZ:
             return False
+        if config.getoption("quick"):
+            if "slow" in marks:
+                return False
+            if "portable" in marks and not marks & RUNS_ON.keys():
+                marks.add("once")
         marks -= {"once"} if config.getoption("alone") else set()
         return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
 

@@ -33,6 +33,7 @@ def drain_in_thread():
     return thread
 
 
+@pytest.mark.slow
 def test_launch_watch_stop_restart_and_download(log_in, staff, tmp_path):
     next_chunk = threading.Semaphore(0)
 
