@@ -8,16 +8,14 @@ import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import tzinfo
-from functools import cache, partial
-from itertools import count, groupby
-from operator import attrgetter
+from functools import partial
+from itertools import count
 from typing import Any
 
 from django.db import DataError, Error, InterfaceError, InternalError, OperationalError, transaction
 from django.db.backends.signals import connection_created
-from django.db.models import Expression, JSONField, Model, QuerySet
+from django.db.models import Expression, JSONField, QuerySet
 from django.db.models.expressions import RawSQL
-from pydantic_core import from_json, to_json
 
 from batchmeta.databases import keepalives
 from batchmeta.databases.base import (
@@ -25,10 +23,10 @@ from batchmeta.databases.base import (
     Dialect,
     M,
     Sql,
-    db_default_fields,
     silence_limit,
 )
-from batchmeta.databases.internals import instantiate, left_to_database, select_sql
+from batchmeta.databases.internals import instantiate, select_sql
+from batchmeta.databases.postgresql_rows import fetch, inserts, take_generated
 
 logger = logging.getLogger("batchmeta")
 
@@ -235,9 +233,9 @@ class PostgreSQL(Dialect):
 
     def insert(self, rows: Sequence[M], channel: str, messages: Collection[str]) -> None:
         with self.connection.cursor() as cursor:
-            for group, omitted, statement in _inserts(rows, channel, messages):
+            for group, omitted, statement in inserts(rows, channel, messages):
                 cursor.execute(*statement)
-                self._take_generated(group, omitted, cursor)
+                take_generated(group, omitted, cursor)
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
         # In a pipeline, the server stores one batch while the next is being made.
@@ -246,18 +244,12 @@ class PostgreSQL(Dialect):
         with self.connection.wrap_database_errors, ExitStack() as cursors:
             with self.connection.connection.pipeline():
                 for rows, messages in batches:
-                    for group, omitted, statement in _inserts(rows, channel, messages):
+                    for group, omitted, statement in inserts(rows, channel, messages):
                         cursor = cursors.enter_context(self.connection.cursor())
                         cursor.execute(*statement)
                         sent.append((group, omitted, cursor))
             for group, omitted, cursor in sent:
-                self._take_generated(group, omitted, cursor)
-
-    def _take_generated(self, rows: Sequence[Model], omitted: Sequence[str], cursor: Any) -> None:
-        returned = _fetch(cursor, type(rows[0]), ("id", *omitted))
-        for row, values in zip(rows, returned, strict=True):
-            vars(row).update(values)
-            row._state.adding, row._state.db = False, self.connection.alias
+                take_generated(group, omitted, cursor)
 
     def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
         update, values = self._update_sql(rows.model, changes)
@@ -289,7 +281,7 @@ class PostgreSQL(Dialect):
         def claim(limit: int) -> list[M]:
             with self.connection.cursor() as cursor:
                 cursor.execute(sql.replace(LIMIT, f"LIMIT {limit:d}"), all_params)
-                found = _fetch(cursor, model, columns)
+                found = fetch(cursor, model, columns)
             return [instantiate(model, values, self.connection.alias) for values in found]
 
         return claim
@@ -402,53 +394,6 @@ class PostgreSQL(Dialect):
 
     def next_id(self, sequence: str) -> int:
         return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
-
-
-def _inserts(
-    rows: Sequence[Model], channel: str, messages: Collection[str]
-) -> Iterator[tuple[list[Model], list[str], Sql]]:
-    """Yield rows, the columns that they leave to their `db_default`, and their INSERT."""
-    model = type(rows[0])
-    optional = db_default_fields(model)
-    notices = [text for message in messages for text in (channel, message)]
-    # A value that is left to the database has a type of its own, and types are quick to compare.
-    values_of = attrgetter("id", *optional)
-    for _, same in groupby(rows, lambda row: [*map(type, values_of(row))]):
-        group = list(same)
-        omitted = left_to_database(group[0], optional)
-        sql, given = _insert_statement(model, tuple(omitted))
-        # JSON, since the ORM spends ten times as long on each value as the server does.
-        values = [{k: v for k, v in vars(r).items() if v is not None and k in given} for r in group]
-        # A subquery runs once, however many rows there are.
-        sql += ", (SELECT pg_notify(%s, %s))" * len(messages)
-        yield group, omitted, (sql, [to_json(values).decode(), *notices])
-
-
-@cache
-def _insert_statement(model: type[Model], omitted: tuple[str, ...]) -> tuple[str, frozenset[str]]:
-    """Return the statement, and the columns that it takes as JSON."""
-    returned = ("id", *omitted)
-    given = [f.attname for f in model._meta.concrete_fields if f.attname not in returned]
-    table, inputs, outputs = (
-        ", ".join(f'"{name}"' for name in names)
-        for names in ([model._meta.db_table], given, returned)
-    )
-    sql = f"""
-        INSERT INTO {table} ({inputs})
-        SELECT {inputs} FROM json_populate_recordset(NULL::{table}, %s)
-        RETURNING {outputs}
-    """
-    return sql, frozenset(given)
-
-
-def _fetch(cursor: Any, model: type[Model], columns: Sequence[str]) -> list[dict[str, Any]]:
-    """Return the first `columns` of each row by name. Django's driver leaves JSON as text."""
-    rows = [dict(zip(columns, row, strict=False)) for row in cursor.fetchall()]
-    for column in columns:
-        if isinstance(model._meta.get_field(column), JSONField):
-            for values in rows:
-                values[column] = values[column] and from_json(values[column])
-    return rows
 
 
 def _sqlstate(error: BaseException) -> str | None:
