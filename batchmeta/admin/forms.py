@@ -130,7 +130,7 @@ class ParameterForm(forms.Form):
 class RequestForm(ParameterForm):
     """Parameters that make a request, with the options and the first rows of each table.
 
-    `before` has values to start with. `known` and `unwanted` are as for `TableForm`.
+    `before` has values to start with. `known` and `matches` are as for `TableForm`.
     """
 
     job_request: Request
@@ -147,7 +147,7 @@ class RequestForm(ParameterForm):
         only: Collection[str] | None = None,
         before: Mapping[str, Any] = {},
         known: Sequence[str] = (),
-        unwanted: Collection[str] = (),
+        matches: Mapping[str, str] = {},
         takes_names: bool = True,
     ) -> None:
         super().__init__(definition, data, files, only)
@@ -164,9 +164,7 @@ class RequestForm(ParameterForm):
                 shown = self._file_shown(name)
                 prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
                 self._forget_encoding(prefix, before.get(name))
-                self.tables[name] = TableForm(
-                    sent, prefix, shown, before.get(name), known, unwanted
-                )
+                self.tables[name] = TableForm(sent, prefix, shown, before.get(name), known, matches)
 
     def parameters_with_tables(self) -> list[tuple[BoundField, TableForm | None]]:
         """Return the field of each parameter, with its options if it is a table."""

@@ -1,6 +1,7 @@
 """`ImportExportMixin`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -35,6 +36,7 @@ from batchmeta.admin import audit, base
 from batchmeta.admin.forms import OPTION, RequestForm
 from batchmeta.admin.launches import LaunchViews
 from batchmeta.admin.model_jobs import ModelJobs
+from batchmeta.admin.table_form import IGNORE
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import JobAlreadyComplete
@@ -43,6 +45,7 @@ from batchmeta.operations import imports, permissions
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import Launch, latest_of
 from batchmeta.repository.records import Execution
+from batchmeta.utils.spreadsheet import column_key
 
 LAUNCHES_SHOWN = 5
 FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
@@ -209,8 +212,23 @@ class ImportExportMixin(base.MixinBase):
         return json.dumps(self.get_batch_scope(request), cls=DjangoJSONEncoder, sort_keys=True)
 
     def _form_options(self) -> dict[str, Any]:
-        unwanted = set(self.export_fields).difference(self.import_fields)
-        return {"known": self.import_fields, "unwanted": unwanted, "takes_names": False}
+        only_exported = set(self.export_fields).difference(self.import_fields)
+        matches = self._verbose_headings() | dict.fromkeys(only_exported, IGNORE)
+        return {"known": self.import_fields, "matches": matches, "takes_names": False}
+
+    def _verbose_headings(self) -> dict[str, str]:
+        """Return the column that each verbose name stands for, unless it could mean another."""
+        columns = defaultdict(list)
+        for column in self.import_fields:
+            field: Any = self.opts.get_field(column.partition(LOOKUP_SEP)[0])
+            columns[column_key(str(field.verbose_name))].append(column)
+        names = {column_key(field.name) for field in self.opts.get_fields()}
+        names.update(map(column_key, self.import_fields))
+        return {
+            heading: first
+            for heading, (first, *others) in columns.items()
+            if not others and heading not in names
+        }
 
     def _done_before(self, request: HttpRequest, form: RequestForm) -> dict[str, Any]:
         """Say as early as can be that this file has been imported, and offer to do it again."""

@@ -1,6 +1,6 @@
 """The part of a form in which whoever has a table says how to read it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -61,7 +61,7 @@ class TableForm(forms.Form):
     """A table's options and, once there is a file, its first rows and a field for each heading.
 
     `before` is the table whose options it starts with. `known` are the keys that headings may be
-    matched to, if anybody can tell, and headings in `unwanted` start as ignored.
+    matched to, if anybody can tell. `matches` has the key, or `IGNORE`, that a heading starts with.
     """
 
     use_required_attribute = False
@@ -73,7 +73,7 @@ class TableForm(forms.Form):
         file: File | None,
         before: Table | None = None,
         known: Sequence[str] = (),
-        unwanted: Collection[str] = (),
+        matches: Mapping[str, str] = {},
     ) -> None:
         super().__init__(data.copy(), prefix=prefix)
         self.file, self._before, self._known = file, before, known
@@ -82,7 +82,7 @@ class TableForm(forms.Form):
         self.sample = None
         if file and self.is_valid():
             self.sample = table_samples.sample(Table(file, **self._options()))
-            self._fit_to_sample(self.sample, {*map(column_key, unwanted)})
+            self._fit_to_sample(self.sample, matches)
             self.full_clean()
 
     @property
@@ -135,7 +135,7 @@ class TableForm(forms.Form):
         texts = given.get("null_values", "").split(",")
         return given | {"null_values": [*filter(None, map(str.strip, texts))]}
 
-    def _fit_to_sample(self, sample: table_samples.Sample, unwanted: set[str]) -> None:
+    def _fit_to_sample(self, sample: table_samples.Sample, matches: Mapping[str, str]) -> None:
         if sample.sheets:
             choices = [("", "———"), *((title, title) for title in sample.sheets)]
             self.fields["sheet"].widget = forms.Select(choices=choices)
@@ -143,11 +143,11 @@ class TableForm(forms.Form):
             if not self.cleaned_data.get(option):
                 hint = _("The file has “%(cell)s”. If that is no mere text, choose how to read it.")
                 self.fields[option].help_text = hint % {"cell": cell}
-        before = self._before.columns if self._before else None
-        matched = {column_key(heading): key for heading, key in (before or {}).items()}
+        before = (self._before.columns if self._before else None) or {}
+        matched = {column_key(heading): key for heading, key in {**matches, **before}.items()}
         for key, heading in sample.headings.items():
-            own = IGNORE if column_key(key) in unwanted else key
-            self._add(_field_name(key), self._column_field(heading, matched.get(key, own)))
+            start = matched.get(column_key(key), key)
+            self._add(_field_name(key), self._column_field(heading, start))
 
     def _column_field(self, heading: str, key: str) -> forms.Field:
         label = {"aria-label": _("Read %(heading)s as") % {"heading": heading}}

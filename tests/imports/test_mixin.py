@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from decimal import Decimal
 
 import pytest
 from django.contrib import admin
@@ -60,6 +61,33 @@ def test_it_adds_and_changes_only_as_the_user_may(clerk, shops, verbs, names):
     page = load(client, content(["A,New", "B,New"], "SKU,Name"))
     assert list(Product.objects.order_by("sku").values_list("name", flat=True)) == names
     assert ("Skipped 1" in words(client.get(page))) == (len(verbs) == 1)
+
+
+@pytest.fixture
+def verbose_names(monkeypatch):
+    def rename(**names):
+        for name, text in names.items():
+            monkeypatch.setattr(Product._meta.get_field(name), "verbose_name", text)
+
+    return rename
+
+
+def test_a_heading_may_be_a_verbose_name(clerk, shops, verbose_names):
+    verbose_names(sku="article no.", price="unit price", brand="maker")
+    brand = Brand.objects.create(shop=shops[0], code="ac")
+    load(clerk("add"), content(["A,Bolt,1.50,ac"], "Article No.,Name,UNIT  price,Maker"))
+    stored = Product.objects.values_list("sku", "name", "price", "brand").get()
+    assert stored == ("A", "Bolt", Decimal("1.50"), brand.pk)
+
+
+def test_a_verbose_name_that_could_mean_another_field_is_not_matched(clerk, verbose_names):
+    client = clerk("add")
+    verbose_names(name="price", price="cost")
+    load(client, content(["A,Bolt,2"], "sku,name,price"))
+    assert Product.objects.values_list("name", "price").get() == ("Bolt", 2)
+    verbose_names(name="text", sku="text", launched="barcode")
+    refused = preview(client, content(["B,2026-01-31"], "Text,Barcode"))
+    assert "Choose how to read these columns: Text, Barcode." in words(refused)
 
 
 def test_a_viewer_exports_but_does_not_import_and_an_adder_the_other_way_round(clerk):
