@@ -44,11 +44,13 @@ def test_each_child_is_queued_once_through_a_crash(processes, points, point, fau
 
 @pytest.mark.server
 def test_workers_share_the_children_through_a_stop_and_a_restart(processes, points):
+    points.order("joined", "hold")  # Or quick workers could finish it before the stop.
     job = jobs.fan_out.enqueue(directory=points.directory, count=60, max_parallel=5)
     processes.worker(), processes.worker()
     wait_until(lambda: numbers("child"))
     operations.pause("default")
     operations.cancel(job.job_id)
+    points.release("joined")
     assert finished(job).status == "CANCELLED"
     assert not Job.objects.live()
 

@@ -43,12 +43,13 @@ def test_after_a_timeout_the_neighbours_finish_while_a_replacement_works(process
         points.order(point, "hold")
     plain = jobs.needs_the_parent.enqueue(directory=points.directory)
     batch = load.enqueue(directory=points.directory)
-    processes.worker("--grace=0", processes=1)
+    worker = processes.worker("--grace=0", processes=1)
     old = points.reached("neighbour")
     points.reached("chunk-30")
 
     stuck = jobs.reads_a_silent_socket.enqueue()
     assert finished(stuck).error_type == "batchmeta.exceptions.JobTimeout"
+    wait_until(lambda: "takes no more jobs" in worker.output)
     assert finished(jobs.process_id.enqueue()).result != old
     points.release("neighbour"), points.release("chunk-30")
     finished(plain), finished(batch)
