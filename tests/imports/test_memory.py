@@ -1,4 +1,5 @@
 import gc
+from itertools import count
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -23,10 +24,10 @@ BAD_ROWS = {
 @pytest.mark.django_db
 @pytest.mark.parametrize("bad_row", BAD_ROWS.values(), ids=BAD_ROWS)
 @pytest.mark.parametrize("processor", [None, dict], ids=["plain", "processed"])
-def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, processor):
+def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, processor, request):
     skip = Skip(ReadError, ValidationError, IntegrityError, limit=None)
     writer = ModelWriter(Article, fields=["id", "sku", "price"])
-    held = []
+    held, numbers = [], count(1)
 
     @batch_job
     def load(run, table: Table):
@@ -34,14 +35,16 @@ def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, proce
         run.chunks("load", reader=table, writer=writer, **options)
 
     def count_chunks(**_):
-        gc.collect()
-        held.append(sum(type(each) is Chunk for each in gc.get_objects()))
+        # Not after every chunk, as walking the suite's whole heap is slow.
+        if next(numbers) in (3, CHUNKS):
+            gc.collect()
+            held.append(sum(type(each) is Chunk for each in gc.get_objects()))
 
-    gc.freeze()  # Only what is made from here on is walked.
     signals.after_chunk.connect(count_chunks)
+    request.addfinalizer(lambda: signals.after_chunk.disconnect(count_chunks))
     rows = [f"{n},A,1" if n % SIZE else bad_row for n in range(1, CHUNKS * SIZE + 1)]
     testing.run(load, table=uploaded(rows, header="id,sku,price"))
 
     assert Article.objects.count() == CHUNKS * (SIZE - 1)
-    assert len(held) == CHUNKS
-    assert held[-1] <= held[2]
+    early, last = held
+    assert last <= early
