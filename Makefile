@@ -25,7 +25,7 @@ serve: $(VENV)/site
 	$(BIN)/python manage.py serve --port $(PORT)
 
 test: $(VENV)/development
-	$(BIN)/python -m tests --quick $(ARGS)
+	$(BIN)/python -m tests --share -m "not slow" $(ARGS)
 
 interop: $(VENV)/development
 	$(BIN)/python -m tests.interop $(ARGS)
@@ -60,6 +60,7 @@ test-mysql: $(SERVERS)
 test-others: $(SERVERS)
 	$(BIN)/python -m tests --on mariadb -m "not portable" $(DRIVER_TESTS) tests/schema tests/release $(ARGS)
 	$(BIN)/python -m tests --on mongodb $(ARGS)
+	$(BIN)/python -m tests --on sqlite -m "not slow and not once" tests/engine $(ARGS)
 
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)

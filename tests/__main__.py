@@ -25,9 +25,13 @@ def sqlite(scratch):
     yield {"DATABASE_URL": f"sqlite:///{scratch}/db.sqlite3"}
 
 
+def is_postgresql_given():
+    return os.environ.get("DATABASE_URL", "").startswith("postgres")
+
+
 @contextmanager
 def postgresql(scratch):
-    if os.environ.get("DATABASE_URL", "").startswith("postgres"):
+    if is_postgresql_given():
         yield {}
     else:
         with throwaway(postgres.Postgres, postgres.binaries, scratch) as environment:
@@ -87,7 +91,10 @@ def run(name, half, arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--on", action="append", choices=DATABASES, help="sqlite and postgresql")
+    parser.add_argument("--share", action="store_true", help="run some tests on one of the two")
     options, arguments = parser.parse_known_args()
+    if options.share and not options.on and (is_postgresql_given() or postgres.binaries()):
+        arguments.append("--share")
     names = options.on or ["sqlite", "postgresql"]
     print(f"Testing on {' and '.join(names)}…", flush=True)
     with ThreadPoolExecutor(AT_ONCE) as pool:

@@ -24,6 +24,8 @@ RUNS_ON = {
     "mysql": {"mysql"},
     "server": {"postgresql", "mysql"},
 }
+# With --share, the database that takes a directory's tests, unless one is marked for its own.
+SHARED = {"admin": "sqlite", "api": "sqlite", "commands": "sqlite", "engine": "postgresql"}
 # Tests with these fixtures spend much of their time waiting for other processes.
 WAITING = {"processes", "browser", "live_server"}
 
@@ -33,9 +35,7 @@ def pytest_addoption(parser):
         "--alone", action="store_true", help="No run on SQLite takes the `once` tests."
     )
     parser.addoption(
-        "--quick",
-        action="store_true",
-        help="Leave out the `slow` tests, and the `portable` ones that a run on SQLite takes.",
+        "--share", action="store_true", help="Runs on SQLite and PostgreSQL share some tests out."
     )
     parser.addoption("--half", choices=["waiting", "computing"], help="Run that half of the tests.")
 
@@ -55,11 +55,8 @@ def pytest_collection_modifyitems(config, items):
             return False
         if "ordinary" in marks and not django.conf.settings.USE_TZ:
             return False
-        if config.getoption("quick"):
-            if "slow" in marks:
-                return False
-            if "portable" in marks and not marks & RUNS_ON.keys():
-                marks.add("once")
+        if config.getoption("share") and not marks & RUNS_ON.keys():
+            marks.add("sqlite" if "portable" in marks else SHARED.get(item.path.parent.name))
         marks -= {"once"} if config.getoption("alone") else set()
         return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
 
