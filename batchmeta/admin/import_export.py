@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -14,8 +14,6 @@ from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core import checks
 from django.core.exceptions import (
-    FieldDoesNotExist,
-    FieldError,
     ImproperlyConfigured,
     PermissionDenied,
 )
@@ -34,17 +32,17 @@ from django.utils.translation import gettext_lazy
 from batchmeta import operations
 from batchmeta.admin import audit, base
 from batchmeta.admin.forms import OPTION, RequestForm
-from batchmeta.admin.launches import LaunchViews
+from batchmeta.admin.model_checks import check_fields, check_limits
 from batchmeta.admin.model_jobs import ModelJobs
+from batchmeta.admin.model_launches import ModelLaunches
 from batchmeta.admin.table_form import IGNORE
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import JobAlreadyComplete
 from batchmeta.models import Job
-from batchmeta.operations import imports, permissions
+from batchmeta.operations import imports
 from batchmeta.reports import downloads
-from batchmeta.reports.launches import Launch, latest_of
-from batchmeta.repository.records import Execution
+from batchmeta.reports.launches import latest_of
 from batchmeta.utils.spreadsheet import column_key
 
 LAUNCHES_SHOWN = 5
@@ -68,7 +66,7 @@ class ImportExportMixin(base.MixinBase):
     def __init__(self, model: Any, admin_site: admin.AdminSite) -> None:
         super().__init__(model, admin_site)
         self._jobs = ModelJobs(self)
-        self.batch_launches = _ModelLaunches(self)
+        self.batch_launches = ModelLaunches(self)
 
     def get_batch_scope(self, request: HttpRequest) -> Mapping[str, Any]:
         """Return the values that all of this user's rows have, such as `{"shop_id": 7}`."""
@@ -79,7 +77,8 @@ class ImportExportMixin(base.MixinBase):
         return {}
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
-        return [*super().check(**kwargs), *self._check_fields(), *self._check_limits()]
+        limits = check_limits(self, ImportExportMixin)
+        return [*super().check(**kwargs), *check_fields(self), *limits]
 
     def get_urls(self) -> list[URLPattern]:
         route = partial(base.route, self)
@@ -207,7 +206,7 @@ class ImportExportMixin(base.MixinBase):
 
     def _scope(self, request: HttpRequest) -> str:
         # A server need not run the checks before it starts.
-        for problem in self._check_limits():
+        for problem in check_limits(self, ImportExportMixin):
             raise ImproperlyConfigured(f"{problem.msg} {problem.hint}")
         return json.dumps(self.get_batch_scope(request), cls=DjangoJSONEncoder, sort_keys=True)
 
@@ -249,81 +248,6 @@ class ImportExportMixin(base.MixinBase):
             for job in jobs
             if self.batch_launches.may_follow(request, job)
         ]
-
-    def _check_fields(self) -> Iterator[checks.CheckMessage]:
-        try:
-            self.model._base_manager.values(*self.import_fields, *self.export_fields)
-            if missing := set(self.import_key).difference(self.import_fields):
-                raise FieldError(f"import_key has {min(missing)!r}, which import_fields lacks.")
-            for name in self.import_fields:
-                field = self.opts.get_field(name.partition(LOOKUP_SEP)[0])
-                if name.count(LOOKUP_SEP) > 1 or field not in (
-                    *self.opts.fields,
-                    *self.opts.many_to_many,
-                ):
-                    raise FieldError(f"import_fields has {name!r}, which no file can set.")
-        except (FieldDoesNotExist, FieldError) as error:
-            yield checks.Error(str(error), obj=type(self), id="batchmeta.E009")
-
-    def _check_limits(self) -> Iterator[checks.CheckMessage]:
-        """Report what the admin limits for each request, and a job would not."""
-        relations = {f.name for f in (*self.opts.fields, *self.opts.many_to_many) if f.is_relation}
-        imported = relations.intersection(n.partition(LOOKUP_SEP)[0] for n in self.import_fields)
-        choosers = ["formfield_for_foreignkey", "formfield_for_manytomany"] if imported else []
-        needs = {"get_queryset": "get_batch_scope", **dict.fromkeys(choosers, "get_batch_related")}
-        for method, hook in needs.items():
-            limits = getattr(type(self), method) is not getattr(admin.ModelAdmin, method)
-            if limits and getattr(type(self), hook) is getattr(ImportExportMixin, hook):
-                yield checks.Error(
-                    f"{type(self).__name__} overrides {method}(), which its jobs cannot call.",
-                    hint=f"Define {hook}(), and return {{}} from it if nothing is to be limited.",
-                    obj=type(self),
-                    id="batchmeta.E010",
-                )
-
-
-class _ModelLaunches(LaunchViews):
-    """A user follows their own imports and exports, while they have the rights that those had."""
-
-    owner: Any
-
-    def may_follow(self, request: HttpRequest, job: Job) -> bool:
-        owner, name = self.owner, permissions.launch_name(job)
-        if not permissions.is_own(request.user, job):
-            return False
-        if name == owner._jobs.imports.name:
-            rights = owner._rights(request)
-            may = all(has or not job.payload[right] for right, has in rights.items())
-        else:
-            may = name == owner._jobs.exports.name and owner._may_export(request)
-        return bool(may and job.payload["scope"] == owner._scope(request))
-
-    def is_own(self, request: HttpRequest, job: Job) -> bool:
-        return self.may_follow(request, job)
-
-    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
-        # A colleague's counts too. Imports with another scope do not.
-        return operations.unfinished_import(job_request)
-
-    def may_continue(self, request: HttpRequest, job: Job) -> bool:
-        return self.may_follow(request, job)
-
-    def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
-        return dict(self.owner._form_options())
-
-    def title(self, launch: Launch) -> str:
-        rows = {"rows": self.owner.opts.verbose_name_plural}
-        if launch.is_preview:
-            return _("Preview of the import of %(rows)s") % rows
-        return (
-            _("Import of %(rows)s") if "table" in launch.job.payload else _("Export of %(rows)s")
-        ) % rows
-
-    def files(self, launch: Launch) -> list[downloads.JobFile]:
-        return [each for each in launch.files if each.is_output or "table" in launch.job.payload]
-
-    def is_correctable(self, launch: Launch) -> bool:
-        return "table" in launch.job.payload and super().is_correctable(launch)
 
 
 def _export_action(format: str) -> Any:
