@@ -46,5 +46,6 @@ def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, proce
     testing.run(load, table=uploaded(rows, header="id,sku,price"))
 
     assert Article.objects.count() == CHUNKS * (SIZE - 1)
+    assert next(numbers) == CHUNKS + 1
     early, last = held
     assert last <= early
