@@ -13,6 +13,8 @@ NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_.-]{{0,{NAME_LENGTH - 1}}}")
 
 USER = "user"
 """The label that holds the primary key of the user who launched the job."""
+TENANT = "tenant"
+"""The label that says whose job it is. Tenants share no instance, idempotency key or file."""
 
 
 def validate(labels: object) -> dict[str, str]:

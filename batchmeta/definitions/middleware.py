@@ -18,6 +18,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from batchmeta import conf
+from batchmeta.definitions.labels import TENANT, validate
 from batchmeta.logs import logger
 from batchmeta.utils import text
 
@@ -52,6 +53,15 @@ def methods(name: str) -> list[Callable[..., Any]]:
 def labels_each_job(on_enqueue: Callable[..., Any]) -> bool:
     """Whether this method is called at each tick, and not once when the schedule is saved."""
     return hasattr(getattr(on_enqueue, "__self__", None), "_labels_each_job")
+
+
+def current_tenant() -> str:
+    """Return the label `tenant` that middleware would give a job now, or "" if it gives none."""
+    labels: dict[str, str] = {}
+    for on_enqueue in methods("on_enqueue"):
+        if not labels_each_job(on_enqueue):
+            on_enqueue(labels)
+    return validate(labels).get(TENANT, "")
 
 
 def notify(name: str, *arguments: Any) -> None:
