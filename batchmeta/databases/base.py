@@ -17,6 +17,7 @@ from django.db.models import Case, Expression, JSONField, Model, QuerySet, Value
 from batchmeta import conf
 from batchmeta.databases import internals
 from batchmeta.exceptions import Unsupported
+from batchmeta.utils.text import causes
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -135,7 +136,21 @@ class Dialect:
         return False
 
     def is_contention(self, error: BaseException) -> bool:
-        """Whether the error is a deadlock, a lock timeout or a serialization failure."""
+        """Whether the error comes from a deadlock, a lock timeout or a serialization failure.
+
+        It may be the driver's own, Django's, or any that was raised from one of those.
+        """
+        return any(map(self._is_contention, causes(error)))
+
+    def _is_contention(self, driver_error: BaseException) -> bool:
+        return False
+
+    def is_bad_value(self, error: BaseException) -> bool:
+        """Whether the database refuses a value, though the error is not Django's `DataError`."""
+        is_djangos = isinstance(error, DatabaseError)
+        return self._is_bad_value(error.__cause__ or error if is_djangos else error)
+
+    def _is_bad_value(self, driver_error: BaseException) -> bool:
         return False
 
     def is_outage(self, error: BaseException) -> bool:

@@ -32,6 +32,13 @@ FULL = (1040, 1203, 1226)
 # Shutdown, killed, cannot connect, connection lost, idle too long.
 OUTAGE = (*FULL, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
 OPTION_PREVENTS, READ_ONLY_MODE = 1290, 1836
+BAD_VALUE = (
+    *(1292, 1366, 1367, 1411, 1416, 1525),  # Not of the column's type.
+    *(1267, 1270, 1271, 1300, 1977, 3854, 3988),  # Not in the column's character set.
+    *(3140, 3141, 3156, 3157),  # Invalid JSON, or nested too deeply.
+    *(1118, 3751, 3752, 3903, 3904, 3905, 3906, 3907),  # Does not fit a page or an index.
+    *(1369, 1526),  # Outside a view's CHECK OPTION, or every partition.
+)
 
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 BOOKKEEPING = """
@@ -134,9 +141,14 @@ class MySQL(Dialect):
     def is_duplicate(self, error: BaseException) -> bool:
         return _code(error) == 1062
 
-    def is_contention(self, error: BaseException) -> bool:
+    def _is_contention(self, driver_error: BaseException) -> bool:
         # A deadlock takes the savepoints with it, and Django reports its failure to return to one.
-        return _code(error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)
+        return _code_of(driver_error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)
+
+    def _is_bad_value(self, driver_error: BaseException) -> bool:
+        code = _code_of(driver_error)
+        # The driver itself refuses NaN and infinity, with no number.
+        return code in BAD_VALUE or (code == 0 and "can not be used with" in str(driver_error))
 
     def is_outage(self, error: BaseException) -> bool:
         code = _code(error)
@@ -296,9 +308,12 @@ class MySQL(Dialect):
 
 def _code(error: BaseException) -> int | None:
     """The number of an error that Django passed on from a MySQL driver."""
-    cause = error.__cause__
-    if cause and cause.args and "mysql" in type(cause).__module__.lower():
-        return cause.args[0] if isinstance(cause.args[0], int) else 0
+    return _code_of(error.__cause__)
+
+
+def _code_of(error: BaseException | None) -> int | None:
+    if error and error.args and "mysql" in type(error).__module__.lower():
+        return error.args[0] if isinstance(error.args[0], int) else 0
     return None
 
 

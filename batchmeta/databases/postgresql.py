@@ -37,6 +37,11 @@ IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
 # Serialization failure, deadlock, lock timeout.
 CONTENTION = ("40001", "40P01", "55P03")
+# Data exceptions, which Django does not translate for COPY. Outside a view's CHECK OPTION. Too
+# large for an index or a page. Nested too deeply.
+BAD_VALUE = ("22", "44000", "54000", "54001")
+# These raise 54000 as well, for every write, when the server needs a VACUUM.
+OUT_OF_IDS = ("GetNewTransactionId", "GetNewMultiXactId")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 OUTAGE = ("08", "57P", "25P03", "53300")
 READ_ONLY = "25006"
@@ -178,8 +183,13 @@ class PostgreSQL(Dialect):
     def is_duplicate(self, error: BaseException) -> bool:
         return _sqlstate(error) in ("23505", "23P01")  # A unique or an exclusion constraint.
 
-    def is_contention(self, error: BaseException) -> bool:
-        return _sqlstate(error) in CONTENTION
+    def _is_contention(self, driver_error: BaseException) -> bool:
+        return _state_of(driver_error) in CONTENTION
+
+    def _is_bad_value(self, driver_error: Any) -> bool:
+        if not (_state_of(driver_error) or "").startswith(BAD_VALUE):
+            return False
+        return driver_error.diag.source_function not in OUT_OF_IDS
 
     def is_outage(self, error: BaseException) -> bool:
         if state := _sqlstate(error):
@@ -397,8 +407,12 @@ class PostgreSQL(Dialect):
 
 
 def _sqlstate(error: BaseException) -> str | None:
-    cause = error.__cause__
-    return getattr(cause, "sqlstate", None) or getattr(cause, "pgcode", None)  # Or psycopg2's.
+    """The state of an error that Django passed on from the driver."""
+    return _state_of(error.__cause__)
+
+
+def _state_of(error: BaseException | None) -> str | None:
+    return getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)  # Or psycopg2's.
 
 
 def _zone_name(zone: tzinfo) -> str:

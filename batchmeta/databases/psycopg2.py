@@ -26,6 +26,10 @@ class Psycopg2(PostgreSQL):
         is_bare = type(cause) is self._module.DatabaseError and not cause.pgcode
         return is_bare or super().is_outage(error)
 
+    def _is_bad_value(self, driver_error: BaseException) -> bool:
+        has_nul = type(driver_error) is ValueError and "cannot contain NUL" in str(driver_error)
+        return has_nul or super()._is_bad_value(driver_error)
+
     def cancel_statement(self) -> None:
         driver = self.connection.connection
         if driver and driver.info.transaction_status == ACTIVE:

@@ -68,9 +68,12 @@ class SQLite(Dialect):
         name = getattr(error.__cause__, "sqlite_errorname", "")
         return name.endswith(("_UNIQUE", "_PRIMARYKEY"))
 
-    def is_contention(self, error: BaseException) -> bool:
-        code = getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF
+    def _is_contention(self, driver_error: BaseException) -> bool:
+        code = getattr(driver_error, "sqlite_errorcode", 0) & 0xFF
         return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+    def _is_bad_value(self, driver_error: BaseException) -> bool:
+        return isinstance(driver_error, OverflowError) and "SQLite" in str(driver_error)
 
     def check_constraints(self, *, validated: bool = False) -> None:
         # SQLite can only check the whole database, so avoid it where we can.
