@@ -19,7 +19,7 @@ from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
 
 APP = "batchmeta"
-LAST_MIGRATION = {"0.1": "0001_initial"}
+LAST_MIGRATION = {"0.1": "0001_initial", "0.2": "0003_tables"}
 """Of each earlier release."""
 
 

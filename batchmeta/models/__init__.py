@@ -2,6 +2,8 @@ from batchmeta.models import pages  # noqa: F401
 from batchmeta.models.aliases import InstanceAlias as InstanceAlias
 from batchmeta.models.children import Child as Child
 from batchmeta.models.children import FanOut as FanOut
+from batchmeta.models.files import FileBlock as FileBlock
+from batchmeta.models.files import StoredFile as StoredFile
 from batchmeta.models.history import (
     JobExecution,
     JobExecutionContext,

@@ -1,0 +1,45 @@
+"""Uploads and exports, as `DatabaseStorage` keeps them."""
+
+from django.db import models
+
+from batchmeta import conf
+from batchmeta.models.base import PinnedModel
+
+
+class StoredFile(PinnedModel):
+    """One file. It is found by a hash, since MySQL compares names without case or accents."""
+
+    key = models.CharField(primary_key=True, max_length=32)
+    directory_key = models.CharField(max_length=32)
+    name = models.TextField()
+    size = models.BigIntegerField()
+    version = models.UUIDField()
+    modified_at = models.DateTimeField()
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("files")
+        default_permissions = ()
+        permissions = [("use_any_file", "Can have a job read any stored file")]
+        indexes = [models.Index(fields=["directory_key"], name=conf.index("files_directory"))]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FileBlock(PinnedModel):
+    """Some of a file's bytes. `version` keeps a reader from mixing two files of one name."""
+
+    file_key = models.CharField(max_length=32)
+    number = models.IntegerField()
+    version = models.UUIDField()
+    data = models.BinaryField()
+
+    class Meta(PinnedModel.Meta):
+        db_table = conf.table("file_blocks")
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["file_key", "number"], name=conf.index("blocks_order"))
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.file_key} {self.number}"
