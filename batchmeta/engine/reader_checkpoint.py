@@ -5,7 +5,7 @@ from typing import Any
 
 from batchmeta.engine.history import POSITION
 from batchmeta.exceptions import InputChanged
-from batchmeta.readers import IterableReader, Position, Reader, iterable
+from batchmeta.readers import Position, Reader, iterable
 from batchmeta.readers.base import DescribedReader
 
 BASIS = "position_basis"
@@ -15,18 +15,12 @@ CUSTOM = "a custom reader"
 
 def store(reader: Reader[Any], position: Position) -> dict[str, Any]:
     """Return the checkpoint's entries for a reader that stands at `position`."""
-    entries = {POSITION: position, BASIS: _basis(reader)}
-    if type(reader) is IterableReader:
-        entries[FULL_POSITION] = position
-        # A worker of release 0.1.0 resumes from a bare count. It would not sort a set, so there
-        # it is left to fail.
-        if not position["sorted"]:
-            entries[POSITION] = position["count"]
-    return entries
+    return {POSITION: position, BASIS: _basis(reader)}
 
 
 def stored_position(checkpoint: Mapping[str, Any]) -> Position | None:
     """Return the position to resume from, or None to begin."""
+    # Release 0.2 stored an iterable's count as its position, and the checksums beside it.
     position, full = checkpoint.get(POSITION), checkpoint.get(FULL_POSITION)
     return full if full and full["count"] == position else position
 

@@ -1,35 +1,81 @@
-"""What tells one item from another, in a form that is the same in every process."""
+"""What tells one item from another, as text that is the same in every process."""
 
-import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
-from time import time_ns
-from types import SimpleNamespace
+from types import NoneType, SimpleNamespace
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Model
+from django.utils.functional import Promise
 from pydantic import BaseModel
 
 from batchmeta.definitions.files import File
 
 SCALARS = (str, int, float, Decimal, date, time, timedelta, UUID, Enum, PurePath, File)
+PLAIN = frozenset({str, int, float, bool, bytes, NoneType, Decimal, date, datetime, UUID})
 WHOLE_ITEM = ""
 """The name of the only column of an item that has no parts."""
 ID_COLUMNS = ("pk", "id", "_id")
 MAX_COLUMNS = 16
-CLOCK_UNITS = (1, 10**3, 10**6, 10**9)
-"""In nanoseconds: the units in which an integer may hold the current time."""
-MONTH_NS = 30 * 24 * 3600 * 10**9
-GENERATED_TEXT = re.compile(r"[0-9a-f]{16}|[0-9a-f]{8}-[0-9a-f]{4}-|\d\d:\d\d:\d\d", re.IGNORECASE)
+MAX_DEPTH = 50
+MAX_OBJECTS = 1000
+
+
+class NotComparable(Exception):
+    """A value does not show what it holds, as a file handle or a generator does not."""
+
+
+def id_of(item: Any) -> Any:
+    """Return an item's id, or None. A model instance that has a row stands for its own."""
+    if is_stored(item):
+        return item
+    is_mapping = isinstance(item, Mapping)
+    for name in ID_COLUMNS:
+        value = item.get(name) if is_mapping else getattr(item, name, None)
+        if not (value is None or callable(value) or (isinstance(value, str) and not value)):
+            return value
+    return None
+
+
+def exact_text(value: Any) -> str:
+    """Return all that a value holds as text, or raise `NotComparable`."""
+    return _spell(value, MAX_DEPTH, {})
+
+
+def _spell(value: Any, depth: int, seen: dict[int, tuple[int, Any]]) -> str:
+    if isinstance(value, (*SCALARS, bytes, NoneType, Promise, type)):
+        return repr(value if value is None else str(value))
+    if is_stored(value):
+        return repr(stable_text(value))
+    if not depth or len(seen) > MAX_OBJECTS:
+        raise NotComparable(type(value).__name__)
+    if isinstance(value, Mapping):
+        pairs = (_spell(pair, depth - 1, seen) for pair in value.items())
+        return f"{{{','.join(sorted(pairs))}}}"
+    if isinstance(value, Set):
+        return f"{{{','.join(sorted(_spell(member, depth - 1, seen) for member in value))}}}"
+    if isinstance(value, Sequence):
+        if PLAIN.issuperset(map(type, value)):
+            return repr([member if member is None else str(member) for member in value])
+        return f"[{','.join(_spell(member, depth - 1, seen) for member in value)}]"
+    if id(value) in seen:
+        return f"#{seen[id(value)][0]}"
+    seen[id(value)] = len(seen), value
+    if isinstance(value, Model):
+        return _spell({**vars(value), "_state": None}, depth - 1, seen)
+    # Its attributes and slots. The class's own method might run a query, or leave some out.
+    if (state := object.__getstate__(value)) is None:
+        raise NotComparable(type(value).__name__)
+    return _spell(state, depth - 1, seen)
 
 
 def column_names(item: Any) -> tuple[str, ...]:
-    """Name the parts of an item that may identify it, with its id first."""
+    """Name an item's first columns."""
     if isinstance(item, list | tuple):
         return tuple(map(str, range(min(len(item), MAX_COLUMNS))))
     if is_stored(item) or (parts := _parts(item)) is None:
@@ -51,7 +97,7 @@ def column_values(item: Any, names: tuple[str, ...]) -> list[Any]:
 
 
 def stable_text(value: Any, depth: int = 3) -> str:
-    """Return a value as text with no address or hash order in it, or "" if it has no such text."""
+    """Return a value's outer levels as text, or "". Stored checkpoints depend on this spelling."""
     if isinstance(value, SCALARS):
         return str(value)
     if isinstance(value, bytes):
@@ -72,19 +118,6 @@ def stable_text(value: Any, depth: int = 3) -> str:
 def is_stored(value: Any) -> bool:
     """Whether it is a model instance that has a row. An unsaved one may have a fresh key."""
     return isinstance(value, Model) and not value._state.adding
-
-
-def looks_generated(value: Any) -> bool:
-    """Whether it could be the current time or a random value, which differs in every run."""
-    if isinstance(value, str):
-        return bool(GENERATED_TEXT.search(value))
-    if type(value) is int:
-        return any(abs(value - time_ns() // unit) < MONTH_NS // unit for unit in CLOCK_UNITS)
-    if isinstance(value, list | tuple):
-        return any(map(looks_generated, value))
-    if not is_stored(value) and (parts := _parts(value)):
-        return any(looks_generated(part) for part in parts.values() if isinstance(part, SCALARS))
-    return isinstance(value, datetime | time | timedelta | float | UUID | bytes)
 
 
 def _parts(item: Any) -> Mapping[Any, Any] | None:

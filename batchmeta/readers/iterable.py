@@ -1,42 +1,37 @@
 """`IterableReader`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence, Set, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from decimal import Decimal
-from itertools import islice, tee
+from itertools import islice
 from typing import Any, TypeVar
 from uuid import UUID
 
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.item_identity import is_stored, stable_text
-from batchmeta.readers.resume_check import PassedItems, Source, key_of
+from batchmeta.readers.resume_check import PassedItems, key_advice, key_of, require_key
 from batchmeta.readers.stream import Records, StreamReader
 
 T = TypeVar("T")
 
 KIND = "an iterable"
-LOOK_AHEAD = 10
-IN_MEMORY = (Sequence, Set, Mapping, MappingView)
 ADVICE = (
     "Restore them to resume, or start a new instance. Give a queryset itself as the reader, not "
-    "its list() or iterator(). If items rightly differ between runs, say what identifies them "
-    "with IterableReader(items, key=)."
+    "its list() or iterator()."
 )
 
 
 class IterableReader(StreamReader[T]):
     """Reads any iterable. A restart passes over as many items as are committed.
 
-    It is refused if those are evidently other items than before. `key(item)` says what identifies
-    an item, in place of that judgement. A set is read in sorted order.
+    It is refused unless those are the same items: by `key(item)`, else by their ids, else by all
+    that they hold. A set is read in sorted order.
     """
 
     def __init__(self, items: Iterable[T], *, key: Callable[[T], Any] | None = None) -> None:
-        if not (key is None or callable(key)):
-            raise TypeError(f"key= takes a function, such as itemgetter('id'), not {key!r}.")
         self.items = items
-        self.key = key
+        self.key = require_key(key)
         self.reopens = not isinstance(items, Iterator)
 
     def records(self, position: Position | None) -> Records[T]:
@@ -45,13 +40,15 @@ class IterableReader(StreamReader[T]):
         items, count = self.items, stored["count"]
         if is_sorted := isinstance(items, set | frozenset) and stored.get("sorted", True):
             items = self._sorted(items, resuming=bool(count))
-        length = len(items) if isinstance(items, IN_MEMORY) else None
-        passed = PassedItems(stored, self.key)
-        remaining = self._pass_committed(items, passed, stored, length)
-        unchanging = {"length": length, "sorted": is_sorted}
+        passed, remaining = PassedItems(self.key), iter(items)
+        # Release 0.2 stored nothing else about items that it could not compare.
+        if not self.key and isinstance(items, Sized) and len(items) < (stored.get("length") or 0):
+            raise InputChanged(f"The iterable had {stored['length']:,} items. {ADVICE}")
+        if count:
+            _pass_committed(remaining, passed, stored)
         for count, item in enumerate(remaining, stored["count"] + 1):
             passed.add(item)
-            yield item, {"count": count, **unchanging, **passed.summary()}
+            yield item, {"count": count, "sorted": is_sorted, **passed.summary()}
 
     def progress(self) -> float | None:
         """Return the share that has been read, if the iterable has a length."""
@@ -95,28 +92,19 @@ class IterableReader(StreamReader[T]):
             )
         return items
 
-    def _pass_committed(
-        self, items: Iterable[T], passed: PassedItems, stored: dict[str, Any], length: int | None
-    ) -> Iterator[T]:
-        remaining, count = iter(items), stored["count"]
-        if not count:
-            return remaining
-        if (found := passed.pass_over(islice(remaining, count))) < count:
-            raise InputChanged(
-                f"The iterable has {found} items, but {count} are already committed. {ADVICE}"
-            )
-        remaining, following = tee(remaining)
-        if length is None or stored.get("length") is None:
-            # What `queryset.iterator()` returns is a generator that is named after its method.
-            source = Source(is_stored=getattr(items, "__qualname__", "").startswith("QuerySet."))
-        else:
-            source = Source(items, growth=length - stored["length"])
-        if difference := passed.difference(islice(following, LOOK_AHEAD), source):
-            raise InputChanged(
-                f"The first {count:,} items of the iterable are not those that are committed: "
-                f"{difference}. {ADVICE}"
-            )
-        return remaining
+
+def _pass_committed(items: Iterator[Any], passed: PassedItems, stored: dict[str, Any]) -> None:
+    count = stored["count"]
+    found, difference = passed.pass_over(islice(items, count), stored)
+    if found < count:
+        raise InputChanged(
+            f"The iterable has {found} items, but {count} are already committed. {ADVICE}"
+        )
+    if difference:
+        raise InputChanged(
+            f"The first {count:,} items of the iterable are not those that are committed: "
+            f"{difference}. {ADVICE} {key_advice('IterableReader(items')}"
+        )
 
 
 def _has_fixed_order(items: Iterable[Any]) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.base import Position, foreign_position
-from batchmeta.readers.resume_check import PassedItems, Source
+from batchmeta.readers.resume_check import PassedItems, key_advice, require_key
 from batchmeta.readers.stream import Records, StreamReader
 
 T = TypeVar("T")
@@ -16,12 +16,20 @@ KIND = "pages"
 class PagedReader(StreamReader[T]):
     """Reads pages from `fetch(cursor)`, which returns the items and the next cursor.
 
-    The first cursor is `start`. A next cursor of None or "" marks the last page.
+    The first cursor is `start`. A next cursor of None or "" marks the last page. `key` is as for
+    `IterableReader`, and checks the items of a page that is partly committed.
     """
 
-    def __init__(self, fetch: Callable[[Any], tuple[Iterable[T], Any]], *, start: Any = None):
+    def __init__(
+        self,
+        fetch: Callable[[Any], tuple[Iterable[T], Any]],
+        *,
+        start: Any = None,
+        key: Callable[[T], Any] | None = None,
+    ):
         self.fetch = fetch
         self.start = start
+        self.key = require_key(key)
 
     def records(self, position: Position | None) -> Records[T]:
         """Yield the items after `position`, fetching no page that is wholly committed."""
@@ -35,7 +43,9 @@ class PagedReader(StreamReader[T]):
         while True:
             items, following = self.fetch(cursor)
             page, last = list(items), following in (None, "")
-            seen = _pass_committed(page, position) if passed else PassedItems()
+            seen = PassedItems(self.key)
+            if passed:
+                _pass_committed(page, seen, position)
             if not last and following == cursor:
                 raise InputError(
                     f"The page at cursor {cursor!r} names itself as the next. "
@@ -57,16 +67,14 @@ class PagedReader(StreamReader[T]):
         return {"kind": KIND}
 
 
-def _pass_committed(page: list[Any], position: Position) -> PassedItems:
+def _pass_committed(page: list[Any], seen: PassedItems, position: Position) -> None:
     """Refuse a partly committed page unless it begins with the items that it had."""
     where, count = f"The page at cursor {position['cursor']!r}", position["passed"]
     if len(page) < count:
         raise InputChanged(f"{where} has {len(page)} items, but {count} of it are committed.")
-    seen = PassedItems(position)
-    seen.pass_over(page[:count])
-    if difference := seen.difference(page[count:], Source(is_stored=True)):
+    if difference := seen.pass_over(page[:count], position)[1]:
         raise InputChanged(
             f"{where} does not begin with the {count} items of it that are committed: "
-            f"{difference}. Restore them to resume, or start a new instance."
+            f"{difference}. Restore them to resume, or start a new instance. "
+            f"{key_advice('PagedReader(fetch')}"
         )
-    return seen

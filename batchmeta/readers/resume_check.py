@@ -1,184 +1,136 @@
 """Checks that the items which a restart passes over are those that were committed.
 
-Items may rightly differ between runs: a dict holds the current time, or a row has a column that
-the job updates. So each column has a checksum of its own, and only a restart judges what a
-difference means.
+An item is identified by `key=`, else by its id, else by all that it holds. Each column has a
+checksum too, so that a `key=` which is given only after a refusal can still be checked.
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, compress, islice, pairwise, starmap
-from typing import Any
-from uuid import UUID
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
 
 from batchmeta.readers import item_identity
-from batchmeta.readers.item_identity import WHOLE_ITEM, stable_text
+from batchmeta.readers.item_identity import ID_COLUMNS, NotComparable, exact_text, stable_text
+
+Key: TypeAlias = Callable[[Any], Any]
 
 KEY = "key="
 """The name of the only column when the caller says what identifies an item."""
-SAMPLE_SIZE = 1000
-SEARCH_SIZE = 1_000_000
-
-
-@dataclass(frozen=True)
-class Source:
-    """What a reader knows about its items as a whole."""
-
-    items: Iterable[Any] | None = None
-    """All of them, if they are in memory."""
-    growth: int | None = None
-    """How many more there are than at the checkpoint, if that is known."""
-    is_stored: bool = False
-    """They come from a database or a service, so a UUID in them is no fresh one."""
 
 
 class PassedItems:
-    """A checksum of each column of the items that a reader has passed.
+    """Checksums of the items that a reader has passed."""
 
-    `stored` is the `summary()` in a checkpoint. It fixes the columns, so that the two compare.
-    """
-
-    def __init__(
-        self, stored: Mapping[str, Any] | None = None, key: Callable[[Any], Any] | None = None
-    ) -> None:
-        self._stored = stored if stored and "columns" in stored else None
-        if self._stored and KEY in self._stored["columns"] and key is None:
-            self._stored = None
+    def __init__(self, key: Key | None, columns: tuple[str, ...] | None = None) -> None:
         self._key = key
-        self._names = tuple(self._stored["columns"]) if self._stored else None
-        self._first: tuple[int, ...] = ()
-        self._checksums: tuple[int, ...] = ()
-        self._sample: list[list[Any]] = []
+        self._identity: int | None = 0
+        """None once an item could not be compared."""
+        self._columns = _Columns(key, (KEY,) if key else columns)
 
     def add(self, item: Any) -> None:
         """Take in the next item, before the job can change it."""
-        if self._names is None:
-            self._names = (KEY,) if self._key else item_identity.column_names(item)
-        data = map(_encode, self._values(item))
-        if self._first:
-            self._checksums = tuple(map(zlib.crc32, data, self._checksums))
-        else:
-            self._checksums = self._first = tuple(map(zlib.crc32, data))
-
-    def pass_over(self, items: Iterable[Any]) -> int:
-        """Take in the items that are already committed, and count them."""
-        count = 0
-        for item in items:
-            count += 1
-            self.add(item)
-            if self._stored and count <= SAMPLE_SIZE:
-                self._sample.append(self._values(item))
-        return count
+        self._columns.add(item)
+        if self._key is None and self._identity is not None:
+            identifier = item_identity.id_of(item)
+            try:
+                text = exact_text(item if identifier is None else identifier)
+                self._identity = zlib.crc32(_encode(text), self._identity)
+            except NotComparable:
+                self._identity = None
 
     def summary(self) -> dict[str, Any]:
         """Return what a checkpoint keeps."""
-        return {"columns": self._names or (), "first": self._first, "checksums": self._checksums}
+        columns = self._columns
+        return {"identity": self._identity, "columns": columns.names, "checksums": columns.sums}
 
-    def difference(self, following: Iterable[Any], source: Source) -> str | None:
-        """Say how the items read again differ from the committed ones, or return None.
+    def pass_over(self, items: Iterable[Any], stored: Mapping[str, Any]) -> tuple[int, str | None]:
+        """Take in the items that the `stored` summary stands for.
 
-        `following` are the next few items. They are read only if a column differs.
+        Return their number, and how they differ from the committed ones if they do.
         """
-        sample, self._sample = self._sample, []
-        if not (self._stored and self._names and sample):
+        # By the rule that the step had then, which a new `key` only adds to.
+        columns = tuple(stored.get("columns", ()))
+        again = PassedItems(self._key if KEY in columns else None, columns)
+        key_parts, count = _Columns(None, None), 0
+        for item in items:
+            count += 1
+            self.add(item)
+            again.add(item)
+            if self._key and (key := self._key(item)) is not None:
+                key_parts.add(key if isinstance(key, tuple | list) else (key,))
+        if "columns" not in stored:
+            return count, None  # Release 0.1 stored only a count.
+        # This holds for a key of None too, which has no parts.
+        if self._key and {*key_parts.sums} <= {*stored["checksums"]}:
+            return count, None
+        return count, again._difference(stored)
+
+    def _difference(self, stored: Mapping[str, Any]) -> str | None:
+        names = stored["columns"]
+        sums = zip(names, stored["checksums"], self._columns.sums, strict=False)
+        changed = [name for name, before, now in sums if before != now]
+        if KEY in names:
+            if not self._key:
+                return "they were identified by key=, which is gone"
+            return "their keys differ" if changed else None
+        if "identity" not in stored:
+            # Release 0.2 stored only the columns, with any id first.
+            if not changed or (names[0] in ID_COLUMNS and names[0] not in changed):
+                return None
+        elif stored["identity"] is None:
+            return "they have no id, and hold something that cannot be compared"
+        elif stored["identity"] == self._identity:
             return None
-        same = [a == b for a, b in zip(self._checksums, self._stored["checksums"], strict=True)]
-        # A column that no item has any more says nothing about which items they are.
-        changed = [
-            index
-            for index, unchanged in enumerate(same)
-            if not unchanged and any(row[index] is not None for row in sample)
-        ]
-        if not changed:
-            is_opaque = self._names != (KEY,) and not any(map(stable_text, chain(*sample)))
-            has_shrunk = is_opaque and (source.growth or 0) < 0
-            return (
-                "there are fewer of them, and nothing tells which are gone" if has_shrunk else None
-            )
-        columns = list(zip(*sample, *map(self._values, following), strict=True))
-        keys = [
-            (name, column)
-            for name, column in compress(zip(self._names, columns, strict=True), same)
-            if _are_distinct(column)
-        ]
-        for index in changed:
-            name, values = self._names[index], [v for v in columns[index] if v is not None]
-            searched = islice(source.items or (), SEARCH_SIZE)
-            everywhere = (self._values(item)[index] for item in searched)
-            checksums = map(zlib.crc32, map(_encode, chain(values, everywhere)))
-            recurs = self._stored["first"][index] in checksums
-            # A count, as from enumerate(), is the same whichever rows it numbers.
-            has_unchanged_key = bool(keys) and not (
-                all(starmap(_is_count, keys)) and _ascend(values)
-            )
-            if not _may_differ(name, values, source, recurs, has_unchanged_key):
-                return _describe(name)
-        return None
-
-    def _values(self, item: Any) -> list[Any]:
-        if self._key is None or self._names != (KEY,):
-            return item_identity.column_values(item, self._names or ())
-        return [key_of(item, self._key)]
+        if shown := [name if name.isdecimal() else repr(name) for name in changed if name]:
+            return f"they differ in [{'], ['.join(shown)}]"
+        return "they are other items, or in another order"
 
 
-def key_of(item: Any, key: Callable[[Any], Any]) -> Any:
+class _Columns:
+    """A checksum of each named column. The first item names them, unless they are given."""
+
+    def __init__(self, key: Key | None, names: tuple[str, ...] | None) -> None:
+        self.names = names
+        self.sums: tuple[int, ...] = ()
+        self._key = key
+
+    def add(self, item: Any) -> None:
+        if self.names is None:
+            self.names = item_identity.column_names(item)
+        if self._key and self.names == (KEY,):
+            values = [key_of(item, self._key)]
+        else:
+            values = item_identity.column_values(item, self.names)
+        self.sums = tuple(map(zlib.crc32, map(_encode, values), self.sums or [0] * len(values)))
+
+
+def require_key(key: Key | None) -> Key | None:
+    """Refuse a `key=` that is not a function."""
+    if not (key is None or callable(key)):
+        raise TypeError(f"key= takes a function, such as itemgetter('id'), not {key!r}.")
+    return key
+
+
+def key_of(item: Any, key: Key) -> Any:
     """Call the user's `key`, and refuse a result that could not be compared in another process."""
     value = key(item)
-    if not (value in (None, "", b"") or stable_text(value)):
-        raise TypeError(
-            f"key= must return text, a number or a tuple of them, not a {type(value).__name__}."
-        )
+    for part in value if isinstance(value, tuple | list) else [value]:
+        if not (part in (None, "", b"") or stable_text(part)):
+            raise TypeError(
+                f"key= must return text, a number or a tuple of them, not a {type(part).__name__}."
+            )
     return value
 
 
-def _may_differ(
-    name: str, values: list[Any], source: Source, recurs: bool, has_unchanged_key: bool
-) -> bool:
-    """Whether the items can be the committed ones although this column has changed.
-
-    `recurs` says that the column's former first value is still to be found in it.
-    """
-    first, generated = values[0], all(map(item_identity.looks_generated, values))
-    if (
-        name == KEY
-        or item_identity.is_stored(first)
-        or (name in item_identity.ID_COLUMNS and not generated)
-    ):
-        return False
-    if has_unchanged_key:
-        # That key may be a mere count, beside the real keys, which have moved or gone.
-        moved = recurs and isinstance(first, str | UUID) and _are_distinct(values)
-        return not moved and (generated or (source.growth or 0) >= 0)
-    if not generated or recurs or source.is_stored or source.growth:
-        return False
-    # A stream of bare UUIDs is far likelier to be keys of rows than to be made on the spot.
-    return name != WHOLE_ITEM or source.growth == 0 or not isinstance(first, UUID | str | bytes)
+def key_advice(call: str) -> str:
+    """Say how to give `key=` to a reader, whose call begins as `call`."""
+    return (
+        "If they are the same items, and only a value such as the time differs, say what "
+        f'identifies one, as in {call}, key=lambda item: item["number"]), and restart. A key that '
+        "the step did not begin with must be made of the items' own values. With key=lambda item: "
+        "None, the step goes on by their count alone."
+    )
 
 
 def _encode(value: Any) -> bytes:
     text = value if type(value) in (str, int) else stable_text(value)
     return f"{text}\0".encode("utf-8", "surrogatepass")
-
-
-def _are_distinct(values: Sequence[Any]) -> bool:
-    return len(set(map(stable_text, values))) == len(values)
-
-
-def _is_count(name: str, values: Sequence[Any]) -> bool:
-    counts = all(value == n for n, value in enumerate(values[:SAMPLE_SIZE]))
-    return counts and name not in item_identity.ID_COLUMNS
-
-
-def _ascend(values: Sequence[Any]) -> bool:
-    """Whether these are sorted text or integers, as the keys from a query usually are."""
-    kinds = set(map(type, values))
-    return len(values) > 2 and kinds in ({str}, {int}) and all(a < b for a, b in pairwise(values))
-
-
-def _describe(name: str) -> str:
-    if name == WHOLE_ITEM:
-        return "they are other items, or in another order"
-    if name == KEY:
-        return "their keys differ"
-    return f"they differ in [{name if name.isdecimal() else repr(name)}]"

@@ -15,7 +15,7 @@ from batchmeta.readers import (
     QuerySetReader,
     XlsxReader,
 )
-from tests.engine.jobs import Boom, Counting, latest, written
+from tests.engine.jobs import Boom, Counting, written
 from tests.engine.test_resume_property import crash, job_of, save, stored
 from tests.readers.driving import position_after, read_all
 from tests.testapp.models import Row, Strict
@@ -104,8 +104,3 @@ def test_a_retry_that_reopens_checks_the_items_too():
     with pytest.raises(InputChanged):
         testing.run(job_of(Shifting(), chunk_size=2, retry=Retry(attempts=3, backoff=0)))
     assert written() == [1, 2, 3, 4]
-
-
-def test_a_list_is_stored_as_a_count_that_the_first_release_can_read():
-    crash(job_of(NUMBERS, chunk_size=3), 1)
-    assert latest().steps[0].checkpoint["position"] == 3

@@ -6,7 +6,7 @@ import random
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import pyarrow.parquet
 import pytest
@@ -96,11 +96,11 @@ IN_MEMORY = {
     "uuids": lambda numbers: [UUID(int=n) for n in numbers],
     "set": lambda numbers: Shuffled(map(str, numbers)),
     "set of dataclasses": lambda numbers: Shuffled(map(Parcel, numbers)),
-    "tuples with the time": lambda numbers: ((n, timezone.now(), uuid4()) for n in numbers),
+    "tuples": lambda numbers: ((n, UUID(int=n)) for n in numbers),
     "counted text": lambda numbers: [{"line": i, "number": str(n)} for i, n in enumerate(numbers)],
-    "dicts": lambda numbers: ({"shop": 1, "number": n, "at": timezone.now()} for n in numbers),
-    "dicts with a fresh id": lambda numbers: [{"id": uuid4(), "number": n} for n in numbers],
-    "unsaved instances": lambda numbers: [Row(number=n, tag=uuid4().hex) for n in numbers],
+    "dicts": lambda numbers: ({"id": n, "number": n, "at": timezone.now()} for n in numbers),
+    "objects": lambda numbers: map(Opaque, numbers),
+    "unsaved instances": lambda numbers: [Row(number=n, tag=str(n)) for n in numbers],
     "list(queryset)": lambda numbers: list(stored(numbers)),
     "iterator()": lambda numbers: stored(numbers).iterator(),
     "values()": lambda numbers: stored(numbers).values("amount", "id", "number").iterator(),

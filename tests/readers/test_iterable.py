@@ -1,10 +1,10 @@
 import json
 import os
-import secrets
 import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import dataclass
 from operator import itemgetter
 from uuid import UUID, uuid4
 
@@ -19,6 +19,7 @@ from tests.testapp.models import Row
 
 pytestmark = pytest.mark.once
 
+START = int(time.time())
 HEX = [f"{n:032x}" for n in range(9)]
 READ_A_SET = """
 import json, sys
@@ -51,41 +52,101 @@ def test_a_set_has_one_order_under_any_hash_seed():
     assert len(set(names)) == 50
 
 
-@pytest.mark.parametrize("count", [1, 3])
-@pytest.mark.parametrize("wrap", [list, iter])
+class Label:
+    __slots__ = ("itself", "text")
+
+    def __init__(self, text):
+        self.text, self.itself = text, self
+
+
+@dataclass
+class Line:
+    number: int
+    parts: list
+
+
+WITHOUT_IDS = {
+    "uuid beside a column that stays": lambda n: {"uuid": UUID(int=n), "amount": 5},
+    "hexadecimal": lambda n: (f"{n:032x}", "same"),
+    "near the Unix time": lambda n: {"number": START + n},
+    "floats": lambda n: n / 2,
+    "past the 16th column": lambda n: (*range(20), n),
+    "a column that the first lacks": lambda n: {"a": 1} | ({"b": n} if n % 3 else {}),
+    "deep inside": lambda n: {"a": {"b": {"c": {"d": {"e": [n]}}}}},
+    "an object": lambda n: Label(str(n)),
+    "a dataclass": lambda n: Line(1, [Label(n)]),
+    "an unsaved instance": lambda n: Row(number=1, tag=HEX[n]),
+    "an empty id": lambda n: {"id": "", "n": n},
+}
+
+
+@pytest.mark.parametrize("make", WITHOUT_IDS.values(), ids=WITHOUT_IDS)
+def test_an_item_without_an_id_is_compared_whole(make):
+    assert len(resume(map(make, range(9)), map(make, range(9)))) == 6
+    with pytest.raises(InputChanged, match=r"IterableReader\(items, key=lambda"):
+        resume(map(make, range(9)), map(make, range(3, 9)))
+
+
+@pytest.mark.parametrize("name", ["id", "pk", "_id"])
+def test_an_item_with_an_id_is_compared_by_that_alone(name):
+    def items(numbers):
+        return ({name: START + n, "at": timezone.now(), "token": uuid4()} for n in numbers)
+
+    assert len(resume(items(range(9)), items(range(9)))) == 6
+    with pytest.raises(InputChanged, match=f"differ in ..{name}"):
+        resume(items(range(9)), items(range(3, 9)))
+
+
+@pytest.mark.parametrize("key", [itemgetter("n"), itemgetter("shop", "n")])
+def test_the_key_that_a_refusal_asks_for_resumes_the_same_step(key):
+    def items(numbers):
+        return ({"shop": 1, "n": n, "token": uuid4()} for n in numbers)
+
+    position = position_after(IterableReader(items(range(9))), 3)
+    with pytest.raises(InputChanged, match=r"differ in \['token'\].*key="):
+        read_all(IterableReader(items(range(9))), position)
+    with pytest.raises(InputChanged):
+        read_all(IterableReader(items(range(3, 9)), key=key), position)
+    reader = IterableReader(items(range(9)), key=key)
+    assert next(reader.read(position))["n"] == 3
+    assert len(read_all(IterableReader(items(range(9)), key=key), reader.position())) == 5
+    with pytest.raises(InputChanged, match="key=, which is gone"):
+        read_all(IterableReader(items(range(9))), reader.position())
+
+
+@pytest.mark.parametrize("make", [lambda n: object(), lambda n: (n, iter(()))])
+def test_what_cannot_be_compared_resumes_only_when_asked(make):
+    items = [*map(make, range(9))]
+    position = position_after(IterableReader(items), 3)
+    with pytest.raises(InputChanged, match="cannot be compared"):
+        read_all(IterableReader(items), position)
+    assert read_all(IterableReader(items, key=lambda item: None), position) == items[3:]
+
+
 @pytest.mark.parametrize(
-    "make",
+    ("make", "key", "columns", "checksums"),
     [
-        lambda n: timezone.now(),
-        lambda n: (timezone.now(), n),
-        lambda n: ("same", uuid4()),
-        lambda n: (n, secrets.token_urlsafe()),
-        lambda n: {"id": uuid4(), "at": time.time()},
-        lambda n: {"id": str(uuid4()), "n": n},
-        lambda n: {"note": f"Made at {timezone.now()}"},
-        lambda n: {"id": n, "stock": secrets.randbelow(10**9)},
-        lambda n: {"n": n, "meta": {"at": timezone.now()}},
-        lambda n: Row(tag=uuid4().hex),
-        lambda n: object(),
-        lambda n: (n, time.time_ns()),
-        lambda n: {"at": time.time_ns() // 1000, "same": 1},
+        (str, None, [""], [274689467]),
+        (lambda n: {"id": n, "token": uuid4()}, None, ["id", "token"], [274689467, 2952834049]),
+        (
+            lambda n: (UUID(int=n), None, [n]),
+            None,
+            ["0", "1", "2"],
+            [2760272853, 4282505490, 1118821648],
+        ),
+        (lambda n: {"n": n}, itemgetter("n"), ["key="], [274689467]),
+        (lambda n: object(), None, [""], [4282505490]),
     ],
 )
-def test_items_that_rightly_differ_in_each_run_resume(make, wrap, count):
-    before, after = (wrap([make(n) for n in range(9)]) for _ in range(2))
-    assert len(resume(before, after, count)) == 9 - count
-
-
-def test_a_list_of_fresh_uuids_resumes():
-    assert len(resume(*([uuid4() for _ in range(9)] for _ in range(2)))) == 6
-
-
-def test_items_that_the_job_took_apart_resume():
-    rows = [{"a": str(n), "b": n} for n in range(9)]
-    position = position_after(IterableReader(rows), 3)
-    for row in rows[:3]:
-        row["a"] = int(row.pop("b"))
-    assert read_all(IterableReader(rows), position) == rows[3:]
+def test_a_position_of_release_0_2(make, key, columns, checksums):
+    position = {"count": 3, "length": 9, "sorted": False, "columns": columns}
+    position["checksums"] = checksums
+    reader = IterableReader([*map(make, range(9))], key=key)
+    assert len(read_all(reader, position)) == 6
+    with pytest.raises(InputChanged):
+        read_all(IterableReader([*map(make, range(3, 9))], key=key), position)
+    with pytest.raises(InputChanged):
+        read_all(IterableReader(map(make, range(2)), key=key), position)
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -98,7 +159,6 @@ def test_items_that_the_job_took_apart_resume():
         ([(1, n) for n in range(9)], [(1, n) for n in range(3, 9)]),
         (list(enumerate("abcdefg")), list(enumerate("gfedcba"))),
         (list(map(Parcel, "abcdefg")), list(map(Parcel, "bacdefg"))),
-        ([object() for _ in range(9)], [object() for _ in range(6)]),
         (dict.fromkeys("abcdefg").keys(), dict.fromkeys("bacdefg").keys()),
     ],
 )
@@ -114,7 +174,7 @@ def test_a_count_beside_the_keys_does_not_hide_that_some_are_gone(keys):
 
 
 @pytest.mark.django_db
-def test_uuids_from_a_database_are_not_taken_for_fresh_ones():
+def test_rows_that_left_a_query_are_noticed():
     Row.objects.bulk_create(Row(number=n, tag=HEX[n]) for n in range(9))
     rows = Row.objects.order_by("number").values("tag")
     with (
@@ -125,7 +185,7 @@ def test_uuids_from_a_database_are_not_taken_for_fresh_ones():
         resume(before, after)
 
 
-def test_a_key_replaces_the_judgement():
+def test_a_key_replaces_the_id():
     before, after = ([{"id": n + run, "kind": n // 2} for n in range(5)] for run in (0, 10))
     assert resume(before, after, key=itemgetter("kind")) == after[3:]
     assert resume(before, after, key=lambda item: None) == after[3:]

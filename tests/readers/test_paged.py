@@ -1,3 +1,6 @@
+from operator import itemgetter
+from uuid import uuid4
+
 import pytest
 
 from batchmeta.exceptions import InputChanged, InputError
@@ -41,3 +44,16 @@ def test_a_page_that_shrank_refuses_to_resume():
 def test_a_cursor_that_does_not_advance_is_refused():
     with pytest.raises(InputError, match="names itself as the next"):
         read_all(PagedReader(lambda cursor: ([1], 1), start=1))
+
+
+def test_a_partly_committed_page_is_compared_whole_or_by_its_key():
+    def pages(first, **options):
+        page = [{"number": n, "token": uuid4()} for n in range(first, 5)]
+        return PagedReader(lambda cursor: (page, None), **options)
+
+    position = position_after(pages(0), 2)
+    with pytest.raises(InputChanged, match=r"PagedReader\(fetch, key="):
+        read_all(pages(0), position)
+    assert len(read_all(pages(0, key=itemgetter("number")), position)) == 3
+    with pytest.raises(InputChanged):
+        read_all(pages(2, key=itemgetter("number")), position)
