@@ -1,53 +1,62 @@
 """Compares a parameter's value with what the job will get, once it has been stored as JSON."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from datetime import datetime
+from enum import Enum
 from typing import Any
 
 from pydantic import BaseModel
 
 from batchmeta.definitions.parameter import SECRETS
 
-# PostgreSQL's jsonb writes a number without an exponent, so a float this large loses its point.
-SMALLEST_FLOAT_READ_AS_INT = 1e16
+MERGED_KEYS = "two keys of a dict would arrive as one"
+UNLIKE_THEIR_BASE = (Enum, Counter, OrderedDict, defaultdict)
 
 
-@dataclass(frozen=True)
-class Change:
-    """One way in which a value arrives otherwise than it was given. It quotes no value."""
+def first_change(given: Any, arrived: Any, where: str = "") -> str | None:
+    """Say how a value would arrive otherwise than it was given, or return None.
 
-    description: str
-    loses_data: bool = False
-
-
-def as_stored(value: Any) -> Any:
-    """Return a JSON value as the least faithful of the databases gives it back."""
-    if isinstance(value, dict):
-        return {key: as_stored(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [as_stored(member) for member in value]
-    if isinstance(value, float) and abs(value) >= SMALLEST_FLOAT_READ_AS_INT:
-        return int(value)
-    return value
-
-
-def changes(given: Any, arrived: Any) -> Iterator[Change]:
-    """Yield each difference between the two, the outermost first."""
+    It quotes no value, since that may be a secret. A subclass may arrive as its base class.
+    """
     if isinstance(given, SECRETS) and isinstance(arrived, SECRETS):
         given, arrived = given.get_secret_value(), arrived.get_secret_value()
     before, after = type(given).__name__, type(arrived).__name__
-    if type(given) is not type(arrived):
-        yield Change(f"a value of type {before} will arrive as {after}")
-    if (had := _fields(given)) is not None:
-        if (has := _fields(arrived)) is not None:
-            if lost := [name for name in had if name not in has]:
-                yield Change(f"{before} would arrive as {after}, without {lost[0]!r}", True)
-            for name in filter(has.__contains__, had):
-                yield from changes(had[name], has[name])
-    elif isinstance(given, Mapping | list | tuple | set | frozenset):
-        yield from _member_changes(given, arrived)
-    elif type(given) is type(arrived) and given != arrived:
-        yield Change(f"its {before} is validated again in the worker, which gives another value")
+    as_base = isinstance(given, type(arrived)) and not isinstance(given, UNLIKE_THEIR_BASE)
+    if not (type(given) is type(arrived) or as_base):
+        return f"{where}{before} would arrive as {after}. Annotate it as {before}"
+    if (had := _fields(given)) is not None and (has := _fields(arrived)) is not None:
+        if lost := had.keys() - has.keys():
+            return f"{before} would arrive as {after}, without {min(lost)!r}"
+        pairs = [(had[name], has[name], f"in {before}.{name}, ") for name in had]
+    elif isinstance(given, Mapping):
+        if len(arrived) < len(given):
+            return MERGED_KEYS
+        pairs = [(*pair, "as a key, ") for pair in zip(given, arrived, strict=False)]
+        values = zip(given.values(), arrived.values(), strict=False)
+        pairs += [(*pair, "in a dict, ") for pair in values]
+    elif isinstance(given, set | frozenset):
+        if len(arrived) < len(given):
+            return "two members of a set would arrive as one"
+        # Equal members pair up first, whatever order the two sets are in.
+        equal = {member: member for member in arrived}
+        other = next(iter(arrived - given), None)
+        pairs = [(member, equal.get(member, other), "in a set, ") for member in given]
+    elif isinstance(given, list | tuple | deque) and len(given) == len(arrived):
+        pairs = [(*pair, f"in a {before}, ") for pair in zip(given, arrived, strict=True)]
+    elif _is_equal(given, arrived):
+        return None
+    else:
+        return f"{where}{before} is validated again in the worker, which gives another value"
+    return next(filter(None, (first_change(*pair) for pair in pairs)), None)
+
+
+def _is_equal(given: Any, arrived: Any) -> bool:
+    if isinstance(given, datetime) and isinstance(arrived, datetime):
+        # In the hour that the clocks repeat, a time equals none in another zone.
+        return given.isoformat() == arrived.isoformat() or given == arrived
+    return bool(given == arrived) or type(given).__eq__ is object.__eq__
 
 
 def merges_keys(given: Any, validated: Any) -> bool:
@@ -63,26 +72,6 @@ def merges_keys(given: Any, validated: Any) -> bool:
     if isinstance(given, list | tuple) and isinstance(validated, list | tuple):
         return any(map(merges_keys, given, validated))
     return False
-
-
-def _member_changes(given: Any, arrived: Any) -> Iterator[Change]:
-    if isinstance(given, Mapping) and isinstance(arrived, Mapping):
-        yield from _each(given.items(), arrived.items())
-    elif isinstance(arrived, list | tuple):
-        yield from _each(given, arrived)
-    elif isinstance(arrived, set | frozenset) and len(arrived) < len(given):
-        yield Change("two members of a set would arrive as one", True)
-    elif isinstance(arrived, set | frozenset):
-        if gone := {*map(type, given)} - {*map(type, arrived)}:
-            name = min(kind.__name__ for kind in gone)
-            yield Change(f"a set's member of type {name} will arrive as another type")
-        elif set(given) != arrived:
-            yield Change("a set will arrive with other members")
-
-
-def _each(given: Any, arrived: Any) -> Iterator[Change]:
-    for pair in zip(given, arrived, strict=False):
-        yield from changes(*pair)
 
 
 def _fields(value: Any) -> dict[str, Any] | None:

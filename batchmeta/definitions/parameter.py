@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -15,7 +15,7 @@ from uuid import UUID
 from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.definitions.files import File
-from batchmeta.definitions.mysql_numbers import may_be_rounded
+from batchmeta.definitions.long_numbers import may_be_rounded
 from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
 
@@ -61,6 +61,11 @@ class Parameter:
     def is_scalar(self) -> bool:
         """Whether it takes only single values, as a batch job's parameters must."""
         return all(get_origin(kind) is Literal or _is(kind, SCALARS) for kind in self.types)
+
+    @cached_property
+    def is_sequence(self) -> bool:
+        """Whether it is annotated as a `Sequence`, so that a list does as well as a tuple."""
+        return any((get_origin(kind) or kind) is Sequence for kind in self.types)
 
     @property
     def choices(self) -> list[Any]:

@@ -2,9 +2,7 @@
 
 import inspect
 import json
-import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from types import NoneType, SimpleNamespace
 from typing import Annotated, Any, cast, get_type_hints
@@ -22,16 +20,14 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
-from batchmeta.definitions import json_round_trip, limits, mysql_numbers
+from batchmeta.definitions import json_round_trip, limits, long_numbers
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
 from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.logs import logger
 from batchmeta.utils.text import MASK, field_errors, summarise
 
 UNFIT_AS_JSON = "It would not fit once it is stored as JSON"
-MERGED_KEYS = "two keys of a dict would arrive as one"
 CONFIG = ConfigDict(
     extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", validate_default=True
 )
@@ -54,8 +50,6 @@ class Signature:
     def __init__(self, function: Callable[..., Any], *, leading: int = 0) -> None:
         """`leading` arguments, such as `run`, are passed by batchmeta and are not parameters."""
         self.parameters = {p.name: p for p in _parameters(function, leading)}
-        self._function = inspect.unwrap(function)
-        self._warned: set[str] = set()
         self._secret_names = [p.name for p in self.parameters.values() if p.is_secret]
         annotations = {
             p.name: p.annotation if p.required else Annotated[p.annotation, Field(p.default)]
@@ -73,14 +67,16 @@ class Signature:
     def bind(self, given: Mapping[str, Any]) -> Arguments:
         """Validate what a caller gave, and fill in the defaults.
 
-        Refuse a value that would lose data on its way to the job, and warn of one that changes.
+        Refuse a value that would not reach the job as it is.
         """
         for name, value in given.items():
             limits.check_depth(name, value)
         values = self.load(given)
         payload = {name: _to_json(self.parameters[name], value) for name, value in values.items()}
         limits.check_payload(payload)
-        self._check_arrival(given, values, payload)
+        if names := [n for n, v in values.items() if not self.parameters[n].surely_keeps(v)]:
+            payload |= {name: long_numbers.as_text(payload[name]) for name in names}
+            self._check_arrival(given, {name: values[name] for name in names}, payload)
         secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
         defaulted = [name for name in values if name not in given]
         return Arguments(values, payload | dict.fromkeys(secrets, MASK), secrets, defaulted)
@@ -137,54 +133,18 @@ class Signature:
     def _check_arrival(
         self, given: Mapping[str, Any], values: dict[str, Any], payload: dict[str, Any]
     ) -> None:
-        names = [n for n, value in values.items() if not self.parameters[n].surely_keeps(value)]
         try:
-            arrived = self.load(json_round_trip.as_stored(payload)) if names else {}
+            arrived = self.load(payload)
         except InvalidParameters as error:
             errors = {n: f"{UNFIT_AS_JSON}: {problem}" for n, problem in error.errors.items()}
             raise InvalidParameters(errors) from None
-        for name in names:
-            if json_round_trip.merges_keys(given.get(name), values[name]):
-                raise InvalidParameters({name: f"It cannot be stored: {MERGED_KEYS}"})
-            changes = list(json_round_trip.changes(values[name], arrived[name]))
-            if loss := next((change for change in changes if change.loses_data), None):
-                raise InvalidParameters({name: f"It cannot be stored: {loss.description}"})
-            if changes:
-                self._warn(name, changes[0].description)
-            if rounded := mysql_numbers.rounded_in_queue(payload[name]):
-                payload[name] = self._without_rounding(name, payload, arrived[name], rounded)
-
-    def _without_rounding(
-        self, name: str, payload: dict[str, Any], expected: Any, rounded: list[int | float]
-    ) -> Any:
-        """Return a parameter with its long numbers as text, if its annotation turns them back."""
-        as_text = mysql_numbers.as_text(payload[name])
-        with suppress(InvalidParameters):
-            if not any(
-                json_round_trip.changes(expected, self.load(payload | {name: as_text})[name])
-            ):
-                return as_text
-        if any(isinstance(number, int) for number in rounded):
-            problem = "MySQL would round an integer past 64 bits. Annotate it as int"
-            raise InvalidParameters({name: problem})
-        self._warn(name, "MySQL may change the last digit of a float")
-        return payload[name]
-
-    def _warn(self, name: str, change: str) -> None:
-        if name in self._warned:
-            return
-        self._warned.add(name)
-        message = (
-            f"In the parameter {name!r} of {self._function.__name__}(), {change}. Parameters are "
-            "stored as JSON: annotate this one with its exact type, or pass what JSON holds."
-        )
-        code = getattr(self._function, "__code__", None)
-        file, line = (code.co_filename, code.co_firstlineno) if code else ("<unknown>", 0)
-        try:
-            warnings.warn_explicit(message, RuntimeWarning, file, line, self._function.__module__)
-        except RuntimeWarning:
-            # A filter has made warnings errors, but the job is valid and must still be queued.
-            logger.warning(message)
+        for name, value in values.items():
+            as_list = type(value) is tuple and self.parameters[name].is_sequence
+            change = json_round_trip.first_change([*value] if as_list else value, arrived[name])
+            if json_round_trip.merges_keys(given.get(name), value):
+                change = json_round_trip.MERGED_KEYS
+            if change:
+                raise InvalidParameters({name: f"It cannot be stored as JSON: {change}"})
 
 
 def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Parameter]:
@@ -243,9 +203,6 @@ def _reveal(value: Any, is_secret: bool) -> Any:
     if isinstance(value, File):
         return str(value)
     if isinstance(value, dict):
-        has_text_keys = all(type(key) is str for key in value)
-        if not has_text_keys and len(to_jsonable_python(dict.fromkeys(value))) < len(value):
-            raise ValueError(MERGED_KEYS)
         return {key: _reveal(item, is_secret) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_reveal(item, is_secret) for item in value]

@@ -1,18 +1,23 @@
-"""A parameter arrives as it was given, or its author is told."""
+"""A parameter arrives as it was given, or is refused."""
 
-import warnings
+from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from http import HTTPStatus
 from typing import Annotated, Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.db import connection
+from django.utils.safestring import mark_safe
 from pydantic import AfterValidator, BaseModel, StrictBytes
 
 from batchmeta import Secret, batch_job, job, partition, testing
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.models import Job
 from tests.definitions.test_signature import signature
 
 once = pytest.mark.once
@@ -36,28 +41,27 @@ class Point:
 @pytest.mark.parametrize(
     ("annotation", "value", "change"),
     [
-        (Any, Decimal("1.1"), "Decimal will arrive as str"),
-        (Any, b"text", "bytes will arrive as str"),
-        (Any, (1, 2), "tuple will arrive as list"),
-        (Any, {1}, "set will arrive as list"),
-        (Any, {1: "a"}, "int will arrive as str"),
-        (Any, 1e16, "float will arrive as int"),
-        (Any, Point(1), "Point will arrive as dict"),
-        (list, [{"a": [date(2026, 1, 1)]}], "date will arrive as str"),
-        (dict[str, Any], {"a": UUID(int=1)}, "UUID will arrive as str"),
-        (set[Any], {Decimal(1)}, "member of type Decimal"),
-        (Decimal | str, Decimal(1), "Decimal will arrive as str"),
-        (Animal, Animal(name="a", notes=(1,)), "tuple will arrive as list"),
-        (Secret[Any], Secret(Decimal(1)), "Decimal will arrive as str"),
+        (Any, Decimal("1.1"), "Decimal would arrive as str"),
+        (Any, b"text", "bytes would arrive as str"),
+        (Any, (1, 2), "tuple would arrive as list"),
+        (Any, {1}, "set would arrive as list"),
+        (Any, {1: "a"}, "int would arrive as str"),
+        (Any, 1e16, "Annotate it as float"),
+        (Any, Point(1), "Point would arrive as dict"),
+        (list, [{"a": [date(2026, 1, 1)]}], "date would arrive as str"),
+        (dict[str, Any], {"a": UUID(int=1)}, "UUID would arrive as str"),
+        (set[Any], {Decimal(1)}, "in a set, Decimal would arrive as str"),
+        (Any, HTTPStatus.OK, "Annotate it as HTTPStatus"),
+        (Any, OrderedDict(a=1), "Annotate it as OrderedDict"),
+        (Decimal | str, Decimal(1), "Decimal would arrive as str"),
+        (Animal, Animal(name="a", notes=(1,)), "tuple would arrive as list"),
+        (Secret[Any], Secret(Decimal(1)), "Decimal would arrive as str"),
         (Annotated[int, AfterValidator(lambda n: n * 2)], 1, "gives another value"),
     ],
 )
-def test_a_change_is_warned_of_once(annotation, value, change):
-    schema = signature(annotation, job)
-    with pytest.warns(RuntimeWarning, match=f"'x' of plain.*{change}") as caught:  # noqa: PT031
-        for _ in range(2):
-            schema.bind({"x": value})
-    assert [warning.filename.rpartition("/")[2] for warning in caught] == ["test_signature.py"]
+def test_a_change_is_refused(annotation, value, change):
+    with pytest.raises(InvalidParameters, match=f"^x: .*{change}"):
+        signature(annotation, job).bind({"x": value})
 
 
 @once
@@ -75,6 +79,11 @@ def test_a_change_is_warned_of_once(annotation, value, change):
         (list[Point], [Point(1)]),
         (Animal, {"name": "a"}),
         (Secret[str], "hunter2"),
+        (datetime, datetime(2026, 10, 25, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Berlin"))),
+        (Sequence[int], (1, 2)),
+        (set[date], {date(2026, 1, day) for day in range(1, 20)}),
+        (HTTPStatus, 200),
+        (Any, mark_safe("text")),
     ],
 )
 def test_what_arrives_as_annotated_is_quiet(annotation, value, recwarn):
@@ -89,7 +98,7 @@ def test_what_arrives_as_annotated_is_quiet(annotation, value, recwarn):
         (Any, {1: "a", "1": "b"}, "two keys"),
         (Any, [{"a": {True: 1, "true": 2}}], "two keys"),
         (Any, {date(2026, 1, 1): 1, "2026-01-01": 2}, "two keys"),
-        (Any, Animal(name="a", notes={1: "a", "1": "b"}), "two keys"),
+        (Animal, Animal(name="a", notes={1: "a", "1": "b"}), "two keys"),
         (dict[int, str], {1: "a", "1": "b"}, "two keys"),
         (list[dict[int, str]], [{"1": "a", "01": "b"}], "two keys"),
         (set[Any], {Decimal(1), "1"}, "two members"),
@@ -103,11 +112,17 @@ def test_what_would_lose_data_is_refused(annotation, value, problem):
         signature(annotation, job).bind({"x": value})
 
 
-@once
-def test_where_warnings_are_errors_it_is_logged(caplog):
-    with warnings.catch_warnings(action="error"):
-        assert signature(Any, job).bind({"x": Decimal(1)}).payload == {"x": "1"}
-    assert "Decimal will arrive as str" in caplog.text
+@pytest.mark.django_db
+def test_nothing_is_queued_but_a_job_that_is_stored_still_runs():
+    @job
+    def pay(amount):
+        return repr(amount)
+
+    with pytest.raises(InvalidParameters, match=r"amount: .*Annotate it as Decimal"):
+        pay.enqueue(amount=Decimal("1.10"))
+    assert not Job.objects.exists()
+    Job.objects.filter(pk=pay.enqueue(amount=0).pk).update(payload={"amount": "1.10"})
+    assert testing.drain()[0].result == "'1.10'"
 
 
 @partition
@@ -116,12 +131,12 @@ def share(run, amount): ...
 
 @once
 @pytest.mark.django_db
-def test_a_partition_is_warned_of_too():
+def test_a_partition_is_refused_too():
     @batch_job
     def split(run):
         run.partitions("shares", share, [{"amount": Decimal(1)}])
 
-    with pytest.warns(RuntimeWarning, match="'amount' of share"):
+    with pytest.raises(InvalidParameters, match="Annotate it as Decimal"):
         testing.run(split)
 
 
@@ -141,9 +156,9 @@ def test_a_large_integer_arrives_exactly(number):
 def test_mysql_would_round_long_numbers_that_have_no_annotation():
     if connection.mysql_is_mariadb:
         pytest.skip("MariaDB keeps JSON as text.")
-    with pytest.raises(InvalidParameters, match="MySQL would round"):
+    with pytest.raises(InvalidParameters, match="Annotate it as int"):
         signature(Any, job).bind({"x": [2**64 + 1]})
-    with pytest.warns(RuntimeWarning, match="last digit"):
+    with pytest.raises(InvalidParameters, match="Annotate it as float"):
         signature(Any, job).bind({"x": 1 / 7})
 
 

@@ -1,6 +1,5 @@
-"""The numbers that MySQL rounds as it parses JSON. MariaDB keeps the text, and rounds none."""
+"""The numbers that a JSON column does not give back as they were."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -8,17 +7,10 @@ from django.db import connections
 
 from batchmeta import conf
 
+# PostgreSQL's jsonb writes a number without an exponent, so a float this large loses its point.
+SMALLEST_FLOAT_READ_AS_INT = 1e16
 EXACT_DIGITS = 15
 EXACT_EXPONENT = 22
-
-
-def rounded_in_queue(value: Any) -> list[int | float]:
-    """Return the numbers in a JSON value that the queue's database may not give back exactly."""
-    numbers = list(_at_risk(value))
-    if not (numbers and conf.has_queue()):
-        return []
-    connection: Any = connections[conf.get().DATABASE]
-    return numbers if connection.vendor == "mysql" and not connection.mysql_is_mariadb else []
 
 
 def as_text(value: Any) -> Any:
@@ -27,7 +19,8 @@ def as_text(value: Any) -> Any:
         return {key: as_text(member) for key, member in value.items()}
     if isinstance(value, list):
         return [as_text(member) for member in value]
-    return repr(value) if may_be_rounded(value) else value
+    is_huge = isinstance(value, float) and abs(value) >= SMALLEST_FLOAT_READ_AS_INT
+    return repr(value) if is_huge or (may_be_rounded(value) and _queue_rounds()) else value
 
 
 def may_be_rounded(value: Any) -> bool:
@@ -38,9 +31,9 @@ def may_be_rounded(value: Any) -> bool:
     return isinstance(value, int) and not -(2**63) <= value < 2**64
 
 
-def _at_risk(value: Any) -> Iterator[int | float]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _at_risk(member)
-    elif may_be_rounded(value):
-        yield value
+def _queue_rounds() -> bool:
+    """MySQL rounds as it parses JSON. MariaDB keeps the text."""
+    if not conf.has_queue():
+        return False
+    connection: Any = connections[conf.get().DATABASE]
+    return connection.vendor == "mysql" and not connection.mysql_is_mariadb
