@@ -101,6 +101,10 @@ class JobRepository(Protocol):
     def execution(self, execution_id: int) -> Execution | None:
         """Return the execution with this id and its steps, or None."""
 
+    def knows_tenant(self, execution_id: int) -> bool:
+        """Whether it is certain that an execution with no `run.tenant` ran for no tenant."""
+        return True
+
     def step(self, step_id: int) -> StepRecord | None:
         """Return the step with this id, or None."""
 
