@@ -118,6 +118,14 @@ class ChildJobsFailed(BatchError):
     """More of a step's child jobs failed or were cancelled than `max_failures` allows."""
 
 
+class Deadlock(BatchError):
+    """Jobs waited for each other in a cycle, and this one was failed so that the others go on."""
+
+
+class ResultNotStored(BatchError):
+    """The job completed, but what it returned was too large or was not JSON."""
+
+
 class SkipLimitExceeded(BatchError):
     """One more item failed than `Skip.limit` allows. `__cause__` is its error."""
 
