@@ -52,13 +52,13 @@ def drain(
     its parent.
     """
     require_queue()
-    waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.Now())
+    waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.due_by())
     hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
     claimer = claims.Claimer(new_worker_id(), registry.runnable())
     ended: list[Job] = []
     child_error = None
     while True:
-        hurried.update(not_before=clock.Now())
+        hurried.update(not_before=clock.due_by())
         while admission.promote_due():
             pass
         if (found := poll(queues)).lines:

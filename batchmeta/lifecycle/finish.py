@@ -4,6 +4,7 @@ Locks are taken in one order: a partition's parent, the attempt, the execution, 
 """
 
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 from batchmeta import conf
@@ -86,8 +87,10 @@ def _what_follows(job: Job, outcome: AttemptOutcome) -> tuple[AttemptOutcome, Ne
         return replace(outcome, status=JobStatus.FAILED, error=LeaseLost(reason)), None
     # A delay would free the key, and let the next job in while this one's work is half done.
     delay = None if outcome.lease_lost and admission.held_key(job) else outcome.again_in
-    # With its old `queued_at`, the job keeps its place in the queue.
-    columns = {"recoveries": job.recoveries + outcome.lease_lost, "queued_at": job.queued_at}
+    # The job keeps its place in the queue. At an equal time its new id would put it behind the
+    # jobs that were queued with it.
+    place = job.queued_at - timedelta.resolution
+    columns = {"recoveries": job.recoveries + outcome.lease_lost, "queued_at": place}
     return outcome, NextAttempt(delay, columns)
 
 

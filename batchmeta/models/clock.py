@@ -33,7 +33,7 @@ def from_now(delay: timedelta | float) -> Expression:
 
 
 def due_by() -> Expression:
-    """Return the database's time, to compare with a time that `now` gave and Python stored.
+    """Return the database's time, spelled as Python would. Due times are set and compared by it.
 
     SQLite compares text, in which its own 0.123 comes before Python's 0.123000.
     """

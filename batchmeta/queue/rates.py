@@ -35,13 +35,13 @@ def waiting_for(key: str) -> JobQuerySet:
 
 def due_keys() -> list[str]:
     """Return keys whose windows have to be looked at."""
-    due = RateWindow.objects.filter(due_at__lte=clock.Now()).order_by("due_at")
+    due = RateWindow.objects.filter(due_at__lte=clock.due_by()).order_by("due_at")
     return list(due.values_list("key", flat=True)[:KEYS_PER_PASS])
 
 
 def review_all(*, forget_starts: bool = False) -> None:
     """Have workers look at every window again."""
-    RateWindow.objects.update(due_at=clock.Now(), **({"started": []} if forget_starts else {}))
+    RateWindow.objects.update(due_at=clock.due_by(), **({"started": []} if forget_starts else {}))
 
 
 class Windows:
