@@ -4,7 +4,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import tzinfo
 from functools import cache
 from itertools import count
@@ -59,6 +59,8 @@ class Dialect:
 
     single_writer = False
     """Whether one transaction keeps every other from writing, a lease renewal too."""
+    has_copy = False
+    """Whether job code can write through a cursor without `execute`, unseen by Django."""
     session_change = re.compile(SESSION_CHANGE, re.VERBOSE | re.IGNORECASE | re.DOTALL)
     """Matches the start of a statement whose effect stays with the connection."""
 
@@ -172,6 +174,13 @@ class Dialect:
     def is_broken(self) -> bool:
         """Whether the open transaction can only roll back."""
         return self.connection.needs_rollback
+
+    def watch_writes(self) -> Callable[[], bool]:
+        """Return a function that asks the database whether anything has been written since.
+
+        Call this first in a transaction or a savepoint. In doubt the answer is yes.
+        """
+        return lambda: True
 
     def check_constraints(self, *, validated: bool = False) -> None:
         """Check deferred constraints now. `validated` rows have had their foreign keys checked."""
@@ -335,6 +344,13 @@ class Dialect:
 
     def _quote(self, name: str) -> str:
         return self.connection.ops.quote_name(name)
+
+    def _ask_driver(self, sql: str) -> list[Any]:
+        """Run a statement that no execute wrapper is to see, and return its rows."""
+        connection = self.connection
+        with connection.wrap_database_errors, closing(connection.connection.cursor()) as cursor:
+            cursor.execute(sql)
+            return list(cursor.fetchall()) if cursor.description else []
 
     def _execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
         """Run one statement, and return its first value if it has one."""

@@ -57,6 +57,9 @@ SUPERSEDED = """
     WHERE running.status IN %s AND COALESCE(job.lease_expires_at < {now}, TRUE)
 """
 
+# The server counts each kind of statement, those inside functions and triggers too.
+WRITES = "Com_(insert|update|delete|replace|load|truncate|create|alter|drop|rename)"
+
 _sessions: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 
 
@@ -166,6 +169,17 @@ class MySQL(Dialect):
     def connection_limit(self) -> int | None:
         own = self._execute("SELECT @@max_user_connections")
         return int(min(self._execute("SELECT @@max_connections"), own or math.inf))
+
+    def watch_writes(self) -> Callable[[], bool]:
+        return self._watch_status(WRITES)
+
+    def _watch_status(self, names: str) -> Callable[[], bool]:
+        """Return a function that says whether any of these counters of the session has moved."""
+        counters = partial(
+            self._ask_driver, f"SHOW SESSION STATUS WHERE Variable_name REGEXP '^({names})'"
+        )
+        before = counters()
+        return lambda: counters() != before
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
         with self.connection.cursor() as cursor:

@@ -63,6 +63,11 @@ TWO_ANSWERS = re.compile(r"received \d+ results from command")
 LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
 IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
 
+# A transaction or a savepoint gets an id when it first writes or locks a row.
+TRANSACTION_IDS = """
+    SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid'
+"""
+
 # A transaction that is already ending needs no eviction. Behind a pooler its connection is about
 # to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
 ENDING_SECONDS = 1
@@ -108,6 +113,7 @@ AS_LOGIN_ROLE = """
 class PostgreSQL(Dialect):
     """PostgreSQL, through psycopg 3."""
 
+    has_copy = True
     timestamp_type = "timestamp"
 
     def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
@@ -214,6 +220,15 @@ class PostgreSQL(Dialect):
         # Django does not notice an error in a raw cursor.
         driver = self.connection.connection
         return super().is_broken() or driver.info.transaction_status == IN_ERROR
+
+    def watch_writes(self) -> Callable[[], bool]:
+        def ids() -> int:
+            if self._ask_driver("SELECT pg_current_xact_id_if_assigned()") == [(None,)]:
+                return 0
+            return len(self._ask_driver(TRANSACTION_IDS))
+
+        before = ids() if self.connection.savepoint_ids else 0
+        return lambda: self.is_broken() or ids() > before
 
     def check_constraints(self, *, validated: bool = False) -> None:
         self._execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")

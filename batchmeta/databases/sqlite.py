@@ -4,7 +4,7 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, tzinfo
 from typing import Any
@@ -74,6 +74,14 @@ class SQLite(Dialect):
 
     def _is_bad_value(self, driver_error: BaseException) -> bool:
         return isinstance(driver_error, OverflowError) and "SQLite" in str(driver_error)
+
+    def watch_writes(self) -> Callable[[], bool]:
+        def changes() -> object:
+            schema = self._ask_driver("PRAGMA schema_version")
+            return self.connection.connection.total_changes, schema
+
+        before = changes()
+        return lambda: changes() != before
 
     def check_constraints(self, *, validated: bool = False) -> None:
         # SQLite can only check the whole database, so avoid it where we can.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from django.db import connections, transaction
@@ -10,7 +10,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from batchmeta import conf
 from batchmeta.databases import dialect, dialect_of, internals
-from batchmeta.databases.base import UNLEASED
+from batchmeta.databases.base import UNLEASED, Dialect
 from batchmeta.exceptions import TransactionBroken
 from batchmeta.logs import logger
 from batchmeta.utils.text import causes
@@ -101,9 +101,14 @@ class Transactions:
         used = (connections[alias] for alias in self.aliases)
         return any(each.connection is not None and not each.autocommit for each in used)
 
+    def is_broken(self) -> bool:
+        """Whether a transaction is open that can only roll back."""
+        used = (connections[alias] for alias in self.aliases)
+        return any(each.in_atomic_block and dialect_of(each).is_broken() for each in used)
+
     def require_intact(self) -> None:
         """Raise where Django would roll back in silence."""
-        if any(dialect(alias).is_broken() for alias in self.aliases):
+        if self.is_broken():
             raise TransactionBroken(
                 "Job code caught a database error and went on, but the transaction cannot. "
                 "Let the error pass, or put atomic() around the statement that may fail."
@@ -128,6 +133,22 @@ class Transactions:
         connection = failed_connection(error)
         return connection is not None and self.holds_history(connection.alias)
 
+    def is_contention(self, error: BaseException) -> bool:
+        """Whether the error is a deadlock or the like, in any of the site's databases."""
+        return any(each.is_contention(error) for each in self._dialects)
+
+    def is_bad_value(self, error: BaseException) -> bool:
+        """Whether any of the site's databases refuses a value, with an error of another kind."""
+        return any(each.is_bad_value(error) for each in self._dialects)
+
+    @cached_property
+    def _dialects(self) -> list[Dialect]:
+        return [*{type(each): each for each in map(dialect, configured(connections))}.values()]
+
+    def committed_nothing(self, error: BaseException) -> bool:
+        """Whether an error at commit came from the database that commits first."""
+        return not self.aliases or internals.raised_by(error) is connections[self.aliases[-1]]
+
     @contextmanager
     def watch(self) -> Iterator["Watch"]:
         """Yield a `Watch` on the statements that the block runs."""
@@ -139,22 +160,32 @@ class Transactions:
 
 
 class Watch:
-    """Sees the statements that job code runs."""
+    """Tells whether job code has written. Make it first in a transaction or a savepoint."""
 
     def __init__(self, watched: list[BaseDatabaseWrapper]) -> None:
+        self.queried = False
+        """Whether any statement has run."""
         self.wrote = False
+        """Whether a write is known of, without asking the database."""
         self._watched = watched
         self._hooks = [len(connection.run_on_commit) for connection in watched]
+        dialects = map(dialect_of, watched)
+        # Any other database is asked only once it has been sent a statement.
+        self._has_written = {d.connection: d.watch_writes() for d in dialects if d.has_copy}
 
-    def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
+    def __call__(self, execute: Callable[..., Any], *arguments: Any) -> Any:
+        self.queried = True
+        if (connection := arguments[-1]["connection"]) not in self._has_written:
+            self._has_written[connection] = dialect_of(connection).watch_writes()
         before, self.wrote = self.wrote, True
-        result = execute(sql, *arguments)
+        result = execute(*arguments)
         # Even a SELECT counts if it fails, as that may break the transaction.
-        self.wrote = before or str(sql).lstrip()[:6].upper() != "SELECT"
+        self.wrote = before
         return result
 
     def touched(self) -> bool:
         """Whether it has left anything to roll back."""
+        self.wrote = self.wrote or any(ask() for ask in self._has_written.values())
         return self.wrote or self._hooks != [len(each.run_on_commit) for each in self._watched]
 
 

@@ -19,7 +19,7 @@ from django.core.exceptions import ValidationError
 from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.chunk import Chunk, Places
 from batchmeta.engine.fault_policy import FaultPolicy, fail
-from batchmeta.engine.snapshots import ROWS
+from batchmeta.engine.snapshots import ROWS, Snapshot
 from batchmeta.exceptions import Unsupported
 from batchmeta.results.counters import Counters
 from batchmeta.results.skips import Phase
@@ -64,6 +64,9 @@ class ChunkProcessor:
         self._outputs: list[Any] = [None] * len(self.chunk.places) if self.processor else []
         self.chunk.outputs = self._outputs if self.processor else self.chunk.items
         self._first_failure: _Rejected | None = None
+        self._is_processed = False
+        """Whether the outputs stay good in another transaction."""
+        self._snapshots: list[Snapshot] = []
         # Without a fault policy, the only thing to roll back to is the start of the transaction.
         can_undo = self.transactions.has_savepoints and (
             self.fault_policy.enabled or not self.processor
@@ -76,17 +79,26 @@ class ChunkProcessor:
         Call it first in the transaction, since it may raise `BeginAgain`.
         """
         places = self.chunk.places
-        work = self._process_and_write if self.processor else self._write
+        work = self._process_and_write if self.processor and not self._is_processed else self._write
         if self._first_failure:
             self._narrow(self._regroup(places, self._first_failure), work)
         elif not self.transactions.has_savepoints:
             self._narrow([places], work)
         elif rejected := self._try(places, work, nullcontext):
-            if self.transactions.is_outage(rejected.error):
-                fail(rejected.error, self.chunk.ends(places))
             self._first_failure = rejected
             raise BeginAgain
         return self._counters
+
+    def start_over(self) -> None:
+        """Forget what has become of the items, as their transaction has been rolled back."""
+        while self._snapshots:
+            self._snapshots.pop().restore()
+        for place, skip in [*self.chunk.skipped.items()]:
+            if skip.phase == "write" or not self._is_processed:
+                self.fault_policy.forget(self.chunk.skipped.pop(place))
+        self.chunk.changes.clear()
+        self._first_failure = None
+        self._counters = Counters(rollback_count=self._counters.rollback_count + 1)
 
     def _narrow(self, groups: list[Places], work: Callable[[Places], None]) -> None:
         groups = groups[::-1]
@@ -106,10 +118,14 @@ class ChunkProcessor:
             if group:
                 with self.restoring_contexts(), savepoint():
                     work(group)
-        except _Rejected as rejected:
-            self._counters += Counters(rollback_count=1)
-            return rejected
-        return None
+        except _Rejected as raised:
+            rejected = raised
+        else:
+            return None
+        if self.fault_policy.needs_new_transaction(rejected.error):
+            fail(rejected.error, self.chunk.ends(group))
+        self._counters += Counters(rollback_count=1)
+        return rejected
 
     def _regroup(self, group: Places, rejected: _Rejected) -> list[Places]:
         """Return what to do next, in order, in place of a group that was rolled back."""
@@ -169,6 +185,8 @@ class ChunkProcessor:
             wrote = watch.touched()
             dirty = wrote or changed()
         if not dirty:
+            if not watch.queried and len(group) == len(self.chunk.places):
+                self._is_processed, self._snapshots = True, []
             self._narrow([self.chunk.survivors(group)], self._write)
             return
         try:
@@ -184,11 +202,13 @@ class ChunkProcessor:
         # It may change an item, which a retry or a skip needs as it was read.
         tolerant = self.fault_policy.enabled
         items = chunk.copies(group) if tolerant else pick(chunk.items, group)
+        if not tolerant:
+            self._snapshots.append(Snapshot(chunk.items))
         for place, item in zip(group, items, strict=True):
             while True:
                 try:
                     outputs[place] = processor(item)
-                    if watch.wrote and tolerant:
+                    if watch.queried and tolerant:
                         self.transactions.require_intact()
                     break
                 except Exception as error:
@@ -205,6 +225,7 @@ class ChunkProcessor:
         if not ((group := self.chunk.survivors(group)) and self.writers):
             return
         items, results = pick(self.chunk.outputs, group), list[object]()
+        self._snapshots.append(snapshot := Snapshot(self._changeable(items)))
         try:
             if self._reporting and dirty:
                 results.append(self._reporting.write_each(items, lambda error: False))
@@ -215,9 +236,11 @@ class ChunkProcessor:
                     results.append(writer(_fresh(items)))
                     self.transactions.require_intact()
             self._check_constraints(validated=bool(self._reporting))
-        except ItemRefused as refusal:
-            raise _Rejected("write", refusal.error, group[refusal.place]) from None
         except Exception as error:
+            snapshot.restore()
+            self._snapshots.pop()
+            if isinstance(error, ItemRefused):
+                raise _Rejected("write", error.error, group[error.place]) from None
             raise _Rejected("write", error) from None
         for report in results:
             if isinstance(report, WriteReport):
@@ -228,6 +251,12 @@ class ChunkProcessor:
                     # A writer of the job's own may have passed on other items than it was given.
                     line = self.chunk.lines[group[index]] if self._reporting else None
                     self.chunk.changes[group[0], index] = line, change
+
+    def _changeable(self, items: Sequence[Any]) -> Sequence[Any]:
+        """Return the items that a writer may change. `ModelWriter` changes only instances."""
+        if self._reporting and (isinstance(items, ItemColumns) or set(map(type, items)) <= ROWS):
+            return ()
+        return items
 
     def _skips(self, error: Exception) -> bool:
         # Validating the same item again would give the same error.

@@ -3,7 +3,7 @@
 import inspect
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -81,11 +81,14 @@ class ChunkLoop:
 
         files = [writer for writer in plan.writers if isinstance(writer, FileWriter)]
         self._files = [] if session.dry_run else files
+        self._files_are_ahead = False
+        """Whether they hold items that have not committed."""
         self._writers = [writer for writer in plan.writers if not isinstance(writer, FileWriter)]
         preview = session.preview
         self._preview = preview.of_step(state.step.name, session.partition) if preview else None
         self._fault_policy = fault_policy = FaultPolicy(
             session,
+            state.contention,
             plan.skip,
             plan.retry,
             skip_count=state.totals.skip_count,
@@ -93,8 +96,7 @@ class ChunkLoop:
             preview=self._preview,
         )
         corrected_files.carry_over_position(plan.reader, state)
-        position = reader_checkpoint.stored_position(state.checkpoint)
-        self._reader = ChunkReader(plan.reader, position, state.totals.record_count, fault_policy)
+        self._reader = self._reader_at_checkpoint()
         self._processor = partial(
             ChunkProcessor,
             processor=plan.processor,
@@ -108,10 +110,12 @@ class ChunkLoop:
         """Run the step from its checkpoint until it has completed."""
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
-            stack.callback(self._reader.close)
+            stack.callback(lambda: self._reader.close())
             if self._preview:
                 stack.enter_context(self._preview.sampling())
-            self._open_files(stack)
+            for file in self._files:
+                stack.callback(self._close_file, file)
+            self._open_files()
             self._report()
             try:
                 self._chunks()
@@ -122,7 +126,9 @@ class ChunkLoop:
                 self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
             outputs = [*filter(None, [file.prepare() for file in self._files])]
             ending = Advance(checkpoint={OUTPUTS: outputs} if outputs else {})
-            self._state.commit(lambda: ending, completes=True, fenced=self._publish)
+            self._state.despite_contention(
+                lambda: self._state.commit(lambda: ending, completes=True, fenced=self._publish)
+            )
 
     def _chunks(self) -> None:
         while self._chunk():
@@ -140,18 +146,21 @@ class ChunkLoop:
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
         with self._state.restoring_contexts():
-            # Reading may be slow, so it holds no transaction.
-            with like_autocommit(self._session.repository.transactions):
-                chunk = self._reader.take(self._plan.chunk_size)
+            if getattr(self._plan.reader, "reopens", True):
+                chunk = self._state.despite_contention(self._read, self._read_again)
+            else:
+                chunk = self._read()
             # Again, since some settings are known only once the source is open.
             reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
             if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
-            write = partial(self._write_chunk, chunk, self._processor(chunk))
+            processor = self._processor(chunk)
             with meanwhile.offering(self._prepare_next):
-                if not self._commit_at_first_try(write):
-                    self._state.commit(write)
+                self._state.despite_contention(
+                    partial(self._commit, chunk, processor), partial(self._start_over, processor)
+                )
+        self._files_are_ahead = False
         self._fault_policy.uncommitted.clear()
         if self._preview:
             self._preview.add(chunk.changes.values(), chunk.skips())
@@ -163,6 +172,22 @@ class ChunkLoop:
         self._emit(signals.after_chunk)
         return not self._reader.exhausted
 
+    def _reader_at_checkpoint(self) -> ChunkReader:
+        position = reader_checkpoint.stored_position(self._state.checkpoint)
+        records = self._state.totals.record_count
+        return ChunkReader(self._plan.reader, position, records, self._fault_policy)
+
+    def _read(self) -> Chunk:
+        # Reading may be slow, so it holds no transaction.
+        transactions = self._session.repository.transactions
+        with self._state.restoring_contexts(), like_autocommit(transactions):
+            return self._reader.take(self._plan.chunk_size)
+
+    def _read_again(self) -> None:
+        for skip in self._fault_policy.uncommitted:
+            self._fault_policy.forget(skip)
+        self._reader = self._reader_at_checkpoint()
+
     def _prepare_next(self) -> None:
         """Do what can be done for the next chunk without job code or the database."""
         block = self._reader.parse_ahead() if self._reader.parse_ahead else None
@@ -173,16 +198,22 @@ class ChunkLoop:
         elif len(self._writers) == 1 and is_reporting_writer(writer := self._writers[0]):
             writer.prepare(items)
 
-    def _commit_at_first_try(self, write: Callable[[], Advance]) -> bool:
-        try:
-            self._state.commit(write)
-        except BeginAgain:
-            return False
-        return True
+    def _commit(self, chunk: Chunk, processor: ChunkProcessor) -> None:
+        write = partial(self._write_chunk, chunk, processor)
+        with self._state.restoring_contexts():
+            with suppress(BeginAgain):
+                return self._state.commit(write)
+            return self._state.commit(write)
+
+    def _start_over(self, processor: ChunkProcessor) -> None:
+        processor.start_over()
+        if self._files_are_ahead:
+            self._open_files()
 
     def _write_chunk(self, chunk: Chunk, processor: ChunkProcessor) -> Advance:
         counters = processor.process()
         written = chunk.survivors(chunk.places)
+        self._files_are_ahead = bool(self._files)
         if self._files and written:
             items: Any = pick(chunk.outputs, written)
             for file in self._files:
@@ -206,7 +237,8 @@ class ChunkLoop:
         )
         return Advance(counters, checkpoint, chunk.skips())
 
-    def _open_files(self, stack: ExitStack) -> None:
+    def _open_files(self) -> None:
+        """Have each file hold what is committed, and no more."""
         state, execution = self._state, self._session.execution
         resumed = POSITION in state.checkpoint
         positions = state.checkpoint.get(FILES, []) if resumed else [None] * len(self._files)
@@ -223,7 +255,6 @@ class ChunkLoop:
         first_row = (state.earlier or [state.row])[0]
         token = f"{execution.instance.key[:8]}-{first_row.id}"
         for file, position in zip(self._files, positions, strict=False):
-            stack.callback(self._close_file, file)
             # The step row's id, because all attempts of a partition share one execution.
             file.open(position, instance=token, execution=state.row.id)
 

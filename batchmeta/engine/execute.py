@@ -1,6 +1,7 @@
 """Calls a batch job's function, and says how its execution has to end."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.partition_plan import Part
 from batchmeta.engine.run import Run
-from batchmeta.engine.session import Session
+from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
@@ -50,6 +51,13 @@ class ExecutionOutcome:
 
 def execute(definition: Definition, session: Session) -> ExecutionOutcome:
     """Call the function. The caller records the outcome, in a transaction of its choosing."""
+    while True:
+        with suppress(CallAgain):
+            return _call(definition, session)
+        session = session.reloaded()
+
+
+def _call(definition: Definition, session: Session) -> ExecutionOutcome:
     with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
         run = Run(session, partial(_run_here, session))
         flow = run._flow
@@ -88,12 +96,7 @@ def _run_here(parent: Session, part: Part) -> str | None:
     body = registry.runnable()[part.body]
     assert isinstance(body, PartitionDefinition)
     values = body.signature.restore(part.payload | body.secrets_from(parent.values), part.defaulted)
-    history = parent.repository.history_for(parent.execution.id, part.name)
-    execution = next((each for each in history if each.id == parent.execution.id), parent.execution)
-    own = replace(
-        parent, execution=execution, executions=history, values=values, partition=part.name
-    )
-    outcome = execute(body, own)
+    outcome = execute(body, parent.reloaded(partition=part.name, values=values, started=set()))
     if outcome.status == BatchStatus.STOPPED:
         raise Stopped from outcome.error
     return text.summarise(outcome.error) if outcome.error else None

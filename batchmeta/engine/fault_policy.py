@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db import DataError
 
 from batchmeta import exceptions
 from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.chunk import Record
+from batchmeta.engine.contention import Contention
 from batchmeta.engine.preview import REFUSALS, StepPreview
 from batchmeta.engine.session import Session
 from batchmeta.logs import logger
@@ -32,6 +34,7 @@ class FaultPolicy:
     def __init__(
         self,
         session: Session,
+        contention: Contention,
         skip: Skip | None,
         retry: Retry | None,
         *,
@@ -44,6 +47,8 @@ class FaultPolicy:
         """What the chunk in hand has skipped, and any item that went over the limit."""
         self._preview = preview
         self._session = session
+        self._transactions = session.repository.transactions
+        self._contention = contention
         self._skip = skip
         self._retry = retry
         self._skip_count = skip_count
@@ -53,7 +58,7 @@ class FaultPolicy:
         return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
 
     def may_skip(self, error: Exception) -> bool:
-        takes = self._takes(error) or bool(self._preview and REFUSALS.takes(error))
+        takes = self._takes(error) or bool(self._preview and self._is_among(REFUSALS, error))
         # The loss of any database says nothing about an item.
         return takes and self._tolerable(error) and not failed_connection(error)
 
@@ -95,8 +100,22 @@ class FaultPolicy:
         self._skip_count += 1
         return skipped
 
+    def forget(self, skipped: Skipped) -> None:
+        """Take back a skip that was rolled back."""
+        self.uncommitted = [each for each in self.uncommitted if each is not skipped]
+        self._skip_count -= 1
+
+    def needs_new_transaction(self, error: Exception) -> bool:
+        """Whether the error is the whole transaction's, and no item's."""
+        return self._transactions.is_outage(error) or self._contention.caused(error)
+
     def _takes(self, error: Exception) -> bool:
-        return bool(self._skip and self._skip.takes(error))
+        return bool(self._skip and self._is_among(self._skip, error))
+
+    def _is_among(self, skip: Skip, error: Exception) -> bool:
+        if skip.takes(error):
+            return True
+        return skip.takes(DataError()) and self._transactions.is_bad_value(error)
 
     def _failure(self, error: Exception) -> Exception | None:
         """Return what ends the step if the step's own `Skip` cannot take one more such error."""
@@ -111,8 +130,7 @@ class FaultPolicy:
         return excess
 
     def _tolerable(self, error: Exception) -> bool:
-        outage = self._session.repository.transactions.is_outage(error)
-        return not (outage or isinstance(error, NEVER_TOLERATED))
+        return not (isinstance(error, NEVER_TOLERATED) or self.needs_new_transaction(error))
 
 
 def fail(error: Exception, records: Sequence[Record]) -> NoReturn:

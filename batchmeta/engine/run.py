@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from django.utils.crypto import salted_hmac
@@ -12,7 +13,6 @@ from batchmeta.definitions.files import EXPORTS, File
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.tables import Table
-from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.child_jobs import (
     ChildPlan,
     EachParameters,
@@ -22,15 +22,15 @@ from batchmeta.engine.child_jobs import (
 )
 from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
 from batchmeta.engine.flow import Flow, StepRules
+from batchmeta.engine.function_step import run_atomic, run_without_transaction
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
-from batchmeta.engine.step import Advance, Step, StepState
+from batchmeta.engine.step import Step, StepState
 from batchmeta.exceptions import StepFailed, Unsupported
 from batchmeta.readers import Reader, as_reader
 from batchmeta.results.children import JobsOutcome
-from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.writers import Writer
 
@@ -88,21 +88,7 @@ class Run:
             StepFailed: The function raised. Catch it to go on with other steps.
         """
         require_plain_callable(function, "A step's function")
-
-        def work(state: StepState) -> Advance:
-            if atomic:
-                function(state.step)
-            return Advance(Counters(commit_count=1))
-
-        def body(state: StepState) -> None:
-            if not atomic and self.dry_run:
-                state.step.exit_code = "NOOP"
-            elif not atomic:
-                with like_autocommit(state.session.repository.transactions):
-                    function(state.step)
-            with state.restoring_contexts():
-                state.commit(lambda: work(state), completes=True)
-
+        body = partial(run_atomic if atomic else run_without_transaction, function)
         return self._flow.run(StepRules(name, was, allow_start_if_complete, start_limit), body)
 
     def chunks(

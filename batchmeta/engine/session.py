@@ -1,7 +1,8 @@
 """The state of one execution that its steps share."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import InitVar, dataclass
+from dataclasses import InitVar, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,10 +11,14 @@ from batchmeta.engine.controls import Controls
 from batchmeta.engine.dispatcher import Dispatcher
 from batchmeta.engine.history import CAUGHT, History
 from batchmeta.engine.preview import Preview
-from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped
+from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped, Unwind
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.results.children import ReadChildren
+
+
+class CallAgain(Unwind):
+    """Leaves the job's function, which is then called from the top in the same execution."""
 
 
 @dataclass
@@ -40,6 +45,10 @@ class Session:
     """Gives the parameters that an earlier execution had, if they are known."""
     accepts_changes: bool = False
     """Whether to go on in a corrected file even if its committed records differ."""
+    started: set[int] = field(default_factory=set)
+    """The ids of the step rows that this attempt has added."""
+    rollbacks: Counter[str] = field(default_factory=Counter)
+    """How often contention has rolled back each `run.step`."""
     executions: InitVar[list[Execution] | None] = None
     """The instance's history, if the caller has loaded it already."""
 
@@ -53,6 +62,18 @@ class Session:
         self.caught: set[str] = set(self.execution.checkpoint.get(CAUGHT, ()))
         """The steps whose failure the function caught and went past."""
         self.steps_started = len(self.execution.steps)
+
+    def reloaded(self, **changes: Any) -> "Session":
+        """Return the session for another call of a function, as history now has it."""
+        partition = changes.get("partition", self.partition)
+        history = self.repository.history_for(self.execution.id, partition)
+        execution = next((each for each in history if each.id == self.execution.id), self.execution)
+        return replace(self, execution=execution, executions=history, **changes)
+
+    def note_start(self, row: StepRecord) -> None:
+        """Count a step that has just been added to history."""
+        self.started.add(row.id)
+        self.steps_started += 1
 
     def encoded_context(self) -> str:
         """Return the job's context as it is to be stored. A partition may not change it."""
@@ -69,7 +90,8 @@ class Session:
 
     def is_continuing(self, row: StepRecord) -> bool:
         """Whether the function got to this row earlier in this execution, before it waited."""
-        return not self.partition and row.execution_id == self.execution.id
+        # All attempts of a partition share one execution.
+        return row.id in self.started if self.partition else row.execution_id == self.execution.id
 
     def check_stop(self) -> None:
         """Raise `Stopped` after a request to stop, or `OwnershipLost` after a recovery."""

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 from django.utils import timezone
 
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine.contention import Contention
 from batchmeta.engine.history import (
     ALWAYS,
     FIELD_NAMES,
@@ -26,6 +28,8 @@ from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped
 from batchmeta.utils import text
+
+T = TypeVar("T")
 
 EXIT_TEXT_LENGTH = 2500
 
@@ -61,7 +65,7 @@ class Step:
         """Store both contexts now. For a step with `atomic=False`, to resume from later."""
         if self._state.committing:
             raise RuntimeError("save() is for atomic=False. This step saves when it commits.")
-        self._state.commit()
+        self._state.despite_contention(self._state.commit)
 
 
 class StepState:
@@ -82,17 +86,20 @@ class StepState:
         self.step = Step(history.name, context, self)
         self.parts = history.parts
         self.committing = False
+        self.contention = Contention(session)
+        self._has_committed = False
+        """Whether the last `commit` has raised though some database had committed."""
         self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
-        """The step has waited for other jobs, and goes on in the row that it has."""
+        """The step has left the function to wait, and goes on in the row that it has."""
         if self.continued:
             *self.earlier, self.row = self.earlier
             # It was read after a recovery, so its version would not fence this owner out.
             if not self.row.is_running:
                 raise OwnershipLost
         else:
-            self.row = self._start()
+            self.despite_contention(self._start)
 
-    def _start(self) -> StepRecord:
+    def _start(self) -> None:
         # The new row has the checkpoint, so a crash before the first commit loses nothing.
         session, context = self.session, contexts.join(self.step.context, self.checkpoint)
         job_context = session.encoded_context()
@@ -101,9 +108,8 @@ class StepState:
             row = session.repository.start_step(
                 session.execution.id, self.step.name, context=context, job_context=job_context
             )
-        session.saved_context = job_context
-        session.steps_started += 1
-        return row
+        self.row, session.saved_context = row, job_context
+        session.note_start(row)
 
     @property
     def totals(self) -> Counters:
@@ -132,7 +138,7 @@ class StepState:
         Call `fenced` after the version check, before the commit.
         """
         session, repository = self.session, self.session.repository
-        self.committing, saved = True, None
+        self.committing, self._has_committed, saved = True, False, None
         try:
             with ExitStack() as locks, repository.transaction():
                 advance = work()
@@ -149,16 +155,36 @@ class StepState:
                 row = repository.save_step(row, skips=advance.skips, job_context=changed)
                 fenced()
                 saved = row, checkpoint, job_context
-        except Exception:
+        except Exception as error:
             # An on_commit() callback raises here too, when the work has committed.
             if saved and self._is_stored(row):
                 self.row, self.checkpoint, session.saved_context = saved
+                self._has_committed = True
+            elif saved:
+                self._has_committed = not repository.transactions.committed_nothing(error)
             raise
         finally:
             self.committing = False
         self.row, self.checkpoint, session.saved_context = saved
         if not (completes and self.checkpoint.get(ALWAYS)):
             session.controls.note_checkpoint()
+
+    def despite_contention(
+        self, attempt: Callable[[], T], start_over: Callable[[], None] = lambda: None
+    ) -> T:
+        """Call `attempt`, at most one transaction, until contention does not roll that back."""
+        for failures in count(1):
+            try:
+                return attempt()
+            except Exception as error:
+                if not self.waits_after(error, failures):
+                    raise
+            start_over()
+        raise AssertionError("unreachable")
+
+    def waits_after(self, error: Exception, failures: int) -> bool:
+        """Say whether contention has undone the whole of a transaction, and if so pause."""
+        return not self._has_committed and self.contention.waits(error, failures)
 
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step short of completion. It keeps the checkpoint of its last commit."""

@@ -41,6 +41,8 @@ class Tracer(monitoring.CommandListener):
     def started(self, event: monitoring.CommandStartedEvent) -> None:
         if (trace := current.get()) and "autocommit" in event.command:
             trace.request_id = event.request_id
+            if trace.watch:
+                trace.watch.queried = True
             if event.command_name not in READS:
                 trace.note_write()
 

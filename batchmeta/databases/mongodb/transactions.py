@@ -19,6 +19,8 @@ from batchmeta.utils.text import causes
 T = TypeVar("T")
 
 TRANSIENT = "TransientTransactionError"
+# LockTimeout, WriteConflict.
+CONTENTION = (24, 112)
 # With less, a failover could take back a chunk that has been reported as done.
 MAJORITY = WriteConcern("majority")
 OPTIONS = TransactionOptions(ReadConcern("snapshot"), MAJORITY, ReadPreference.PRIMARY)
@@ -100,6 +102,10 @@ class MongoTransactions(Transactions):
 
     def is_outage(self, error: BaseException) -> bool:
         return any(map(_is_outage, causes(error)))
+
+    def is_contention(self, error: BaseException) -> bool:
+        conflicts = isinstance(error, OperationFailure) and error.code in CONTENTION
+        return conflicts or super().is_contention(error)
 
     def holds_history(self, alias: str) -> bool:
         return False
