@@ -57,16 +57,19 @@ def test_the_admin_classes_pass_their_checks():
         assert found[name](Product, admin.AdminSite(name=f"site{number}")).check() == []
 
 
-def test_orders_are_written_or_skipped_whole(tmp_path):
+@pytest.mark.parametrize("ending", ["", "1004,Inn,A1,1,2\n", "1004,Inn,A1,1"])
+def test_orders_are_written_or_skipped_whole(tmp_path, ending):
     page = module("recipes/orders", Order=Order, OrderLine=OrderLine)
     [rows] = blocks("recipes/orders", "csv")
-    (path := tmp_path / "in.csv").write_text(f"{rows.lstrip()}1003,Cafe,A1,1\n1003,Cafe,B7,many\n")
+    (path := tmp_path / "in.csv").write_text(
+        f"{rows.lstrip()}1003,Cafe,A1,1,2\n1003,Cafe,B7,many,2\n{ending}"
+    )
     [load] = operations.outcomes(testing.run(page.import_orders, table=path).id)
     assert [(o.number, o.lines.count()) for o in Order.objects.order_by("number")] == [
         ("1001", 2),
         ("1002", 1),
     ]
-    assert (load.skips[0].line, len(list(load.skips.rows()))) == (5, 3)
+    assert (load.skips[0].line, len(list(load.skips.rows()))) == (5, 3 + bool(ending))
 
 
 def test_an_upload_in_ones_own_view(jobs, shop, settings, django_user_model, monkeypatch):

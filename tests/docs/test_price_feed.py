@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from batchmeta import operations, testing
+from batchmeta.exceptions import InputError
 from tests.docs.models import Product
 from tests.docs.pages import jobs
 
@@ -14,10 +15,10 @@ def feed(db, settings, tmp_path):
     settings.REJECTS_DIR = tmp_path
     job, uploads = jobs("price-feed").import_prices, count()
 
-    def run(day, *rows):
+    def run(day, *rows, end="\n", may_drop=1):
         path = tmp_path / f"upload-{next(uploads)}.csv"
-        path.write_text("\n".join(["SKU,Name,Price", *rows]))
-        return testing.run(job, file=path, day=f"2026-01-0{day}", chunk_size=2)
+        path.write_text("\n".join(["SKU,Name,Price", *rows]) + end)
+        return testing.run(job, file=path, day=f"2026-01-0{day}", chunk_size=2, may_drop=may_drop)
 
     assert run(1, "a,Ale,1", "b,Bun,2", "c,Cod,3").exit_code == "COMPLETED"
     return run
@@ -49,7 +50,33 @@ def test_a_product_that_returns_is_active_again(feed):
     assert active() == {"b": 2}
 
 
-@pytest.mark.parametrize("rows", [[], ["a,Ale,1", "b,Bun,2,50"]])
-def test_an_empty_or_damaged_list_deactivates_nothing(feed, rows):
-    feed(2, *rows)
+def test_a_damaged_list_deactivates_nothing(feed):
+    feed(2, "a,Ale,1", "b,Bun,2,50")
     assert active() == {"a": 1, "b": 2, "c": 3}
+
+
+def test_an_older_list_does_not_replace_a_newer(feed):
+    feed(3, "a,Ale,5")
+    with pytest.raises(InputError, match="newer than"):
+        feed(2, "a,Ale,4")
+    assert active() == {"a": 5}
+
+
+@pytest.mark.parametrize(
+    "ending", ["", "Price\n", "p2,Pie", "p2,Pie,1", "p2,Pie,12.50\n", "p49,Pie,12"]
+)
+def test_a_download_that_is_cut_off_does_no_harm(db, tmp_path, ending):
+    job, path = jobs("price-feed").import_prices, tmp_path / "prices.csv"
+    whole = "SKU,Name,Price\n" + "".join(f"p{n},Pie,12.50\n" for n in range(50))
+    path.write_text(whole)
+    testing.run(job, file=path, day="2026-01-01")
+    before = active()
+
+    path.write_text(whole[: whole.index(ending) + len(ending)])
+    with pytest.raises(InputError, match="may be cut off"):
+        testing.run(job, file=path, day="2026-01-02")
+    assert active() == before
+
+    path.write_text(whole.replace("p7,Pie,12.50\n", "").replace("12.50", "13"))
+    testing.run(job, file=path, day="2026-01-02")
+    assert active() == dict.fromkeys(before.keys() - {"p7"}, 13)
