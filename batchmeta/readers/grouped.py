@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import length_hint
 from typing import Any
 
 from batchmeta.definitions.tables import Table
@@ -12,6 +13,7 @@ from batchmeta.readers.stream import Records, StreamReader, with_bad_records
 from batchmeta.utils.spreadsheet import RowGroup
 
 MAX_GROUP_ROWS = 100_000
+MAX_GROUP_BYTES = 64_000_000
 
 
 @dataclass
@@ -24,6 +26,7 @@ class _Group:
     rows: list[Any] = field(default_factory=list)
     end: Position | None = None
     problem: str = ""
+    text_bytes: int = 0
 
 
 class GroupedReader(StreamReader[dict[str, Any]]):
@@ -85,6 +88,12 @@ class GroupedReader(StreamReader[dict[str, Any]]):
             group.end = reader.position()
             if len(group.rows) > MAX_GROUP_ROWS:
                 raise InputError(f"More than {MAX_GROUP_ROWS:,} rows have one {self.by[0]}.")
+            values = cells.values() if isinstance(cells, Mapping) else [cells]
+            group.text_bytes += sum(map(length_hint, values))
+            if group.text_bytes > MAX_GROUP_BYTES:
+                raise InputError(
+                    f"The rows of one {self.by[0]} take over {MAX_GROUP_BYTES:,} bytes."
+                )
         if group:
             yield group
 

@@ -10,6 +10,7 @@ from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, open_file
 from batchmeta.readers.header import Columns, HeaderRule, SampleRow
+from batchmeta.readers.parquet_memory import TooLarge, batch_rows
 from batchmeta.readers.stream import Records
 from batchmeta.utils import arrow
 from batchmeta.utils.item_columns import ItemColumns
@@ -18,7 +19,7 @@ from batchmeta.utils.spreadsheet import TableRow
 KIND = "a Parquet file"
 SEPARATOR = "\x1f"
 BUFFER = 1 << 16
-MAX_BATCH_ROWS = 1000
+MAX_DECODED_ROW_BYTES = 10_000_000
 
 
 class ParquetReader(FileReader[dict[str, Any]]):
@@ -85,12 +86,22 @@ class ParquetReader(FileReader[dict[str, Any]]):
             if not (self._row_count or file.schema_arrow.names):
                 return
             names = self._names(file.schema_arrow.names)
-            for group in range(file.num_row_groups):
-                size = _batch_rows(file.metadata.row_group(group))
-                for batch in file.iter_batches(size, [group], [*names.values()], use_threads=False):
-                    values = {name: self._values(batch, name) for name in names.values()}
-                    items = ItemColumns(tuple(names), [*values.values()], TableRow)
-                    yield items, _texts([values[name] for name in sorted(values)])
+            for batch in self._decoded(stream, file, [*names.values()]):
+                values = {name: self._values(batch, name) for name in names.values()}
+                items = ItemColumns(tuple(names), [*values.values()], TableRow)
+                yield items, _texts([values[name] for name in sorted(values)])
+
+    def _decoded(self, stream: Any, file: Any, names: list[str]) -> Iterator[Any]:
+        """Yield pyarrow's batches, each small enough to become Python's values."""
+        paths, schema = enumerate(file.reader.column_paths), file.schema_arrow
+        columns = {index: schema.field(path[0]).type for index, path in paths if path[0] in names}
+        for group in range(file.num_row_groups):
+            try:
+                size = batch_rows(stream, file.metadata, group, columns)
+            except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+                raise self._unreadable(error) from error
+            for batch in file.reader.iter_batches(size, [group], [*columns], use_threads=False):
+                yield from _small_parts(_without_dictionaries(batch))
 
     def _names(self, in_file: list[str]) -> dict[str, str]:
         """Return the name of each key's column."""
@@ -114,12 +125,20 @@ class ParquetReader(FileReader[dict[str, Any]]):
     def _reporting(self) -> Iterator[None]:
         try:
             yield
+        except TooLarge as error:
+            raise InputError(
+                f"{self.source} needs too much memory: {error}. Save it with smaller rows, pages "
+                f"and row groups, or leave out large columns{advice(' with columns=', '')}."
+            ) from None
         except (arrow.library().ArrowException, OSError) as error:
             # pyarrow reports damage as a bare OSError. One of the disk's is left for `Retry`.
             if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                 raise
-            reason = " ".join(str(error).split())[:200].rstrip(".")
-            raise InputError(f"{self.source} is not a readable Parquet file: {reason}.") from error
+            raise self._unreadable(error) from error
+
+    def _unreadable(self, error: Exception) -> InputError:
+        reason = " ".join(str(error).split())[:200].rstrip(".")
+        return InputError(f"{self.source} is not a readable Parquet file: {reason}.")
 
 
 class _Rows:
@@ -153,6 +172,20 @@ def _texts(columns: list[list[Any]]) -> list[str]:
     return [*map(SEPARATOR.join, zip(*cells, [""] * len(columns[0]), strict=True))]
 
 
-def _batch_rows(group: Any) -> int:
-    fitting: int = MAX_BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
-    return min(max(fitting, 1), MAX_BATCH_ROWS)
+def _without_dictionaries(batch: Any) -> Any:
+    """Decode them, since any slice of a column has the size of its whole dictionary."""
+    pa = arrow.library()
+    columns = [
+        c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch.columns
+    ]
+    return pa.record_batch(columns, names=batch.schema.names)
+
+
+def _small_parts(batch: Any) -> Iterator[Any]:
+    if batch.nbytes > MAX_BLOCK_BYTES and len(batch) > 1:
+        yield from _small_parts(batch[: len(batch) // 2])
+        yield from _small_parts(batch[len(batch) // 2 :])
+    elif batch.nbytes > MAX_DECODED_ROW_BYTES:
+        raise TooLarge(f"a row takes {batch.nbytes:,} bytes")
+    else:
+        yield batch

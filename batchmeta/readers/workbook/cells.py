@@ -16,7 +16,7 @@ from batchmeta.readers.workbook.archive import Archive, TooLarge, local_name
 from batchmeta.readers.workbook.number_formats import SHOWN_AS_IS, NumberFormat
 from batchmeta.utils.cells import CellError
 
-MAX_SHARED_STRING_BYTES = 400_000_000
+MAX_SHARED_STRING_BYTES = 250_000_000
 MAX_FORMAT_LENGTH = 1000
 RECENT_NUMBERS = 4096
 MAX_RECENT_LENGTH = 30
