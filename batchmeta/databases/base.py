@@ -159,6 +159,10 @@ class Dialect:
         """Whether the error says that the connection is useless, and nothing about the work."""
         return False
 
+    def is_idle_timeout(self, error: BaseException) -> bool:
+        """Whether an outage is only the site's limit on a transaction that job code left idle."""
+        return False
+
     def is_read_only(self, error: BaseException) -> bool:
         """Whether the server refuses all writes, as after a failover. That is an outage."""
         return False

@@ -6,7 +6,7 @@ two hours.
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from batchmeta import conf
@@ -33,16 +33,18 @@ def for_client(options: Mapping[str, Any]) -> dict[str, int]:
     return added
 
 
-def set_at_server(driver: Any) -> None:
+def set_at_server(driver: Any, lifted: Collection[str]) -> None:
     """Have the server end a silent worker's session, and so its locks, when its leases end.
 
+    The timeouts in `lifted` are turned off, as they would end the sessions of a live worker too.
     These are not among libpq's options, since PgBouncer would refuse the connection.
     """
     with driver.cursor() as cursor:
-        cursor.execute(READ, [list(SERVER), driver.info.backend_pid])
+        cursor.execute(READ, [[*SERVER, *lifted], driver.info.backend_pid])
         if found := cursor.fetchall():
             own = {name: value for name, source, value in found if source != "default"}
             added = _fill(SERVER, own, min(300, conf.get().LEASE_SECONDS))
+            added |= {name: 0 for name in lifted if name in own}
             cursor.execute(WRITE, [json.dumps(added)])
 
 

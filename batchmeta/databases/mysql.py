@@ -49,6 +49,11 @@ BOOKKEEPING_DONE = """
     SET SESSION innodb_lock_wait_timeout = @batchmeta_lock, SESSION wait_timeout = @batchmeta_idle
 """
 
+# A session is idle while its job works. The loss of one that these end looks like any outage, after
+# which the job would run again and again.
+IDLE_LIMITS = {"wait_timeout": 2_147_483}  # The most on every platform: 24 days.
+MARIADB_IDLE_LIMITS = {f"idle_{kind}transaction_timeout": 0 for kind in ("", "readonly_", "write_")}
+
 # An owner's transaction holds a named lock, which tells anybody its connection. Such locks cannot
 # be listed, so look for the lock of each attempt that has lost its lease in a running lineage.
 SUPERSEDED = """
@@ -90,6 +95,27 @@ class MySQL(Dialect):
             if self._execute("SELECT CONVERT_TZ(NOW(), 'UTC', %s)", [zone]) is None:
                 yield f"{name} does not know the time zone {zone}. Load its time zone tables."
 
+    @contextmanager
+    def network_timeouts(self) -> Iterator[None]:
+        def on_connect(connection: Any, **kwargs: Any) -> None:
+            if connection.alias == self.connection.alias:
+                database = MySQL(connection)
+                database._execute(f"SET {database._lifting_idle_limits()}")
+
+        connection_created.connect(on_connect)
+        try:
+            yield
+        finally:
+            connection_created.disconnect(on_connect)
+
+    @property
+    def _idle_limits(self) -> dict[str, int]:
+        """The settings that end an idle session, each with the value that lifts it."""
+        return IDLE_LIMITS | MARIADB_IDLE_LIMITS if self._is_mariadb else IDLE_LIMITS
+
+    def _lifting_idle_limits(self) -> str:
+        return ", ".join(f"SESSION {name} = {value}" for name, value in self._idle_limits.items())
+
     # Transactions
 
     @contextmanager
@@ -99,7 +125,13 @@ class MySQL(Dialect):
             setup = undo = ""
         elif owner:
             name = f"'batchmeta:{owner}'"
-            setup, undo = f"DO GET_LOCK({name}, 0)", f"DO RELEASE_LOCK({name})"
+            saved = ", ".join(f"@batchmeta_{each} = @@{each}" for each in self._idle_limits)
+            restored = ", ".join(
+                f"SESSION {each} = @batchmeta_{each}" for each in self._idle_limits
+            )
+            lifted = self._lifting_idle_limits()
+            setup = f"SET {saved}, {lifted}, @batchmeta_owner = GET_LOCK({name}, 0)"
+            undo = f"SET {restored}, @batchmeta_owner = RELEASE_LOCK({name})"
         restore = cache(partial(self._restore, undo))
         if setup:
             self._execute(setup)

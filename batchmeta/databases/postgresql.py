@@ -19,6 +19,7 @@ from django.db.models.expressions import RawSQL
 
 from batchmeta.databases import keepalives
 from batchmeta.databases.base import (
+    UNLEASED,
     Batch,
     Dialect,
     M,
@@ -43,7 +44,8 @@ BAD_VALUE = ("22", "44000", "54000", "54001")
 # These raise 54000 as well, for every write, when the server needs a VACUUM.
 OUT_OF_IDS = ("GetNewTransactionId", "GetNewMultiXactId")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
-OUTAGE = ("08", "57P", "25P03", "53300")
+IDLE_IN_TRANSACTION = "25P03"
+OUTAGE = ("08", "57P", IDLE_IN_TRANSACTION, "53300")
 READ_ONLY = "25006"
 # An error in connecting comes with no state. The last of these is PgBouncer's.
 FULL = re.compile("too many (clients|connections)|connection slots|no more connections")
@@ -62,6 +64,7 @@ TWO_ANSWERS = re.compile(r"received \d+ results from command")
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
 IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+FROZE = "The process fell silent in a transaction of batchmeta's own."
 
 # A transaction or a savepoint gets an id when it first writes or locks a row.
 TRANSACTION_IDS = """
@@ -115,6 +118,8 @@ class PostgreSQL(Dialect):
 
     has_copy = True
     timestamp_type = "timestamp"
+    _session_limits: tuple[str, ...] = ("idle_session_timeout",)
+    """The site's limits that are lifted on a worker's sessions, which are idle while jobs work."""
 
     def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
         try:
@@ -128,7 +133,7 @@ class PostgreSQL(Dialect):
         def on_connect(connection: Any, **kwargs: Any) -> None:
             if connection.alias == self.connection.alias and connection.autocommit:
                 with connection.wrap_database_errors:
-                    keepalives.set_at_server(connection.connection)
+                    keepalives.set_at_server(connection.connection, self._session_limits)
 
         # Every thread's connection shares this dict.
         options = self.connection.settings_dict["OPTIONS"]
@@ -151,12 +156,25 @@ class PostgreSQL(Dialect):
                 setup = []
             if owner:
                 setup.append(f"SET LOCAL application_name = 'batchmeta:{owner}'")
+                setup += self._without_time_limits() if owner != UNLEASED else []
             else:
                 setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit())]
             # Not for bookkeeping, since no signal interrupts this call.
             if not (owner and level in (None, "READ COMMITTED") and self._begin_with(*setup)):
                 self._execute_all(*setup)
-            yield
+            try:
+                yield
+            except Error as error:
+                if not owner and self.is_idle_timeout(error):
+                    error.add_note(FROZE)
+                raise
+
+    def _without_time_limits(self) -> list[str]:
+        """Lift the site's limits from a transaction that eviction ends if its lease is lost."""
+        names = ["idle_in_transaction_session_timeout"]
+        if self.connection.connection.info.server_version >= 170000:
+            names.append("transaction_timeout")
+        return [f"SET LOCAL {name} = 0" for name in names]
 
     def _begin_with(self, *statements: str) -> bool:
         """Send BEGIN and statements that cannot fail in one round trip, or return False.
@@ -206,6 +224,14 @@ class PostgreSQL(Dialect):
         if isinstance(error, InternalError):
             return bool(TWO_ANSWERS.match(str(error)))
         return isinstance(error, OperationalError | InterfaceError)
+
+    def is_idle_timeout(self, error: BaseException) -> bool:
+        if FROZE in getattr(error, "__notes__", ()):
+            return False
+        # The error of a savepoint that could not be rolled back hides the first.
+        earlier = error.__context__
+        is_timeout = _state_of(error) == IDLE_IN_TRANSACTION
+        return is_timeout or bool(earlier and self.is_idle_timeout(earlier))
 
     def is_read_only(self, error: BaseException) -> bool:
         return _sqlstate(error) == READ_ONLY
@@ -330,7 +356,7 @@ class PostgreSQL(Dialect):
             self.connection.wrap_database_errors,
             psycopg.connect(**parameters, autocommit=True) as listener,
         ):
-            keepalives.set_at_server(listener)
+            keepalives.set_at_server(listener, self._session_limits)
             listener.execute(f"LISTEN {self._quote(channel)}")
             while True:
                 yield None

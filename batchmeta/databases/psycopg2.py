@@ -13,6 +13,13 @@ from batchmeta.databases.postgresql import ACTIVE, PostgreSQL
 class Psycopg2(PostgreSQL):
     """PostgreSQL, through the driver that Django uses where psycopg 3 is not installed."""
 
+    # This driver cannot tell these from an outage, after which the job would run again and again.
+    _session_limits = (
+        "idle_session_timeout",
+        "idle_in_transaction_session_timeout",
+        "transaction_timeout",
+    )
+
     def _begin_with(self, *statements: str) -> bool:
         return False
 
@@ -45,7 +52,7 @@ class Psycopg2(PostgreSQL):
             selectors.DefaultSelector() as selector,
         ):
             listener.autocommit = True
-            keepalives.set_at_server(listener)
+            keepalives.set_at_server(listener, self._session_limits)
             listener.cursor().execute(f"LISTEN {self._quote(channel)}")
             selector.register(listener, selectors.EVENT_READ)
             while True:
