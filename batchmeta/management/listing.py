@@ -8,6 +8,7 @@ from batchmeta import operations
 from batchmeta.conf import require_queue
 from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
@@ -62,6 +63,8 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     found = found.filter(**{field: value for field, value in filters.items() if value})
     found = found.labelled(**labels.parse(given["label"] or (), "="))
     records = [{f: getattr(job, f) for f in JOB_FIELDS} for job in found.order_by("-pk")[:limit]]
+    for record in records:
+        record["result"], record["result_error"] = split_result(record["result"])
     columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
     output.listing(records, *columns, empty="No job matches.")
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from django.db.models import Count, Q
 
+from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import JobStatus
+from batchmeta.exceptions import ResultNotStored
 from batchmeta.models import Child, Job
 from batchmeta.models.children import latest_attempt
 from batchmeta.results.children import ChildFailure
@@ -45,7 +47,13 @@ class StoredChildren:
             results = dict(completed.values_list("pk", "result"))
             for child in page:
                 if child.status == JobStatus.COMPLETED or child.root_job_id is None:
-                    yield results.get(child.attempt_id)
+                    result, reason = split_result(results.get(child.attempt_id))
+                    if reason:
+                        raise ResultNotStored(
+                            f"Child {child.position} (job {child.root_job_id}) completed, but its "
+                            f"result was not stored. {reason}"
+                        )
+                    yield result
 
     def failures(self) -> Iterator[ChildFailure]:
         """Yield each child that failed or was cancelled, in order."""

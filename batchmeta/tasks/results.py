@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from batchmeta.definitions import registry
+from batchmeta.definitions.results import UnstoredResult
 from batchmeta.definitions.statuses import FINISHED, LEASED, JobStatus
 from batchmeta.exceptions import UnknownJob
 from batchmeta.models import Job
@@ -18,11 +19,24 @@ STATUSES = {
 }
 
 
+class TaskResult(compat.base.TaskResult):  # type: ignore[misc,name-defined]
+    """Django's `TaskResult`, for a task whose return value may have been too large to store."""
+
+    __slots__ = ()
+
+    @property
+    def return_value(self) -> Any:
+        """What the task returned. Raise `ResultNotStored` if that was not stored."""
+        if isinstance(value := super().return_value, UnstoredResult):
+            value.refuse()
+        return value
+
+
 def to_result(attempts: Sequence[Job], alias: str, task: Any = None) -> Any:
     """Return the `TaskResult` of a lineage, given its attempts in order."""
     first, latest = attempts[0], attempts[-1]
     started = [job for job in attempts if job.execution_time]
-    result = compat.base.TaskResult(
+    result = TaskResult(
         task=task or _task(first, alias),
         id=str(first.root_job_id),
         status=compat.base.TaskResultStatus[STATUSES.get(JobStatus(latest.status), "READY")],

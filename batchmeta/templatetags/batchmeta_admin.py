@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from batchmeta.definitions import relays
+from batchmeta.definitions.results import UnstoredResult
 from batchmeta.exceptions import InvalidContext
 from batchmeta.models import clock
 from batchmeta.reports import activity
@@ -211,6 +212,8 @@ def inline(value: Any) -> str:
 @register.filter
 def pretty(value: Any) -> str:
     """Print a value as indented JSON."""
+    if isinstance(value, UnstoredResult):
+        return _("The result was not stored. %s") % value.reason
     return _shortened(json.dumps(value, ensure_ascii=False, indent=2, default=str))
 
 

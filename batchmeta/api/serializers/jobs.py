@@ -6,8 +6,25 @@ from rest_framework import serializers
 
 from batchmeta.api.serializers.fields import BaseSerializer, Labels, Long, Moment, Object
 from batchmeta.api.serializers.requests import Rate
+from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
+
+NOT_STORED = "Why the result was not stored. If this is set, `result` is null and means nothing."
+
+
+class Result(serializers.JSONField):
+    """What a job returned, or null if that was not stored."""
+
+    def to_representation(self, value: Any) -> Any:
+        return split_result(value)[0]
+
+
+class ResultError(serializers.CharField):
+    """Why a job's result was not stored, or null."""
+
+    def to_representation(self, value: Any) -> Any:
+        return split_result(value)[1]
 
 
 class Progress(BaseSerializer):
@@ -35,7 +52,8 @@ class Attempt(BaseSerializer):
     execution_id = Long(
         allow_null=True, help_text="Of a batch job. Its partitions have none of their own."
     )
-    result = serializers.JSONField(allow_null=True)
+    result = Result(allow_null=True)
+    result_error = ResultError(source="result", allow_null=True, help_text=NOT_STORED)
     progress = Progress(allow_null=True)
     error_type = serializers.CharField()
     reason = serializers.CharField(help_text="The error in one line.")
@@ -80,9 +98,8 @@ class JobDetail(Job):
         help_text="The latest attempt's status: COMPLETED, FAILED or CANCELLED once `finished`.",
     )
     finished = serializers.SerializerMethodField(help_text="Whether the lineage has ended.")
-    result = serializers.JSONField(
-        source="latest.result", allow_null=True, help_text="What the job returned."
-    )
+    result = Result(source="latest.result", allow_null=True, help_text="What the job returned.")
+    result_error = ResultError(source="latest.result", allow_null=True, help_text=NOT_STORED)
     progress = Progress(source="latest.progress", allow_null=True)
     latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
 

@@ -12,6 +12,7 @@ from asgiref.sync import async_to_sync
 from batchmeta.databases import dialect
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.definition import JobDefinition
+from batchmeta.definitions.results import storable_result
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.exceptions import OwnershipLost, Stopped
@@ -19,7 +20,6 @@ from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
 from batchmeta.queue.finish import complete_one
-from batchmeta.utils.jsonable import jsonable
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.runners.base import Runner
 
@@ -46,7 +46,7 @@ class PlainRunner(Runner):
     def _completed(self, result: Any, contexts: list[JobContext]) -> AttemptOutcome:
         if contexts and contexts[0]._saw_cancel:
             raise Stopped
-        return AttemptOutcome(JobStatus.COMPLETED, result=jsonable(result))
+        return AttemptOutcome(JobStatus.COMPLETED, result=storable_result(result))
 
     def _context(self) -> JobContext:
         return JobContext(
