@@ -9,6 +9,7 @@ from batchmeta import logs, signals
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
+from batchmeta.definitions.results import storable_result
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.partition_flow import PartitionFlow
@@ -19,7 +20,6 @@ from batchmeta.engine.step import exit_text
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
 from batchmeta.utils import text
-from batchmeta.utils.jsonable import jsonable
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _call(definition: Definition, session: Session) -> ExecutionOutcome:
         result = None
         try:
             try:
-                result = jsonable(definition.function(run, **session.values))
+                result = storable_result(definition.function(run, **session.values))
                 if isinstance(flow, PartitionFlow) and not flow.has_row:
                     run.step(definition.name, lambda step: None)
             finally:

@@ -1,5 +1,6 @@
 """What a preview keeps of its chunks: counts and samples, in memory that does not grow."""
 
+import reprlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from batchmeta.exceptions import ReadError
 from batchmeta.repository.records import StepRecord
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
-from batchmeta.utils.jsonable import jsonable
+from batchmeta.utils.jsonable import to_json
 from batchmeta.writers.reporting import Change, room_for_changes
 
 CHANGES_SAMPLED = 10
@@ -53,8 +54,9 @@ class StepPreview:
         for line, change in changes:
             if self.room[change.action]:
                 self.room[change.action] -= 1
-                fields = {name: jsonable(pair, _cut) for name, pair in change.fields.items()}
-                self.changes.append({"line": line, **jsonable(change, _cut), "fields": fields})
+                fields = {name: list(map(_sample, pair)) for name, pair in change.fields.items()}
+                what = {"action": change.action, "key": _sample(change.key), "fields": fields}
+                self.changes.append({"line": line, **what})
         self.errors += map(brief, skips[: ERRORS_SAMPLED - len(self.errors)])
         for name in (name for skip in skips for name in skip.errors or ["__all__"]):
             if name in self.errors_by_field or len(self.errors_by_field) < MOST_FIELDS:
@@ -88,6 +90,14 @@ class Preview:
             "failure": step.failure or row.reason or None,
             "field_names": row.checkpoint.get(FIELD_NAMES, []),
         }
+
+
+def _sample(value: Any) -> Any:
+    try:
+        return to_json(value, _cut)
+    except ValueError:
+        # Too long or too deep even with its texts cut, so show how it begins.
+        return f"{reprlib.repr(value)[:VALUE_LENGTH]}…"
 
 
 def _cut(value: Any) -> Any:

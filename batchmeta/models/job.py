@@ -31,6 +31,7 @@ from batchmeta.models.clock import Now
 from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
+from batchmeta.models.results import ResultField
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
 NEEDS_NEW_WORKER = "This job needs a worker of batchmeta 0.2"
@@ -116,7 +117,7 @@ class Job(PinnedModel):
     )
     partition = models.CharField(max_length=100, blank=True, help_text="As `step:key`.")
 
-    result = models.JSONField(null=True)
+    result = ResultField(null=True)
     progress = models.JSONField(null=True)
     error_type = models.CharField(max_length=255, blank=True)
     error = models.TextField(blank=True)

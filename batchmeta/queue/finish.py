@@ -14,6 +14,7 @@ from batchmeta.definitions.statuses import LEASED, UNCLAIMED, JobStatus
 from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock, compiled
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.models.results import to_column
 from batchmeta.queue import admission, children, transitions
 from batchmeta.queue.claims import claim_of, still_claimed, still_owned
 from batchmeta.queue.columns import INHERITED
@@ -104,7 +105,7 @@ def complete_one(job: Job) -> bool:
 
 
 def _complete(jobs: Sequence[Job]) -> list[Job]:
-    results = {job.pk: job.result for job in jobs if job.result is not None}
+    results = {job.pk: to_column(job.result) for job in jobs if job.result is not None}
     completed = _completed(dialect().json_by_id(results) if results else None)
     count = sum(dialect().update_unlocked(owned, **completed) for owned in still_owned(jobs))
     children.tell_parents(jobs)

@@ -1,14 +1,16 @@
-"""Turns results and skipped items into JSON values. It never fails, so no outcome is lost."""
+"""Turns results and skipped items into JSON values."""
 
 import dataclasses
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
 from enum import Enum
+from numbers import Number
 from typing import Any
 
 from django.db.models import Model
+from django.utils.functional import Promise
 from pydantic import BaseModel
 
 from batchmeta.utils import text
@@ -25,18 +27,24 @@ def jsonable(value: Any, prepare: Callable[[Any], Any] = lambda value: value) ->
     if value is None:
         return None
     try:
-        converted = _Converter(prepare).convert(value, 0)
-        json.dumps(converted)
+        return to_json(value, prepare)
     except Exception as error:
         return f"Not stored: {text.summarise(error)}"
+
+
+def to_json(value: Any, prepare: Callable[[Any], Any], *, strict: bool = False) -> Any:
+    """Do `jsonable`, but raise. `strict` refuses an object whose text is not its value."""
+    converted = _Converter(prepare, strict).convert(value, 0)
+    json.dumps(converted)
     return converted
 
 
 class _Converter:
     """Converts one value, and stops at the limits on size and depth."""
 
-    def __init__(self, prepare: Callable[[Any], Any]) -> None:
+    def __init__(self, prepare: Callable[[Any], Any], strict: bool) -> None:
         self.prepare = prepare
+        self.strict = strict
         self.room = MAX_CHARACTERS
 
     def convert(self, value: Any, depth: int) -> Any:
@@ -55,6 +63,8 @@ class _Converter:
         return self.text(value)
 
     def text(self, value: Any) -> str:
+        if self.strict and not _is_spelled_out(value):
+            raise ValueError(f"JSON cannot hold a {type(value).__name__}")
         written = value.isoformat() if isinstance(value, date | time) else str(value)
         self.spend(len(written))
         return text.clean(written, MAX_CHARACTERS)
@@ -63,6 +73,13 @@ class _Converter:
         self.room -= characters
         if self.room < 0:
             raise ValueError(f"it is longer than {MAX_CHARACTERS:,} characters")
+
+
+def _is_spelled_out(value: Any) -> bool:
+    """Whether `str` gives the value itself, as for a decimal and unlike for a queryset."""
+    if value is None or isinstance(value, str | Promise | Number | tuple):  # Any may be a key.
+        return True
+    return type(value).__str__ is not object.__str__ and not isinstance(value, Iterable)
 
 
 def _plain(value: Any) -> Any:
