@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from django.conf import settings
+from django.conf import DEFAULT_STORAGE_ALIAS, settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
 from django.db.backends.utils import truncate_name
@@ -18,6 +18,8 @@ from batchmeta.utils.text import field_errors
 IsolationLevel = Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
 
 ORM_REPOSITORY = "batchmeta.repository.orm.OrmRepository"
+DATABASE_STORAGE = "batchmeta-db"
+"""The alias of the storage that keeps files in the database. It needs no entry in STORAGES."""
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -35,7 +37,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     READ_ONLY: bool = False
     LEASE_SECONDS: float = Field(30, gt=0, le=86_400)
     MAX_RECOVERIES: int = Field(5, ge=0)
-    UPLOAD_STORAGE: str = "default"
+    UPLOAD_STORAGE: str = DATABASE_STORAGE
     NOTIFY: bool = True
     MIDDLEWARE: tuple[str, ...] = ()
     RETENTION: timedelta | None = Field(None, gt=timedelta(0))
@@ -85,6 +87,12 @@ def require_queue() -> None:
             "The queue needs history in the SQL database, and REPOSITORY keeps it elsewhere. "
             "Use .run() or `batch run`."
         )
+
+
+def site_storage() -> str:
+    """Return the site's own storage for jobs' files: UPLOAD_STORAGE, or else its default one."""
+    alias = get().UPLOAD_STORAGE
+    return DEFAULT_STORAGE_ALIAS if alias == DATABASE_STORAGE else alias
 
 
 def table(name: str) -> str:

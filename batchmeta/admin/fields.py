@@ -15,7 +15,7 @@ from batchmeta.admin.base import TEMPLATES
 from batchmeta.admin.filters import MomentField
 from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import Parameter
-from batchmeta.operations import uploads
+from batchmeta.operations.file_access import FileAccess
 
 # Not type="number", of which a browser makes 150 when 1,50 is typed.
 INPUTS: dict[Any, dict[str, str]] = {
@@ -41,7 +41,7 @@ class FileWidget(forms.Widget):
     template_name = f"{TEMPLATES}/parts/file_widget.html"
     needs_multipart_form = True
     multiple = False
-    takes_names = True
+    takes_names = False
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Chosen:
         return Chosen(data.getlist(name + KEPT), data.get(name + STORED, ""))
@@ -58,9 +58,10 @@ class FileWidget(forms.Widget):
 
 
 class FileField(forms.Field):
-    """Uploads, or the names of files in the storage. Never a path on the server."""
+    """Uploads, or the names of stored files that the user may use."""
 
     widget = FileWidget
+    access: FileAccess
 
     def to_python(self, value: Any) -> File | list[File] | None:
         widget: Any = self.widget
@@ -68,15 +69,16 @@ class FileField(forms.Field):
         if len(names := value.kept + typed) > 1 and not widget.multiple:
             raise forms.ValidationError(_("Upload a file or name a stored one, not both."))
         try:
-            files = [*map(uploads.stored, names)]
+            files = [*map(self.access.find, names)]
             if not (widget.takes_names or all(file.upload_directory for file in files)):
                 raise ValueError
         except ValueError:
-            raise forms.ValidationError(_("There is no such file in the storage.")) from None
+            message = _("There is no such file among those that you may use. Upload it.")
+            raise forms.ValidationError(message) from None
         return (files if widget.multiple else files[0]) if files else None
 
 
-def for_parameter(parameter: Parameter) -> forms.Field:
+def for_parameter(parameter: Parameter, access: FileAccess) -> forms.Field:
     """Return the form field that suits a parameter's annotation."""
     kinds = [kind for kind in parameter.types if kind is not NoneType]
     kind = kinds[0] if len(kinds) == 1 else None
@@ -85,7 +87,9 @@ def for_parameter(parameter: Parameter) -> forms.Field:
     common: dict[str, Any] = {"label": parameter.name, "required": required}
     if takes_uploads(parameter):
         field = FileField(**common)
+        field.access = access
         field.widget.multiple = kind == list[File]
+        field.widget.takes_names = access.is_unrestricted
         return field
     if parameter.is_secret:
         widget = forms.PasswordInput({"class": "vTextField", "autocomplete": "new-password"})

@@ -21,7 +21,7 @@ from batchmeta.definitions.files import File
 from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import BatchError, InvalidParameters, Refusal
 from batchmeta.logs import logger
-from batchmeta.operations import uploads
+from batchmeta.operations.file_access import FileAccess
 
 # The prefix of the option fields. With its hyphen, it cannot clash with a parameter's name.
 OPTION = "using-"
@@ -43,17 +43,19 @@ class ParameterForm(forms.Form):
         definition: Definition,
         data: Any = None,
         files: Any = None,
+        *,
+        access: FileAccess,
         only: Collection[str] | None = None,
     ) -> None:
         # The prefix keeps a parameter apart from the page's own inputs, such as the CSRF token.
         super().__init__(None if data is None else data.copy(), None, prefix="job")
         self.name, self.description = definition.name, definition.description
         self.has_new_upload = False
-        self._definition = definition
+        self._definition, self._access = definition, access
         self._unstored: set[str] = set()
         for name, parameter in definition.signature.parameters.items():
             if only is None or name in only:
-                self.fields[name] = field = fields.for_parameter(parameter)
+                self.fields[name] = field = fields.for_parameter(parameter, access)
                 if files and isinstance(field, fields.FileField):
                     self._keep_uploads(name, files.getlist(self.add_prefix(name)))
 
@@ -89,7 +91,7 @@ class ParameterForm(forms.Form):
         key = self.add_prefix(name) + fields.KEPT
         kept = data.getlist(key) if self.fields[name].widget.multiple or not sent else []
         try:
-            kept += [str(operations.upload(upload)) for upload in sent]
+            kept += [str(operations.upload(upload, user=self._access.user)) for upload in sent]
         except Exception:
             # Each kind of storage has errors of its own.
             logger.exception("An upload could not be stored")
@@ -97,8 +99,9 @@ class ParameterForm(forms.Form):
         data.setlist(key, list(dict.fromkeys(kept)))
         self.has_new_upload |= bool(sent)
 
-    def _refuse_paths(self, request: Request, given: dict[str, Any]) -> None:
-        uploads.refuse_paths({name: request.arguments.values[name] for name in given})
+    def _check_files(self, request: Request, given: dict[str, Any]) -> None:
+        values = {name: request.arguments.values[name] for name in given}
+        self._access.check(self._definition.signature, values)
 
     def _parameters(self) -> dict[str, Any]:
         given = {}
@@ -143,6 +146,7 @@ class RequestForm(ParameterForm):
         data: Any = None,
         files: Any = None,
         *,
+        user: Any,
         validate: Callable[[dict[str, Any], dict[str, Any]], Request],
         only: Collection[str] | None = None,
         before: Mapping[str, Any] = {},
@@ -150,16 +154,19 @@ class RequestForm(ParameterForm):
         matches: Mapping[str, str] = {},
         takes_names: bool = True,
     ) -> None:
-        super().__init__(definition, data, files, only)
+        earlier = {name: file_in(value) for name, value in before.items()}
+        uploads = {name: file for name, file in earlier.items() if file and file.upload_directory}
+        access = FileAccess(user, uploads.values())
+        super().__init__(definition, data, files, access=access, only=only)
         self.click = uuid4().hex
         self._validate = validate
         self.tables: dict[str, TableForm] = {}
         for name, field in self.fields.items():
             if not isinstance(field, fields.FileField):
                 continue
-            field.widget.takes_names = takes_names
-            if (file := file_in(before.get(name))) and file.upload_directory:
-                field.initial = fields.Chosen([str(file)], "")
+            field.widget.takes_names &= takes_names
+            if name in uploads:
+                field.initial = fields.Chosen([str(uploads[name])], "")
             if definition.signature.parameters[name].is_table:
                 shown = self._file_shown(name)
                 prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
@@ -179,7 +186,7 @@ class RequestForm(ParameterForm):
                     self.add_error(name, options.problem())
         try:
             self.job_request = self._validate(given, self._options())
-            self._refuse_paths(self.job_request, given)
+            self._check_files(self.job_request, given)
         except Refusal as refusal:
             self.refuse(refusal)
 
@@ -209,13 +216,13 @@ class LaunchForm(RequestForm):
     """All of a job's parameters, and the options of how it is queued."""
 
     def __init__(
-        self, definition: Definition, data: Any = None, files: Any = None, *, user: Any = None
+        self, definition: Definition, data: Any = None, files: Any = None, *, user: Any
     ) -> None:
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             options |= {"preview": True} if self.tables and data.get("do") == "preview" else {}
             return operations.request(definition.name, given, options, user=user)
 
-        super().__init__(definition, data, files, validate=validate)
+        super().__init__(definition, data, files, user=user, validate=validate)
         for name, field in self.fields.items():
             # An emptied field would otherwise run with the default that was taken out of it.
             is_sent = self.is_bound and self.add_prefix(name) in self.data

@@ -172,6 +172,7 @@ class LaunchViews:
         form = RequestForm(
             before.definition,
             *((request.POST, request.FILES) if request.method == "POST" else ()),
+            user=request.user,
             validate=validate,
             only=[name for name, value in values.items() if file_in(value)],
             before=values,

@@ -22,6 +22,7 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.parameter import Parameter
 from batchmeta.exceptions import InvalidParameters, Refusal
 from batchmeta.models import Schedule
+from batchmeta.operations.file_access import FileAccess
 from batchmeta.operations.schedules import (
     add_schedule,
     change_schedule,
@@ -59,9 +60,15 @@ class ScheduleForm(ParameterForm):
     """
 
     def __init__(
-        self, definition: Definition, row: Schedule | None, data: Any = None, files: Any = None
+        self,
+        definition: Definition,
+        row: Schedule | None,
+        data: Any = None,
+        files: Any = None,
+        *,
+        user: Any,
     ) -> None:
-        super().__init__(definition, data, files)
+        super().__init__(definition, data, files, access=FileAccess(user))
         self.row = row
         self._stored = reusable_parameters(row, definition.name) if row else {}
         self.dropped = sorted(self._stored.keys() - definition.signature.parameters.keys())
@@ -112,7 +119,7 @@ class ScheduleForm(ParameterForm):
             return None
 
     def _check_parameters(self, given: dict[str, Any]) -> None:
-        self._refuse_paths(operations.request(self.name, self._params), given)
+        self._check_files(operations.request(self.name, self._params), given)
 
     def _cron(self, own: dict[str, Any]) -> Cron:
         expected: timedelta | None = own.get("expect_within")
@@ -129,7 +136,7 @@ class ScheduleForm(ParameterForm):
         return labels.validate(labels.parse(filter(None, map(str.strip, lines)), "="))
 
     def _stored_fields(self, parameter: Parameter, value: Any) -> Iterator[tuple[str, Any]]:
-        field = fields.for_parameter(replace(parameter, default=value))
+        field = fields.for_parameter(replace(parameter, default=value), self._access)
         yield parameter.name, field
         if not _is_hidden(field) or value is None:
             return

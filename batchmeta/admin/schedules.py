@@ -111,7 +111,7 @@ class ScheduleAdmin(Pages):
             return self.render(request, "schedules/choose", title, jobs=jobs, row=row, back=back)
 
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
-        form = ScheduleForm(registry.get(job), row, *posted)
+        form = ScheduleForm(registry.get(job), row, *posted, user=request.user)
         if saved := form.is_valid() and form.save():
             action = gettext_noop("Changed") if row else gettext_noop("Added")
             audit.record(request.user, saved, action, CHANGE if row else ADDITION)

@@ -1,7 +1,7 @@
 """Turns the body of an HTTP request into validated job requests."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,15 +18,16 @@ from batchmeta.api.problems import TooLarge, field_errors, within
 from batchmeta.api.serializers.requests import Launch, Restart
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
-from batchmeta.definitions.files import File
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.signature import Signature
 from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.models import Job
 from batchmeta.operations import uploads
+from batchmeta.operations.file_access import FileAccess
 from batchmeta.operations.imports import corrected_request
 from batchmeta.operations.permissions import may_continue, may_launch
+from batchmeta.reports.downloads import uploads_among
 
 KEY_HEADER = "Idempotency-Key"
 PART = "payload."
@@ -74,7 +75,7 @@ def correction(request: HttpRequest, job: Job | None) -> tuple[dict[str, Any], b
     if not may_continue(request.user, job):
         raise PermissionDenied(f"You may not launch {job.type}.")
     validated, given = _with_parts(
-        job.type, given, parts, partial(corrected_request, job), job.payload
+        request.user, job.type, given, parts, partial(corrected_request, job), job.payload
     )
     return {name: validated.arguments.values[name] for name in given}, accepts
 
@@ -113,10 +114,11 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
     # Validated separately, so that a bad option is not reported as a parameter.
     Options().merge(options)
     validate = partial(operations.request, name, options=options, user=user)
-    return _with_parts(name, given, parts, validate)[0]
+    return _with_parts(user, name, given, parts, validate)[0]
 
 
 def _with_parts(
+    user: Any,
     name: str,
     given: dict[str, Any],
     parts: dict[str, list[Any]],
@@ -138,9 +140,10 @@ def _with_parts(
         given = given | signature.parse(read, earlier)
         validated = validate(given)
         kept = validated.arguments.payload | validated.arguments.secrets if earlier else None
-        validated = refuse_server_paths(validated, given, sent.values(), kept)
+        granted = [*sent.values(), *(each.file for each in uploads_among(earlier.values()))]
+        validated = with_own_files(validated, given, FileAccess(user, granted), kept)
     for upload, file in sent.items():
-        uploads.save(upload, file)
+        uploads.save(upload, file, user)
     return validated, given
 
 
@@ -159,20 +162,20 @@ def _read_part(signature: Signature, part: str, values: list[Any]) -> Any:
     return values[0]
 
 
-def refuse_server_paths(
+def with_own_files(
     validated: Request,
     given: dict[str, Any],
-    uploaded: Collection[File],
+    access: FileAccess,
     kept: Mapping[str, Any] | None = None,
 ) -> Request:
-    """Let no `File` that the caller chose be a server path. A default or `kept` one may be."""
+    """Find the files that the caller named, or refuse. A default or `kept` one may be any file."""
     stored = {}
     for name, value in validated.arguments.values.items():
         named = given.get(name)
         named = named.get("file") if isinstance(named, dict) else named
         if file_in(value) and isinstance(named, str):
             try:
-                file = uploads.stored(named)
+                file = access.find(named)
             except ValueError as error:
                 raise InvalidParameters({name: str(error)}) from None
             stored[name] = replace(value, file=file) if isinstance(value, Table) else file
@@ -181,6 +184,7 @@ def refuse_server_paths(
         validated = replace(validated.definition.request(parameters), user=validated.user)
     # Check the values as a worker will load them from the stored payload.
     arguments = validated.arguments
-    loaded = validated.definition.signature.load(arguments.payload | arguments.secrets)
-    uploads.refuse_paths({name: loaded[name] for name in given}, uploaded)
+    signature = validated.definition.signature
+    loaded = signature.load(arguments.payload | arguments.secrets)
+    access.check(signature, {name: loaded[name] for name in given})
     return validated

@@ -3,20 +3,25 @@
 import copy
 import os
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self, cast
 
-from django.conf import settings
+from django.conf import DEFAULT_STORAGE_ALIAS, settings
 from django.core.files.storage import Storage, storages
 from django.db.models.fields.files import FieldFile
+from django.utils.module_loading import import_string
 from pydantic_core import core_schema
+
+from batchmeta import conf
+from batchmeta.conf import DATABASE_STORAGE
 
 SCHEME = "storage://"
 MAX_DOWNLOAD_IN_MEMORY = 8_000_000
 UPLOADS = "batchmeta-uploads"
-"""In UPLOAD_STORAGE. Each upload is in a directory that is named after its content."""
+"""In UPLOAD_STORAGE. An upload's directory is named CONTENT or CONTENT-TENANT, both hashed."""
 EXPORTS = "batchmeta-exports"
 """In UPLOAD_STORAGE. Each instance has a directory, whose name starts with its id."""
 
@@ -37,7 +42,7 @@ class File:
             raise ValueError("a file needs a name")
         if self.storage is None:
             return
-        if self.storage not in settings.STORAGES:
+        if self.storage not in settings.STORAGES and self.storage != DATABASE_STORAGE:
             raise ValueError(f"there is no storage {self.storage!r} in STORAGES")
         name = PurePosixPath(self.name.replace("\\", "/"))
         if name.is_absolute() or ".." in name.parts:
@@ -68,35 +73,88 @@ class File:
         return PurePosixPath(self.name.replace("\\", "/")).name
 
     @property
+    def backend(self) -> Storage:
+        """The storage that `storage` names."""
+        if self.storage != DATABASE_STORAGE:
+            return storages[self.storage or ""]
+        return storages.create_storage(
+            {"BACKEND": import_string(conf.get().REPOSITORY).file_storage}
+        )
+
+    @property
+    def directory(self) -> "File":
+        """Of a stored file, the directory that it is in."""
+        return File(str(PurePosixPath(self.name).parent), self.storage)
+
+    @property
     def upload_directory(self) -> "File | None":
-        """Of an upload, the directory that it shares with every upload of the same bytes."""
+        """Of an upload, what stands for its bytes in an instance's key.
+
+        That is the directory in which release 0.2 kept those bytes, so its keys still hold.
+        """
         directory = self.name.rpartition("/")[0]
-        is_upload = self.storage and directory.startswith(f"{UPLOADS}/")
-        return File(directory, self.storage) if is_upload else None
+        if not (self.storage and directory.startswith(f"{UPLOADS}/")):
+            return None
+        content = directory.removeprefix(f"{UPLOADS}/").partition("-")[0]
+        return File(f"{UPLOADS}/{content}", self._places()[-1].storage)
+
+    def equal_uploads(self) -> "list[File]":
+        """Of an upload, return each name by which a job may have known the same bytes."""
+        directories = dict.fromkeys([self.directory, self.upload_directory or self.directory])
+        places = {place for directory in directories for place in directory._places()}
+        names = sorted({file.base_name for place in places for file in place.listing()[1]})
+        return [directory.inside(name) for directory in directories for name in names]
 
     def open(self) -> IO[bytes]:
         """Open the file to read its bytes. A large download is kept on disk, not in memory."""
         if self.storage is None:
             return Path(self.name).open("rb")
-        return cast(IO[bytes], _spooling(storages[self.storage]).open(self.name, "rb"))
+        return cast(IO[bytes], _spooling(self._holder()).open(self.name, "rb"))
 
     def size(self) -> int:
         """Return the file's size in bytes, as it is stored."""
         if self.storage is None:
             return Path(self.name).stat().st_size
-        return storages[self.storage].size(self.name)
+        return self._holder().size(self.name)
+
+    def exists(self) -> bool:
+        """Of a stored file, whether it is there."""
+        return self._holder().exists(self.name)
+
+    def _holder(self) -> Storage:
+        *first, last = (place.backend for place in self._places())
+        return next((storage for storage in first if storage.exists(self.name)), last)
+
+    def _places(self) -> "list[File]":
+        """Return where it may be.
+
+        Up to release 0.2, uploads and exports were in the default storage. Jobs keep those names
+        when `batch move-files` takes the files to the database, so either name finds either file.
+        """
+        both = (DATABASE_STORAGE, DEFAULT_STORAGE_ALIAS)
+        is_ours = self.name.startswith((f"{UPLOADS}/", f"{EXPORTS}/"))
+        if is_ours and self.storage in both and DEFAULT_STORAGE_ALIAS in settings.STORAGES:
+            return [File(self.name, alias) for alias in both]
+        return [self]
 
     def listing(self) -> "tuple[list[File], list[File]]":
         """Of a directory in a storage, return its directories and its files."""
         try:
-            directories, files = storages[self.storage or ""].listdir(self.name)
+            directories, files = self.backend.listdir(self.name)
         except (FileNotFoundError, NotADirectoryError, NotImplementedError):
             return [], []
         return [*map(self.inside, directories)], [*map(self.inside, files)]
 
+    def walk(self) -> "Iterator[File]":
+        """Of a directory in a storage, yield its files at any depth."""
+        directories, files = self.listing()
+        yield from files
+        for inner in directories:
+            yield from inner.walk()
+
     def inside(self, name: str) -> "File":
         """Of a directory, return what has this name in it."""
-        return File(f"{self.name}/{name}", self.storage)
+        return File(name if self.name == "." else f"{self.name}/{name}", self.storage)
 
     def __str__(self) -> str:
         return self.name if self.storage is None else f"{SCHEME}{self.storage}/{self.name}"

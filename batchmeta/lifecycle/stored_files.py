@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from django.core.files.storage import storages
+from django.conf import settings
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
@@ -21,9 +21,8 @@ def unused(cutoff: datetime, gone_instances: Collection[int] = ()) -> Iterator[F
 
     A dry run gives the instances that it would have deleted.
     """
-    alias = conf.get().UPLOAD_STORAGE
-    found = File(UPLOADS, alias).listing()[0]
-    for directory in File(EXPORTS, alias).listing()[0]:
+    found = _directories(UPLOADS)
+    for directory in _directories(EXPORTS):
         if match := EXPORT_DIRECTORY.fullmatch(directory.base_name):
             instance = JobInstance.objects.filter(pk=match[1])
             if int(match[1]) in gone_instances or not instance.exists():
@@ -40,7 +39,13 @@ def delete(directory: File) -> None:
     for inner in directories:
         delete(inner)
     for each in (*files, directory):
-        storages[directory.storage or ""].delete(each.name)
+        each.backend.delete(each.name)
+
+
+def _directories(name: str) -> list[File]:
+    """Return the directories of uploads or of exports, in each storage that may have some."""
+    aliases = [conf.DATABASE_STORAGE, *{conf.site_storage()}.intersection(settings.STORAGES)]
+    return [each for alias in aliases for each in File(name, alias).listing()[0]]
 
 
 def _named(gone_instances: Collection[int]) -> Iterator[str]:
@@ -61,7 +66,5 @@ def _named(gone_instances: Collection[int]) -> Iterator[str]:
 
 
 def _is_older(directory: File, cutoff: datetime) -> bool:
-    directories, files = directory.listing()
-    times = (storages[directory.storage or ""].get_modified_time(file.name) for file in files)
-    is_old = all(clock.aware(time) < clock.aware(cutoff) for time in times)
-    return is_old and all(_is_older(inner, cutoff) for inner in directories)
+    times = (file.backend.get_modified_time(file.name) for file in directory.walk())
+    return all(clock.aware(time) < clock.aware(cutoff) for time in times)

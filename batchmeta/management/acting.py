@@ -11,6 +11,7 @@ from batchmeta import operations
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
+from batchmeta.operations import old_files
 from batchmeta.reports import downloads
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
@@ -120,6 +121,12 @@ def prune(output: Output, older_than: timedelta, **given: Any) -> None:
     output.line(f"{done} {pruned.lineages:,} lineage(s) and {pruned.instances:,} instance(s).")
     if pruned.files:
         output.line(f"{done} {pruned.files:,} upload(s) or export(s).")
+
+
+@verb()
+def move_files(output: Output, **_: Any) -> None:
+    """Move the uploads and exports that 0.1 or 0.2 left in the default storage to the database."""
+    output.line(f"Moved {old_files.move_to_database():,} upload(s) or export(s).")
 
 
 def _tell(output: Output, subject: Job | Execution) -> None:

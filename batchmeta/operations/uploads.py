@@ -1,30 +1,28 @@
-"""`File` parameters from the admin and the API: an upload or a storage name, never a path."""
+"""Stores uploads by their content and their tenant, and notes who has sent each."""
 
-import dataclasses
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from django.core.exceptions import SuspiciousFileOperation
 from django.core.files import File as DjangoFile
 from django.core.files.base import ContentFile
-from django.core.files.storage import storages
-from pydantic import BaseModel, Secret
 
 from batchmeta import conf
-from batchmeta.definitions.files import SCHEME, UPLOADS, File
-from batchmeta.definitions.tables import file_in
-from batchmeta.exceptions import InvalidParameters
+from batchmeta.definitions.files import UPLOADS, File
+from batchmeta.definitions.middleware import current_tenant
 
 UNSAFE_IN_NAME = re.compile(r"[^\w .,()&+-]")
 LAST_USED = ".last-used"
+SENDERS = ".senders"
 
 
-def upload(file: "DjangoFile[bytes]") -> File:
-    """Store an uploaded file for jobs to read, and return it. Equal bytes name one instance."""
-    save(file, reference := reference_to(file))
+def upload(file: "DjangoFile[bytes]", *, user: Any = None) -> File:
+    """Store an uploaded file for jobs to read, and return it. Equal bytes name one instance.
+
+    `user` is who sent it, and may then name it in the admin and the API.
+    """
+    save(file, reference := reference_to(file), user)
     return reference
 
 
@@ -34,64 +32,51 @@ def reference_to(upload: "DjangoFile[bytes]") -> File:
     for chunk in upload.chunks():
         digest.update(chunk)
     name = UNSAFE_IN_NAME.sub("_", PurePath(upload.name or "").name)[-60:].strip(". ") or "upload"
-    return File(f"{UPLOADS}/{digest.hexdigest()[:32]}/{name}", conf.get().UPLOAD_STORAGE)
+    directory = f"{UPLOADS}/{digest.hexdigest()[:32]}{_tenant_suffix()}"
+    return File(f"{directory}/{name}", conf.get().UPLOAD_STORAGE)
 
 
-def save(upload: "DjangoFile[bytes]", file: File) -> None:
+def save(upload: "DjangoFile[bytes]", file: File, user: Any = None) -> None:
     """Store an upload under its `reference_to`, once the rest of the request has proved valid."""
-    storage = storages[conf.get().UPLOAD_STORAGE]
-    if storage.exists(file.name):
-        if storage.size(file.name) == upload.size:
-            # Or pruning could take it for an old file, before a job refers to it.
-            storage.delete(mark := f"{file.name.rpartition('/')[0]}/{LAST_USED}")
-            storage.save(mark, ContentFile(b""))
-            return
+    storage = file.backend
+    if not storage.exists(file.name):
+        _add(file, upload)
+    elif storage.size(file.name) != upload.size:
         # An earlier request was cut off while it wrote this file.
         storage.delete(file.name)
-    if (saved := storage.save(file.name, upload)) != file.name:
+        _add(file, upload)
+    else:
+        # Or pruning could take it for an old file, before a job refers to it.
+        storage.delete((mark := file.directory.inside(LAST_USED)).name)
+        _add(mark, ContentFile(b""))
+    if user is not None and not storage.exists((mark := _sender_mark(file, user)).name):
+        _add(mark, ContentFile(b""))
+
+
+def is_current_tenants(file: File) -> bool:
+    """Whether a file is an upload of the current tenant's, or of none if there is none."""
+    return bool(re.fullmatch(rf"{UPLOADS}/[0-9a-f]{{32}}{_tenant_suffix()}/[^/\\]+", file.name))
+
+
+def has_sent(user: Any, file: File) -> bool:
+    """Whether a user has uploaded this file's bytes, as the current tenant."""
+    return is_current_tenants(file) and _sender_mark(file, user).exists()
+
+
+def _add(file: File, content: "DjangoFile[bytes]") -> None:
+    if (saved := file.backend.save(file.name, content)) != file.name:
         # A simultaneous request has stored the same bytes.
-        storage.delete(saved)
+        file.backend.delete(saved)
 
 
-def stored(name: str) -> File:
-    """Refer to an existing file in the upload storage, or raise ValueError."""
-    alias = conf.get().UPLOAD_STORAGE
-    file, storage = File(name.removeprefix(f"{SCHEME}{alias}/"), alias), storages[alias]
-    # With no MEDIA_ROOT the storage is the working directory, which may hold the settings.
-    allowed = getattr(storage, "base_location", True) or file.name.startswith(f"{UPLOADS}/")
-    try:
-        if allowed and storage.exists(file.name):
-            return file
-    except (SuspiciousFileOperation, OSError, ValueError):
-        pass
-    raise ValueError("There is no such file in the storage")
+def _sender_mark(file: File, user: Any) -> File:
+    # A file and not a row, so that it works in any storage and is pruned with the upload.
+    return file.directory.inside(f"{SENDERS}/{_hashed(str(user.pk))}")
 
 
-def refuse_paths(values: Mapping[str, Any], allowed: Collection[File] = ()) -> None:
-    """Refuse a `File`, however deep in validated values, that is neither stored nor `allowed`."""
-    for name, value in values.items():
-        for file in _files(value):
-            try:
-                if file not in allowed and stored(str(file)) != file:
-                    raise ValueError
-            except ValueError:
-                form = f"{SCHEME}{conf.get().UPLOAD_STORAGE}/NAME"
-                raise InvalidParameters(
-                    {name: f"Name each file as {form}, and store it first"}
-                ) from None
+def _tenant_suffix() -> str:
+    return f"-{_hashed(tenant)}" if (tenant := current_tenant()) else ""
 
 
-def _files(value: Any) -> Iterator[File]:
-    if file := file_in(value):
-        yield file
-    elif isinstance(value, Secret):
-        yield from _files(value.get_secret_value())
-    elif isinstance(value, BaseModel):
-        yield from _files(dict(value))
-    elif dataclasses.is_dataclass(value):
-        yield from _files([getattr(value, field.name) for field in dataclasses.fields(value)])
-    elif isinstance(value, Mapping):
-        yield from _files(list(value.items()))
-    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
-        for item in value:
-            yield from _files(item)
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -19,6 +19,8 @@ class JobRepository(Protocol):
     """The databases that take part in a step's transaction."""
     errors: tuple[type[Exception], ...] = ()
     """What its driver raises, if that is not Django's `DatabaseError`."""
+    file_storage: str = "batchmeta.repository.storage.DatabaseStorage"
+    """The class of the storage that keeps uploads and exports beside this history."""
 
     def transaction(self) -> AbstractContextManager[None]:
         """Commit job code's writes and the repository's together."""

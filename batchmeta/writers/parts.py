@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from django.conf import settings
-from django.core.files.storage import FileSystemStorage, storages
+from django.core.files.storage import FileSystemStorage
 
 from batchmeta.definitions.files import File, fingerprint
 from batchmeta.exceptions import OutputError
@@ -56,6 +56,8 @@ class PartWriter:
         self._execution = execution
         self.length = self._checksum = 0
         self._is_needed = self._has_earlier_parts = self._is_ascii = True
+        if self._file.upload_directory:
+            raise OutputError(f"Cannot write {self.path}: it is an upload, which others may share.")
         with self._reporting():
             self._choose_place(position)
             if self._local.is_dir():
@@ -173,16 +175,16 @@ class PartWriter:
         """Set where the parts go, and bring there any that a remote storage has."""
         if not self._file.storage:
             return
-        if isinstance(storage := storages[self._file.storage], FileSystemStorage):
+        if isinstance(storage := self._file.backend, FileSystemStorage):
             self._local = Path(storage.path(self._file.name))
             return
         self._scratch = TemporaryDirectory(prefix="batchmeta-", dir=settings.FILE_UPLOAD_TEMP_DIR)
         self._local = Path(self._scratch.name, self._file.base_name)
         self._remote = RemoteParts(self._file, str(self._prefix), self._execution)
-        if position and position.get("path") == str(self.path):
+        if position and self._remote.continues(position):
             part = self._local.with_name(f"{self._prefix}{position['execution']}.part")
             with part.open("wb") as target:
-                self._remote.fetch(position.get("pieces", ()), target)
+                self._remote.fetch(position, target)
 
     def _rename_open(self, path: Path, target: Path) -> None:
         """Rename the open part. It stays open where it can, so that it cannot become another's."""
@@ -247,7 +249,9 @@ class PartWriter:
     def _flush(self) -> None:
         with self._reporting():
             self._opened().flush()
-            os.fsync(self._opened().fileno())
+            # A temporary copy is not what a restart goes on from.
+            if not self._remote:
+                os.fsync(self._opened().fileno())
 
     def _opened(self) -> IO[bytes]:
         if self._stream is None:

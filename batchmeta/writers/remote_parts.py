@@ -4,18 +4,19 @@ A storage cannot append. So each chunk's bytes are an object of their own, named
 that wrote them, and the checkpoint says how many of each execution's count.
 
 Every 16th piece also repeats the 15 before it, every 256th the 255 before it, and so on. So a
-restart after 10,000 chunks downloads 10 pieces.
+restart after 10,000 chunks downloads 10 pieces. In the database, where a piece is quick to fetch
+and space is dear, none repeats another.
 """
 
 import shutil
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.core.files.base import File as DjangoFile
-from django.core.files.storage import storages
 
+from batchmeta import conf
 from batchmeta.definitions.files import File
 from batchmeta.exceptions import OutputError
 from batchmeta.logs import logger
@@ -28,25 +29,40 @@ class RemoteParts:
     """One execution's share of the pieces of `file`. `prefix` is the same for its whole step."""
 
     def __init__(self, file: File, prefix: str, execution: int) -> None:
-        self._file, self._execution = file, execution
-        self._storage = storages[file.storage or ""]
-        directory = PurePosixPath(file.name).with_name(f"{prefix}parts")
-        self._directory = File(str(directory), file.storage)
+        self._file, self._prefix, self._execution = file, prefix, execution
+        self._storage = file.backend
+        self._directory = file.directory.inside(f"{prefix}parts")
         self._counts: dict[int, int] = {}
         self._offsets = [0]
         """Where in the file each of this execution's chunks begins, and the next one will."""
 
-    def fetch(self, pieces: Sequence[Sequence[int]], target: IO[bytes]) -> None:
-        """Download the pieces that a checkpoint names, and go on after them."""
-        self._counts = {execution: count for execution, count in pieces}  # noqa: C416
-        for execution, count in pieces:
-            for piece in (self._piece(execution, number) for number in _covering(count)):
-                try:
-                    with piece.open() as stream:
-                        shutil.copyfileobj(stream, target)
-                except FileNotFoundError:
-                    raise OutputError(f"Cannot resume {self._file}: {piece} is missing.") from None
-        self._offsets = [target.tell()]
+    def fetch(self, position: Mapping[str, Any], target: IO[bytes]) -> None:
+        """Download the bytes that a checkpoint names, and go on after them.
+
+        If they were kept in another storage or another form, the next piece takes them all over.
+        """
+        source = File.of(position["path"])
+        if "pieces" in position:
+            earlier = RemoteParts(source, self._prefix, self._execution)
+            pieces = [piece for each in position["pieces"] for piece in earlier._covering(*each)]
+        else:
+            pieces = [source.directory.inside(f"{self._prefix}{position['execution']}.part")]
+        for piece in pieces:
+            try:
+                with piece.open() as stream:
+                    shutil.copyfileobj(stream, target)
+            except FileNotFoundError:
+                raise OutputError(f"Cannot resume {self._file}: {piece} is missing.") from None
+        if source == self._file and "pieces" in position:
+            self._counts, self._offsets = dict(position["pieces"]), [target.tell()]
+
+    def continues(self, position: Mapping[str, Any]) -> bool:
+        """Whether a checkpoint is of this file, or of the same name in another storage."""
+        try:
+            earlier = File.of(position.get("path", ""))
+        except ValueError:
+            return False
+        return bool(earlier.storage) and earlier.name == self._file.name
 
     def store(self, part: Path) -> list[list[int]]:
         """Upload what the local part has gained, and return what the checkpoint is to name."""
@@ -54,7 +70,7 @@ class RemoteParts:
             number = len(self._offsets) - 1
             # A copy, since a storage saves a file from its start.
             with part.open("rb") as stream, TemporaryFile(dir=part.parent) as content:
-                stream.seek(self._offsets[_first_chunk(number)])
+                stream.seek(self._offsets[self._first_chunk(number)])
                 shutil.copyfileobj(stream, content)
                 content.seek(0)
                 self._put(self._piece(self._execution, number), content)
@@ -93,19 +109,17 @@ class RemoteParts:
             self._storage.delete(saved)
             raise OutputError(f"Cannot write {file}: the storage names it {saved!r} instead.")
 
+    def _first_chunk(self, number: int) -> int:
+        """Return the first of the chunks that a piece holds. The last has the piece's number."""
+        chunks, merges = 1, self._file.storage != conf.DATABASE_STORAGE
+        while merges and (number + 1) % (chunks * MERGE_EVERY) == 0:
+            chunks *= MERGE_EVERY
+        return number + 1 - chunks
 
-def _first_chunk(number: int) -> int:
-    """Return the first of the chunks that a piece holds. The last has the piece's own number."""
-    chunks = 1
-    while (number + 1) % (chunks * MERGE_EVERY) == 0:
-        chunks *= MERGE_EVERY
-    return number + 1 - chunks
-
-
-def _covering(count: int) -> list[int]:
-    """Return the numbers of the fewest pieces that hold the first `count` chunks, in order."""
-    numbers = []
-    while count:
-        numbers.append(count - 1)
-        count = _first_chunk(count - 1)
-    return numbers[::-1]
+    def _covering(self, execution: int, count: int) -> list[File]:
+        """Return the fewest pieces that hold an execution's first `count` chunks, in order."""
+        pieces = []
+        while count:
+            pieces.append(self._piece(execution, count - 1))
+            count = self._first_chunk(count - 1)
+        return pieces[::-1]

@@ -29,6 +29,7 @@ subtrees:
     entries:
       - file: docs/operating
       - file: docs/admin
+      - file: docs/files
       - file: docs/databases
       - file: docs/kubernetes
       - file: docs/running-on-celery

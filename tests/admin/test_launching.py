@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pydantic import BaseModel, Field
 
 from batchmeta import File, Secret, batch_job, job, testing
-from batchmeta.models import Job
+from batchmeta.models import Job, StoredFile
 from tests.admin.jobs import ended
 from tests.admin.pages import ROOT, read, words
 
@@ -105,7 +105,7 @@ def test_an_untouched_form_sends_the_defaults_and_shows_no_secret(admin_client, 
     assert Job.objects.get().parameters == defaults.enqueue().parameters
 
 
-def test_every_bad_field_gets_its_own_error_and_the_upload_is_kept(launch, media):
+def test_every_bad_field_gets_its_own_error_and_the_upload_is_kept(launch):
     @job
     def strict(
         file: File, size: Annotated[int, Field(gt=0)], day: date, ids: list[int], token: Secret[str]
@@ -120,8 +120,7 @@ def test_every_bad_field_gets_its_own_error_and_the_upload_is_kept(launch, media
         "ids": "Input should be JSON.",
     }
     assert "hunter2" not in response.text
-    [kept] = media.rglob("a.csv")
-    assert str(kept.relative_to(media)) in response.text
+    assert StoredFile.objects.get(name__endswith="a.csv").name in response.text
     assert "using-queue" in errors(launch("strict", **{"using-queue": "no spaces"}))
 
 

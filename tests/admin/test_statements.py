@@ -4,12 +4,12 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from batchmeta import Cron, File, Retry, batch_job, job, operations, partition, testing
 from batchmeta.models import Job, Schedule, StepExecution, Worker, clock
 from batchmeta.reports import overview, search
+from batchmeta.repository.storage import DatabaseStorage
 from tests.admin.jobs import claimed, ended, expire, running, worker
 from tests.admin.pages import ROOT, listed, page, post, read
 from tests.support.queue import claim, run
@@ -71,7 +71,7 @@ def test_storage_that_cannot_be_written_is_an_error_of_the_field(admin_client, m
     def refuse(*args):
         raise PermissionError
 
-    monkeypatch.setattr(FileSystemStorage, "_save", refuse)
+    monkeypatch.setattr(DatabaseStorage, "_save", refuse)
     sent = {"job-file": SimpleUploadedFile("a.csv", b"never stored")}
     assert "could not be stored" in post(admin_client, "catalogue/send/launch/", **sent)
 

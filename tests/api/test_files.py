@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from batchmeta import File, Secret, job, testing
 from batchmeta.api import limits
-from batchmeta.models import Job
+from batchmeta.models import Job, StoredFile
 from tests.api.conftest import ROOT, ok, problem
 
 pytestmark = pytest.mark.once
@@ -34,7 +34,7 @@ def read():
 def test_uploads_reach_the_job(api, read):
     more = [upload("b"), upload("c", "../../c.csv")]
     sent = api.form(type="read", payload__file=upload("a"), payload__more=more, payload__times=2)
-    assert ok(sent, 201)["payload"]["file"].startswith("storage://default/batchmeta-uploads/")
+    assert ok(sent, 201)["payload"]["file"].startswith("storage://batchmeta-db/batchmeta-uploads/")
     assert testing.drain()[0].result == ["aa", "bb", "cc"]
 
 
@@ -63,7 +63,7 @@ def test_a_file_can_be_stored_first_and_named_in_json(caller, read):
     assert testing.drain()[0].result == ["a", "", "a"]
 
 
-def test_a_refused_upload_is_not_stored(api, settings):
+def test_a_refused_upload_is_not_stored(api):
     for parts, field in [
         ({}, "file"),
         ({"file": "text"}, "file"),
@@ -72,7 +72,7 @@ def test_a_refused_upload_is_not_stored(api, settings):
     ]:
         assert list(problem(api.client.post(f"{ROOT}uploads/", parts), 400, "invalid")) == [field]
     problem(api.post("uploads/", {"file": "a"}), 415, "unsupported_media_type")
-    assert not settings.MEDIA_ROOT.exists()
+    assert not StoredFile.objects.exists()
 
 
 @pytest.mark.parametrize(
@@ -91,10 +91,10 @@ def test_a_refused_upload_is_not_stored(api, settings):
         ({"run_after": upload("a")}, "run_after"),
     ],
 )
-def test_a_refused_form_stores_no_file(api, read, settings, parts, field):
+def test_a_refused_form_stores_no_file(api, read, parts, field):
     response = api.form(type="read", payload__file=upload("a"), **parts)
     assert list(problem(response, 400, "invalid")) == [field]
-    assert not settings.MEDIA_ROOT.exists()
+    assert not StoredFile.objects.exists()
 
 
 def test_a_form_past_a_limit_is_too_large(api, read, monkeypatch):

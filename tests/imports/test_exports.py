@@ -2,6 +2,7 @@ import os
 import tracemalloc
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from django.core.files.storage import storages
@@ -10,6 +11,7 @@ from django.utils import timezone
 from batchmeta import Cron, File, batch_job, operations, testing
 from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import NotFound, OutputError
+from batchmeta.models import StoredFile
 from batchmeta.readers import XlsxReader, as_reader
 from batchmeta.utils import workbooks
 from batchmeta.writers import CsvWriter, JsonLinesWriter, ParquetWriter, XlsxWriter
@@ -30,7 +32,7 @@ def s3(upload, settings, tmp_path):
 
 @pytest.mark.once
 @pytest.mark.django_db
-@pytest.mark.parametrize("storage", ["s3", "default"])
+@pytest.mark.parametrize("storage", ["s3", "default", "batchmeta-db"])
 @pytest.mark.parametrize("kind", WRITERS)
 def test_an_export_resumes_from_its_storage_alone(s3, settings, storage, kind):
     file = File(f"{kind}/out.{kind}", storage)
@@ -42,7 +44,7 @@ def test_an_export_resumes_from_its_storage_alone(s3, settings, storage, kind):
     for _ in range(2):
         with testing.crash_after(2):
             testing.run(export)
-        assert not storages[storage].exists(file.name)
+        assert not file.exists()
         assert not list(settings.FILE_UPLOAD_TEMP_DIR.iterdir())
     testing.run(export)
     assert list(as_reader(Table(file)).read(None)) == ITEMS
@@ -137,9 +139,15 @@ def test_an_output_is_offered_until_something_else_is_written_there(export, tmp_
         file.open()
 
 
-def test_pruning_removes_only_the_files_that_nothing_refers_to(articles, export, media):
+@pytest.mark.parametrize("storage", ["batchmeta-db", "default"])
+def test_pruning_removes_only_the_files_that_nothing_refers_to(
+    articles, export, media, settings, storage
+):
+    settings.BATCHMETA = {"UPLOAD_STORAGE": storage}
+
     def left():
-        return sorted(path.name for path in media.rglob("*.csv"))
+        names = [*media.rglob("*"), *StoredFile.objects.values_list("name", flat=True)]
+        return sorted(path.name for path in map(Path, names) if path.suffix == ".csv")
 
     finish(articles.enqueue(table=uploaded(GOOD, "done.csv")))
     finish(articles.enqueue(table=uploaded(BROKEN, "failed.csv")))
@@ -151,6 +159,7 @@ def test_pruning_removes_only_the_files_that_nothing_refers_to(articles, export,
     uploaded(["3"], "stray.csv")
     for path in media.rglob("*.csv"):
         os.utime(path, (0, 0))
+    StoredFile.objects.update(modified_at=timezone.now() - timedelta(days=1))
     uploaded(["4"], "fresh.csv")
     uploaded(["3"], "stray.csv")
     assert operations.prune(timedelta(hours=1)).files == 0

@@ -63,14 +63,22 @@ def check_output(path):
     assert path.read_text().split() == ["tag,number", *(f"{path.stem},{n}" for n in SIX)]
 
 
-@pytest.mark.parametrize("release", stored("*/dump.sql"))
-def test_it_migrates_reads_and_resumes(release, django_db_setup, django_db_blocker, tmp_path):
+@pytest.mark.parametrize(
+    ("release", "move_files"),
+    [
+        *(pytest.param(*each.values, "", marks=each.marks) for each in stored("*/dump.sql")),
+        pytest.param("0.2.0", "yes", marks=pytest.mark.slow),
+    ],
+)
+def test_it_migrates_reads_and_resumes(
+    release, move_files, django_db_setup, django_db_blocker, tmp_path
+):
     with django_db_blocker.unblock(), Scratch("stored", tmp_path) as database:
         if not (kept := STORED / release / connection.display_name.lower()).exists():
             pytest.skip(f"This has no dump of {connection.display_name}. A later one has.")
         site = shutil.copytree(kept, tmp_path / "site")
         database.sql((site / "dump.sql").read_text())
-        printed = Site(site, database.url).call("resuming.sql")
+        printed = Site(site, database.url).call("resuming.sql", MOVE_FILES=move_files)
         sales = database.sql("SELECT tag, number FROM shop_sale")
         statuses = database.sql("SELECT DISTINCT status FROM batch_jobs")
 

@@ -19,6 +19,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
 from batchmeta.exceptions import InvalidParameters, UnknownJob
 from batchmeta.models import Schedule
+from batchmeta.operations.file_access import FileAccess
 from batchmeta.operations.permissions import SCHEDULE_OPERATIONS, may_launch
 from batchmeta.operations.schedules import (
     add_schedule,
@@ -113,7 +114,7 @@ class Schedules(Resource):
         except UnknownJob:
             raise InvalidParameters({"type": f"There is no job named {body['type']!r}"}) from None
         with within("params"):
-            params = _params(body["type"], body.get("params", {}), row)
+            params = _params(self.request.user, body["type"], body.get("params", {}), row)
         times = {"zone": body.get("zone"), "expect_within": body.get("expect_within")}
         return Cron(body["expression"], params=params, **times)
 
@@ -124,7 +125,7 @@ def _validated(serializer: Any) -> dict[str, Any]:
     return dict(serializer.validated_data)
 
 
-def _params(job: str, given: dict[str, Any], row: Schedule | None) -> dict[str, Any]:
+def _params(user: Any, job: str, given: dict[str, Any], row: Schedule | None) -> dict[str, Any]:
     """Validate parameters. One that is sent back as the schedule shows it keeps its value."""
     stored = reusable_parameters(row, job) if row else {}
     kept = {n: stored[n] for n in given if row and n in stored and given[n] == row.params[n]}
@@ -132,5 +133,5 @@ def _params(job: str, given: dict[str, Any], row: Schedule | None) -> dict[str, 
     if masked := [name for name in fresh if row and name in row.secrets and fresh[name] == MASK]:
         raise InvalidParameters(dict.fromkeys(masked, "Give the secret again for another job"))
     validated = operations.request(job, kept | fresh)
-    arguments = launching.refuse_server_paths(validated, fresh, (), kept).arguments
+    arguments = launching.with_own_files(validated, fresh, FileAccess(user), kept).arguments
     return {name: (arguments.payload | arguments.secrets)[name] for name in given}

@@ -28,6 +28,4 @@ class Uploads(Resource):
         upload, *more = request.FILES.getlist("file")
         if more:
             raise InvalidParameters({"file": "It is given twice"})
-        file = uploads.reference_to(upload)
-        uploads.save(upload, file)
-        return self.answer({"file": str(file)})
+        return self.answer({"file": str(uploads.upload(upload, user=request.user))})

@@ -20,7 +20,7 @@ VERBS = {
         *(listing.definitions, listing.jobs, listing.history, acting.files, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.recover),
         *(acting.cancel, acting.retry, acting.confirm),
-        *(acting.pause, acting.resume, acting.prune),
+        *(acting.pause, acting.resume, acting.prune, acting.move_files),
         *(schedules.schedules, schedules.schedule, schedules.unschedule),
         *(schedules.pause_schedule, schedules.resume_schedule, schedules.run_schedule),
         schema.schema,

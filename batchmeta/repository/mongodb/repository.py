@@ -28,6 +28,7 @@ class MongoRepository(MongoQueries):
     """Keeps history in MongoDB. Each change raises a document's `version`. Use one per thread."""
 
     errors = (PyMongoError,)
+    file_storage = "batchmeta.repository.mongodb.storage.GridFsStorage"
 
     def __init__(self, transactions: Transactions | None = None) -> None:
         database()  # Refuses a bad setting now, which a system check relies on.

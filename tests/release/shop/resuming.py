@@ -1,7 +1,9 @@
 """Upgrades what `storing.py` left, prints what it finds there, and takes every job to its end."""
 
 import json
+import os
 from datetime import UTC, datetime
+from io import StringIO
 from pathlib import Path
 
 from django.core.management import call_command
@@ -19,6 +21,9 @@ def sql():
     call_command("migrate", verbosity=0)
     call_command("makemigrations", "batchmeta", check=True, verbosity=0)
     has_uploads, is_0_2 = Path("media").exists(), Schedule.objects.filter(name="live").exists()
+    if os.environ.get("MOVE_FILES"):
+        call_command("batch", "move-files", stdout=StringIO())
+        assert not list(Path("media").glob("batchmeta-*/*"))
     found = _history() | {
         "jobs": sorted(set(Job.objects.values_list("status", flat=True))),
         "result": sell.using(idempotency_key="sold").enqueue(tag="done", number=1).result,
