@@ -3,15 +3,16 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 import sentry_sdk
 from sentry_sdk.scope import add_global_event_processor
-from sentry_sdk.utils import event_from_exception
 
 from batchmeta import logs
 from batchmeta.definitions import middleware
+from batchmeta.definitions.labels import TENANT, USER
 from batchmeta.exceptions import RetryLater, StepFailed
 from batchmeta.utils import masked, text
 
@@ -85,28 +86,66 @@ def _scope_of(job: "Job") -> Iterator[None]:
         tags |= {"job": job.type, "job_id": job.job_id, "root_job_id": job.root_job_id}
         tags |= {"attempt": job.attempt_number, "queue": job.queue, "partition": job.partition}
         event.setdefault("tags", {}).update({k: str(v) for k, v in tags.items() if v})
-        return _without_secrets(event) if text.secrets.get() else event
+        event.setdefault("contexts", {}).setdefault("job", _context(job))
+        _drop_variables(event)
+        return _masked(event) if text.secrets.get() else event
 
     with sentry_sdk.isolation_scope() as scope:
         scope.clear_breadcrumbs()
         scope.set_new_propagation_context()
         scope.set_transaction_name(job.type, source="task")
-        scope.set_context("job", {"parameters": job.payload, "labels": job.labels})
         scope.add_event_processor(process)
         yield
 
 
+def _context(job: "Job") -> dict[str, Any]:
+    """Return as much of a job's parameters and labels as the client's privacy options allow."""
+    options: Any = sentry_sdk.get_client().options
+    # `data_collection` has replaced these options. Where an SDK has both, it fills that in.
+    pii, variables = options.get("send_default_pii"), options.get("include_local_variables")
+    collects = options.get("data_collection") or {
+        "queues": pii,
+        "user_info": pii,
+        "stack_frame_variables": variables,
+    }
+    allowed = {TENANT: True, USER: collects["user_info"]}
+    labels = {k: v for k, v in job.labels.items() if allowed.get(k, collects["queues"])}
+    context = {"labels": labels}
+    # Parameters are variables of the job's function too. Its frame has those that a filter leaves.
+    if collects["queues"] and collects["stack_frame_variables"] is True:
+        context["parameters"] = deepcopy(job.payload)
+    if scrubber := options.get("event_scrubber"):
+        # It passes over contexts.
+        scrubber.scrub_list(list(context.values()))
+    return context
+
+
 def _capture(error: BaseException) -> None:
-    event, hint = event_from_exception(error, mechanism={"type": "batchmeta", "handled": False})
-    sentry_sdk.capture_event(event, hint=hint)
+    # Not `event_from_exception`, which in some versions ignores the client's options.
+    with sentry_sdk.new_scope() as scope:
+        scope.add_event_processor(_as_unhandled)
+        scope.capture_exception(error)
 
 
-def _without_secrets(event: dict[str, Any]) -> dict[str, Any]:
+def _as_unhandled(event: Any, hint: Any) -> Any:
+    for each in event.get("exception", {}).get("values", ()):
+        mechanism = each["mechanism"] = {**(each.get("mechanism") or {}), "handled": False}
+        if mechanism.get("type") != "chained":
+            mechanism["type"] = "batchmeta"
+    return event
+
+
+def _drop_variables(event: dict[str, Any]) -> None:
+    """Drop the variables that neither a mask nor the site's filter on their names can check."""
     for part in ("exception", "threads"):
         for each in event.get(part, {}).get("values", ()):
             for frame in (each.get("stacktrace") or {}).get("frames", ()):
-                # A variable may hold a secret that is encoded or cut short, which no mask finds.
-                frame.pop("vars", None)
+                # A secret may be encoded or cut short. Our frames hold parameters and whole chunks.
+                if text.secrets.get() or (frame.get("module") or "").startswith("batchmeta."):
+                    frame.pop("vars", None)
+
+
+def _masked(event: dict[str, Any]) -> dict[str, Any]:
     return {key: part if key in NEVER_MASKED else masked.data(part) for key, part in event.items()}
 
 
