@@ -14,6 +14,7 @@ from batchmeta.databases import DIALECTS, dialect
 from batchmeta.databases.transactions import Transactions, configured
 from batchmeta.definitions import middleware, registry
 from batchmeta.exceptions import Refusal
+from batchmeta.operations import old_files
 
 SHORT_LEASE_SECONDS = 5
 
@@ -41,6 +42,20 @@ def check_server(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessa
     except OperationalError:
         return []
     return [checks.Error(problem, id="batchmeta.E007") for problem in problems]
+
+
+@checks.register("batchmeta", checks.Tags.database)
+def check_old_files(databases: Any = None, **kwargs: Any) -> list[checks.CheckMessage]:
+    """Report files that an earlier release left in MEDIA_ROOT. `migrate` runs this check."""
+    if not (databases and old_files.are_on_disk()):
+        return []
+    return [
+        checks.Warning(
+            "An earlier release left uploads or exports in MEDIA_ROOT, where they may be public.",
+            hint="Once the tables are migrated, run `manage.py batch move-files`.",
+            id="batchmeta.W005",
+        )
+    ]
 
 
 @checks.register("batchmeta", deploy=True)

@@ -134,6 +134,7 @@ class ImportExportMixin(base.MixinBase):
         form = RequestForm(
             self._jobs.imports,
             *((request.POST, request.FILES) if request.method == "POST" else ()),
+            user=request.user,
             validate=validate,
             only=["table"],
             **self._form_options(),

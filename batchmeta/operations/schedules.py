@@ -14,6 +14,7 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
 from batchmeta.models import Job, Schedule, clock
 from batchmeta.models.schedules import NAME_LENGTH, NEVER
+from batchmeta.operations.file_access import names_file
 from batchmeta.operations.launching import request
 from batchmeta.queue.labels import labels_for_schedule
 from batchmeta.queue.schedules import code, deadlines, ticks
@@ -146,10 +147,14 @@ def check_editable(row: Schedule) -> None:
 def reusable_parameters(row: Schedule, job: str) -> dict[str, Any]:
     """Return the stored parameters that an edit may keep without their being given again.
 
-    Another job could reveal a secret, so it gets none, unless it replaces a job that is gone.
+    Another job could reveal a secret or a file, so it gets none, unless it replaces a job that is
+    gone.
     """
-    is_other = job != row.type and row.type in registry.definitions
-    return {n: v for n, v in row.parameters.items() if not (is_other and n in row.secrets)}
+    if job == row.type or row.type not in registry.definitions:
+        return dict(row.parameters)
+    signature = registry.get(job).signature
+    shown = ((name, value) for name, value in row.parameters.items() if name not in row.secrets)
+    return {name: value for name, value in shown if not names_file(signature, name, value)}
 
 
 def _transact(work: Callable[[datetime], T]) -> T:

@@ -36,8 +36,8 @@ class Identity:
 
     def keys_by_upload_name(self) -> Iterator[str]:
         """Yield the key that it has under each name that its uploads were ever sent with."""
-        uploads = {name: _upload_directory(value) for name, value in self.identifying.items()}
-        names = {name: directory.listing()[1] for name, directory in uploads.items() if directory}
+        given = {name: file_in(value) for name, value in self.identifying.items()}
+        names = {name: f.equal_uploads() for name, f in given.items() if f and f.upload_directory}
         for files in product(*names.values()) if names else ():
             yield job_key({**self.identifying, **dict(zip(names, files, strict=True))})
 
