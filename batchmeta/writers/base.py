@@ -24,7 +24,8 @@ class FileWriter(Protocol):
         """Start this execution's own part file with what was committed up to `position`.
 
         `instance` is the same for every execution of this step, and for no other step.
-        `execution` is the id of the step's row, so it is higher each time.
+        `execution` is the id of the step's row, so it is higher in each execution. To take back
+        a chunk that has been rolled back, the engine calls this again with the same one.
         """
 
     def __call__(self, items: list[Any], /) -> object: ...

@@ -47,14 +47,27 @@ class RemoteParts:
             pieces = [piece for each in position["pieces"] for piece in earlier._covering(*each)]
         else:
             pieces = [source.directory.inside(f"{self._prefix}{position['execution']}.part")]
+        ends: dict[File, int] = {}
         for piece in pieces:
             try:
                 with piece.open() as stream:
                     shutil.copyfileobj(stream, target)
             except FileNotFoundError:
                 raise OutputError(f"Cannot resume {self._file}: {piece} is missing.") from None
+            ends[piece] = target.tell()
         if source == self._file and "pieces" in position:
-            self._counts, self._offsets = dict(position["pieces"]), [target.tell()]
+            self._counts = dict(position["pieces"])
+            self._offsets = self._own_offsets(ends)
+
+    def _own_offsets(self, ends: Mapping[File, int]) -> list[int]:
+        """Go on after this execution's own pieces, which it has if it has rolled a chunk back.
+
+        A later piece can begin only where a fetched one ends, so the other offsets do not matter.
+        """
+        numbers = range(self._counts.get(self._execution, 0))
+        own = [self._piece(self._execution, number) for number in numbers]
+        start = max((ends[piece] for piece in ends.keys() - own), default=0)
+        return [start, *(ends.get(piece, start) for piece in own)]
 
     def continues(self, position: Mapping[str, Any]) -> bool:
         """Whether a checkpoint is of this file, or of the same name in another storage."""

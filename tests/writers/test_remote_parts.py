@@ -44,6 +44,26 @@ def test_a_restart_downloads_few_pieces(file, chunks, pieces):
         assert stream.read().decode().split() == ["n", *map(str, range(2 * chunks))]
 
 
+@pytest.mark.parametrize("rolled_back", [1, 20, 35, 51])
+def test_an_execution_can_go_back_to_its_own_last_position(file, rolled_back):
+    writer, position = CsvWriter(file), None
+    for number in range(60):
+        execution = 1 if number < 20 else 2
+        if number in (0, 20):
+            writer.open(position, instance="step", execution=execution)
+        if number == rolled_back:
+            writer([{"n": "never committed"}])
+            writer.position()
+            writer.open(position, instance="step", execution=execution)
+        writer([{"n": number}])
+        position = writer.position()
+    writer.open(position, instance="step", execution=3)
+    writer.publish()
+    writer.close(completed=True)
+    with file.open() as stream:
+        assert stream.read().decode().split() == ["n", *map(str, range(60))]
+
+
 @pytest.mark.django_db
 def test_a_finished_export_does_not_fail_for_pieces_that_cannot_be_deleted(
     file, monkeypatch, caplog
