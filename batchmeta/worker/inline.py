@@ -110,6 +110,8 @@ def drive(
         job = Job.objects.get(pk=job.pk)
         claimed = family.claim_next() if job.status in LIVE else None
 
+    if job.error_type.endswith(f".{exceptions.Deadlock.__name__}"):
+        error = exceptions.Deadlock(job.reason.partition(": ")[2])
     if execution := job.execution_id and get_repository().execution(job.execution_id):
         return execution, root_cause(error, inner_error)
     raise error or exceptions.JobCancelled(job.reason)
