@@ -4,6 +4,7 @@ import threading
 import time
 from typing import Any
 
+from batchmeta.utils.jsonable import as_text
 from batchmeta.utils.text import clean
 
 CHECK_SECONDS = 0.05
@@ -58,5 +59,5 @@ class Controls:
         self.progress = {
             "done": int(done),
             "total": None if total is None else int(total),
-            "message": clean(str(message), 500),
+            "message": clean(as_text(message), 500),
         }

@@ -10,9 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, TextIO, overload
 
+from django.db.models import Model
+
 from batchmeta.utils.cells import FormattedNumber, cell_text
 from batchmeta.utils.export_values import simplified
-from batchmeta.utils.jsonable import jsonable
+from batchmeta.utils.jsonable import fields_of, jsonable
 from batchmeta.utils.skip_export import EXPLANATION, EXTRA, RAW, TYPES, describe_types, needs_types
 from batchmeta.utils.spreadsheet import TableRow, escape_formula
 from batchmeta.utils.text import with_short_file_names
@@ -123,6 +125,9 @@ def brief(skip: Skipped) -> dict[str, Any]:
 
 def storable_item(item: Any) -> Any:
     """Return an item as history keeps it: as JSON, spelled so that it can be imported again."""
+    if isinstance(item, Model) and item._state.adding:
+        # No row has these values, so they would be lost.
+        item = fields_of(item)
     return jsonable(item, _storable_cell if isinstance(item, TableRow) else simplified)
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
 from enum import Enum
@@ -17,6 +18,8 @@ from batchmeta.utils import text
 
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 32
+CREDENTIAL = re.compile(r"(^|_)(password|secret|token|(api|access|private|session)_?key)(_hash)?$")
+"""Matches the name of a model field that no history or preview shows."""
 
 
 def jsonable(value: Any, prepare: Callable[[Any], Any] = lambda value: value) -> Any:
@@ -65,7 +68,7 @@ class _Converter:
     def text(self, value: Any) -> str:
         if self.strict and not _is_spelled_out(value):
             raise ValueError(f"JSON cannot hold a {type(value).__name__}")
-        written = value.isoformat() if isinstance(value, date | time) else str(value)
+        written = value.isoformat() if isinstance(value, date | time) else as_text(value)
         self.spend(len(written))
         return text.clean(written, MAX_CHARACTERS)
 
@@ -73,6 +76,24 @@ class _Converter:
         self.room -= characters
         if self.room < 0:
             raise ValueError(f"it is longer than {MAX_CHARACTERS:,} characters")
+
+
+def as_text(value: Any) -> str:
+    """Do `str`, but never fall back on `repr`, which may show an object's attributes or rows."""
+    has_text = value.__class__.__str__ is not object.__str__
+    if has_text or value is None or isinstance(value, Number):
+        return str(value)
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        shown = jsonable(value)
+        return str(tuple(shown) if isinstance(value, tuple) and type(shown) is list else shown)
+    return f"<{value.__class__.__name__}>"
+
+
+def fields_of(instance: Model) -> dict[str, Any]:
+    """Return the fields that an instance has loaded, without its credentials."""
+    deferred = instance.get_deferred_fields()
+    loaded = (f.attname for f in instance._meta.concrete_fields if f.attname not in deferred)
+    return {name: getattr(instance, name) for name in loaded if not CREDENTIAL.search(name)}
 
 
 def _is_spelled_out(value: Any) -> bool:
@@ -85,12 +106,14 @@ def _is_spelled_out(value: Any) -> bool:
 def _plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
-    if isinstance(value, BaseModel):
-        return dict(value)
     if isinstance(value, Model):
-        loaded = vars(value)
-        names = (field.attname for field in value._meta.concrete_fields)
-        return {name: loaded[name] for name in names if name in loaded}
+        # Whoever sees a job may have no right to the row. A key named `key` is often a token.
+        keys = {field.attname for field in value._meta.pk_fields} - {"key"}
+        return {name: each for name, each in fields_of(value).items() if name in keys}
+    if isinstance(value, BaseModel):
+        declared = type(value).model_fields.items()
+        hidden = {name for name, field in declared if field.exclude or not field.repr}
+        return {name: each for name, each in value if name not in hidden}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}
     return value
