@@ -6,6 +6,8 @@ from typing import Any
 
 from django.db import models
 
+from batchmeta.utils.jsonable import CREDENTIAL
+from batchmeta.utils.text import MASK
 from batchmeta.writers.model.changes import as_stored, compared
 from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.lookups import describe, find
@@ -71,7 +73,9 @@ def sample(
 
 
 def _shown(target: Target, field: Field, value: Any) -> Any:
-    """Show related rows as the admin does, and not by their ids."""
+    """Show related rows as the admin does, and not by their ids. Show no password or token."""
+    if value and CREDENTIAL.search(field.name):
+        return MASK
     if isinstance(value, Reference):
         return ", ".join(map(str, value.key))
     if value is None or not isinstance(field, models.ForeignKey | models.ManyToManyField):
