@@ -9,7 +9,7 @@ DELIMITERS = ",;\t|"
 LIST_SEPARATOR = "|"
 """Between the values of a many-to-many cell."""
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+FORMULA = re.compile(r"['\s]*[\t\r=+\-@\uff1d\uff0b\uff0d\uff20]")
 FORMULA_START = re.compile(r"\0['\s=+\-@\uff1d\uff0b\uff0d\uff20]")
 NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?")
 
@@ -29,6 +29,11 @@ def escape_formulas(texts: Sequence[str]) -> Sequence[str]:
 def unescape_formula(text: str) -> str:
     """Undo `escape_formula`."""
     return text[1:] if text.startswith("'") and escape_formula(text[1:]) == text else text
+
+
+def unescape_formulas(texts: Sequence[str]) -> Sequence[str]:
+    """Do `unescape_formula` for a column or a row, which mostly takes one search."""
+    return [*map(unescape_formula, texts)] if "\0'" in "\0" + "\0".join(texts) else texts
 
 
 def column_key(heading: str) -> str:

@@ -114,7 +114,8 @@ def test_spaces_and_quotes_can_be_kept(write):
 def test_an_export_of_skipped_items_has_its_formulas_restored(write):
     export = write("phone,_line,_phase,_error\n'+44 20,2,write,bad\n")
     assert read_all(CsvReader(export))[0]["phone"] == "+44 20"
-    assert read_all(CsvReader(write("phone\n'+44 20\n"))) == [{"phone": "'+44 20"}]
+    as_it_is = CsvReader(write("'@phone\n'+44 20\n"), unescape_formulas=False)
+    assert read_all(as_it_is) == [{"'@phone": "'+44 20"}]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])

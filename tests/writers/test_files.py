@@ -138,7 +138,7 @@ def test_csv_cells(path):
     item = {"a": "=1+1", "b": -1, "c": None, "d": {"k": "é"}, "=e": Decimal("1.50")}
     text = written(CsvWriter(path), [item]).decode()
     assert text == 'a,b,c,d,\'=e\r\n\'=1+1,-1,,"{""k"": ""é""}",1.50\r\n'
-    assert next(CsvReader(path, unescape_formulas=True).read(None))["a"] == "=1+1"
+    assert next(CsvReader(path).read(None))["a"] == "=1+1"
     plain = CsvWriter(path, columns=["b", "a"], delimiter=";", escape_formulas=False)
     assert written(plain, [item]) == b"b;a\r\n-1;=1+1\r\n"
 

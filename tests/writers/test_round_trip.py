@@ -4,8 +4,10 @@ import csv
 import enum
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from django.conf import settings as site
@@ -17,6 +19,7 @@ from django.test.utils import isolate_apps
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from batchmeta import batch_job, testing
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import CsvReader, JsonLinesReader, QuerySetReader
 from batchmeta.results.skips import Skipped, Skips, storable_item
@@ -142,7 +145,7 @@ with isolate_apps("tests.catalog"):
 def by_csv(path, items):
     is_json = {"json"} & items[0].keys()
     written(CsvWriter(path, null_value=NULL, json_columns=is_json), items)
-    rows = read_all(CsvReader(path, strip=False, unescape_formulas=True))
+    rows = read_all(CsvReader(path, strip=False))
     return rows, {"null_values": [NULL]}
 
 
@@ -196,8 +199,29 @@ def test_no_row_of_text_is_lost_or_split(tmp_path, width, delimiter, data):
     rows = st.fixed_dictionaries(dict.fromkeys("xyz"[:width], cells))
     items = data.draw(st.lists(rows, min_size=1, max_size=4))
     written(CsvWriter(path := tmp_path / "out", delimiter=delimiter), items)
-    assert read_all(CsvReader(path, strip=False, unescape_formulas=True)) == items
+    assert read_all(CsvReader(path, strip=False)) == items
     assert len(read_all(CsvReader(path))) == len(items)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("in_blocks", [False, True])
+def test_text_like_a_formula_comes_back_by_default(tmp_path, db, in_blocks):
+    texts = ["+44 20", "-5 kg", "@name", "=1", "'=1", "''-a", "'tis", "'", "'+44", "+44 ", "-"]
+    texts += map("".join, product("' \t=1", repeat=4))
+    items = [{"@id": str(number), "+/-": text} for number, text in enumerate(texts)]
+    lines = written(CsvWriter(path := tmp_path / "out.csv"), items).decode().splitlines()
+    assert not [cell for row in csv.reader(lines) for cell in row if re.match(r"\s*[=+@\t-]", cell)]
+
+    rows = []
+    if in_blocks:
+        testing.run(
+            batch_job(name="read")(
+                lambda run: run.chunks("read", reader=CsvReader(path), writer=rows.extend)
+            )
+        )
+    assert (rows or read_all(CsvReader(path))) == [
+        item | {"+/-": item["+/-"].strip()} for item in items
+    ]
 
 
 @pytest.mark.once
@@ -238,7 +262,7 @@ def test_a_table_comes_back_from_its_queryset(tmp_path, export, items):
     before, path = read_all(QuerySetReader(table)), tmp_path / "out"
     if export == "csv":
         written(CsvWriter(path), before)
-        rows = read_all(CsvReader(path, strip=False, unescape_formulas=True))
+        rows = read_all(CsvReader(path, strip=False))
     else:
         rows, _ = export(path, before)
     Specimen.objects.all().delete()
