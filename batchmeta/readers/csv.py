@@ -16,7 +16,6 @@ from batchmeta.readers.file import FileLike
 from batchmeta.readers.header import Columns, Header, HeaderRule
 from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader, encoding_advice
 from batchmeta.readers.stream import Records
-from batchmeta.utils.skip_export import is_skip_export
 from batchmeta.utils.spreadsheet import DELIMITERS
 
 
@@ -32,7 +31,8 @@ class CsvReader(TextReader[dict[str, Any]]):
     """Reads delimited text as dicts of text, keyed by the headings in lower case.
 
     `columns` names the columns to read, in the spelling that the keys are to have, or maps
-    headings to keys. The delimiter and the header's line are found unless given.
+    headings to keys. The delimiter and the header's line are found unless given. The apostrophe
+    that `CsvWriter` puts before a formula is removed, unless `unescape_formulas` is False.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         columns: Columns | None = None,
         header_line: int | None = None,
         strip: bool = True,
-        unescape_formulas: bool | None = None,
+        unescape_formulas: bool = True,
         max_record_size: int = MAX_RECORD_SIZE,
     ) -> None:
         super().__init__(file, encoding, max_record_size)
@@ -140,17 +140,16 @@ class CsvReader(TextReader[dict[str, Any]]):
             self._check_first_line(lines, sample[0])
         try:
             delimiters = self.delimiter or DELIMITERS
-            delimiter, header = find_layout(sample, self._rule, delimiters, self.quotechar)
+            delimiter, header = find_layout(
+                sample, self._rule, delimiters, self.quotechar, self.unescape_formulas
+            )
         except InputError:
             # Text that is undecodable or too long explains a missing header best.
             for _ in sample:
                 lines.record.clear()
                 next(lines)
             raise
-        unescape = self.unescape_formulas
-        if unescape is None:
-            unescape = is_skip_export(header.headings)
-        table = CsvTable(header, delimiter, self.quotechar, self.strip, unescape)
+        table = CsvTable(header, delimiter, self.quotechar, self.strip, self.unescape_formulas)
         for _ in range(header.line - 1):
             next(lines)
             lines.record.clear()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
 from batchmeta.readers.header import Header, HeaderRule, SampleRow, sample_rows
+from batchmeta.utils.spreadsheet import unescape_formulas
 
 if TYPE_CHECKING:
     from _csv import Reader as Parser
@@ -43,10 +44,10 @@ class Layout:
 
 
 def find_layout(
-    lines: list[str], rule: HeaderRule, delimiters: str, quotechar: str | None
+    lines: list[str], rule: HeaderRule, delimiters: str, quotechar: str | None, unescape: bool
 ) -> tuple[str, Header]:
     """Return the delimiter and the header that the first lines show, or raise InputError."""
-    samples = {each: sample_rows(_rows(lines, each, quotechar)) for each in delimiters}
+    samples = {each: sample_rows(_rows(lines, each, quotechar, unescape)) for each in delimiters}
     layouts = [
         Layout(delimiter, sample, header)
         for delimiter, sample in samples.items()
@@ -100,12 +101,13 @@ def parse(lines: Iterator[str], delimiter: str, quotechar: str | None, strip: bo
 
 
 def _rows(
-    lines: list[str], delimiter: str, quotechar: str | None
+    lines: list[str], delimiter: str, quotechar: str | None, unescape: bool
 ) -> Iterator[tuple[int, list[str]]]:
     parser = parse(iter(lines), delimiter, quotechar, strip=True)
     while (start := parser.line_num) < len(lines):
         try:
-            yield start + 1, next(parser)
+            cells = next(parser)
+            yield start + 1, [*unescape_formulas(cells)] if unescape else cells
         except csv.Error:
             if 0 < start < parser.line_num - 1 == len(lines) - 1:
                 return  # The sample ends inside a quoted cell of several lines.

@@ -13,7 +13,7 @@ from batchmeta.readers.csv_layout import parse
 from batchmeta.readers.header import Header
 from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.skip_export import TYPES, is_skip_export, restore_types
-from batchmeta.utils.spreadsheet import DELIMITERS, TableRow, unescape_formula
+from batchmeta.utils.spreadsheet import DELIMITERS, TableRow, unescape_formulas
 
 if TYPE_CHECKING:
     from _csv import Reader as Parser
@@ -69,8 +69,10 @@ class CsvTable:
         if not (named := self.header.columns(cells)) or _has_blank_record(cells):
             return None
         columns = list(named.values())
-        if not text.isascii() or any(map(text.__contains__, self._to_remove)):
+        if self.unescape and "'" in text:
             columns = list(map(self._texts, columns))
+        elif self.strip and (not text.isascii() or any(map(text.__contains__, self._to_remove))):
+            columns = [[*map(str.strip, column)] for column in columns]
         items = ItemColumns(tuple(named), columns, TableRow, is_text=True)
         size = len(text) + CELL_BYTES * len(columns) * len(items)
         return Block(items, size, [*map(first_line.__add__, starts[:-1])]), starts[-1]
@@ -111,9 +113,9 @@ class CsvTable:
         return ([cells[start::width] for start in range(width)], starts) if cells else None
 
     def _texts(self, cells: Sequence[str]) -> Sequence[str]:
-        cells = [*map(str.strip, cells)] if self.strip else cells
-        is_escaped = self.unescape and "'" in "".join(cells)
-        return [*map(unescape_formula, cells)] if is_escaped else cells
+        # In this order, since a space at the end can be why a cell was escaped.
+        cells = unescape_formulas(cells) if self.unescape else cells
+        return [*map(str.strip, cells)] if self.strip else cells
 
     def _is_marked_as_row(self, cells: list[str], record: list[str]) -> bool:
         fits = len(cells) == len(self.header.headings)
@@ -123,7 +125,7 @@ class CsvTable:
     @cached_property
     def _to_remove(self) -> set[str]:
         """ASCII text with none of these has nothing to strip. Quotes may hold a line break."""
-        return ({*SPACES} - {self.delimiter}) | {*(self.quotechar or ""), *"'" * self.unescape}
+        return ({*SPACES} - {self.delimiter}) | {*(self.quotechar or "")}
 
     @cached_property
     def _has_types(self) -> bool:

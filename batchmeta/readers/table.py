@@ -32,9 +32,9 @@ def table_reader(table: Table) -> FileReader[dict[str, Any]]:
     layout: dict[str, Any] = {"columns": table.columns, "header_line": table.header_line}
     match kind_of(table):
         case "csv":
-            # People load what they have exported, where text like a formula has an apostrophe.
-            text: dict[str, Any] = {"encoding": table.encoding, "unescape_formulas": True}
-            reader = CsvReader(table.file, delimiter=table.delimiter, **text, **layout)
+            reader = CsvReader(
+                table.file, delimiter=table.delimiter, encoding=table.encoding, **layout
+            )
         case "xlsx":
             reader = XlsxReader(table.file, sheet=table.sheet, **layout)
         case "jsonl":

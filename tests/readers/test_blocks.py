@@ -30,7 +30,7 @@ OPTIONS = st.fixed_dictionaries(
     optional={
         "strip": st.just(False),
         "columns": st.just(["y"]),
-        "unescape_formulas": st.just(True),
+        "unescape_formulas": st.just(False),
     },
 )
 
