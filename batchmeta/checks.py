@@ -1,8 +1,11 @@
 """System checks for settings that would break a promise. Only `check_server` connects."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
@@ -17,6 +20,7 @@ from batchmeta.exceptions import Refusal
 from batchmeta.operations import old_files
 
 SHORT_LEASE_SECONDS = 5
+TENANTS_MIDDLEWARE = "batchmeta.contrib.tenants.Middleware"
 
 
 @checks.register("batchmeta")
@@ -29,6 +33,14 @@ def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
     """Report a repository, a middleware or a database that batchmeta cannot rely on."""
     return list(_settings())
+
+
+@checks.register("batchmeta")
+def check_tenants(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Report a site with django-tenants whose tenants would share jobs, or lose them."""
+    engines = (database.get("ENGINE", "") for database in settings.DATABASES.values())
+    is_used = apps.is_installed("django_tenants") or any("django_tenants" in e for e in engines)
+    return list(_tenants()) if is_used else []
 
 
 @checks.register("batchmeta", checks.Tags.database)
@@ -133,6 +145,30 @@ def _settings() -> Iterator[checks.CheckMessage]:
             "raises, and an atomic job conflicts with the renewal of its own lease.",
             hint="Raise the level only for the transactions that need it.",
             id="batchmeta.W002",
+        )
+
+
+def _tenants() -> Iterator[checks.CheckMessage]:
+    from django_tenants.utils import get_public_schema_name, get_tenant_types
+
+    loaded = []
+    for path in conf.get().MIDDLEWARE:
+        with suppress(ImproperlyConfigured):  # That is E008.
+            loaded.append(middleware.load(path))
+    if not any(isinstance(each, import_string(TENANTS_MIDDLEWARE)) for each in loaded):
+        yield checks.Error(
+            "django-tenants is installed, but jobs would run in the public schema, and tenants "
+            "would see each other's jobs and files.",
+            hint=f"Add {TENANTS_MIDDLEWARE!r} to BATCHMETA['MIDDLEWARE'].",
+            id="batchmeta.E011",
+        )
+    types = (kind for name, kind in get_tenant_types().items() if name != get_public_schema_name())
+    of_tenants = chain(getattr(settings, "TENANT_APPS", ()), *(kind["APPS"] for kind in types))
+    if any(app.partition(".")[0] == "batchmeta" for app in of_tenants):
+        yield checks.Error(
+            "batchmeta's tables would be in each tenant's schema, where no worker looks for jobs.",
+            hint="List batchmeta in SHARED_APPS, and not among the tenants' apps.",
+            id="batchmeta.E012",
         )
 
 

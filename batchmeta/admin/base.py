@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.http import (
+    FileResponse,
     Http404,
     HttpRequest,
     HttpResponse,
@@ -15,12 +16,14 @@ from django.http import (
     HttpResponseRedirect,
     QueryDict,
 )
-from django.template.response import TemplateResponse
+from django.template.response import SimpleTemplateResponse, TemplateResponse
 from django.urls import URLPattern, path, reverse, reverse_lazy
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from batchmeta import conf
+from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.tenants import confined
 from batchmeta.exceptions import NotFound
 
 if TYPE_CHECKING:
@@ -90,15 +93,20 @@ class Pages(ModelAdmin):
 def route(
     owner: ModelAdmin, pattern: str, view: Callable[..., HttpResponseBase], name: str
 ) -> URLPattern:
-    """Return a URL pattern under a model's admin, whose view needs a login."""
+    """Return a URL pattern under a model's admin, whose view needs a login.
+
+    If the request has a tenant, the view and its template are confined to that tenant.
+    """
 
     @wraps(view)
     def on_site(request: HttpRequest, **arguments: Any) -> Any:
         request.current_app = owner.admin_site.name
         try:
-            return view(request, **arguments)
+            with confined(tenant := current_tenant()):
+                response = view(request, **arguments)
         except NotFound as missing:
             return _gone(owner, request, str(missing))
+        return _staying_confined(response, tenant) if tenant else response
 
     protected = owner.admin_site.admin_view(on_site)
     # Operations retry their own transactions, and on SQLite a page would stall every worker.
@@ -107,6 +115,16 @@ def route(
     # LoginRequiredMiddleware sends anonymous users here, as for the admin's own pages.
     vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=owner.admin_site.name)
     return path(pattern, protected, name=f"{owner.opts.app_label}_{owner.opts.model_name}_{name}")
+
+
+def _staying_confined(response: Any, tenant: str) -> Any:
+    """Confine what Django renders or streams after the view has returned."""
+    if isinstance(response, SimpleTemplateResponse):
+        vars(response)["render"] = confined(tenant)(response.render)
+    elif response.streaming and not isinstance(response, FileResponse):
+        parts = iter(response.streaming_content)
+        response.streaming_content = iter(confined(tenant)(lambda: next(parts, None)), None)
+    return response
 
 
 def url_of(owner: ModelAdmin, name: str, *arguments: object) -> str:

@@ -18,7 +18,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition
 from batchmeta.exceptions import NotFound
 from batchmeta.models import Job
-from batchmeta.operations.permissions import VIEW_JOB, may_launch
+from batchmeta.operations.permissions import VIEW_JOB, launch_name_of, may_launch
 from batchmeta.reports import activity
 from batchmeta.reports.launches import latest_of
 
@@ -91,12 +91,7 @@ class CatalogueAdmin(Pages):
 
 def _types() -> list[str]:
     """Return the names of the jobs that can be launched here, and of their previews."""
-    previews = (
-        n
-        for n in registry.unlisted
-        if (of := registry.previewed(n)) and of.name in registry.definitions
-    )
-    return [*registry.definitions, *previews]
+    return [name for name in registry.runnable() if launch_name_of(name) in registry.definitions]
 
 
 def _entry(user: Any, definition: Definition, finished: list[Job]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The pages on which somebody follows a job that they launched, and confirms or corrects it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -165,9 +164,7 @@ class LaunchViews:
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             if not launch.is_preview:
                 return imports.corrected_request(job, given)
-            queued = {"queue": job.queue, "priority": job.priority, "preview": True}
-            again = before.definition.using(**queued).request(values | given)  # type: ignore[arg-type]
-            return replace(again, user=str(request.user.pk))
+            return imports.corrected_preview(job, given, request.user)
 
         form = RequestForm(
             before.definition,

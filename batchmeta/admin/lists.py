@@ -15,6 +15,8 @@ from django.utils.translation import gettext as _
 
 from batchmeta.admin import filters
 from batchmeta.admin.base import TEMPLATES, Pages
+from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.tenants import confined, confined_to
 from batchmeta.exceptions import NotFound
 from batchmeta.models import JobExecution
 from batchmeta.reports import lost_workers, search
@@ -112,6 +114,11 @@ class ListPages(Pages):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
+        # Django's autocomplete calls this too, from a view that is not ours.
+        if not confined_to() and (tenant := current_tenant()):
+            with confined(tenant):
+                queryset = queryset.filter(self.model.of_tenant(tenant))
+                return self.get_search_results(request, queryset, search_term)
         if not (whole := search_term.strip()):
             return queryset, False
         known = list(self.known_names())

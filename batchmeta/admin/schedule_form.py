@@ -112,7 +112,9 @@ class ScheduleForm(ParameterForm):
         own = self._options()
         try:
             if self.row:
-                return change_schedule(self.row.name, self.name, self._cron(own), self._labels())
+                return change_schedule(
+                    self.row.reference, self.name, self._cron(own), self._labels()
+                )
             return add_schedule(own["name"], self.name, self._cron(own), self._labels())
         except Refusal as refusal:
             self.refuse(refusal, own=True)

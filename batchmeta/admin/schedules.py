@@ -135,7 +135,7 @@ class ScheduleAdmin(Pages):
         if request.method != "POST":
             title = _("Delete %(name)s?") % {"name": row.name}
             return self.render(request, "schedules/delete", title, row=row)
-        operations.unschedule(row.name)
+        operations.unschedule(row.reference)
         audit.record(request.user, row, gettext_noop("Deleted"), DELETION)
         messages.success(request, _("The schedule %(name)s is deleted.") % {"name": row})
         return HttpResponseRedirect(self.url("schedule_changelist"))
@@ -171,15 +171,17 @@ class ScheduleAdmin(Pages):
 def _operate(request: HttpRequest, row: Schedule, verb: str) -> None:
     said: dict[str, Any] = {"name": row}
     if verb == "pause":
-        operations.pause_schedule(row.name)
+        operations.pause_schedule(row.reference)
         action, message = gettext_noop("Paused"), _("The schedule %(name)s is paused.")
     elif verb == "resume":
-        operations.resume_schedule(row.name)
+        operations.resume_schedule(row.reference)
         action, message = gettext_noop("Resumed"), _("The schedule %(name)s is resumed.")
     else:
         # Each page has a key of its own, so a double click makes one job.
         click = request.POST.get("click")
-        job, is_new = operations.run_schedule(row.name, user=request.user, idempotency_key=click)
+        job, is_new = operations.run_schedule(
+            row.reference, user=request.user, idempotency_key=click
+        )
         said["job"] = job.pk
         action, message = gettext_noop("Run"), _("The schedule %(name)s has queued job %(job)s.")
         if not is_new:

@@ -19,6 +19,7 @@ from batchmeta import conf, operations
 from batchmeta.admin import audit
 from batchmeta.admin.base import Pages, back_after_login, keeping_filters
 from batchmeta.admin.lists import ListPages
+from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job, JobExecution
@@ -40,9 +41,13 @@ class Verb:
     """As the log stores it, so not yet translated."""
     warning: Any = ""
     """Shown on a confirmation page first. Only for operations that cannot be undone."""
+    is_shared: bool = False
+    """Whether it acts on what all tenants share, so that none of them may use it."""
 
     def allows(self, request: HttpRequest) -> bool:
         """Whether the user has the operation's permission, on a site that is not read-only."""
+        if self.is_shared and tenants.confined_to():
+            return False
         return not conf.get().READ_ONLY and request.user.has_perm(OPERATIONS[self.name])
 
 
@@ -71,8 +76,8 @@ VERBS = {
         ),
         Verb("cancel", gettext_lazy("Cancel"), gettext_noop("Cancelled")),
         Verb("retry", gettext_lazy("Retry"), gettext_noop("Retried")),
-        Verb("pause", gettext_lazy("Pause"), gettext_noop("Paused")),
-        Verb("resume", gettext_lazy("Resume"), gettext_noop("Resumed")),
+        Verb("pause", gettext_lazy("Pause"), gettext_noop("Paused"), is_shared=True),
+        Verb("resume", gettext_lazy("Resume"), gettext_noop("Resumed"), is_shared=True),
     ]
 }
 

@@ -1,5 +1,6 @@
 """Prometheus metrics. All are read from the database, so every process gives the same answer."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from prometheus_client import registry as prometheus
@@ -74,9 +75,9 @@ def _successes() -> Iterator[Metric]:
 
 def _schedules() -> Iterator[Metric]:
     states = Schedules().needing_attention
-    missed = {state.name: 1 for state in states if state.missed_tick}
+    missed = Counter(state.name for state in states if state.missed_tick)
     description = "Schedules with a tick that did not complete within expect_within."
-    yield GaugeMetricFamily("batchmeta_schedules_missed", description, len(missed))
+    yield GaugeMetricFamily("batchmeta_schedules_missed", description, missed.total())
     # Only while it is missed, so that thousands of sound schedules add no series.
     yield _gauge("schedule_missed", "1 for each of those schedules.", "schedule", missed)
 

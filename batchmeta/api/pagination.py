@@ -111,7 +111,7 @@ class SchedulePages(NewestFirst):
 
     def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
         states = Schedules(after=after or "")[: size + 1]
-        return states[:size], states[size - 1].name if len(states) > size else None
+        return states[:size], states[size - 1].position if len(states) > size else None
 
 
 def _size(request: Any) -> int:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from django.db import Error
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
 from django.db.models.query import FlatValuesListIterable, ValuesIterable, ValuesListIterable
@@ -190,6 +190,22 @@ def wrap_commit_hooks(
     """Have `call(callback, robust)` run in place of each `on_commit` callback that is waiting."""
     hooks: Any = connection.run_on_commit
     hooks[:] = [(ids, partial(call, hook, robust), False) for ids, hook, robust in hooks]
+
+
+class RestrictedQuery(Query):
+    """Adds a condition when it is compiled, so wherever and whenever its queryset was made."""
+
+    def restriction(self) -> Q | None:
+        """Return what the rows must also meet now, if anything."""
+        raise NotImplementedError
+
+    def get_compiler(self, *args: Any, **kwargs: Any) -> Any:
+        query: Query = self
+        # Each part of a union is compiled by itself.
+        if not self.combinator and (condition := self.restriction()):
+            query = self.clone()
+            query.add_q(condition)
+        return Query.get_compiler(query, *args, **kwargs)
 
 
 class HookedQuerySet(QuerySet[M_co]):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from string import Formatter
 from typing import Any, Self, Unpack
@@ -13,10 +13,12 @@ from batchmeta import conf
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.options import OptionArguments, Options
 from batchmeta.definitions.policies import Retry
+from batchmeta.definitions.rate import Rate
 from batchmeta.definitions.signature import Arguments, Signature
 from batchmeta.exceptions import InvalidParameters
 
 PREVIEW = "preview:"
+LIMITS = ("concurrency_key", "concurrency", "if_active", "rate", "fair_key")
 
 
 def former_names(was: str | Iterable[str]) -> tuple[str, ...]:
@@ -32,6 +34,8 @@ class Request:
     arguments: Arguments
     options: Options
     scheduled_for: datetime | None = None
+    schedule: str = ""
+    """Of a tick, what tells its instance from those of the job's other schedules."""
     user: str | None = None
     """The primary key of the user who launches the job."""
     is_labelled: bool = False
@@ -173,9 +177,13 @@ class BatchDefinition(Definition):
     def for_previews(self) -> "PreviewDefinition":
         """Return the definition that previews this job. It holds none of the job's keys."""
         kept = {"queue", "priority", "run_after", "labels", "fair_key", "idempotency_key"}
+        name, *was = (
+            truncate_name(f"{PREVIEW}{n}", 100, hash_len=8) for n in (self.name, *self.was)
+        )
         return PreviewDefinition(
             function=self.function,
-            name=truncate_name(f"{PREVIEW}{self.name}", 100, hash_len=8),
+            name=name,
+            was=tuple(was),
             signature=self.signature,
             options=Options(**{name: getattr(self.options, name) for name in kept}),
             key_templates={k: text for k, text in self.key_templates.items() if k == "fair_key"},
@@ -183,6 +191,13 @@ class BatchDefinition(Definition):
             lease=self.lease,
             of=self,
         )
+
+    def as_previewed(self, confirm_options: Mapping[str, Any]) -> Self:
+        """Return a copy with the limits that `PreviewDefinition.confirm_options` gave."""
+        options: Any = dict(confirm_options)
+        if options.get("rate"):
+            options["rate"] = Rate(**options["rate"])
+        return self.using(**options)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -193,3 +208,9 @@ class PreviewDefinition(Definition):
     """
 
     of: BatchDefinition
+
+    def confirm_options(self) -> dict[str, Any]:
+        """Return the limits of the job itself as JSON, except those that a template gives."""
+        options, templates = self.of.options, self.of.key_templates
+        limits = {name: getattr(options, name) for name in LIMITS if name not in templates}
+        return {name: asdict(v) if isinstance(v, Rate) else v for name, v in limits.items()}

@@ -15,6 +15,8 @@ USER = "user"
 """The label that holds the primary key of the user who launched the job."""
 TENANT = "tenant"
 """The label that says whose job it is. Tenants share no instance, idempotency key or file."""
+TENANT_PARAMETER = "run.tenant"
+"""The parameter under which history keeps that label."""
 
 
 def validate(labels: object) -> dict[str, str]:

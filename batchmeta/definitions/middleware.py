@@ -3,6 +3,7 @@
 `on_enqueue` and `around` are public. The middleware in `contrib` also has these private ones:
 
 - `_around_step(name)`, a context manager around each step that runs;
+- `_around_call(job)`, one around each blocking call of an `async` job that shares its thread;
 - `_after_failure(job, error)`, once a failure is stored, even one that `around` never saw;
 - `_before_exit()`, before a process ends that may skip its `atexit` functions;
 - `_labels_each_job = True`, if its labels are for one job, and no schedule is to keep them.
@@ -10,7 +11,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
@@ -58,10 +59,18 @@ def labels_each_job(on_enqueue: Callable[..., Any]) -> bool:
 def current_tenant() -> str:
     """Return the label `tenant` that middleware would give a job now, or "" if it gives none."""
     labels: dict[str, str] = {}
-    for on_enqueue in methods("on_enqueue"):
-        if not labels_each_job(on_enqueue):
-            on_enqueue(labels)
+    for on_enqueue in _labelling_callers():
+        on_enqueue(labels)
     return validate(labels).get(TENANT, "")
+
+
+def may_give_tenant() -> bool:
+    """Whether `current_tenant` can ever return one."""
+    return bool(_labelling_callers())
+
+
+def _labelling_callers() -> list[Callable[..., Any]]:
+    return [method for method in methods("on_enqueue") if not labels_each_job(method)]
 
 
 def notify(name: str, *arguments: Any) -> None:
@@ -75,9 +84,14 @@ def notify(name: str, *arguments: Any) -> None:
 
 
 @contextmanager
-def around_step(name: str) -> Iterator[None]:
-    """Run the block inside each middleware's `_around_step`."""
+def inside(name: str, *arguments: Any) -> Iterator[None]:
+    """Run the block inside the context manager that this method of each middleware returns."""
     with ExitStack() as stack:
-        for around in methods("_around_step"):
-            stack.enter_context(around(name))
+        for around in methods(name):
+            stack.enter_context(around(*arguments))
         yield
+
+
+def around_step(name: str) -> AbstractContextManager[None]:
+    """Run a block inside each middleware's `_around_step`."""
+    return inside("_around_step", name)

@@ -28,12 +28,13 @@ def register(definition: Definition, among: dict[str, Definition] | None = None)
     """Add a definition to `definitions`, or to `among`. Note a clash if its name is taken."""
     earlier = runnable().get(definition.name)
     # A module that is imported again registers the same functions again.
-    if earlier and earlier.origin != definition.origin:
+    # Previews clash only where their jobs do, which is reported once.
+    is_preview = isinstance(definition, PreviewDefinition)
+    if earlier and earlier.origin != definition.origin and not is_preview:
         clashes.append((earlier, definition))
     (definitions if among is None else among)[definition.name] = definition
     if isinstance(definition, BatchDefinition) and among is not renamed:
-        preview = definition.for_previews()
-        unlisted[preview.name] = preview
+        register(definition.for_previews(), unlisted)
     for name in definition.was:
         register(definition.named(name), renamed)
         signals.NamedSignal.current_names[name] = definition.name
@@ -46,7 +47,7 @@ def current_name(name: str) -> str:
 
 def previewed(name: str) -> BatchDefinition | None:
     """Return the batch job that stored jobs of this name preview, if they are previews."""
-    preview = unlisted.get(name)
+    preview = unlisted.get(name) or unlisted.get(current_name(name))
     return preview.of if isinstance(preview, PreviewDefinition) else None
 
 

@@ -18,9 +18,9 @@ from batchmeta.management.verbs import (
     verb,
 )
 from batchmeta.models import clock
-from batchmeta.reports.schedules import Schedules, ScheduleState, state_of
+from batchmeta.reports.schedules import Schedules, ScheduleState
 
-SCHEDULE = argument("name", metavar="SCHEDULE", help="The schedule's name.")
+SCHEDULE = argument("name", metavar="SCHEDULE", help="The schedule's name, or its key.")
 COLUMNS = ("name", "type", "expression", "zone", "params", "next_tick", "last_tick", "last_status")
 
 
@@ -46,9 +46,9 @@ def schedule(
     """Create a schedule, or replace the one of that name."""
     params = parse_parameters(job, given["parameters"])
     cron = Cron(given["expression"], zone=given["zone"], params=params, expect_within=expect_within)
-    operations.schedule(name, job, cron, labels=labels.parse(given["label"] or (), "="))
+    row = operations.schedule(name, job, cron, labels=labels.parse(given["label"] or (), "="))
     output.line(f"Schedule {name} is saved. {cron.in_words}, in {cron.tzinfo}.")
-    show(output, [state_of(name)], 1)
+    show(output, [Schedules().state(row)], 1)
 
 
 @verb(SCHEDULE)
@@ -85,7 +85,9 @@ def show(output: Output, states: list[ScheduleState], total: int) -> None:
         output.json([vars(state) for state in states])
         return
     records = [vars(state) | _ticks(state) | {"notes": _notes(state)} for state in states]
-    output.listing(records, *COLUMNS, "notes", empty="No schedules.")
+    tenants = [state.labels.get(labels.TENANT, "") for state in states]
+    records = [record | {"tenant": tenant} for record, tenant in zip(records, tenants, strict=True)]
+    output.listing(records, *["tenant"] * any(tenants), *COLUMNS, "notes", empty="No schedules.")
     if total > len(states):
         output.line(f"And {total - len(states):,} more: see `batch schedules --help`.")
 

@@ -9,7 +9,7 @@ from django.db.models.lookups import In
 
 from batchmeta import conf
 from batchmeta.definitions.statuses import LIVE, BatchStatus, JobStatus
-from batchmeta.models.base import PinnedModel, PinnedQuerySet
+from batchmeta.models.base import PinnedModel, PinnedQuerySet, related_to_tenant
 from batchmeta.models.history import StepExecution
 from batchmeta.models.job import Job
 
@@ -84,6 +84,10 @@ class FanOut(PinnedModel):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(StepExecution, tenant, pk="step")
+
 
 class ChildQuerySet(PinnedQuerySet["Child"]):
     """The queries of `Child.objects`."""
@@ -133,3 +137,7 @@ class Child(PinnedModel):
 
     def __str__(self) -> str:
         return f"Child {self.position}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(FanOut, tenant, pk="fan_out")

@@ -10,6 +10,7 @@ from django.db.models import Expression, Model, QuerySet
 
 from batchmeta import conf
 from batchmeta.databases import dialect, internals
+from batchmeta.definitions import tenants
 
 Change: TypeAlias = tuple[type[Model], dict[str, Any], dict[str, Any]]
 """A model, the changes, and the values that the rows have to match."""
@@ -73,7 +74,7 @@ def run_update(model: type[Model], build: Callable[..., Update], **values: Any) 
 
 def update_both(first: Change, second: Change) -> int:
     """Do two updates of plain values, in one round trip if possible. Count the second's rows."""
-    conf.require_writable()
+    _for_writing()
     return dialect().update_both(_bound(*first), _bound(*second))
 
 
@@ -104,6 +105,7 @@ def _bound(
 
 def _for_writing() -> Any:
     conf.require_writable()
+    tenants.require_unconfined()
     return connections[conf.get().DATABASE]
 
 
@@ -116,7 +118,8 @@ def _write(connection: Any, statement: internals.Sql, values: list[Any]) -> int:
 
 def _conditions(connection: Any) -> object:
     """Return what a statement's SQL depends on. That of a timestamp depends on the zones."""
-    return connection.alias, conf.get().HISTORY_TIME_ZONE, connection.timezone_name, settings.USE_TZ
+    zones = conf.get().HISTORY_TIME_ZONE, connection.timezone_name, settings.USE_TZ
+    return connection.alias, zones, tenants.confined_to()
 
 
 def _slots(model: type[Model], names: tuple[str, ...]) -> list[tuple[str, _Slot]]:

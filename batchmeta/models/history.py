@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from batchmeta import conf
+from batchmeta.definitions.labels import TENANT_PARAMETER
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.models.base import SpringModel
+from batchmeta.models.base import SpringModel, related_to_tenant
 from batchmeta.models.fields import FlagField, WallClockField
 
 
@@ -32,6 +34,10 @@ class JobInstance(SpringModel):
 
     def __str__(self) -> str:
         return f"{self.job_name} #{self.pk}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(JobExecution, tenant, job_instance="pk")
 
 
 class JobExecution(SpringModel):
@@ -66,6 +72,12 @@ class JobExecution(SpringModel):
     def __str__(self) -> str:
         return f"Execution {self.pk}"
 
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        named = {"parameter_name": TENANT_PARAMETER, "parameter_value": tenant}
+        parameters: Any = models.QuerySet(JobParameter).filter(**named)
+        return Q(models.Exists(parameters.filter(job_execution=models.OuterRef("pk"))))
+
 
 class JobParameter(SpringModel):
     """One parameter of an execution, as text."""
@@ -86,6 +98,10 @@ class JobParameter(SpringModel):
 
     def __str__(self) -> str:
         return f"{self.parameter_name}={self.parameter_value}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(JobExecution, tenant, pk="job_execution")
 
 
 class StepExecution(SpringModel):
@@ -118,6 +134,10 @@ class StepExecution(SpringModel):
 
     def __str__(self) -> str:
         return f"{self.step_name} #{self.pk}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(JobExecution, tenant, pk="job_execution")
 
 
 class StoredContext:
@@ -160,6 +180,10 @@ class StepExecutionContext(StoredContext, SpringModel):
     def __str__(self) -> str:
         return f"Context of step {self.pk}"
 
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(StepExecution, tenant, pk="pk")
+
 
 class JobExecutionContext(StoredContext, SpringModel):
     """An execution's context, which its steps share."""
@@ -176,3 +200,7 @@ class JobExecutionContext(StoredContext, SpringModel):
 
     def __str__(self) -> str:
         return f"Context of execution {self.pk}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(JobExecution, tenant, pk="pk")

@@ -15,6 +15,7 @@ from uuid_utils.compat import uuid7
 
 from batchmeta import conf
 from batchmeta.databases.internals import instantiate
+from batchmeta.definitions.labels import TENANT, VALUE_LENGTH
 from batchmeta.definitions.rate import Rate
 from batchmeta.definitions.statuses import (
     FINISHED,
@@ -32,6 +33,7 @@ from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
 from batchmeta.models.results import ResultField
+from batchmeta.models.schedules import NAME_LENGTH
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
 NEEDS_NEW_WORKER = "This job needs a worker of batchmeta 0.2"
@@ -136,6 +138,13 @@ class Job(PinnedModel):
     accepts_changes = models.BooleanField(default=False, db_default=False)
     """Whether to go on in a corrected file even if its committed records differ."""
 
+    tenant = models.CharField(max_length=VALUE_LENGTH, blank=True, default="", db_default="")
+    """The label `tenant` again, as a column that an index can have."""
+    schedule = models.CharField(max_length=NAME_LENGTH, blank=True, default="", db_default="")
+    """Of a tick, what tells its instance from those of the job's other schedules."""
+    confirm_options = models.JSONField(null=True, editable=False)
+    """Of a preview, the limits that the job itself gets when the preview is confirmed."""
+
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):
@@ -151,7 +160,9 @@ class Job(PinnedModel):
             _unique("lineage", "root_job_id", "attempt_number"),
             # Every attempt carries the key, so two lineages with one key clash on attempt 1.
             _unique(
-                "idempotency", "idempotency_key", "attempt_number", idempotency_key__isnull=False
+                "tenant_key",
+                *("idempotency_key", "attempt_number", "tenant"),
+                idempotency_key__isnull=False,
             ),
             _unique(
                 "key_slot", "concurrency_key", "slot", gate__in=_HOLDING, status__in=_LIVE, **_KEYED
@@ -180,6 +191,7 @@ class Job(PinnedModel):
             _index("status", "status", "completion_time"),
             _index("type", "type", "status", "completion_time"),
             _index("queued", "queued_at"),
+            _index("tenant", "tenant", "queued_at", tenant__gt=""),
         ]
 
     def __str__(self) -> str:
@@ -193,6 +205,11 @@ class Job(PinnedModel):
             self.refresh_from_db(fields=unknown)
 
     @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        # SQLite uses a partial index only if the query has its condition.
+        return Q(tenant=tenant, tenant__gt="")
+
+    @classmethod
     def first_attempt(cls, **values: Any) -> "Job":
         """Return the unsaved start of a lineage, much faster than `Job(**values)` would."""
         constants, factories = _defaults()
@@ -201,6 +218,7 @@ class Job(PinnedModel):
             if name not in values:
                 values[name] = make()
         values["root_job_id"] = values["job_id"]
+        values["tenant"] = values["tenant"] or values["labels"].get(TENANT, "")
         return instantiate(cls, values)
 
     @property

@@ -9,6 +9,7 @@ from django.db.models import Expression, Max, Min, OuterRef, Q
 
 from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.databases.internals import instantiate
+from batchmeta.definitions.middleware import current_tenant
 from batchmeta.definitions.statuses import HOLDING, LEASED, LIVE, UNCLAIMED, Gate
 from batchmeta.models.base import PinnedQuerySet
 from batchmeta.models.clock import Now, due_by
@@ -136,9 +137,15 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         """Lock and return the attempt with this `job_id`, or return None."""
         return self.select_for_update().by_job_id(job_id)
 
-    def by_idempotency_key(self, key: str) -> "Job | None":
-        """The latest attempt of the lineage that has the key."""
-        return self.filter(idempotency_key=key).order_by("attempt_number").last()
+    def by_idempotency_key(self, key: str, tenant: str | None = None) -> "Job | None":
+        """The latest attempt of the lineage that has the key, by default the current tenant's.
+
+        Where there is no current tenant, any tenant's will do if no job without one has the key.
+        """
+        keyed = self.filter(idempotency_key=key).order_by("-tenant", "attempt_number")
+        if tenant is None and not (tenant := current_tenant()):
+            return keyed.last()
+        return keyed.filter(tenant=tenant).order_by("attempt_number").last()
 
     def attempts(self, root_job_id: UUID | str) -> Self:
         """The attempts of one lineage, in order."""

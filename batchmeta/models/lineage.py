@@ -4,14 +4,29 @@ They name the lineage by its `root_job_id`, with no foreign key, so whoever dele
 know of them. Pruning deletes the rows whose lineage has gone.
 """
 
+from typing import Any
+
 from django.db import models
+from django.db.models import Q
 
 from batchmeta import conf
 from batchmeta.definitions import labels
-from batchmeta.models.base import PinnedModel
+from batchmeta.models.base import PinnedModel, related_to_tenant
 
 
-class Label(PinnedModel):
+class OfLineage(PinnedModel):
+    """A row that belongs to a lineage, and so to its tenant."""
+
+    class Meta(PinnedModel.Meta):
+        abstract = True
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        job: Any = cls._meta.apps.get_model("batchmeta", "Job")  # Its queryset imports this module.
+        return related_to_tenant(job, tenant, root_job_id="root_job_id")
+
+
+class Label(OfLineage):
     """One of `Job.labels` again, as a row that every database can index."""
 
     root_job_id = models.UUIDField()
@@ -29,7 +44,7 @@ class Label(PinnedModel):
         return f"{self.name}={self.value}"
 
 
-class LogLine(PinnedModel):
+class LogLine(OfLineage):
     """A record that an attempt logged."""
 
     root_job_id = models.UUIDField()

@@ -1,9 +1,11 @@
 """What has been used of each rate."""
 
 from django.db import models
+from django.db.models import Q
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel
+from batchmeta.models.base import PinnedModel, related_to_tenant
+from batchmeta.models.job import Job
 
 
 class RateWindow(PinnedModel):
@@ -26,6 +28,11 @@ class RateWindow(PinnedModel):
 
     def __str__(self) -> str:
         return self.key
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        # Like a concurrency key, a rate's key may be made of a tenant's data.
+        return related_to_tenant(Job, tenant, rate_key="key")
 
     def used(self, now: float) -> int:
         """Return how many starts count against the rate at a Unix time, with those to come."""

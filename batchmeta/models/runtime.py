@@ -3,7 +3,7 @@
 from django.db import models
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel, PinnedQuerySet
+from batchmeta.models.base import PinnedModel, PinnedQuerySet, SharedModel
 from batchmeta.models.clock import Now
 
 
@@ -15,7 +15,7 @@ class WorkerQuerySet(PinnedQuerySet["Worker"]):
         return self.filter(expires_at__gte=Now())
 
 
-class Worker(PinnedModel):
+class Worker(SharedModel):
     """A worker process, as it last described itself."""
 
     id = models.CharField(primary_key=True, max_length=100)
@@ -44,7 +44,7 @@ class Worker(PinnedModel):
         return not self.stopping and (not self.queues or queue in self.queues)
 
 
-class Queue(PinnedModel):
+class Queue(SharedModel):
     """A queue needs no row until it is first paused."""
 
     name = models.CharField(primary_key=True, max_length=100)

@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from batchmeta import conf
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, Cron
-from batchmeta.models.base import PinnedModel
+from batchmeta.definitions.labels import VALUE_LENGTH
+from batchmeta.models.base import PinnedModel, related_to_tenant
 
 NAME_LENGTH = 150
 REFUSAL_LENGTH = 500
@@ -56,6 +58,8 @@ class Schedule(PinnedModel):
     """Set by a worker that cannot enqueue the due tick. See `queue.schedules.unserved`."""
     abandoned = models.BooleanField(default=False, db_default=False)
     """Whether no worker had it in its code at the last tick, and none has started with it since."""
+    tenant = models.CharField(max_length=VALUE_LENGTH, blank=True, default="", db_default="")
+    """The label `tenant` again. Each tenant has its own names."""
 
     class Meta(PinnedModel.Meta):
         db_table = conf.table("schedules")
@@ -74,6 +78,15 @@ class Schedule(PinnedModel):
 
     def __str__(self) -> str:
         return self.name or f"Schedule of {self.type}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return Q(tenant=tenant)
+
+    @property
+    def reference(self) -> str:
+        """What names it to an operation, even if another tenant's schedule has its name."""
+        return self.name if self.in_code else self.key
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -107,3 +120,7 @@ class Deadline(PinnedModel):
 
     def __str__(self) -> str:
         return f"Deadline of the tick at {self.tick}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(Schedule, tenant, key="schedule_key")

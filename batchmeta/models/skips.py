@@ -1,7 +1,8 @@
 from django.db import models
+from django.db.models import Q
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel
+from batchmeta.models.base import PinnedModel, related_to_tenant
 from batchmeta.models.history import StepExecution
 
 
@@ -28,3 +29,7 @@ class SkippedItem(PinnedModel):
 
     def __str__(self) -> str:
         return f"Line {self.line}: {self.error}"
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        return related_to_tenant(StepExecution, tenant, pk="step_execution")

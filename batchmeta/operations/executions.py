@@ -6,6 +6,7 @@ from typing import Any
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
+from batchmeta.definitions.tenants import unconfined
 from batchmeta.lifecycle.cancel import cancel_locked
 from batchmeta.lifecycle.recovery import recover_execution
 from batchmeta.models import Job
@@ -24,11 +25,12 @@ def stop(execution_id: int) -> Execution:
     """
     conf.require_writable()
     state = ExecutionState(find_execution(execution_id))
-    rules.EXECUTION["stop"].check(state)
-    if state.live_attempt:
-        jobs.cancel(state.live_attempt.job_id)
-    elif not get_repository().change_status(execution_id, RUNNING, BatchStatus.STOPPING):
-        raise rules.wrong_status(find_execution(execution_id), "stop")
+    with unconfined():
+        rules.EXECUTION["stop"].check(state)
+        if state.live_attempt:
+            jobs.cancel(state.live_attempt.job_id)
+        elif not get_repository().change_status(execution_id, RUNNING, BatchStatus.STOPPING):
+            raise rules.wrong_status(find_execution(execution_id), "stop")
     return find_execution(execution_id)
 
 
@@ -53,7 +55,8 @@ def restart(
         corrected = imports.correct(latest, parameters) if parameters else {}
         return lineages.start_again(latest, accepts_changes=accept_changes, **corrected)
 
-    return dialect().transact(add_attempt)
+    with unconfined():
+        return dialect().transact(add_attempt)
 
 
 def abandon(execution_id: int) -> Execution:
@@ -74,7 +77,8 @@ def abandon(execution_id: int) -> Execution:
         if not get_repository().change_status(execution_id, UNSUCCESSFUL, BatchStatus.ABANDONED):
             raise rules.wrong_status(find_execution(execution_id), "abandon")
 
-    dialect().transact(close) if conf.has_queue() else close()
+    with unconfined():
+        dialect().transact(close) if conf.has_queue() else close()
     return find_execution(execution_id)
 
 
@@ -84,6 +88,7 @@ def recover(execution_id: int, *, force: bool = False) -> Execution:
     While the lease is valid this needs `force`. The worker, if alive, then commits nothing more.
     """
     state = ExecutionState(find_execution(execution_id), force=force)
-    rules.EXECUTION["recover"].check(state)
-    recover_execution(state.execution, state.attempt)
+    with unconfined():
+        rules.EXECUTION["recover"].check(state)
+        recover_execution(state.execution, state.attempt)
     return find_execution(execution_id)

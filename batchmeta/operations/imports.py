@@ -5,18 +5,27 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
+
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
-from batchmeta.definitions.labels import USER
+from batchmeta.definitions.labels import TENANT_PARAMETER, USER
 from batchmeta.definitions.statuses import CLOSED, UNSUCCESSFUL, BatchStatus, JobStatus
 from batchmeta.definitions.tables import file_in
 from batchmeta.engine.history import History
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
-from batchmeta.models import InstanceAlias, Job, JobExecution, clock
+from batchmeta.models import InstanceAlias, Job, JobExecution, JobParameter
 from batchmeta.operations import permissions
 from batchmeta.queue import lineages, old_workers
 from batchmeta.queue.enqueue import submit
-from batchmeta.queue.instances import add_alias, find_instance, live_job_of_instance
+from batchmeta.queue.instances import (
+    add_alias,
+    find_instance,
+    identity_of,
+    live_job_of_instance,
+    resolve,
+)
+from batchmeta.queue.labels import tenant_for
 from batchmeta.reports import contexts
 from batchmeta.reports.launches import Launch, confirmation_key
 from batchmeta.repository import get_repository
@@ -53,21 +62,34 @@ def confirm(job_id: UUID | str) -> tuple[Job, bool]:
 
 def previewed_request(preview: Job) -> Request:
     """Return the request that confirming a preview enqueues."""
-    if not (definition := registry.previewed(preview.type)):
-        raise IllegalTransition(f"Job {preview.job_id} is not a preview.")
-    labels = dict(preview.labels)
-    user = labels.pop(USER, None)
-    chosen = definition.using(queue=preview.queue, priority=preview.priority, labels=labels)
-    request = chosen.request(_given(preview))
+    request = _as_previewed(preview).request(_given(preview))
     key = request.options.idempotency_key or confirmation_key(preview)
     options = request.options.merge({"idempotency_key": key})
-    return replace(request, options=options, user=user, is_labelled=True)
+    return replace(request, options=options, user=preview.labels.get(USER), is_labelled=True)
+
+
+def corrected_preview(preview: Job, parameters: Mapping[str, Any], user: Any) -> Request:
+    """Return the request for another preview, with the same options and some other parameters."""
+    definition = _as_previewed(preview).using(preview=True)
+    request = definition.request({**_given(preview), **parameters})
+    return replace(request, user=str(user.pk), is_labelled=True)
+
+
+def _as_previewed(preview: Job) -> BatchDefinition:
+    """Return the job that a preview tried, with the options that the preview was given."""
+    if not (definition := registry.previewed(preview.type)):
+        raise IllegalTransition(f"Job {preview.job_id} is not a preview.")
+    labels = {name: value for name, value in preview.labels.items() if name != USER}
+    chosen = definition.using(queue=preview.queue, priority=preview.priority, labels=labels)
+    # Of its limits, a preview that release 0.2 stored has only the fair key.
+    return chosen.as_previewed(preview.confirm_options or {"fair_key": preview.fair_key or None})
 
 
 def check_not_done(request: Request) -> None:
     """Raise the refusal that enqueueing a batch job, or the one that it previews, would meet."""
     if (definition := _batch_job(request)) and not definition.repeatable:
-        instance = find_instance(definition, identify(definition, request.arguments.values))
+        identity = identify(definition, request.arguments.values, tenant=tenant_for(request))
+        instance = find_instance(definition, identity)
         if not live_job_of_instance(*instance):
             check_launch(get_repository().history(*instance), restartable=definition.restartable)
 
@@ -77,18 +99,23 @@ def unfinished_import(request: Request, user: Any = None) -> Execution | None:
 
     If the request's file is a correction of that one, launching it would write those rows again.
     `restart` can give that import the new file instead. Imports with other identifying parameters
-    do not count, nor those that `user` may not follow.
+    do not count, nor another tenant's, nor those that `user` may not follow.
     """
     values, definition = request.arguments.values, _batch_job(request)
     files = {name for name, value in values.items() if file_in(value)}
     if not (definition and files & definition.identifying):
         return None
-    identity = identify(definition, values)
+    identity = identify(definition, values, tenant=tenant_for(request))
     similar = JobExecution.objects.filter(job_instance__job_name=definition.name)
     for p in identity.parameters:
         if p.identifying and p.name not in files:
             same = {"parameters__parameter_name": p.name, "parameters__parameter_value": p.value}
             similar = similar.filter(**same)
+    if not identity.tenant:
+        tenants = JobParameter.objects.filter(
+            parameter_name=TENANT_PARAMETER, parameter_value__gt=""
+        )
+        similar = similar.exclude(Exists(tenants.filter(job_execution=OuterRef("pk"))))
     if user is not None and not user.has_perm(permissions.VIEW_EXECUTION):
         own = Job.objects.labelled(**{USER: user.pk}).filter(type=definition.name)
         similar = similar.filter(pk__in=own.values("execution"))
@@ -140,7 +167,7 @@ def _require_no_split(job: Job) -> None:
 
 def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> None:
     """Have the corrected parameters name this instance too, unless they name another."""
-    name, key = find_instance(definition, identity)
+    name, key = find_instance(definition, identity := resolve(definition, identity))
     if (name, key) == (job.type, job.instance_key):
         return
     history = get_repository().history(name, key)
@@ -162,9 +189,7 @@ def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> Non
 
 def _identity(job: Job, request: Request) -> Identity:
     assert isinstance(request.definition, BatchDefinition)
-    tick = clock.in_utc(job.scheduled_for)
-    values = request.arguments.values
-    return identify(request.definition, values, run_id=job.run_id, scheduled_for=tick)
+    return identity_of(job, request.definition, request.arguments.values)
 
 
 def _given(job: Job) -> dict[str, Any]:

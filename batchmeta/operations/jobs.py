@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from batchmeta.databases import dialect
+from batchmeta.definitions.tenants import unconfined
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
 from batchmeta.operations import rules
@@ -13,7 +14,8 @@ def cancel(job_id: UUID | str) -> Job:
     """Cancel a waiting job at once, or ask a running one to stop. Return the latest attempt."""
     job = lineages.find(job_id)
     rules.JOB["cancel"].check(Job.objects.attempts(job.root_job_id).last() or job)
-    return cancel_lineage(job)
+    with unconfined():
+        return cancel_lineage(job)
 
 
 def retry(job_id: UUID | str) -> Job:
@@ -25,4 +27,5 @@ def retry(job_id: UUID | str) -> Job:
         rules.JOB["retry"].check(latest)
         return lineages.start_again(latest)
 
-    return dialect().transact(add_attempt)
+    with unconfined():
+        return dialect().transact(add_attempt)

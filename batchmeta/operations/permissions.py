@@ -8,7 +8,7 @@ from django.apps import apps as global_apps
 from django.db import router
 from django.db.backends.utils import truncate_name
 
-from batchmeta.definitions import registry
+from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.labels import USER
 from batchmeta.models import Job
 
@@ -44,17 +44,26 @@ def may_launch(user: Any, name: str) -> bool:
 
 def launch_name(job: Job) -> str:
     """Return the name under which a job is launched, and so permitted, today."""
-    previewed = registry.previewed(job.type)
-    return previewed.name if previewed else registry.current_name(job.type)
+    return launch_name_of(job.type)
+
+
+def launch_name_of(type: str) -> str:
+    """Do `launch_name` for the name under which jobs are stored."""
+    previewed = registry.previewed(type)
+    return previewed.name if previewed else registry.current_name(type)
 
 
 def is_own(user: Any, job: Job) -> bool:
-    """Whether this user launched the job."""
-    return user.pk is not None and job.labels.get(USER) == str(user.pk)
+    """Whether this user launched the job. Two tenants may each have a user with one primary key."""
+    if user.pk is None or job.labels.get(USER) != str(user.pk):
+        return False
+    return not middleware.may_give_tenant() or job.tenant == middleware.current_tenant()
 
 
 def may_follow(user: Any, job: Job) -> bool:
     """Whether a user may see a job's error, counters, skipped items and files."""
+    if middleware.current_tenant() not in ("", job.tenant):
+        return False
     is_batch = job.instance_key is not None
     return is_own(user, job) or bool(user.has_perm(VIEW_EXECUTION if is_batch else VIEW_JOB))
 

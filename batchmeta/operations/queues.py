@@ -4,6 +4,7 @@ from typing import Any
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.definitions import tenants
 from batchmeta.definitions.options import Options
 from batchmeta.models import Queue, clock
 from batchmeta.queue import admission, wake
@@ -22,6 +23,7 @@ def resume(queue: str) -> None:
 
 def _set_paused(queue: str, paused: bool, by: str) -> None:
     conf.require_queue()
+    tenants.require_unconfined()
     columns = {"paused_at": clock.now() if paused else None, "paused_by": by[:150]}
     name = Options().merge({"queue": queue}).queue
     dialect().transact(lambda: Queue.objects.update_or_create(columns, name=name))

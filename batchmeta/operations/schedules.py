@@ -4,27 +4,32 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import chain, count
 from typing import Any, TypeVar
+
+from django.db.models import QuerySet
 
 from batchmeta import conf
 from batchmeta.databases import dialect
-from batchmeta.definitions import registry
+from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
+from batchmeta.definitions.labels import TENANT
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
 from batchmeta.models import Job, Schedule, clock
-from batchmeta.models.schedules import NAME_LENGTH, NEVER
+from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest
 from batchmeta.operations.file_access import names_file
 from batchmeta.operations.launching import request
 from batchmeta.queue.labels import labels_for_schedule
 from batchmeta.queue.schedules import code, deadlines, ticks
-from batchmeta.reports.schedules import find, key_of
+from batchmeta.reports.schedules import find, no_such_schedule
 
 T = TypeVar("T")
 Labels = Mapping[str, str]
 
 NAME = re.compile(rf"\w[\w.:@+-]{{0,{NAME_LENGTH - 1}}}")
 RUN_KEY_LENGTH = 200
+TAKEN = {"name": "There is a schedule of this name already"}
 
 
 def schedule(
@@ -37,24 +42,25 @@ def schedule(
 ) -> Schedule:
     """Create the schedule of this name, or replace it. A paused one stays paused.
 
-    Its jobs get `labels`, and those that middleware adds now.
+    Its jobs get `labels`, and those that middleware adds now. Each tenant has its own names.
     """
     if not isinstance(cron, Cron):
         raise InvalidParameters({"cron": f"It must be a Cron(...), not {type(cron).__name__}"})
     if expect_within is not None:
         cron = replace(cron, expect_within=expect_within)
     columns = _columns(name, job, cron)
-    columns["labels"] = _labels(columns["type"], cron, labels)
-    return _transact(lambda now: _store(_lock_or_create(name, now), columns, cron, now))
+    columns |= _labelled(columns["type"], cron, labels)
+    tenant = columns["tenant"]
+    return _transact(lambda now: _store(_lock_or_create(name, tenant), columns, cron, now))
 
 
 def add_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) -> Schedule:
     """Do `schedule`, but refuse a name that is taken."""
-    columns = _columns(name, job, cron) | {"labels": _labels(job, cron, labels)}
+    columns = _columns(name, job, cron) | _labelled(job, cron, labels)
 
     def add(now: datetime) -> Schedule:
-        if (row := _lock_or_create(name, now)).type:
-            raise InvalidParameters({"name": "There is a schedule of this name already"})
+        if (row := _lock_or_create(name, columns["tenant"])).type:
+            raise InvalidParameters(TAKEN)
         return _store(row, columns, cron, now)
 
     return _transact(add)
@@ -62,51 +68,54 @@ def add_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) 
 
 def change_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) -> Schedule:
     """Do `schedule` for one that exists. Unless other `labels` are given, it keeps its own."""
+    tenant = tenants.confined_to()
 
-    def change(now: datetime) -> Schedule:
-        row = _lock_editable(name, now)
-        columns = _columns(name, job, cron)
+    def change(row: Schedule, now: datetime) -> Schedule:
+        check_editable(row)
+        columns = _columns(row.name, job, cron)
         if labels is not None and labels != row.labels:
-            columns["labels"] = _labels(job, cron, labels)
+            with tenants.confined(tenant):
+                columns |= _labelled(job, cron, labels)
+            if _named(row.name, columns["tenant"]).exclude(pk=row.pk).exists():
+                raise InvalidParameters(TAKEN)
         return _store(row, columns, cron, now)
 
-    return _transact(change)
+    return _change(name, change)
 
 
 def unschedule(name: str) -> None:
     """Delete a schedule. The jobs that it has enqueued stay."""
 
-    def delete(now: datetime) -> None:
-        row = _lock_editable(name, now)
+    def delete(row: Schedule, now: datetime) -> None:
+        check_editable(row)
         deadlines.forget(row)
         row.delete()
 
-    _transact(delete)
+    _change(name, delete)
 
 
 def pause_schedule(name: str) -> None:
     """Enqueue no more of a schedule's ticks, and report none as missed."""
 
-    def pause(now: datetime) -> None:
-        row = _lock(name, now)
+    def pause(row: Schedule, now: datetime) -> None:
         row.paused_at = row.paused_at or clock.storable(now)
         row.next_tick, row.unserved_from = clock.storable(NEVER), None
         deadlines.forget(row)
         row.save()
 
-    _transact(pause)
+    _change(name, pause)
 
 
 def resume_schedule(name: str) -> None:
     """Let a paused schedule go on with its next tick. Those in between are not made up for."""
 
-    def resume(now: datetime) -> None:
-        if (row := _lock(name, now)).paused_at:
+    def resume(row: Schedule, now: datetime) -> None:
+        if row.paused_at:
             following = Cron(row.expression, zone=row.zone).next_tick(now)
             row.paused_at, row.next_tick = None, clock.storable(following)
             row.save()
 
-    _transact(resume)
+    _change(name, resume)
 
 
 def run_schedule(
@@ -120,12 +129,11 @@ def run_schedule(
         raise InvalidParameters({"idempotency_key": f"It has over {RUN_KEY_LENGTH} characters"})
     user_id = None if getattr(user, "pk", None) is None else str(user.pk)
 
-    def run(now: datetime) -> tuple[Job, bool]:
-        row = _lock(name, now)
+    def run(row: Schedule, now: datetime) -> tuple[Job, bool]:
         plan = ticks.plan_for(row, code.registered() if row.in_code else {})
         return ticks.enqueue_extra(row, plan, now, user=user_id, key=idempotency_key)
 
-    return _transact(run)
+    return _change(name, run)
 
 
 def check_name(name: str) -> None:
@@ -159,24 +167,39 @@ def reusable_parameters(row: Schedule, job: str) -> dict[str, Any]:
 
 def _transact(work: Callable[[datetime], T]) -> T:
     conf.require_queue()
-    return dialect().transact(lambda: work(clock.aware(clock.now())))
+    with tenants.unconfined():
+        return dialect().transact(lambda: work(clock.aware(clock.now())))
 
 
-def _lock(name: str, now: datetime) -> Schedule:
-    if in_code := code.named(name):
+def _change(name: str, work: Callable[[Schedule, datetime], T]) -> T:
+    """Find a schedule among those that the caller may see, and call `work` with its locked row."""
+    found = find(name)
+    return _transact(lambda now: work(_lock(found, now), now))
+
+
+def _lock(found: Schedule, now: datetime) -> Schedule:
+    if in_code := code.named(found.name):
         return code.lock(in_code, now)
-    return find(name, Schedule.objects.select_for_update())
+    if row := Schedule.objects.select_for_update().filter(pk=found.pk, tenant=found.tenant).first():
+        return row
+    raise no_such_schedule(found.name)
 
 
-def _lock_editable(name: str, now: datetime) -> Schedule:
-    check_editable(row := _lock(name, now))
-    return row
-
-
-def _lock_or_create(name: str, now: datetime) -> Schedule:
+def _lock_or_create(name: str, tenant: str) -> Schedule:
     """Lock a schedule's row. One that is new has no `type` yet."""
-    blank = {"name": name, "in_code": False, "next_tick": clock.storable(NEVER)}
-    return Schedule.objects.select_for_update().get_or_create(blank, key=key_of(name))[0]
+    blank = {"name": name, "tenant": tenant, "in_code": False, "next_tick": clock.storable(NEVER)}
+    # The key follows from the name, so two callers make one row. A row keeps its key when it is
+    # given to another tenant, so that key may be taken.
+    fresh = (digest("name", name, tenant, number) for number in count())
+    for key in chain(_named(name, tenant).values_list("key", flat=True), fresh):
+        row, _ = Schedule.objects.select_for_update().get_or_create(blank, key=key)
+        if row.tenant == tenant:
+            return row
+    raise AssertionError("unreachable")
+
+
+def _named(name: str, tenant: str) -> QuerySet[Schedule]:
+    return Schedule.objects.filter(name=name, tenant=tenant, in_code=False)
 
 
 def _columns(name: str, job: str | Definition, cron: Cron) -> dict[str, Any]:
@@ -198,10 +221,11 @@ def _columns(name: str, job: str | Definition, cron: Cron) -> dict[str, Any]:
     }
 
 
-def _labels(job: str, cron: Cron, given: Labels | None) -> dict[str, str]:
+def _labelled(job: str, cron: Cron, given: Labels | None) -> dict[str, Any]:
     defaults = registry.get(job).options.labels
     labels = labels_for_schedule(request(job, cron.params, {"labels": given or {}}))
-    return {name: value for name, value in labels.items() if defaults.get(name) != value}
+    own = {n: value for n, value in labels.items() if n == TENANT or defaults.get(n) != value}
+    return {"labels": own, "tenant": own.get(TENANT, "")}
 
 
 def _store(row: Schedule, columns: dict[str, Any], cron: Cron, now: datetime) -> Schedule:

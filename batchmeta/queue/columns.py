@@ -13,7 +13,7 @@ _PER_ATTEMPT = {
 }
 # Running a job needs none of these. Ending it reads the whole row again, under a lock.
 _NOT_NEEDED_TO_RUN = {
-    *("concurrency", "slot", "rate_limit", "rate_period"),
+    *("concurrency", "slot", "rate_limit", "rate_period", "confirm_options"),
     *("status", "gate", "idempotency_key", "if_active"),
     *("queued_at", "not_before", "execution_time", "completion_time", "lease_expires_at"),
     *("result", "progress", "error_type", "error"),

@@ -1,7 +1,7 @@
 """Accepts jobs, as part of the caller's transaction."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from itertools import groupby, islice
@@ -9,16 +9,16 @@ from itertools import groupby, islice
 from django.db import IntegrityError, transaction
 
 from batchmeta import conf, exceptions
-from batchmeta.definitions import registry
-from batchmeta.definitions.definition import BatchDefinition, Definition, Request
+from batchmeta.definitions import registry, tenants
+from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition, Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission, old_workers
-from batchmeta.queue.instances import live_job_of_instance, reserve_instance
+from batchmeta.queue.instances import identity_of, live_job_of_instance, reserve_instance
 from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
-from batchmeta.repository.identity import identify, needs_run_id
+from batchmeta.repository.identity import needs_run_id
 from batchmeta.repository.rules import check_launch
 
 ROWS_PER_INSERT = 1000
@@ -33,7 +33,12 @@ def enqueue(request: Request) -> Job:
 def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
     """Return a request's job, and whether it is new and not that of an earlier request."""
     conf.require_queue()
-    job = _build(request, labels_for(request), clock.now, run_id)
+    labels = labels_for(request)
+    with tenants.unconfined() if tenants.confined_to() else nullcontext():
+        return _submit(_build(request, labels, clock.now, run_id), request)
+
+
+def _submit(job: Job, request: Request) -> tuple[Job, bool]:
     if _may_collide(job):
         return _insert_or_find(job, request)
     with transaction.atomic(conf.get().DATABASE) if job.labels else nullcontext():
@@ -66,9 +71,10 @@ def submit_many(
         admission.line_up((job for job, _ in pairs), now())
         return iter(pairs)
 
-    with transaction.atomic(conf.get().DATABASE):
+    with transaction.atomic(conf.get().DATABASE), ExitStack() as stack:
         # The caller's generator and middleware run first: they may use the connection in any way.
         labelled = [(request, labels_for(request)) for request in requests]
+        stack.enter_context(tenants.unconfined())
         is_limited = any(r.options.concurrency_key or r.options.rate for r, _ in labelled)
         built = ((adjust(_build(request, labels, now)), request) for request, labels in labelled)
         for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
@@ -112,6 +118,7 @@ def _build(
         concurrency_key=options.concurrency_key,
         if_active=options.if_active,
         scheduled_for=tick and clock.storable(tick),
+        schedule=request.schedule,
         run_id=run_id,
         labels=labels,
     )
@@ -120,10 +127,11 @@ def _build(
         job.rate_key, job.rate_limit, job.rate_period = rate.key, rate.limit, rate.per
     admission.admit_new(job, options.run_after, now)
     if isinstance(definition, BatchDefinition):
-        values = request.arguments.values
-        identity = identify(definition, values, run_id=run_id, scheduled_for=tick)
+        identity = identity_of(job, definition, request.arguments.values)
         if not needs_run_id(definition, run_id, tick):
             job.type, job.instance_key = reserve_instance(definition, identity)
+    elif isinstance(definition, PreviewDefinition):
+        job.confirm_options = definition.confirm_options()
     job.secrets = old_workers.secrets_for(job, request)
     return job
 
@@ -156,14 +164,15 @@ def _insert_or_find(job: Job, request: Request) -> tuple[Job, bool]:
 
 
 def _find(job: Job, request: Request) -> Job | None:
-    if job.idempotency_key and (earlier := Job.objects.by_idempotency_key(job.idempotency_key)):
+    key = job.idempotency_key
+    if key and (earlier := Job.objects.by_idempotency_key(key, job.tenant)):
         with suppress(exceptions.InvalidParameters):
             values = request.definition.signature.restore(earlier.parameters, earlier.defaulted)
             is_same_job = registry.current_name(earlier.type) == registry.current_name(job.type)
             if is_same_job and values == request.arguments.values:
                 return earlier
         raise exceptions.IdempotencyConflict(
-            f"The idempotency key {job.idempotency_key!r} belongs to job {earlier.root_job_id}, "
+            f"The idempotency key {key!r} belongs to job {earlier.root_job_id}, "
             "which has another name or other parameters."
         )
     if live := live_job_of_instance(job.type, job.instance_key):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from batchmeta import conf
-from batchmeta.definitions import labels, middleware
+from batchmeta.definitions import labels, middleware, tenants
 from batchmeta.definitions.definition import Request
 from batchmeta.logs import logger
 from batchmeta.models import Job, Label
@@ -14,6 +14,11 @@ ROWS_PER_INSERT = 1000
 def labels_for(request: Request) -> dict[str, str]:
     """Return a request's own labels, its user's, and those that middleware adds."""
     return _labels(request, lambda each_job: each_job or not request.is_labelled)
+
+
+def tenant_for(request: Request) -> str:
+    """Return the tenant that a request's job gets, or "" if it gets none."""
+    return labels_for(request).get(labels.TENANT, "")
 
 
 def labels_for_schedule(request: Request) -> dict[str, str]:
@@ -34,6 +39,9 @@ def _labels(request: Request, applies: Callable[[bool], bool]) -> dict[str, str]
                 raise TypeError(f"{on_enqueue.__qualname__}() must change its dict in place.")
         if launcher and added.get(labels.USER) == request.user:
             del added[labels.USER]
+        # Whatever the middleware leaves alone, a tenant's request cannot choose another tenant.
+        if tenant := tenants.confined_to():
+            added[labels.TENANT] = tenant
         return labels.validate(added) | launcher
     except Exception:
         if request.scheduled_for is None:

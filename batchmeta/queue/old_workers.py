@@ -7,9 +7,9 @@ release adds it. That worker takes the entry for an unknown parameter, and fails
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition, Request
-from batchmeta.models import Job, clock
+from batchmeta.models import Job
 from batchmeta.models.job import NEEDS_NEW_WORKER
-from batchmeta.repository.identity import identify
+from batchmeta.queue.instances import identity_of
 
 
 def secrets_for(job: Job, request: Request) -> dict[str, Any]:
@@ -30,6 +30,4 @@ def _names_another_instance(job: Job, request: Request) -> bool:
     definition, values = request.definition, request.arguments.values
     if not (job.instance_key and isinstance(definition, BatchDefinition)):
         return False
-    tick = clock.in_utc(job.scheduled_for)
-    identity = identify(definition, values, run_id=job.run_id, scheduled_for=tick)
-    return identity.key != job.instance_key
+    return identity_of(job, definition, values).key != job.instance_key

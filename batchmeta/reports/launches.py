@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpResponseBase
 from django.utils.text import slugify
 
-from batchmeta.definitions import registry
+from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.labels import USER
 from batchmeta.definitions.statuses import FINISHED, RESTARTABLE
 from batchmeta.engine.history import FIELD_NAMES, OVER_LIMIT
@@ -60,7 +60,7 @@ class Launch:
     def confirmed(self) -> Job | None:
         """Of a preview: the job that confirming it has launched."""
         key = confirmation_key(self.job)
-        return Job.objects.by_idempotency_key(key) if self.is_preview else None
+        return Job.objects.by_idempotency_key(key, self.job.tenant) if self.is_preview else None
 
     @property
     def execution(self) -> Execution | None:
@@ -148,5 +148,7 @@ def latest_of(user: Any, limit: int, types: list[str] | None = None) -> list[Job
     roots = list(own.values_list("root_job_id", flat=True)[:900])
     attempts = Job.objects.filter(root_job_id__in=roots, parent=None).defer("secrets", "result")
     attempts = attempts if types is None else attempts.filter(type__in=types)
+    if middleware.may_give_tenant():
+        attempts = attempts.filter(tenant=middleware.current_tenant())
     latest = {job.root_job_id: job for job in attempts.order_by("attempt_number")}
     return [latest[root] for root in roots if root in latest][:limit]

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
 from django.db.models.functions import Coalesce
 
-from batchmeta.definitions import registry
+from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, Worker, clock
 
@@ -52,7 +52,7 @@ def queue_states() -> list[QueueState]:
         state(name)
     for queue in Queue.objects.all():
         state(queue.name).paused = queue.paused_at is not None
-        state(queue.name).paused_by = queue.paused_by
+        state(queue.name).paused_by = "" if tenants.confined_to() else queue.paused_by
 
     # Only a worker opens gates, so a job that is due may still be DELAYED. Go by its time.
     early = ExpressionWrapper(Q(not_before__gt=now), BooleanField())

@@ -8,20 +8,20 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Q, Value
 from django.db.models.functions import Concat, Lower
 
 from batchmeta import conf
-from batchmeta.definitions import registry, relays
+from batchmeta.definitions import middleware, registry, relays
 from batchmeta.definitions.statuses import JobStatus
-from batchmeta.exceptions import NotFound
+from batchmeta.exceptions import InvalidParameters, NotFound
 from batchmeta.models import Deadline, Job, Schedule, clock
-from batchmeta.models.schedules import digest
 from batchmeta.queue.schedules import code, deadlines, ticks
 from batchmeta.utils import text
 
 OVERDUE_AFTER = timedelta(seconds=10)
 ROWS_PER_QUERY = 500
+KEYS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,11 @@ class ScheduleState:
     """Why it cannot run: its job is gone, or its parameters no longer fit."""
 
     @property
+    def position(self) -> str:
+        """What `Schedules` takes as `after`, to go on behind this one."""
+        return f"{self.name} {self.key}"
+
+    @property
     def needs_attention(self) -> bool:
         """Whether it is missed, overdue or unable to run, and not paused."""
         return not self.paused and bool(self.missed_tick or self.overdue or self.problem)
@@ -67,6 +72,7 @@ class Schedules:
 
     def __init__(self, term: str = "", *, after: str = "") -> None:
         conf.require_queue()
+        after, _, after_key = after.partition(" ")
         self._term, self._after = term, after
         self._stored = Schedule.objects.filter(in_code=False).order_by("name", "key")
         if text.UNSTORABLE.search(term):
@@ -76,8 +82,8 @@ class Schedules:
             lowered = self._stored.alias(words=Lower(Concat("name", Value(" "), "type")))
             self._stored = lowered.filter(words__icontains=term.lower())
         if after and not after.startswith(code.PREFIX):
-            # MySQL takes names that differ only in case for equal.
-            tied = Q(name=after, key__gt=key_of(after))
+            # Tenants may use the same name.
+            tied = Q(name=after, key__gt=after_key) if after_key else Q(pk=None)
             self._stored = self._stored.filter(Q(name__gt=after) | tied)
 
     def __len__(self) -> int:
@@ -188,20 +194,34 @@ class Schedules:
         )
 
 
-def key_of(name: str) -> str:
-    """Return the key of the schedule that was made at run time under this name."""
-    return digest("name", name)
+def find(name: str) -> Schedule:
+    """Return a schedule's row, or raise `NotFound`. One in code may not be saved yet.
 
-
-def find(name: str, among: QuerySet[Schedule] | None = None) -> Schedule:
-    """Return a schedule's row, or raise `NotFound`. One in code may not be saved yet."""
+    A tenant finds only its own. Any other caller finds the one with no tenant, or else the only one
+    of that name. The schedule's key may stand for its name.
+    """
     conf.require_queue()
-    rows = Schedule.objects.all() if among is None else among
     if in_code := code.named(name):
-        return _row_of(in_code, rows.filter(key=in_code.key).first(), clock.aware(clock.now()))
-    if row := rows.filter(key=key_of(name)).first():
+        return _row_of(
+            in_code, Schedule.objects.filter(key=in_code.key).first(), clock.aware(clock.now())
+        )
+    tenant, shown = middleware.current_tenant(), text.clean(str(name), 200)
+    stored = Schedule.objects.filter(Q(tenant=tenant) if tenant else Q(), in_code=False)
+    matching = stored.filter(Q(key=shown) | Q(name=shown)) if shown == name else stored.none()
+    tenants = dict(matching.order_by("tenant").values_list("key", "tenant"))
+    keys = [name] if name in tenants else [k for k in tenants if not tenants[k]] or list(tenants)
+    if len(keys) > 1:
+        choices = ", ".join(f"{key} for {tenants[key]}" for key in keys[:KEYS_SHOWN])
+        problem = f"{len(keys):,} tenants have a schedule of this name. Give its key, as {choices}"
+        raise InvalidParameters({"name": problem})
+    if row := stored.filter(key__in=keys).first():
         return row
-    raise NotFound(f"There is no schedule named {text.clean(str(name), 200)!r}.")
+    raise no_such_schedule(name)
+
+
+def no_such_schedule(name: str) -> NotFound:
+    """Return the error for a schedule that is not there."""
+    return NotFound(f"There is no schedule named {text.clean(str(name), 200)!r}.")
 
 
 def find_by_key(key: str) -> Schedule:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from django.db.models import Q, Subquery
 
+from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import FanOut, Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
@@ -37,7 +38,7 @@ class Reason:
 
     cause: Cause
     holder: Job | None = None
-    """A job that has the concurrency key."""
+    """A job that has the concurrency key, unless only other tenants' jobs have it."""
     ahead: int = 0
     """The jobs before it in line for the key or for a worker, up to MOST_COUNTED."""
     other_holders: int = 0
@@ -84,12 +85,12 @@ def _obstacles(job: Job) -> Iterator[Reason]:
     if Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
         yield Reason("paused")
     if job.concurrency_key and job.gate not in HOLDING and not early:
-        holders = list(
-            Job.objects.holding(job.concurrency_key).only("type", "status").order_by("slot")
-        )
-        if holders and (job.gate == Gate.BLOCKED or len(holders) >= job.concurrency):
+        holders = Job.objects.holding(job.concurrency_key).only("type", "status").order_by("slot")
+        with tenants.unconfined():
+            held = holders.count()
+        if held and (job.gate == Gate.BLOCKED or held >= job.concurrency):
             ahead = _count_ahead(job, keys.waiting_for(job.concurrency_key).in_turn_order())
-            yield Reason("key_held", holders[0], ahead, other_holders=len(holders) - 1)
+            yield Reason("key_held", holders.first(), ahead, other_holders=held - 1)
     if job.rate_key and job.gate == Gate.THROTTLED:
         ahead = _count_ahead(job, rates.waiting_for(job.rate_key).in_turn_order())
         yield Reason("rate", ahead=ahead, free_at=rate_free_at(job.rate_key))

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import product
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.files import File
+from batchmeta.definitions.labels import TENANT_PARAMETER
 from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.repository.records import Parameter
@@ -17,6 +18,7 @@ from batchmeta.utils import text
 
 RUN_ID = "run.id"
 SCHEDULED_FOR = "run.scheduled_for"
+SCHEDULE = "run.schedule"
 MAX_VALUE_LENGTH = 2500
 
 
@@ -28,6 +30,32 @@ class Identity:
     key: str
     parameters: tuple[Parameter, ...]
     identifying: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def tenant(self) -> str:
+        """Whose instance it is, or "" if it is no tenant's."""
+        return next((p.value for p in self.parameters if p.name == TENANT_PARAMETER), "")
+
+    def keyed(self, *, by_tenant: bool) -> "Identity":
+        """Return a copy whose key has the tenant, even an empty one, or whose key does not."""
+        identifying = {
+            name: value for name, value in self.identifying.items() if name != TENANT_PARAMETER
+        }
+        parameters = [p for p in self.parameters if p.name != TENANT_PARAMETER]
+        if by_tenant:
+            identifying[TENANT_PARAMETER] = self.tenant
+        if by_tenant or self.tenant:
+            parameters.append(Parameter(TENANT_PARAMETER, *as_java(self.tenant)[:2], by_tenant))
+        key = job_key(identifying)
+        return replace(self, key=key, parameters=tuple(parameters), identifying=identifying)
+
+    def under(self, key: str) -> "Identity":
+        """Return a copy for the instance that has this key, whatever its parameters are now."""
+        if key == self.key:
+            return self
+        # Spring Batch finds the instance only if the same parameters are marked as identifying.
+        other = self.keyed(by_tenant=TENANT_PARAMETER not in self.identifying)
+        return other if other.key == key else replace(self, key=key)
 
     @property
     def content_key(self) -> str:
@@ -46,14 +74,22 @@ def identify(
     definition: BatchDefinition,
     values: Mapping[str, Any],
     *,
+    tenant: str = "",
     run_id: int | None = None,
     scheduled_for: datetime | None = None,
+    schedule: str = "",
 ) -> Identity:
     """Work out which instance these values name. Refuse a value that history cannot store."""
     tick = scheduled_for and scheduled_for.astimezone(UTC).isoformat()
-    values = {**values, RUN_ID: run_id, SCHEDULED_FOR: tick}
+    ours = {
+        RUN_ID: run_id,
+        SCHEDULED_FOR: tick,
+        SCHEDULE: schedule or None,
+        TENANT_PARAMETER: tenant or None,
+    }
+    values = {**values, **ours}
     values = {name: value for name, value in sorted(values.items()) if value is not None}
-    identifying = {*definition.identifying, RUN_ID, SCHEDULED_FOR}
+    identifying = {*definition.identifying, *ours}
     parameters = []
     for name, value in values.items():
         try:

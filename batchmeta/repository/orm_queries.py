@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from batchmeta.databases import dialect
 from batchmeta.models import (
     InstanceAlias,
+    Job,
     JobExecution,
     JobExecutionContext,
     JobInstance,
@@ -82,6 +83,10 @@ class OrmQueries:
         instance = JobExecution.objects.filter(pk=execution_id).values("job_instance")
         found = JobExecution.objects.filter(job_instance__in=instance).order_by("-pk")
         return rows.executions(found, own if partition else Q())
+
+    def knows_tenant(self, execution_id: int) -> bool:
+        # A migration has copied the tenant of every job that was still there.
+        return Job.objects.filter(execution=execution_id).exists()
 
     def step(self, step_id: int) -> StepRecord | None:
         return next(iter(rows.steps(StepExecution.objects.filter(pk=step_id))), None)

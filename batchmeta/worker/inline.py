@@ -22,6 +22,7 @@ from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
 from batchmeta.queue.instances import find_instance
+from batchmeta.queue.labels import tenant_for
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.memory import MemoryRepository, Store
@@ -62,9 +63,11 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
 
 def dry_run(request: Request, controls: Controls | None = None) -> tuple[Execution, JobRepository]:
     """Do what a run would do now, then roll it back. History goes to the repository returned."""
-    request = as_last_named(request, real := get_repository())
+    real, tenant = get_repository(), tenant_for(request)
+    request = as_last_named(request, real, tenant)
     definition, values = batch_definition(request), request.arguments.values
-    identity = identify(definition, values, run_id=unfinished_run_id(definition, values, real))
+    run_id = unfinished_run_id(definition, values, real, tenant)
+    identity = identify(definition, values, tenant=tenant, run_id=run_id)
     memory = MemoryRepository(real.transactions, Store())
     key = find_instance(definition, identity)[1] if conf.has_queue() else stored_key(identity, real)
     memory.copy(real, history := real.history(definition.name, key))
@@ -83,13 +86,13 @@ def drive(
 
     Return its execution and the error that failed it, which may be one of theirs.
     """
-    request = as_last_named(request, get_repository())
+    request = as_last_named(request, get_repository(), tenant := tenant_for(request))
     if not conf.has_queue():
         unqueued = UnqueuedRunner(request, get_repository(), controls)
         unqueued.run()
         return unqueued.execution, unqueued.error
 
-    job = _take(request)
+    job = _take(request, tenant)
     claimed = job if job.status == JobStatus.RUNNING else None
     error = inner_error = None
     family = Family(job, controls)
@@ -129,14 +132,14 @@ def _stop(job: Job) -> None:
             cancel_lineage(job)
 
 
-def _take(request: Request) -> Job:
+def _take(request: Request, tenant: str) -> Job:
     """Lease the job for a request: its instance's waiting or expired one, or else a new one."""
     definition, key = batch_definition(request), request.options.concurrency_key
     related = Q(type=definition.name) | Q(parent__type=definition.name)
     recovery.sweep(
         Job.objects.filter(related | Q(concurrency_key=key) if key else related), patience=5
     )
-    run_id = unfinished_run_id(definition, request.arguments.values, get_repository())
+    run_id = unfinished_run_id(definition, request.arguments.values, get_repository(), tenant)
     try:
         return dialect().transact(partial(_claim_first, request, run_id))
     except IntegrityError:

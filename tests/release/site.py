@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = "0.1.0"
-COMMITS = {FIRST: "c4fc352"}
+COMMITS = {FIRST: "c4fc352", "0.2.0": "2d4bacb"}
 
 
 @cache

@@ -96,7 +96,7 @@ def test_jobs_get_the_labels_of_the_request_that_made_the_schedule(sync, setting
     row = operations.schedule("acme", "sync", daily(2), labels={"plan": "gold"})
     assert row.labels == {"tenant": "acme", "plan": "gold"}
 
-    tenant.set("operator")
+    tenant.set("")
     change_schedule("acme", "sync", daily(3))
     operations.run_schedule("acme")
     tenant.reset(token)

@@ -69,10 +69,10 @@ def test_the_upgrade_as_sql_makes_what_migrate_makes(scratch, tmp_path):
 def test_the_upgrade_is_printed_though_a_router_keeps_migrate_away(settings):
     settings.DATABASE_ROUTERS = [TablesFromTheDba()]
     script = printed("--upgrade-from=0.1", "--platform=postgresql").splitlines()
-    altering = script[
-        script.index("SET lock_timeout = '250ms';") : script.index("RESET lock_timeout;")
+    patient = re.findall(r"SET lock_timeout = '250ms';\n(.*?)RESET", "\n".join(script), re.DOTALL)
+    assert "".join(patient).splitlines() == [
+        line for line in script if "ADD COLUMN IF NOT EXISTS" in line
     ]
-    assert altering[1:] == [line for line in script if "ADD COLUMN IF NOT EXISTS" in line]
     in_use = [line for line in script if re.search(r"INDEX .*batch_(jobs|schedules)_", line)]
     assert in_use
     assert all("INDEX CONCURRENTLY" in line for line in in_use)

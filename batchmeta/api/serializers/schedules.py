@@ -16,6 +16,7 @@ from batchmeta.models.schedules import NAME_LENGTH
 class Schedule(BaseSerializer):
     """A schedule, with its last and next ticks."""
 
+    key = serializers.CharField(help_text="Stands for a name that several tenants have.")
     name = serializers.CharField()
     type = serializers.CharField()
     in_code = serializers.BooleanField(help_text="If so, it cannot be changed or deleted here.")

@@ -1,6 +1,7 @@
 """What every route has in common. Of the site's DRF settings, only authentication applies."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,8 @@ from batchmeta import conf
 from batchmeta.api import media, problems
 from batchmeta.api.access import Permitted
 from batchmeta.api.pagination import SinglePage
+from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.tenants import confined
 from batchmeta.exceptions import InvalidParameters, Unsupported
 from batchmeta.operations.permissions import OPERATIONS
 
@@ -57,6 +60,10 @@ class Resource(GenericViewSet[Any]):
         """Return the permission that this action needs besides."""
         return OPERATIONS.get(self.action)
 
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        with ExitStack() as self._until_answered:
+            return super().dispatch(request, *args, **kwargs)
+
     def perform_authentication(self, request: Request) -> None:
         media.check_charset(request)
         try:
@@ -67,6 +74,8 @@ class Resource(GenericViewSet[Any]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        # Only now, since a site may tell the tenant by the user that has just been authenticated.
+        self._until_answered.enter_context(confined(current_tenant()))
         if self.needs_database and not (self.shows_history and request.method in SAFE_METHODS):
             conf.require_writable()
         if self.needs_database and not conf.has_sql_history():

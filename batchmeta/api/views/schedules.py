@@ -57,10 +57,11 @@ class Schedules(Resource):
     def create(self, request: Request) -> Response:
         """Create a schedule. It starts with its next tick."""
         body = _validated(schedules.NewSchedule(data=body_of(request)))
-        add_schedule(body["name"], body["type"], self._cron(body, None), body.get("labels"))
-        url = reverse(f"{request.resolver_match.namespace}:schedule-detail", args=[body["name"]])  # type: ignore[union-attr]
+        row = add_schedule(body["name"], body["type"], self._cron(body, None), body.get("labels"))
+        name = row.key if Schedule.objects.filter(name=row.name).count() > 1 else row.name
+        url = reverse(f"{request.resolver_match.namespace}:schedule-detail", args=[name])  # type: ignore[union-attr]
         headers = {"Location": request.build_absolute_uri(url)}
-        return self.answer(state_of(body["name"]), status=201, headers=headers)
+        return self.answer(state_of(name), status=201, headers=headers)
 
     def partial_update(self, request: Request, name: str) -> Response:
         """Change a schedule that was made at run time."""
@@ -71,31 +72,31 @@ class Schedules(Resource):
         # Merged, so that a client cannot drop a label of the middleware's by not knowing of it.
         merged = row.labels | body.get("labels", {})
         labels = {label: value for label, value in merged.items() if value is not None}
-        change_schedule(name, body["type"], self._cron(body, row), labels)
-        return self.retrieve(request, name)
+        change_schedule(row.reference, body["type"], self._cron(body, row), labels)
+        return self.retrieve(request, row.reference)
 
     def destroy(self, request: Request, name: str) -> Response:
         """Delete a schedule that was made at run time. Its jobs stay."""
-        operations.unschedule(self._find(name).name)
+        operations.unschedule(self._find(name).reference)
         return Response(status=204)
 
     @action(["post"], detail=True)
     def pause(self, request: Request, name: str) -> Response:
         """Enqueue no more of a schedule's ticks."""
-        operations.pause_schedule(self._find(name).name)
+        operations.pause_schedule(self._find(name).reference)
         return self.retrieve(request, name)
 
     @action(["post"], detail=True)
     def resume(self, request: Request, name: str) -> Response:
         """Let a paused schedule go on with its next tick."""
-        operations.resume_schedule(self._find(name).name)
+        operations.resume_schedule(self._find(name).reference)
         return self.retrieve(request, name)
 
     @action(["post"], detail=True)
     def run(self, request: Request, name: str) -> Response:
         """Enqueue a schedule's job now. A repeated idempotency key gives 200 and the first job."""
         job, created = operations.run_schedule(
-            self._find(name).name, user=request.user, idempotency_key=launching.key_of(request)
+            self._find(name).reference, user=request.user, idempotency_key=launching.key_of(request)
         )
         return self.answer(job, status=201 if created else 200)
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta.databases import dialect
-from batchmeta.definitions import registry
+from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
 from batchmeta.logs import logger
@@ -31,16 +31,20 @@ class InCode:
     cron: Cron
     params: dict[str, Any]
     """As JSON, with secrets masked."""
+    earlier: tuple[Cron, ...] = ()
+    """The job's schedules before this one that have the same `params`."""
 
     @property
     def job_key(self) -> str:
-        """Stands for the job and its parameters, so old and new code agree on it after an edit."""
-        return digest(self.definition.name, self.params)
+        """Stands for the schedule without its times, so old and new code agree after an edit."""
+        return _numbered(digest(self.definition.name, self.params), len(self.earlier))
 
     @property
     def key(self) -> str:
         """Names the schedule's row. An edited schedule gets a new row."""
-        return digest(self.job_key, self.cron.expression, str(self.cron.tzinfo))
+        times = _times(self.cron)
+        twins = sum(_times(other) == times for other in self.earlier)
+        return _numbered(digest(digest(self.definition.name, self.params), *times), twins)
 
     @property
     def name(self) -> str:
@@ -71,13 +75,23 @@ class InCode:
         return row
 
 
+def _times(cron: Cron) -> tuple[str, str]:
+    return cron.expression, str(cron.tzinfo)
+
+
+def _numbered(key: str, number: int) -> str:
+    """Tell apart schedules that look alike by their order, since no key may depend on a secret."""
+    return digest(key, number) if number else key
+
+
 Code = Mapping[str, InCode]
 
 
 def registered() -> Code:
-    """Return the schedules of every registered definition, by key."""
-    found = {}
-    for definition in list(registry.definitions.values()):
+    """Return the schedules of every registered definition, by key. They are no tenant's."""
+    found: dict[str, InCode] = {}
+    for definition in [] if tenants.confined_to() else list(registry.definitions.values()):
+        own: list[InCode] = []
         for cron in definition.schedules:
             try:
                 payload = definition.request(cron.params).arguments.payload
@@ -85,8 +99,10 @@ def registered() -> Code:
                 reason = text.summarise(error)
                 logger.error("A schedule of %s cannot run: %s", definition.name, reason)
                 continue
-            schedule = InCode(definition, cron, {name: payload[name] for name in cron.params})
-            found[schedule.key] = schedule
+            params = {name: payload[name] for name in cron.params}
+            earlier = tuple(other.cron for other in own if other.params == params)
+            own.append(InCode(definition, cron, params, earlier))
+        found |= {schedule.key: schedule for schedule in own}
     return found
 
 

@@ -33,6 +33,8 @@ def plan_for(row: Schedule, code: Code) -> Plan:
         if not (schedule := code.get(row.key)):
             raise IllegalTransition("No running worker had this schedule in its code.")
         request = schedule.definition.using(idempotency_key=None).request(schedule.cron.params)
+        if len(schedule.definition.schedules) > 1:
+            request = replace(request, schedule=schedule.name)
         return Plan(schedule.cron, request, f"schedule:{schedule.job_key}")
 
     try:
@@ -48,7 +50,7 @@ def plan_for(row: Schedule, code: Code) -> Plan:
             problem = f"Its parameters no longer fit {row.type}: {reason}"
             raise IllegalTransition(problem) from None
     cron = Cron(row.expression, zone=row.zone)
-    return Plan(cron, replace(request, is_labelled=True), f"schedule:{row.key}")
+    return Plan(cron, replace(request, schedule=row.name, is_labelled=True), f"schedule:{row.key}")
 
 
 def problem_of(row: Schedule, code: Code) -> str:

@@ -68,6 +68,10 @@ class MongoQueries(JobRepository):
     def execution(self, execution_id: int) -> Execution | None:
         return next(iter(_executions({"jobExecutionId": execution_id})), None)
 
+    def knows_tenant(self, execution_id: int) -> bool:
+        which = {"jobExecutionId": execution_id, "tenant": {"$exists": True}}
+        return bool(collection(EXECUTIONS).count_documents(which))
+
     def step(self, step_id: int) -> StepRecord | None:
         found = collection(STEPS).find_one({"stepExecutionId": step_id})
         return documents.to_step(found) if found else None

@@ -56,6 +56,7 @@ class MongoRepository(MongoQueries):
                 "jobName": identity.name,
                 "jobKey": identity.key,
                 "jobParameters": [vars(parameter) for parameter in identity.parameters],
+                "tenant": identity.tenant,
                 "session": self.transactions.session.session_id,
                 **documents.started("UNKNOWN", context),
             }

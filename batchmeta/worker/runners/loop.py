@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from asgiref.sync import ThreadSensitiveContext
 
 from batchmeta import conf, exceptions
+from batchmeta.definitions import middleware
 from batchmeta.definitions.definition import Definition, JobDefinition
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.worker.deadline import Deadline, clean_up_after
@@ -92,6 +93,8 @@ class LoopRunner(PlainRunner):
 
     def _call(self, work: Callable[[], T], guard: ThreadGuard, on_stuck: Callable[[], None]) -> T:
         """Make one of the job's `sync_to_async` calls, which cancelling its task does not end."""
+        if self._around:
+            work = middleware.inside("_around_call", self.job)(work)
         if self.ends_at == math.inf:
             result = work()
         else:

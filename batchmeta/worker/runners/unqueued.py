@@ -5,6 +5,7 @@ from functools import partial
 
 from batchmeta import conf
 from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
+from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.execute import announce_end
@@ -41,10 +42,13 @@ class UnqueuedRunner(EngineRunner):
         definition, given = batch_definition(request), request.arguments
         job = Job(type=definition.name, payload=given.payload, secrets=given.secrets)
         job.labels = labels_for(request)
+        job.tenant = tenant = job.labels.get(TENANT, "")
         vars(job)["job_id"] = None  # Logs must not name a job that nobody can look up.
         super().__init__(job, definition, controls=controls)
-        run_id = unfinished_run_id(definition, given.values, repository)
-        self.execution = launch(definition, given.values, repository, run_id=run_id, key=key)
+        run_id = unfinished_run_id(definition, given.values, repository, tenant)
+        self.execution = launch(
+            definition, given.values, repository, tenant=tenant, run_id=run_id, key=key
+        )
         self._repository, self._values, self._dry_run = repository, given.values, dry_run
 
     def open_session(self) -> Session:
