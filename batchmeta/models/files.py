@@ -3,10 +3,19 @@
 from django.db import models
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel
+from batchmeta.models.base import SharedModel
 
 
-class StoredFile(PinnedModel):
+class InStorage(SharedModel):
+    """As in any storage, a file is reached by its name. A tenant is given only its own names."""
+
+    tenants_may_write = True
+
+    class Meta(SharedModel.Meta):
+        abstract = True
+
+
+class StoredFile(InStorage):
     """One file. It is found by a hash, since MySQL compares names without case or accents."""
 
     key = models.CharField(primary_key=True, max_length=32)
@@ -16,7 +25,7 @@ class StoredFile(PinnedModel):
     version = models.UUIDField()
     modified_at = models.DateTimeField()
 
-    class Meta(PinnedModel.Meta):
+    class Meta(InStorage.Meta):
         db_table = conf.table("files")
         default_permissions = ()
         permissions = [("use_any_file", "Can have a job read any stored file")]
@@ -26,7 +35,7 @@ class StoredFile(PinnedModel):
         return self.name
 
 
-class FileBlock(PinnedModel):
+class FileBlock(InStorage):
     """Some of a file's bytes. `version` keeps a reader from mixing two files of one name."""
 
     file_key = models.CharField(max_length=32)
@@ -34,7 +43,7 @@ class FileBlock(PinnedModel):
     version = models.UUIDField()
     data = models.BinaryField()
 
-    class Meta(PinnedModel.Meta):
+    class Meta(InStorage.Meta):
         db_table = conf.table("file_blocks")
         default_permissions = ()
         constraints = [

@@ -20,6 +20,7 @@ from batchmeta.queue import admission, lineages, old_workers
 from batchmeta.queue.children import being_stopped
 from batchmeta.queue.enqueue import submit_many
 from batchmeta.queue.instances import find_instance, live_job_of_instance
+from batchmeta.queue.labels import tenant_for
 from batchmeta.repository.identity import identify
 from batchmeta.repository.records import StepRecord
 
@@ -122,7 +123,7 @@ def _submit(fan_out: FanOut, requests: Sequence[Request]) -> Iterator[tuple[Job 
         except exceptions.JobAbandoned:
             raise
         except exceptions.JobAlreadyComplete:
-            identity = identify(definition, request.arguments.values)
+            identity = identify(definition, request.arguments.values, tenant=tenant_for(request))
             yield _completing_job(*find_instance(definition, identity)), False
 
 

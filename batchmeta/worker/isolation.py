@@ -123,7 +123,7 @@ class _Watched:
 
     def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
         text = sql.as_string(self.connection.connection) if hasattr(sql, "as_string") else sql
-        if self._changes_session(str(text)):
+        if self._changes_session(str(text)) and not _selects_tenant(self.connection, str(text)):
             self._session_changed = True
         return execute(sql, *arguments)
 
@@ -166,6 +166,11 @@ class _Watched:
             connect()
         self._session_changed = False
         self._wrappers = [wrapper for wrapper in wrappers if wrapper not in of_job]
+
+
+def _selects_tenant(connection: Any, sql: str) -> bool:
+    """django-tenants sets the search path anew for each job, so the next one cannot inherit it."""
+    return hasattr(connection, "set_tenant") and sql.startswith("SET search_path = ")
 
 
 def _is_deeper(connection: Any, depth: int) -> bool:

@@ -85,6 +85,7 @@ class BatchRunner(EngineRunner):
         job, arguments, history = self.job, self._arguments(), None
         if job.execution_id is None:
             instance: dict[str, Any] = {"run_id": job.run_id, "key": job.instance_key}
+            instance |= {"tenant": job.tenant, "schedule": job.schedule}
             execution = launch(self.definition, link=self._link, **instance, **arguments)
             job.execution_id = execution.id
         else:
