@@ -38,6 +38,10 @@ SESSION_CHANGE = r"""
 """
 
 
+class WriteRefused(DatabaseError):
+    """For a database that cannot be made to refuse a write itself."""
+
+
 def silence_limit() -> int:
     """Return the seconds after which the server ends a bookkeeping transaction that says nothing.
 
@@ -185,6 +189,32 @@ class Dialect:
         Call this first in a transaction or a savepoint. In doubt the answer is yes.
         """
         return lambda: True
+
+    @contextmanager
+    def watch_changes(self) -> Iterator[Callable[[], bool]]:
+        """As `watch_writes`, but only for stored rows that are changed or deleted."""
+        yield self.watch_writes()
+
+    @contextmanager
+    def sealed(self) -> Iterator[None]:
+        """Keep job code from committing the transaction that has just begun, as DDL may."""
+        yield
+
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        """Have the database refuse writes. Here they are rolled back, and refused at the end."""
+        with transaction.atomic(self.connection.alias):
+            has_written = self.watch_writes()
+            yield
+            if has_written():
+                raise WriteRefused("Job code wrote where it may only read.")
+
+    def is_refused_write(self, error: BaseException) -> bool:
+        """Whether the error comes from what `read_only` or `sealed` does not allow."""
+        return isinstance(error, WriteRefused) or any(map(self._is_refused_write, causes(error)))
+
+    def _is_refused_write(self, driver_error: BaseException) -> bool:
+        return False
 
     def check_constraints(self, *, validated: bool = False) -> None:
         """Check deferred constraints now. `validated` rows have had their foreign keys checked."""
@@ -355,6 +385,10 @@ class Dialect:
         with connection.wrap_database_errors, closing(connection.connection.cursor()) as cursor:
             cursor.execute(sql)
             return list(cursor.fetchall()) if cursor.description else []
+
+    def _ask_driver_each(self, *statements: str) -> None:
+        for sql in statements:
+            self._ask_driver(sql)
 
     def _execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
         """Run one statement, and return its first value if it has one."""

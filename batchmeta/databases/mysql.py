@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
 from typing import Any
+from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 from django.db import DatabaseError, Error, InterfaceError, transaction
@@ -21,7 +22,7 @@ from batchmeta.databases.base import (
     Sql,
     silence_limit,
 )
-from batchmeta.databases.internals import unsliced
+from batchmeta.databases.internals import force_close, unsliced
 from batchmeta.definitions.statuses import LEASED
 
 NO_SUCH_CONNECTION, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1094, 1205, 1305
@@ -32,6 +33,7 @@ FULL = (1040, 1203, 1226)
 # Shutdown, killed, cannot connect, connection lost, idle too long.
 OUTAGE = (*FULL, 1053, 1927, 2002, 2003, 2006, 2013, 2026, 2055, 4031)
 OPTION_PREVENTS, READ_ONLY_MODE = 1290, 1836
+NOT_IN_XA, READ_ONLY_TRANSACTION = 1399, 1792
 BAD_VALUE = (
     *(1292, 1366, 1367, 1411, 1416, 1525),  # Not of the column's type.
     *(1267, 1270, 1271, 1300, 1977, 3854, 3988),  # Not in the column's character set.
@@ -64,6 +66,9 @@ SUPERSEDED = """
 
 # The server counts each kind of statement, those inside functions and triggers too.
 WRITES = "Com_(insert|update|delete|replace|load|truncate|create|alter|drop|rename)"
+CHANGES = "Handler_(update|delete)|Com_(delete|replace|truncate|alter|drop|rename)"
+# MariaDB before 11.1 has only the second name.
+READ_ONLY_NOW = "SHOW VARIABLES WHERE Variable_name IN ('transaction_read_only', 'tx_read_only')"
 
 _sessions: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 
@@ -204,6 +209,47 @@ class MySQL(Dialect):
 
     def watch_writes(self) -> Callable[[], bool]:
         return self._watch_status(WRITES)
+
+    @contextmanager
+    def watch_changes(self) -> Iterator[Callable[[], bool]]:
+        yield self._watch_status(CHANGES)
+
+    @contextmanager
+    def sealed(self) -> Iterator[None]:
+        # Anywhere else, TRUNCATE and all other DDL commit what has been written, and themselves.
+        name, commits = f"'batchmeta:{uuid4().hex}'", False
+        self._ask_driver(f"XA START {name}")
+        try:
+            yield
+            commits = not self.connection.needs_rollback
+        finally:
+            if commits:
+                self._ask_driver_each(f"XA END {name}", f"XA COMMIT {name} ONE PHASE")
+            for statement in () if commits else ("END", "ROLLBACK"):
+                # A deadlock has ended it already.
+                with suppress(Error):
+                    self._ask_driver(f"XA {statement} {name}")
+
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        # A transaction that has begun keeps its mode.
+        if self.connection.in_atomic_block:
+            with super().read_only():
+                yield
+            return
+        [(_, before)] = self._ask_driver(READ_ONLY_NOW)[:1]
+        try:
+            self._ask_driver("SET SESSION TRANSACTION READ ONLY")
+            yield
+        finally:
+            try:
+                if before == "OFF":
+                    self._ask_driver("SET SESSION TRANSACTION READ WRITE")
+            except Error:
+                force_close(self.connection)
+
+    def _is_refused_write(self, driver_error: BaseException) -> bool:
+        return _code_of(driver_error) in (READ_ONLY_TRANSACTION, NOT_IN_XA)
 
     def _watch_status(self, names: str) -> Callable[[], bool]:
         """Return a function that says whether any of these counters of the session has moved."""

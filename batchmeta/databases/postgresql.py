@@ -6,7 +6,7 @@ import re
 import socket
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import partial
 from itertools import count
@@ -17,7 +17,7 @@ from django.db.backends.signals import connection_created
 from django.db.models import Expression, JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from batchmeta.databases import keepalives
+from batchmeta.databases import keepalives, postgresql_read_only
 from batchmeta.databases.base import (
     UNLEASED,
     Batch,
@@ -46,7 +46,7 @@ OUT_OF_IDS = ("GetNewTransactionId", "GetNewMultiXactId")
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 IDLE_IN_TRANSACTION = "25P03"
 OUTAGE = ("08", "57P", IDLE_IN_TRANSACTION, "53300")
-READ_ONLY = "25006"
+READ_ONLY, NEEDS_AUTOCOMMIT = "25006", "25001"
 # An error in connecting comes with no state. The last of these is PgBouncer's.
 FULL = re.compile("too many (clients|connections)|connection slots|no more connections")
 CONNECTION_LIMIT = """
@@ -70,6 +70,18 @@ FROZE = "The process fell silent in a transaction of batchmeta's own."
 TRANSACTION_IDS = """
     SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid'
 """
+
+# TRUNCATE and DROP count no rows, but take this lock. If nothing is counted, no two answers agree.
+CHANGES = """
+    SELECT sum(pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid)),
+        (SELECT count(*) FROM pg_locks
+         WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'),
+        CASE WHEN NOT current_setting('track_counts')::bool THEN random() END
+    FROM pg_class WHERE relkind = 'r'
+"""
+# A COMMIT has to run this cursor's query, which fails.
+SEALED = "batchmeta does not let this transaction commit"
+SEAL = f"DECLARE batchmeta_seal CURSOR WITH HOLD FOR SELECT current_setting('{SEALED}')"
 
 # A transaction that is already ending needs no eviction. Behind a pooler its connection is about
 # to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
@@ -255,6 +267,33 @@ class PostgreSQL(Dialect):
 
         before = ids() if self.connection.savepoint_ids else 0
         return lambda: self.is_broken() or ids() > before
+
+    @contextmanager
+    def watch_changes(self) -> Iterator[Callable[[], bool]]:
+        before = self._ask_driver(CHANGES)
+        yield lambda: self.is_broken() or self._ask_driver(CHANGES) != before
+
+    @contextmanager
+    def sealed(self) -> Iterator[None]:
+        self._ask_driver(SEAL)
+        yield
+        if not (self.connection.needs_rollback or self._has_left_transaction()):
+            self._ask_driver("CLOSE batchmeta_seal")
+
+    def read_only(self) -> AbstractContextManager[None]:
+        run, has_ended = self._ask_driver_each, self._has_left_transaction
+        if self.connection.in_atomic_block:
+            return postgresql_read_only.in_transaction(run, has_ended)
+        return postgresql_read_only.in_autocommit(self.connection, run, has_ended)
+
+    def _has_left_transaction(self) -> bool:
+        """Whether an error or job code's own COMMIT has ended the server's transaction."""
+        return self.connection.connection.info.transaction_status in (IDLE, IN_ERROR)
+
+    def _is_refused_write(self, driver_error: BaseException) -> bool:
+        state = _state_of(driver_error)
+        is_seal = state is not None and SEALED in str(driver_error)
+        return is_seal or state in (READ_ONLY, NEEDS_AUTOCOMMIT)
 
     def check_constraints(self, *, validated: bool = False) -> None:
         self._execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")

@@ -1,51 +1,39 @@
 """Transactions that never commit."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 
-from django.db import connections, transaction
+from django.db import connections
 
-from batchmeta.databases import dialect
-from batchmeta.databases.transactions import Transactions, configured
-from batchmeta.exceptions import Unsupported
-
-WRITES = re.compile(
-    r"\s*(INSERT|UPDATE|DELETE|MERGE|REPLACE|CREATE|ALTER|DROP|TRUNCATE|CALL)\b", re.IGNORECASE
-)
+from batchmeta.databases.read_only import ReadOnly
+from batchmeta.databases.transactions import Transactions, configured, undone
+from batchmeta.exceptions import StepFailed, Unsupported
 
 
 class RolledBack(Transactions):
     """Rolls each transaction back as it ends, so that no lock is held for longer than a chunk."""
 
-    _open = 0
+    @cached_property
+    def refusing_other_writes(self) -> ReadOnly:
+        """Within this block, a write raises unless one of these transactions will undo it."""
+        return ReadOnly(configured(connections))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            for alias in self.aliases:
-                stack.enter_context(dialect(alias).transaction(self.owner))
-                stack.callback(transaction.set_rollback, True, alias)
-            self._open += 1
-            try:
-                yield
-            finally:
-                self._open -= 1
-
-    @contextmanager
-    def refusing_other_writes(self) -> Iterator[None]:
-        """Within the block, a write raises unless one of these transactions will undo it."""
-        with ExitStack() as stack:
-            for alias in configured(connections):
-                stack.enter_context(connections[alias].execute_wrapper(self._guard))
+        with self.refusing_other_writes.lifted(self.aliases), undone(self.aliases, self.owner):
             yield
 
-    def _guard(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
-        is_undone = self._open and arguments[-1]["connection"].alias in self.aliases
-        if not is_undone and WRITES.match(str(sql)):
-            raise Unsupported(
-                "A preview can undo only what a step writes to BUSINESS_DATABASES. Move this write "
-                "into a step, or leave it out when run.dry_run is set."
-            )
-        return execute(sql, *arguments)
+    def is_outage(self, error: BaseException) -> bool:
+        return not self.is_refused_write(error) and super().is_outage(error)
+
+    def explained(self, error: Exception) -> Exception:
+        # A step's failure has been explained already.
+        if isinstance(error, StepFailed) or not self.is_refused_write(error):
+            return error
+        refusal = Unsupported(
+            "A preview can undo only what a step writes to BUSINESS_DATABASES. Move this write "
+            "into a step, or leave it out when run.dry_run is set."
+        )
+        refusal.__cause__ = error
+        return refusal

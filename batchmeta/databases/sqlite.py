@@ -5,9 +5,10 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import datetime, tzinfo
 from typing import Any
+from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
 from django.db import OperationalError, transaction
@@ -22,6 +23,10 @@ from batchmeta.databases.base import UNLEASED, Dialect, Sql
 TURN_SECONDS = 1.0
 YIELD_SECONDS = 0.11
 RENEWAL_CHANCES = 3
+CHANGES = (sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+
+Authorizer = Callable[[int, str | None], bool]
+_authorizers: WeakKeyDictionary[Any, list[Authorizer]] = WeakKeyDictionary()
 
 
 class _Turn(threading.local):
@@ -82,6 +87,60 @@ class SQLite(Dialect):
 
         before = changes()
         return lambda: changes() != before
+
+    @contextmanager
+    def watch_changes(self) -> Iterator[Callable[[], bool]]:
+        actions = set[int]()
+
+        def note(action: int, subject: str | None) -> bool:
+            actions.add(action)
+            return True
+
+        with self._authorizing(note):
+            yield lambda: not actions.isdisjoint(CHANGES)
+
+    def sealed(self) -> AbstractContextManager[None]:
+        # The driver's `executescript` commits first.
+        commit = sqlite3.SQLITE_TRANSACTION, "COMMIT"
+        return self._authorizing(lambda *request: request != commit)
+
+    @contextmanager
+    def _authorizing(self, allows: Authorizer) -> Iterator[None]:
+        """Have SQLite ask before each thing that a statement does. It knows only one authorizer."""
+        driver = self.connection.connection
+        authorizers = _authorizers.setdefault(self.connection, [])
+
+        def authorize(action: int, subject: str | None, *more: object) -> int:
+            is_allowed = all(each(action, subject) for each in authorizers)
+            return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
+
+        authorizers.append(allows)
+        driver.set_authorizer(authorize)
+        try:
+            yield
+        finally:
+            authorizers.remove(allows)
+            with suppress(sqlite3.ProgrammingError):  # It has been closed.
+                driver.set_authorizer(authorize if authorizers else None)
+
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        # A setting of the connection, which no pooler shares. A transaction would hold up writers.
+        connection: Any = self.connection
+        driver, [(before,)] = connection.connection, self._ask_driver("PRAGMA query_only")
+        # An `atomic()` that only reads must not begin by asking for the write lock.
+        configured, connection.transaction_mode = connection.transaction_mode, None
+        try:
+            self._ask_driver("PRAGMA query_only = ON")
+            yield
+        finally:
+            connection.transaction_mode = configured
+            with suppress(sqlite3.ProgrammingError):  # It has been closed.
+                driver.execute(f"PRAGMA query_only = {before:d}")
+
+    def _is_refused_write(self, driver_error: BaseException) -> bool:
+        code = getattr(driver_error, "sqlite_errorcode", 0)
+        return code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_AUTH)
 
     def check_constraints(self, *, validated: bool = False) -> None:
         # SQLite can only check the whole database, so avoid it where we can.

@@ -21,6 +21,7 @@ class Transactions:
 
     has_savepoints = True
     """Without them, `savepoint()` is good only until the transaction has written."""
+    _seals = False
 
     def __init__(
         self,
@@ -48,6 +49,8 @@ class Transactions:
         with ExitStack() as stack:
             for alias in self.aliases:
                 stack.enter_context(dialect(alias).transaction(self.owner))
+                if self._seals and not nested:
+                    stack.enter_context(dialect(alias).sealed())
             yield
             self.require_intact()
             if nested:
@@ -59,6 +62,15 @@ class Transactions:
             self._before_commit()
         if errors:
             raise errors[0]
+
+    @contextmanager
+    def sealing(self) -> Iterator[None]:
+        """Keep job code from committing any transaction that is opened within the block."""
+        self._seals = True
+        try:
+            yield
+        finally:
+            self._seals = False
 
     @contextmanager
     def history_only(self) -> Iterator[None]:
@@ -86,10 +98,7 @@ class Transactions:
     @contextmanager
     def dry_run(self) -> Iterator[None]:
         """Keep nothing that the block writes, in any database."""
-        with ExitStack() as stack:
-            for alias in configured(connections):
-                stack.enter_context(transaction.atomic(alias))
-                stack.callback(transaction.set_rollback, True, alias)
+        with undone(configured(connections)):
             yield
 
     def depth(self) -> int:
@@ -141,6 +150,14 @@ class Transactions:
         """Whether any of the site's databases refuses a value, with an error of another kind."""
         return any(each.is_bad_value(error) for each in self._dialects)
 
+    def is_refused_write(self, error: BaseException) -> bool:
+        """Whether any of the site's databases has refused to write, or to commit."""
+        return any(each.is_refused_write(error) for each in self._dialects)
+
+    def explained(self, error: Exception) -> Exception:
+        """Return the error, or a clearer one if these transactions are what caused it."""
+        return error
+
     @cached_property
     def _dialects(self) -> list[Dialect]:
         return [*{type(each): each for each in map(dialect, configured(connections))}.values()]
@@ -187,6 +204,19 @@ class Watch:
         """Whether it has left anything to roll back."""
         self.wrote = self.wrote or any(ask() for ask in self._has_written.values())
         return self.wrote or self._hooks != [len(each.run_on_commit) for each in self._watched]
+
+
+@contextmanager
+def undone(aliases: Iterable[str], owner: str | None = None) -> Iterator[None]:
+    """Open a transaction on each database that job code cannot commit, and then roll it back."""
+    with ExitStack() as stack:
+        for each in map(dialect, aliases):
+            alias, is_nested = each.connection.alias, each.connection.in_atomic_block
+            stack.enter_context(each.transaction(owner) if owner else transaction.atomic(alias))
+            if not is_nested:
+                stack.enter_context(each.sealed())
+            stack.callback(transaction.set_rollback, True, alias)
+        yield
 
 
 def failed_connection(error: BaseException) -> BaseDatabaseWrapper | None:

@@ -14,7 +14,6 @@ from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.definitions.tables import current_table
 from batchmeta.engine import corrected_files, reader_checkpoint
-from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.chunk import Chunk
 from batchmeta.engine.chunk_processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
@@ -179,8 +178,7 @@ class ChunkLoop:
 
     def _read(self) -> Chunk:
         # Reading may be slow, so it holds no transaction.
-        transactions = self._session.repository.transactions
-        with self._state.restoring_contexts(), like_autocommit(transactions):
+        with self._state.restoring_contexts(), self._state.outside_transaction():
             return self._reader.take(self._plan.chunk_size)
 
     def _read_again(self) -> None:

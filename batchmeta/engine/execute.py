@@ -1,6 +1,5 @@
 """Calls a batch job's function, and says how its execution has to end."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from batchmeta.engine.partition_plan import Part
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step import exit_text
+from batchmeta.engine.step_names import StepNames
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
 from batchmeta.utils import text
@@ -51,15 +51,26 @@ class ExecutionOutcome:
 
 def execute(definition: Definition, session: Session) -> ExecutionOutcome:
     """Call the function. The caller records the outcome, in a transaction of its choosing."""
+    names = StepNames(definition.function)
     while True:
-        with suppress(CallAgain):
-            return _call(definition, session)
+        try:
+            return _call(definition, session, names)
+        except CallAgain as again:
+            look_ahead = again.look_ahead
+        if look_ahead:
+            session.look_ahead = look_ahead
+            look_ahead.run(partial(_rehearse, definition, session, names), session.repository)
         session = session.reloaded()
 
 
-def _call(definition: Definition, session: Session) -> ExecutionOutcome:
+def _rehearse(definition: Definition, session: Session, names: StepNames) -> None:
+    rehearsal = session.reloaded(dry_run=True)
+    definition.function(Run(rehearsal, partial(_run_here, rehearsal), names), **session.values)
+
+
+def _call(definition: Definition, session: Session, names: StepNames) -> ExecutionOutcome:
     with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
-        run = Run(session, partial(_run_here, session))
+        run = Run(session, partial(_run_here, session), names)
         flow = run._flow
         if not (session.partition or session.execution.steps):
             signals.before_job.emit(run.name, run=run)
@@ -96,7 +107,8 @@ def _run_here(parent: Session, part: Part) -> str | None:
     body = registry.runnable()[part.body]
     assert isinstance(body, PartitionDefinition)
     values = body.signature.restore(part.payload | body.secrets_from(parent.values), part.defaulted)
-    outcome = execute(body, parent.reloaded(partition=part.name, values=values, started=set()))
+    own = parent.reloaded(partition=part.name, values=values, started=set(), look_ahead=None)
+    outcome = execute(body, own)
     if outcome.status == BatchStatus.STOPPED:
         raise Stopped from outcome.error
     return text.summarise(outcome.error) if outcome.error else None

@@ -130,7 +130,9 @@ class FaultPolicy:
         return excess
 
     def _tolerable(self, error: Exception) -> bool:
-        return not (isinstance(error, NEVER_TOLERATED) or self.needs_new_transaction(error))
+        if isinstance(error, NEVER_TOLERATED) or self._transactions.is_refused_write(error):
+            return False
+        return not self.needs_new_transaction(error)
 
 
 def fail(error: Exception, records: Sequence[Record]) -> NoReturn:

@@ -1,23 +1,39 @@
 """The restart rules: whether a step runs, resumes, is already done or fails as before."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from batchmeta import exceptions, logs, signals
 from batchmeta.databases.transactions import close_failed_connection
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.history import ALWAYS, WAS, StepHistory
+from batchmeta.engine.history import (
+    ALWAYS,
+    OWN_NAME,
+    PROCESS,
+    RETRIES,
+    SPELLING,
+    UNDONE,
+    WAS,
+    WROTE,
+    StepHistory,
+)
 from batchmeta.engine.session import Session
 from batchmeta.engine.spring_checkpoint import take_over
 from batchmeta.engine.step import Step, StepState
+from batchmeta.engine.step_names import StepNames
+from batchmeta.engine.step_order import StepOrder
 from batchmeta.logs import logger
 from batchmeta.readers import Reader
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils import text
+
+_LOADED = uuid4().hex[:12]
 
 
 @dataclass(frozen=True)
@@ -47,12 +63,13 @@ class StepRules:
 class Flow:
     """Applies the restart rules to each step that the job's function reaches."""
 
-    def __init__(self, session: Session, emit: Callable[..., None]) -> None:
+    def __init__(self, session: Session, emit: Callable[..., None], names: StepNames) -> None:
         self.current: Step | None = None
         self._session = session
         self._emit = emit
         self._depth = session.repository.transactions.depth()
-        self._visited: set[str] = set()
+        self._names = names
+        self._order = StepOrder(session, names)
         self._failed: str | None = None
         self._unwinding: BaseException | None = None
 
@@ -85,14 +102,8 @@ class Flow:
         self._session.caught.difference_update(_failed_steps(error))
 
     def require_no_checkpoint_left(self) -> None:
-        """Refuse to go on while an unfinished step of an earlier execution has not been met."""
-        for step in self._session.history.unfinished:
-            if step.name not in self._visited:
-                raise exceptions.CheckpointPassedBy(
-                    f"Step {step.name!r} has committed {step.totals.record_count:,} records and "
-                    f"is unfinished, but this restart leaves it out. If it was renamed, give the "
-                    f"new step was={step.name!r}; otherwise put it back, or abandon the instance."
-                )
+        """Refuse to complete while an unfinished step has not been met."""
+        self._order.require_none_passed_by()
 
     def _visit(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         session, was = self._session, rules.former_names
@@ -102,64 +113,89 @@ class Flow:
             self._failed = None
 
         history = session.history.step(rules.name, was)
+        self._order.visit(history, was)
         stored = partial(step_outcome, rules.name, history.rows, session.repository, history.parts)
-        met = bool(history.rows) and session.is_continuing(history.rows[-1])
         if history.fate == "replay":
             session.caught.add(rules.name)
             session.caught.difference_update(was)
             raise exceptions.StepFailed(stored(), history.rows[-1].reason)
-        if history.fate == "pass" and (met or not rules.allow_start_if_complete):
+        if history.fate == "pass" and not self._runs_again(rules, history):
             return stored()
 
-        if not met:
+        self._order.check(history, reads=rules.reads)
+        if session.look_ahead and session.look_ahead.is_running:
+            return session.look_ahead.pretend(history, session.repository)
+        if not (history.fate == "resume" and session.is_continuing(history.rows[-1])):
             self._check_start(rules, history)
         if rules.reads:
             history = take_over(history, rules.reader)
-        notes = {WAS: was, ALWAYS: rules.allow_start_if_complete, **rules.notes}
         with middleware.around_step(rules.name):
-            state = StepState(session, history, {k: v for k, v in notes.items() if v})
-            return self._execute(state, body)
+            state = StepState(session, history, self._notes(rules))
+            self._execute(state, body)
+        if UNDONE not in state.checkpoint:
+            return state.outcome()
+        return step_outcome(rules.name, history.completed_rows, session.repository)
 
     def _admit(self, name: str, was: list[str]) -> None:
         if self.current:
             raise RuntimeError(f"Step {name!r} cannot start inside step {self.current.name!r}.")
         if self._session.repository.transactions.depth() > self._depth:
             raise exceptions.InsideTransaction(f"Step {name!r} cannot commit inside atomic().")
-        if used := self._visited.intersection([name, *was]):
+        if used := self._order.visited.intersection([name, *was]):
             raise exceptions.DuplicateStep(
                 f"The step name {min(used)!r} is used twice. In a loop, put the key in the name."
             )
-        self._visited.update([name, *was])
+
+    def _runs_again(self, rules: StepRules, history: StepHistory) -> bool:
+        """Whether a completed step is called again, which `Rerun` then keeps within its limits."""
+        session, last = self._session, history.all_rows[-1]
+        is_looking_ahead = session.look_ahead and session.look_ahead.is_running
+        if is_looking_ahead or not rules.allow_start_if_complete:
+            return False
+        if session.history.may_write(history) != "nothing":
+            return True
+        # What it prepared before a wait is still there in the same process.
+        waited = session.is_continuing(last) and last.id not in session.started
+        is_prepared = waited and last.checkpoint.get(PROCESS) == _this_process()
+        return not (last.checkpoint.get(WROTE) or is_prepared)
 
     def _check_start(self, rules: StepRules, history: StepHistory) -> None:
         self._session.check_stop()
-        if rules.start_limit is not None and history.starts >= rules.start_limit:
+        launches = self._session.history.launches(history.all_rows)
+        is_restart = self._session.history.launch not in launches
+        if is_restart and rules.start_limit is not None and len(launches) >= rules.start_limit:
             raise exceptions.StartLimitExceeded(
                 f"Step {rules.name!r} has reached its start_limit of {rules.start_limit}."
             )
-        # Only a step that reads can be an unfinished one under a new name.
-        if rules.reads and history.fate == "start":
-            self.require_no_checkpoint_left()
 
-    def _execute(self, state: StepState, body: Callable[[StepState], None]) -> StepOutcome:
-        name = state.step.name
+    def _notes(self, rules: StepRules) -> dict[str, Any]:
+        """Return what history keeps with the step, for later executions."""
+        notes = {WAS: rules.former_names, RETRIES: self._session.retries, **rules.notes}
+        if rules.allow_start_if_complete:
+            notes |= {ALWAYS: True, PROCESS: _this_process()}
+        else:
+            notes[SPELLING] = self._names.spelling(rules.notes.get(OWN_NAME, rules.name))
+        return {key: value for key, value in notes.items() if value}
+
+    def _execute(self, state: StepState, body: Callable[[StepState], None]) -> None:
+        name, transactions = state.step.name, self._session.repository.transactions
         self.current = state.step
         try:
             if not state.continued:
                 logger.info("Step %s %s", name, "resumes" if state.earlier else "starts")
                 self._emit(signals.before_step, step=state.step)
-            body(state)
+            state.perform(body)
         except exceptions.Stopped:
             state.close(BatchStatus.STOPPED)
             raise
         except exceptions.RetryLater as postponement:
             state.close(BatchStatus.STOPPED)
             raise exceptions.Stopped from postponement
-        except Exception as error:
-            if not state.row.is_running or self._session.repository.transactions.is_outage(error):
+        except Exception as raised:
+            if not state.row.is_running or transactions.is_outage(raised):
                 raise
-            close_failed_connection(error)
-            state.close(BatchStatus.FAILED, error)
+            close_failed_connection(raised)
+            state.close(BatchStatus.FAILED, error := transactions.explained(raised))
             self._failed = name
             raise exceptions.StepFailed(state.outcome(), text.summarise(error)) from error
         finally:
@@ -167,7 +203,11 @@ class Flow:
             if not state.row.is_running:
                 logger.info("Step %s is %s", name, state.row.status)
                 self._emit(signals.after_step, outcome=state.outcome())
-        return state.outcome()
+
+
+def _this_process() -> str:
+    # A container that has started again has its old name and process id, but not its old files.
+    return f"{_LOADED}:{os.getpid()}"
 
 
 def _failed_steps(error: BaseException | None) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.session import CallAgain
 from batchmeta.engine.step import Advance, Step, StepState
 from batchmeta.results.counters import Counters
@@ -34,7 +33,7 @@ def run_without_transaction(function: Function, state: StepState) -> None:
     if state.session.dry_run:
         state.step.exit_code = "NOOP"
     else:
-        with like_autocommit(state.session.repository.transactions):
+        with state.outside_transaction():
             function(state.step)
     ending = Advance(Counters(commit_count=1))
     with state.restoring_contexts():

@@ -1,5 +1,6 @@
 """What an instance's earlier executions mean for each step of the next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.exceptions import JobCancelled, LeaseLost
 from batchmeta.repository.records import FAN_OUT, SPLIT, Execution, StepRecord
 from batchmeta.results.counters import Counters
 
@@ -19,12 +21,27 @@ ALWAYS = "allow_start_if_complete"
 WAS = "was"
 CAUGHT = "caught"
 OUTPUTS = "outputs"
+OWN_NAME = "name_in_partition"
+SPELLING = "spelling"
+RETRIES = "retries"
+SAVED = "saved"
+# Only a step with `allow_start_if_complete` has these three.
+PROCESS = "process"
+WROTE = "wrote"
+UNDONE = "undone"
 # Only a row that has failed has these two.
 OVER_LIMIT = "over_limit"
 FIELD_NAMES = "field_names"
 
 Fate = Literal["start", "resume", "pass", "replay"]
 """A restart begins the step, resumes it, returns its old outcome, or raises its old failure."""
+Writes = Literal["anything", "additions", "nothing"]
+"""What a step may write to the databases."""
+Launch = tuple[int, int]
+"""How often the instance had been restarted, and a partition retried, when a row was added.
+
+Going on after a shutdown, a hand-back, `RetryLater` or a recovery is not a restart.
+"""
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class StepHistory:
     name: str
     fate: Fate
     rows: list[StepRecord]
-    starts: int
+    all_rows: list[StepRecord]
     parts: Sequence[StepRecord] = ()
     """The rows of its partitions."""
 
@@ -45,6 +62,24 @@ class StepHistory:
     def totals(self) -> Counters:
         """The counters over those rows, or over the rows of its partitions."""
         return Counters.total(self.parts or self.rows)
+
+    @property
+    def first_id(self) -> float:
+        """Orders the steps as they first ran. One that never has comes last."""
+        return self.all_rows[0].id if self.all_rows else math.inf
+
+    @property
+    def completed_rows(self) -> list[StepRecord]:
+        """The rows of the last pass through the step that has completed."""
+        return [each for each in _passes(self.all_rows) if _is_completed(each[-1])][-1]
+
+    @property
+    def keeps_work(self) -> bool:
+        """Whether it has committed anything that a restart does not do again."""
+        if self.fate == "pass":
+            return not self.rows[-1].checkpoint.get(ALWAYS)
+        saved = self.rows[-1].context or SAVED in self.rows[-1].checkpoint
+        return self.fate == "replay" or self.has_checkpoint or bool(saved)
 
     @property
     def has_checkpoint(self) -> bool:
@@ -59,7 +94,9 @@ class StepHistory:
 class History:
     """The step rows of an instance's executions, indexed by the step's name."""
 
-    def __init__(self, executions: Iterable[Execution], partition: str | None = None) -> None:
+    def __init__(
+        self, executions: Iterable[Execution], partition: str | None = None, retries: int = 0
+    ) -> None:
         """See the steps of the job's own function, or else those of one partition."""
         ordered = sorted(executions, key=lambda execution: execution.id)
         self._partitions: dict[str | None, list[StepRecord]] = defaultdict(list)
@@ -70,19 +107,57 @@ class History:
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, row in enumerate(self._rows):
             self._places[row.name].append(place)
-        self._caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
+        self.caught = set(ordered[-1].checkpoint.get(CAUGHT, ())) if ordered else set()
+        self._restarts: dict[int, int] = {}
+        restarts = 0
+        for execution in ordered:
+            self._restarts[execution.id] = restarts
+            restarts += not (execution is ordered[-1] or _was_interrupted(execution))
+        self.launch: Launch = restarts, retries
 
     def step(self, name: str, was: Collection[str] = ()) -> StepHistory:
         """Return a step's history, under this name and any that it had before."""
         names = self._names(name, *was)
         rows = self._rows_named(names)
         if not rows:
-            return StepHistory(name, "start", [], 0)
-        ended = [i for i, row in enumerate(rows[:-1]) if row.status == BatchStatus.COMPLETED]
-        latest_pass = rows[ended[-1] + 1 :] if ended else rows
+            return StepHistory(name, "start", [], [])
+        latest_pass = _passes(rows)[-1]
         split = rows[-1].checkpoint.get(SPLIT, ())
         parts = [row for part in split for row in self._partitions[part["name"]]]
-        return StepHistory(name, self._fate(rows[-1], names), latest_pass, len(rows), parts)
+        return StepHistory(name, self._fate(rows[-1], names), latest_pass, rows, parts)
+
+    def launches(self, rows: Iterable[StepRecord]) -> set[Launch]:
+        """Return the launches in which these rows were added."""
+        return {(self._restarts[r.execution_id], r.checkpoint.get(RETRIES, 0)) for r in rows}
+
+    def may_write(self, step: StepHistory) -> Writes:
+        """Say what a step may write if it runs now.
+
+        Only a restart repeats a completed step's writes. While a later step keeps its work, not
+        even that may change or delete rows, which could be the later step's.
+        """
+        if not (completed := [*filter(_is_completed, step.all_rows)]):
+            return "anything"
+        # A table that is not cleared again must not be filled again either.
+        is_filled = any(cleared < step.completed_rows[-1].id for cleared in self._held_back)
+        if is_filled or self.launch in self.launches(completed):
+            return "nothing"
+        return "additions" if self._last_keeping_work > step.first_id else "anything"
+
+    def hold_back(self, step: StepHistory) -> None:
+        """Note that this restart passes over a step because of what it would have changed."""
+        self._held_back.append(step.completed_rows[-1].id)
+
+    @cached_property
+    def _held_back(self) -> list[int]:
+        """For each such step, the id of the row in which it last did its work."""
+        undone = [row for row in self._rows if row.checkpoint.get(UNDONE) == "additions"]
+        ours = [row for row in undone if self.launch in self.launches([row])]
+        return [self.step(row.name).completed_rows[-1].id for row in ours]
+
+    @cached_property
+    def _last_keeping_work(self) -> float:
+        return max((step.first_id for step in self.steps() if step.keeps_work), default=0)
 
     def steps(self) -> list[StepHistory]:
         """Return each step once, under its latest name, in the order in which they first ran."""
@@ -116,9 +191,31 @@ class History:
         if last.status == BatchStatus.COMPLETED:
             return "pass"
         # Spring Batch marks a failure that its flow went past as ABANDONED.
-        if last.status == BatchStatus.ABANDONED or names & self._caught:
+        if last.status == BatchStatus.ABANDONED or names & self.caught:
             return "replay"
         return "resume"
+
+
+def _is_completed(row: StepRecord) -> bool:
+    return row.status == BatchStatus.COMPLETED
+
+
+def _passes(rows: Iterable[StepRecord]) -> list[list[StepRecord]]:
+    """Divide a step's rows where it started from nothing. Leave out a pass that was undone."""
+    passes: list[list[StepRecord]] = [[]]
+    for row in rows:
+        passes[-1].append(row)
+        if _is_completed(row):
+            passes.append([])
+    return [each for each in passes if each and UNDONE not in each[-1].checkpoint]
+
+
+def _was_interrupted(execution: Execution) -> bool:
+    """Whether it ended for a reason of its worker's or by `RetryLater`, and so is to go on."""
+    error = execution.reason.partition(":")[0]
+    if execution.status == BatchStatus.STOPPED:
+        return error not in ("", JobCancelled.__name__, "KeyboardInterrupt", "SystemExit")
+    return error == LeaseLost.__name__
 
 
 def committed(row: StepRecord) -> bool:

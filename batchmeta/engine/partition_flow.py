@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from batchmeta.engine.flow import Flow, StepRules
+from batchmeta.engine.history import OWN_NAME
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
+from batchmeta.engine.step_names import StepNames
 from batchmeta.exceptions import StepFailed
 from batchmeta.repository.records import PARTITION
 from batchmeta.results.outcome import StepOutcome
-
-OWN_NAME = "name_in_partition"
 
 
 class PartitionFlow(Flow):
@@ -20,8 +20,8 @@ class PartitionFlow(Flow):
     A failed step ends the partition, which has no job context in which to note a caught failure.
     """
 
-    def __init__(self, session: Session, emit: Callable[..., None]) -> None:
-        super().__init__(session, emit)
+    def __init__(self, session: Session, emit: Callable[..., None], names: StepNames) -> None:
+        super().__init__(session, emit, names)
         self._partition = session.partition or ""
         # By the step's own name, so that a step that is put in front inherits no checkpoint.
         last_rows = (step.rows[-1] for step in session.history.steps())

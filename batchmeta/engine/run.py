@@ -28,6 +28,7 @@ from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, req
 from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
+from batchmeta.engine.step_names import StepNames
 from batchmeta.exceptions import StepFailed, Unsupported
 from batchmeta.readers import Reader, as_reader
 from batchmeta.results.children import JobsOutcome
@@ -44,7 +45,9 @@ class Run:
     `context` is a dict of your own that all steps share. It is stored with each commit.
     """
 
-    def __init__(self, session: Session, run_here: Callable[[Part], str | None]) -> None:
+    def __init__(
+        self, session: Session, run_here: Callable[[Part], str | None], names: StepNames
+    ) -> None:
         self.name = session.execution.instance.name
         self.instance_id = session.execution.instance.id
         self.execution_id = session.execution.id
@@ -55,7 +58,7 @@ class Run:
         """In a partition's body, its name: `step:key`."""
         self.exit_code: str | None = None
         """Set it to end with another code than the status."""
-        self._flow = (PartitionFlow if session.partition else Flow)(session, self._emit)
+        self._flow = (PartitionFlow if session.partition else Flow)(session, self._emit, names)
         self._run_here = run_here
         self._session = session
 
@@ -80,8 +83,9 @@ class Run:
             name: Identifies the step in history. Use each name once in a job.
             atomic: Commit the function's writes together with the step's completion. Without
                 it, a crash repeats them; `step.save()` stores how far the function has come.
-            allow_start_if_complete: Run the step again in every restart.
-            start_limit: Refuse to start the step more often than this.
+            allow_start_if_complete: Run the step again in every execution. Its database writes
+                are repeated only by a restart, and never where they could undo a later step's.
+            start_limit: Refuse the step in more restarts than this, counting its first start.
             was: Former names, so that a renamed step keeps its history.
 
         Raises:

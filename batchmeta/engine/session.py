@@ -10,6 +10,7 @@ from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.dispatcher import Dispatcher
 from batchmeta.engine.history import CAUGHT, History
+from batchmeta.engine.look_ahead import LookAhead
 from batchmeta.engine.preview import Preview
 from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped, Unwind
 from batchmeta.repository import JobRepository, contexts
@@ -19,6 +20,11 @@ from batchmeta.results.children import ReadChildren
 
 class CallAgain(Unwind):
     """Leaves the job's function, which is then called from the top in the same execution."""
+
+    def __init__(self, look_ahead: LookAhead | None = None) -> None:
+        super().__init__()
+        self.look_ahead = look_ahead
+        """What is to run first."""
 
 
 @dataclass
@@ -45,6 +51,10 @@ class Session:
     """Gives the parameters that an earlier execution had, if they are known."""
     accepts_changes: bool = False
     """Whether to go on in a corrected file even if its committed records differ."""
+    retries: int = 0
+    """In a partition, how often its `Retry` has started it again."""
+    look_ahead: LookAhead | None = None
+    """The latest, if a step has needed one."""
     started: set[int] = field(default_factory=set)
     """The ids of the step rows that this attempt has added."""
     rollbacks: Counter[str] = field(default_factory=Counter)
@@ -56,7 +66,7 @@ class Session:
         if self.execution.is_first and not self.partition:
             executions = [self.execution]
         executions = executions or self.repository.history_for(self.execution.id, self.partition)
-        self.history = History(executions, self.partition)
+        self.history = History(executions, self.partition, self.retries)
         self.context = self.execution.context
         self.saved_context = self.execution.stored_context
         self.caught: set[str] = set(self.execution.checkpoint.get(CAUGHT, ()))
@@ -68,7 +78,11 @@ class Session:
         partition = changes.get("partition", self.partition)
         history = self.repository.history_for(self.execution.id, partition)
         execution = next((each for each in history if each.id == self.execution.id), self.execution)
-        return replace(self, execution=execution, executions=history, **changes)
+        session = replace(self, execution=execution, executions=history, **changes)
+        # A failure that was caught is stored only when the next step starts.
+        session.caught |= self.caught
+        session.history.caught |= self.caught
+        return session
 
     def note_start(self, row: StepRecord) -> None:
         """Count a step that has just been added to history."""

@@ -1,14 +1,16 @@
 """A step while it runs, and the commits that move it on."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
 from django.utils import timezone
 
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.contention import Contention
 from batchmeta.engine.history import (
     ALWAYS,
@@ -16,11 +18,17 @@ from batchmeta.engine.history import (
     OVER_LIMIT,
     PROGRESS,
     PROGRESS_AT_START,
+    RETRIES,
+    SAVED,
+    UNDONE,
+    WROTE,
     StepHistory,
 )
+from batchmeta.engine.rerun import MustNotWrite, Rerun
 from batchmeta.engine.session import Session
-from batchmeta.engine.snapshots import restoring
+from batchmeta.engine.snapshots import Snapshot, restoring
 from batchmeta.exceptions import OwnershipLost
+from batchmeta.logs import logger
 from batchmeta.repository import contexts
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
@@ -65,7 +73,10 @@ class Step:
         """Store both contexts now. For a step with `atomic=False`, to resume from later."""
         if self._state.committing:
             raise RuntimeError("save() is for atomic=False. This step saves when it commits.")
-        self._state.despite_contention(self._state.commit)
+        # A step that may only read has nothing to resume from.
+        if not self._state.rerun.is_limited:
+            saving = partial(self._state.commit, lambda: Advance(checkpoint={SAVED: True}))
+            self._state.despite_contention(saving)
 
 
 class StepState:
@@ -76,7 +87,7 @@ class StepState:
         self.earlier = history.rows if history.fate == "resume" else []
         inherited = self.earlier[-1].stored_context if self.earlier else ""
         context, self.checkpoint = contexts.split(inherited)
-        for key in (OVER_LIMIT, FIELD_NAMES):
+        for key in (OVER_LIMIT, FIELD_NAMES, RETRIES):
             self.checkpoint.pop(key, None)
         self.checkpoint |= notes
         self.failure_notes: dict[str, Any] = {}
@@ -85,8 +96,10 @@ class StepState:
             self.checkpoint[PROGRESS_AT_START] = self.checkpoint[PROGRESS]
         self.step = Step(history.name, context, self)
         self.parts = history.parts
+        self._history = history
         self.committing = False
         self.contention = Contention(session)
+        self.rerun = Rerun(session.repository.transactions, session.history.may_write(history))
         self._has_committed = False
         """Whether the last `commit` has raised though some database had committed."""
         self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
@@ -126,6 +139,12 @@ class StepState:
         row = self.row
         return restoring(self.session.context, self.step.context, unless=lambda: self.row != row)
 
+    @contextmanager
+    def outside_transaction(self) -> Iterator[None]:
+        """Run job code that expects autocommit."""
+        with like_autocommit(self.session.repository.transactions), self.rerun.read_only():
+            yield
+
     def commit(
         self,
         work: Callable[[], Advance] = Advance,
@@ -141,7 +160,7 @@ class StepState:
         self.committing, self._has_committed, saved = True, False, None
         try:
             with ExitStack() as locks, repository.transaction():
-                advance = work()
+                advance = self._watched(work)
                 # From here until after the commit, a timeout waits.
                 locks.enter_context(session.controls.checkpoint_lock)
                 repository.transactions.require_intact()
@@ -168,6 +187,38 @@ class StepState:
         self.row, self.checkpoint, session.saved_context = saved
         if not (completes and self.checkpoint.get(ALWAYS)):
             session.controls.note_checkpoint()
+
+    def _watched(self, work: Callable[[], Advance]) -> Advance:
+        if not (self.checkpoint.get(ALWAYS) or self.rerun.is_limited):
+            return work()
+        with self.rerun.inside_transaction():
+            advance = work()
+        wrote = {WROTE: True} if self.rerun.wrote else {}
+        return replace(advance, checkpoint={**advance.checkpoint, **wrote})
+
+    def perform(self, body: Callable[["StepState"], None]) -> None:
+        """Call `body`. If the step has completed before and writes what it may not, pass it."""
+        if not self.rerun.is_limited:
+            body(self)
+            return
+        snapshot = Snapshot([self.session.context, self.step.context])
+        try:
+            with self.rerun.limiting():
+                body(self)
+        except MustNotWrite:
+            snapshot.restore()
+            self._pass_over()
+
+    def _pass_over(self) -> None:
+        if self.rerun.may_write == "additions":
+            self.session.history.hold_back(self._history)
+            logger.warning(
+                "Step %s is not repeated, since it could undo what later steps have written",
+                self.step.name,
+            )
+        self.step.exit_code = "NOOP"
+        ending = Advance(checkpoint={WROTE: True, UNDONE: self.rerun.may_write})
+        self.despite_contention(lambda: self.commit(lambda: ending, completes=True))
 
     def despite_contention(
         self, attempt: Callable[[], T], start_over: Callable[[], None] = lambda: None

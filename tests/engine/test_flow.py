@@ -212,17 +212,20 @@ def test_a_step_keeps_its_counts_through_any_number_of_names(last):
 def test_a_checkpoint_that_is_left_behind_keeps_the_job_from_completing():
     crash(named("old"))
     with pytest.raises(exceptions.CheckpointPassedBy):
-        testing.run(batch_job(name="job")(lambda run: run.step("other", nothing)))
-    assert (latest().status, steps(latest())) == ("FAILED", [("other", "COMPLETED")])
+        testing.run(batch_job(name="job")(lambda run: None))
+    assert latest().status == "FAILED"
 
 
 def test_allow_start_if_complete_starts_afresh_and_resumes_its_own_pass():
+    writer = failing(write, 2, times=1)
+
     @batch_job
     def job(run):
         load(run, "stage", reader=range(10, 14), allow_start_if_complete=True)
-        load(run)
+        load(run, writer=writer)
 
-    crash(job, 3)
+    with pytest.raises(Boom):
+        testing.run(job)
     crash(job, 1)
     testing.run(job)
     assert written() == [10, 11, 12, 13, 0, 1, 10, 11, 12, 13, 2, 3, 4, 5]

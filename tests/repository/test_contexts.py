@@ -127,7 +127,7 @@ def test_a_long_context_goes_to_the_second_column(db, length):
     @batch_job
     def job(run):
         run.context.update(context)
-        run.step("a", lambda step: step.context.update(context))
+        run.step(run.name, lambda step: step.context.update(context))
 
     testing.run(job)
     text = encode(context)

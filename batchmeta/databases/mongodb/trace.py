@@ -1,7 +1,7 @@
 """What has been done in the open transaction. pymongo tells only a command listener."""
 
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pymongo import monitoring
 
@@ -23,13 +23,13 @@ class Trace:
     aborted: bool = False
     """One has found the transaction gone, which is no fault of its own."""
     request_id: int | None = None
-    watch: Watch | None = None
+    watches: list[Watch] = field(default_factory=list)
 
     def note_write(self) -> None:
         """Note that there is something to roll back."""
         self.wrote = True
-        if self.watch:
-            self.watch.wrote = True
+        for watch in self.watches:
+            watch.wrote = True
 
 
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
@@ -41,8 +41,8 @@ class Tracer(monitoring.CommandListener):
     def started(self, event: monitoring.CommandStartedEvent) -> None:
         if (trace := current.get()) and "autocommit" in event.command:
             trace.request_id = event.request_id
-            if trace.watch:
-                trace.watch.queried = True
+            for watch in trace.watches:
+                watch.queried = True
             if event.command_name not in READS:
                 trace.note_write()
 

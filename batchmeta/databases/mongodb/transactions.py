@@ -113,9 +113,12 @@ class MongoTransactions(Transactions):
     @contextmanager
     def watch(self) -> Iterator[Watch]:
         with super().watch() as watch:
-            if trace := current.get():
-                trace.watch = watch
-            yield watch
+            trace = current.get() or Trace()
+            trace.watches.append(watch)
+            try:
+                yield watch
+            finally:
+                trace.watches.remove(watch)
 
 
 def _is_outage(error: BaseException) -> bool:

@@ -120,6 +120,7 @@ class PartitionRunner(EngineRunner):
             executions=history,
             controls=self.controls,
             partition=job.partition,
+            retries=job.failures,
             # The parent's execution outlives this job's claim, so check the claim as well.
             guard=partial(lock_claim, job),
             **arguments,

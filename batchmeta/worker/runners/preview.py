@@ -30,7 +30,7 @@ class PreviewRunner(EngineRunner):
 
     def open_session(self) -> Session:
         job, definition = self.job, self.definition.of
-        self._undone = RolledBack(owner=job.owner)
+        self._undone = self._transactions()
         repository = _FewSkips(self._undone, Store())
         values = definition.signature.restore(job.parameters, job.defaulted)
         self._session = Session(
@@ -46,17 +46,22 @@ class PreviewRunner(EngineRunner):
         return self._session
 
     def execute(self, session: Session) -> ExecutionOutcome:
-        with self._undone.refusing_other_writes():
+        with self._undone.refusing_other_writes:
             return super().execute(session)
 
     def perform(self) -> AttemptOutcome:
         return replace(super().perform(), result=self._report())
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
+        if isinstance(error, Exception):
+            error = self._transactions().explained(error)
         return replace(super().outcome_of(error), result=self._report())
 
     def make_way(self) -> None:
         """Go on, since the next attempt would start from nothing and get no further."""
+
+    def _transactions(self) -> RolledBack:
+        return RolledBack(owner=self.job.owner)
 
     def _report(self) -> dict[str, Any] | None:
         if not ((session := self._session) and session.preview):

@@ -1,0 +1,81 @@
+"""Keeps a completed step that runs again from repeating its writes, or undoing a later step's."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+from django.db import connections
+
+from batchmeta.databases import dialect
+from batchmeta.databases.read_only import ReadOnly
+from batchmeta.databases.transactions import Transactions, configured
+from batchmeta.engine.history import Writes
+from batchmeta.exceptions import Unwind
+
+
+class MustNotWrite(Unwind):
+    """Leaves a step that has written more than it may this time, and rolls that back."""
+
+
+class Rerun:
+    """Watches the writes of a step that has `allow_start_if_complete`."""
+
+    def __init__(self, transactions: Transactions, may_write: Writes) -> None:
+        self.may_write = may_write
+        self.is_limited = may_write != "anything"
+        self.wrote = False
+        self._transactions = transactions
+
+    @contextmanager
+    def limiting(self) -> Iterator[None]:
+        """Around the step: refuse every write that its transactions could not roll back."""
+        transactions = self._transactions
+        others = set(configured(connections)).difference(transactions.aliases)
+        with self._read_only(others), transactions.sealing():
+            yield
+
+    def read_only(self) -> AbstractContextManager[None]:
+        """Around job code that runs with no transaction open."""
+        return self._read_only(set(self._transactions.aliases))
+
+    @contextmanager
+    def inside_transaction(self) -> Iterator[None]:
+        """Around job code that runs first in the step's transaction."""
+        aliases = self._transactions.aliases
+        with ExitStack() as stack:
+            watch = stack.enter_context(self._transactions.watch())
+            watched = aliases if self.may_write == "additions" else ()
+            changes = [stack.enter_context(dialect(alias).watch_changes()) for alias in watched]
+
+            def check() -> None:
+                if self.may_write == "nothing" and watch.touched():
+                    raise MustNotWrite
+                if self.may_write == "additions" and (watch.wrote or any(ask() for ask in changes)):
+                    raise MustNotWrite
+
+            def checking(execute: Callable[..., Any], *arguments: Any) -> Any:
+                # At once, before the step goes on to delete the files of the rows, say.
+                result = execute(*arguments)
+                check()
+                return result
+
+            for alias in aliases if self.is_limited else ():
+                wrappers = connections[alias].execute_wrappers
+                wrappers.insert(0, checking)
+                stack.callback(wrappers.remove, checking)
+            yield
+            check()
+            self.wrote = self.wrote or watch.touched()
+
+    @contextmanager
+    def _read_only(self, aliases: set[str]) -> Iterator[None]:
+        if not self.is_limited:
+            yield
+            return
+        try:
+            with ReadOnly(aliases):
+                yield
+        except Exception as error:
+            if self._transactions.is_refused_write(error):
+                raise MustNotWrite from error
+            raise
