@@ -1,7 +1,7 @@
 # One image for the site, the migration and the workers. Build it from the repository's root.
 FROM python:3.11-slim
 
-ENV DJANGO_SETTINGS_MODULE=deploy.settings PYTHONUNBUFFERED=1 VAR_DIR=/var/lib/atlas
+ENV DJANGO_SETTINGS_MODULE=deploy.settings PYTHONUNBUFFERED=1 VAR_DIR=/tmp
 WORKDIR /srv/atlas
 
 COPY requirements.txt requirements.txt

@@ -14,7 +14,6 @@ configMapGenerator:
       - ALLOWED_HOSTS=atlas.example.com
 
 resources:
-  - files.yaml
   - migration.yaml
   - site.yaml
   - workers.yaml

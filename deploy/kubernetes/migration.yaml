@@ -15,7 +15,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -31,7 +30,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -44,5 +42,4 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       volumes:
-        - {name: files, persistentVolumeClaim: {claimName: files}}
         - {name: tmp, emptyDir: {}}

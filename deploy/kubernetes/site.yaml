@@ -29,7 +29,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -61,7 +60,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -74,5 +72,4 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       volumes:
-        - {name: files, persistentVolumeClaim: {claimName: files}}
         - {name: tmp, emptyDir: {}}

@@ -20,7 +20,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -50,7 +49,6 @@ spec:
             - configMapRef: {name: atlas}
             - secretRef: {name: atlas}
           volumeMounts:
-            - {name: files, mountPath: /var/lib/atlas}
             - {name: tmp, mountPath: /tmp}
           securityContext:
             allowPrivilegeEscalation: false
@@ -63,5 +61,4 @@ spec:
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       volumes:
-        - {name: files, persistentVolumeClaim: {claimName: files}}
         - {name: tmp, emptyDir: {}}

@@ -76,7 +76,7 @@ def test_a_deploy_from_an_empty_database_to_an_import(image, database):
             wait_until(lambda: worker.passes("startupProbe"), pause=0.2)
             assert visitor.rows_written_by(job_id) == 2
             assert demand(database) == 0
-            assert list(image.directory.glob("claims/files/media/**/countries.csv"))
+            assert not list(site.directory.rglob("countries.csv"))
 
             database.stop()
             alive, stopped_at = worker.directory / "tmp" / "alive", time.time()

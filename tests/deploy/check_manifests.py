@@ -66,14 +66,13 @@ def test_a_second_deploy_changes_every_image_and_keeps_the_number_of_workers(kub
 
 def test_what_the_manifests_name_exists(kubectl):
     found = stored(kubectl, "deployments,jobs")
-    known = stored(kubectl, "configmaps"), stored(kubectl, "persistentvolumeclaims")
+    known = stored(kubectl, "configmaps")
     [source] = manifests.find("TriggerAuthentication")["spec"]["secretTargetRef"]
     for each in found.values():
         pod = each["spec"]["template"]["spec"]
-        assert pod["volumes"][0]["persistentVolumeClaim"]["claimName"] in known[1]
         for container in pod["initContainers"] + pod["containers"]:
             settings, secret = container["envFrom"]
-            assert settings["configMapRef"]["name"] in known[0]
+            assert settings["configMapRef"]["name"] in known
             assert secret["secretRef"]["name"] == source["name"]
 
     scaler = manifests.find("ScaledObject")["spec"]

@@ -60,7 +60,7 @@ class Image:
 
 
 class Pod:
-    """Shares a volume with other pods only if that is a claim."""
+    """Shares no volume with other pods."""
 
     def __init__(self, image, kind, name, environment):
         self.image, self.spec = image, manifests.pod(kind, name)
@@ -106,9 +106,8 @@ class Pod:
     def _mount(self, container):
         volumes, places = {each["name"]: each for each in self.spec["volumes"]}, {}
         for mount in container["volumeMounts"]:
-            claim = volumes[mount["name"]].get("persistentVolumeClaim")
-            shared = claim and self.image.directory / "claims" / claim["claimName"]
-            place = shared or self.directory / mount["name"]
+            assert "emptyDir" in volumes[mount["name"]]
+            place = self.directory / mount["name"]
             place.mkdir(parents=True, exist_ok=True)
             places[mount["mountPath"]] = str(place)
         return places
