@@ -4,7 +4,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import tzinfo
 from functools import cache
 from itertools import count
@@ -195,14 +195,16 @@ class Dialect:
         """As `watch_writes`, but only for stored rows that are changed or deleted."""
         yield self.watch_writes()
 
-    @contextmanager
-    def sealed(self) -> Iterator[None]:
+    def sealed(self) -> AbstractContextManager[None]:
         """Keep job code from committing the transaction that has just begun, as DDL may."""
-        yield
+        return nullcontext()
+
+    def read_only(self) -> AbstractContextManager[None]:
+        """Have the database refuse writes. By default they roll back, and raise at the end."""
+        return self._refusing_writes_afterwards()
 
     @contextmanager
-    def read_only(self) -> Iterator[None]:
-        """Have the database refuse writes. Here they are rolled back, and refused at the end."""
+    def _refusing_writes_afterwards(self) -> Iterator[None]:
         with transaction.atomic(self.connection.alias):
             has_written = self.watch_writes()
             yield

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
 from typing import Any
@@ -230,13 +230,12 @@ class MySQL(Dialect):
                 with suppress(Error):
                     self._ask_driver(f"XA {statement} {name}")
 
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
+    def read_only(self) -> AbstractContextManager[None]:
         # A transaction that has begun keeps its mode.
-        if self.connection.in_atomic_block:
-            with super().read_only():
-                yield
-            return
+        return super().read_only() if self.connection.in_atomic_block else self._read_only_session()
+
+    @contextmanager
+    def _read_only_session(self) -> Iterator[None]:
         [(_, before)] = self._ask_driver(READ_ONLY_NOW)[:1]
         try:
             self._ask_driver("SET SESSION TRANSACTION READ ONLY")

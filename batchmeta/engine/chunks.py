@@ -125,9 +125,7 @@ class ChunkLoop:
                 self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
             outputs = [*filter(None, [file.prepare() for file in self._files])]
             ending = Advance(checkpoint={OUTPUTS: outputs} if outputs else {})
-            self._state.despite_contention(
-                lambda: self._state.commit(lambda: ending, completes=True, fenced=self._publish)
-            )
+            self._state.commit_despite_contention(ending, completes=True, fenced=self._publish)
 
     def _chunks(self) -> None:
         while self._chunk():

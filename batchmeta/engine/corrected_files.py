@@ -1,5 +1,6 @@
 """Finds where a step goes on when its restart has another file, or reads it another way."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from batchmeta.definitions.tables import Table, file_in
 from batchmeta.engine import reader_checkpoint
 from batchmeta.engine.file_comparison import Comparison, OldFileUnreadable
 from batchmeta.engine.history import POSITION
+from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
 from batchmeta.exceptions import CorrectionDiffers
 from batchmeta.logs import logger
@@ -22,13 +24,9 @@ def carry_over_position(reader: Reader[Any], state: StepState) -> None:
     That changes only memory. Until the next commit, the stored checkpoint is still of the old file.
     """
     session, committed = state.session, [row for row in state.earlier if row.commit_count]
-    files = {name: value for name, value in session.values.items() if file_in(value)}
-    if not (files and committed and state.checkpoint.get(POSITION) is not None):
+    if not (committed and state.checkpoint.get(POSITION) is not None):
         return
-    before = session.values_in(committed[-1].execution_id)
-    for name, new in files.items():
-        if not file_in(old := before.get(name)) or _reads_alike(old, new):
-            continue
+    for old, new in _replaced(session, committed[-1].execution_id):
         if old_reader := _with_other_file(reader, new, old):
             _compare(old_reader, _with_other_file(reader, new, new), state)
             return
@@ -37,6 +35,28 @@ def carry_over_position(reader: Reader[Any], state: StepState) -> None:
                 f"{file_in(new)} replaces {file_in(old)}, but the step has a reader of its own, so "
                 "the two cannot be compared. Go on only if the committed part is the same."
             )
+
+
+def require_same_file(step: str, reader: Reader[Any], session: Session) -> None:
+    """Refuse to pass a completed step in silence, when this restart has replaced its file."""
+    # Once any step has started with the new file, the changes have been accepted.
+    if session.accepts_changes or (latest := session.history.last_started_in) is None:
+        return
+    for old, new in _replaced(session, latest):
+        if _with_other_file(reader, new, old):
+            raise CorrectionDiffers(
+                f"Step {step!r} has already read all of {file_in(old)}. Going on would leave what "
+                f"it wrote as it is, and only the remaining steps would read {file_in(new)}."
+            )
+
+
+def _replaced(session: Session, execution_id: int) -> Iterator[tuple[Any, Any]]:
+    """Yield the old and the new value of each file parameter that an execution had otherwise."""
+    files = {name: value for name, value in session.values.items() if file_in(value)}
+    before = session.values_in(execution_id) if files else {}
+    for name, new in files.items():
+        if file_in(old := before.get(name)) and not _reads_alike(old, new):
+            yield old, new
 
 
 def _compare(old: Any, new: Any, state: StepState) -> None:

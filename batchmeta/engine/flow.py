@@ -11,6 +11,7 @@ from batchmeta import exceptions, logs, signals
 from batchmeta.databases.transactions import close_failed_connection
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine.corrected_files import require_same_file
 from batchmeta.engine.history import (
     ALWAYS,
     OWN_NAME,
@@ -120,6 +121,8 @@ class Flow:
             session.caught.difference_update(was)
             raise exceptions.StepFailed(stored(), history.rows[-1].reason)
         if history.fate == "pass" and not self._runs_again(rules, history):
+            if rules.reader is not None:
+                require_same_file(rules.name, rules.reader, session)
             return stored()
 
         self._order.check(history, reads=rules.reads)

@@ -35,6 +35,5 @@ def run_without_transaction(function: Function, state: StepState) -> None:
     else:
         with state.outside_transaction():
             function(state.step)
-    ending = Advance(Counters(commit_count=1))
     with state.restoring_contexts():
-        state.despite_contention(lambda: state.commit(lambda: ending, completes=True))
+        state.commit_despite_contention(Advance(Counters(commit_count=1)), completes=True)

@@ -104,6 +104,8 @@ class History:
             if step.name.startswith(partition or ""):
                 self._partitions[step.partition].append(step)
         self._rows = self._partitions[partition]
+        self.last_started_in = self._rows[-1].execution_id if self._rows else None
+        """The id of the latest execution that has started a step."""
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, row in enumerate(self._rows):
             self._places[row.name].append(place)
@@ -207,7 +209,9 @@ def _passes(rows: Iterable[StepRecord]) -> list[list[StepRecord]]:
         passes[-1].append(row)
         if _is_completed(row):
             passes.append([])
-    return [each for each in passes if each and UNDONE not in each[-1].checkpoint]
+    passes = [*filter(None, passes)]
+    # A report of one execution may see no other.
+    return [each for each in passes if UNDONE not in each[-1].checkpoint] or passes
 
 
 def _was_interrupted(execution: Execution) -> bool:

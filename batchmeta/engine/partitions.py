@@ -31,7 +31,8 @@ def run_partitioned(
             stored = [asdict(part) for part in split(state.step.name, wanted, session.values)]
         # Kept apart, since version 0.1.0 refuses a part that has another key.
         defaulted = [part.pop("defaulted") for part in stored]
-        state.commit(lambda: Advance(checkpoint={SPLIT: stored, DEFAULTED: defaulted}))
+        advance = Advance(checkpoint={SPLIT: stored, DEFAULTED: defaulted})
+        state.commit_despite_contention(advance)
     pairs = zip_longest(state.checkpoint[SPLIT], state.checkpoint.get(DEFAULTED, ()))
     parts = [Part(**part, defaulted=names) for part, names in pairs]
 
@@ -52,7 +53,7 @@ def run_partitioned(
     if failures:
         named = "; ".join(f"{name}: {why}" for name, why in [*failures.items()][:FAILURES_NAMED])
         raise PartitionsFailed(f"{len(failures)} of {len(parts)} partitions failed. {named}")
-    state.commit(completes=True)
+    state.commit_despite_contention(Advance(), completes=True)
 
 
 def _sum_up(state: StepState) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -75,8 +74,7 @@ class Step:
             raise RuntimeError("save() is for atomic=False. This step saves when it commits.")
         # A step that may only read has nothing to resume from.
         if not self._state.rerun.is_limited:
-            saving = partial(self._state.commit, lambda: Advance(checkpoint={SAVED: True}))
-            self._state.despite_contention(saving)
+            self._state.commit_despite_contention(Advance(checkpoint={SAVED: True}))
 
 
 class StepState:
@@ -218,7 +216,11 @@ class StepState:
             )
         self.step.exit_code = "NOOP"
         ending = Advance(checkpoint={WROTE: True, UNDONE: self.rerun.may_write})
-        self.despite_contention(lambda: self.commit(lambda: ending, completes=True))
+        self.commit_despite_contention(ending, completes=True)
+
+    def commit_despite_contention(self, advance: Advance, **how: Any) -> None:
+        """Store what needs no job code to run. `how` is as for `commit`."""
+        self.despite_contention(lambda: self.commit(lambda: advance, **how))
 
     def despite_contention(
         self, attempt: Callable[[], T], start_over: Callable[[], None] = lambda: None

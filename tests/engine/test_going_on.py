@@ -7,6 +7,7 @@ from django.db import connection
 
 from batchmeta import Retry, batch_job, exceptions, job, operations, partition, testing
 from batchmeta.engine import flow
+from batchmeta.engine.history import History
 from batchmeta.worker import runners
 from batchmeta.writers import JsonLinesWriter
 from tests.engine.jobs import Boom, failing, latest, nothing, write, written
@@ -135,6 +136,7 @@ def test_a_step_that_is_held_back_keeps_its_outcome_and_so_does_the_one_that_fil
     testing.run(reload)
     assert (written(), seen) == (ALL, [{"deleted": 1}] * 2)
     assert operations.outcomes(latest().id)[0].context == {"deleted": 1}
+    assert History([latest()]).step("clear").rows[-1].exit_code == "NOOP"
     assert "Step clear is not repeated" in caplog.text
 
 
