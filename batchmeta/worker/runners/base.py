@@ -16,6 +16,7 @@ from typing import TypeVar
 from django.db import connections
 
 from batchmeta import conf, exceptions, logs
+from batchmeta.databases import dialect
 from batchmeta.databases.transactions import Transactions, close_failed_connection
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import JobStatus
@@ -39,6 +40,10 @@ T = TypeVar("T")
 OUTAGE_PAUSE = timedelta(seconds=1)
 SHORTEST_TIMEOUT = 0.1
 LEFT_OPEN = "Job code left a transaction open, so what it wrote there was rolled back."
+LEFT_IDLE = (
+    "The server ended a transaction of the job's own with an idle-in-transaction timeout. "
+    "Do slow work outside atomic(), or use @job(atomic=True), to which that limit does not apply."
+)
 
 
 class Runner:
@@ -121,9 +126,9 @@ class Runner:
             case exceptions.OwnershipLost(__cause__=None):
                 return AttemptOutcome.lost("Its execution was taken from it.")
             case exceptions.OwnershipLost(__cause__=BaseException() as outage):
-                return _disconnected(outage)
+                return self._disconnected(outage)
             case _ if self._transactions().is_outage(error):
-                return _disconnected(error)
+                return self._disconnected(error)
         close_failed_connection(error)
         return AttemptOutcome.failed(self.job, self.definition, error)
 
@@ -202,6 +207,17 @@ class Runner:
             if not holds_locks:
                 self._on_stuck(self, False)
 
+    def _disconnected(self, outage: BaseException) -> AttemptOutcome:
+        if dialect().is_idle_timeout(outage):
+            # Every attempt would meet the same limit, so this is a failure like any other.
+            close_failed_connection(outage)
+            error = exceptions.TransactionBroken(LEFT_IDLE)
+            error.__cause__ = outage
+            return AttemptOutcome.failed(self.job, self.definition, error)
+        failovers.note(outage)
+        reason = f"It lost its database connection. {text.summarise(outage)}"
+        return AttemptOutcome.lost(reason, again_in=OUTAGE_PAUSE)
+
     def _timeout_outcome(self, where: TracebackType | None) -> AttemptOutcome:
         allowed = None if self._timeout == self.definition.timeout else self._timeout
         return AttemptOutcome.timed_out(self.job, self.definition, where, allowed)
@@ -212,9 +228,3 @@ class Runner:
             before_commit=self._before_commit,
             lock_claim=partial(lock_claim, self.job),
         )
-
-
-def _disconnected(outage: BaseException) -> AttemptOutcome:
-    failovers.note(outage)
-    reason = f"It lost its database connection. {text.summarise(outage)}"
-    return AttemptOutcome.lost(reason, again_in=OUTAGE_PAUSE)
