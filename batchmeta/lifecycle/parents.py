@@ -1,20 +1,50 @@
 """Looks after the jobs that wait for child jobs. Any worker may; there is no leader."""
 
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.exceptions import Deadlock
 from batchmeta.lifecycle.cancel import stop_children
-from batchmeta.models import FanOut
-from batchmeta.queue import children
+from batchmeta.lifecycle.finish import end_locked
+from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.models import FanOut, Job
+from batchmeta.queue import children, deadlocks
+
+# A next attempt that is due at once would keep the key that the others need.
+SHORTEST_PAUSE = timedelta(seconds=1)
 
 
 def sweep() -> bool:
     """Do what no ending child has done. Say whether anything changed.
 
-    That is: carry a stop on to the children, notice that a shared child has ended, and make up
-    for a process that died just after it ended a child.
+    That is: carry a stop on to the children, notice that a shared child has ended, make up for a
+    process that died just after it ended a child, and break a deadlock.
     """
     changed = stop_children()
     for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
         changed |= dialect().transact(partial(children.advance, pk), patience=1)
+    if not changed and (cycle := deadlocks.find_cycle()):
+        return dialect().transact(partial(_break, cycle), patience=1)
     return changed
+
+
+def _break(cycle: deadlocks.Cycle) -> bool:
+    """Fail one parent of a cycle, if that is still there once none of its parents can change."""
+    ids = sorted(job.pk for job in cycle.parents)
+    list(FanOut.objects.active().filter(waiter__in=ids).order_by("pk").select_for_update())
+    locked = Job.objects.order_by("pk").select_for_update().in_bulk(ids)
+    if deadlocks.find_cycle() != cycle:
+        return False
+    job, error = locked[cycle.parents[0].pk], Deadlock(str(cycle))
+    if definition := registry.runnable().get(job.type):
+        outcome = AttemptOutcome.failed(job, definition, error)
+    else:
+        outcome = AttemptOutcome(JobStatus.FAILED, error)
+    if outcome.again_in is not None:
+        outcome = replace(outcome, again_in=max(outcome.again_in, SHORTEST_PAUSE))
+    end_locked(job, outcome)
+    return True

@@ -12,11 +12,11 @@ from uuid import UUID
 from batchmeta import exceptions
 from batchmeta.definitions import labels
 from batchmeta.definitions.definition import BatchDefinition, Request
-from batchmeta.definitions.statuses import JobStatus
+from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.logs import logger
 from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.models.children import ChildQuerySet, ChildRole, latest_attempt
-from batchmeta.queue import admission, lineages, old_workers
+from batchmeta.queue import admission, keys, lineages, old_workers
 from batchmeta.queue.children import being_stopped
 from batchmeta.queue.enqueue import submit_many
 from batchmeta.queue.instances import find_instance, live_job_of_instance
@@ -43,7 +43,7 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
     while page := list(islice(inheriting, PAGE)):
         children = []
         for job, is_new in _submit(fan_out, page):
-            if job:
+            if job and job.status in LIVE:
                 _refuse_waiting_for_ever(job, ancestors)
             complete += not job or job.status == JobStatus.COMPLETED
             children.append(
@@ -132,12 +132,14 @@ def _role(fan_out: FanOut) -> str:
 
 
 def _ancestors(job: Job | None) -> Iterator[Job]:
-    while job:
+    """Yield a job, its parent, and so on, as far as they still wait."""
+    while job and job.current().status in LIVE:
         yield job
         job = Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None
 
 
 def _refuse_waiting_for_ever(child: Job, ancestors: Sequence[Job]) -> None:
+    """Refuse at once what is certain to be a deadlock. Workers break any other when it happens."""
     for ancestor in ancestors:
         if (
             child.instance_key
@@ -147,11 +149,13 @@ def _refuse_waiting_for_ever(child: Job, ancestors: Sequence[Job]) -> None:
             raise exceptions.JobAlreadyRunning(
                 f"{child.type} would wait for itself: a child has the same identifying parameters."
             )
-        if child.concurrency_key and child.concurrency_key == ancestor.concurrency_key:
-            raise exceptions.ConcurrencyKeyActive(
-                f"A child could wait for ever for the concurrency key {child.concurrency_key!r}, "
-                f"which {ancestor.type} holds while it waits for its children."
-            )
+    key = child.concurrency_key
+    holders = [ancestor for ancestor in ancestors if key and ancestor.concurrency_key == key]
+    if not keys.room(child, dict(enumerate(holder.concurrency for holder in holders))):
+        raise exceptions.ConcurrencyKeyActive(
+            f"A child would wait for ever for the concurrency key {key!r}, "
+            f"which {holders[0].type} holds while it waits for its children."
+        )
 
 
 def _retry(fan_out: FanOut, attempt_ids: set[int]) -> None:

@@ -30,6 +30,7 @@ TRANSITIONS: Mapping[str, set[JobStatus]] = {
     JobStatus.WAITING: {
         JobStatus.QUEUED,  # The last of those ended.
         JobStatus.CANCELLED,
+        JobStatus.FAILED,  # It was in a deadlock.
     },
 }
 
