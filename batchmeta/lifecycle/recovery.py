@@ -11,6 +11,7 @@ from batchmeta.engine.execute import ExecutionOutcome
 from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.finish import end_from_outside, end_locked
 from batchmeta.lifecycle.outcomes import AttemptOutcome
+from batchmeta.lifecycle.processes import end_orphans
 from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
@@ -35,11 +36,12 @@ def evict_superseded() -> None:
 def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     """Recover attempts whose lease has expired, each in its own transaction. Return how many."""
     jobs = Job.objects.all() if jobs is None else jobs
-    expired = list(
-        jobs.expired().only("type", "job_id", "parent", "partition")[:RECOVERIES_PER_SWEEP]
-    )
+    columns = ("type", "job_id", "parent", "partition", "worker_id")
+    expired = list(jobs.expired().only(*columns)[:RECOVERIES_PER_SWEEP])
     # After the listing, so that no listed job's own transaction is left to block its recovery.
     evict_superseded()
+    for worker_id in {job.worker_id for job in expired}:
+        end_orphans(worker_id or "")
     recovered = 0
     for job in expired:
         try:

@@ -39,7 +39,7 @@ from batchmeta.management.verbs import (
     size,
     verb,
 )
-from batchmeta.worker import inline, startup, subprocesses
+from batchmeta.worker import inline, job_processes, startup, subprocesses
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
@@ -69,7 +69,7 @@ def run(
         controls.halt()
 
     for_job = subprocesses.prepared(startup.of_this_process(from_shell=False))
-    with controls.bar, for_job, _on_signals(stop):
+    with controls.bar, for_job, job_processes.exclusively("run"), _on_signals(stop):
         if dry_run:
             execution, repository = inline.dry_run(request, controls)
         else:

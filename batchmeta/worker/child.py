@@ -13,7 +13,8 @@ from django.db import connections
 from batchmeta import logs
 from batchmeta.databases import network_timeouts
 from batchmeta.definitions import middleware
-from batchmeta.worker import subprocesses
+from batchmeta.lifecycle import processes
+from batchmeta.worker import job_processes, subprocesses
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.retirement import watch_source
 from batchmeta.worker.vitals import Vitals
@@ -57,7 +58,8 @@ def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     vitals.working = True
     try:
         with network_timeouts(), subprocesses.prepared(options.startup):
-            if worker.run():
+            vitals.finished = worker.run()
+            if vitals.finished:
                 return
         status = 0
     except Exception:
@@ -78,7 +80,11 @@ def _follow_supervisor(vitals: Vitals) -> None:
     while supervisor and supervisor.is_alive():
         vitals.pulse += 1
         supervisor.join(PULSE_SECONDS)
-    os._exit(1)
+    try:
+        # Without waiting, so that no job goes on from the failure of its process.
+        processes.kill(job_processes.suspend_all())
+    finally:
+        os._exit(1)
 
 
 def _leave_pools() -> None:

@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from django.db import connections
 
@@ -25,12 +25,18 @@ class Deadline:
     The exception arrives with the thread's next line of Python. So a thread that is stuck in a
     system call only unwinds when the call returns, and does no more of its job.
 
-    While the thread holds `checkpoint_lock`, the exception waits up to CHECKPOINT_SECONDS.
+    While the thread holds `checkpoint_lock`, the exception waits up to CHECKPOINT_SECONDS. It is
+    thrown within the block of `interrupting`.
     """
 
     def __init__(
-        self, seconds: float, checkpoint_lock: "threading.RLock", on_stuck: Callable[[], None]
+        self,
+        seconds: float,
+        checkpoint_lock: "threading.RLock",
+        on_stuck: Callable[[], None],
+        interrupting: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
+        self._interrupting = interrupting
         self._seconds = seconds
         self._checkpoint_lock = checkpoint_lock
         self._on_stuck = on_stuck
@@ -89,9 +95,10 @@ class Deadline:
             for database in self._databases:
                 with suppress(Exception):
                     database.cancel_statement()
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread), ctypes.py_object(TimedOut)
-            )
+            with self._interrupting():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(TimedOut)
+                )
 
 
 def clean_up_after(error: BaseException) -> None:

@@ -15,6 +15,7 @@ from django.db import connections
 from batchmeta.lifecycle.finish import end_from_outside
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
+from batchmeta.worker import job_processes
 from batchmeta.worker.connections import persistently
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.runners.loop import LoopRunner
@@ -94,15 +95,20 @@ class LoopExecutor:
 
     def _end_overdue(self, loop: "_Loop", blocker: LoopRunner | None, now: float) -> None:
         overdue = [runner for runner in loop.running() if now > runner.ends_at + UNWIND_SECONDS]
+        if blocker in overdue:
+            # Nothing can end the blocking call, so the other jobs would wait for it for ever.
+            loop.close()
+            blocker.processes.add_thread(loop.thread)
+            for runner in loop.running():
+                runner.processes.finish()
         for runner in overdue:
             loop.forget(runner)
             runner.give_up(loop.thread.ident if runner is blocker else None)
         if blocker in overdue:
-            # Nothing can end the blocking call, so the other jobs would wait for it for ever.
-            loop.close()
             self._loop = self._new_loop()
             outcome = AttemptOutcome.interrupted("Another job blocked its event loop.")
             for runner in loop.running():
+                runner.processes.end(is_stuck=True)
                 persistently(partial(end_from_outside, runner.job, outcome))
                 self._on_return(runner)
             connections.close_all()
@@ -126,7 +132,7 @@ class _Loop:
         self._on_return = on_return
         self._tasks: dict[Runner, asyncio.Task[None]] = {}
         self._is_woken = self._is_closed = False
-        self._loop = asyncio.new_event_loop()
+        self._loop = job_processes.new_event_loop()
         self.thread = threading.Thread(target=self._run, name="batchmeta-loop", daemon=True)
         self.thread.start()
 

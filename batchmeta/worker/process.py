@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
 from django.db import Error
+from psutil import Process
 
+from batchmeta.lifecycle import processes
 from batchmeta.lifecycle.finish import end_from_outside
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.queue import wake
+from batchmeta.worker import job_processes
 from batchmeta.worker.connections import close_connections, log_failure, pauses
 from batchmeta.worker.executor import ThreadExecutor
 from batchmeta.worker.intake import Intake
@@ -130,12 +133,15 @@ class WorkerProcess:
 
     def _work(self) -> bool:
         self._leases.needs_connection = True
-        with self._leases:
-            fatal = self._loop()
-        self._recorder.close()
-        with suppress(Exception):
-            self._maintenance.sign_off()
-        ended = [lane.executor.close() for lane in self._lanes]
+        with job_processes.exclusively(self.id):
+            with self._leases:
+                fatal = self._loop()
+            self._recorder.close()
+            with suppress(Exception):
+                self._maintenance.sign_off()
+            ended = [lane.executor.close() for lane in self._lanes]
+            if not all(ended):
+                processes.end(self._suspend_processes())
         if fatal:
             raise fatal
         return all(ended)
@@ -212,10 +218,16 @@ class WorkerProcess:
         if not self._is_idle and (left := stop_by - time.monotonic()) > 0:
             self._maintenance.note_stopping()
             return min(left, STALE_SECONDS)
+        # Killed now, a process would fail its job, and the attempt would not be interrupted.
+        suspended = self._suspend_processes() if running else ()
         for runner in running:
             outcome = AttemptOutcome.interrupted("Its worker shut down before it finished.")
             end_from_outside(runner.job, outcome)
+        processes.end(suspended)
         return None
+
+    def _suspend_processes(self) -> set[Process]:
+        return job_processes.suspend_all(runner.processes for runner in self._intake.submitted)
 
     def _receive(self, message: Runner | _Stuck | str) -> None:
         if isinstance(message, Runner):

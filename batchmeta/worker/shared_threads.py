@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from django.db import connections
 
+from batchmeta.worker import job_processes
 from batchmeta.worker.isolation import ThreadGuard
 
 LOOK_SECONDS = 1.0
@@ -114,7 +115,13 @@ class JobCalls(Executor):
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         """Queue a call of the job's own. `sync_to_async` uses this."""
         thread, work = self._thread(), partial(function, *args, **kwargs)
-        return thread.submit(lambda guard: self._wrapper(work, guard, thread.start))
+        job = job_processes.current.get()
+
+        def call(guard: ThreadGuard) -> Any:
+            with job.borrowing_thread():
+                return self._wrapper(work, guard, thread.start)
+
+        return thread.submit(call)
 
     async def run(self, work: Work) -> None:
         """Make a call of the worker's, on the job's behalf."""

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from batchmeta import conf
 from batchmeta.exceptions import BatchError
-from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle import processes, recovery
 from batchmeta.logs import logger
 from batchmeta.worker import child
 from batchmeta.worker.connections import close_connections, log_failure
@@ -120,6 +120,8 @@ class Supervisor:
         finally:
             for each in self._children:
                 each.send(signal.SIGKILL)
+                each.process.join(KILL_MARGIN_SECONDS)
+                processes.end_orphans(each.id)
 
     def _start_children(self) -> None:
         serving = sum(not each.vitals.retiring for each in self._children)
@@ -166,6 +168,8 @@ class Supervisor:
     def _on_exit(self, each: Child) -> None:
         self._children.remove(each)
         self._dead.append(each)
+        if not each.vitals.finished:
+            processes.end_orphans(each.id)
         if self._grace is not None:
             return
         if not each.vitals.working:

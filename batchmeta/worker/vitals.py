@@ -19,6 +19,7 @@ class Vitals(ctypes.Structure):
         ("working", ctypes.c_bool),  # It has started, and has not failed.
         ("retiring", ctypes.c_bool),  # It claims no more jobs, and wants a replacement.
         ("leaving", ctypes.c_bool),  # It has nothing left to do but exit.
+        ("finished", ctypes.c_bool),  # All its job code has ended.
     ]
 
 

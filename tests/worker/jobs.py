@@ -1,17 +1,20 @@
 """Jobs that misbehave, and jobs that would suffer from that."""
 
+import asyncio
 import ctypes
 import decimal
 import multiprocessing
 import os
 import socket
+import subprocess
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
+import psutil
 from asgiref.local import Local
 from asgiref.sync import sync_to_async
 from django import urls
@@ -228,3 +231,60 @@ def uses_pools(method: str):
         pool.apply(count_rows, [0])
     with ProcessPoolExecutor(1, context) as executor:
         return [executor.submit(count_rows, 1).result(), count_rows(1)]
+
+
+# Each leaves the id of a process that never ends in the file that `$0` names.
+STAYS = 'echo $$ >"$0.$$"; mv "$0.$$" "$0"; exec sleep 600'
+
+
+def stay(path):
+    subprocess.run(["sh", "-c", STAYS, path], check=False)
+
+
+def stay_behind_a_shell(path):
+    subprocess.run(["sh", "-c", 'sh -c "$1" "$0"; true', path, STAYS], check=False)
+
+
+def stay_as_a_daemon(path):
+    command = ["sh", "-c", 'sh -c "$1" "$0" &', path, STAYS]
+    subprocess.run(command, env={"PATH": os.defpath}, start_new_session=True, check=True)
+    while True:
+        time.sleep(0.01)
+
+
+def stay_in_a_thread(path):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(stay, path).result()
+
+
+def stay_in_a_pool(path):
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(stay, [path] * 20, chunksize=1)
+
+
+@job
+def starts_a_process(how: str, path: str):
+    globals()[how](path)
+    write([1], "went on")
+
+
+@job
+async def awaits_a_process(how: str, path: str):
+    if how == "asyncio":
+        await (await asyncio.create_subprocess_exec("sh", "-c", STAYS, path)).wait()
+    elif how == "sync_to_async":
+        await sync_to_async(stay_behind_a_shell)(path)
+    else:
+        stay(path)
+
+
+timed_process = job(name="timed_process", timeout=1)(starts_a_process.function)
+timed_async_process = job(name="timed_async_process", timeout=1)(awaits_a_process.function)
+
+
+@job
+def process_state(path: str):
+    with suppress(psutil.NoSuchProcess):
+        status = psutil.Process(int(Path(path).read_text())).status()
+        return "ended" if status == psutil.STATUS_ZOMBIE else status
+    return "ended"

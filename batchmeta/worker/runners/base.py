@@ -33,6 +33,7 @@ from batchmeta.worker.connections import failovers, persistently
 from batchmeta.worker.deadline import Deadline, clean_up_after
 from batchmeta.worker.isolation import CallerGuard, Guard
 from batchmeta.worker.job_log import JobLog
+from batchmeta.worker.job_processes import JobProcesses
 from batchmeta.worker.runners.around import Around
 
 T = TypeVar("T")
@@ -81,6 +82,7 @@ class Runner:
         self._timeout = definition.timeout
         if (left := end_by - time.monotonic()) < (self._timeout or math.inf):
             self._timeout = max(left, SHORTEST_TIMEOUT)
+        self.processes = JobProcesses(may_time_out=bool(self._timeout))
         log_capture.install()
 
     @property
@@ -97,6 +99,7 @@ class Runner:
 
     def _run(self, defer_completion: bool, guard: Guard) -> None:
         self._begin()
+        self.processes.add_thread(threading.current_thread())
         try:
             self._enter_middleware()
             outcome = self.perform()
@@ -105,6 +108,8 @@ class Runner:
         except BaseException as error:
             self.raised = error
             outcome = self.outcome_of(error)
+        finally:
+            self.processes.finish()
         self._end(outcome, defer_completion, guard)
 
     def perform(self) -> AttemptOutcome:
@@ -115,6 +120,7 @@ class Runner:
         """Say how the attempt ends after `perform` has raised."""
         if self._deadline and self._deadline.leave():
             clean_up_after(error)
+            self.processes.end()
             return self._timeout_outcome(error.__traceback__)
         match error:
             case Waiting():
@@ -156,6 +162,7 @@ class Runner:
         decimal.setcontext(decimal.getcontext().copy())
         logs.tag(job=self.job.type, job_id=self.job.job_id)
         text.hide(self.job.secrets)
+        self.processes.begin()
         self._capturing = log_capture.receiver.set(self._keep_record)
 
     def _enter_middleware(self) -> None:
@@ -185,7 +192,9 @@ class Runner:
         if not (seconds := self._timeout):
             return work()
         give_up = partial(self.give_up, threading.get_ident())
-        self._deadline = Deadline(seconds, self.controls.checkpoint_lock, give_up)
+        self._deadline = Deadline(
+            seconds, self.controls.checkpoint_lock, give_up, self.processes.ending
+        )
         with self._deadline:
             result = work()
         if self._deadline.leave():
@@ -201,6 +210,7 @@ class Runner:
         if holds_locks:
             self._on_stuck(self, True)
         try:
+            self.processes.end(is_stuck=True)
             persistently(partial(end_from_outside, self.job, outcome))
         finally:
             connections.close_all()

@@ -20,6 +20,7 @@ from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
 from batchmeta.queue.finish import complete_one
+from batchmeta.worker import job_processes
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.runners.base import Runner
 
@@ -111,8 +112,10 @@ def _blocking(definition: JobDefinition, timeout: float | None) -> Callable[...,
         return definition.function
 
     async def call(*args: Any, **kwargs: Any) -> Any:
-        async with asyncio.timeout(timeout):
-            return await definition.function(*args, **kwargs)
+        # The event loop has a thread of its own.
+        with job_processes.current.get().borrowing_thread():
+            async with asyncio.timeout(timeout):
+                return await definition.function(*args, **kwargs)
 
     # The ORM's async calls come back to this thread, and so to its connection and transaction.
     return async_to_sync(call)

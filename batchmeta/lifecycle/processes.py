@@ -1,0 +1,115 @@
+"""Finds and ends the operating system's processes that a worker's jobs have started.
+
+A process whose parent has exited is nobody's descendant. So on Linux a worker sets a mark that all
+its processes inherit: the value of RLIMIT_LOCKS, which has had no effect since Linux 2.4. Unlike a
+process group or a variable, that survives `start_new_session=True` and `env={}`.
+"""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+from psutil import Process
+
+from batchmeta.logs import logger
+
+PID_BITS = 22
+EXIT_SECONDS = 5
+
+
+@contextmanager
+def marking(worker_id: str) -> Iterator[None]:
+    """Mark the processes that this one starts within the block."""
+    if not psutil.LINUX:
+        yield
+        return
+    soft, hard = Process().rlimit(psutil.RLIMIT_LOCKS)
+    with suppress(OSError, ValueError):  # The hard limit has been lowered.
+        Process().rlimit(psutil.RLIMIT_LOCKS, (_number(worker_id) << PID_BITS | os.getpid(), hard))
+    try:
+        yield
+    finally:
+        Process().rlimit(psutil.RLIMIT_LOCKS, (soft, hard))
+
+
+def started_here() -> set[Process]:
+    """Return this process's descendants, and those with its mark that have lost their parent."""
+    found = set(Process().children(recursive=True))
+    number, pid = _mark_of(this := Process())
+    if number > 0 and pid == this.pid:
+        found.update(each for each in _all() if _mark_of(each) == (number, pid))
+    return found - {this}
+
+
+def end_orphans(worker_id: str) -> None:
+    """End what was started on this host by processes of a worker that are dead."""
+
+    def is_orphan(process: Process) -> bool:
+        number, pid = _mark_of(process)
+        with suppress(psutil.NoSuchProcess):
+            return number == wanted and is_alive(process) and not is_alive(Process(pid))
+        return True
+
+    wanted = _number(worker_id)
+    end(suspend(lambda: filter(is_orphan, _all())))
+
+
+def suspend(find: Callable[[], Iterable[Process]]) -> set[Process]:
+    """Suspend the processes that are found, until none is left that could start another."""
+    found: set[Process] = set()
+    while new := set(find()) - found:
+        found |= new
+        if not [process for process in new if _signal(process.suspend)]:
+            break
+    return found
+
+
+def kill(processes: Iterable[Process]) -> list[Process]:
+    """Kill processes, and return those that could be."""
+    return [process for process in processes if _signal(process.kill)]
+
+
+def end(processes: Iterable[Process]) -> None:
+    """Kill processes and wait for their exit. Whoever started one collects its status."""
+    killed, give_up = kill(processes), time.monotonic() + EXIT_SECONDS
+    while any(map(is_alive, killed)) and time.monotonic() < give_up:
+        time.sleep(0.005)
+
+
+def is_alive(process: Process) -> bool:
+    """Whether a process has yet to exit."""
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _signal(send: Callable[[], None]) -> bool:
+    try:
+        with suppress(psutil.NoSuchProcess):
+            send()
+    except psutil.AccessDenied as error:
+        logger.warning("Process %s belongs to another user, and cannot be ended.", error.pid)
+        return False
+    return True
+
+
+def _all() -> Iterator[Process]:
+    """Yield every process that may have a mark."""
+    for pid in psutil.pids() if psutil.LINUX else ():
+        with suppress(psutil.Error):
+            yield Process(pid)
+
+
+def _mark_of(process: Process) -> tuple[int, int]:
+    """Return the number of the worker that marked a process, and the id of that one's process."""
+    with suppress(psutil.Error):
+        if psutil.LINUX:
+            return divmod(process.rlimit(psutil.RLIMIT_LOCKS)[0], 1 << PID_BITS)
+    return 0, 0
+
+
+def _number(worker_id: str) -> int:
+    return int.from_bytes(hashlib.sha256(worker_id.encode()).digest()[:5]) + 1
