@@ -5,8 +5,9 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from asgiref.sync import ThreadSensitiveContext
@@ -56,6 +57,9 @@ class LoopRunner(PlainRunner):
             if not self.raised:
                 self.task = asyncio.create_task(self._perform(calls), context=context)
                 outcome, self.task = await self.task, None
+            self.processes.finish()
+            if self._timed_out:
+                await self._end_processes()
             extras = self._around or self.log or self.controls.progress
             if outcome and not extras and self._is_simple(outcome):
                 self.outcome = outcome
@@ -91,6 +95,12 @@ class LoopRunner(PlainRunner):
             self.raised = error
             return None
 
+    async def _end_processes(self) -> None:
+        # This may wait for other jobs, so it takes none of the threads that they need.
+        waiter = ThreadPoolExecutor(1)
+        await asyncio.wrap_future(waiter.submit(self.processes.end))
+        waiter.shutdown(wait=False)
+
     def _call(self, work: Callable[[], T], guard: ThreadGuard, on_stuck: Callable[[], None]) -> T:
         """Make one of the job's `sync_to_async` calls, which cancelling its task does not end."""
         if self._around:
@@ -100,7 +110,9 @@ class LoopRunner(PlainRunner):
         else:
             stuck = partial(self._give_up_call, threading.get_ident(), on_stuck)
             left = self.ends_at - time.monotonic()
-            self._deadline = deadline = Deadline(left, threading.RLock(), stuck)
+            self._deadline = deadline = Deadline(
+                left, threading.RLock(), stuck, self.processes.ending
+            )
             try:
                 with deadline:
                     result = work()
@@ -113,6 +125,8 @@ class LoopRunner(PlainRunner):
         return result
 
     def _give_up_call(self, thread: int, replace_thread: Callable[[], None]) -> None:
+        # If it has to wait for other jobs, they cannot wait for this thread.
+        self.processes.before_waiting = replace_thread = cache(replace_thread)
         try:
             self.give_up(thread)
         finally:
