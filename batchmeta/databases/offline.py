@@ -94,6 +94,7 @@ class _PostgreSQL(_Offline):
     features_class, ops_class, SchemaEditorClass = BaseDatabaseFeatures, Operations, Editor
     data_types = TYPES | {
         "BigAutoField": "bigint",
+        "BinaryField": "bytea",
         "BooleanField": "boolean",
         "DateTimeField": "timestamp with time zone",
         "DurationField": "interval",
@@ -123,6 +124,7 @@ class _MariaDB(_Offline):
     features_class, ops_class, SchemaEditorClass = Features, MySQLOperations, Editor
     data_types = TYPES | {
         "BigAutoField": "bigint AUTO_INCREMENT",
+        "BinaryField": "longblob",
         "BooleanField": "bool",
         "DateTimeField": "datetime(6)",
         "JSONField": "json",
