@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from batchmeta.admin import charts, verbs
 from batchmeta.admin.base import Pages, back_after_login
+from batchmeta.definitions.middleware import current_tenant
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
 from batchmeta.reports import activity, limits, lost_workers, overview, partitions, step_runs
@@ -65,7 +66,8 @@ class OverviewAdmin(Pages):
 
 
 def _panels(request: HttpRequest) -> list[str]:
-    return [name for name in PANELS if request.user.has_perm(f"batchmeta.view_{name}")]
+    panels = [name for name in PANELS if not (name == "worker" and current_tenant())]
+    return [name for name in panels if request.user.has_perm(f"batchmeta.view_{name}")]
 
 
 def _running() -> dict[str, Any]:

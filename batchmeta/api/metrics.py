@@ -7,7 +7,7 @@ from prometheus_client import registry as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from batchmeta.definitions import registry
-from batchmeta.models import Job, Worker, clock
+from batchmeta.models import Job, clock
 from batchmeta.reports import activity, limits, overview
 from batchmeta.reports.schedules import Schedules
 
@@ -32,7 +32,7 @@ class Collector(prometheus.Collector):
     def collect(self) -> Iterable[Metric]:
         yield from _queues()
         yield from _limits()
-        expired, workers = Job.objects.expired().count(), Worker.objects.alive().count()
+        expired, workers = Job.objects.expired().count(), len(overview.serving_workers())
         yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
         yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
         yield from _successes()

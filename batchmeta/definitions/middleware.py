@@ -19,7 +19,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from batchmeta import conf
-from batchmeta.definitions.labels import TENANT, validate
+from batchmeta.definitions.labels import TENANT, VALUE_LENGTH, validate
 from batchmeta.logs import logger
 from batchmeta.utils import text
 
@@ -67,6 +67,17 @@ def current_tenant() -> str:
 def may_give_tenant() -> bool:
     """Whether `current_tenant` can ever return one."""
     return bool(_labelling_callers())
+
+
+def launcher_label(user: Any, tenant: str) -> str | None:
+    """Return the label `user` for a job of this tenant's that a user launches now.
+
+    Tenants may number their users alike, so a user from outside must not pass for one of its own.
+    """
+    if getattr(user, "pk", None) is None:
+        return None
+    own = current_tenant() if may_give_tenant() else tenant
+    return str(user.pk) if own == tenant else f"{own or 'operator'}:{user.pk}"[-VALUE_LENGTH:]
 
 
 def _labelling_callers() -> list[Callable[..., Any]]:

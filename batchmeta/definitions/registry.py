@@ -24,6 +24,11 @@ def runnable() -> Mapping[str, Definition]:
     return ChainMap(definitions, partitions, unlisted, renamed)
 
 
+def queues() -> set[str]:
+    """Return the queues that the code names."""
+    return {"default", *(each.options.queue for each in runnable().values())}
+
+
 def register(definition: Definition, among: dict[str, Definition] | None = None) -> None:
     """Add a definition to `definitions`, or to `among`. Note a clash if its name is taken."""
     earlier = runnable().get(definition.name)

@@ -107,17 +107,6 @@ def _pin_relations(sender: type[models.Model], **kwargs: Any) -> None:
                 setattr(sender, field.name, _PinnedRelation(field))
 
 
-class SharedModel(PinnedModel):
-    """A model whose rows all tenants may see, since none holds a tenant's data."""
-
-    class Meta(PinnedModel.Meta):
-        abstract = True
-
-    @classmethod
-    def of_tenant(cls, tenant: str) -> Q:
-        return Q()
-
-
 class SpringModel(PinnedModel):
     """A model whose table Spring Batch has too."""
 

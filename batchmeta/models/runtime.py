@@ -1,10 +1,16 @@
 """Workers and queues. No promise about a job rests on these rows."""
 
+from typing import Any
+
 from django.db import models
+from django.db.models import Q
 
 from batchmeta import conf
-from batchmeta.models.base import PinnedModel, PinnedQuerySet, SharedModel
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import LIVE
+from batchmeta.models.base import PinnedModel, PinnedQuerySet
 from batchmeta.models.clock import Now
+from batchmeta.models.job import Job
 
 
 class WorkerQuerySet(PinnedQuerySet["Worker"]):
@@ -15,7 +21,7 @@ class WorkerQuerySet(PinnedQuerySet["Worker"]):
         return self.filter(expires_at__gte=Now())
 
 
-class Worker(SharedModel):
+class Worker(PinnedModel):
     """A worker process, as it last described itself."""
 
     id = models.CharField(primary_key=True, max_length=100)
@@ -44,7 +50,7 @@ class Worker(SharedModel):
         return not self.stopping and (not self.queues or queue in self.queues)
 
 
-class Queue(SharedModel):
+class Queue(PinnedModel):
     """A queue needs no row until it is first paused."""
 
     name = models.CharField(primary_key=True, max_length=100)
@@ -57,3 +63,9 @@ class Queue(SharedModel):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> Q:
+        # A queue that the code does not name may be named after another tenant.
+        own: Any = models.QuerySet(Job).filter(Job.of_tenant(tenant), status__in=LIVE)
+        return Q(name__in=registry.queues()) | Q(name__in=own.values("queue"))

@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
 from batchmeta.definitions.labels import TENANT_PARAMETER, USER
+from batchmeta.definitions.middleware import launcher_label
 from batchmeta.definitions.statuses import CLOSED, UNSUCCESSFUL, BatchStatus, JobStatus
 from batchmeta.definitions.tables import file_in
 from batchmeta.engine.history import History
@@ -72,7 +73,7 @@ def corrected_preview(preview: Job, parameters: Mapping[str, Any], user: Any) ->
     """Return the request for another preview, with the same options and some other parameters."""
     definition = _as_previewed(preview).using(preview=True)
     request = definition.request({**_given(preview), **parameters})
-    return replace(request, user=str(user.pk), is_labelled=True)
+    return replace(request, user=launcher_label(user, preview.tenant), is_labelled=True)
 
 
 def _as_previewed(preview: Job) -> BatchDefinition:
@@ -117,7 +118,9 @@ def unfinished_import(request: Request, user: Any = None) -> Execution | None:
         )
         similar = similar.exclude(Exists(tenants.filter(job_execution=OuterRef("pk"))))
     if user is not None and not user.has_perm(permissions.VIEW_EXECUTION):
-        own = Job.objects.labelled(**{USER: user.pk}).filter(type=definition.name)
+        own = Job.objects.labelled(**{USER: launcher_label(user, identity.tenant)}).filter(
+            type=definition.name
+        )
         similar = similar.filter(pk__in=own.values("execution"))
     own_key = find_instance(definition, identity)[1]
     recent = similar.order_by("-pk").values_list("job_instance", "status")[:RECENT_EXECUTIONS]

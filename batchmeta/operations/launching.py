@@ -6,8 +6,10 @@ from typing import Any
 
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.middleware import launcher_label
 from batchmeta.models import Job
 from batchmeta.queue.enqueue import submit, submit_many
+from batchmeta.queue.labels import tenant_for
 from batchmeta.repository.identity import identify
 
 
@@ -28,8 +30,9 @@ def request(
     if isinstance(validated.definition, BatchDefinition):
         # Called only to refuse values that history cannot store.
         identify(validated.definition, validated.arguments.values)
-    user_id = getattr(user, "pk", None)
-    return validated if user_id is None else replace(validated, user=str(user_id))
+    if user is None:
+        return validated
+    return replace(validated, user=launcher_label(user, tenant_for(validated)))
 
 
 def enqueue(request: Request) -> tuple[Job, bool]:

@@ -54,10 +54,9 @@ def launch_name_of(type: str) -> str:
 
 
 def is_own(user: Any, job: Job) -> bool:
-    """Whether this user launched the job. Two tenants may each have a user with one primary key."""
-    if user.pk is None or job.labels.get(USER) != str(user.pk):
-        return False
-    return not middleware.may_give_tenant() or job.tenant == middleware.current_tenant()
+    """Whether this user launched the job."""
+    label = job.labels.get(USER)
+    return label is not None and label == middleware.launcher_label(user, job.tenant)
 
 
 def may_follow(user: Any, job: Job) -> bool:

@@ -15,6 +15,7 @@ from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.labels import TENANT
+from batchmeta.definitions.middleware import launcher_label
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
 from batchmeta.models import Job, Schedule, clock
 from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest
@@ -127,11 +128,11 @@ def run_schedule(
     """
     if len(idempotency_key or "") > RUN_KEY_LENGTH:
         raise InvalidParameters({"idempotency_key": f"It has over {RUN_KEY_LENGTH} characters"})
-    user_id = None if getattr(user, "pk", None) is None else str(user.pk)
 
     def run(row: Schedule, now: datetime) -> tuple[Job, bool]:
         plan = ticks.plan_for(row, code.registered() if row.in_code else {})
-        return ticks.enqueue_extra(row, plan, now, user=user_id, key=idempotency_key)
+        launcher = launcher_label(user, row.tenant)
+        return ticks.enqueue_extra(row, plan, now, user=launcher, key=idempotency_key)
 
     return _change(name, run)
 

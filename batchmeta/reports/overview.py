@@ -36,19 +36,26 @@ class QueueState:
 
 
 def live_workers() -> list[Worker]:
-    """Return the workers whose heartbeat has not expired, oldest first."""
+    """Return the workers whose heartbeat has not expired, oldest first. A tenant sees none."""
     return list(Worker.objects.alive().order_by("started_at"))
+
+
+def serving_workers() -> list[Worker]:
+    """Do `live_workers` for a tenant too: to tell whether its jobs are served, and not to show."""
+    with tenants.unconfined():
+        return live_workers()
 
 
 def queue_states() -> list[QueueState]:
     """Return each queue's state. The cost grows with unfinished jobs, and not with history."""
-    now, workers = clock.now(), live_workers()
+    now, workers = clock.now(), serving_workers()
+    shown = [] if tenants.confined_to() else workers
     states: dict[str, QueueState] = {}
 
     def state(name: str) -> QueueState:
         return states.setdefault(name, QueueState(name))
 
-    for name in (*_declared_queues(), *(name for worker in workers for name in worker.queues)):
+    for name in (*registry.queues(), *(name for worker in shown for name in worker.queues)):
         state(name)
     for queue in Queue.objects.all():
         state(queue.name).paused = queue.paused_at is not None
@@ -91,11 +98,7 @@ def queue_states() -> list[QueueState]:
 def queue_names() -> set[str]:
     """Return the queues that the code names, that were paused, or that have unfinished jobs."""
     in_use = Job.objects.live().order_by().values_list("queue", flat=True).distinct()
-    return {*_declared_queues(), *Queue.objects.values_list("name", flat=True), *in_use}
-
-
-def _declared_queues() -> set[str]:
-    return {"default", *(each.options.queue for each in registry.runnable().values())}
+    return {*registry.queues(), *Queue.objects.values_list("name", flat=True), *in_use}
 
 
 def _due_behind_keys(now: datetime) -> Counter[tuple[str, str, str]]:

@@ -13,7 +13,7 @@ from batchmeta.models import FanOut, Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import children, keys, rates
 from batchmeta.reports.limits import rate_free_at
-from batchmeta.reports.overview import live_workers
+from batchmeta.reports.overview import serving_workers
 
 MOST_COUNTED = 10_000
 
@@ -94,7 +94,7 @@ def _obstacles(job: Job) -> Iterator[Reason]:
     if job.rate_key and job.gate == Gate.THROTTLED:
         ahead = _count_ahead(job, rates.waiting_for(job.rate_key).in_turn_order())
         yield Reason("rate", ahead=ahead, free_at=rate_free_at(job.rate_key))
-    workers = [worker for worker in live_workers() if worker.serves(job.queue)]
+    workers = [worker for worker in serving_workers() if worker.serves(job.queue)]
     if not workers:
         yield Reason("no_worker")
     elif not any(job.type in worker.types for worker in workers):

@@ -23,8 +23,8 @@ def test_jobs_and_pages_stay_in_their_schema(
         call(site, "set_up")
         with site.running("batch", "worker", "--processes=0", "--threads=2", "--async-jobs=4"):
             assert call(site, "run") == "All is well.\n"
-            site.manage("tenant_command", "batch", "enqueue", "where", "--schema=b")
-        last = "SELECT tenant FROM batch_jobs WHERE type = 'where' ORDER BY id DESC LIMIT 1"
+            site.manage("tenant_command", "batch", "run", "nothing", "--schema=b")
+        last = "SELECT tenant FROM batch_jobs WHERE type = 'nothing'"
         assert database.sql(last) == [("b",)]
 
 

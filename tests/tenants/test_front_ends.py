@@ -30,6 +30,7 @@ from batchmeta.models import (
     Queue,
     Schedule,
     StepExecution,
+    Worker,
     clock,
 )
 from batchmeta.queue import admission
@@ -119,6 +120,9 @@ def stored(jobs, boss, admin_user):
         Schedule.objects.update(missed_tick=clock.now())
     operations.pause_schedule("code:housekeeping")
     Queue.objects.create(name="default", paused_at=clock.now(), paused_by=MARK)
+    Queue.objects.create(name=MARK)
+    times = dict.fromkeys(["started_at", "heartbeat_at", "expires_at"], clock.from_now(600))
+    Worker.objects.create(id=MARK, host=MARK, pid=1, threads=1, queues=[MARK], **times)
     return {
         "job": list(Job.objects.values_list("pk", flat=True)),
         "jobinstance": list(JobInstance.objects.values_list("pk", flat=True)),
@@ -222,7 +226,7 @@ def test_no_figure_counts_another_tenants_jobs(stored, boss, api):
         values = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
         overview = boss.get("/admin/batchmeta/overview/").context
         return [
-            sum(float(value) for name, value in values if "queue_paused" not in name),
+            sum(float(value) for name, value in values if not re.search("paused|workers", name)),
             sum(series["total"] for series in overview["series"]),
             len(overview["failures"]) + len(overview["limits"]) + overview["schedule_count"],
         ]

@@ -240,3 +240,9 @@ def test_a_launch_belongs_to_a_user_of_one_tenant(monthly, django_user_model):
         with tenant(name), pytest.raises(exceptions.NotFound):
             operations.follow(own.job_id, who)
     assert operations.follow(own.job_id, boss).job == own
+
+    for_a = operations.request("monthly", {"month": "2"}, {"labels": {"tenant": "a"}}, user=user)
+    operators, _ = operations.enqueue(for_a)
+    assert operations.follow(operators.job_id, user).job == operators
+    with tenant("a"), pytest.raises(exceptions.NotFound):
+        operations.follow(operators.job_id, user)

@@ -39,6 +39,10 @@ async def interleaved():
     return [*seen, (await where.aenqueue()).tenant]
 
 
+@batch_job
+def nothing(run): ...
+
+
 @partition
 def part(run):
     run.step("add", lambda step: add("part"))
