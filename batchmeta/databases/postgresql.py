@@ -57,6 +57,13 @@ CONNECTION_LIMIT = """
         (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
     )
 """
+VISIBLE_RELATIONS = """
+    SELECT ARRAY(
+        SELECT relname::text FROM pg_class
+        WHERE relkind IN ('r', 'p', 'f', 'v', 'm', 'S') AND pg_table_is_visible(oid)
+          AND relnamespace <> 'pg_catalog'::regnamespace
+    )
+"""
 # When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
 # BEGIN or COMMIT, psycopg reports only that there were two results.
 TWO_ANSWERS = re.compile(r"received \d+ results from command")
@@ -473,8 +480,8 @@ class PostgreSQL(Dialect):
             time.sleep(0.5)
 
     def relations(self) -> list[str]:
-        visible = "FROM pg_class WHERE relkind = 'S' AND pg_table_is_visible(oid)"
-        return super().relations() + list(self._execute(f"SELECT ARRAY(SELECT relname {visible})"))
+        # All of the search path: the introspection of django-tenants lists only one schema.
+        return list(self._execute(VISIBLE_RELATIONS))
 
     def create_sequence(self, name: str) -> list[str]:
         return [f"CREATE SEQUENCE {self._quote(name)} MAXVALUE 9223372036854775807 NO CYCLE"]

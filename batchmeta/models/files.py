@@ -3,16 +3,20 @@
 from django.db import models
 
 from batchmeta import conf
-from batchmeta.models.base import SharedModel
+from batchmeta.models.base import PinnedModel
 
 
-class InStorage(SharedModel):
+class InStorage(PinnedModel):
     """As in any storage, a file is reached by its name. A tenant is given only its own names."""
 
     tenants_may_write = True
 
-    class Meta(SharedModel.Meta):
+    class Meta(PinnedModel.Meta):
         abstract = True
+
+    @classmethod
+    def of_tenant(cls, tenant: str) -> models.Q:
+        return models.Q()
 
 
 class StoredFile(InStorage):
