@@ -9,7 +9,8 @@ from batchmeta.engine.chunk_memory import ChunkMemory
 from batchmeta.engine.fault_policy import FaultPolicy
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers import Position, Reader
+from batchmeta.logs import logger
+from batchmeta.readers import Position, QuerySetReader, Reader
 from batchmeta.readers.base import Block, BlockReader, reads_ahead, reads_blocks
 from batchmeta.results.skips import Skipped
 from batchmeta.utils.item_columns import join
@@ -41,6 +42,8 @@ class ChunkReader:
 
     def take(self, size: int) -> Chunk:
         """Return the next `size` records: fewer at the end, or if they take too much memory."""
+        if isinstance(self._reader, QuerySetReader):
+            self._reader.begin_chunk(size)
         chunk = self._fill(size)
         if chunk.record_count and not self._fault_policy.enabled:
             self._mark()
@@ -99,6 +102,13 @@ class ChunkReader:
         """Release the iterator and the reader."""
         for resource in (self._items, self._reader):
             getattr(resource, "close", lambda: None)()
+
+    def finished(self) -> None:
+        """Tell the reader that the step has completed. Its failure cannot undo that."""
+        try:
+            getattr(self._reader, "finished", lambda position: None)(self.position)
+        except Exception:
+            logger.exception("The reader could not clean up after its step had completed")
 
     def _open(self) -> Iterator[Any]:
         self._items = iter(self._reader.read(clone(self.position)))

@@ -28,6 +28,7 @@ class Reader(Protocol[T_co]):
     - `source`: the name of the file that it came from.
     - `progress()`: the share of the source read so far, from 0 to 1, or None.
     - `close()`: called when the step ends, however it ends.
+    - `finished(position)`: called once the step has completed, to delete what a restart needed.
     - `reopens = False`: it can be read only once, so a failed read is not retried.
     """
 

@@ -68,6 +68,10 @@ class GroupedReader(StreamReader[dict[str, Any]]):
         share: float | None = getattr(self.reader, "progress", lambda: None)()
         return share
 
+    def finished(self, position: Position | None) -> None:
+        """Tell the rows' reader that the step has completed."""
+        getattr(self.reader, "finished", lambda position: None)(position)
+
     def _groups(self, position: Position | None) -> Iterator[_Group]:
         reader, group, doubt = self.reader, None, ""
         for row in with_bad_records(reader, position):

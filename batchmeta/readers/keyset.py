@@ -1,11 +1,13 @@
-"""A queryset's ordering as a total order, and the filters that continue it after a row."""
+"""A queryset's ordering as a total order, and the filter that continues it after a row."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import connections
-from django.db.models import F, JSONField, Model, OrderBy, Q, QuerySet
+from django.db.models import AutoField, F, JSONField, Model, OrderBy, Q, QuerySet
 from django.db.models.constants import LOOKUP_SEP
 from django.db.models.expressions import Col
 from django.db.models.sql import Query
@@ -35,10 +37,7 @@ class Term:
 
 
 class Keyset:
-    """Pages a queryset by the values of its ordering, to which the primary key is added.
-
-    `queryset` is the one given, in that order and with the key's columns selected last.
-    """
+    """A queryset's ordering, to which the primary key is added."""
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         if reason := _obstacle(queryset):
@@ -47,9 +46,11 @@ class Keyset:
         self.signature = ",".join(map(_describe, ordering))
         self.terms: list[Term] = []
         nulls_largest = connections[queryset.db].features.nulls_order_largest
-        order_by, columns = [], []
+        self._sorted_by: dict[str, Any] = {}
+        self._order_by, columns = [], []
         for index, order in enumerate(ordering):
             alias = f"batchmeta_key_{index}"
+            self._sorted_by[alias] = order.expression
             queryset = queryset.annotate(**{alias: order.expression})
             column = queryset.query.annotations[alias]
             if isinstance(column.output_field, JSONField):
@@ -60,7 +61,7 @@ class Keyset:
                 Term(alias, order.descending, nullable, order.nulls_last or by_default)
             )
             columns.append(_sorted_columns(column, self.terms[-1]))
-            order_by.append(
+            self._order_by.append(
                 OrderBy(F(alias), order.descending, order.nulls_first, order.nulls_last)
             )
         self.columns = ", ".join(columns)
@@ -68,21 +69,26 @@ class Keyset:
         query = queryset.query
         if any(_is_to_many(query, each) for each in (*query.select, *query.annotations.values())):
             raise unpageable(queryset, "it selects or orders by a relation with many rows")
-        self.queryset = queryset.order_by(*order_by)
-        self.queryset.query.standard_ordering = True
+        pk, first = queryset.model._meta.pk, ordering[0].expression
+        self.is_by_key = type(first) is F and first.name in ("pk", pk.attname)
+        """Whether the primary key alone sorts the rows."""
+        while pk.remote_field and pk.remote_field.parent_link:
+            pk = pk.target_field
+        self.is_by_id = self.is_by_key and isinstance(pk, AutoField)
+        """Whether that key is auto-incremented too, so that a new row comes last."""
 
-    def after(self, key: Sequence[Any] | None) -> Iterator[QuerySet[Any, Any]]:
-        """Yield the rows after `key` as querysets in order.
-
-        Each is one range of an index. Joined by OR, they would be scanned from the start.
-        """
-        if key is None:
-            yield self.queryset.all()
-            return
-        for index in reversed(range(len(self.terms))):
-            same = [term.equal(value) for term, value in zip(self.terms[:index], key, strict=False)]
-            for beyond in self.terms[index].beyond(key[index]):
-                yield self.queryset.filter(*same, beyond)
+    def ordered(self, rows: QuerySet[Any, Any], after: Sequence[Any] | None) -> QuerySet[Any, Any]:
+        """Return the rows in this order, from after the one with these values if they are given."""
+        rows = rows.annotate(**self._sorted_by).order_by(*self._order_by)
+        if after is None:
+            return rows
+        same = [term.equal(value) for term, value in zip(self.terms, after, strict=True)]
+        later = (
+            Q(*same[:index], beyond)
+            for index, term in enumerate(self.terms)
+            for beyond in term.beyond(after[index])
+        )
+        return rows.filter(reduce(or_, later))
 
 
 def unpageable(queryset: QuerySet[Any, Any], reason: str) -> InputError:
@@ -96,8 +102,8 @@ def _obstacle(queryset: QuerySet[Any, Any]) -> str | None:
         return "it is sliced. Filter it instead"
     if query.combinator:
         return f"it is a {query.combinator}(). Read each part in a step of its own"
-    if query.select_for_update:
-        return "it is read outside the chunk's transaction, where select_for_update() cannot lock"
+    if query.select_for_update_skip_locked:
+        return "skip_locked would leave out each row that somebody is editing"
     if "?" in query.order_by or query.extra_order_by:
         return "its order is random or set by extra()"
     if any(each.contains_over_clause for each in query.annotations.values()):

@@ -40,11 +40,13 @@ class InTurn(CsvReader):
 
 
 def feed_of(reader, position=None):
-    session = mock.Mock(**{"repository.transactions.is_outage.return_value": False})
-    skip = Skip(ReadError, limit=None)
-    return ChunkReader(
-        reader, position, 0, FaultPolicy(session, skip, None, skip_count=0, on_retry=print)
+    transactions = mock.Mock(
+        **{"is_outage.return_value": False, "is_refused_write.return_value": False}
     )
+    session = mock.Mock(**{"repository.transactions": transactions})
+    contention, skip = mock.Mock(**{"caused.return_value": False}), Skip(ReadError, limit=None)
+    policy = FaultPolicy(session, contention, skip, None, skip_count=0, on_retry=print)
+    return ChunkReader(reader, position, 0, policy)
 
 
 def chunks(reader, size, ahead=()):

@@ -1,15 +1,16 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import islice
+from uuid import UUID
 
 import pytest
 from django.db import connection
-from django.db.models import Count, F, Window
+from django.db.models import Count, F, FilteredRelation, Q, Window
 from django.db.models.functions import Lower, RowNumber
 from django.test.utils import CaptureQueriesContext
 
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers import QuerySetReader, as_reader
+from batchmeta.readers import QuerySetReader, as_reader, key_list
 from batchmeta.utils.item_columns import ItemColumns
 from tests.catalog.models import Brand, Product, Shelf, Specimen
 from tests.readers.test_blocks import chunks, feed_of
@@ -115,6 +116,17 @@ def test_a_row_that_a_join_repeats_is_read_once():
     assert [brand.code for brand in read_with_restarts(brands)] == ["c", "b", "a"]
 
 
+@pytest.mark.parametrize("ordering", ["pk", "code"])
+def test_a_filtered_relation_may_match_only_once(ordering):
+    def skus(**condition):
+        relation = FilteredRelation("product", condition=Q(**condition))
+        return Brand.objects.annotate(one=relation).order_by(ordering).values("one__sku")
+
+    assert read_with_restarts(skus(product__sku="P1")) == list(skus(product__sku="P1"))
+    with pytest.raises(InputError, match="many rows"):
+        read_with_restarts(skus(product__stock__gte=0))
+
+
 def test_the_job_may_change_the_filtered_column_and_the_instance():
     seen = []
     for product in QuerySetReader(products.filter(active=True).order_by("sku"), page_size=2).read(
@@ -128,10 +140,10 @@ def test_the_job_may_change_the_filtered_column_and_the_instance():
 
 def test_pages_use_no_offset_and_nothing_is_queried_before_reading():
     with CaptureQueriesContext(connection) as queries:
-        reader = QuerySetReader(products.all(), page_size=4)
+        reader = QuerySetReader(products.defer("details"), page_size=4)
         assert len(queries) == 0
         assert len(list(reader.read(None))) == 11
-    assert len(queries) == 3
+    assert len(queries) == 1 + 3  # The highest id, and the pages.
     assert not any("OFFSET" in query["sql"] for query in queries)
 
 
@@ -155,7 +167,7 @@ def test_another_ordering_refuses_to_resume():
         (lambda: products.all()[:5], "sliced"),
         (lambda: products.order_by("?"), "random"),
         (lambda: products.union(products.all()), "union"),
-        (lambda: products.select_for_update(), "cannot lock"),
+        (lambda: products.select_for_update(skip_locked=True), "skip_locked"),
         (lambda: products.order_by("details__size"), "JSON"),
         (lambda: products.annotate(n=Window(RowNumber())), "window"),
         (lambda: products.values("name").distinct(), "distinct values"),
@@ -179,10 +191,11 @@ def test_what_cannot_be_paged_is_refused(make, reason):
     ],
     ids=["all", "joined", "repeated"],
 )
-def test_blocks_give_the_same_items_and_positions(queryset, size):
+def test_blocks_give_the_same_items_and_positions(queryset, size, monkeypatch):
     class InTurn(QuerySetReader):
         pass
 
     in_blocks, in_turn = (kind(queryset, page_size=4) for kind in (QuerySetReader, InTurn))
+    monkeypatch.setattr(key_list, "uuid4", lambda: UUID(int=0))
     assert chunks(in_blocks, size) == chunks(in_turn, size)
     assert isinstance(feed_of(QuerySetReader(queryset)).take(size).items, ItemColumns)
