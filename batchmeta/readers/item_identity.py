@@ -1,6 +1,7 @@
 """What tells one item from another, as text that is the same in every process."""
 
 from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -18,6 +19,7 @@ from batchmeta.definitions.files import File
 
 SCALARS = (str, int, float, Decimal, date, time, timedelta, UUID, Enum, PurePath, File)
 PLAIN = frozenset({str, int, float, bool, bytes, NoneType, Decimal, date, datetime, UUID})
+WITHOUT_ID = PLAIN | {tuple, list}
 WHOLE_ITEM = ""
 """The name of the only column of an item that has no parts."""
 ID_COLUMNS = ("pk", "id", "_id")
@@ -32,9 +34,11 @@ class NotComparable(Exception):
 
 def id_of(item: Any) -> Any:
     """Return an item's id, or None. A model instance that has a row stands for its own."""
+    if type(item) in WITHOUT_ID:
+        return None
     if is_stored(item):
         return item
-    is_mapping = isinstance(item, Mapping)
+    is_mapping = isinstance(item, dict | Mapping)
     for name in ID_COLUMNS:
         value = item.get(name) if is_mapping else getattr(item, name, None)
         if not (value is None or callable(value) or (isinstance(value, str) and not value)):
@@ -48,8 +52,13 @@ def exact_text(value: Any) -> str:
 
 
 def _spell(value: Any, depth: int, seen: dict[int, tuple[int, Any]]) -> str:
-    if isinstance(value, (*SCALARS, bytes, NoneType, Promise, type)):
-        return repr(value if value is None else str(value))
+    if (kind := type(value)) in PLAIN:
+        return repr(value)
+    if kind is dict and PLAIN.issuperset(map(type, value.values())):
+        with suppress(TypeError):  # Keys that have no order.
+            return repr(sorted(value.items()))
+    if isinstance(value, (*SCALARS, bytes, Promise, type)):
+        return repr(str(value))
     if is_stored(value):
         return repr(stable_text(value))
     if not depth or len(seen) > MAX_OBJECTS:
@@ -61,7 +70,7 @@ def _spell(value: Any, depth: int, seen: dict[int, tuple[int, Any]]) -> str:
         return f"{{{','.join(sorted(_spell(member, depth - 1, seen) for member in value))}}}"
     if isinstance(value, Sequence):
         if PLAIN.issuperset(map(type, value)):
-            return repr([member if member is None else str(member) for member in value])
+            return repr([*value])
         return f"[{','.join(_spell(member, depth - 1, seen) for member in value)}]"
     if id(value) in seen:
         return f"#{seen[id(value)][0]}"

@@ -6,6 +6,7 @@ checksum too, so that a `key=` which is given only after a refusal can still be 
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from batchmeta.readers import item_identity
@@ -100,7 +101,7 @@ class _Columns:
             values = [key_of(item, self._key)]
         else:
             values = item_identity.column_values(item, self.names)
-        self.sums = tuple(map(zlib.crc32, map(_encode, values), self.sums or [0] * len(values)))
+        self.sums = tuple(map(zlib.crc32, map(_encode, values), self.sums or repeat(0)))
 
 
 def require_key(key: Key | None) -> Key | None:
@@ -132,5 +133,5 @@ def key_advice(call: str) -> str:
 
 
 def _encode(value: Any) -> bytes:
-    text = value if type(value) in (str, int) else stable_text(value)
+    text = value if type(value) in (str, int, float) else stable_text(value)
     return f"{text}\0".encode("utf-8", "surrogatepass")
