@@ -44,7 +44,8 @@ def with_row_size(rows: QuerySet[Any, Any], alias: str) -> QuerySet[Any, Any] | 
     selected = [column for column, _, _ in compiler.get_select()[0]]
     if not (sizes := [_Bytes(column) for column in selected if _may_be_long(column)]):
         return None
-    return rows.annotate(**{alias: sum(sizes[1:], sizes[0])})
+    sized: QuerySet[Any, Any] = rows.annotate(**{alias: sum(sizes[1:], sizes[0])})
+    return sized
 
 
 def _may_be_long(column: Any) -> bool:

@@ -56,7 +56,8 @@ def _is_equal(given: Any, arrived: Any) -> bool:
     if isinstance(given, datetime) and isinstance(arrived, datetime):
         # In the hour that the clocks repeat, a time equals none in another zone.
         return given.isoformat() == arrived.isoformat() or given == arrived
-    return bool(given == arrived) or type(given).__eq__ is object.__eq__
+    defines_equality = any("__eq__" in vars(base) for base in type(given).__mro__[:-1])
+    return bool(given == arrived) or not defines_equality
 
 
 def merges_keys(given: Any, validated: Any) -> bool:

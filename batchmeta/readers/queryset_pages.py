@@ -57,12 +57,11 @@ class IdPages:
             rows = rows.filter(pk__gte=end) if self._descending else rows.filter(pk__lte=end)
         items, keys = self._rows.fetch(found := list(rows[:limit]))
         self._mark = keys[-1] if len(found) == limit else end
-        self._is_finished = self._mark is None
-        if self._sizes:
+        if (mark := self._mark) is None:
+            self._is_finished = True
+        else:
             sign = -1 if self._descending else 1
-            del self._sizes[
-                : bisect_right(self._sizes, sign * self._mark, key=lambda s: sign * s[0])
-            ]
+            del self._sizes[: bisect_right(self._sizes, sign * mark, key=lambda s: sign * s[0])]
         return Page(items, keys, keys)
 
     def position(self, mark: int) -> dict[str, Any]:
