@@ -11,6 +11,7 @@ from django.db import IntegrityError, models
 from django.db.models.constants import LOOKUP_SEP
 from django.utils.text import slugify
 
+from batchmeta.databases.large_results import with_row_size
 from batchmeta.decorators.jobs import define_batch_job
 from batchmeta.definitions import registry
 from batchmeta.definitions.files import File
@@ -19,6 +20,8 @@ from batchmeta.definitions.tables import Table
 from batchmeta.engine.run import Run
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import JsonLinesReader, Position, StreamReader
+from batchmeta.readers.queryset_pages import fitting
+from batchmeta.readers.queryset_rows import SIZE
 from batchmeta.readers.stream import Records
 from batchmeta.utils.export_values import to_cell
 from batchmeta.utils.spreadsheet import LIST_SEPARATOR
@@ -132,9 +135,22 @@ class _RowsById(StreamReader[dict[str, Any]]):
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         lines: Iterator[Any] = self._ids.records(position)
-        while page := list(islice(lines, IDS_PER_QUERY)):
+        for page in self._pages(lines):
             found = self._fetch([line["pk"] for line, _ in page])
             yield from ((found[line["pk"]], end) for line, end in page if line["pk"] in found)
+
+    def _pages(self, lines: Iterator[Any]) -> Iterator[list[Any]]:
+        """Yield as many lines at a time as name rows that fit in memory together."""
+        sized = with_row_size(self._rows.order_by().values_list("pk", *self._plain), SIZE)
+        while page := list(islice(lines, IDS_PER_QUERY)):
+            ids = [line["pk"] for line, _ in page]
+            found = () if sized is None else sized.filter(pk__in=ids).values_list("pk", SIZE)
+            sizes = {str(pk): size for pk, size in found}
+            entries = [(pk, sizes.get(pk, 0)) for pk in ids]
+            while page:
+                count = fitting(entries)
+                yield page[:count]
+                del page[:count], entries[:count]
 
     def _fetch(self, ids: list[str]) -> dict[str, dict[str, Any]]:
         rows = self._rows.filter(pk__in=ids).order_by()

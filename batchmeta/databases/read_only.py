@@ -11,6 +11,11 @@ from django.db.backends.signals import connection_created
 from batchmeta.databases import dialect_of
 
 
+def is_held(connection: Any) -> bool:
+    """Whether a `ReadOnly` block keeps this connection from writing."""
+    return "close" in vars(connection)
+
+
 class ReadOnly:
     """Within the block, this thread can only read through these aliases.
 
@@ -68,8 +73,8 @@ class ReadOnly:
                         connection.close()
 
     def _hold(self, connection: Any) -> None:
-        is_held = "close" in vars(connection)  # Perhaps by an outer block.
-        if is_held or connection.alias in self._lifted:
+        # It may be held by an outer block.
+        if is_held(connection) or connection.alias in self._lifted:
             return
         stack, hooks = ExitStack(), len(connection.run_on_commit)
         was_broken = connection.needs_rollback

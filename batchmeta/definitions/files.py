@@ -24,6 +24,8 @@ UPLOADS = "batchmeta-uploads"
 """In UPLOAD_STORAGE. An upload's directory is named CONTENT or CONTENT-TENANT, both hashed."""
 EXPORTS = "batchmeta-exports"
 """In UPLOAD_STORAGE. Each instance has a directory, whose name starts with its id."""
+KEY_LISTS = "batchmeta-keys"
+"""In the database's storage. A step that reads a sorted queryset has a directory while it runs."""
 
 
 @dataclass(frozen=True)

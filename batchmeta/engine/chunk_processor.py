@@ -20,6 +20,7 @@ from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.chunk import Chunk, Places
 from batchmeta.engine.fault_policy import FaultPolicy, fail
 from batchmeta.engine.snapshots import ROWS, Snapshot
+from batchmeta.engine.write_back import RowLocks
 from batchmeta.exceptions import Unsupported
 from batchmeta.results.counters import Counters
 from batchmeta.results.skips import Phase
@@ -52,6 +53,7 @@ class ChunkProcessor:
     fault_policy: FaultPolicy
     transactions: Transactions
     restoring_contexts: Callable[[], AbstractContextManager[Callable[[], bool]]]
+    row_locks: RowLocks | None = None
 
     def __post_init__(self) -> None:
         # With several writers, any of them may refuse an item that the others took.
@@ -181,9 +183,17 @@ class ChunkProcessor:
 
     def _process_and_write(self, group: Places) -> None:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
+            if self.row_locks:
+                self.row_locks.before_processing(group)
             self._process(group, watch, changed)
             wrote = watch.touched()
             dirty = wrote or changed()
+            if self.row_locks and (stale := self.row_locks.stale(self.chunk.unskipped(group))):
+                if dirty:
+                    raise _Rejected("process", WriteAgain())
+                self._process(stale, watch, changed)
+                wrote = watch.touched()
+                dirty = wrote or changed()
         if not dirty:
             if not watch.queried and len(group) == len(self.chunk.places):
                 self._is_processed, self._snapshots = True, []

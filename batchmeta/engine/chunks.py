@@ -13,7 +13,7 @@ from batchmeta import signals
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.definitions.tables import current_table
-from batchmeta.engine import corrected_files, reader_checkpoint
+from batchmeta.engine import corrected_files, reader_checkpoint, write_back
 from batchmeta.engine.chunk import Chunk
 from batchmeta.engine.chunk_processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
@@ -96,9 +96,12 @@ class ChunkLoop:
         )
         corrected_files.carry_over_position(plan.reader, state)
         self._reader = self._reader_at_checkpoint()
+        self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
         self._processor = partial(
             ChunkProcessor,
-            processor=plan.processor,
+            processor=write_back.passing_over_gone(plan.processor)
+            if self._locks_rows
+            else plan.processor,
             writers=self._writers,
             fault_policy=fault_policy,
             transactions=session.repository.transactions,
@@ -126,6 +129,7 @@ class ChunkLoop:
             outputs = [*filter(None, [file.prepare() for file in self._files])]
             ending = Advance(checkpoint={OUTPUTS: outputs} if outputs else {})
             self._state.commit_despite_contention(ending, completes=True, fenced=self._publish)
+            self._reader.finished()
 
     def _chunks(self) -> None:
         while self._chunk():
@@ -152,7 +156,7 @@ class ChunkLoop:
             if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
-            processor = self._processor(chunk)
+            processor = self._processor(chunk, row_locks=self._row_locks(chunk))
             with meanwhile.offering(self._prepare_next):
                 self._state.despite_contention(
                     partial(self._commit, chunk, processor), partial(self._start_over, processor)
@@ -168,6 +172,13 @@ class ChunkLoop:
             self._emit(signals.item_skipped, skip=skip)
         self._emit(signals.after_chunk)
         return not self._reader.exhausted
+
+    def _row_locks(self, chunk: Chunk) -> write_back.RowLocks | None:
+        if not self._locks_rows:
+            return None
+        # Without savepoints, what a processor wrote for a stale row could not be undone.
+        can_wait = self._plan.processor and self._session.repository.transactions.has_savepoints
+        return write_back.RowLocks(self._plan.reader, chunk, first=not can_wait)
 
     def _reader_at_checkpoint(self) -> ChunkReader:
         position = reader_checkpoint.stored_position(self._state.checkpoint)

@@ -1,4 +1,4 @@
-"""Finds the uploads and exports that batchmeta stored and that nothing refers to any more."""
+"""Finds the files that batchmeta stored and that nothing refers to any more."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,10 +9,18 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from batchmeta import conf
-from batchmeta.definitions.files import EXPORTS, UPLOADS, File
-from batchmeta.models import Job, JobExecution, JobInstance, JobParameter, Schedule, clock
+from batchmeta.definitions.files import EXPORTS, KEY_LISTS, UPLOADS, File
+from batchmeta.models import (
+    Job,
+    JobExecution,
+    JobInstance,
+    JobParameter,
+    Schedule,
+    StepExecutionContext,
+    clock,
+)
 
-DIRECTORY = re.compile(rf"(?:{UPLOADS}|{EXPORTS})/[\w-]+")
+DIRECTORY = re.compile(rf"(?:{UPLOADS}|{EXPORTS}|{KEY_LISTS})/[\w-]+")
 EXPORT_DIRECTORY = re.compile(r"(\d{1,18})-[0-9a-f]{32}")
 
 
@@ -21,7 +29,7 @@ def unused(cutoff: datetime, gone_instances: Collection[int] = ()) -> Iterator[F
 
     A dry run gives the instances that it would have deleted.
     """
-    found = _directories(UPLOADS)
+    found = _directories(UPLOADS) + File(KEY_LISTS, conf.DATABASE_STORAGE).listing()[0]
     for directory in _directories(EXPORTS):
         if match := EXPORT_DIRECTORY.fullmatch(directory.base_name):
             instance = JobInstance.objects.filter(pk=match[1])
@@ -51,17 +59,22 @@ def _directories(name: str) -> list[File]:
 def _named(gone_instances: Collection[int]) -> Iterator[str]:
     """Yield each directory that a job, a schedule or an execution names."""
     gone = JobExecution.objects.filter(job_instance__in=gone_instances).values("pk")
+    steps = StepExecutionContext.objects.exclude(step_execution__job_execution__in=gone)
     sources = (
         (Job.objects.exclude(execution__in=gone), ("payload", "secrets", "result")),
         (Schedule.objects.all(), ("params", "secrets")),
         (JobParameter.objects.exclude(job_execution__in=gone), ("parameter_value",)),
+        (
+            steps.exclude(step_execution__status="COMPLETED"),
+            ("short_context", "serialized_context"),
+        ),
     )
     for rows, columns in sources:
         for column in columns:
-            texts = rows.annotate(text=Cast(column, TextField())).filter(
-                text__contains="batchmeta-"
+            texts = rows.annotate(cell=Cast(column, TextField())).filter(
+                cell__contains="batchmeta-"
             )
-            for text in texts.values_list("text", flat=True):
+            for text in texts.values_list("cell", flat=True):
                 yield from DIRECTORY.findall(text)
 
 
