@@ -15,7 +15,7 @@ from django.core.cache import caches
 from django.db import connections
 
 from batchmeta import conf
-from batchmeta.databases import dialect_of
+from batchmeta.databases import sessions
 from batchmeta.databases.internals import force_close
 from batchmeta.worker.connections import failovers
 from batchmeta.worker.shortage import RETRY_SECONDS, shortage
@@ -93,8 +93,7 @@ class ThreadGuard:
 
     def restore(self) -> None:
         for watched in self._watched:
-            if watched.is_changed():
-                watched.replace()
+            watched.restore()
 
     def after_job(self) -> None:
         """Empty the query log, and undo what signal receivers did after the job's own code."""
@@ -115,17 +114,11 @@ class ThreadGuard:
 
 
 class _Watched:
-    """A thread's connection to one database, and the execute wrapper that sees a job's `SET`."""
+    """A thread's connection to one database."""
 
     def __init__(self, alias: str) -> None:
         self._alias = alias
         self._watch()
-
-    def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
-        text = sql.as_string(self.connection.connection) if hasattr(sql, "as_string") else sql
-        if self._changes_session(str(text)) and not _selects_tenant(self.connection, str(text)):
-            self._session_changed = True
-        return execute(sql, *arguments)
 
     def in_transaction(self) -> bool:
         """Whether the connection is open, and out of autocommit."""
@@ -134,26 +127,32 @@ class _Watched:
         return manual and connection.connection is not None
 
     def is_changed(self) -> bool:
-        """Whether the next job would find the connection other than the site has set it up."""
-        return (
-            self._session_changed
-            or self.connection.execute_wrappers != self._wrappers
-            or self.connection.in_atomic_block
-            or self.in_transaction()
-        )
+        """Whether the next job might find the connection other than the site has set it up."""
+        return self._session.is_touched or self._is_left_in_use()
 
-    def replace(self) -> None:
-        """Give the thread a new connection object, which remembers nothing."""
+    def restore(self) -> None:
+        """Reset the session, or else give the thread a new connection, which remembers nothing."""
+        if not self._is_left_in_use():
+            if not self._session.is_touched:
+                return
+            with suppress(Exception):
+                if self.connection.connection and self._session.reset():
+                    return
         force_close(self.connection)
         del connections[self._alias]
         self._watch()
 
+    def _is_left_in_use(self) -> bool:
+        return (
+            self.connection.execute_wrappers != self._wrappers
+            or self.connection.in_atomic_block
+            or self.in_transaction()
+        )
+
     def _watch(self) -> None:
         self.connection: Any = connections[self._alias]
         vars(self.connection)["connect"] = partial(self._connect, self.connection.connect)
-        self.connection.execute_wrappers.insert(0, self)
-        self._changes_session = dialect_of(self.connection).session_change.match
-        self._session_changed = False
+        self._session = sessions.watch(self.connection)
         self._wrappers = list(self.connection.execute_wrappers)
 
     def _connect(self, connect: Callable[[], None]) -> None:
@@ -164,13 +163,8 @@ class _Watched:
             shortage.connect_job(connect)
         else:
             connect()
-        self._session_changed = False
+        self._session.note_connect()
         self._wrappers = [wrapper for wrapper in wrappers if wrapper not in of_job]
-
-
-def _selects_tenant(connection: Any, sql: str) -> bool:
-    """django-tenants sets the search path anew for each job, so the next one cannot inherit it."""
-    return hasattr(connection, "set_tenant") and sql.startswith("SET search_path = ")
 
 
 def _is_deeper(connection: Any, depth: int) -> bool:

@@ -6,7 +6,6 @@ import pytest
 from django.db import connection
 
 from batchmeta import batch_job, testing
-from batchmeta.databases.base import Dialect
 from batchmeta.exceptions import TransactionBroken
 from tests.testapp.models import Row
 from tests.worker import jobs
@@ -59,18 +58,3 @@ def test_a_transaction_that_a_job_leaves_open_does_not_reach_the_test():
     with pytest.raises(TransactionBroken, match="left a transaction open"):
         testing.drain()
     assert (jobs.state(), Row.objects.count()) == (before, 0)
-
-
-@pytest.mark.once
-def test_only_a_statement_that_outlives_its_transaction_costs_a_connection():
-    lasting = [
-        *("set search_path = a", "/* tag */\n SET  ROLE b", "SET @x = 1", "USE other", "BEGIN"),
-        *("SELECT set_config('a.b', %s, false)", "SELECT pg_advisory_lock(1)"),
-        "CREATE TEMPORARY TABLE t (a int)",
-    ]
-    passing = [
-        *("SET  LOCAL a = 1", "SET CONSTRAINTS ALL DEFERRED", "UPDATE t SET a = 1"),
-        *("SELECT set_config('a.b', %s, true)", "SELECT pg_advisory_xact_lock(1)"),
-        "SET SESSION wait_timeout = @batchmeta_idle",
-    ]
-    assert list(filter(Dialect.session_change.match, lasting + passing)) == lasting
