@@ -25,7 +25,8 @@ OWN_NAME = "name_in_partition"
 SPELLING = "spelling"
 RETRIES = "retries"
 SAVED = "saved"
-# Only a step with `allow_start_if_complete` has these three.
+# Only a step with `allow_start_if_complete` has these four.
+JOB_CONTEXT = "job_context"
 PROCESS = "process"
 WROTE = "wrote"
 UNDONE = "undone"

@@ -1,16 +1,20 @@
 """Keeps a completed step that runs again from repeating its writes, or undoing a later step's."""
 
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from copy import deepcopy
 from typing import Any
 
 from django.db import connections
 
 from batchmeta.databases import dialect
 from batchmeta.databases.read_only import ReadOnly
-from batchmeta.databases.transactions import Transactions, configured
-from batchmeta.engine.history import Writes
+from batchmeta.databases.transactions import configured
+from batchmeta.engine.history import JOB_CONTEXT, WROTE, StepHistory
+from batchmeta.engine.session import Session
 from batchmeta.exceptions import Unwind
+from batchmeta.repository import contexts
 
 
 class MustNotWrite(Unwind):
@@ -20,11 +24,25 @@ class MustNotWrite(Unwind):
 class Rerun:
     """Watches the writes of a step that has `allow_start_if_complete`."""
 
-    def __init__(self, transactions: Transactions, may_write: Writes) -> None:
-        self.may_write = may_write
-        self.is_limited = may_write != "anything"
-        self.wrote = False
-        self._transactions = transactions
+    def __init__(self, session: Session, history: StepHistory) -> None:
+        self.may_write = session.history.may_write(history)
+        self.is_limited = self.may_write != "anything"
+        self._wrote = False
+        self._transactions = session.repository.transactions
+        self._context = session.context
+        self._of_later_steps: dict[str, Any] = {}
+        """The values in the job's context that have changed since the step last completed."""
+        if self.is_limited and JOB_CONTEXT in (noted := history.completed_rows[-1].checkpoint):
+            now = _digests(self._context)
+            changed = (key for key in now if now[key] != noted[JOB_CONTEXT].get(key))
+            self._of_later_steps = {key: deepcopy(self._context[key]) for key in changed}
+
+    def settle(self) -> dict[str, Any]:
+        """Give later steps their values in the job's context back, and return what to note."""
+        self._context.update(deepcopy(self._of_later_steps))
+        own = {k: v for k, v in self._context.items() if k not in self._of_later_steps}
+        wrote = {WROTE: True} if self._wrote else {}
+        return {JOB_CONTEXT: _digests(own), **wrote}
 
     @contextmanager
     def limiting(self) -> Iterator[None]:
@@ -65,7 +83,7 @@ class Rerun:
                 stack.callback(wrappers.remove, checking)
             yield
             check()
-            self.wrote = self.wrote or watch.touched()
+            self._wrote = self._wrote or watch.touched()
 
     @contextmanager
     def _read_only(self, aliases: set[str]) -> Iterator[None]:
@@ -79,3 +97,8 @@ class Rerun:
             if self._transactions.is_refused_write(error):
                 raise MustNotWrite from error
             raise
+
+
+def _digests(context: Mapping[str, Any]) -> dict[str, int]:
+    encoded = {key: contexts.join({key: value}, {}) for key, value in context.items()}
+    return {key: zlib.crc32(text.encode(errors="replace")) for key, text in encoded.items()}

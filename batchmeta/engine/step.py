@@ -97,7 +97,7 @@ class StepState:
         self._history = history
         self.committing = False
         self.contention = Contention(session)
-        self.rerun = Rerun(session.repository.transactions, session.history.may_write(history))
+        self.rerun = Rerun(session, history)
         self._has_committed = False
         """Whether the last `commit` has raised though some database had committed."""
         self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
@@ -191,8 +191,7 @@ class StepState:
             return work()
         with self.rerun.inside_transaction():
             advance = work()
-        wrote = {WROTE: True} if self.rerun.wrote else {}
-        return replace(advance, checkpoint={**advance.checkpoint, **wrote})
+        return replace(advance, checkpoint={**advance.checkpoint, **self.rerun.settle()})
 
     def perform(self, body: Callable[["StepState"], None]) -> None:
         """Call `body`. If the step has completed before and writes what it may not, pass it."""

@@ -186,6 +186,23 @@ def test_a_step_that_prepares_its_host_runs_on_each_host(kind, how, tmp_path, mo
     assert (testing.drain()[-1].status, written()) == ("COMPLETED", [7] * 6)
 
 
+def test_it_may_change_its_own_values_in_the_context_but_not_a_later_steps():
+    hosts, seen = iter("abcd"), []
+
+    @batch_job
+    def total(run):
+        def add(numbers):
+            run.context["total"] += sum(numbers)
+            seen.append(run.context["host"])
+
+        run.step("begin", lambda step: run.context.update(total=0, host=next(hosts)), **ALWAYS)
+        load(run, writer=add, throttle=postpone)
+        return run.context["total"]
+
+    total.enqueue()
+    assert (testing.drain()[-1].result, seen) == (sum(ALL), [*"abc"])
+
+
 faults = []
 
 
