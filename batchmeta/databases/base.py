@@ -1,7 +1,6 @@
 """What batchmeta needs of a database, done through the ORM where that is possible."""
 
 import random
-import re
 import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -27,15 +26,6 @@ Batch = tuple[Sequence[Model], Collection[str]]
 CLAIM_ORDER = ("-priority", "queued_at", "id")
 UNLEASED = "unleased"
 """The owner of job code that runs without a lease."""
-SESSION_CHANGE = r"""
-    (?: \s | /\*.*?\*/ | --[^\n]*\n )*+
-    (?: SET \s++ (?! LOCAL\b | TRANSACTION\b | CONSTRAINTS\b | .*@batchmeta_ )
-      | SELECT \s+ (?: pg_catalog\. )?
-        (?: set_config \s*\( (?! [^)]*, \s*true\s* \) ) | pg_(?:try_)?advisory_lock | GET_LOCK )
-      | (?: RESET | USE | BEGIN | START | LOCK \s+ TABLES ) \b
-      | CREATE \s+ TEMP
-    )
-"""
 
 
 class WriteRefused(DatabaseError):
@@ -65,8 +55,6 @@ class Dialect:
     """Whether one transaction keeps every other from writing, a lease renewal too."""
     has_copy = False
     """Whether job code can write through a cursor without `execute`, unseen by Django."""
-    session_change = re.compile(SESSION_CHANGE, re.VERBOSE | re.IGNORECASE | re.DOTALL)
-    """Matches the start of a statement whose effect stays with the connection."""
 
     def __init__(self, connection: BaseDatabaseWrapper) -> None:
         self.connection = connection

@@ -1,6 +1,5 @@
 """SQLite, which has one writer at a time and no row locks."""
 
-import re
 import sqlite3
 import threading
 import time
@@ -39,7 +38,6 @@ class SQLite(Dialect):
     """SQLite, where job code takes turns with the write lock."""
 
     single_writer = True
-    session_change = re.compile(r"\s*(PRAGMA\s+[\w.]+\s*=|ATTACH\b|CREATE\s+TEMP)", re.IGNORECASE)
     _turn = _Turn()
 
     @contextmanager
