@@ -115,3 +115,12 @@ def test_any_platform_is_printed_with_the_prefix_and_needs_no_driver(processes, 
     assert created.count("ops_jobs") == created.count("ops_job_instance_seq") == len(PLATFORMS)
     assert "batch_" not in process.output
     assert not untouched.exists()
+
+
+@pytest.mark.once
+def test_the_upgrade_from_the_second_release_has_only_the_later_tables():
+    created = re.findall(
+        r'CREATE TABLE "(\w+)"', printed("--upgrade-from=0.2", "--platform=postgresql")
+    )
+    assert {"batch_files", "batch_file_blocks"} <= set(created)
+    assert "batch_instance_aliases" not in created
