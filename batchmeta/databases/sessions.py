@@ -17,7 +17,7 @@ DRIVER_METHODS = ("cursor", "execute", "executemany", "executescript")
 
 # DISCARD ALL, except that cursors stay: another job on an event loop may be half way through one.
 RESET = """
-    SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; DEALLOCATE ALL; UNLISTEN *;
+    SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; UNLISTEN *;
     SELECT pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES
 """
 PRAGMAS = (
@@ -91,15 +91,17 @@ class PostgreSQLSession(Session):
 
     def reset(self) -> bool:
         connection, driver = self.connection, self.connection.connection
-        prepares = getattr(driver, "prepare_threshold", None) is not None
-        if prepares or driver.info.transaction_status:
+        if driver.info.transaction_status:
             return False
         with driver.cursor() as cursor:
             # A pooler makes up a process id for its client, and the session is then not ours.
             cursor.execute("SELECT pg_backend_pid()")
             if cursor.fetchone() != (driver.info.backend_pid,):
                 return False
-            cursor.execute(RESET)
+            if getattr(driver, "prepare_threshold", None) is None:
+                cursor.execute(f"{RESET}; DEALLOCATE ALL")
+            else:
+                cursor.execute(RESET, prepare=False)  # The driver counts on what it has prepared.
         close_at, connection.get_new_connection = connection.close_at, lambda parameters: driver
         try:
             if connection.pool:
