@@ -310,3 +310,19 @@ def test_a_new_page_is_confined_without_knowing_of_tenants(jobs, rf, admin_user)
     with tenant("b"):
         for term in ("", "child"):
             assert pages.get_search_results(request, Job.objects.all(), term)[0].get().tenant == "b"
+
+
+def test_a_tenant_sees_its_job_but_not_the_operators_parent(jobs, boss, api):
+    @batch_job(name=MARK)
+    def for_all(run):
+        run.jobs("b", jobs.child.using(labels={"tenant": "b"}), [{"text": "x"}])
+
+    testing.run(for_all)
+    own = Job.objects.get(tenant="b")
+    with tenant("b"):
+        assert api.each("job_id", "jobs/") == [str(own.job_id)]
+        pages = [api.get(f"jobs/{own.job_id}/"), boss.get(f"/admin/batchmeta/job/{own.pk}/change/")]
+    for page in pages:
+        assert page.status_code == 200
+        assert MARK not in page.text
+        assert str(own.parent.job_id) not in page.text

@@ -10,6 +10,7 @@ from batchmeta.operations import imports
 from batchmeta.queue import admission
 from batchmeta.spring.parameters import job_key
 from batchmeta.worker import inline
+from tests.engine.test_deadlocks import ring, start
 from tests.tenants.middleware import current, tenant
 
 pytestmark = pytest.mark.django_db
@@ -114,6 +115,16 @@ def test_concurrency_keys_stay_shared():
     jobs = as_each(send.enqueue, "ab")
     admission.promote_due()
     assert [each.current().gate for each in jobs] == ["OPEN", "BLOCKED"]
+
+
+def test_a_deadlock_over_shared_keys_names_no_job_of_another_tenant():
+    owned = [
+        each.using(labels={"tenant": name}) for each, name in zip(ring("ab"), "ab", strict=True)
+    ]
+    _, newest = start(*owned)
+    testing.drain(raise_errors=False)
+    assert "a job outside this tenant" in newest.current().error
+    assert "has_a" not in newest.current().error
 
 
 def part(run): ...
