@@ -61,6 +61,9 @@ class Cycle:
             for key, jobs in holders.items()
         ]
         cause = "; ".join(waits) or f"{_names(self.parents)} are each other's children"
+        # The error is shown to the failed job's tenant.
+        if (tenant := self.parents[0].tenant) and any(job.tenant != tenant for job in self.parents):
+            cause = "a child needs a concurrency key that a job outside this tenant holds"
         return f"This job was failed, or parents would wait for each other for ever: {cause}."
 
 
@@ -116,7 +119,7 @@ class _Graph:
     def _read(self, rows: Iterable[Any]) -> None:
         fan_outs = {fan_out.parent: fan_out for fan_out in rows}
         waiters = Job.objects.filter(pk__in=[fan_out.waiter for fan_out in fan_outs.values()])
-        columns = ("type", "job_id", "concurrency", "slot", *STATE)
+        columns = ("type", "job_id", "tenant", "concurrency", "slot", *STATE)
         self.parents = waiters.filter(status=JobStatus.WAITING).only(*columns).in_bulk()
         # One that was woken between the two queries waits no more.
         fan_outs = {id: each for id, each in fan_outs.items() if each.waiter in self.parents}
