@@ -17,6 +17,8 @@ from pydantic_core import core_schema
 
 from batchmeta import conf
 from batchmeta.conf import DATABASE_STORAGE
+from batchmeta.logs import logger
+from batchmeta.utils.text import summarise
 
 SCHEME = "storage://"
 MAX_DOWNLOAD_IN_MEMORY = 8_000_000
@@ -104,7 +106,8 @@ class File:
         """Of an upload, return each name by which a job may have known the same bytes."""
         directories = dict.fromkeys([self.directory, self.upload_directory or self.directory])
         places = {place for directory in directories for place in directory._places()}
-        names = sorted({file.base_name for place in places for file in place.listing()[1]})
+        found = (file for place in places for file in place.lenient_listing()[1])
+        names = sorted({file.base_name for file in (self, *found)})
         return [directory.inside(name) for directory in directories for name in names]
 
     def open(self) -> IO[bytes]:
@@ -146,6 +149,17 @@ class File:
         except (FileNotFoundError, NotADirectoryError, NotImplementedError):
             return [], []
         return [*map(self.inside, directories)], [*map(self.inside, files)]
+
+    def lenient_listing(self) -> "tuple[list[File], list[File]]":
+        """Do `listing`, but do not depend on a storage that only earlier releases wrote to."""
+        try:
+            return self.listing()
+        except Exception as error:
+            if self.storage != DEFAULT_STORAGE_ALIAS or self.storage == conf.get().UPLOAD_STORAGE:
+                raise
+            # Each kind of storage has errors of its own, and a site's may not allow listing.
+            logger.warning("Cannot look for older files in %s: %s", self, summarise(error))
+            return [], []
 
     def walk(self) -> "Iterator[File]":
         """Of a directory in a storage, yield its files at any depth."""

@@ -53,7 +53,7 @@ def delete(directory: File) -> None:
 def _directories(name: str) -> list[File]:
     """Return the directories of uploads or of exports, in each storage that may have some."""
     aliases = [conf.DATABASE_STORAGE, *{conf.site_storage()}.intersection(settings.STORAGES)]
-    return [each for alias in aliases for each in File(name, alias).listing()[0]]
+    return [each for alias in aliases for each in File(name, alias).lenient_listing()[0]]
 
 
 def _named(gone_instances: Collection[int]) -> Iterator[str]:

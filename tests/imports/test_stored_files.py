@@ -14,6 +14,7 @@ import pytest
 from django.core import checks
 from django.core.files import File as DjangoFile
 from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import connection, connections, transaction
@@ -79,6 +80,15 @@ def test_nothing_goes_to_media_root_and_another_host_needs_none(articles, export
         "out.csv",
         "products.csv",
     ]
+
+
+def test_the_default_storage_need_not_work(articles, monkeypatch):
+    def refuse(*arguments):
+        raise RuntimeError("There are no credentials.")
+
+    monkeypatch.setattr(FileSystemStorage, "path", refuse)
+    assert finish(articles.enqueue(table=uploaded(GOOD))).status == "COMPLETED"
+    assert operations.prune(timedelta(0)).files == 1
 
 
 @pytest.mark.parametrize("size", [0, 1, BLOCK_SIZE, 2 * BLOCK_SIZE + 1])

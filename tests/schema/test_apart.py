@@ -4,10 +4,11 @@ import signal
 
 import pytest
 from django.core import checks
+from django.core.files.base import ContentFile
 from django.db import IntegrityError
 
-from batchmeta import batch_job
-from batchmeta.models import Job, StepExecution
+from batchmeta import batch_job, operations
+from batchmeta.models import FileBlock, Job, StepExecution, StoredFile
 from tests.support.queue import expire
 from tests.testapp import jobs
 from tests.testapp.models import Row, Strict
@@ -56,3 +57,10 @@ def test_a_check_says_so(scratch, settings):
 
     settings.BATCHMETA |= {"BUSINESS_DATABASES": ["scratch"]}
     assert checks.run_checks(tags=["batchmeta"]) == []
+
+
+def test_files_are_kept_with_history(scratch):
+    scratch.migrate()
+    with operations.upload(ContentFile(b"text", "a.txt")).open() as stream:
+        assert stream.read() == b"text"
+    assert [model.objects.using("default").count() for model in (StoredFile, FileBlock)] == [0, 0]
