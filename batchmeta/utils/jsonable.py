@@ -80,8 +80,7 @@ class _Converter:
 
 def as_text(value: Any) -> str:
     """Do `str`, but never fall back on `repr`, which may show an object's attributes or rows."""
-    has_text = value.__class__.__str__ is not object.__str__
-    if has_text or value is None or isinstance(value, Number):
+    if _has_text(value) or value is None or isinstance(value, Number):
         return str(value)
     if isinstance(value, dict | list | tuple | set | frozenset):
         shown = jsonable(value)
@@ -100,7 +99,13 @@ def _is_spelled_out(value: Any) -> bool:
     """Whether `str` gives the value itself, as for a decimal and unlike for a queryset."""
     if value is None or isinstance(value, str | Promise | Number | tuple):  # Any may be a key.
         return True
-    return type(value).__str__ is not object.__str__ and not isinstance(value, Iterable)
+    return _has_text(value) and not isinstance(value, Iterable)
+
+
+def _has_text(value: Any) -> bool:
+    # Not `type`, so that a lazy object answers for what it wraps.
+    kind: Any = value.__class__
+    return kind.__str__ is not object.__str__
 
 
 def _plain(value: Any) -> Any:
