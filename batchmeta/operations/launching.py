@@ -6,6 +6,7 @@ from typing import Any
 
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
+from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.middleware import launcher_label
 from batchmeta.models import Job
 from batchmeta.queue.enqueue import submit, submit_many
@@ -30,9 +31,11 @@ def request(
     if isinstance(validated.definition, BatchDefinition):
         # Called only to refuse values that history cannot store.
         identify(validated.definition, validated.arguments.values)
-    if user is None:
+    if getattr(user, "pk", None) is None:
         return validated
-    return replace(validated, user=launcher_label(user, tenant_for(validated)))
+    if TENANT in validated.options.labels:  # Only then can the job's tenant be another.
+        return replace(validated, user=launcher_label(user, tenant_for(validated)))
+    return replace(validated, user=str(user.pk))
 
 
 def enqueue(request: Request) -> tuple[Job, bool]:

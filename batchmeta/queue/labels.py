@@ -18,7 +18,8 @@ def labels_for(request: Request) -> dict[str, str]:
 
 def tenant_for(request: Request) -> str:
     """Return the tenant that a request's job gets, or "" if it gets none."""
-    return labels_for(request).get(labels.TENANT, "")
+    added = _labels(request, lambda each_job: not (each_job or request.is_labelled))
+    return added.get(labels.TENANT, "")
 
 
 def labels_for_schedule(request: Request) -> dict[str, str]:
