@@ -23,7 +23,7 @@ Batch = list[tuple[int, str | None]]
 
 def oldest() -> Batch:
     """Return the jobs that have been due for longest. The cost does not grow with their number."""
-    return sorted(_batch(_due().order_by("not_before")))
+    return sorted(_batch(_due().order_by("not_before", "pk")))
 
 
 def behind_backlogs() -> Iterator[Batch]:
@@ -44,7 +44,7 @@ def behind_backlogs() -> Iterator[Batch]:
             others = others.exclude(**shared)
     yield _with_earlier(_batch(others.order_by("-priority", "not_before", "pk")))
     for backlog in backlogs if len(backlogs) > 1 else ():
-        yield _with_earlier(_batch(backlog.order_by("not_before"), share=len(backlogs)))
+        yield _with_earlier(_batch(backlog.order_by("not_before", "pk"), share=len(backlogs)))
 
 
 def has_key(key: str) -> bool:

@@ -8,7 +8,7 @@ from django.db import connection
 from batchmeta import Rate, testing
 from batchmeta.lifecycle import recovery
 from batchmeta.models import Job, RateWindow, clock
-from batchmeta.queue import admission, rates
+from batchmeta.queue import admission, due, rates
 from tests.support.queue import claim, expire, numbers
 from tests.testapp.jobs import record
 
@@ -48,3 +48,12 @@ def test_what_is_due_now_is_found_within_the_same_millisecond(fraction):
 
         record.using(run_after=timedelta(hours=1)).enqueue(number=1)
         assert numbers(testing.drain(include_delayed=True)) == [0, 1]
+
+
+def test_jobs_that_come_due_together_get_their_key_in_order(monkeypatch):
+    monkeypatch.setattr(due, "BATCH_SIZE", 2)
+    first, *_ = record.using(concurrency_key="k").enqueue_many({"number": n} for n in range(4))
+    # PostgreSQL gives ties in the order of storage, which reused space changes as this does.
+    Job.objects.filter(pk=first.pk).update(priority=1)
+    Job.objects.filter(pk=first.pk).update(priority=0)
+    assert numbers(claim()) == [0]
