@@ -112,4 +112,6 @@ def _mark_of(process: Process) -> tuple[int, int]:
 
 
 def _number(worker_id: str) -> int:
-    return int.from_bytes(hashlib.sha256(worker_id.encode()).digest()[:5]) + 1
+    # A process id means something else in another container.
+    namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+    return int.from_bytes(hashlib.sha256(f"{worker_id} {namespace}".encode()).digest()[:5]) + 1
