@@ -180,7 +180,7 @@ class Job(PinnedModel):
             _index(
                 "claim", "queue", "-priority", "queued_at", "id", gate="OPEN", status__in=_UNCLAIMED
             ),
-            _index("delayed", "not_before", gate="DELAYED", status__in=_UNCLAIMED),
+            _index("delayed_id", "not_before", "id", gate="DELAYED", status__in=_UNCLAIMED),
             _line("key_turns", "concurrency_key", "BLOCKED"),
             _line("rate_turns", "rate_key", "THROTTLED"),
             _line("fair_turns", "queue", "FAIR"),
