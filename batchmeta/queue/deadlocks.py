@@ -92,7 +92,7 @@ class _Graph:
         waiting = FanOut.objects.active().filter(waiter__status=JobStatus.WAITING)
         waiting = waiting.annotate(shares=Exists(shared))
         if waiting.filter(Q(shares=True) | Q(waiter__concurrency_key__isnull=False)).exists():
-            going_on = waiting.exclude(pk__in=FanOut.objects.stopping().values("pk"))
+            going_on: Any = waiting.exclude(pk__in=FanOut.objects.stopping().values("pk"))
             self._read(going_on.values_list("pk", "parent", "waiter", "shares", named=True))
 
     def stuck(self) -> set[Node]:
@@ -128,10 +128,10 @@ class _Graph:
 
         held = [node.name for node in self._waits if isinstance(node, Key)]
         blocked = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key__in=held)
-        own = [
+        own: list[tuple[int | None, Node]] = [
             *((job.parent_id, job.pk) for job in self.parents.values()),
             *(
-                (id, Key(key))
+                (id, Key(key or ""))
                 for id, key in blocked.values_list("parent", "concurrency_key").distinct()
             ),
         ]
@@ -180,7 +180,8 @@ def _children(fan_out_id: int, role: ChildRole) -> list[Node]:
         if status == JobStatus.WAITING:
             nodes.add(pk)
         elif status in UNCLAIMED:
-            nodes.add({Gate.BLOCKED: Key(key), Gate.HELD: Turn(parent_id)}.get(gate))
+            lines: dict[str, Node] = {Gate.BLOCKED: Key(key), Gate.HELD: Turn(parent_id)}
+            nodes.add(lines.get(gate))
         else:
             nodes.add(None)
     return list(nodes)

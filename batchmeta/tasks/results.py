@@ -19,7 +19,7 @@ STATUSES = {
 }
 
 
-class TaskResult(compat.base.TaskResult):  # type: ignore[misc,name-defined]
+class TaskResult(compat.base.TaskResult):  # type: ignore[misc]
     """Django's `TaskResult`, for a task whose return value may have been too large to store."""
 
     __slots__ = ()
