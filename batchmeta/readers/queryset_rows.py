@@ -89,8 +89,8 @@ class Rows:
             elif locking:
                 # Apart from the queryset, since not every query can lock. Parents first, as save().
                 for table in [*model._meta.get_parent_list()[::-1], model]:
-                    locking = table._base_manager.using(using).select_for_update(no_key=no_key)
-                    list(locking.filter(wanted).order_by("pk").values_list("pk"))
+                    locked = table._base_manager.using(using).select_for_update(no_key=no_key)
+                    list(locked.filter(wanted).order_by("pk").values_list("pk"))
             items, found = self.fetch(rows)
             yield from zip(found, items, strict=True)
 

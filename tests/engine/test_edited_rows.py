@@ -1,6 +1,7 @@
 """A queryset's rows are each read once, in its order, whoever edits them meanwhile."""
 
 import random
+import re
 from datetime import timedelta
 from itertools import count
 
@@ -9,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import OperationalError, connection, transaction
 from django.db.models import F
 from django.db.models.functions import Lower
+from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Skip, batch_job, operations, partition, testing
 from batchmeta.conf import DATABASE_STORAGE
@@ -50,6 +52,7 @@ def test_under_edits_and_a_crash(stock, ordering):
     expected = list(rows.order_by(ordering, "pk"))
 
     def edit():
+        assert len(written()) <= len(expected)
         for product in dice.sample(list(products.order_by("pk")), 6):
             product.name, product.price = dice.choice("aBz"), dice.choice([None, 0, 9])
             product.save()
@@ -257,6 +260,20 @@ def test_rows_are_locked_while_they_are_written_but_not_while_they_are_processed
     with elsewhere() as submit:
         testing.run(one_step(reader=rows, processor=slow, writer=writers, chunk_size=9))
     assert (amounts(), calls) == ([15, 10, 10, 10, 10], [0, 1, 2, 3, 4, 0])
+
+
+def test_a_large_chunk_locks_only_its_own_rows():
+    Strict.objects.bulk_create(Strict(number=n) for n in range(1001))
+    writer = ModelWriter(Strict, update_fields=["amount"])
+    with CaptureQueriesContext(connection) as queries:
+        testing.run(
+            one_step(reader=Strict.objects, processor=add_ten, writer=writer, chunk_size=2000)
+        )
+    reads = [
+        each["sql"] for each in queries if re.match("SELECT .* FROM .testapp_strict", each["sql"])
+    ]
+    assert [sql for sql in reads if "WHERE" not in sql and "MAX" not in sql] == []
+    assert amounts() == [10] * 1001
 
 
 def test_a_wrapped_queryset_cannot_lock():
