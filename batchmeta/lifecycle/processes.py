@@ -9,7 +9,8 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 
 import psutil
 from psutil import Process
@@ -20,19 +21,15 @@ PID_BITS = 22
 EXIT_SECONDS = 5
 
 
-@contextmanager
-def marking(worker_id: str) -> Iterator[None]:
-    """Mark the processes that this one starts within the block."""
-    if not psutil.LINUX:
-        yield
-        return
-    soft, hard = Process().rlimit(psutil.RLIMIT_LOCKS)
-    with suppress(OSError, ValueError):  # The hard limit has been lowered.
-        Process().rlimit(psutil.RLIMIT_LOCKS, (_number(worker_id) << PID_BITS | os.getpid(), hard))
-    try:
-        yield
-    finally:
-        Process().rlimit(psutil.RLIMIT_LOCKS, (soft, hard))
+def mark(worker_id: str) -> Callable[[], object]:
+    """Mark the processes that this one starts from now on. Return a function that ends that."""
+    with suppress(OSError, ValueError, psutil.Error):  # The hard limit has been lowered.
+        if psutil.LINUX:
+            limit = partial(Process().rlimit, psutil.RLIMIT_LOCKS)
+            soft, hard = limit()
+            limit((_number(worker_id) << PID_BITS | os.getpid(), hard))
+            return partial(limit, (soft, hard))
+    return lambda: None
 
 
 def started_here() -> set[Process]:
@@ -54,7 +51,9 @@ def end_orphans(worker_id: str) -> None:
         return True
 
     wanted = _number(worker_id)
-    end(suspend(lambda: filter(is_orphan, _all())))
+    # A scan misses the new child of a process that exits before it is looked at.
+    for _ in range(2):
+        end(suspend(lambda: filter(is_orphan, _all())))
 
 
 def suspend(find: Callable[[], Iterable[Process]]) -> set[Process]:

@@ -55,6 +55,8 @@ def _work(options: WorkerOptions, worker_id: str, vitals: Vitals) -> None:
     gc.freeze()
     # A chunk's items live until it commits, so to collect within one only promotes them.
     gc.set_threshold(YOUNG_OBJECTS)
+    # For good, as a thread that is left behind may start processes until the very exit.
+    processes.mark(worker_id)
     vitals.working = True
     try:
         with network_timeouts(), subprocesses.prepared(options.startup):

@@ -65,10 +65,11 @@ def exclusively(worker_id: str) -> Iterator[None]:
         yield
         return
     _exclusive_since.append(_now())
+    unmark = processes.mark(worker_id)
     try:
-        with processes.marking(worker_id):
-            yield
+        yield
     finally:
+        unmark()
         _exclusive_since.pop()
 
 
