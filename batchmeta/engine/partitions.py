@@ -29,7 +29,7 @@ def run_partitioned(
     if SPLIT not in state.checkpoint:
         with like_autocommit(session.repository.transactions):
             stored = [asdict(part) for part in split(state.step.name, wanted, session.values)]
-        # Kept apart, since version 0.1.0 refuses a part that has another key.
+        # Stored apart, since the parts in checkpoints of release 0.1 lack it.
         defaulted = [part.pop("defaulted") for part in stored]
         advance = Advance(checkpoint={SPLIT: stored, DEFAULTED: defaulted})
         state.commit_despite_contention(advance)

@@ -36,8 +36,8 @@ from batchmeta.models.results import ResultField
 from batchmeta.models.schedules import NAME_LENGTH
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
-NEEDS_NEW_WORKER = "This job needs a worker of batchmeta 0.2"
-"""A key of `Job.secrets` that is no parameter. See `queue.old_workers`."""
+OLD_MARK = "This job needs a worker of batchmeta 0.2"
+"""A key of `secrets` in some rows that release 0.2 stored. It is no parameter."""
 
 
 def new_job_id() -> UUID:
@@ -279,7 +279,7 @@ class Job(PinnedModel):
     def parameters(self) -> dict[str, Any]:
         """The payload with its secrets in the clear."""
         parameters = {**self.payload, **self.secrets}
-        parameters.pop(NEEDS_NEW_WORKER, None)
+        parameters.pop(OLD_MARK, None)
         return parameters
 
 

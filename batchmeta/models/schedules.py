@@ -17,7 +17,7 @@ from batchmeta.models.base import PinnedModel, related_to_tenant
 NAME_LENGTH = 150
 REFUSAL_LENGTH = 500
 NEVER = datetime(9000, 1, 1, tzinfo=UTC)
-"""The `next_tick` of a paused schedule. Workers of 0.1.0 obey that too."""
+"""The `next_tick` of a paused schedule."""
 
 
 def digest(*parts: object) -> str:

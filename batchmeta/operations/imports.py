@@ -17,7 +17,7 @@ from batchmeta.engine.history import History
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
 from batchmeta.models import InstanceAlias, Job, JobExecution, JobParameter
 from batchmeta.operations import permissions
-from batchmeta.queue import lineages, old_workers
+from batchmeta.queue import lineages
 from batchmeta.queue.enqueue import submit
 from batchmeta.queue.instances import (
     add_alias,
@@ -154,8 +154,7 @@ def correct(job: Job, parameters: Mapping[str, Any]) -> dict[str, Any]:
     if any(arguments.payload[name] != job.payload.get(name) for name in files):
         _require_no_split(job)
         _claim_key(job, definition, _identity(job, request))
-    secrets = old_workers.secrets_for(job, request)
-    return {"payload": arguments.payload, "secrets": secrets, "defaulted": arguments.defaulted}
+    return {name: getattr(arguments, name) for name in ("payload", "secrets", "defaulted")}
 
 
 def _require_no_split(job: Job) -> None:

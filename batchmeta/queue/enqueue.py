@@ -13,7 +13,7 @@ from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition, Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission, old_workers
+from batchmeta.queue import admission
 from batchmeta.queue.instances import identity_of, live_job_of_instance, reserve_instance
 from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
@@ -111,6 +111,7 @@ def _build(
     job = Job.first_attempt(
         type=definition.name,
         payload=request.arguments.payload,
+        secrets=request.arguments.secrets,
         defaulted=request.arguments.defaulted,
         queue=options.queue,
         priority=options.priority,
@@ -132,7 +133,6 @@ def _build(
             job.type, job.instance_key = reserve_instance(definition, identity)
     elif isinstance(definition, PreviewDefinition):
         job.confirm_options = definition.confirm_options()
-    job.secrets = old_workers.secrets_for(job, request)
     return job
 
 

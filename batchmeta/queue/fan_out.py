@@ -16,7 +16,7 @@ from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.logs import logger
 from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.models.children import ChildQuerySet, ChildRole, latest_attempt
-from batchmeta.queue import admission, keys, lineages, old_workers
+from batchmeta.queue import admission, keys, lineages
 from batchmeta.queue.children import being_stopped
 from batchmeta.queue.enqueue import submit_many
 from batchmeta.queue.instances import find_instance, live_job_of_instance
@@ -108,7 +108,6 @@ def _submit(fan_out: FanOut, requests: Sequence[Request]) -> Iterator[tuple[Job 
 
     def adopt(job: Job) -> Job:
         job.parent_id = fan_out.parent_id
-        old_workers.keep_away(job)
         if fan_out.max_parallel:
             admission.hold_new(job)
         return job

@@ -17,7 +17,7 @@ from batchmeta.engine.launch import as_last_named, stored_key, unfinished_run_id
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
-from batchmeta.queue import lineages, old_workers
+from batchmeta.queue import lineages
 from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
@@ -162,6 +162,5 @@ def _claim_first(request: Request, run_id: int | None) -> Job:
             f"lease of {request.definition.lease_seconds:g} s has expired."
         )
     # The parameters that do not identify may have changed since it was queued.
-    given = {name: getattr(request.arguments, name) for name in ("payload", "defaulted")}
-    given["secrets"] = old_workers.secrets_for(job, request)
+    given = {name: getattr(request.arguments, name) for name in ("payload", "secrets", "defaulted")}
     return claim_now(job, new_worker_id(), request.definition.named(job.type), **given)

@@ -21,7 +21,7 @@ UNREADABLE_FOR = timedelta(hours=1)
 
 def marked(row: Schedule) -> datetime | None:
     """Return the mark on a row's due tick, if it has one."""
-    # A worker of 0.1.0 moves on to the next tick, and leaves the mark behind.
+    # A stored mark may be of an earlier tick, as release 0.1 did not clear it.
     if row.unserved_from and row.unserved_from > row.next_tick:
         return aware(row.unserved_from)
     return None

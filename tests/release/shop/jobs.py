@@ -99,7 +99,7 @@ def stock(run, tag: str, file: File):
     )
 
 
-# The jobs below use release 0.2. A worker of 0.1 knows their names, as when a deploy edits a job.
+# The jobs below use release 0.2, and 0.1 only has to import them.
 Table = getattr(batchmeta, "Table", File)
 
 
