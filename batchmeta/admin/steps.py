@@ -12,8 +12,9 @@ from batchmeta.admin import timeline
 from batchmeta.admin.lists import ListPages
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.models import StepExecution
-from batchmeta.reports import downloads, history, search, skips, step_runs
+from batchmeta.reports import contexts, downloads, history, search, skips, step_runs
 from batchmeta.repository import get_repository
+from batchmeta.results.notes import WriterNotes
 from batchmeta.templatetags import batchmeta_admin as show
 
 
@@ -67,6 +68,7 @@ class StepAdmin(ListPages):
             lines=run.partitions and timeline.lines([run], abridged="all" not in request.GET),
             partition_job=step_runs.partition_job(step),
             skips=skips.first(run.counted),
+            ways=WriterNotes.of(map(contexts.checkpoint, run.counted)).describe_ways(),
             lost=run.is_lost,
             formats=downloads.formats(),
             live=step.is_running,

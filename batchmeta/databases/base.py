@@ -129,6 +129,25 @@ class Dialect:
         """Whether the error says that another row has the same unique values."""
         return False
 
+    def may_be_on(self, duplicate: BaseException, field: Any) -> bool:
+        """Whether the constraint that a duplicate has met may be one on this field."""
+        return True
+
+    def require_current_snapshot(self) -> None:
+        """Fail with contention if this transaction does not see what others have committed."""
+
+    def advance_ids(self, field: Any) -> bool:
+        """Make a field's next automatic id higher than any stored one. Say whether it was not."""
+        return False
+
+    def draw_ids(self, field: Any, count: int) -> list[int]:
+        """Return the next automatic ids of a field, or none if only an INSERT can take them."""
+        return []
+
+    def last_insert_id(self) -> int:
+        """Return the id of the row just inserted, where an INSERT cannot return it."""
+        raise NotImplementedError
+
     def is_contention(self, error: BaseException) -> bool:
         """Whether the error comes from a deadlock, a lock timeout or a serialization failure.
 

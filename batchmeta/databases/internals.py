@@ -158,6 +158,12 @@ def take_related_ids(instance: Model) -> None:
         instance._prepare_related_fields_for_save("ModelWriter")  # type: ignore[attr-defined]
 
 
+def write_raw(instance: Model, alias: str, *, is_new: bool) -> None:
+    """Write an instance's own table as `loaddata` does, but send no signal."""
+    model = instance._meta.concrete_model
+    instance._save_table(raw=True, cls=model, force_insert=is_new, using=alias)  # type: ignore[attr-defined]
+
+
 def holds_test_transaction(connection: BaseDatabaseWrapper) -> bool:
     """Whether a `TestCase` has its transaction open on the connection."""
     return any(getattr(block, "_from_testcase", False) for block in connection.atomic_blocks)

@@ -181,6 +181,11 @@ class MySQL(Dialect):
     def is_duplicate(self, error: BaseException) -> bool:
         return _code(error) == 1062
 
+    def last_insert_id(self) -> int:
+        with self.connection.cursor() as cursor:
+            cursor.execute("SELECT LAST_INSERT_ID()")
+            return int(cursor.fetchone()[0])
+
     def _is_contention(self, driver_error: BaseException) -> bool:
         # A deadlock takes the savepoints with it, and Django reports its failure to return to one.
         return _code_of(driver_error) in (*ROLLED_BACK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT)

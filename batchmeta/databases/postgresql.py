@@ -17,7 +17,7 @@ from django.db.backends.signals import connection_created
 from django.db.models import Expression, JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from batchmeta.databases import keepalives, postgresql_read_only
+from batchmeta.databases import keepalives, postgresql_read_only, postgresql_sequences
 from batchmeta.databases.base import (
     UNLEASED,
     Batch,
@@ -225,6 +225,23 @@ class PostgreSQL(Dialect):
 
     def is_duplicate(self, error: BaseException) -> bool:
         return _sqlstate(error) in ("23505", "23P01")  # A unique or an exclusion constraint.
+
+    def may_be_on(self, duplicate: BaseException, field: Any) -> bool:
+        # As in "Key (shop_id, sku)=(7, A) already exists". Row security leaves that out.
+        detail = getattr(getattr(duplicate.__cause__, "diag", None), "message_detail", None)
+        return not detail or field.column in re.findall(r"\w+", detail.partition(")=(")[0])
+
+    def require_current_snapshot(self) -> None:
+        self._execute(
+            "DO $$ BEGIN IF current_setting('transaction_isolation') <> 'read committed' "
+            "THEN RAISE serialization_failure; END IF; END $$"
+        )
+
+    def draw_ids(self, field: Any, count: int) -> list[int]:
+        return postgresql_sequences.draw(self.connection, field, count)
+
+    def advance_ids(self, field: Any) -> bool:
+        return postgresql_sequences.advance(self.connection, field, self._execute_all)
 
     def _is_contention(self, driver_error: BaseException) -> bool:
         return _state_of(driver_error) in CONTENTION

@@ -71,6 +71,11 @@ class SQLite(Dialect):
         name = getattr(error.__cause__, "sqlite_errorname", "")
         return name.endswith(("_UNIQUE", "_PRIMARYKEY"))
 
+    def last_insert_id(self) -> int:
+        with self.connection.cursor() as cursor:
+            cursor.execute("SELECT last_insert_rowid()")
+            return int(cursor.fetchone()[0])
+
     def _is_contention(self, driver_error: BaseException) -> bool:
         code = getattr(driver_error, "sqlite_errorcode", 0) & 0xFF
         return code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)

@@ -15,10 +15,12 @@ from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import IntegrityError
 
 from batchmeta.databases.transactions import Transactions, Watch
 from batchmeta.engine.chunk import Chunk, Places
 from batchmeta.engine.fault_policy import FaultPolicy, fail
+from batchmeta.engine.session import CallAgain
 from batchmeta.engine.snapshots import ROWS, Snapshot
 from batchmeta.engine.write_back import RowLocks
 from batchmeta.exceptions import Unsupported
@@ -31,7 +33,7 @@ from batchmeta.writers.reporting import ItemRefused, WriteAgain, WriteReport, is
 
 
 class BeginAgain(Exception):
-    """Roll the chunk's transaction back, and call `process` in a new one. It is raised once."""
+    """Roll the chunk's transaction back, and call `process` in a new one."""
 
 
 @dataclass(eq=False)
@@ -61,13 +63,24 @@ class ChunkProcessor:
         self._reporting = only if is_reporting_writer(only) else None
         reporting = filter(is_reporting_writer, self.writers)
         self._linking = next((writer for writer in reporting if writer.links_items), None)
+        self._saves_once = (
+            self.fault_policy.enabled
+            and self.transactions.has_savepoints
+            and any(getattr(writer, "runs_site_code", False) for writer in self.writers)
+        )
+        """Whether a bad item must not undo its neighbours, which the site's code has saved."""
+        self._one_at_a_time = False
         self._failures: Counter[tuple[Phase, int, int]] = Counter()
         self._counters = Counters()
         self._outputs: list[Any] = [None] * len(self.chunk.places) if self.processor else []
         self.chunk.outputs = self._outputs if self.processor else self.chunk.items
         self._first_failure: _Rejected | None = None
-        self._is_processed = False
-        """Whether the outputs stay good in another transaction."""
+        self._is_pure = True
+        """Whether processing has so far touched neither the database nor a context."""
+        self._settled = set[int]()
+        """The places whose outputs stay good in another transaction."""
+        self._passed = set[int]()
+        """The places that had an output in a transaction that met contention."""
         self._snapshots: list[Snapshot] = []
         # Without a fault policy, the only thing to roll back to is the start of the transaction.
         can_undo = self.transactions.has_savepoints and (
@@ -81,14 +94,25 @@ class ChunkProcessor:
         Call it first in the transaction, since it may raise `BeginAgain`.
         """
         places = self.chunk.places
-        work = self._process_and_write if self.processor and not self._is_processed else self._write
+        work = self._process_and_write if self.processor else self._write
         if self._first_failure:
             self._narrow(self._regroup(places, self._first_failure), work)
         elif not self.transactions.has_savepoints:
             self._narrow([places], work)
+        elif self._saves_once and not self.processor:
+            self._narrow(self._to_write(places), work)
+        elif self._saves_once and not self._linking:
+            # If the processor uses the database, each item needs a savepoint around that too.
+            self._narrow([places[:1]], work)
+            self._narrow([places[1:]] if self._is_pure else self._apart(places[1:]), work)
         elif rejected := self._try(places, work, nullcontext):
             self._first_failure = rejected
             raise BeginAgain
+        if self._one_at_a_time:
+            self._check_all_items()
+        if any(self._outputs[at] is None for at in self._passed - self.chunk.skipped.keys()):
+            # The processor may remember these items from that transaction, as a set of keys does.
+            raise CallAgain
         return self._counters
 
     def start_over(self) -> None:
@@ -96,11 +120,21 @@ class ChunkProcessor:
         while self._snapshots:
             self._snapshots.pop().restore()
         for place, skip in [*self.chunk.skipped.items()]:
-            if skip.phase == "write" or not self._is_processed:
+            if skip.phase == "write" or place not in self._settled:
                 self.fault_policy.forget(self.chunk.skipped.pop(place))
+        self._passed.update(at for at, output in enumerate(self._outputs) if output is not None)
         self.chunk.changes.clear()
-        self._first_failure = None
+        self._first_failure, self._one_at_a_time = None, False
         self._counters = Counters(rollback_count=self._counters.rollback_count + 1)
+
+    def _check_all_items(self) -> None:
+        """SQLite checks its whole database, so that is done once. If it fails, halve after all."""
+        try:
+            self._check_constraints()
+        except IntegrityError:
+            self._saves_once = False
+            self.start_over()
+            raise BeginAgain from None
 
     def _narrow(self, groups: list[Places], work: Callable[[Places], None]) -> None:
         groups = groups[::-1]
@@ -139,6 +173,8 @@ class ChunkProcessor:
             self._retry_or_skip(phase, error, culprit)
             if not self.transactions.has_savepoints or (self._linking and phase == "process"):
                 return [group]
+            if self._saves_once:
+                return self._apart(group)
             if self._linking:
                 return _halves(self._parts(group))
             index = group.index(culprit)
@@ -159,7 +195,16 @@ class ChunkProcessor:
             return []
         parts = self._parts(group)
         # Items that all need each other cannot stand without the one that fails.
-        return _halves(parts if len(parts) > 1 else _singly(group))
+        parts = parts if len(parts) > 1 else _singly(group)
+        return parts if self._saves_once else _halves(parts)
+
+    def _to_write(self, group: Places) -> list[Places]:
+        """Return the groups to write. A lone `ModelWriter` keeps its items apart itself."""
+        return self._apart(group) if self._saves_once and not self._reporting else [group]
+
+    def _apart(self, group: Places) -> list[Places]:
+        self._one_at_a_time = True
+        return self._parts(group)
 
     def _parts(self, group: Places) -> list[Places]:
         """Return the smallest parts of a group, so ordered that none needs a later one."""
@@ -185,7 +230,10 @@ class ChunkProcessor:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
             if self.row_locks:
                 self.row_locks.before_processing(group)
-            self._process(group, watch, changed)
+            settled = self._settled
+            self._process(
+                [p for p in group if p not in settled] if settled else group, watch, changed
+            )
             wrote = watch.touched()
             dirty = wrote or changed()
             if self.row_locks and (stale := self.row_locks.stale(self.chunk.unskipped(group))):
@@ -194,14 +242,17 @@ class ChunkProcessor:
                 self._process(stale, watch, changed)
                 wrote = watch.touched()
                 dirty = wrote or changed()
+        self._is_pure = self._is_pure and not (dirty or watch.queried)
+        if self._is_pure:
+            self._settled.update(group)
+            # A writer's snapshots are still needed, but only a fault policy leaves any by now.
+            self._snapshots = self._snapshots if self.fault_policy.enabled else []
         if not dirty:
-            if not watch.queried and len(group) == len(self.chunk.places):
-                self._is_processed, self._snapshots = True, []
-            self._narrow([self.chunk.survivors(group)], self._write)
+            self._narrow(self._to_write(self.chunk.survivors(group)), self._write)
             return
         try:
             if wrote:
-                self._check_constraints()
+                self._check_constraints(validated=self._one_at_a_time)
         except Exception as error:
             raise _Rejected("process", error) from None
         self._write(group, dirty=True)
@@ -224,6 +275,7 @@ class ChunkProcessor:
                 except Exception as error:
                     outputs[place] = None
                     if watch.touched() or changed():
+                        self._is_pure = False
                         raise _Rejected("process", error, place) from None
                     self._retry_or_skip("process", error, place)
                 if place in chunk.skipped:
@@ -240,12 +292,19 @@ class ChunkProcessor:
             if self._reporting and dirty:
                 results.append(self._reporting.write_each(items, lambda error: False))
             elif self._reporting:
-                results.append(self._reporting.write_each(items, self._skips, self._undoes))
+                results.append(
+                    self._reporting.write_each(
+                        items,
+                        self.fault_policy.may_skip,
+                        self._undoes,
+                        lambda error, index: self._retries_write(error, group[index]),
+                    )
+                )
             else:
                 for writer in self.writers:
                     results.append(writer(_fresh(items)))
                     self.transactions.require_intact()
-            self._check_constraints(validated=bool(self._reporting))
+            self._check_constraints(validated=bool(self._reporting or self._one_at_a_time))
         except Exception as error:
             snapshot.restore()
             self._snapshots.pop()
@@ -268,10 +327,9 @@ class ChunkProcessor:
             return ()
         return items
 
-    def _skips(self, error: Exception) -> bool:
+    def _retries_write(self, error: Exception, place: int) -> bool:
         # Validating the same item again would give the same error.
-        retried = self.fault_policy.may_retry(error) and not isinstance(error, ValidationError)
-        return self.fault_policy.may_skip(error) and not retried
+        return not isinstance(error, ValidationError) and self._retries("write", error, [place])
 
     def _check_constraints(self, *, validated: bool = False) -> None:
         # Left to the commit, a deferred constraint would fail the chunk and not the item.

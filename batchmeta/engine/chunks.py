@@ -1,5 +1,6 @@
 """The chunk loop."""
 
+import copy
 import inspect
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -18,15 +19,25 @@ from batchmeta.engine.chunk import Chunk
 from batchmeta.engine.chunk_processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunk_reader import ChunkReader
 from batchmeta.engine.fault_policy import FaultPolicy
-from batchmeta.engine.history import FIELD_NAMES, FILES, OUTPUTS, OVER_LIMIT, POSITION, PROGRESS
+from batchmeta.engine.history import (
+    FIELD_NAMES,
+    FILES,
+    OUTPUTS,
+    OVER_LIMIT,
+    POSITION,
+    PROGRESS,
+)
 from batchmeta.engine.step import Advance, StepState
+from batchmeta.engine.step_writes import telling_writers
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
 from batchmeta.results.counters import Counters
+from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import brief
 from batchmeta.utils import meanwhile
 from batchmeta.utils.item_columns import ItemColumns, pick
+from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.base import FileWriter, Writer, declares
 from batchmeta.writers.reporting import is_reporting_writer
 
@@ -113,8 +124,10 @@ class ChunkLoop:
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
             stack.callback(lambda: self._reader.close())
-            if self._preview:
-                stack.enter_context(self._preview.sampling())
+            room = self._preview.room if self._preview else Counter()
+            self._writes = stack.enter_context(
+                telling_writers(self._plan.reader, self._state.checkpoint, room)
+            )
             for file in self._files:
                 stack.callback(self._close_file, file)
             self._open_files()
@@ -156,6 +169,7 @@ class ChunkLoop:
             if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
+            self._writes.reads_table = bool(chunk.items) and isinstance(chunk.items[0], TableRow)
             processor = self._processor(chunk, row_locks=self._row_locks(chunk))
             with meanwhile.offering(self._prepare_next):
                 self._state.despite_contention(
@@ -207,10 +221,9 @@ class ChunkLoop:
 
     def _commit(self, chunk: Chunk, processor: ChunkProcessor) -> None:
         write = partial(self._write_chunk, chunk, processor)
-        with self._state.restoring_contexts():
-            with suppress(BeginAgain):
+        while True:
+            with suppress(BeginAgain), self._state.restoring_contexts():
                 return self._state.commit(write)
-            return self._state.commit(write)
 
     def _start_over(self, processor: ChunkProcessor) -> None:
         processor.start_over()
@@ -229,6 +242,8 @@ class ChunkLoop:
         checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:
             checkpoint[PROGRESS] = progress
+        if self._writes.notes:
+            checkpoint[WRITER_NOTES] = copy.deepcopy(self._writes.notes)
         if self._files:
             checkpoint[FILES] = [file.position() for file in self._files]
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta import logs, signals
+from batchmeta.databases.rehearsal import rehearsing
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
@@ -69,7 +70,8 @@ def _rehearse(definition: Definition, session: Session, names: StepNames) -> Non
 
 
 def _call(definition: Definition, session: Session, names: StepNames) -> ExecutionOutcome:
-    with logs.tagged(job=session.execution.instance.name, execution=session.execution.id):
+    tagged = logs.tagged(job=session.execution.instance.name, execution=session.execution.id)
+    with tagged, rehearsing(session.dry_run):
         run = Run(session, partial(_run_here, session), names)
         flow = run._flow
         if not (session.partition or session.execution.steps):

@@ -2,9 +2,8 @@
 
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -17,7 +16,7 @@ from batchmeta.repository.records import StepRecord
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
 from batchmeta.utils.jsonable import to_json
-from batchmeta.writers.reporting import Change, room_for_changes
+from batchmeta.writers.reporting import Change
 
 CHANGES_SAMPLED = 10
 ERRORS_SAMPLED = 50
@@ -39,15 +38,6 @@ class StepPreview:
     errors_by_field: Counter[str] = field(default_factory=Counter)
     failure: str | None = None
     """What would end the real step, if anything."""
-
-    @contextmanager
-    def sampling(self) -> Iterator[None]:
-        """Within the block, writers describe their changes while there is room for more."""
-        token = room_for_changes.set(self.room)
-        try:
-            yield
-        finally:
-            room_for_changes.reset(token)
 
     def add(self, changes: Iterable[tuple[int | None, Change]], skips: Sequence[Skipped]) -> None:
         """Take in one chunk: its changes, each after its line, and its skipped items."""
@@ -88,6 +78,7 @@ class Preview:
             "errors": step.errors,
             "errors_by_field": dict(step.errors_by_field),
             "failure": step.failure or row.reason or None,
+            **asdict(outcome.notes),
             "field_names": row.checkpoint.get(FIELD_NAMES, []),
         }
 

@@ -79,6 +79,8 @@ def run(
     if any(outcome.commit_count for outcome in outcomes):
         output.steps(outcomes)
     for outcome in outcomes:
+        for way in outcome.notes.describe_ways() if dry_run else ():
+            output.line(f"{outcome.name}: {way}")
         for skip in islice(outcome.skips, SKIPS_SHOWN):
             output.line(f"{outcome.name} skipped line {skip.line}: {skip.error}")
         if outcome.skip_count > SKIPS_SHOWN:

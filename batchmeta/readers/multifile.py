@@ -38,7 +38,7 @@ class MultiFileReader(StreamReader[Any]):
 
     def records(self, position: Position | None) -> Records[Any]:
         """Yield the items after `position`, if the finished files are unchanged."""
-        files = self._list()
+        files = self.listed_files()
         match position or (0, 0, None):
             case [int(start), int(checksum), inner]:
                 pass
@@ -73,7 +73,8 @@ class MultiFileReader(StreamReader[Any]):
         share = self._current.progress() if hasattr(self._current, "progress") else None
         return (self._index + (share or 0)) / len(self._listed)
 
-    def _list(self) -> list[File]:
+    def listed_files(self) -> list[File]:
+        """Return the files in order. They are listed only once."""
         if self._listed is None:
             files = self.files() if callable(self.files) else self.files
             self._listed = [File.of(file) for file in files]

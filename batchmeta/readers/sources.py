@@ -10,7 +10,9 @@ from django.db.models import Manager, QuerySet
 from batchmeta.definitions.files import File
 from batchmeta.definitions.tables import Table
 from batchmeta.readers.base import Reader
+from batchmeta.readers.file import FileReader
 from batchmeta.readers.iterable import IterableReader
+from batchmeta.readers.multifile import MultiFileReader
 from batchmeta.readers.queryset import QuerySetReader
 from batchmeta.readers.table import table_reader
 
@@ -33,3 +35,12 @@ def as_reader(source: Reader[T] | Iterable[T] | Manager[Any] | Table) -> Reader[
     if not isinstance(source, Iterable):
         raise TypeError(f"reader= takes a reader, a queryset or an iterable, not {source!r}.")
     return IterableReader(source)
+
+
+def second_reader(reader: Reader[Any]) -> Reader[Any] | None:
+    """Return another reader of the same files, if it reads files. Call it before reading."""
+    if isinstance(reader, FileReader):
+        return reader.for_file(reader.file)
+    if isinstance(reader, MultiFileReader):
+        return MultiFileReader(reader.listed_files, reader.reader)
+    return None

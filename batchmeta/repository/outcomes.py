@@ -7,6 +7,7 @@ from functools import partial
 from batchmeta.repository.base import JobRepository
 from batchmeta.repository.records import StepRecord
 from batchmeta.results.counters import Counters
+from batchmeta.results.notes import WriterNotes
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skips
 
@@ -22,12 +23,14 @@ def step_outcome(
     for part in parts:
         by_name[part.name].append(part)
     last = {str(part.partition).rpartition(":")[2]: part.name for part in parts}
+    latest = [by_name[name][-1] for name in last.values()] or rows[-1:]
     return StepOutcome(
         name=name,
         status=rows[-1].status,
         exit_code=rows[-1].exit_code,
         context=rows[-1].context,
         skips=skips_of(parts or rows, repository),
+        notes=WriterNotes.of(row.checkpoint for row in latest),
         partitions={key: step_outcome(n, by_name[n], repository) for key, n in last.items()},
         **vars(Counters.total(parts or rows)),
     )

@@ -1,9 +1,10 @@
 """`StepOutcome`: what `run.step`, `run.chunks` and `run.partitions` return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from batchmeta.results.counters import Counters
+from batchmeta.results.notes import WriterNotes
 from batchmeta.results.skips import Skips
 
 
@@ -16,5 +17,6 @@ class StepOutcome(Counters):
     exit_code: str
     context: dict[str, Any]
     skips: Skips
+    notes: WriterNotes = field(default_factory=WriterNotes)
     partitions: dict[str, "StepOutcome"]
     """Of a partitioned step: the outcome of each partition's last step, by key."""

@@ -1,17 +1,42 @@
 """A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
+from batchmeta.results.notes import READ_ONLY, WAYS
 from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.writers.base import declares
 
-room_for_changes: ContextVar[Counter[str] | None] = ContextVar("room_for_changes", default=None)
-"""In a preview: how many more changes of each action writers are to describe."""
+
+@dataclass
+class StepWrites:
+    """What the writers of a running step are told, and what they keep from chunk to chunk."""
+
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Stored with each checkpoint, and given back to a restart."""
+    room: Counter[str] = field(default_factory=Counter)
+    """In a preview: how many more changes of each action to describe."""
+    reads_table: bool = False
+    """Whether the items come from a table's rows, even if a processor has copied those."""
+    read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
+    """Gives all the rows of the step's file, if it reads one."""
+
+    def note_way(self, model: str, reason: str | None) -> None:
+        """Record that a model was written in bulk, or else why it was written row by row."""
+        ways = self.notes.setdefault(WAYS, {})
+        ways[model] = reason or ways.get(model)
+
+    def note_read_only(self, column: str) -> None:
+        """Record that a value in this column was passed over, as the user may not set it."""
+        self.notes[READ_ONLY] = sorted({*self.notes.get(READ_ONLY, ()), column})
+
+
+# Not an argument, since a writer of the job's own may stand between the engine and a ModelWriter.
+step_writes: ContextVar[StepWrites | None] = ContextVar("step_writes", default=None)
 
 
 @dataclass(frozen=True)
@@ -58,15 +83,21 @@ class ReportingWriter(Protocol):
         items: Sequence[Any],
         tolerates: Callable[[Exception], bool],
         undoes: Collection[str] = (),
+        retries: Callable[[Exception, int], bool] = ...,
     ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated.
 
         The items may come as `ItemColumns`. `undoes` names the databases in which the caller can
         roll back just this call, so that the writer may spare a savepoint and raise `WriteAgain`.
+        `retries` is given an error and an item's place, and says whether to try that item again.
         """
 
     def prepare(self, items: ItemColumns) -> None:
         """Work ahead on items that may be written next. It only computes, and does not fail."""
+
+    @property
+    def runs_site_code(self) -> bool:
+        """Whether writing an item twice, the first time rolled back, could do something twice."""
 
     @property
     def links_items(self) -> bool:

@@ -141,3 +141,54 @@ class Reading(Named):
     remark = models.TextField(blank=True)
     total = models.BigIntegerField(null=True, blank=True)
     exact = models.DecimalField(max_digits=11, decimal_places=3, null=True, blank=True)
+
+
+class Kit(Stock):
+    """A second table."""
+
+    parts = models.IntegerField(default=0)
+
+
+class Note(Named):
+    """A number that `save()` works out, and a file."""
+
+    stock = models.ForeignKey(Stock, models.CASCADE)
+    file = models.FileField(blank=True)
+
+    class Meta:
+        order_with_respect_to = "stock"
+
+
+class Visible(models.Manager):
+    def get_queryset(self):
+        return super().get_queryset().filter(hidden=False)
+
+
+class Page(Named):
+    """A manager that hides rows, limited choices, links, and a file."""
+
+    code = models.CharField(max_length=5, unique=True)
+    title = models.CharField(max_length=20, blank=True)
+    hidden = models.BooleanField(default=False)
+    file = models.FileField(blank=True)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True)
+    owner = models.ForeignKey(
+        Person, models.CASCADE, null=True, blank=True, limit_choices_to={"active": True}
+    )
+    readers = models.ManyToManyField(Person, blank=True, related_name="+")
+    twins = models.ManyToManyField("self", blank=True)
+
+    objects = Visible()
+    all_objects = models.Manager()  # noqa: DJ012
+
+
+class Post(Named):
+    """A `save()` that fills a unique slug, which is required."""
+
+    title = models.CharField(max_length=20)
+    slug = models.SlugField(unique=True)
+    views = models.IntegerField(default=0)
+
+    def save(self, *args, **kwargs):
+        self.slug = self.slug or self.title.lower()
+        super().save(*args, **kwargs)

@@ -79,10 +79,11 @@ def table_after(write):
 @pytest.mark.portable
 @seed(1)
 @settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(ITEMS, st.sampled_from([dict, Specimen]))
-def test_an_insert_stores_what_bulk_create_does(items, make):
+@given(ITEMS, st.sampled_from([dict, Specimen]), st.booleans())
+def test_an_insert_stores_what_bulk_create_does(items, make, bulk):
     expected = table_after(lambda: Specimen.objects.bulk_create(Specimen(**i) for i in items))
-    assert table_after(lambda: ModelWriter(Specimen)([make(**i) for i in items])) == expected
+    writer = ModelWriter(Specimen, bulk=bulk)
+    assert table_after(lambda: writer([make(**i) for i in items])) == expected
 
 
 @seed(1)
@@ -105,7 +106,9 @@ def test_an_upsert_stores_what_bulk_create_does(old, new, update_fields):
         lambda rows: Specimen.objects.bulk_create(rows, update_conflicts=True, **theirs)
     )
     with mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
-        assert after(ModelWriter(Specimen, on_conflict="update", **options)) == expected
+        for bulk in (True, False):
+            writer = ModelWriter(Specimen, on_conflict="update", bulk=bulk, **options)
+            assert after(writer) == expected
 
 
 PLAIN = {
@@ -152,7 +155,7 @@ def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, 
     items = [item(n) for n in range(1, 51)]
     Product.objects.bulk_create(Product(pk=n, sku=str(n)) for n in range(1, 51))
     with CaptureQueriesContext(connection) as queries, transaction.atomic():
-        ModelWriter(model, **options)(items)
+        ModelWriter(model, bulk=True, **options)(items)
     assert sum(query["sql"].startswith("COPY") for query in queries) == 1
     with connection.cursor() as cursor:
         cursor.execute("SELECT relname FROM pg_class WHERE relnamespace = pg_my_temp_schema()")
@@ -162,7 +165,7 @@ def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, 
 @pytest.mark.postgresql
 def test_copy_can_be_turned_off():
     with CaptureQueriesContext(connection) as queries:
-        ModelWriter(Specimen, copy=False)([{"key": 1}])
+        ModelWriter(Specimen, copy=False, bulk=True)([{"key": 1}])
     assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["INSERT"]
 
 

@@ -7,7 +7,7 @@ from django.db import DataError, IntegrityError, transaction
 
 from batchmeta import Skip, batch_job, operations, testing
 from batchmeta.writers import ModelWriter
-from batchmeta.writers.model import saving
+from batchmeta.writers.model import bulk_write
 from tests.catalog.models import Product
 
 pytestmark = pytest.mark.django_db
@@ -61,6 +61,6 @@ def test_a_duplicate_of_a_refused_item_is_written():
 
 
 def test_a_key_that_cannot_be_looked_up_is_found_by_halving(monkeypatch):
-    monkeypatch.setattr(saving, "duplicates", lambda target, rows: int("no key"))
+    monkeypatch.setattr(bulk_write, "duplicates", lambda target, rows: int("no key"))
     outcome = load([{"sku": sku, "name": "n"} for sku in "ABAC"])
     assert ([skip.line for skip in outcome.skips], outcome.write_count) == ([3], 3)

@@ -1,4 +1,4 @@
-"""`ModelWriter` leaves what a careful loop does, whatever the chunks, the path or a crash."""
+"""`ModelWriter` leaves what a careful loop does, whatever the way, the chunks or a crash."""
 
 import csv
 import os
@@ -18,6 +18,7 @@ from batchmeta.exceptions import StepFailed
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import column_cleaning, postgresql
+from batchmeta.writers.model.saver import Saver
 from tests.oracle.loop import ITEM_ERRORS, Loop
 from tests.oracle.models import Book, Employee, Person, Price, Reading, Seat, Stock, Ticket
 
@@ -293,6 +294,8 @@ def compare(table, options, items, rng):
                 assert outcome.row_counts() == counts, (options, how, items)
 
     check(items, failed, size=100, skip=True)
+    with mock.patch.object(Saver, "why_plain", return_value="the test says so"):
+        check(items, failed, size=100, skip=True)
     check([item for at, item in enumerate(items) if at not in failed], [], size=100, skip=False)
     size = rng.choice([1, 2, 5])
     rng.choice(

@@ -7,9 +7,12 @@ from math import inf, nan
 import pytest
 from django.core.exceptions import ValidationError
 
+from batchmeta import Skip, testing
+from batchmeta.readers import CsvReader
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
+from tests.engine.jobs import one_step, outcome
 
 pytestmark = pytest.mark.django_db
 LATE = datetime(2024, 1, 31, 23, 30, tzinfo=UTC)
@@ -52,10 +55,48 @@ def test_a_whole_float_names_a_related_row():
     assert Product.objects.get().brand == brand
 
 
-def test_json_text_in_a_plain_dict_is_a_string_with_one_warning(caplog):
-    ModelWriter(Specimen)([{"key": 0, "data": "[not JSON"}])
-    assert not caplog.records
-    ModelWriter(Specimen)([{"key": key, "data": "[1]"} for key in (1, 2)])
-    assert Specimen.objects.get(key=1).data == "[1]"
-    [warning] = caplog.messages
-    assert "Specimen.data is given text that spells JSON" in warning
+def test_json_text_in_a_plain_dict_is_a_string():
+    ModelWriter(Specimen)([{"key": 0, "data": "[not JSON"}, {"key": 1, "data": "[1]"}])
+    assert list(Specimen.objects.order_by("key").values_list("data", flat=True)) == [
+        "[not JSON",
+        "[1]",
+    ]
+
+
+@pytest.mark.parametrize(
+    "copy", [lambda row: row, lambda row: {**row}, lambda row: {k: v + "" for k, v in row.items()}]
+)
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_a_copy_of_a_row_gives_what_the_row_does(tmp_path, copy, is_wrapped):
+    (path := tmp_path / "in.csv").write_text('key,data\n1,"{""a"": 1}"\n2,42\n3,"""x"""\n4,\n5,x\n')
+    writer = ModelWriter(Specimen)
+    how = {"writer": writer, "processor": copy}
+    if is_wrapped:
+        how = {"writer": lambda rows: writer([*map(copy, rows)])}
+    testing.run(one_step(reader=CsvReader(path), skip=Skip(ValidationError), **how))
+    stored = Specimen.objects.order_by("key").values_list("data", flat=True)
+    assert (list(stored), outcome().skip_count) == ([{"a": 1}, 42, "x", None], 1)
+
+
+@pytest.mark.parametrize("name", ["ratio", "amount"])
+@pytest.mark.parametrize("chunk_size", [1, 1000])
+@pytest.mark.parametrize("bulk", [False, True])
+@pytest.mark.parametrize(
+    ("cells", "stored"),
+    [
+        (["1.234", "7", "1,5"], [7]),
+        (["1,5", "7", "1.234"], [7]),
+        (["1.234", "7", "2.500"], [1.234, 7, 2.5]),
+        (["0.5", "1.234"], [0.5, 1.234]),
+    ],
+)
+def test_a_point_may_group_thousands_in_a_file_with_decimal_commas(
+    tmp_path, name, chunk_size, bulk, cells, stored
+):
+    lines = [f"key;{name}", *(f"{key};{cell}" for key, cell in enumerate(cells))]
+    (path := tmp_path / "in.csv").write_text("\n".join(lines))
+    reader, writer = CsvReader(path, delimiter=";"), ModelWriter(Specimen, bulk=bulk)
+    skip = Skip(ValidationError)
+    testing.run(one_step(reader=reader, writer=writer, chunk_size=chunk_size, skip=skip))
+    assert [*map(float, Specimen.objects.order_by("key").values_list(name, flat=True))] == stored
+    assert all("depends on the locale" in skip.error for skip in outcome().skips)

@@ -3,21 +3,19 @@
 import json
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date, datetime
 from decimal import MAX_PREC, Decimal, localcontext
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from batchmeta.logs import logger
 from batchmeta.utils.cells import JsonString, cell_text
 from batchmeta.utils.export_values import to_json
 from batchmeta.utils.text import UNSTORABLE
-from batchmeta.writers.model.formats import Formats, invalid
-from batchmeta.writers.model.target import Field, has_fallback
+from batchmeta.writers.model.formats import SEPARATED, Formats, invalid
+from batchmeta.writers.model.target import Field, has_fallback, is_djangos
 
 Cleaner: TypeAlias = Callable[[Any], Any]
 
@@ -54,22 +52,26 @@ def native_type(field: Field) -> type | None:
     return NATIVE_TYPES.get(type(field))
 
 
-def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
+def cleaner(
+    field: Field, formats: Formats, *, from_table: bool, checks: bool = True, is_key: bool = False
+) -> Cleaner:
     """Return a function that gives the value to store, or raises ValidationError.
 
     `from_table` says that the values are the cells of a CSV file, a workbook or a Parquet file.
+    Without `checks` it only converts, and leaves validating to the model or the form.
     """
-    convert = converter(field, formats, from_table=from_table)
-    if is_json := isinstance(field, models.JSONField):
-        convert = _json_cell if from_table else partial(_noticing_json, convert, _warner(field))
+    convert = converter(field, formats, from_table=from_table, finishes=checks or is_key)
+    if (is_json := isinstance(field, models.JSONField)) and from_table:
+        convert = _json_cell
     holds_text = field.empty_strings_allowed or (is_json and not from_table)
 
     def clean(value: Any) -> Any:
-        if value is None or (value == "" and not holds_text):
-            return empty(field, value)
+        if value is None or (isinstance(value, str) and not value and not holds_text):
+            return empty(field, value, checks=checks)
         value = convert(value)
-        field.validate(value, None)
-        field.run_validators(value)
+        if checks:
+            field.validate(value, None)
+            field.run_validators(value)
         if is_json:
             _check_json(value)
         return value
@@ -77,19 +79,28 @@ def cleaner(field: Field, formats: Formats, *, from_table: bool) -> Cleaner:
     return clean
 
 
-def converter(field: Field, formats: Formats, *, from_table: bool = False) -> Cleaner:
-    """Return a function that gives a value of the field's type, and runs no validators."""
+def converter(
+    field: Field, formats: Formats, *, from_table: bool = False, finishes: bool = True
+) -> Cleaner:
+    """Return a function that gives a value of the field's type, and runs no validators.
+
+    Unless it `finishes`, a custom field's own `to_python` is left for the model to call.
+    """
     parse = formats.parser(field)
     if field.get_internal_type() == "ArrayField":
         parse = partial(_array, converter(field.base_field, formats))  # type: ignore[attr-defined]
     elif hasattr(field, "range_type"):
         parse = _range
+    to_python = field.to_python
+    if not is_djangos(to_python):
+        parse = partial(_parse_if_known, parse) if parse else None
+        to_python = to_python if finishes else lambda value: value
 
     def convert(value: Any) -> Any:
         try:
             if from_table and type(value) is not str:
                 value = _typed_cell(field, value)
-            given, value = value, field.to_python(parse(value) if parse else value)
+            given, value = value, to_python(parse(value) if parse else value)
             if isinstance(value, str):
                 check_text(value)
                 if value is not given:
@@ -107,12 +118,15 @@ def check_text(text: str) -> None:
         raise ValidationError("Null characters are not allowed.", "invalid")
 
 
-def empty(field: Field, value: str | None) -> Any:
+def empty(field: Field, value: str | None, *, checks: bool) -> Any:
     """Return what a missing value means for the field: NULL or its default. Otherwise raise."""
     if field.null:
         return None
-    if has_fallback(field) and (field.blank or not field.editable):
-        return UNSET
+    if field.blank or not field.editable:
+        if has_fallback(field):
+            return UNSET
+        if not checks:
+            return None  # The model's `clean()` or `save()` may fill it in.
     code = "null" if value is None else "blank"
     raise ValidationError(field.error_messages[code], code=code)
 
@@ -154,21 +168,14 @@ def _typed_cell(field: Field, cell: Any) -> Any:
     return cell_text(cell) if isinstance(cell, bool) else cell
 
 
-def _warner(field: Field) -> Callable[[], None]:
-    message = (
-        "%s is given text that spells JSON, and stores it as a string. If it comes from a file, "
-        "have the processor parse it, or change the reader's row in place and return that."
-    )
-    return cache(partial(logger.warning, message, field))
-
-
-def _noticing_json(convert: Cleaner, warn_once: Callable[[], None], value: Any) -> Any:
-    # A copy of a table's row, such as `{**row}`, no longer says that its values are cells.
-    if type(value) is str and value.startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            json.loads(value)
-            warn_once()
-    return convert(value)
+def _parse_if_known(parse: Cleaner, value: Any) -> Any:
+    """A custom field may have spellings of its own, such as `5 kg`. It cannot settle `1,5`."""
+    try:
+        return parse(value)
+    except ValidationError:
+        if isinstance(value, str) and not SEPARATED.fullmatch(value):
+            return value
+        raise
 
 
 def _json_cell(cell: Any) -> Any:

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from django.core import validators
 from django.core.exceptions import ValidationError
-from django.db import models
 
 from batchmeta.utils.cells import FormattedFloat, FormattedInt
 from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
 from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
-from batchmeta.writers.model.relations import reference_cleaner
+from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
 from batchmeta.writers.model.rows import Column
 from batchmeta.writers.model.target import Field
 
@@ -29,12 +28,15 @@ class Cleaned(NamedTuple):
 
     values: Column
     errors: dict[int, ValidationError]
-    unset: Sequence[int] = ()
-    """The indexes of the cells that leave the field to its default."""
+    has_gaps: bool = False
+    """Whether some cells are `UNSET`, which leaves the field to its default."""
 
 
 class ColumnCleaner:
-    """Cleans the cells of `field`. A foreign key's cells hold the values of its `lookups`."""
+    """Cleans the cells of `field`. A relation's cells hold the values of its `lookups`.
+
+    Without `checks` it only converts them.
+    """
 
     def __init__(
         self,
@@ -44,21 +46,27 @@ class ColumnCleaner:
         *,
         from_table: bool,
         null_texts: frozenset[str],
+        checks: bool = True,
+        is_key: bool = False,
     ) -> None:
         self._field = field
+        self._checks = checks
         self._formats = formats
         self._null_texts = null_texts
         self._kind = native_type(field)
         self._clean: Cleaner
-        if is_relation := isinstance(field, models.ForeignKey):
-            self._clean = reference_cleaner(field, lookups, formats, from_table=from_table)
-            if self._kind is not int or lookups != (field.target_field,):
+        options, is_relation = {"from_table": from_table, "checks": checks}, field.is_relation
+        if field.many_to_many:
+            self._clean = members_cleaner(field, lookups[0], formats)
+        elif is_relation:
+            self._clean = reference_cleaner(field, lookups, formats, **options)
+            if self._kind is not int or lookups != (id_field(field),):
                 self._kind = None
         else:
-            self._clean = cleaner(field, formats, from_table=from_table)
+            self._clean = cleaner(field, formats, is_key=is_key, **options)
         # A value of any other field may be mutable, as a list is, so rows cannot share one.
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
-        self._odd_cells = odd_cell_finder(field, self._kind, formats, self._clean)
+        self._odd_cells = checks and odd_cell_finder(field, self._kind, formats, self._clean)
         # A workbook has only floats for decimals, and each spells one of up to 15 digits exactly.
         is_short = self._kind is Decimal and (getattr(field, "max_digits", 0) or 99) <= FLOAT_DIGITS
         self._spelled_kinds: set[type] = {str, *(NUMBERS if is_short else ())}
@@ -73,7 +81,8 @@ class ColumnCleaner:
         if nulls := self._null_texts:
             cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
             kinds = set(map(type, cells))
-        if (values := screen(self._field, self._formats, cells, kinds)) is not None:
+        values = screen(self._field, self._formats, cells, kinds) if self._checks else None
+        if values is not None:
             return Cleaned(values, {})
         if self._shares_values and self._are_told_apart(cells, kinds):
             results = {cell: self._try(cell) for cell in set(cells)}
@@ -83,8 +92,18 @@ class ColumnCleaner:
         if not any(value is UNSET or isinstance(value, ValidationError) for value in distinct):
             return Cleaned(values, {})
         errors = {at: each for at, each in enumerate(values) if isinstance(each, ValidationError)}
-        unset = [at for at, value in enumerate(values) if value is UNSET]
-        return Cleaned([None if at in errors else v for at, v in enumerate(values)], errors, unset)
+        values = [None if at in errors else value for at, value in enumerate(values)]
+        return Cleaned(values, errors, any(value is UNSET for value in distinct))
+
+    def simple_error(self, value: Any) -> ValidationError | None:
+        """Return the error of a converted value, if Django's own code is all that checks it."""
+        if not self.is_pure or self._field.is_relation or value is None or value is UNSET:
+            return None
+        try:
+            self._field.clean(value, None)
+        except ValidationError as error:
+            return _without_frames(error)
+        return None
 
     def _are_told_apart(self, cells: Sequence[Any], kinds: set[type]) -> bool:
         """Whether cells that are equal are also cleaned alike, as 1 and True are not."""

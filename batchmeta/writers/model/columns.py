@@ -1,5 +1,6 @@
 """The values that `bulk_create` would send, worked out a column at a time."""
 
+import copy
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -9,52 +10,49 @@ from typing import Any, TypeAlias
 from django.conf import settings
 from django.db import models
 from django.db.models.expressions import DatabaseDefault
-from django.db.models.signals import post_init, pre_init
 
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, native_type
 from batchmeta.writers.model.plain_text import PlainText
-from batchmeta.writers.model.rows import Column, Rows, kinds_of
-from batchmeta.writers.model.target import PLAIN_PRE_SAVES, Field, Target, is_stamp
+from batchmeta.writers.model.rows import Column, Row, Rows, kinds_of
+from batchmeta.writers.model.target import Field, Target, has_own_pre_save, is_stamp
+from batchmeta.writers.model.ways import NeedsPlainWay, noting_queries
 
 Columns: TypeAlias = dict[Field, Column]
+
+
+def with_defaults(target: Target, rows: Rows) -> Rows:
+    """Return new rows with a value for every field but an automatic id."""
+    columns, instances = dict[str, Column](), None
+    with noting_queries() as queries:
+        for field in target.fields:
+            if has_own_pre_save(field):  # Only with `bulk=True`.
+                instances = instances or build(target, rows.with_columns(columns))
+                columns[field.attname] = [field.pre_save(each, True) for each in instances]
+            elif not _is_left_to_sequence(field, rows):
+                columns[field.attname] = _or_default(field, rows)
+            if queries:
+                raise NeedsPlainWay(f"the value of {field.name} takes a query")
+    return Rows(rows.places, columns, rows.instances)
+
+
+def build(target: Target, rows: Rows) -> list[models.Model]:
+    """Return an instance for each row, which is never the job's own."""
+    return [_built(target, row) for row in rows.by_place().values()]
 
 
 def database_columns(
     target: Target, rows: Rows, fields: Sequence[Field], *, add: bool
 ) -> Columns | None:
     """Leave out what the database fills in. Return None if a value takes SQL to express."""
-    instances = rows.build(target.model) if _runs_own_code(target) else None
     columns = {}
     for field in fields:
-        if add and instances is None and _is_left_to_sequence(field, rows):
+        is_stamped = getattr(field, "auto_now", False) and not add
+        if (values := _now(field, rows) if is_stamped else rows.columns.get(field.attname)) is None:
             continue
-        if instances is None:
-            values = _values(field, rows, add)
-        else:
-            values = [field.pre_save(instance, add) for instance in instances]
-        if add and field.primary_key and (field.has_default() or type(field) not in NATIVE_TYPES):
-            fresh: Any = field.get_pk_value_on_save  # type: ignore[attr-defined]
-            values = [fresh(None) if value is None else value for value in values]
         kinds = kinds_of(values)
-        if add and isinstance(field, models.AutoField) and NoneType in kinds:
-            if len(kinds) > 1:
-                return None
-        elif add and kinds == {DatabaseDefault}:
+        if add and kinds == {NoneType if isinstance(field, models.AutoField) else DatabaseDefault}:
             continue
-        elif (column := _prepared(target, field, values, kinds)) is None:
-            return None
-        else:
-            columns[field] = column
-    return columns
-
-
-def key_columns(target: Target, rows: Rows) -> Columns | None:
-    """Return the rows' keys, or None if `=` would not find one, as it does not find NULL."""
-    columns = {}
-    for field in target.key:
-        values = rows.column(field)
-        kinds = kinds_of(values)
-        if NoneType in kinds or (column := _prepared(target, field, values, kinds)) is None:
+        if (column := _prepared(target, field, values, kinds)) is None:
             return None
         columns[field] = column
     return columns
@@ -66,9 +64,41 @@ def placeholders(field: Field) -> list[Any]:
     return list(filter(None, hooks))
 
 
+def _built(target: Target, row: Row) -> models.Model:
+    links = {field.attname for field in target.meta.many_to_many}
+    values = {name: value for name, value in row.values.items() if name not in links}
+    if row.instance is None:
+        return target.model(**values)
+    instance = copy.copy(row.instance)
+    vars(instance).update(values)
+    return instance
+
+
 def _is_left_to_sequence(field: Field, rows: Rows) -> bool:
-    is_counter = type(field) in (models.AutoField, models.BigAutoField) and not field.has_default()
+    is_counter = isinstance(field, models.AutoField) and not field.has_default()
     return is_counter and field.attname not in rows.columns
+
+
+def _or_default(field: Field, rows: Rows) -> Column:
+    if is_stamp(field):
+        return _now(field, rows)
+    values = rows.columns.get(field.attname) or [UNSET] * len(rows)
+    if not rows.has_all([field]):
+        default, is_computed = field.get_default, field.has_default() and callable(field.default)
+        if is_computed or type(field).get_default is not models.Field.get_default:
+            values = [default() if value is UNSET else value for value in values]
+        else:
+            constant = default()
+            values = [constant if value is UNSET else value for value in values]
+    if field.primary_key and (field.has_default() or type(field) not in NATIVE_TYPES):
+        fresh: Any = field.get_pk_value_on_save  # type: ignore[attr-defined]
+        values = [fresh(None) if value is None else value for value in values]
+    return values
+
+
+def _now(field: Field, rows: Rows) -> Column:
+    stand_in: Any = SimpleNamespace()
+    return [field.pre_save(stand_in, True)] * len(rows)
 
 
 def _prepared(target: Target, field: Field, values: Column, kinds: set[type]) -> Column | None:
@@ -84,20 +114,6 @@ def _prepared(target: Target, field: Field, values: Column, kinds: set[type]) ->
     return None if any(hasattr(kind, "as_sql") for kind in set(map(type, values))) else values
 
 
-def _values(field: Field, rows: Rows, add: bool) -> Column:
-    if is_stamp(field) and (add or getattr(field, "auto_now", False)):
-        stand_in: Any = SimpleNamespace()
-        return [field.pre_save(stand_in, add)] * len(rows)
-    if rows.has_all([field]):
-        return rows.columns[field.attname]
-    given, default = rows.columns.get(field.attname) or [UNSET] * len(rows), field.get_default
-    computed = field.has_default() and callable(field.default)
-    if not computed and type(field).get_default is models.Field.get_default:
-        constant = default()
-        return [constant if value is UNSET else value for value in given]
-    return [default() if value is UNSET else value for value in given]
-
-
 def _sent_as_they_are(target: Target, field: Field, values: Column, kinds: set[type]) -> bool:
     if (native := native_type(field)) is None or not kinds <= {native}:
         return False
@@ -110,18 +126,3 @@ def _sent_as_they_are(target: Target, field: Field, values: Column, kinds: set[t
     if Decimal in kinds and not isinstance(values, PlainText):
         return all(map(Decimal.is_finite, filter(None, values)))
     return True
-
-
-def _runs_own_code(target: Target) -> bool:
-    """Whether making or saving an instance can change its values. If not, none need be made."""
-    return (
-        target.runs_clean
-        or target.model.__init__ is not models.Model.__init__
-        or pre_init.has_listeners(target.model)
-        or post_init.has_listeners(target.model)
-        or any(
-            type(field).pre_save not in PLAIN_PRE_SAVES
-            or not type(getattr(target.model, field.attname)).__module__.startswith("django.")
-            for field in target.fields
-        )
-    )

@@ -1,7 +1,7 @@
 """How the keys of a dict map to fields. It is worked out once for each set of keys."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from django.core.exceptions import ValidationError
@@ -14,35 +14,127 @@ from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import column_key
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.formats import Formats
-from batchmeta.writers.model.relations import related_field
+from batchmeta.writers.model.relations import id_field, name_field, related_field, takes_names
+from batchmeta.writers.model.required import missing_columns, required
 from batchmeta.writers.model.rows import Column, Rows
-from batchmeta.writers.model.target import Field, ManyToMany, Target, has_fallback
+from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.target import Field, Target, has_own_pre_save
+
+
+class ColumnNames:
+    """Says which field, or which other attribute, each key of a dict sets."""
+
+    def __init__(
+        self, saver: Saver, natural_keys: Mapping[Field, Field], *, ignore_unknown: bool
+    ) -> None:
+        self._saver, self._target = saver, saver.target
+        self._natural_keys, self._ignore_unknown = natural_keys, ignore_unknown
+
+    def settable(self) -> list[str]:
+        """Return the names that a dict may set."""
+        fields = [field for field in self._fields() if field not in self._target.scope.values]
+        names = [field.name for field in fields if field.attname in self._target.by_attname]
+        return [*filter(self._target.may_set, dict.fromkeys([*names, *self._others()]))]
+
+    def sources(self, keys: Sequence[str]) -> tuple[dict[Field, dict[str, Field]], dict[str, str]]:
+        """Return each field's keys, each with the field by which it is read, and each other key."""
+        target, sources, others = self._target, defaultdict[Field, dict[str, Field]](dict), {}
+        fields = {name: field for field in self._fields() for name in (field.name, field.attname)}
+        fields = {column_key(name): field for name, field in fields.items()} | fields
+        if len(target.meta.pk_fields) == 1:
+            fields["pk"] = target.meta.pk_fields[0]
+        for key in keys:
+            name, _, lookup = str(key).partition(LOOKUP_SEP)
+            if str(key).startswith("_") and name not in fields:
+                continue
+            field = fields.get(name) or fields.get(column_key(name))
+            if field in target.scope.values or getattr(field, "generated", False):
+                continue
+            if field and self._saver.converts(field):
+                read_by = self._read_by(field, name, lookup)
+                if read_by and target.may_set(
+                    field.name, read_by.name if field.is_relation else ""
+                ):
+                    source = sources[field]
+                    is_part = lookup and all(LOOKUP_SEP in k for k in source)
+                    if source and (field.many_to_many or not is_part):
+                        raise OutputError(f"{key!r} and {next(iter(source))!r} both set {field}.")
+                    source[key] = read_by
+                    continue
+            elif other := self._other(name, lookup):
+                others[other] = key
+                continue
+            if not self._ignore_unknown:
+                raise self._unknown(key)
+        return sources, others
+
+    def _fields(self) -> list[Field]:
+        meta, related = self._target.meta, self._target.scope.limited
+        links = [f for f in meta.many_to_many if f in related or self._is_wanted(f.name)]
+        return [field for field in (*meta.concrete_fields, *links) if self._saver.accepts(field)]
+
+    def _others(self) -> list[str]:
+        return [name for name in self._saver.other_names() if self._is_wanted(name)]
+
+    def _is_wanted(self, name: str) -> bool:
+        """`ignore_unknown` passes over what is not a column, unless an option names it."""
+        named = {*(self._target.settable or ()), *(field.name for field in self._natural_keys)}
+        return name in named or not self._ignore_unknown
+
+    def _other(self, name: str, lookup: str) -> str | None:
+        spelled = column_key(f"{name}{LOOKUP_SEP}{lookup}" if lookup else name)
+        for each in self._saver.other_names():
+            base = each.partition(LOOKUP_SEP)[0]
+            if column_key(each) == spelled and self._is_wanted(base):
+                return each if self._target.may_set(base, lookup) else None
+        return None
+
+    def _read_by(self, field: Field, name: str, lookup: str) -> "Field | None":
+        if not field.is_relation:
+            return None if lookup else field
+        if lookup:
+            by = related_field(field.related_model, lookup)
+            return None if takes_names(field) and by != name_field(field) else by
+        is_by_name = column_key(name) == column_key(field.name)
+        return (self._natural_keys.get(field) if is_by_name else None) or id_field(field)
+
+    def _unknown(self, key: str) -> OutputError:
+        target, known = self._target, self.settable()
+        close = get_close_matches(str(key), known, n=1)
+        guess = f"Did you mean {close[0]!r}? " if close else ""
+        has = "no column for" if target.settable is None else "nothing in fields= for"
+        return OutputError(
+            advice(
+                f"{self._saver.name} has {has} {key!r}. {guess}Rename it with the reader's "
+                "columns= or a processor, or set ignore_unknown=True.",
+                f"The column {key!r} is not one that can be imported. {guess}Match it to one of "
+                f"{', '.join(known)[:500]}, or ignore it.",
+            )
+        )
 
 
 class FieldMapping:
     """Turns dicts that have the same keys into rows.
 
-    `from_table` says that every item of the step has these keys, and that JSON comes as text.
+    `is_table` says that every item of the step has these keys, and `from_table` that the values are
+    a table's cells, in which JSON is text. Without `checks`, values are only converted.
     """
 
     def __init__(
         self,
         keys: tuple[str, ...],
-        target: Target,
+        saver: Saver,
+        names: ColumnNames,
         formats: Formats,
-        natural_keys: Mapping[Field, Field],
         *,
+        is_table: bool,
         from_table: bool,
-        ignore_unknown: bool,
+        checks: bool,
         null_values: frozenset[str],
-        link_fields: Sequence[ManyToMany] = (),
     ) -> None:
-        self.formats = formats
-        self.links: dict[ManyToMany, tuple[str, Field]] = {}
-        """Each many-to-many field's key, and the related model's field that its values are of."""
-        self._target = target
-        self._link_fields = link_fields
-        sources = self._sources(keys, natural_keys, ignore_unknown)
+        self._target = target = saver.target
+        self._checks = checks
+        sources, self._others = names.sources(keys)
         if not target.inserts:
             wanted = {*target.key, *target.update_fields}
             sources = {field: source for field, source in sources.items() if field in wanted}
@@ -53,27 +145,30 @@ class FieldMapping:
                 tuple(source.values()),
                 formats,
                 from_table=from_table,
-                null_texts=_null_texts(target, field, null_values),
+                null_texts=_null_texts(saver, field, null_values),
+                checks=checks,
+                is_key=field in target.key,
             )
             for field, source in sources.items()
         }
+        self.is_pure = all(cleaner.is_pure for cleaner in self._cleaners.values())
+        numbers = [f for f in sources if isinstance(f, models.DecimalField | models.FloatField)]
+        has_fractions = any(getattr(field, "decimal_places", 3) >= 3 for field in numbers)
+        self.open_numbers = [
+            self._keys[f][0] for f in numbers if has_fractions and not formats.point
+        ]
+        """The keys of the number fields, if `1.234` would fit one of them as a fraction."""
 
-        self._updates = target.updated_by(sources)
-        absent = [f for f in target.fields if f not in sources and f not in target.scope.values]
-        self._lacks = tuple(f for f in absent if target.inserts and _is_required(f))
-        self._missing = [field for field in absent if target.updates and field in target.key]
-        if not target.updates:
-            self._missing += self._lacks
-        if not (target.inserts or self._updates or self.links):
-            self._missing += target.update_fields
-        if self._missing and from_table:
-            names = ", ".join(repr(field.name) for field in self._missing)
-            raise OutputError(
-                advice(
-                    f"{target.model.__name__} needs {names}, but no column has that name.",
-                    f"The file needs a column for {names}. Add it, or match a heading to it.",
-                )
-            )
+        given = {*sources, *target.scope.values}
+        self._missing = [field for field in target.key if target.updates and field not in given]
+        if not (target.updates or saver.fills_while_validating()):
+            self._missing += [field for field in saver.required if field not in given]
+        named = target.update_fields
+        sets_itself = any(has_own_pre_save(f) or getattr(f, "auto_now", False) for f in named)
+        if not (target.inserts or sets_itself or self._others or given.intersection(named)):
+            self._missing += named
+        if self._missing and is_table:
+            raise missing_columns(saver, self._missing)
 
     def prepare(self, items: ItemColumns) -> None:
         """Clean the columns that may be cleaned at any time, and keep them with the items."""
@@ -83,29 +178,26 @@ class FieldMapping:
 
     def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
         """Return the rows of the valid items, and the errors of the others by place."""
-        count = len(places)
+        count, gaps = len(places), set()
         columns: dict[str, Column] = {k: [v] * count for k, v in self._target.scope.by_name.items()}
         invalid: dict[int, dict[str, ValidationError]] = defaultdict(dict)
-        unset: dict[int, list[Field]] = defaultdict(list)
         for field, cleaner in self._cleaners.items():
             cleaned = items.prepared.get(cleaner) or self._clean(field, items)
             columns[field.attname] = cleaned.values
+            gaps |= {field.attname} if cleaned.has_gaps else set()
             for index, error in cleaned.errors.items():
                 invalid[index][field.name] = error
-            for index in cleaned.unset:
-                unset[index].append(field)
-        updates = [self._updates] * count
-        for index, fields in unset.items() if self._updates else ():
-            updates[index] = self._target.updated_by(f for f in self._keys if f not in fields)
-        gaps = frozenset(field.attname for fields in unset.values() for field in fields)
-        rows = Rows(
-            places, columns, updates, [self._lacks] * count, [None] * count, [False] * count, gaps
-        )
+        for index, found in invalid.items() if not self._checks else ():
+            # No model will validate this row, and its author should see all of its mistakes.
+            for field, cleaner in self._cleaners.items():
+                if error := cleaner.simple_error(columns[field.attname][index]):
+                    found.setdefault(field.name, error)
+        columns |= {name: items.by_key()[key] for name, key in self._others.items()}
         errors: dict[int, Exception] = {
             places[index]: ValidationError(required(self._missing) | invalid[index])
             for index in (range(count) if self._missing else list(invalid))
         }
-        return rows.without(errors), errors
+        return Rows(places, columns, [None] * count, frozenset(gaps)).without(errors), errors
 
     def _clean(self, field: Field, items: ItemColumns) -> Cleaned:
         cells = [items.by_key()[key] for key in self._keys[field]]
@@ -113,84 +205,14 @@ class FieldMapping:
             return self._cleaners[field](list(zip(*cells, strict=True)))
         return self._cleaners[field](cells[0], is_text=items.is_text)
 
-    def _sources(
-        self, keys: tuple[str, ...], natural_keys: Mapping[Field, Field], ignore_unknown: bool
-    ) -> dict[Field, dict[str, Field]]:
-        """Return each field's keys, with the field by which each key's value is read."""
-        names = {
-            name: field
-            for field in (*self._target.meta.concrete_fields, *self._link_fields)
-            for name in (field.name, field.attname)
-        }
-        names = {column_key(name): field for name, field in names.items()} | names
-        if len(self._target.meta.pk_fields) == 1:
-            names["pk"] = self._target.meta.pk_fields[0]
-        sources: dict[Field, dict[str, Field]] = {}
-        for key in keys:
-            name, lookup = str(key).partition(LOOKUP_SEP)[::2]
-            if str(key).startswith("_") and name not in names:
-                continue
-            field = names.get(name) or names.get(column_key(name))
-            read_by: Field | None = None if lookup else field
-            if isinstance(field, models.ForeignKey | models.ManyToManyField):
-                read_by = related_field(field, lookup) if lookup else field.target_field
-                if not lookup and column_key(name) == column_key(field.name):
-                    read_by = natural_keys.get(field, read_by)
-            if field in self._target.scope.values:
-                continue
-            if field is None or read_by is None or not self._target.may_set(field, read_by):
-                if ignore_unknown:
-                    continue
-                raise self._unknown(key)
-            if isinstance(field, models.ManyToManyField):
-                other, _ = self.links.setdefault(field, (key, read_by))
-                if other != key:
-                    raise OutputError(f"{key!r} and {other!r} both set {field}.")
-            if field not in self._target.fields:
-                continue
-            source = sources.setdefault(field, {})
-            if source and not (lookup and all(LOOKUP_SEP in other for other in source)):
-                raise OutputError(f"{key!r} and {next(iter(source))!r} both set {field}.")
-            source[key] = read_by
-        return sources
 
-    def _unknown(self, key: str) -> OutputError:
-        target, known = self._target, settable_names(self._target, self._link_fields)
-        close = get_close_matches(str(key), known, n=1)
-        guess = f"Did you mean {close[0]!r}? " if close else ""
-        has = "no column for" if target.settable is None else "nothing in fields= for"
-        return OutputError(
-            advice(
-                f"{target.model.__name__} has {has} {key!r}. {guess}Rename it with the reader's "
-                "columns= or a processor, or set ignore_unknown=True.",
-                f"The column {key!r} is not one that can be imported. {guess}Match it to one of "
-                f"{', '.join(known)[:500]}, or ignore it.",
-            )
-        )
-
-
-def settable_names(target: Target, link_fields: Sequence[ManyToMany]) -> list[str]:
-    """Return the names of the fields that a dict may set."""
-    fields = (field for field in (*target.fields, *link_fields) if target.may_set(field))
-    return [field.name for field in fields if field not in target.scope.values]
-
-
-def _null_texts(target: Target, field: Field, null_values: frozenset[str]) -> frozenset[str]:
+def _null_texts(saver: Saver, field: Field, null_values: frozenset[str]) -> frozenset[str]:
     """Return the texts that mean NULL in a field."""
-    if not field.null:
+    target: Target = saver.target
+    if not field.null or field.many_to_many:
         return frozenset()
     # Empty text is a value like any other to a unique index, so only one row could have it.
     is_unique = field in target.constraints.unique_fields or field in target.key
     if is_unique and field.empty_strings_allowed and (field.blank or not field.editable):
         return null_values | {""}
-    return null_values
-
-
-def required(fields: Iterable[Field]) -> dict[str, ValidationError]:
-    """Return an error for each field that an item lacks."""
-    return {field.name: ValidationError("This field is required.", "required") for field in fields}
-
-
-def _is_required(field: Field) -> bool:
-    may_be_blank = field.empty_strings_allowed and (field.blank or not field.editable)
-    return not (field.null or may_be_blank or has_fallback(field))
+    return null_values | {""} if saver.takes_empty_as_null(field) else null_values

@@ -64,19 +64,25 @@ ZONED_TIME = re.compile(r"[\d:.,]+\s*(?:Z|[+-][\d:]+)")
 class Formats:
     """Parses what `to_python` would refuse or silently change. The field has the last word."""
 
-    def __init__(self, date_format: str | Sequence[str], decimal_separator: str | None) -> None:
+    def __init__(
+        self,
+        date_format: str | Sequence[str],
+        decimal_separator: str | None,
+        *,
+        has_commas: bool = False,
+    ) -> None:
+        """`has_commas` says that the file has numbers like `1,5`, so `1.234` may be thousands."""
         if decimal_separator not in (None, ".", ","):
             raise ValueError('decimal_separator= takes "." or ",".')
         self.date_formats = [date_format] if isinstance(date_format, str) else list(date_format)
         self.point = decimal_separator
+        self._doubts_points = has_commas and not decimal_separator
 
-    def with_options_of(self, table: Table | None) -> "Formats":
+    def with_options_of(self, table: Table | None, *, has_commas: bool = False) -> "Formats":
         """Return these formats, with any that the table has in their place."""
-        if table is None:
-            return self
-        return Formats(
-            table.date_format or self.date_formats, table.decimal_separator or self.point
-        )
+        date_format = (table and table.date_format) or self.date_formats
+        point = (table and table.decimal_separator) or self.point
+        return Formats(date_format, point, has_commas=has_commas)
 
     def as_read(self, cell: Any) -> Any:
         """Return a cell as the number or the time that it spells, if any, or else as it is."""
@@ -120,7 +126,8 @@ class Formats:
         if kind in (date, datetime):
             return not self.date_formats
         joined = "".join(texts)
-        return "_" not in joined and (self.point != "," or "." not in joined)
+        is_point_special = self.point == "," or self._doubts_points
+        return "_" not in joined and not (is_point_special and "." in joined)
 
     def _boolean(self, value: Any) -> Any:
         return TRUTH.get(value.strip().lower(), value) if isinstance(value, str) else value
@@ -161,6 +168,8 @@ class Formats:
 
     def _number(self, text: str) -> Decimal:
         plain = text
+        if self._doubts_points and POINT_OR_THOUSANDS.fullmatch(text):
+            raise self._not_a_number(text)
         if self.point:
             if grouped := GROUPED[self.point].fullmatch(text.strip()):
                 plain = text.replace(grouped[1], "")

@@ -1,6 +1,7 @@
 """Filters that find the rows with any of a thousand keys, at little cost for each key."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -8,15 +9,20 @@ from django.db import models
 
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.rows import Key
-from batchmeta.writers.model.target import Field
+from batchmeta.writers.model.target import Field, is_djangos
 
 INT_LIMIT = 2**63
 MAX_COMBINATIONS_PER_KEY = 10
 
 
-def key_filters(fields: Sequence[Field], keys: Sequence[Key]) -> list[Any]:
+def key_filters(
+    objects: models.QuerySet[Any], fields: Sequence[Field], keys: Sequence[Key]
+) -> list[Any]:
     """Return filters for the rows with these keys, and maybe some more. None finds NULL."""
     columns = [set(column) for column in zip(*keys, strict=True)]
+    # A queryset that rewrites its filters, as for a translated field, knows only Django's lookups.
+    if not all(is_djangos(getattr(objects, name)) for name in ("filter", "_filter_or_exclude")):
+        return list(map(partial(_one_of, is_quick=False), fields, columns))
     # Matching each column by itself is quickest, unless that allows far too many combinations.
     is_wasteful = prod(map(len, columns)) > MAX_COMBINATIONS_PER_KEY * len(keys)
     if is_wasteful and all(map(_is_simple, fields, columns)):
@@ -37,12 +43,13 @@ def _all_fit(values: set[Any]) -> bool:
     return int not in kinds
 
 
-def _one_of(field: Field, values: set[Any]) -> models.Q:
+def _one_of(field: Field, values: set[Any], *, is_quick: bool = True) -> models.Q:
     given = values - {None} if None in values else values
     if not _all_fit(given):
         # SQLite raises on a larger integer, which would fail the lookup for every row.
         given = {each for each in given if not isinstance(each, int) or abs(each) < INT_LIMIT}
-    if (native := native_type(field)) in (int, str) and set(map(type, given)) == {native}:
+    native = native_type(field)
+    if is_quick and native in (int, str) and set(map(type, given)) == {native}:
         among = models.Q(_In(models.F(field.attname), list(given)))
     else:
         among = models.Q((f"{field.attname}__in", given))

@@ -1,17 +1,18 @@
 """Finds the stored rows that have any of a chunk's keys, in as few queries as it can."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from operator import itemgetter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
+from operator import attrgetter, itemgetter
 from typing import Any, TypeAlias
 
 from django.db import connections, models
 
 from batchmeta.writers.model.key_filters import key_filters
-from batchmeta.writers.model.rows import Key, comparables
-from batchmeta.writers.model.target import Field
+from batchmeta.writers.model.rows import Key, Rows, comparables
+from batchmeta.writers.model.target import Field, Target
 
-Found: TypeAlias = dict[Key, Sequence[Sequence[Any]]]
+Found: TypeAlias = dict[Key, Sequence[Any]]
 
 # Django's figure for SQLite is from before version 3.32, which allows 32,766.
 MAX_PARAMETERS = 30_000
@@ -21,27 +22,57 @@ def find(
     objects: models.QuerySet[Any],
     lookups: Sequence[Field],
     keys: Collection[Key],
-    wanted: Sequence[Field] = (),
+    wanted: Sequence[Field] | None = (),
 ) -> Found:
     """Return the rows that have each key, as their `lookups` and then their `wanted` values.
 
-    A None in a key finds NULL.
+    With `wanted=None` they are instances. A None in a key finds NULL.
     """
     keys = list(keys)
     found = _query(objects, lookups, keys, wanted)
-    if found and any(is_compared_loosely(field, objects.db) for field in lookups):
+    if found and is_compared_loosely(lookups, objects.db):
         missing = [key for key in keys if key not in found]
         found |= _spelled_otherwise(objects, lookups, missing, wanted)
     return found
 
 
-def is_compared_loosely(field: Field, alias: str) -> bool:
+def lock(target: Target, keys: Collection[Key]) -> None:
+    """Lock the rows with these keys. The site's queryset may have joins, which cannot be locked."""
+    if target.connection.features.has_select_for_update:
+        objects = target.table.filter(**target.scope.by_name).select_for_update()
+        _query(objects, target.key, list(keys), ())
+
+
+def duplicates(target: Target, rows: Rows) -> set[int]:
+    """Return the places of the rows that a unique key will refuse, if the others are inserted."""
+    columns, suspects = [], set[int]()
+    for unique in (each for each in target.constraints.keys if rows.has_all(each.fields)):
+        keys = rows.tuples(unique.fields, unique.nulls_match)
+        counts = Counter(filter(None, keys))
+        taken = set(find(target.table, unique.fields, counts))
+        contested = taken.union(compress(counts, map((1).__lt__, counts.values())))
+        suspects.update(compress(range(len(rows)), map(contested.__contains__, keys)))
+        columns.append((keys, taken))
+    refused = set()
+    for index in sorted(suspects):
+        if any(keys[index] and keys[index] in taken for keys, taken in columns):
+            refused.add(rows.places[index])
+            continue
+        for keys, taken in columns:
+            taken.update(filter(None, [keys[index]]))
+    return refused
+
+
+def is_compared_loosely(fields: Sequence[Field], alias: str) -> bool:
     """Whether the database may take different texts for one value, as MySQL does `a` and `A`."""
     connection = connections[alias]
-    if not isinstance(field, models.CharField | models.TextField):
-        return False
-    special = getattr(field, "db_collation", None) or field.db_type(connection) == "citext"
-    return bool(special) or connection.vendor == "mysql"
+    texts = [each for each in fields if isinstance(each, models.CharField | models.TextField)]
+    return any(
+        connection.vendor == "mysql"
+        or getattr(field, "db_collation", None)
+        or field.db_type(connection) == "citext"
+        for field in texts
+    )
 
 
 def describe(lookups: Sequence[Field], key: Sequence[Any]) -> str:
@@ -53,35 +84,40 @@ def _query(
     objects: models.QuerySet[Any],
     lookups: Sequence[Field],
     keys: list[Key],
-    wanted: Sequence[Field],
+    wanted: Sequence[Field] | None,
 ) -> Found:
     found: Found = {}
-    names = [field.attname for field in (*lookups, *wanted)]
     size = MAX_PARAMETERS // len(lookups)
     for start in range(0, len(keys), size):
-        filters = key_filters(lookups, keys[start : start + size])
-        rows = list(objects.filter(*filters).order_by().values_list(*names))
-        stored = [comparables(f, [*map(itemgetter(at), rows)]) for at, f in enumerate(lookups)]
-        in_this_query: Found = dict(zip(zip(*stored, strict=True), zip(rows), strict=True))
-        if len(in_this_query) < len(rows):
-            in_this_query = dict(_grouped(zip(*stored, strict=True), rows))
-        found.update(in_this_query)
+        matching = objects.filter(*key_filters(objects, lookups, keys[start : start + size]))
+        if wanted is None:
+            rows = list(matching.order_by())
+            getters: list[Any] = [attrgetter(field.attname) for field in lookups]
+        else:
+            rows = list(matching.order_by().values_list(*(f.attname for f in (*lookups, *wanted))))
+            getters = [*map(itemgetter, range(len(lookups)))]
+        pairs = zip(lookups, getters, strict=True)
+        stored = [*zip(*(comparables(f, [*map(get, rows)]) for f, get in pairs), strict=True)]
+        in_this_query: Found = dict(zip(stored, zip(rows), strict=True))
+        found |= in_this_query if len(in_this_query) == len(rows) else _grouped(stored, rows)
     return found
 
 
-def _grouped(keys: Iterable[Key], rows: list[Any]) -> dict[Key, list[Any]]:
-    groups = defaultdict(list)
+def _grouped(keys: list[Key], rows: list[Any]) -> Found:
+    groups: dict[Key, list[Any]] = defaultdict(list)
     for key, row in zip(keys, rows, strict=True):
-        groups[key].append(row)
-    return groups
+        # A join can give one row several times. Two are enough to show that a key is ambiguous.
+        if len(groups[key]) < 2 and row not in groups[key]:
+            groups[key].append(row)
+    return dict(groups)
 
 
 def _spelled_otherwise(
     objects: models.QuerySet[Any],
     lookups: Sequence[Field],
     keys: list[Key],
-    wanted: Sequence[Field],
-) -> Iterator[tuple[Key, list[Sequence[Any]]]]:
+    wanted: Sequence[Field] | None,
+) -> Iterator[tuple[Key, list[Any]]]:
     """Only the database knows which texts it takes as equal, so halve until it is asked for one."""
     found = _query(objects, lookups, keys, wanted)
     asked = [set(column) for column in zip(*keys, strict=True)]

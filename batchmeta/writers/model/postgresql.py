@@ -1,4 +1,4 @@
-"""Writes rows by COPY. A function that cannot says so, having written nothing."""
+"""Writes rows by COPY."""
 
 import hashlib
 from collections.abc import Iterable, Sized
@@ -11,9 +11,9 @@ from uuid import UUID
 
 from batchmeta.utils import meanwhile
 from batchmeta.utils.export_values import printed
-from batchmeta.writers.model.columns import Columns, database_columns, placeholders
+from batchmeta.writers.model.columns import Columns, placeholders
 from batchmeta.writers.model.plain_text import PlainText
-from batchmeta.writers.model.rows import Column, Rows, kinds_of
+from batchmeta.writers.model.rows import Column, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
 STAGE = "pg_temp.batchmeta_stage"
@@ -26,28 +26,19 @@ ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 NULL = r"\N"
 
 
-def insert(target: Target, rows: Rows) -> bool:
+def can_copy(target: Target, fields: Iterable[Field]) -> bool:
+    """Whether the database, its driver and these fields allow COPY."""
+    connection: Any = target.connection
+    if not (target.copy and connection.Database.__name__ == "psycopg"):
+        return False
+    # The placeholders of binary, array and range fields only cast, which COPY does by itself.
+    only_casts = ("django.db.models.fields", "django.contrib.postgres.fields")
+    return all(hook.__module__.startswith(only_casts) for f in fields for hook in placeholders(f))
+
+
+def insert(target: Target, columns: Columns) -> int:
     """Copy rows straight into the table."""
-    if columns := _new_columns(target, rows):
-        _copy(target, _quote(target, target.meta.db_table), columns)
-    return bool(columns)
-
-
-def upsert(target: Target, rows: Rows, updates: tuple[Field, ...]) -> int | None:
-    """Insert rows. Where a key is stored, set its `updates` or, with none, keep the stored row.
-
-    Return how many rows were written, or None if it cannot.
-    """
-    if not (columns := _new_columns(target, rows)):
-        return None
-    table, names = _quote(target, target.meta.db_table), _list(target, columns)
-    key = f"({_list(target, target.key)})" if target.key else ""
-    action = f"UPDATE SET {_list(target, updates, '{0} = EXCLUDED.{0}')}" if updates else "NOTHING"
-    stage = _stage(target, columns)
-    return _execute(
-        target,
-        f"INSERT INTO {table} ({names}) SELECT {names} FROM {stage} ON CONFLICT {key} DO {action}",
-    )
+    return _copy(target, _quote(target, target.meta.db_table), columns)
 
 
 def is_worth_staging(rows: Sized) -> bool:
@@ -55,35 +46,18 @@ def is_worth_staging(rows: Sized) -> bool:
     return len(rows) >= MIN_STAGED_ROWS
 
 
-def update(target: Target, keys: Columns, values: Columns) -> bool:
+def update(target: Target, keys: Columns, values: Columns) -> int:
     """Set the values in the rows that have these keys, in any order."""
-    columns = keys | values
-    if not (is_worth_staging(next(iter(keys.values()))) and _can_copy(target, columns)):
-        return False
-    stage = _stage(target, columns)
-    _execute(
-        target,
+    stage = _stage(target, keys | values)
+    with target.connection.cursor() as cursor:
         # Without statistics the planner may scan the whole table for each chunk.
-        f"ANALYZE {stage} ({_list(target, keys)})",
-        f"UPDATE {_quote(target, target.meta.db_table)} AS stored "
-        f"SET {_list(target, values, '{0} = staged.{0}')} FROM {stage} AS staged "
-        f"WHERE {_list(target, keys, 'stored.{0} = staged.{0}', ' AND ')}",
-    )
-    return True
-
-
-def _new_columns(target: Target, rows: Rows) -> Columns | None:
-    can_copy = _can_copy(target, target.fields)
-    return database_columns(target, rows, target.fields, add=True) if can_copy else None
-
-
-def _can_copy(target: Target, fields: Iterable[Field]) -> bool:
-    connection: Any = target.connection
-    if not (target.copy and connection.Database.__name__ == "psycopg"):
-        return False
-    # The placeholders of binary, array and range fields only cast, which COPY does by itself.
-    only_casts = ("django.db.models.fields", "django.contrib.postgres.fields")
-    return all(hook.__module__.startswith(only_casts) for f in fields for hook in placeholders(f))
+        cursor.execute(f"ANALYZE {stage} ({_list(target, keys)})")
+        cursor.execute(
+            f"UPDATE {_quote(target, target.meta.db_table)} AS stored "
+            f"SET {_list(target, values, '{0} = staged.{0}')} FROM {stage} AS staged "
+            f"WHERE {_list(target, keys, 'stored.{0} = staged.{0}', ' AND ')}"
+        )
+        return int(cursor.rowcount)
 
 
 def _stage(target: Target, columns: Columns) -> str:
@@ -108,33 +82,24 @@ def _stage(target: Target, columns: Columns) -> str:
     return stage
 
 
-def _execute(target: Target, *statements: str) -> int:
-    with target.connection.cursor() as cursor:
-        for statement in statements:
-            cursor.execute(statement)
-        return int(cursor.rowcount)
-
-
-def _copy(target: Target, table: str, columns: Columns) -> None:
+def _copy(target: Target, table: str, columns: Columns) -> int:
     connection = target.connection
     connection.validate_no_broken_transaction()
-    with (
-        connection.cursor() as cursor,
-        connection.wrap_database_errors,
-        cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy,
-    ):
-        texts = [_printed(column) for column in columns.values()]
-        if all(texts):
-            lines = map("\t".join, zip(*filter(None, texts), strict=True))
-            # In pieces, so that the server parses one while the next is being printed.
-            while piece := [*islice(lines, ROWS_PER_PIECE)]:
-                copy.write("\n".join(piece) + "\n")
-        else:
-            for row in zip(*columns.values(), strict=True):
-                copy.write_row(row)
-        # The driver keeps the last rows back, and the server stores a thousand at a time.
-        connection.connection.pgconn.flush()
-        meanwhile.use()
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        with cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy:
+            texts = [_printed(column) for column in columns.values()]
+            if all(texts):
+                lines = map("\t".join, zip(*filter(None, texts), strict=True))
+                # In pieces, so that the server parses one while the next is being printed.
+                while piece := [*islice(lines, ROWS_PER_PIECE)]:
+                    copy.write("\n".join(piece) + "\n")
+            else:
+                for row in zip(*columns.values(), strict=True):
+                    copy.write_row(row)
+            # The driver keeps the last rows back, and the server stores a thousand at a time.
+            connection.connection.pgconn.flush()
+            meanwhile.use()
+        return int(cursor.rowcount)
 
 
 def _printed(column: Column) -> Iterable[str] | None:

@@ -1,41 +1,54 @@
-"""Foreign keys: read from an item, then looked up for a whole chunk at once."""
+"""Foreign keys and many-to-many cells: read from an item, then looked up for a whole chunk."""
 
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from types import NoneType
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from batchmeta.utils.spreadsheet import column_key
+from batchmeta.utils.spreadsheet import LIST_SEPARATOR, column_key
 from batchmeta.writers.model.cleaning import UNSET, Cleaner, converter, empty, native_type
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.lookups import describe, find
-from batchmeta.writers.model.rows import (
-    Column,
-    Key,
-    Reference,
-    Rows,
-    comparable,
-    is_expression,
-    kinds_of,
-)
-from batchmeta.writers.model.target import Field, ForeignKey, ManyToMany, Target
+from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression, kinds_of
+from batchmeta.writers.model.target import Field, Target
 
 
-def related_field(field: Field, name: str) -> "Field | None":
-    """Return the related model's field of that name, in any case."""
-    fields: Sequence[Field] = field.related_model._meta.concrete_fields  # type: ignore[union-attr]
+def related_field(model: Any, name: str) -> "Field | None":
+    """Return the model's field of that name, in any case."""
+    fields: Sequence[Field] = model._meta.concrete_fields
     return next((each for each in fields if column_key(each.name) == column_key(name)), None)
 
 
+def id_field(relation: Any) -> Field:
+    """Return the related model's field whose values the relation stores."""
+    field: Field = (
+        relation.related_model._meta.pk if takes_names(relation) else relation.target_field
+    )
+    return field
+
+
+def takes_names(link: Field) -> bool:
+    """Whether a to-many field is of its own kind, as one of tags is, which finds or adds rows."""
+    return bool(link.many_to_many) and not isinstance(link, models.ManyToManyField)
+
+
+def name_field(link: Any) -> "Field | None":
+    """Return the related model's field that such a field's names are of: its first of text."""
+    fields = link.related_model._meta.concrete_fields
+    return next((each for each in fields if isinstance(each, models.CharField)), None)
+
+
 def reference_cleaner(
-    field: ForeignKey, lookups: tuple[Field, ...], formats: Formats, *, from_table: bool
+    field: Field, lookups: tuple[Field, ...], formats: Formats, *, from_table: bool, checks: bool
 ) -> Cleaner:
     """Return a function that gives an id, or a `Reference` for any other key."""
     converters = [converter(lookup, formats, from_table=from_table) for lookup in lookups]
-    by_id = lookups == (field.target_field,)
+    by_id = lookups == (id_field(field),)
 
     def clean_part(lookup: Field, convert: Cleaner, part: Any) -> Any:
         if lookup.null and (part is None or (part == "" and not lookup.empty_strings_allowed)):
@@ -44,14 +57,12 @@ def reference_cleaner(
 
     def clean(value: Any) -> Any:
         if isinstance(value, models.Model):
-            if not isinstance(value, field.remote_field.model) or value.pk is None:
-                raise invalid(value, f"is not a saved {field.remote_field.model.__name__}")
-            return getattr(value, field.target_field.attname)
+            return _id_of(field, value)
         if type(value) is str and value and len(lookups) == 1 and not by_id:
             return Reference(lookups, (comparable(lookups[0], converters[0](value)),))
         parts = value if len(lookups) > 1 else (value,)
         if all(part is None or part == "" for part in parts):
-            return empty(field, parts[0])
+            return empty(field, parts[0], checks=checks)
         if by_id:
             return converters[0](value)
         return Reference(lookups, tuple(map(clean_part, lookups, converters, parts)))
@@ -59,78 +70,125 @@ def reference_cleaner(
     return clean
 
 
-def references(target: Target, field: ForeignKey, rows: Rows) -> dict[Reference, list[int]]:
-    """Return the related rows that have to exist, each with the places of the rows that name it."""
-    named: dict[Reference, list[int]] = defaultdict(list)
-    for place, value in zip(rows.places, rows.column(field), strict=True):
-        if reference := _reference(target, field, value):
-            named[reference].append(place)
-    return named
+def members_cleaner(link: Field, by: Field, formats: Formats) -> Cleaner:
+    """Return a function that gives a `Reference` for each member of a many-to-many cell."""
+    convert = converter(by, formats, from_table=True)
+
+    def reference(member: Any) -> Any:
+        if takes_names(link):
+            return member if isinstance(member, models.Model) else str(member)
+        if isinstance(member, models.Model):
+            return Reference((id_field(link),), (_id_of(link, member),))
+        return Reference((by,), (comparable(by, convert(member)),))
+
+    def clean(cell: Any) -> list[Any]:
+        if not (members := members_of(cell, commas=takes_names(link))) and not link.blank:
+            raise ValidationError(link.error_messages["blank"], "blank")
+        return [*dict.fromkeys(map(reference, members))]
+
+    return clean
 
 
-def find_ids(
-    target: Target, field: "ForeignKey | ManyToMany", wanted: Sequence[Reference]
-) -> list[list[Any]]:
-    """Return, for each reference, the ids of the stored rows that it matches."""
-    spellings = list(map(_spellings, wanted))
+def members_of(cell: Any, *, commas: bool = False) -> Sequence[Any]:
+    """Return the values in a many-to-many cell."""
+    if isinstance(cell, str):
+        # JSON is for names that have the separator in them.
+        with suppress(ValueError, RecursionError):
+            if cell.startswith('["'):
+                return list(json.loads(cell))
+        separator = "," if commas and LIST_SEPARATOR not in cell else LIST_SEPARATOR
+        return [name for part in cell.split(separator) if (name := part.strip())]
+    if isinstance(cell, list | tuple | set | frozenset | models.QuerySet):
+        return list(cell)
+    return [] if cell is None else [cell]
+
+
+def reference_to(field: Field, value: Any) -> Reference | None:
+    """Return the related row that a foreign key's value names, if it names one."""
+    if isinstance(value, Reference):
+        return value
+    if value is None or value is UNSET or is_expression(value):
+        return None
+    return Reference((id_field(field),), (comparable(id_field(field), value),))
+
+
+def references_in(field: Field, rows: Rows) -> set[Reference]:
+    """Return all the related rows that a relation's column names."""
+    values = {id(value): value for value in rows.column(field)}.values()
+    if field.many_to_many:
+        return {each for members in values for each in members or ()}
+    return {each for value in values if (each := reference_to(field, value))}
+
+
+def find_related(
+    objects: models.QuerySet[Any], references: Iterable[Reference], wanted: Sequence[Field] | None
+) -> dict[Reference, list[Any]]:
+    """Return the rows that each reference matches, in the form that `find` gives."""
+    spellings = {reference: _spellings(reference) for reference in references}
     keys: dict[tuple[Field, ...], set[Key]] = defaultdict(set)
-    for reference, each in zip(wanted, spellings, strict=True):
+    for reference, each in spellings.items():
         keys[reference.lookups].update(each)
-    objects = target.scope.related(field, target.using)
-    found = {by: find(objects, by, asked, [field.target_field]) for by, asked in keys.items()}
-    return [
-        [row[-1] for key in each for row in found[reference.lookups].get(key, ())]
-        for reference, each in zip(wanted, spellings, strict=True)
-    ]
+    found = {by: find(objects, by, asked, wanted) for by, asked in keys.items()}
+    return {
+        reference: [row for key in each for row in found[reference.lookups].get(key, ())]
+        for reference, each in spellings.items()
+    }
 
 
-def resolve(
-    target: Target, field: ForeignKey, rows: Rows
-) -> tuple[Rows, dict[int, ValidationError]]:
+def resolve(target: Target, field: Field, rows: Rows) -> tuple[Rows, dict[int, ValidationError]]:
     """Return the rows with ids for references, and the error of each that has no related row."""
-    if not (column := rows.columns.get(field.attname)) or _are_stored_ids(target, field, column):
+    column = rows.columns.get(field.attname)
+    if not column or (rows.are_instances and may_dangle(target, field)):
         return rows, {}
+    objects, by_id = target.related(field, for_instances=rows.are_instances), [id_field(field)]
+    if native_type(field) is int and kinds_of(column) <= {int, NoneType}:
+        ids = set(zip(set(column) - {None}))
+        if len(find(objects, by_id, ids)) == len(ids):
+            return rows, {}
+    found = find_related(objects, references_in(field, rows), by_id)
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*dict.fromkeys(map(resolved, value))]
+        reference = reference_to(field, value)
+        return only_match(field, reference, found[reference])[-1] if reference else value
+
     # By identity, since the rows of equal cells share one value, and that is slow to hash.
-    values = dict(zip(map(id, column), column, strict=True))
-    named = {at: each for at, v in values.items() if (each := _reference(target, field, v))}
-    unmatched = {}
-    for (at, reference), ids in zip(
-        named.items(), find_ids(target, field, [*named.values()]), strict=True
-    ):
-        if len(ids) == 1:
-            values[at] = ids[0]
-        else:
-            unmatched[at] = unmatched_error(field, reference, len(ids))
+    values, unmatched = dict(zip(map(id, column), column, strict=True)), {}
+    for at, value in values.items():
+        try:
+            values[at] = resolved(value)
+        except ValidationError as error:
+            unmatched[at] = error.with_traceback(None)
     places = zip(rows.places, map(id, column), strict=True) if unmatched else ()
     errors = {place: unmatched[at] for place, at in places if at in unmatched}
     return rows.with_columns({field.attname: [*map(values.get, map(id, column))]}), errors
 
 
-def _are_stored_ids(target: Target, field: ForeignKey, column: Column) -> bool:
-    """Whether a column holds only whole numbers that related rows have as their ids."""
-    if not (native_type(field) is int and kinds_of(column) <= {int, NoneType}):
-        return False
-    if not _must_exist(target, field):
-        return True
-    ids = set(zip(set(column) - {None}))
-    return len(find(target.scope.related(field, target.using), [field.target_field], ids)) == len(
-        ids
-    )
+def may_dangle(target: Target, field: Field) -> bool:
+    """Whether an instance may have an id in this foreign key that no row has."""
+    return not (getattr(field, "db_constraint", True) or target.scope.limits(field))
 
 
-def _reference(target: Target, field: ForeignKey, value: Any) -> Reference | None:
-    """Return the related row that has to exist for a row to have this value."""
-    if isinstance(value, Reference):
-        return value
-    if value is None or value is UNSET or is_expression(value):
-        return None
-    if not _must_exist(target, field):
-        return None
-    return Reference((field.target_field,), (comparable(field.target_field, value),))
+def only_match(field: Any, reference: Reference, matches: Sequence[Any]) -> Any:
+    """Return the one row that a reference matches, or raise."""
+    if len(matches) != 1:
+        raise unmatched_error(field.related_model, reference, len(matches))
+    return matches[0]
 
 
-def _must_exist(target: Target, field: ForeignKey) -> bool:
-    return getattr(field, "db_constraint", True) or target.scope.limits(field)
+def unmatched_error(model: Any, reference: Reference, matches: int) -> ValidationError:
+    """Return the error for a reference that matches no row, or several."""
+    params = {"model": model._meta.verbose_name, "key": describe(reference.lookups, reference.key)}
+    if matches:
+        return ValidationError("More than one %(model)s has %(key)s.", "ambiguous", params)
+    return ValidationError("No %(model)s has %(key)s.", "invalid", params)
+
+
+def _id_of(field: Any, instance: models.Model) -> Any:
+    if not isinstance(instance, field.related_model) or instance.pk is None:
+        raise invalid(instance, f"is not a saved {field.related_model.__name__}")
+    return getattr(instance, id_field(field).attname)
 
 
 def _spellings(reference: Reference) -> set[Key]:
@@ -139,14 +197,3 @@ def _spellings(reference: Reference) -> set[Key]:
         return {reference.key}
     parts = zip(reference.lookups, reference.key, strict=True)
     return {reference.key, tuple(None if part == "" and f.null else part for f, part in parts)}
-
-
-def unmatched_error(field: Any, reference: Reference, matches: int) -> ValidationError:
-    """Return the error for a reference that matches no row, or several."""
-    params = {
-        "model": field.remote_field.model._meta.verbose_name,
-        "key": describe(reference.lookups, reference.key),
-    }
-    if matches:
-        return ValidationError("More than one %(model)s has %(key)s.", "ambiguous", params)
-    return ValidationError("No %(model)s has %(key)s.", "invalid", params)

@@ -1,11 +1,11 @@
-"""Items that have been checked and are ready to write. They are kept as columns."""
+"""Items whose cells have been converted to values. They are kept as columns."""
 
-import copy
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress, groupby, repeat
+from itertools import chain, compress, repeat
 from types import NoneType
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from django.db.models import Model
 from django.utils.hashable import make_hashable
@@ -13,7 +13,7 @@ from django.utils.hashable import make_hashable
 from batchmeta.utils.item_columns import pick
 from batchmeta.writers.model.cleaning import UNSET, native_type
 from batchmeta.writers.model.plain_text import PlainText
-from batchmeta.writers.model.target import Field
+from batchmeta.writers.model.target import Field, Target
 
 Key: TypeAlias = tuple[Hashable, ...]
 Column: TypeAlias = Sequence[Any]
@@ -27,42 +27,16 @@ class Reference:
     key: Key
 
 
-@dataclass(slots=True)
-class Row:
-    """One item's values, for the work in which the order of single rows matters."""
+class Row(NamedTuple):
+    """One item's values by attribute name, and the item itself if it is an instance."""
 
     values: dict[str, Any]
-    """By attribute name."""
-    updates: tuple[Field, ...]
-    """The fields that it changes in a stored row."""
-    lacks: tuple[Field, ...] = ()
-    """The fields that it would also need to become a new row."""
     instance: Model | None = None
-    reads: bool = False
-    """Whether a value is an expression that reads the database, such as `F("stock") - 1`."""
-
-    def key(self, fields: Iterable[Field], nulls_match: bool = False) -> Key | None:
-        """Return the values of `fields`, or None if they can equal no other row's."""
-        return _key([comparable(f, self.values.get(f.attname)) for f in fields], nulls_match)
-
-    def build(self, model: type[Model]) -> Model:
-        """Return an instance to save, which is never the job's own."""
-        if self.instance is None:
-            return model(**self.values)
-        instance = copy.copy(self.instance)
-        vars(instance).update(self.values)
-        return instance
-
-    def with_values(self, values: dict[str, Any]) -> "Row":
-        return replace(self, values=self.values | values)
-
-
-RowsByPlace: TypeAlias = dict[int, Row]
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows in the order in which to write them, with one sequence for each attribute of `Row`.
+    """Rows in the order in which to write them.
 
     A write may roll back, so writing makes copies and never changes them.
     """
@@ -71,46 +45,34 @@ class Rows:
     """Where each row's item is among those that the writer was given."""
     columns: Mapping[str, Column]
     """By attribute name."""
-    updates: Sequence[tuple[Field, ...]]
-    lacks: Sequence[tuple[Field, ...]]
     instances: Sequence[Model | None]
-    reads: Sequence[bool]
     gaps: frozenset[str] = frozenset()
     """The columns that hold `UNSET`, for a row that has no such value."""
 
     @classmethod
-    def of(cls, by_place: RowsByPlace) -> Self:
+    def of(cls, by_place: Mapping[int, Row]) -> Self:
         """Return single rows as columns."""
-        rows = by_place.values()
-        values = [row.values for row in rows]
+        values = [row.values for row in by_place.values()]
         names = dict.fromkeys(chain.from_iterable(values))
         columns = {name: [*map(dict.get, values, repeat(name), repeat(UNSET))] for name in names}
         is_full = sum(map(len, values)) == len(names) * len(values)
-        return cls(
-            list(by_place),
-            columns,
-            updates=[row.updates for row in rows],
-            lacks=[row.lacks for row in rows],
-            instances=[row.instance for row in rows],
-            reads=[row.reads for row in rows],
-            gaps=frozenset() if is_full else _with_gaps(columns, names),
-        )
+        gaps = frozenset() if is_full else _with_gaps(columns, names)
+        return cls(list(by_place), columns, [row.instance for row in by_place.values()], gaps)
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def by_place(self) -> RowsByPlace:
+    @property
+    def are_instances(self) -> bool:
+        return all(instance is not None for instance in self.instances)
+
+    def by_place(self) -> dict[int, Row]:
         """Return each row by itself."""
         records = zip(*self.columns.values(), strict=True) if self.columns else [()] * len(self)
         values = [dict(zip(self.columns, record, strict=True)) for record in records]
         if self.gaps:
             values = [{k: v for k, v in each.items() if v is not UNSET} for each in values]
-        rows = map(Row, values, self.updates, self.lacks, self.instances, self.reads)
-        return dict(zip(self.places, rows, strict=True))
-
-    def build(self, model: type[Model]) -> list[Model]:
-        """Return an instance to save for each row."""
-        return [row.build(model) for row in self.by_place().values()]
+        return dict(zip(self.places, map(Row, values, self.instances), strict=True))
 
     def take(self, indexes: Sequence[int]) -> Self:
         """Return the rows at these indexes, which are not their places."""
@@ -120,29 +82,31 @@ class Rows:
             name: column.take(indexes) if isinstance(column, PlainText) else pick(column, indexes)
             for name, column in self.columns.items()
         }
-        return type(self)(
-            pick(self.places, indexes),
-            columns,
-            pick(self.updates, indexes),
-            pick(self.lacks, indexes),
-            pick(self.instances, indexes),
-            pick(self.reads, indexes),
-            _with_gaps(columns, self.gaps),
-        )
+        places, instances = pick(self.places, indexes), pick(self.instances, indexes)
+        return type(self)(places, columns, instances, _with_gaps(columns, self.gaps))
 
     def where(self, wanted: Iterable[object]) -> Self:
         """Return the rows for which `wanted` has a true value."""
         indexes = [*compress(range(len(self)), wanted)]
         return self if len(indexes) == len(self) else self.take(indexes)
 
-    def without(self, places: Mapping[int, object] | set[int]) -> Self:
+    def only(self, places: Container[int]) -> Self:
+        return self.where(map(places.__contains__, self.places))
+
+    def without(self, places: Collection[int]) -> Self:
         return self.where([place not in places for place in self.places]) if places else self
 
-    def runs(self, labels: Iterable[object]) -> Iterator[Self]:
-        """Yield the neighbours that have equal labels."""
-        start = 0
-        for _, run in groupby(labels):
-            yield self.take(range(start, start := start + len([*run])))
+    def alike(self) -> Iterator[Self]:
+        """Yield the rows in groups that have values for the same columns, and only those."""
+        if not self.gaps:
+            yield from [self] if self else ()
+            return
+        groups: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+        for index, values in enumerate(zip(*map(self.columns.__getitem__, self.gaps), strict=True)):
+            groups[tuple(value is UNSET for value in values)].append(index)
+        for group in map(self.take, groups.values()):
+            columns = {name: c for name, c in group.columns.items() if name not in group.gaps}
+            yield replace(group, columns=columns, gaps=frozenset())
 
     def with_columns(self, columns: Mapping[str, Column]) -> Self:
         """Return the rows with these columns in place of their own."""
@@ -160,19 +124,30 @@ class Rows:
             return [None if value is UNSET else value for value in column]
         return column
 
-    def keys(self, fields: Sequence[Field], nulls_match: bool = False) -> list[Key | None]:
-        """Return what `Row.key` does, for each row."""
+    def tuples(self, fields: Sequence[Field], nulls_match: bool = False) -> list[Key | None]:
+        """Return each row's values of `fields`, or None where they can equal no other row's."""
         columns = [comparables(field, self.column(field)) for field in fields]
         keys: list[Any] = list(zip(*columns, strict=True))
         kinds = set(chain.from_iterable(map(kinds_of, columns)))
         if NoneType in kinds or any(map(is_expression, kinds)):
-            return [_key(key, nulls_match) for key in keys]
+            return [key if _can_match(key, nulls_match) else None for key in keys]
         return keys
 
-
-def distinct(updates: Sequence[tuple[Field, ...]]) -> list[tuple[Field, ...]]:
-    """Return each set of fields once. Hashing them is slow, and neighbours mostly share theirs."""
-    return list(dict.fromkeys(fields for fields, _ in groupby(updates)))
+    def keys(self, target: Target) -> list[Key | None]:
+        """Return the key by which each row finds a stored one. An empty key finds none."""
+        if not target.key:
+            return [None] * len(self)
+        own = [self.column(field) for field in target.key if field not in target.scope.values]
+        rows = self
+        for field in (field for field in target.key if not self.has_all([field])):
+            given = self.columns.get(field.attname) or [UNSET] * len(self)
+            values = [field.get_default() if value is UNSET else value for value in given]
+            rows = rows.with_columns({field.attname: values})
+        keys = rows.tuples(target.key, target.nulls_match)
+        if not own or any(map(all, own)):
+            return keys
+        pairs = zip(keys, zip(*own, strict=True), strict=True)
+        return [None if all(part in (None, "") for part in parts) else key for key, parts in pairs]
 
 
 def kinds_of(column: Column) -> set[type]:
@@ -201,10 +176,8 @@ def comparables(field: Field, column: Column) -> Column:
     return [comparable(field, value) for value in column]
 
 
-def _key(parts: Sequence[Hashable], nulls_match: bool) -> Key | None:
-    if any(is_expression(part) or (part is None and not nulls_match) for part in parts):
-        return None
-    return tuple(parts)
+def _can_match(parts: Key, nulls_match: bool) -> bool:
+    return not any(is_expression(part) or (part is None and not nulls_match) for part in parts)
 
 
 def _with_gaps(columns: Mapping[str, Column], names: Iterable[str]) -> frozenset[str]:

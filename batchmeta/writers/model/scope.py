@@ -1,6 +1,6 @@
 """The rows that a writer may change, and the related rows that its items may name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import models
@@ -16,24 +16,17 @@ class Scope:
     ) -> None:
         self.values = {field: _plain(field, value) for field, value in values.items()}
         self.by_name = {field.attname: value for field, value in self.values.items()}
-        self._related = related
+        self.limited = related
 
-    def related(self, field: Field, using: str) -> models.QuerySet[Any]:
-        """Return the rows that an id or a natural key in this relation may name."""
-        model: Any = field.related_model
-        objects: models.QuerySet[Any] = model._base_manager.using(using)
-        if field in self._related:
-            # As a subquery, since a join in it could give one row several times.
-            return objects.filter(pk__in=self._related[field].using(using).values("pk"))
-        return objects.filter(**self._shared_with(model))
+    def related(self, field: Field, objects: Any) -> models.QuerySet[Any]:
+        """Return this relation's own queryset, or else those of `objects` that share the scope."""
+        if field in self.limited:
+            return self.limited[field]
+        return objects.filter(**self._shared_with(objects.model))  # type: ignore[no-any-return]
 
     def limits(self, field: Field) -> bool:
         """Whether some rows of the related model cannot be named."""
-        return field in self._related or bool(self._shared_with(field.related_model))
-
-    def holds(self, stored: Sequence[Any]) -> bool:
-        """Whether a row is inside the scope, given its values of the scope's fields in order."""
-        return list(stored) == list(self.values.values())
+        return field in self.limited or bool(self._shared_with(field.related_model))
 
     def _shared_with(self, model: Any) -> dict[str, Any]:
         """Return the scope's values for those of its columns that another model has too."""

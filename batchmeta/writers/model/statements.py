@@ -1,113 +1,98 @@
-"""The statements that write rows: by COPY on PostgreSQL, by plain SQL, or else by the ORM."""
+"""The bulk way's statements: COPY on PostgreSQL, plain SQL, or else the ORM's.
 
-from collections.abc import Iterable, Iterator
-from types import NoneType
+Each returns how many rows it wrote, which a trigger can make fewer than it was given.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import AutoField
-
+from batchmeta.databases import dialect_of
 from batchmeta.writers.model import postgresql
-from batchmeta.writers.model.columns import Columns, database_columns, key_columns, placeholders
-from batchmeta.writers.model.rows import Rows, kinds_of
+from batchmeta.writers.model.columns import Columns, build, database_columns, placeholders
+from batchmeta.writers.model.ids import automatic_id
+from batchmeta.writers.model.rows import Rows, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target
+from batchmeta.writers.model.ways import NeedsPlainWay
 
 
-def insert(target: Target, rows: Rows) -> None:
-    """Insert the rows in order."""
-    for run in _with_or_without_ids(target, rows):
-        # COPY takes two round trips, and `executemany` one for each row on PostgreSQL.
-        if target.connection.vendor == "postgresql" and len(run) > 1:
-            is_done = postgresql.insert(target, run)
-        else:
-            is_done = _insert_without_orm(target, run)
-        if not is_done:
-            target.objects.bulk_create(run.build(target.model))
+def insert(target: Target, rows: Rows) -> int:
+    """Insert rows in order. Either all have an id, or none has."""
+    columns = database_columns(target, rows, target.fields, add=True)
+    # COPY takes two round trips, and `executemany` one for each row on PostgreSQL.
+    if target.connection.vendor == "postgresql" and len(rows) > 1:
+        if columns and postgresql.can_copy(target, columns):
+            return postgresql.insert(target, columns)
+    elif columns and (sql := _insert_sql(target, columns)):
+        # `bulk_create` spends ten times as long on each value as SQLite does.
+        return _execute_many(target, sql, columns)
+    return len(target.table.bulk_create(build(target, rows)))
 
 
-def insert_for_ids(target: Target, rows: Rows) -> list[Any]:
-    """Insert the rows in order, and return their primary keys."""
-    pks = []
-    for run in _with_or_without_ids(target, rows):
-        instances = run.build(target.model)
-        if (
-            target.connection.features.can_return_rows_from_bulk_insert
-            or instances[0].pk is not None
-        ):
-            pks += [instance.pk for instance in target.objects.bulk_create(instances)]
-            continue
-        with target.connection.cursor() as cursor:
-            for instance in instances:
-                target.objects.bulk_create([instance])
-                cursor.execute("SELECT LAST_INSERT_ID()")
-                pks += cursor.fetchone()
+def insert_for_ids(target: Target, rows: Rows) -> Sequence[Any]:
+    """Insert rows as `insert` does, and return their primary keys. All must be written."""
+    field = automatic_id(target)
+    if field and rows.column(field)[0] is None:
+        if not (drawn := dialect_of(target.connection).draw_ids(field, len(rows))):
+            return _insert_each(target, rows)
+        rows = rows.with_columns({field.attname: drawn})
+    if any(map(is_expression, kinds_of(pks := pks_of(target, rows)))):
+        raise NeedsPlainWay("the database works out the primary key")
+    if insert(target, rows) != len(rows):
+        raise NeedsPlainWay("a trigger drops rows")
     return pks
 
 
-def insert_absent(target: Target, rows: Rows) -> int | None:
-    """Insert the rows that meet no stored key, and count them. Return None if no statement does."""
-    # Other databases' statement that ignores conflicts ignores other errors too.
-    return postgresql.upsert(target, rows, ()) if _has_upsert_index(target) else None
+def update(target: Target, rows: Rows, fields: Sequence[Field]) -> int:
+    """Set `fields` in the rows that have these primary keys, in any order."""
+    keys = database_columns(target, rows, target.meta.pk_fields, add=False)
+    values = database_columns(target, rows, fields, add=False)
+    is_many = postgresql.is_worth_staging(rows)
+    if keys and values and is_many and postgresql.can_copy(target, keys | values):
+        return postgresql.update(target, keys, values)
+    if not (keys and values) or any(map(placeholders, keys | values)):
+        raise NeedsPlainWay("a value takes SQL to express")
+    changes, match = _list(target, values, "{} = %s"), _list(target, keys, "{} = %s", " AND ")
+    sql = f"UPDATE {_quote(target, target.meta.db_table)} SET {changes} WHERE {match}"
+    return _execute_many(target, sql, values | keys)
 
 
-def upsert(target: Target, rows: Rows, updates: tuple[Field, ...]) -> bool:
-    """Insert rows, or update those whose key is stored. Return False if no statement does that."""
-    names_key = target.connection.features.supports_update_conflicts_with_target
-    if not _has_upsert_index(target) or (not names_key and _may_clash_elsewhere(target, rows)):
-        return False
-    for run in _with_or_without_ids(target, rows):
-        if not postgresql.is_worth_staging(run) or postgresql.upsert(target, run, updates) is None:
-            target.objects.bulk_create(
-                run.build(target.model),
-                update_conflicts=True,
-                unique_fields=[field.name for field in target.key] if names_key else None,
-                update_fields=[field.name for field in updates],
-            )
-    return True
+def pks_of(target: Target, rows: Rows) -> Sequence[Any]:
+    """Return the primary keys of rows that have them."""
+    columns = [*map(rows.column, target.meta.pk_fields)]
+    return columns[0] if len(columns) == 1 else [*zip(*columns, strict=True)]
 
 
-def saves_round_trips(target: Target, rows: Rows) -> bool:
-    """Whether one statement for these rows is quicker than one for each."""
-    return target.connection.vendor != "sqlite" and postgresql.is_worth_staging(rows)
+def _insert_sql(target: Target, columns: Columns) -> str | None:
+    if any(map(placeholders, columns)):
+        return None
+    table, slots = _quote(target, target.meta.db_table), _list(target, columns, "%s")
+    return f"INSERT INTO {table} ({_list(target, columns)}) VALUES ({slots})"
 
 
-def update(target: Target, rows: Rows, fields: tuple[Field, ...], *, in_turn: bool) -> None:
-    """Set `fields` in the rows that have these keys. `in_turn` keeps to the order given."""
-    if not (fields := tuple(field for field in fields if field not in target.key)):
-        return
-    keys = None if target.spans_tables else key_columns(target, rows)
-    values = keys and database_columns(target, rows, fields, add=False)
-    if keys and values and not in_turn and postgresql.update(target, keys, values):
-        return
-    if keys and values and not any(map(placeholders, [*keys, *values])):
-        changes, match = _list(target, values, "{} = %s"), _list(target, keys, "{} = %s", " AND ")
-        sql = f"UPDATE {_quote(target, target.meta.db_table)} SET {changes} WHERE {match}"
-        _execute_many(target, sql, values | keys)
-        return
-    # `bulk_update` matches primary keys only, and its CASE for each value costs as much as this.
-    for row in rows.by_place().values():
-        instance = row.build(target.model)
-        stored = target.objects.filter(**{f.attname: row.values[f.attname] for f in target.key})
-        stored.update(**{field.attname: field.pre_save(instance, False) for field in fields})
+def _insert_each(target: Target, rows: Rows) -> list[int]:
+    columns, ids = database_columns(target, rows, target.fields, add=True), []
+    sql = columns and target.connection.vendor != "postgresql" and _insert_sql(target, columns)
+    if not (columns and sql):
+        raise NeedsPlainWay(
+            "the ids of new rows are needed, and only an INSERT for each tells them"
+        )
+    with target.connection.cursor() as cursor:
+        for record in zip(*columns.values(), strict=True):
+            cursor.execute(sql, record)
+            if not cursor.rowcount:
+                raise NeedsPlainWay("a trigger drops rows")
+            ids.append(cursor.lastrowid)
+    return ids
 
 
-def _insert_without_orm(target: Target, rows: Rows) -> bool:
-    """`bulk_create` spends ten times as long on each value as SQLite does."""
-    if any(map(placeholders, target.fields)):
-        return False
-    if columns := database_columns(target, rows, target.fields, add=True):
-        table, slots = _quote(target, target.meta.db_table), _list(target, columns, "%s")
-        sql = f"INSERT INTO {table} ({_list(target, columns)}) VALUES ({slots})"
-        _execute_many(target, sql, columns)
-    return bool(columns)
-
-
-def _execute_many(target: Target, sql: str, columns: Columns) -> None:
+def _execute_many(target: Target, sql: str, columns: Columns) -> int:
     records = list(zip(*columns.values(), strict=True))
     with target.connection.cursor() as cursor:
         if len(records) == 1:
             cursor.execute(sql, records[0])
         else:
             cursor.executemany(sql, records)
+        return int(cursor.rowcount)
 
 
 def _list(target: Target, fields: Iterable[Field], each: str = "{}", between: str = ", ") -> str:
@@ -116,26 +101,3 @@ def _list(target: Target, fields: Iterable[Field], each: str = "{}", between: st
 
 def _quote(target: Target, name: str) -> str:
     return target.connection.ops.quote_name(name).replace("%", "%%")
-
-
-def _with_or_without_ids(target: Target, rows: Rows) -> Iterator[Rows]:
-    """Yield runs of one kind. Given both, `bulk_create` would write the rows with ids first."""
-    has_ids = isinstance(pk := target.meta.pk, AutoField) and pk.attname in rows.columns
-    ids = rows.column(pk) if has_ids else ()
-    if NoneType in (kinds := kinds_of(ids)) and len(kinds) > 1:
-        yield from rows.runs(each is None for each in ids)
-    elif rows:
-        yield rows
-
-
-def _has_upsert_index(target: Target) -> bool:
-    unique, features = target.unique_key, target.connection.features
-    return not target.key or bool(unique and unique.has_upsert_index(features))
-
-
-def _may_clash_elsewhere(target: Target, rows: Rows) -> bool:
-    """Whether MySQL, which updates the row met on any unique index, could meet the wrong one."""
-    primary, *others = target.constraints.keys
-    has_ids = any(rows.keys(primary.fields))
-    keys = [primary, *others] if has_ids or not isinstance(target.meta.pk, AutoField) else others
-    return target.constraints.has_others or any(key != target.unique_key for key in keys)

@@ -1,9 +1,9 @@
-"""The table that is written, and what happens to a row that is already in it."""
+"""The model that is written, and what happens to a row that is already stored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
-from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured, ValidationError
+from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.db import connections, models, router
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.constants import LOOKUP_SEP
@@ -16,13 +16,6 @@ ForeignKey: TypeAlias = "models.ForeignKey[Any, Any]"
 ManyToMany: TypeAlias = "models.ManyToManyField[Any, Any]"
 OnConflict: TypeAlias = Literal["update", "ignore"] | None
 
-PLAIN_PRE_SAVES = {
-    models.Field.pre_save,
-    models.DateField.pre_save,
-    models.DateTimeField.pre_save,
-    models.TimeField.pre_save,
-}
-
 
 class Target:
     """A model, with the checked options that say how items are matched to its rows."""
@@ -30,17 +23,17 @@ class Target:
     def __init__(
         self,
         model: type[models.Model],
-        on_conflict: OnConflict,
-        unique_fields: Iterable[str] | None,
-        update_fields: Iterable[str] | None,
-        using: str | None,
-        copy: bool,
-        skip_unchanged: bool,
         *,
+        on_conflict: OnConflict = None,
+        unique_fields: Iterable[str] | None = None,
+        update_fields: Iterable[str] | None = None,
+        using: str | None = None,
+        copy: bool = True,
+        skip_unchanged: bool = False,
         scope: Mapping[str, Any] | None = None,
         fields: Iterable[str] | None = None,
         related: Mapping[str, models.QuerySet[Any]] | None = None,
-        clean: bool = False,
+        queryset: models.QuerySet[Any] | None = None,
     ) -> None:
         self.model = model
         self.meta = model._meta
@@ -48,89 +41,120 @@ class Target:
         self.on_conflict = on_conflict
         self.copy = copy
         self.skip_unchanged = skip_unchanged
-        self._using = using
+        self.chosen_alias = using
+        self._queryset = queryset
         self.fields: list[Field] = [
             field for field in self.meta.concrete_fields if not getattr(field, "generated", False)
         ]
+        self.by_attname: dict[str, Field] = {
+            field.attname: field for field in (*self.fields, *self.meta.many_to_many)
+        }
+        self.positions = {n: at for at, f in enumerate(self.fields) for n in (f.name, f.attname)}
         self.inserts = on_conflict is not None or update_fields is None
         self.updates = on_conflict == "update" or not self.inserts
         self.key = self._named("unique_fields", unique_fields or ["pk"] * self.updates)
-        named = self._named("update_fields", update_fields or (), links=True)
-        self.names_updates = bool(named)
-        self.update_fields = tuple(field for field in named if not field.many_to_many)
-        self.updated_links = [f for f in self.meta.many_to_many if f in named or not named]
-        """The many-to-many fields that an item may change in a stored row."""
+        self.ignores_any_conflict = on_conflict == "ignore" and not self.key
+        self.update_fields = self._named("update_fields", update_fields or (), links=True)
+        """The only fields that an item may change in a stored row. Empty allows all."""
         self.settable = None if fields is None else self._settable(fields)
-        """With `key`, the fields that a dict may set, each with its lookups. None allows all."""
+        """With `key`, the names that a dict may set, each with its lookups. None allows all."""
         self.scope = self._scope(scope or {}, related or {})
-        self.guards_scope = bool(self.key and self.scope.values.keys() - self.key)
-        """Whether an item's key could match a row outside the scope."""
-        self.runs_clean = clean and model.clean is not models.Model.clean
         self.constraints = Constraints(self.concrete_model)
         self.unique_key = self.constraints.key(self.key)
-        """The constraint on `key`. An unmanaged model need not have one."""
+        """The constraint on `key`, if there is one."""
         self.nulls_match = bool(self.unique_key and self.unique_key.nulls_match)
-        self.parent_fields: list[ForeignKey] = [
+        self.foreign_keys: list[ForeignKey] = [
             field
             for field in self.fields
-            if isinstance(field, models.ForeignKey)
-            and field.remote_field.model._meta.concrete_model is self.concrete_model
+            if isinstance(field, models.ForeignKey) and not field.remote_field.parent_link
         ]
-        """The foreign keys that point to other rows of this table."""
-        self.derives = self.runs_clean or any(map(is_derived, named or self.fields))
-        """Whether an update runs the model's own code, which may read the rest of the row."""
+        self.relations: list[Field] = [*self.foreign_keys, *self.meta.many_to_many]
+        self.parent_fields: list[Field] = [
+            field
+            for field in self.foreign_keys
+            if issubclass(model, field.remote_field.model._meta.concrete_model)  # type: ignore[arg-type]
+        ]
+        """The foreign keys that can point to other rows of this model."""
         self._check()
 
     @property
     def using(self) -> str:
-        return self._using or router.db_for_write(self.model)
+        return self.chosen_alias or router.db_for_write(self.model)
 
     @property
     def connection(self) -> BaseDatabaseWrapper:
         return connections[self.using]
 
     @property
-    def objects(self) -> models.QuerySet[Any]:
-        return self.model._base_manager.using(self.using)
+    def table(self) -> models.QuerySet[Any]:
+        """Every row, through none of the site's managers."""
+        return models.QuerySet(self.model, using=self.using)
 
     @property
-    def in_scope(self) -> models.QuerySet[Any]:
-        return self.objects.filter(**self.scope.by_name)
+    def hides_rows(self) -> bool:
+        """Whether there can be rows, even in the scope, that a dict's key does not find."""
+        objects = self.model._default_manager if self._queryset is None else self._queryset
+        return bool(objects.all().query.has_filters())
 
-    def may_set(self, field: Field, by: "Field | None" = None) -> bool:
-        """Whether a dict may set the field: for a relation, by that field of the related model."""
-        if self.settable is None or field not in self.settable:
-            return self.settable is None or field in self.key
-        return by is None or not self.settable[field].isdisjoint(["", by.name])
+    def stored(self, *, for_instances: bool) -> models.QuerySet[Any]:
+        """Return the rows that a key may find. As in `save()`, no manager hides an instance's."""
+        default = self.model._base_manager if for_instances else self.model._default_manager
+        objects = default if self._queryset is None else self._queryset
+        return objects.using(self.using).filter(**self.scope.by_name)
+
+    def related(self, field: Field, *, for_instances: bool) -> models.QuerySet[Any]:
+        """Return the rows that a value of this relation may name."""
+        model: Any = field.related_model
+        using = self.chosen_alias or router.db_for_write(model)
+        if for_instances:
+            return self.scope.related(field, model._base_manager).using(using)
+        objects = self.scope.related(field, model._default_manager).using(using)
+        limit = field.get_limit_choices_to()  # type: ignore[attr-defined]
+        return objects.complex_filter(limit) if limit else objects
+
+    def may_set(self, name: str, by: str = "") -> bool:
+        """Whether a dict may set `name`: for a relation, by that field of the related model."""
+        if self.settable is None or name not in self.settable:
+            return self.settable is None or any(field.name == name for field in self.key)
+        return not (by and self.settable[name].isdisjoint(["", by]))
 
     @property
     def spans_tables(self) -> bool:
         return any(field.model._meta.db_table != self.meta.db_table for field in self.fields)
 
-    def updated_by(self, given: Iterable[Field]) -> tuple[Field, ...]:
-        """Return the fields of an existing row that an item with the `given` fields changes."""
-        if not self.updates:
-            return ()
-        given = set(given).difference(self.scope.values)
-        if self.names_updates:
-            named = (field for field in self.fields if field in self.update_fields)
-            return tuple(field for field in named if field in given or fills_itself(field))
-        fixed = {*self.key, *self.meta.pk_fields}
-        return tuple(
+    def updated_by(self, given: Collection[str]) -> list[Field]:
+        """Return the fields of a stored row that an item changes, given its attribute names."""
+        fixed = {*self.key, *self.meta.pk_fields, *self.scope.values}
+        return [
+            field
+            for field in self.by_attname.values()
+            if field.attname in given and self.updates and field not in fixed
+            if field in self.update_fields
+            or not (self.update_fields or getattr(field, "auto_now_add", False))
+        ]
+
+    def written_by(self, given: Collection[str]) -> list[Field]:
+        """Return the columns that such an update writes, with those that set themselves."""
+        updated, fixed = self.updated_by(given), {*self.key, *self.meta.pk_fields}
+        return [
             field
             for field in self.fields
-            if (field in given or fills_itself(field))
-            and not (field in fixed or getattr(field, "auto_now_add", False))
-        )
+            if field in updated
+            or (
+                (getattr(field, "auto_now", False) or has_own_pre_save(field))
+                and (field in self.update_fields if self.update_fields else field not in fixed)
+            )
+        ]
+
+    def field_named(self, name: str) -> "Field | None":
+        """Return the column or the many-to-many field of that name, if there is one."""
+        by_name = (field for field in self.by_attname.values() if field.name == name)
+        return self.by_attname.get(name) or next(by_name, None)
 
     def field(self, option: str, name: str, *, links: bool = False) -> Field:
         """Return the column that an option names or, with `links`, the many-to-many field."""
-        try:
-            field = self.meta.get_field(name)
-        except FieldDoesNotExist:
-            field = None
-        allowed = [*self.fields, *(self.meta.many_to_many if links else ())]
-        if not isinstance(field, models.Field) or field not in allowed:
+        field = self.field_named(name)
+        if field is None or (field.many_to_many and not links):
             raise self.misconfigured(f"{option}= names {name!r}, which is not one of its columns")
         return field
 
@@ -149,22 +173,20 @@ class Target:
             )
         return tuple(fields)
 
-    def _settable(self, names: Iterable[str]) -> dict[Field, set[str]]:
+    def _settable(self, names: Iterable[str]) -> dict[str, set[str]]:
         if isinstance(names, str):
             raise self.misconfigured("fields= takes a list of names, not one string")
-        settable: dict[Field, set[str]] = {}
+        spellings = {field.attname: [field] for field in self.fields} | {"pk": self.meta.pk_fields}
+        settable: dict[str, set[str]] = {}
         for name, _, lookup in (each.partition(LOOKUP_SEP) for each in names):
-            for field in self._named("fields", [name], links=True):
-                settable.setdefault(field, set()).add(lookup)
+            for each in [field.name for field in spellings.get(name, ())] or [name]:
+                settable.setdefault(each, set()).add(lookup)
         return settable
 
     def _scope(self, values: Mapping[str, Any], related: Mapping[str, Any]) -> Scope:
         querysets = {self.field("related", name, links=True): q for name, q in related.items()}
         for field, queryset in querysets.items():
-            model = getattr(queryset, "model", object)
-            if not (
-                isinstance(field.related_model, type) and issubclass(model, field.related_model)
-            ):
+            if not _is_queryset_of(queryset, field.related_model):
                 raise self.misconfigured(
                     f"related= needs a queryset of what {field.name} points to"
                 )
@@ -177,21 +199,33 @@ class Target:
     def _check(self) -> None:
         if self.on_conflict not in (None, "update", "ignore"):
             raise self.misconfigured('on_conflict= takes "update" or "ignore"')
-        if self.on_conflict == "ignore" and self.names_updates:
+        if self.on_conflict == "ignore" and self.update_fields:
             raise self.misconfigured('on_conflict="ignore" updates nothing; drop update_fields=')
         if self.key and not (self.on_conflict or self.updates):
             raise self.misconfigured("unique_fields= needs on_conflict= or update_fields=")
         if self.skip_unchanged and not self.updates:
             raise self.misconfigured('skip_unchanged= needs on_conflict="update" or update_fields=')
-        if not (self.inserts or self.names_updates):
+        if not (self.inserts or self.update_fields):
             raise self.misconfigured("update_fields= is empty")
         if set(self.update_fields) & set(self.meta.pk_fields):
             raise self.misconfigured("update_fields= cannot hold the primary key")
-        if self.inserts and self.spans_tables:
-            raise self.misconfigured("a multi-table inherited model cannot be inserted in bulk")
-        if self.key and self.meta.managed and not self.unique_key:
+        if not (self._queryset is None or _is_queryset_of(self._queryset, self.concrete_model)):
+            raise self.misconfigured("queryset= needs a queryset of that model")
+        if self.key and self.meta.managed and not self.unique_key and self._queryset is None:
             names = ", ".join(field.name for field in self.key)
-            raise self.misconfigured(f"no unique constraint covers exactly unique_fields= {names}")
+            raise self.misconfigured(
+                f"no unique constraint covers exactly unique_fields= {names}. Add one, or give "
+                "queryset= the rows among which that key is unique"
+            )
+
+
+def _is_queryset_of(given: object, model: Any) -> bool:
+    return isinstance(model, type) and issubclass(getattr(given, "model", object), model)
+
+
+def is_djangos(thing: object) -> bool:
+    """Whether a class or a function is Django's own, and so none of the site's code."""
+    return thing.__module__.startswith("django.")
 
 
 def is_stamp(field: Field) -> bool:
@@ -199,19 +233,20 @@ def is_stamp(field: Field) -> bool:
     return getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
 
 
-def fills_itself(field: Field) -> bool:
-    """Whether `pre_save` may supply the field's value."""
-    return is_stamp(field) or (is_derived(field) and not isinstance(field, models.FileField))
-
-
-def is_derived(field: Field) -> bool:
-    """Whether the field has code of its own that reads or sets other fields of the instance."""
-    if isinstance(field, models.FileField):
-        return bool(getattr(field, "width_field", None) or getattr(field, "height_field", None))
-    return type(field).pre_save not in PLAIN_PRE_SAVES
+def has_own_pre_save(field: Field) -> bool:
+    """Whether the field has code that may work its value out from the rest of the row."""
+    return not is_djangos(type(field).pre_save)
 
 
 def has_fallback(field: Field) -> bool:
     """Whether the field has a value of its own for a new row."""
-    automatic = isinstance(field, models.AutoField) or fills_itself(field)
-    return automatic or field.has_default() or field.db_default is not models.NOT_PROVIDED
+    is_parent_link = getattr(field.remote_field, "parent_link", False)
+    is_automatic = isinstance(field, models.AutoField | models.OrderWrt) or is_parent_link
+    has_default = field.has_default() or field.db_default is not models.NOT_PROVIDED
+    return is_automatic or has_default or is_stamp(field) or has_own_pre_save(field)
+
+
+def is_required(field: Field) -> bool:
+    """Whether a new row needs to be given a value for the field."""
+    may_be_blank = field.empty_strings_allowed and (field.blank or not field.editable)
+    return not (field.null or may_be_blank or has_fallback(field))

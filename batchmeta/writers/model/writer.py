@@ -2,40 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
-from django.db.models.expressions import RawSQL
+from django.forms import ModelForm
 
 from batchmeta.databases import internals
 from batchmeta.definitions.tables import Table, current_table
 from batchmeta.exceptions import OutputError
 from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import TableRow
-from batchmeta.writers.model.field_mapping import FieldMapping, required, settable_names
+from batchmeta.writers.model import decimal_commas, ids, ways
+from batchmeta.writers.model.bulk import BulkWay, RecentFailures, resolve_all
+from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
+from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.formats import Formats
-from batchmeta.writers.model.links import Links
-from batchmeta.writers.model.relations import related_field, resolve
-from batchmeta.writers.model.rows import Row, Rows, RowsByPlace, comparable, is_expression
-from batchmeta.writers.model.samples import sample
-from batchmeta.writers.model.saving import RecentFailures, Saver
+from batchmeta.writers.model.plain import PlainWay
+from batchmeta.writers.model.relations import id_field, related_field, takes_names
+from batchmeta.writers.model.required import required
+from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
+from batchmeta.writers.model.saver import BulkSaver, Saver
 from batchmeta.writers.model.target import Field, OnConflict, Target
-from batchmeta.writers.model.write_order import Family
-from batchmeta.writers.reporting import ItemRefused, WriteReport, room_for_changes
+from batchmeta.writers.model.write_order import WriteOrder
+from batchmeta.writers.reporting import ItemRefused, StepWrites, WriteReport, step_writes
 
 
 class ModelWriter:
-    """Writes dicts or instances in bulk, with the result of saving them one after another.
+    """Writes dicts or instances, as validating and saving them one after another would.
 
-    Dicts are converted and validated by the model's fields. It inserts; with `on_conflict` it
-    updates or keeps the rows that match on `unique_fields`; with `update_fields` alone it only
-    updates. `natural_keys` maps a relation to the field of the related model that its values
-    name. `null_values` lists the texts that mean NULL in nullable fields. With
-    `skip_unchanged`, a row that already has an item's values is not written. `clean` runs the
-    model's own `clean()`.
+    It writes in bulk where that passes over none of the site's code. With `form` each item is
+    submitted to that `ModelForm`. `bulk=True` passes over `save()` and the signals on purpose.
+
+    It inserts; with `on_conflict` it updates or keeps the rows that match on `unique_fields`; with
+    `update_fields` alone it only updates. `queryset` has the rows that a key may find.
+    `natural_keys` maps a relation to the field of the related model that its values name.
+    `null_values` lists the texts that mean NULL in nullable fields. With `skip_unchanged`, a row
+    that already has an item's values is not written. `clean` says whether to call the model's
+    `clean()`, which by default is called for dicts.
 
     For files that other people make:
 
@@ -62,35 +68,41 @@ class ModelWriter:
         scope: Mapping[str, Any] | None = None,
         fields: Iterable[str] | None = None,
         related: Mapping[str, models.QuerySet[Any]] | None = None,
-        clean: bool = False,
+        clean: bool | None = None,
+        bulk: bool = False,
+        form: "type[ModelForm[Any]] | None" = None,
+        queryset: models.QuerySet[Any] | None = None,
     ) -> None:
         self.model = model
-        self.ignore_unknown = ignore_unknown
         self._target = target = Target(
-            *(model, on_conflict, unique_fields, update_fields, using, copy, skip_unchanged),
+            model,
+            on_conflict=on_conflict,
+            unique_fields=unique_fields,
+            update_fields=update_fields,
+            using=using,
+            copy=copy,
+            skip_unchanged=skip_unchanged,
             scope=scope,
             fields=fields,
             related=related,
-            clean=clean,
+            queryset=queryset,
         )
+        if form and bulk:
+            raise target.misconfigured("bulk=True would pass over form=; drop one of them")
+        self._saver = self._make_saver(form, clean, bulk=bulk)
         self._formats = Formats(date_format, decimal_separator)
-        self._natural_keys = dict(map(self._natural_key, (natural_keys or {}).items()))
         self._null_values = frozenset(null_values)
         if isinstance(null_values, str) or not all(isinstance(v, str) for v in self._null_values):
             raise target.misconfigured('null_values= takes a list of texts, such as ["", "n/a"]')
-        named = {*(natural_keys or ()), *(related or ()), *(f.name for f in target.settable or ())}
-        self._link_fields = [
-            field
-            for field in target.meta.many_to_many
-            # `ignore_unknown` passes over such a column, unless an option names it.
-            if (field.name in named or not ignore_unknown) and not field.remote_field.symmetrical
-        ]
+        lookups = dict(map(self._natural_key, (natural_keys or {}).items()))
+        self._names = ColumnNames(self._saver, lookups, ignore_unknown=ignore_unknown)
+        for name in (each for each in target.settable or () if not target.field_named(each)):
+            if all(name != each.partition("__")[0] for each in self._saver.other_names()):
+                raise target.misconfigured(
+                    f"fields= names {name!r}, which is not one of its columns"
+                )
         self._mappings = lru_cache(maxsize=256)(self._make_mapping)
-        self._instance_updates = target.updated_by(target.fields)
-        # An update must not load the fields that the queryset deferred.
-        needed = target.fields if target.inserts else (*target.key, *target.update_fields)
-        self._instance_names = {field.attname for field in needed}
-        self._foreign_keys = [field for field in needed if isinstance(field, models.ForeignKey)]
+        self._validators_query = False
         self._recent = RecentFailures()
 
     def __call__(self, items: list[Any], /) -> object:
@@ -110,152 +122,180 @@ class ModelWriter:
         items: Sequence[Any],
         tolerates: Callable[[Exception], bool],
         undoes: Collection[str] = (),
+        retries: Callable[[Exception, int], bool] = lambda error, place: False,
     ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
-        target, using = self._target, self._target.using
-        rows, errors = self._validated(items)
-        links = self._links(items)
-        for place, by_field in links.errors.items():
-            others = getattr(errors.get(place), "error_dict", {})
-            errors[place] = ValidationError(others | by_field)
-        saver, rows = Saver(target, links, tolerates, self._recent), rows.without(links.errors)
-        for place, error in sorted(errors.items()):
-            saver.refuse(place, error)
-        if rows:
-            room = room_for_changes.get()
-            changes = sample(target, rows, links, room) if room else None
-            with transaction.atomic(using=using, savepoint=False):
-                saver.save(rows, caller_undoes=using in undoes)
-            saver.report.changes = changes(saver.report.refused) if changes else {}
-        return saver.report
+        target, step = self._target, step_writes.get() or StepWrites()
+        rows, errors, reason = self._rows_and_way(items, step)
+        plain = PlainWay(self._saver, tolerates, retries, step.room, is_table=_is_table(items))
+        with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
+            rows, taken = ids.kept_apart(target, rows, step) if rows else (rows, {})
+            for place, error in sorted((errors | taken).items()):
+                plain.refuse(place, error)
+            if rows and reason:
+                plain.write(rows)
+            elif rows:
+                bulk = BulkWay(target, plain, self._recent)
+                bulk.write(rows, caller_undoes=target.using in undoes)
+                reason = bulk.reason
+        step.note_way(target.meta.label, reason)
+        return plain.report
 
     @property
     def field_names(self) -> list[str]:
         """The names of the fields that a dict may set."""
-        return settable_names(self._target, self._link_fields)
+        return self._names.settable()
+
+    @property
+    def runs_site_code(self) -> bool:
+        """Whether writing an item twice, the first time rolled back, could do something twice."""
+        return self._saver.runs_site_code()
 
     def prepare(self, items: ItemColumns) -> None:
         """Clean, ahead of time, those columns for which that runs no code of the site's."""
+        step = step_writes.get() or StepWrites()
         # An error waits until the items are written.
         with suppress(Exception):
-            self._mapping(items.keys, items.kind is TableRow).prepare(items)
+            checks = not (self._validators_query or self._saver.why_plain())
+            has_commas = bool(step.notes.get(decimal_commas.NOTE))
+            self._mapping(items, step, checks=checks, has_commas=has_commas).prepare(items)
 
     def validate(self, items: Sequence[Any]) -> list[Any]:
-        """Return a row or an exception for each item, by the checks that need no other item."""
-        rows, errors = self._validated(items)
-        results = {**rows.by_place(), **errors}
+        """Return a row or an exception for each item, by the checks of its fields alone."""
+        target = self._target
+        rows, errors = self._rows(items, step_writes.get() or StepWrites(), checks=True)
+        others = [f for f in target.relations if f not in target.parent_fields]
+        known = [f for f in others if not takes_names(f)]
+        rows, unmatched = resolve_all(target, rows, known)
+        results = {**rows.by_place(), **errors, **unmatched}
         return [results[place] for place in range(len(items))]
 
     @property
     def links_items(self) -> bool:
         """Whether an item can need a later one, as a child needs its parent."""
-        return any(field in self._target.parent_fields for field in self._foreign_keys)
+        target = self._target
+        return any(target.inserts or f in target.update_fields for f in target.parent_fields)
 
     def write_order(self, items: Sequence[Any]) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
-        rows, errors = self._rows(items)
-        invalid = [[place] for place in sorted(errors)]
-        return invalid + [list(batch.rows) for batch in Family(self._target, rows).in_order()]
+        rows, errors = self._rows(items, step_writes.get() or StepWrites(), checks=False)
+        return [*([place] for place in sorted(errors)), *WriteOrder(self._target, rows).groups()]
 
-    def _validated(self, items: Sequence[Any]) -> tuple[Rows, dict[int, Exception]]:
-        """Return the rows that pass the checks that need no other item, and the others' errors."""
-        target, (rows, errors) = self._target, self._rows(items)
-        unmatched: dict[int, dict[str, ValidationError]] = defaultdict(dict)
-        for field in self._foreign_keys:
-            if field not in target.parent_fields:
-                rows, by_place = resolve(target, field, rows)
-                for place, error in by_place.items():
-                    unmatched[place][field.name] = error
-        errors |= {place: ValidationError(by_field) for place, by_field in unmatched.items()}
-        return rows.without(unmatched), errors
+    def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
+        if form:
+            return FormSaver(self._target, form)
+        return (BulkSaver if bulk else Saver)(self._target, clean)
 
-    def _rows(self, items: Sequence[Any]) -> tuple[Rows, dict[int, Exception]]:
+    def _rows_and_way(
+        self, items: Sequence[Any], step: StepWrites
+    ) -> tuple[Rows, dict[int, Exception], str | None]:
+        """Return the rows, the other items' errors, and any reason not to write in bulk."""
+        saver = self._saver
+        are_instances = not isinstance(items, ItemColumns) and all(
+            isinstance(item, models.Model) for item in items
+        )
+        reason = saver.why_plain(for_instances=are_instances)
+        if not (reason or self._validators_query):
+            with ways.noting_queries() as queries:
+                rows, errors = self._rows(items, step, checks=True)
+            self._validators_query = bool(queries) and not are_instances
+            reason = ways.by_values(self._target, rows, sends_signals=saver.sends_signals)
+            if not (reason or self._validators_query):
+                return rows, errors, None
+        rows, errors = self._rows(items, step, checks=False)
+        return rows, errors, reason or "a validator queries the database"
+
+    def _rows(
+        self, items: Sequence[Any], step: StepWrites, *, checks: bool
+    ) -> tuple[Rows, dict[int, Exception]]:
         if columns := ItemColumns.of(items):
-            mapping = self._mapping(columns.keys, columns.kind is TableRow)
-            return mapping.rows(range(len(items)), columns)
-        rows: RowsByPlace = {}
+            return self._dict_rows(range(len(items)), columns, step, checks=checks)
+        rows: dict[int, Row] = {}
         errors: dict[int, Exception] = {}
         alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
         for place, item in enumerate(items):
             if isinstance(item, (dict, Mapping)):
-                alike[type(item), tuple(item)].append(place)
+                alike[TableRow if type(item) is TableRow else dict, tuple(item)].append(place)
             elif isinstance(result := self._instance_row(item), Row):
                 rows[place] = result
             else:
                 errors[place] = result
         for (kind, keys), places in alike.items():
-            cells = ItemColumns(keys, [[items[place][key] for place in places] for key in keys])
-            valid, invalid = self._mapping(keys, kind is TableRow).rows(places, cells)
+            cells = [[items[place][key] for place in places] for key in keys]
+            columns = ItemColumns(keys, cells, kind)
+            valid, invalid = self._dict_rows(places, columns, step, checks=checks)
             rows |= valid.by_place()
             errors |= invalid
         return Rows.of({place: rows[place] for place in sorted(rows)}), errors
 
-    def _links(self, items: Sequence[Any]) -> Links:
-        links, columns = Links(self._target), defaultdict[Any, dict[int, Any]](dict)
-        if not self._link_fields:
-            return links
-        if isinstance(items, ItemColumns):
-            mapping = self._mapping(items.keys, items.kind is TableRow)
-            for link, (key, by) in mapping.links.items():
-                columns[link, by, mapping.formats] = dict(enumerate(items.by_key()[key]))
-        else:
-            for place, item in enumerate(items):
-                if isinstance(item, Mapping):
-                    mapping = self._mapping(tuple(item), type(item) is TableRow)
-                    for link, (key, by) in mapping.links.items():
-                        columns[link, by, mapping.formats][place] = item[key]
-        for (link, by, formats), cells in columns.items():
-            links.read(link, by, cells, formats)
-        return links
+    def _dict_rows(
+        self, places: Sequence[int], items: ItemColumns, step: StepWrites, *, checks: bool
+    ) -> tuple[Rows, dict[int, Exception]]:
+        mapping = self._mapping(items, step, checks=checks, has_commas=False)
+        numbers = [items.by_key()[key] for key in mapping.open_numbers]
+        if numbers and decimal_commas.has_commas(numbers, step):
+            mapping = self._mapping(items, step, checks=checks, has_commas=True)
+        return mapping.rows(places, items)
 
     def _instance_row(self, instance: Any) -> Row | Exception:
-        target, updates = self._target, self._instance_updates
-        if not isinstance(instance, target.concrete_model):
-            raise OutputError(
-                f"ModelWriter takes dicts or {self.model.__name__} instances, "
-                f"not {type(instance).__name__}."
-            )
+        target = self._target
+        if not isinstance(instance, target.concrete_model) or not self._saver.takes_instances:
+            takes = f" or {self.model.__name__} instances" * self._saver.takes_instances
+            raise OutputError(f"ModelWriter takes dicts{takes}, not {type(instance).__name__}.")
         try:
             internals.take_related_ids(instance)
         except ValueError as error:
             return error
-        if not (target.names_updates or vars(instance).keys() >= self._instance_names):
+        values = {
+            field.attname: getattr(instance, field.attname)
+            for field in target.fields
             # As with `save()`, a deferred field is not written.
-            updates = target.updated_by(f for f in target.fields if f.attname in vars(instance))
-        values = {name: getattr(instance, name) for name in self._instance_names}
+            if (target.inserts and field.attname in vars(instance))
+            or field in target.key
+            or field in target.update_fields
+        }
         values |= target.scope.by_name
-        for field in self._foreign_keys:
+        for field in target.foreign_keys:
             try:
-                if not is_expression(value := values[field.attname]):
-                    comparable(field.target_field, value)
+                if not is_expression(value := values.get(field.attname)):
+                    comparable(id_field(field), value)
             except (TypeError, ValueError, ValidationError):
                 return ValidationError({field.name: f"“{value}” is not an id."})
-        reads = any(map(_reads_database, filter(is_expression, values.values())))
-        row = Row(values, updates, instance=instance, reads=reads)
-        if not target.inserts and row.key(target.key, target.nulls_match) is None:
+        lacks_key = any(values[field.attname] is None for field in target.key)
+        if lacks_key and not (target.inserts or target.nulls_match):
             return ValidationError(required(target.key))
-        return row
+        return Row(values, instance)
 
-    def _mapping(self, keys: tuple[str, ...], from_table: bool) -> FieldMapping:
-        return self._mappings(keys, from_table, current_table())
+    def _mapping(
+        self, items: ItemColumns, step: StepWrites, *, checks: bool, has_commas: bool
+    ) -> FieldMapping:
+        is_table = items.kind is TableRow
+        from_table = is_table or step.reads_table
+        return self._mappings(items.keys, current_table(), is_table, from_table, checks, has_commas)
 
     def _make_mapping(
-        self, keys: tuple[str, ...], from_table: bool, table: Table | None
+        self,
+        keys: tuple[str, ...],
+        table: Table | None,
+        is_table: bool,
+        from_table: bool,
+        checks: bool,
+        has_commas: bool,
     ) -> FieldMapping:
         return FieldMapping(
             keys,
-            self._target,
-            self._formats.with_options_of(table),
-            self._natural_keys,
+            self._saver,
+            self._names,
+            self._formats.with_options_of(table, has_commas=has_commas),
+            is_table=is_table,
             from_table=from_table,
-            ignore_unknown=self.ignore_unknown,
+            checks=checks,
             null_values=self._null_values.union(table.null_values if table else ()),
-            link_fields=self._link_fields,
         )
 
     def _natural_key(self, names: tuple[str, str]) -> tuple[Field, Field]:
         field = self._target.field("natural_keys", names[0], links=True)
-        lookup = related_field(field, names[1]) if field.is_relation else None
+        lookup = related_field(field.related_model, names[1]) if field.is_relation else None
         if lookup is None:
             raise self._target.misconfigured(
                 f"natural_keys= needs a foreign key and a field of its model, not {names}"
@@ -263,8 +303,7 @@ class ModelWriter:
         return field, lookup
 
 
-def _reads_database(expression: Any) -> bool:
-    parts = expression.flatten() if isinstance(expression, models.Expression) else [expression]
-    return any(
-        isinstance(part, RawSQL) or not isinstance(part, models.Expression) for part in parts
-    )
+def _is_table(items: Sequence[Any]) -> bool:
+    if isinstance(items, ItemColumns):
+        return items.kind is TableRow
+    return all(type(item) is TableRow for item in items)
