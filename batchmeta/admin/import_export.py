@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -14,25 +14,23 @@ from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core import checks
 from django.core.exceptions import (
-    ImproperlyConfigured,
     PermissionDenied,
 )
 from django.core.files import File as DjangoFile
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connections, transaction
 from django.db.models import QuerySet
-from django.db.models.constants import LOOKUP_SEP
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern
 from django.utils.text import slugify
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from batchmeta import operations
-from batchmeta.admin import audit, base
+from batchmeta.admin import audit, base, model_limits
 from batchmeta.admin.forms import OPTION, RequestForm
-from batchmeta.admin.model_checks import check_fields, check_limits
+from batchmeta.admin.model_checks import check_fields
+from batchmeta.admin.model_exports import field_of
 from batchmeta.admin.model_jobs import ModelJobs
 from batchmeta.admin.model_launches import ModelLaunches
 from batchmeta.admin.table_form import IGNORE
@@ -69,7 +67,10 @@ class ImportExportMixin(base.MixinBase):
         self.batch_launches = ModelLaunches(self)
 
     def get_batch_scope(self, request: HttpRequest) -> Mapping[str, Any]:
-        """Return the values that all of this user's rows have, such as `{"shop_id": 7}`."""
+        """Return the values that all of this user's rows have, such as `{"shop_id": 7}`.
+
+        Each imported row gets them. They also stand in for a `get_queryset` that needs the session.
+        """
         return {}
 
     def get_batch_related(self, scope: Mapping[str, Any]) -> Mapping[str, QuerySet[Any]]:
@@ -77,8 +78,7 @@ class ImportExportMixin(base.MixinBase):
         return {}
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
-        limits = check_limits(self, ImportExportMixin)
-        return [*super().check(**kwargs), *check_fields(self), *limits]
+        return [*super().check(**kwargs), *check_fields(self)]
 
     def get_urls(self) -> list[URLPattern]:
         route = partial(base.route, self)
@@ -123,12 +123,12 @@ class ImportExportMixin(base.MixinBase):
         """Take a file, show how it is read, and launch its preview."""
         if not any((rights := self._rights(request)).values()):
             raise PermissionDenied
-        fixed = {"scope": self._scope(request), **rights}
+        fixed = cache(lambda: {**self._limits(request), **rights})
 
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             repeat = request.POST.get("click", "")[:32] if options.get("again") else None
             previews = self._jobs.imports.using(preview=True)
-            checked = previews.request({**given, **fixed, "repeat": repeat})
+            checked = previews.request({**given, **fixed(), "repeat": repeat})
             return replace(checked, user=str(request.user.pk))
 
         form = RequestForm(
@@ -191,6 +191,7 @@ class ImportExportMixin(base.MixinBase):
     def _export(self, request: HttpRequest, rows: QuerySet[Any], format: str) -> HttpResponse:
         # A worker has no request from which to work out the rows, so it is given their keys.
         given = {"ids": _keys_file(rows), "scope": self._scope(request), "format": format}
+        given["language"] = get_language()
         checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))
         job, _is_new = operations.enqueue(checked)
         audit.record(request.user, job, audit.LAUNCHED)
@@ -206,10 +207,15 @@ class ImportExportMixin(base.MixinBase):
         return bool(has_columns and self.has_view_or_change_permission(request))
 
     def _scope(self, request: HttpRequest) -> str:
-        # A server need not run the checks before it starts.
-        for problem in check_limits(self, ImportExportMixin):
-            raise ImproperlyConfigured(f"{problem.msg} {problem.hint}")
-        return json.dumps(self.get_batch_scope(request), cls=DjangoJSONEncoder, sort_keys=True)
+        return model_limits.scope_of(self, request)
+
+    def _limits(self, request: HttpRequest) -> dict[str, str | None]:
+        """Return the parameters that keep an import to what the user may see."""
+        scope, launcher = self._scope(request), model_limits.record(self, request)
+        rows = model_limits.digest(self.get_queryset(request))
+        # Users who see different rows each have an import of their own, even of one file.
+        is_shared = scope != "{}" or rows == model_limits.digest(self.model._default_manager.all())
+        return {"scope": scope, "rows": None if is_shared else rows, "launcher": str(launcher)}
 
     def _form_options(self) -> dict[str, Any]:
         only_exported = set(self.export_fields).difference(self.import_fields)
@@ -220,8 +226,8 @@ class ImportExportMixin(base.MixinBase):
         """Return the column that each verbose name stands for, unless it could mean another."""
         columns = defaultdict(list)
         for column in self.import_fields:
-            field: Any = self.opts.get_field(column.partition(LOOKUP_SEP)[0])
-            columns[column_key(str(field.verbose_name))].append(column)
+            if field := field_of(self.model, column):
+                columns[column_key(str(field.verbose_name))].append(column)
         names = {column_key(field.name) for field in self.opts.get_fields()}
         names.update(map(column_key, self.import_fields))
         return {

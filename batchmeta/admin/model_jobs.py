@@ -1,17 +1,23 @@
 """The batch jobs behind a model admin's Import and Export."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
-from django.core.exceptions import ValidationError
-from django.db import IntegrityError, models
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import DataError, IntegrityError, models
 from django.db.models.constants import LOOKUP_SEP
+from django.http import HttpRequest
+from django.utils import translation
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
-from batchmeta.databases.large_results import with_row_size
+from batchmeta import logs
+from batchmeta.admin.model_exports import RowsById, field_of
+from batchmeta.admin.model_limits import Limits
+from batchmeta.admin.model_request import Launcher, NeedsRealRequest, RebuiltRequest
+from batchmeta.admin.model_saver import AdminSaver
 from batchmeta.decorators.jobs import define_batch_job
 from batchmeta.definitions import registry
 from batchmeta.definitions.files import File
@@ -19,31 +25,29 @@ from batchmeta.definitions.policies import Skip
 from batchmeta.definitions.tables import Table
 from batchmeta.engine.run import Run
 from batchmeta.exceptions import ReadError
-from batchmeta.readers import JsonLinesReader, Position, StreamReader
-from batchmeta.readers.queryset_pages import fitting
-from batchmeta.readers.queryset_rows import SIZE
-from batchmeta.readers.stream import Records
-from batchmeta.utils.export_values import to_cell
-from batchmeta.utils.spreadsheet import LIST_SEPARATOR
+from batchmeta.models import Job
 from batchmeta.writers import CsvWriter, ModelWriter, XlsxWriter
 from batchmeta.writers.model.constraints import Constraints
-from batchmeta.writers.model.scope import Scope
+from batchmeta.writers.model.relations import id_field
+from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.target import Target
 
-IDS_PER_QUERY = 900
+ROW_ERRORS = (ReadError, ValidationError, IntegrityError, DataError, PermissionDenied)
 
 
 class ModelJobs:
     """Defines the two jobs of an admin that has `ImportExportMixin`.
 
-    They have no name that the catalogue or the API could launch, since their parameters are the
-    admin's word on what a user may do.
+    Their parameters carry permissions, so users must not set them. Hence they have no name that
+    the catalogue or the API could launch.
     """
 
     def __init__(self, admin: Any) -> None:
         self.admin, self.model = admin, admin.model
         site = "" if admin.admin_site.name == "admin" else f"@{admin.admin_site.name}"
         name = f"{admin.opts.label_lower}{site}"
-        self.imports = define_batch_job(self.load, {"may_add", "may_change"}, name=f"import:{name}")
+        changing = {"may_add", "may_change", "launcher"}
+        self.imports = define_batch_job(self.load, changing, name=f"import:{name}")
         self.exports = define_batch_job(self.dump, repeatable=True, name=f"export:{name}")
         for definition in (self.imports, self.exports):
             registry.register(definition, registry.unlisted)
@@ -56,123 +60,97 @@ class ModelJobs:
         may_add: bool,
         may_change: bool,
         repeat: str | None = None,
+        rows: str | None = None,
+        launcher: str | None = None,
     ) -> None:
-        """Import a table. `repeat` makes another instance of a file that was imported before."""
-        run.chunks(
-            "import",
-            reader=table,
-            writer=self.writer(json.loads(scope), may_add=may_add, may_change=may_change),
-            skip=Skip(
-                ReadError, ValidationError, IntegrityError, limit=self.admin.import_skip_limit
-            ),
-        )
+        """Import a table as the user who launched the job.
 
-    def dump(self, run: Run, ids: File, scope: str, format: Literal["csv", "xlsx"]) -> None:
+        `repeat` makes another instance of a file that was imported before, and `rows` one for each
+        set of rows that users see.
+        """
+        who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
+        with who.locale():
+            request = RebuiltRequest(who, self.admin.admin_site.name)
+            self._require_rights(request, may_add=may_add, may_change=may_change)
+            limits = Limits(self.admin, request, who, scope)
+            writer = _AdminWriter(
+                lambda target: AdminSaver(target, limits, request, may_add, may_change),
+                self.model,
+                **self._writer_options(json.loads(scope), limits.rows),
+            )
+            skip = Skip(*ROW_ERRORS, limit=self.admin.import_skip_limit)
+            run.chunks("import", reader=table, writer=writer, skip=skip)
+
+    def dump(
+        self,
+        run: Run,
+        ids: File,
+        scope: str,
+        format: Literal["csv", "xlsx"],
+        language: str | None = None,
+    ) -> None:
         """Export the rows whose primary keys are in a file, in that order."""
         columns = list(self.admin.export_fields or self.admin.import_fields)
-        name = slugify(self.model._meta.verbose_name_plural) or "export"
         meta = self.model._meta
+        file = run.output(f"{slugify(meta.verbose_name_plural) or 'export'}.{format}")
         options: dict[str, Any] = {
             "columns": columns,
             "json_columns": [
                 f.name for f in meta.fields if isinstance(f, models.JSONField) and f.name in columns
             ],
         }
-        file = run.output(f"{name}.{format}")
-        run.chunks(
-            "export",
-            reader=_RowsById(ids, self.model._base_manager.filter(**json.loads(scope)), columns),
-            writer=XlsxWriter(file, **options)
-            if format == "xlsx"
-            else CsvWriter(file, encoding="utf-8-sig", **options),
-        )
+        with translation.override(language or translation.get_language()):
+            run.chunks(
+                "export",
+                reader=RowsById(ids, self.model._base_manager.filter(**json.loads(scope)), columns),
+                writer=XlsxWriter(file, **options)
+                if format == "xlsx"
+                else CsvWriter(file, encoding="utf-8-sig", **options),
+            )
 
-    def writer(self, scope: dict[str, Any], *, may_add: bool, may_change: bool) -> ModelWriter:
-        """Return the writer of an import by a user with these permissions."""
-        meta, lookups = self.model._meta, {}
-        for name, _, lookup in (each.partition(LOOKUP_SEP) for each in self.admin.import_fields):
-            field = meta.get_field(name)
-            lookups[field.name] = lookup or (field.target_field.name if field.is_relation else "")
+    def _require_rights(self, request: HttpRequest, *, may_add: bool, may_change: bool) -> None:
+        admin, is_allowed = self.admin, bool(request.user and request.user.is_active)
+        # A site may also ask for what only the real request has, such as a second factor.
+        with suppress(NeedsRealRequest, AttributeError):
+            is_allowed = is_allowed and admin.admin_site.has_permission(request)
+        if not (
+            is_allowed
+            and (not may_add or admin.has_add_permission(request))
+            and (not may_change or admin.has_change_permission(request))
+        ):
+            raise PermissionDenied(_("The user who started this import may no longer do that."))
+
+    def _writer_options(self, scope: dict[str, Any], rows: models.QuerySet[Any]) -> dict[str, Any]:
+        meta, fields, natural_keys = self.model._meta, [], {}
+        for column in self.admin.import_fields:
+            field, lookup = field_of(self.model, column), column.partition(LOOKUP_SEP)[2]
+            if field and field.is_relation:
+                natural_keys[field.name] = lookup or id_field(field).name
+                column = f"{field.name}{LOOKUP_SEP}{natural_keys[field.name]}"
+            fields.append(column)
+        options = {"scope": scope, "fields": fields, "natural_keys": natural_keys}
+        options["related"] = self.admin.get_batch_related(scope)
         key = [name.partition(LOOKUP_SEP)[0] for name in self.admin.import_key]
-        if key and not Constraints(self.model).key(tuple(map(meta.get_field, key))):
+        if not key:
+            return options
+        if not Constraints(self.model).key(tuple(map(meta.get_field, key))):
             key = [*scope, *key]
-        matching: dict[str, Any] = {}
-        if key and may_change:
-            matching = {"unique_fields": key, "skip_unchanged": True}
-            changed = [name for name in lookups if name not in key]
-            changed += [field.name for field in meta.fields if getattr(field, "auto_now", False)]
-            matching |= {"on_conflict": "update"} if may_add else {"update_fields": changed}
-        return ModelWriter(
-            self.model,
-            scope=scope,
-            fields=[f"{name}{LOOKUP_SEP}{by}" if by else name for name, by in lookups.items()],
-            natural_keys={name: by for name, by in lookups.items() if by},
-            related={**self._choices(scope, [*lookups]), **self.admin.get_batch_related(scope)},
-            null_values=[""],  # As in the admin's own form.
-            clean=True,
-            **matching,
-        )
-
-    def _choices(self, scope: dict[str, Any], names: list[str]) -> dict[str, models.QuerySet[Any]]:
-        """Return the rows that `limit_choices_to` leaves of those in the scope."""
-        meta, using = self.model._meta, self.model._base_manager.db
-        within = Scope({meta.get_field(name): value for name, value in scope.items()}, {})
-        return {
-            field.name: within.related(field, using).complex_filter(limit)
-            for field in map(meta.get_field, names)
-            if field.is_relation and (limit := field.get_limit_choices_to())
-        }
+        matching = {"on_conflict": "update", "unique_fields": key, "skip_unchanged": True}
+        return options | matching | {"queryset": rows}
 
 
-class _RowsById(StreamReader[dict[str, Any]]):
-    """Reads some columns of the rows that a file names, and passes over those that are gone."""
+class _AdminWriter(ModelWriter):
+    def __init__(self, saver: Callable[[Target], Saver], *args: Any, **kwargs: Any) -> None:
+        self._saver_of = saver
+        super().__init__(*args, **kwargs)
 
-    def __init__(self, ids: File, rows: models.QuerySet[Any], columns: Sequence[str]) -> None:
-        self._ids, self._rows = JsonLinesReader(ids), rows
-        self._lists = [name for name in columns if _is_to_many(rows.model, name)]
-        self._plain = [name for name in columns if name not in self._lists]
-        self.progress = self._ids.progress
-
-    def records(self, position: Position | None) -> Records[dict[str, Any]]:
-        lines: Iterator[Any] = self._ids.records(position)
-        for page in self._pages(lines):
-            found = self._fetch([line["pk"] for line, _ in page])
-            yield from ((found[line["pk"]], end) for line, end in page if line["pk"] in found)
-
-    def _pages(self, lines: Iterator[Any]) -> Iterator[list[Any]]:
-        """Yield as many lines at a time as name rows that fit in memory together."""
-        sized = with_row_size(self._rows.order_by().values_list("pk", *self._plain), SIZE)
-        while page := list(islice(lines, IDS_PER_QUERY)):
-            ids = [line["pk"] for line, _ in page]
-            found = () if sized is None else sized.filter(pk__in=ids).values_list("pk", SIZE)
-            sizes = {str(pk): size for pk, size in found}
-            entries = [(pk, sizes.get(pk, 0)) for pk in ids]
-            while page:
-                count = fitting(entries)
-                yield page[:count]
-                del page[:count], entries[:count]
-
-    def _fetch(self, ids: list[str]) -> dict[str, dict[str, Any]]:
-        rows = self._rows.filter(pk__in=ids).order_by()
-        found = {
-            str(pk): dict(zip(self._plain, values, strict=True))
-            for pk, *values in rows.values_list("pk", *self._plain)
-        }
-        for name in self._lists:
-            members: dict[str, list[Any]] = defaultdict(list)
-            for pk, value in rows.values_list("pk", name).order_by(name):
-                members[str(pk)] += [] if value is None else [to_cell(value)]
-            for pk, row in found.items():
-                row[name] = _joined(members[pk])
-        return found
+    def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
+        return self._saver_of(self._target)
 
 
-def _is_to_many(model: Any, path: str) -> bool:
-    field = model._meta.get_field(path.partition(LOOKUP_SEP)[0])
-    return bool(field.many_to_many or field.one_to_many)
-
-
-def _joined(members: list[Any]) -> str:
-    if any(LIST_SEPARATOR in member for member in members):
-        return json.dumps(members, ensure_ascii=False)
-    return LIST_SEPARATOR.join(members)
+def _launcher_of_running_job() -> Launcher:
+    """An import that release 0.2 stored has its user only as a label."""
+    job = Job.objects.filter(job_id=str(logs.fields()["job_id"])).first()
+    if not (job and (user := job.labels.get("user"))):
+        raise PermissionDenied(_("It is not known who started this import. Start it again."))
+    return Launcher(user)

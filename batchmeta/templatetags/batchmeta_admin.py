@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django import template
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
@@ -63,9 +63,12 @@ def link(context: Any, content: str, model: str, pk: object = None, **filters: s
     if not request.user.has_perm(f"batchmeta.view_{'queue' if model == 'overview' else model}"):
         return content
     page, arguments = ("changelist", ()) if pk is None else ("change", (pk,))
-    url = reverse(
-        f"admin:batchmeta_{model}_{page}", args=arguments, current_app=request.current_app
-    )
+    try:
+        url = reverse(
+            f"admin:batchmeta_{model}_{page}", args=arguments, current_app=request.current_app
+        )
+    except NoReverseMatch:  # A site of your own may have the mixin without batchmeta's pages.
+        return content
     return format_html(
         '<a href="{}{}">{}</a>', url, f"?{urlencode(filters)}" * bool(filters), content
     )

@@ -6,7 +6,6 @@ from decimal import Decimal
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Permission
-from django.core.exceptions import ImproperlyConfigured
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -146,20 +145,15 @@ def test_an_export_has_the_filtered_or_selected_rows_and_imports_back_unchanged(
 @pytest.mark.parametrize(
     ("attributes", "problem"),
     [
-        ({"get_queryset": lambda self, request: None}, "E010"),
-        ({"formfield_for_foreignkey": lambda *_: None, "import_fields": ["brand"]}, "E010"),
         ({"import_fields": ["colour"]}, "E009"),
         ({"import_fields": ["brand__shop__name"]}, "E009"),
         ({"import_fields": ["name"], "import_key": ["sku"]}, "E009"),
     ],
 )
-def test_it_fails_closed(attributes, problem, rf):
+def test_a_column_that_cannot_be_imported_fails_a_check(attributes, problem):
     kind = type("Careless", (ImportExportMixin, admin.ModelAdmin), attributes)
     careless = kind(Product, admin.AdminSite(name="other"))
     assert [message.id for message in careless.check()] == [f"batchmeta.{problem}"]
-    if problem == "E010":
-        with pytest.raises(ImproperlyConfigured, match="which its jobs cannot call"):
-            careless._scope(rf.get("/"))
 
 
 def test_a_colleague_is_warned_of_an_unfinished_import_until_it_is_given_up(

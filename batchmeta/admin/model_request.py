@@ -1,0 +1,103 @@
+"""The request under which a worker runs a model admin's code."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ImproperlyConfigured
+from django.http import HttpRequest
+from django.urls import Resolver404, resolve
+from django.utils import timezone, translation
+
+from batchmeta.logs import logger
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """What a job keeps of the request that launched it."""
+
+    user: str
+    language: str | None = None
+    time_zone: str | None = None
+    host: str = ""
+    path: str = ""
+    lacks: list[str] = field(default_factory=lambda: ["session"])
+    """The attributes that the request had, and a rebuilt one has not."""
+    limits: dict[str, str] | None = None
+    """See `model_limits`. None for a job that release 0.2 stored."""
+    hooked: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, request: HttpRequest, limits: dict[str, str], hooked: list[str]) -> Self:
+        public = (name for name in vars(request) if not name.startswith("_"))
+        return cls(
+            user=str(request.user.pk),
+            language=translation.get_language(),
+            time_zone=timezone.get_current_timezone_name(),
+            host=request.get_host(),
+            path=request.path_info,
+            lacks=sorted({*public} - {"user", *vars(HttpRequest())}),
+            limits=limits,
+            hooked=hooked,
+        )
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+    def __str__(self) -> str:
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    @contextmanager
+    def locale(self) -> Iterator[None]:
+        """Within the block, the language and the time zone are the user's."""
+        zone = timezone.get_current_timezone()
+        with suppress(ZoneInfoNotFoundError):  # The name of a fixed offset is not a zone's.
+            zone = ZoneInfo(self.time_zone) if self.time_zone else zone
+        language = self.language or translation.get_language()
+        with translation.override(language), timezone.override(zone):
+            yield
+
+
+class NeedsRealRequest(ImproperlyConfigured):
+    """The admin has asked for something that a worker's request lacks."""
+
+
+class RebuiltRequest(HttpRequest):
+    """A POST by the user as they are now.
+
+    Asking it for what it lacks is an error that no `getattr(request, name, None)` hides, since code
+    that finds no tenant or no session may take that to mean no limits.
+    """
+
+    def __init__(self, launcher: Launcher, current_app: str) -> None:
+        self._lacks = {*launcher.lacks, "COOKIES"}
+        super().__init__()
+        del self.COOKIES
+        self.method = "POST"
+        self.path = self.path_info = launcher.path
+        self.META = {"HTTP_HOST": launcher.host} if launcher.host else {}
+        self.current_app = current_app
+        self.LANGUAGE_CODE = translation.get_language()
+        self.user = get_user_model()._base_manager.filter(pk=launcher.user).first()  # type: ignore[assignment]
+        self._messages = _LoggedMessages()
+        with suppress(Resolver404):
+            self.resolver_match = resolve(launcher.path)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in vars(self).get("_lacks", ()):
+            raise NeedsRealRequest(
+                f"The admin's code uses request.{name}, which an import in the background lacks."
+            )
+        raise AttributeError(name)
+
+
+class _LoggedMessages:
+    """Stands in for the messages framework's storage."""
+
+    def add(self, level: int, message: object, extra_tags: str = "") -> None:
+        logger.info("%s", message)
