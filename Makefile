@@ -13,7 +13,7 @@ DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/w
 LIBRARY_TESTS := $(addprefix tests/,api celery_bridge commands databases definitions imports interop \
 	models observing queue readers schedules writers worker/test_crashes.py worker/test_process.py)
 
-.PHONY: demo serve test test-all test-slow test-mysql test-others test-newest test-oldest
+.PHONY: demo serve test test-all test-slow test-mysql test-others test-newest test-oldest test-packages
 .PHONY: walk lint bench chaos fleet interop kubernetes docs environments
 
 demo: $(VENV)/site
@@ -62,6 +62,9 @@ test-others: $(SERVERS)
 	$(BIN)/python -m tests --on mongodb $(ARGS)
 	$(BIN)/python -m tests --on sqlite -m "not slow and not once" tests/engine $(ARGS)
 
+test-packages: $(VENV)/packages
+	$(BIN)/python -m tests --ds tests.packages.settings tests/packages $(ARGS)
+
 test-newest: $(NEWEST)/development
 	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)
 
@@ -81,7 +84,7 @@ lint: $(VENV)/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-environments: $(SERVERS) $(NEWEST)/development $(VENV)/oldest $(VENV)/psycopg2
+environments: $(SERVERS) $(VENV)/packages $(NEWEST)/development $(VENV)/oldest $(VENV)/psycopg2
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -96,6 +99,10 @@ $(VENV)/development: requirements-dev.txt $(VENV)/site
 
 $(VENV)/servers: requirements-servers.txt $(VENV)/development
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
+	touch $@
+
+$(VENV)/packages: requirements-packages.txt $(VENV)/development
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-packages.txt
 	touch $@
 
 $(VENV)/docs: requirements-docs.txt $(VENV)/development
