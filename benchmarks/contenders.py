@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASE, RELEASE_COMMIT = "release 0.1.0", "c4fc352"
+RELEASE, RELEASE_COMMIT = "release 0.2.0", "2d4bacb"
 PEERS = ROOT / "benchmarks" / "peers.txt"
 
 
@@ -38,6 +38,9 @@ BATCHMETA = Contender(
     finished="SELECT count(*) FROM batch_jobs WHERE status = 'COMPLETED'",
 )
 RELEASED = replace(BATCHMETA, is_release=True)
+WITH_ADMIN = replace(
+    BATCHMETA, apps="batchmeta django.contrib.admin django.contrib.auth django.contrib.contenttypes"
+)
 PGQUEUER = Contender(
     driver="pgqueuer",
     apps="",

@@ -19,11 +19,6 @@ from benchmarks.contenders import BATCHMETA, RELEASE_COMMIT, ROOT
 
 BATCH = [sys.executable, "manage.py", "batch"]
 PATIENCE_SECONDS = 1800
-ONE_STEP = """
-@batch_job
-def one_step(run: Run, number: int) -> None:
-    run.step("nothing", lambda step: None)
-"""
 
 
 class Invalid(Exception):
@@ -88,12 +83,10 @@ class Lab:
 
     @cached_property
     def released(self):
-        """The tree of the last release, from git, with the job that its benchmarks lack."""
+        """The tree of the last release, from git."""
         (root := self.scratch / "released").mkdir()
         archive = subprocess.check_output(["git", "archive", RELEASE_COMMIT], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=root, check=True)
-        with (root / "benchmarks/shop/jobs.py").open("a") as jobs:
-            jobs.write(ONE_STEP)
         return root
 
     def close(self):

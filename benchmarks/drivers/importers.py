@@ -8,7 +8,7 @@ from import_export import fields, resources, widgets
 from postgres_copy import CopyQuerySet
 
 from benchmarks.shop import orders
-from benchmarks.shop.models import Country, Order, Trade
+from benchmarks.shop.models import Country, Order, OwnTrade, Trade
 
 
 class InBulk(resources.ModelResource):
@@ -36,11 +36,27 @@ class Orders(InBulk):
         exclude = ("id",)
 
 
+class ByDefault(resources.ModelResource):
+    class Meta:
+        model = OwnTrade
+        exclude = ("id",)
+        import_id_fields = ("reference",)
+
+
 @measured
 def by_import_export(path, table):
+    _load({"trades": Trades, "orders": Orders}[table], path)
+
+
+@measured
+def by_import_export_defaults(path, table):
+    _load(ByDefault, path)
+
+
+def _load(resource, path):
     with path.open(newline="", encoding="utf-8") as file:
         dataset = tablib.Dataset().load(file, "csv")
-    {"trades": Trades, "orders": Orders}[table]().import_data(dataset, raise_errors=True)
+    resource().import_data(dataset, raise_errors=True)
 
 
 @measured

@@ -14,7 +14,7 @@ from benchmarks.shop import orders, trades
 
 django.setup()
 
-from benchmarks.shop.models import Trade  # noqa: E402
+from benchmarks.shop.models import OwnTrade, Trade  # noqa: E402
 
 
 def measured(load):
@@ -37,6 +37,15 @@ def by_hand(path, table):
         rows = csv.DictReader(file)
         while chunk := [Trade(**trades.typed(row)) for row in islice(rows, 1000)]:
             Trade.objects.bulk_create(chunk)
+
+
+@measured
+def by_save(path, table):
+    with path.open(newline="") as file, transaction.atomic():
+        for row in csv.DictReader(file):
+            trade = OwnTrade(**trades.typed(row))
+            trade.clean_fields()
+            trade.save()
 
 
 @measured

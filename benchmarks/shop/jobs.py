@@ -11,7 +11,7 @@ from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
-from benchmarks.shop.models import Note, Order, Trade
+from benchmarks.shop.models import Note, Order, OwnTrade, Trade
 
 BAD_ROWS = Skip(ValidationError, ValueError, IntegrityError, limit=None)
 READERS = {".csv": CsvReader, ".parquet": ParquetReader, ".xlsx": XlsxReader}
@@ -106,6 +106,12 @@ def upsert_trades(run: Run, file: File, skip_unchanged: bool) -> None:
     writer = ModelWriter(
         Trade, on_conflict="update", unique_fields=["reference"], skip_unchanged=skip_unchanged
     )
+    run.chunks("load", reader=CsvReader(file), writer=writer, skip=BAD_ROWS)
+
+
+@batch_job
+def save_trades(run: Run, file: File) -> None:
+    writer = ModelWriter(OwnTrade, on_conflict="update", unique_fields=["reference"])
     run.chunks("load", reader=CsvReader(file), writer=writer, skip=BAD_ROWS)
 
 

@@ -20,6 +20,15 @@ class Trade(models.Model):
         return str(self.reference)
 
 
+class OwnTrade(Trade):
+    class Meta:
+        proxy = True
+
+    def save(self, *args, **kwargs):
+        self.symbol = self.symbol.upper()
+        super().save(*args, **kwargs)
+
+
 class Customer(models.Model):
     def __str__(self):
         return str(self.pk)
