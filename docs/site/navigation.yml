@@ -33,7 +33,7 @@ subtrees:
       - file: docs/databases
       - file: docs/kubernetes
       - file: docs/running-on-celery
-      - file: docs/upgrading
+      - file: CHANGELOG
   - caption: Moving to batchmeta
     entries:
       - file: docs/moving-from-celery
