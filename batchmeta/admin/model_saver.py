@@ -7,8 +7,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
-from django.contrib.admin.options import get_content_type_for_model
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
@@ -16,14 +14,12 @@ from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from batchmeta.admin import model_history
+from batchmeta.admin.model_history import Entry
 from batchmeta.admin.model_limits import CHOOSERS, Limits, form_class
 from batchmeta.databases.rehearsal import is_rehearsal
-from batchmeta.writers.model import statements, ways
-from batchmeta.writers.model.columns import with_defaults
 from batchmeta.writers.model.form_saver import FormSaver
-from batchmeta.writers.model.lookups import find
-from batchmeta.writers.model.rows import Rows, comparable
-from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.saver import Edit, Saver
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.reporting import step_writes
 
@@ -47,8 +43,10 @@ class AdminSaver(FormSaver):
         super().__init__(target, form_class(self._admin, request))
         self.name = type(self._admin).__name__
         self.may_add, self.may_change = may_add, may_change
-        self.after_bulk = None if is_rehearsal() else self._log_all
+        self.after_bulk = None if is_rehearsal() else self._log_bulk
         self._own_hooks = [name for name in HOOKS if _is_overridden(limits.original, name)]
+        own_log = {"log_addition", "log_change"}.intersection(self._own_hooks)
+        self._logs_itself = bool(own_log or model_history.site_code())
         self._change_forms: dict[str, Any] = {}
         self._empty_form: Any = forms.modelform_factory(target.model, fields=[])
 
@@ -60,7 +58,7 @@ class AdminSaver(FormSaver):
             is_typed = entry and not isinstance(entry, forms.FileField)
             if not (field and (is_typed or (field in self.identifying and self.sets_key(field)))):
                 return f"the admin's form does not take {name}"
-        return Saver.why_plain(self) or ways.code_on_save(Target(LogEntry))
+        return Saver.why_plain(self) or model_history.site_code()
 
     def runs_site_code(self) -> bool:
         return bool(self.why_plain())
@@ -112,13 +110,19 @@ class AdminSaver(FormSaver):
             step.note_read_only(name)
         return None
 
-    def submit(self, form: "forms.ModelForm[Any]", *, is_new: bool) -> None:
+    def submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
         owner, request = self._admin, self._request
         saved = owner.save_form(request, form, change=not is_new)
         owner.save_model(request, saved, form, not is_new)
         owner.save_related(request, form, [], not is_new)
         message = owner.construct_change_message(request, form, [], is_new)
-        (owner.log_addition if is_new else owner.log_change)(request, saved, message)
+        if self._logs_itself:
+            (owner.log_addition if is_new else owner.log_change)(request, saved, message)
+        else:
+            notes.append(Entry.of(saved, is_new, message))
+
+    def after_rows(self, edits: Sequence[Edit]) -> None:
+        model_history.write(self._request.user, (entry for edit in edits for entry in edit.notes))
 
     def _may_change(self, stored: models.Model) -> bool:
         return self.may_change and bool(self._admin.has_change_permission(self._request, stored))
@@ -137,26 +141,12 @@ class AdminSaver(FormSaver):
             self._change_forms[layout] = form_class(owner, request, stored)
         return self._change_forms[layout]
 
-    def _log_all(self, changed: Mapping[Any, Sequence[str] | None]) -> None:
-        """Give rows that were written in bulk the entries in their history that the admin would."""
-        target, log = self.target, Target(LogEntry)
-        fields = target.meta.pk_fields
-        keys = [tuple(map(comparable, fields, pk if len(fields) > 1 else [pk])) for pk in changed]
-        found = find(target.table, fields, keys, None)
-        rows = [found[key][0] for key in keys]
-        messages = {
-            names: self._message(names) for names in {n and tuple(n) for n in changed.values()}
-        }
-        count = len(rows)
-        columns: dict[str, Any] = {
-            "user_id": [self._request.user.pk] * count,
-            "content_type_id": [get_content_type_for_model(target.model).pk] * count,
-            "object_id": [str(row.pk) for row in rows],
-            "object_repr": [text[:200] for text in _texts(target, rows)],
-            "action_flag": [ADDITION if names is None else CHANGE for names in changed.values()],
-            "change_message": [messages[names and tuple(names)] for names in changed.values()],
-        }
-        statements.insert(log, with_defaults(log, Rows(range(count), columns, [None] * count)))
+    def _log_bulk(self, changed: Mapping[Any, Sequence[str] | None]) -> None:
+        rows = model_history.fetch(self.target, [*changed])
+        kinds = [names and tuple(names) for names in changed.values()]
+        messages = {names: self._message(names) for names in set(kinds)}
+        entries = map(Entry.of, rows, [names is None for names in kinds], map(messages.get, kinds))
+        model_history.write(self._request.user, entries)
 
     def _message(self, attributes: Sequence[str] | None) -> str:
         if attributes is None:
@@ -165,14 +155,6 @@ class AdminSaver(FormSaver):
         with translation.override(None):  # The history's page translates them.
             labels = [str(entry.label) for name, entry in self.fields.items() if name in names]
         return json.dumps([{"changed": {"fields": labels}}])
-
-
-def _texts(target: Target, rows: list[models.Model]) -> list[str]:
-    """Return each row's `str`, which may show its related rows."""
-    str(rows[0])
-    used = [field.name for field in target.foreign_keys if field.is_cached(rows[0])]
-    models.prefetch_related_objects(rows[1:], *used)
-    return [*map(str, rows)]
 
 
 def _is_overridden(owner: Any, name: str) -> bool:

@@ -399,6 +399,18 @@ class Dialect:
         for sql in statements:
             self._ask_driver(sql)
 
+    def execute_all(self, *statements: str) -> None:
+        """Run statements that take no parameters, in as few round trips as can be."""
+        for sql in statements:
+            self._execute(sql)
+
+    def joins_statements(self, sql: object, cursor: Any) -> bool:
+        """Whether the cursor takes other statements ahead of this one, in the same text."""
+        return False
+
+    def skip_results(self, cursor: Any, count: int) -> None:
+        """Move a cursor past the results of such statements."""
+
     def _execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
         """Run one statement, and return its first value if it has one."""
         with self.connection.cursor() as cursor:

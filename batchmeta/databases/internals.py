@@ -190,6 +190,16 @@ def raised_by(error: BaseException) -> BaseDatabaseWrapper | None:
     return None
 
 
+def commit_hooks(connection: BaseDatabaseWrapper) -> int:
+    """Return how many `on_commit` callbacks are waiting."""
+    return len(connection.run_on_commit)
+
+
+def restore_commit_hooks(connection: BaseDatabaseWrapper, count: int) -> None:
+    """Forget the `on_commit` callbacks after the first `count`."""
+    del connection.run_on_commit[count:]
+
+
 def wrap_commit_hooks(
     connection: BaseDatabaseWrapper, call: Callable[[Callable[[], object], bool], None]
 ) -> None:

@@ -180,7 +180,7 @@ class PostgreSQL(Dialect):
                 setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit())]
             # Not for bookkeeping, since no signal interrupts this call.
             if not (owner and level in (None, "READ COMMITTED") and self._begin_with(*setup)):
-                self._execute_all(*setup)
+                self.execute_all(*setup)
             try:
                 yield
             except Error as error:
@@ -212,12 +212,20 @@ class PostgreSQL(Dialect):
                 raise psycopg.OperationalError(result.error_message.decode(errors="replace"))
         return True
 
-    def _execute_all(self, *statements: str) -> None:
-        """Run statements in one round trip, unless the driver would prepare them as one."""
+    def execute_all(self, *statements: str) -> None:
+        # In one round trip, unless the driver would prepare them as one.
         self.connection.ensure_connection()
         prepares_all = getattr(self.connection.connection, "prepare_threshold", None) == 0
         for sql in statements if prepares_all else ["; ".join(statements)]:
             self._execute(sql)
+
+    def joins_statements(self, sql: object, cursor: Any) -> bool:
+        binds_on_server = self.connection.settings_dict["OPTIONS"].get("server_side_binding")
+        return isinstance(sql, str) and not (binds_on_server or getattr(cursor, "name", None))
+
+    def skip_results(self, cursor: Any, count: int) -> None:
+        for _ in range(count):
+            cursor.nextset()
 
     def _probe(self, driver: Any) -> None:
         if driver.broken:
@@ -241,7 +249,7 @@ class PostgreSQL(Dialect):
         return postgresql_sequences.draw(self.connection, field, count)
 
     def advance_ids(self, field: Any) -> bool:
-        return postgresql_sequences.advance(self.connection, field, self._execute_all)
+        return postgresql_sequences.advance(self.connection, field, self.execute_all)
 
     def _is_contention(self, driver_error: BaseException) -> bool:
         return _state_of(driver_error) in CONTENTION
@@ -320,7 +328,7 @@ class PostgreSQL(Dialect):
         return is_seal or state in (READ_ONLY, NEEDS_AUTOCOMMIT)
 
     def check_constraints(self, *, validated: bool = False) -> None:
-        self._execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")
+        self.execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
         if owner:

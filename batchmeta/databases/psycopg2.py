@@ -23,6 +23,9 @@ class Psycopg2(PostgreSQL):
     def _begin_with(self, *statements: str) -> bool:
         return False
 
+    def skip_results(self, cursor: Any, count: int) -> None:
+        pass  # It keeps only the last.
+
     def _probe(self, driver: Any) -> None:
         if driver.closed:
             driver.cursor()

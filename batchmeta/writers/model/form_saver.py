@@ -17,6 +17,8 @@ from batchmeta.writers.model.rows import Reference, Row, comparable
 from batchmeta.writers.model.saver import Edit, Saver, assign, has_given_pk, require_free_pk
 from batchmeta.writers.model.target import Field, Target
 
+DJANGOS_UNIQUE_CHECK = forms.ModelForm.validate_unique
+
 
 class FormSaver(Saver):
     """Opens the form for each row, types the item's values into it, and submits it.
@@ -94,8 +96,8 @@ class FormSaver(Saver):
         """Return the form for a new or a stored row. It is bound, to data that is added later."""
         return self.form_class({}, {}, instance=stored)  # type: ignore[no-any-return]
 
-    def submit(self, form: "forms.ModelForm[Any]", *, is_new: bool) -> None:
-        """Save a valid form."""
+    def submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
+        """Save a valid form. `notes` are those of its `Edit`."""
         form.save()
 
     def cannot_set(self, name: str, stored: models.Model | None) -> ValidationError | None:
@@ -120,10 +122,12 @@ class FormSaver(Saver):
         assign(target, typed, {name: values[name] for name in plain})
         entered, locked = self._entries(form, values, typed, stored)
         form_data.fill(form, entered)
-        is_changed = form.has_changed()
+        if self._only_key_is_unique and type(form).validate_unique is DJANGOS_UNIQUE_CHECK:
+            form.validate_unique = partial(self._validate_unique, form, row)  # type: ignore[method-assign]
+        is_changed = stored is None or form.has_changed()
         errors: dict[str, Any] = {}
         # A row that is left as it is need not be valid.
-        if (stored is None or is_changed or not target.skip_unchanged) and not form.is_valid():
+        if (is_changed or not target.skip_unchanged) and not form.is_valid():
             raise ValidationError(form.errors.as_data())
         for name in (name for name in locked if not self._has(instance, name, values[name], typed)):
             label = field.name if (field := target.by_attname.get(name)) else name
@@ -133,7 +137,30 @@ class FormSaver(Saver):
         cleaned = getattr(form, "cleaned_data", {})
         changed = (f for f in target.meta.many_to_many if f.name in entered and f.name in cleaned)
         links: dict[Field, Any] = {field: [*cleaned[field.name]] for field in changed}
-        return Edit(instance, partial(self._submit, form, stored is None), links, is_changed)
+        notes: list[Any] = []
+        save = partial(self._submit, form, notes, is_new=stored is None)
+        return Edit(instance, save, links, is_changed, notes)
+
+    @cached_property
+    def _only_key_is_unique(self) -> bool:
+        """Whether looking an item's key up shows all that Django's check of uniqueness would."""
+        target = self.target
+        others = [key for key in target.constraints.keys if key != target.unique_key]
+        periods = ("unique_for_date", "unique_for_month", "unique_for_year")
+        return (
+            bool(target.unique_key)
+            and all(key.fields == (ids.automatic_id(target),) for key in others)
+            and not target.stored(for_instances=False).query.has_filters()
+            and not any(getattr(field, name) for field in target.fields for name in periods)
+            and not ways.overrides(target.model, "validate_unique", "_perform_unique_checks")
+        )
+
+    def _validate_unique(self, form: "forms.ModelForm[Any]", row: Row) -> None:
+        """Spare the query, unless the form has changed the key that was looked up."""
+        given = [row.values.get(field.attname) for field in self.target.key]
+        cleaned = [getattr(form.instance, field.attname) for field in self.target.key]
+        if given != cleaned or not all(part not in (None, "") for part in given):
+            DJANGOS_UNIQUE_CHECK(form)
 
     def _entries(
         self,
@@ -185,10 +212,10 @@ class FormSaver(Saver):
         }
         assign(target, instance, key | target.scope.by_name)
 
-    def _submit(self, form: "forms.ModelForm[Any]", is_new: bool) -> None:
+    def _submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
         if is_new and has_given_pk(self.target, form.instance):
             require_free_pk(self.target, form.instance)
-        self.submit(form, is_new=is_new)
+        self.submit(form, notes, is_new=is_new)
 
     def _typed(
         self,

@@ -7,32 +7,36 @@ from batchmeta.writers.model.target import Target
 
 
 class InsertWatch:
-    """Calls `check` just before a new row is inserted, and so before any `post_save` receiver."""
+    """An execute wrapper that checks a new row at its INSERT, before any `post_save` receiver."""
 
-    def __init__(self, target: Target, check: Callable[[], None]) -> None:
-        self._connection, self._check = target.connection, check
+    def __init__(self, target: Target) -> None:
+        self._connection = target.connection
         models = (target.model, *target.meta.get_parent_list())
         quote = self._connection.ops.quote_name
         self._starts = tuple(f"INSERT INTO {quote(each._meta.db_table)} " for each in models)
+        self._check: Callable[[], None] | None = None
         self._cursor: Any = None
         self._row_count = 0
 
-    def run(self, save: Callable[[], object]) -> bool:
+    def inserts(self, save: Callable[[], object], check: Callable[[], None]) -> bool:
         """Call `save`, and say whether it inserted a row. It or a trigger may decline to."""
+        self._check, self._cursor = check, None
         try:
-            with self._connection.execute_wrapper(self):
-                save()
+            save()
         except TypeError:
             # Django 5 fails like this when an INSERT returns no id.
             if self._cursor is None or self._count():
                 raise
             self._connection.set_rollback(False)
+        finally:
+            self._check = None
         return self._cursor is not None and self._count() != 0
 
     def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
-        if self._cursor is not None or not str(sql).startswith(self._starts):
+        if self._check is None or not str(sql).startswith(self._starts):
             return execute(sql, *arguments)
-        self._check()
+        check, self._check = self._check, None
+        check()
         result = execute(sql, *arguments)
         self._cursor = arguments[-1]["cursor"]
         self._row_count = self._cursor.rowcount

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, Literal, NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, models, transaction
+from django.db import DataError, IntegrityError, models
 
 from batchmeta.databases import dialect_of
 from batchmeta.databases.rehearsal import is_rehearsal
+from batchmeta.databases.savepoints import Savepoints
 from batchmeta.exceptions import TransactionBroken
 from batchmeta.results.counters import Counters
 from batchmeta.writers.model import changes, ids
@@ -34,6 +35,7 @@ class Written(NamedTuple):
     effect: Effect
     instance: models.Model | None = None
     change: Change | None = None
+    edit: Edit | None = None
 
 
 class PlainWay:
@@ -77,9 +79,15 @@ class PlainWay:
         self._rows, self._keys = rows.by_place(), dict(zip(rows.places, keys, strict=True))
         self._prefetch = Prefetch(target, rows, keys)
         self._fills_while_saving = self.saver.fills_while_saving()
-        self._effects = Counter[str]()
-        with self._connection.execute_wrapper(self._prefetch):
+        self._effects, self._saved = Counter[str](), list[Edit]()
+        self._dialect = dialect_of(self._connection)
+        self._insert_watch, self._savepoints = InsertWatch(target), Savepoints(self._connection)
+        with ExitStack() as stack:
+            for wrapper in (self._prefetch, self._insert_watch, self._savepoints):
+                stack.enter_context(self._connection.execute_wrapper(wrapper))
             self._write_in_order(rows)
+        if self._saved and not is_rehearsal():
+            self.saver.after_rows(self._saved)
         self.report.counters += Counters(**self._effects)
         if (field := ids.automatic_id(target)) and target.inserts and any(rows.column(field)):
             ids.advance_sequence(target)
@@ -99,6 +107,7 @@ class PlainWay:
                 continue
             for place, each in written.items():
                 self._effects[each.effect] += 1
+                self._saved += [each.edit] if each.edit else []
                 if each.change:
                     self.add_change(place, each.change)
 
@@ -207,7 +216,7 @@ class PlainWay:
             key = {field.attname: getattr(edit.instance, field.attname) for field in target.key}
             change = changes.sample(target, key, pairs, is_new=stored is None)
         effect = self._store(edit, row, is_new=stored is None)
-        return Written(effect, edit.instance, change)
+        return Written(effect, edit.instance, change, edit)
 
     def _store(self, edit: Edit, row: Row, *, is_new: bool) -> Effect:
         def check() -> None:
@@ -221,7 +230,7 @@ class PlainWay:
             return "created_count" if is_new else "updated_count"
         if not is_new:
             edit.save()
-        elif InsertWatch(self._target, check).run(edit.save):
+        elif self._insert_watch.inserts(edit.save, check):
             return "created_count"
         return "updated_count" if self._prefetch.writes[""] > is_new else "unchanged_count"
 
@@ -263,7 +272,7 @@ class PlainWay:
             raise ValidationError(required(lacking))
 
     def _is_duplicate(self, error: Exception) -> bool:
-        return isinstance(error, DuplicateKey) or dialect_of(self._connection).is_duplicate(error)
+        return isinstance(error, DuplicateKey) or self._dialect.is_duplicate(error)
 
     def _is_taken(self, instance: models.Model, row: Row) -> bool:
         """Whether a stored row has one of the unique keys that an item gives."""
@@ -276,12 +285,12 @@ class PlainWay:
         field = ids.automatic_id(self._target)
         if not (field and row.values.get(field.attname) is None and self._is_duplicate(error)):
             return False
-        is_on_id = dialect_of(self._connection).may_be_on(error, field)
+        is_on_id = self._dialect.may_be_on(error, field)
         return is_on_id and ids.advance_sequence(self._target)
 
     def _explain_duplicate(self, row: Row, key: Key, error: Exception) -> None:
         """Raise a better error for a key that is taken, though it finds no row."""
-        target, dialect = self._target, dialect_of(self._connection)
+        target, dialect = self._target, self._dialect
         if target.unique_key:
             if find(target.table, target.key, [key]):
                 raise self._about_key("The %(key)s is already in use.", "unique", row) from None
@@ -309,8 +318,8 @@ class PlainWay:
 
     def _rows_fault(self, error: Exception) -> Exception:
         """Return the error to refuse a row with. Raise one that says nothing about the row."""
-        dialect = dialect_of(self._connection)
-        if dialect.is_contention(error):
+        dialect = self._dialect
+        if dialect.is_contention(error) or dialect.is_broken():
             raise error
         if isinstance(error, DuplicateKey):
             return IntegrityError(*error.args)
@@ -323,9 +332,9 @@ class PlainWay:
     @contextmanager
     def _savepoint(self) -> Iterator[None]:
         try:
-            with transaction.atomic(using=self._connection.alias):
+            with self._savepoints.piece():
                 yield
-                if dialect_of(self._connection).is_broken():
+                if self._dialect.is_broken():
                     raise TransactionBroken(
                         f"Saving a {self._target.meta.verbose_name} caught a database error and "
                         "went on. Put atomic() around the statement that may fail."

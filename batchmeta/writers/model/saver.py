@@ -29,6 +29,8 @@ class Edit:
     """All that each many-to-many field is to hold."""
     is_changed: bool | None = None
     """Whether it changes a stored row. None leaves that to a comparison."""
+    notes: list[Any] = field(default_factory=list)
+    """What saving it has left for `Saver.after_rows` to do."""
 
 
 class Saver:
@@ -121,6 +123,9 @@ class Saver:
             [each for each in update_fields if not each.many_to_many] if update_fields else None
         )
         return Edit(instance, partial(self._save, instance, links, columns), links)
+
+    def after_rows(self, edits: Sequence[Edit]) -> None:
+        """Do together what is left to do for the rows that the plain way has saved."""
 
     def _values(
         self, row: Row, stored: models.Model | None, names: Collection[str], prefetch: Prefetch
