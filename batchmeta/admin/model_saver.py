@@ -19,7 +19,7 @@ from batchmeta.admin.model_history import Entry
 from batchmeta.admin.model_limits import CHOOSERS, Limits, form_class
 from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.writers.model.form_saver import FormSaver
-from batchmeta.writers.model.saver import Edit, Saver
+from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.reporting import step_writes
 
@@ -101,7 +101,7 @@ class AdminSaver(FormSaver):
         super().prepare_new(form, values)
 
     def cannot_set(self, name: str, stored: models.Model | None) -> ValidationError | None:
-        if stored and not self._may_change(stored):
+        if stored is not None and not self._may_change(stored):
             raise self._may_not_change()
         # Without its key, the row would be added again by each import.
         if self.target.field_named(name) in self.target.key:
@@ -110,7 +110,7 @@ class AdminSaver(FormSaver):
             step.note_read_only(name)
         return None
 
-    def submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
+    def submit(self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool) -> None:
         owner, request = self._admin, self._request
         saved = owner.save_form(request, form, change=not is_new)
         owner.save_model(request, saved, form, not is_new)
@@ -119,10 +119,10 @@ class AdminSaver(FormSaver):
         if self._logs_itself:
             (owner.log_addition if is_new else owner.log_change)(request, saved, message)
         else:
-            notes.append(Entry.of(saved, is_new, message))
+            deferred.append(Entry.of(saved, is_new, message))
 
-    def after_rows(self, edits: Sequence[Edit]) -> None:
-        model_history.write(self._request.user, (entry for edit in edits for entry in edit.notes))
+    def after_rows(self, deferred: Sequence[Entry]) -> None:
+        model_history.write(self._request.user, deferred)
 
     def _may_change(self, stored: models.Model) -> bool:
         return self.may_change and bool(self._admin.has_change_permission(self._request, stored))

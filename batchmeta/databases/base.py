@@ -137,7 +137,7 @@ class Dialect:
         """Fail with contention if this transaction does not see what others have committed."""
 
     def advance_ids(self, field: Any) -> bool:
-        """Make a field's next automatic id higher than any stored one. Say whether it was not."""
+        """Move the next automatic id past all stored ones. Say whether the last was not."""
         return False
 
     def draw_ids(self, field: Any, count: int) -> list[int]:

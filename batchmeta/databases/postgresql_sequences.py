@@ -30,14 +30,14 @@ def draw(connection: BaseDatabaseWrapper, field: Any, count: int) -> list[int]:
 
 
 def advance(connection: BaseDatabaseWrapper, field: Any, execute_all: Callable[..., None]) -> bool:
-    """Make a field's next automatic id higher than any stored one. Say whether it was not."""
+    """Move the next automatic id past all stored ones. Say whether the last was not."""
     table, column = map(connection.ops.quote_name, (field.model._meta.db_table, field.column))
     names = {"table": table.replace("%", "%%"), "column": column.replace("%", "%%")}
     with connection.cursor() as cursor:
         cursor.execute(POSITION.format(**names), [table, field.column])
         sequence, last, largest = cursor.fetchone() or (0, None, None)
     if largest is None or (last is not None and last >= largest):
-        return False
+        return largest is not None and last == largest
     # `setval` could move it back, past what another session has just set or drawn. So sessions
     # take turns, and the last stretch is drawn. Rolling back frees the lock and keeps the rest.
     near = largest - LAST_STRETCH

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from batchmeta.admin.model_jobs import _RowsById
+from batchmeta.admin.model_exports import RowsById
 from batchmeta.readers import queryset_pages
 from tests.catalog.models import Specimen
 
@@ -13,6 +13,6 @@ def test_the_admins_export_fetches_only_as_many_rows_as_fit(tmp_path, monkeypatc
     rows = [Specimen.objects.create(key=n, text="x" * 100) for n in range(5)]
     (ids := tmp_path / "ids.jsonl").write_text("".join(f'{{"pk": "{r.pk}"}}\n' for r in rows[::-1]))
     with CaptureQueriesContext(connection) as queries:
-        items = list(_RowsById(ids, Specimen.objects.all(), ["key", "text"]).read(None))
+        items = list(RowsById(ids, Specimen.objects.all(), ["key", "text"]).read(None))
     assert [item["key"] for item in items] == [4, 3, 2, 1, 0]
     assert len(queries) == 1 + 3  # The sizes, and two rows at a time.

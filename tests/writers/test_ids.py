@@ -45,12 +45,12 @@ def names():
 
 
 @pytest.mark.parametrize("options", MODES)
-@pytest.mark.parametrize("count", [2, 200])
-def test_new_rows_are_added_although_the_sequence_is_behind(way, next_id, options, count):
-    Tag.objects.bulk_create(Tag(pk=next_id + n, name="old") for n in range(50))
+@pytest.mark.parametrize(("count", "old"), [(2, 50), (200, 50), (1, 1), (2, 2)])
+def test_new_rows_are_added_although_the_sequence_is_behind(way, next_id, options, count, old):
+    Tag.objects.bulk_create(Tag(pk=next_id + n, name="old") for n in range(old))
     loaded = load([{"id": "", "name": "new"}] * count, ModelWriter(Tag, **options))
     assert (loaded.created_count, loaded.skip_count) == (count, 0)
-    assert names() == ["new"] * count + ["old"] * 50
+    assert names() == ["new"] * count + ["old"] * old
 
 
 @pytest.mark.parametrize("options", MODES)
@@ -71,6 +71,7 @@ def test_a_sequence_is_never_moved_back(way, next_id):
 
 @pytest.mark.postgresql
 def test_a_sequence_that_was_restarted_keeps_its_place(next_id):
+    connection.check_constraints()
     with connection.cursor() as cursor:
         cursor.execute(f"ALTER TABLE imports_tag ALTER id RESTART WITH {next_id + 9000}")
     ModelWriter(Tag)([{"id": next_id + 500, "name": "x"}])

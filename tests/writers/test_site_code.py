@@ -8,7 +8,7 @@ from django import forms
 from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.core.files.base import ContentFile
 from django.core.management import call_command
-from django.db import DataError, IntegrityError, connection
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.models import F
 from django.db.models.signals import post_save, pre_save
 from django.test.utils import CaptureQueriesContext
@@ -155,7 +155,7 @@ def test_a_chunks_stored_and_related_rows_take_one_query_each(receive):
         items = [{"sku": str(n), "name": "m", "brand__code": str(n % 5)} for n in range(count)]
         with CaptureQueriesContext(connection) as queries:
             ModelWriter(Product, on_conflict="update", unique_fields=["sku"])(items)
-        return sum(query["sql"].startswith("SELECT") for query in queries)
+        return sum("SELECT" in query["sql"] for query in queries)
 
     receive(post_save, Product)
     Brand.objects.bulk_create(Brand(code=str(n)) for n in range(5))
@@ -216,6 +216,34 @@ class TestManagersAndChoices:
         [skip] = load([{"title": title, "hidden": True} for title in "ab"], writer).skips
         assert "More than one page has title “a”" in skip.error
         assert stored(Page, "hidden") == [True, False, False, True]
+
+
+def test_a_row_may_be_false(receive, monkeypatch):
+    for model in (Product, Brand):
+        monkeypatch.setattr(model, "__len__", lambda self: 0, raising=False)
+    receive(post_save, Product)
+    Product.objects.create(sku="a", name="old", brand=Brand.objects.create(code="b"))
+    items = [{"sku": sku, "name": "new", "brand__code": "b"} for sku in "aab"]
+    options = {"on_conflict": "update", "unique_fields": ["sku"], "skip_unchanged": True}
+    assert [*load(items, ModelWriter(Product, **options)).row_counts().values()] == [1, 1, 1]
+    assert stored(Product, "name", "brand__code") == [("new", "b")] * 2
+
+
+def test_a_refused_rows_callbacks_go_with_it_and_its_neighbours_stay(
+    receive, django_capture_on_commit_callbacks
+):
+    def act(row):
+        transaction.on_commit(lambda: committed.append(row.sku))
+        if row.sku == "nul":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT %s, %s", [1])  # The driver refuses it, and sends nothing.
+
+    committed = []
+    receive(pre_save, Stock, act)
+    items = [{"sku": "a"}, {"sku": "nul"}, {"sku": "a"}, {"sku": "b"}]
+    with django_capture_on_commit_callbacks(execute=True):
+        report = ModelWriter(Stock).write_each(items, lambda error: True)
+    assert ([*report.refused], committed, stored(Stock, "sku")) == ([1, 2], [*"ab"], [*"ab"])
 
 
 def test_a_model_with_two_tables_is_inserted_and_takes_no_stored_parent():

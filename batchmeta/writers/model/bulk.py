@@ -1,17 +1,20 @@
 """The bulk way: writes a chunk in a few statements, and leaves failing rows to the plain way."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, IntegrityError, OperationalError, transaction
 
 from batchmeta.databases import dialect_of
-from batchmeta.results.counters import Counters
 from batchmeta.writers.model.bulk_write import BulkWrite
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import references_in, resolve
 from batchmeta.writers.model.rows import Rows
+from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
 from batchmeta.writers.reporting import WriteAgain
@@ -29,26 +32,29 @@ class RecentFailures:
 
 
 class BulkWay:
-    """Writes one chunk's rows, and adds what became of them to the plain way's report."""
+    """Writes one chunk's rows, and adds what became of each to the tally."""
 
-    def __init__(self, target: Target, plain: PlainWay, recent: RecentFailures) -> None:
+    def __init__(
+        self, saver: Saver, tally: Tally, rows: Rows, recent: RecentFailures, *, is_table: bool
+    ) -> None:
         self.reason: str | None = None
         """Why some valid rows went the plain way, if they did."""
-        self._target, self._plain, self._recent = target, plain, recent
+        self._saver, self._target, self._tally = saver, saver.target, tally
+        self._rows, self._recent, self._is_table = rows, recent, is_table
         self._finds_duplicates = recent.duplicates
 
-    def write(self, rows: Rows, *, caller_undoes: bool) -> None:
+    def write(self, *, caller_undoes: bool) -> None:
         """Write or refuse each row. With `caller_undoes`, this may raise `WriteAgain` instead."""
-        target, recent, self._rows = self._target, self._recent, rows
+        target, recent, rows = self._target, self._recent, self._rows
         resolved, errors = resolve_all(target, rows, target.parent_fields)
         if errors or not all(_is_settled(target, field, rows) for field in target.parent_fields):
             self.reason = "rows name each other"
-            self._plain.write(rows)
+            self._write_plainly(rows.places)
             return
         others = [field for field in target.relations if field not in target.parent_fields]
         resolved, errors = resolve_all(target, resolved, others)
         for place, error in sorted(errors.items()):
-            self._plain.refuse(place, error)
+            self._tally.refuse(place, error)
         spares_savepoint = caller_undoes and not recent.any
         recent.any = recent.duplicates = False
         if rows := resolved.without(errors):
@@ -56,14 +62,10 @@ class BulkWay:
 
     def _isolate(self, rows: Rows, *, has_savepoint: bool = True) -> None:
         """Try the rows together, then without their duplicates, and then in halves."""
-        target, plain, recent = self._target, self._plain, self._recent
-        room = Counter(plain.room)
-        write = BulkWrite(target, plain.saver, room, finds_duplicates=self._finds_duplicates)
+        target, recent, room = self._target, self._recent, self._tally.room
+        write = BulkWrite(target, self._saver, room, finds_duplicates=self._finds_duplicates)
         try:
-            if has_savepoint:
-                with transaction.atomic(using=target.using):
-                    write.write(rows)
-            else:
+            with transaction.atomic(using=target.using) if has_savepoint else nullcontext():
                 write.write(rows)
         except ROW_ERRORS as error:
             if not _may_be_a_rows_fault(target, error):
@@ -75,7 +77,7 @@ class BulkWay:
             if isinstance(error, NeedsPlainWay):
                 self.reason, parts = str(error), []
             else:
-                plain.report.counters += Counters(rollback_count=1)
+                self._tally.count(rollback_count=1)
                 parts = [rows] if is_conflict and not self._finds_duplicates else _halves(rows)
                 self._finds_duplicates |= is_conflict
         else:
@@ -84,19 +86,23 @@ class BulkWay:
         for part in parts:
             self._isolate(part)
         if not parts:
-            plain.write(self._rows.only(set(rows.places)))
+            self._write_plainly(rows.places)
 
     def _note(self, write: BulkWrite, rows: Rows) -> None:
         self._recent.duplicates |= bool(write.duplicates)
-        self._plain.report.counters += Counters(
+        self._tally.count(
             created_count=write.created,
             updated_count=write.updated,
             unchanged_count=len(rows) - len(write.left) - write.created - write.updated,
         )
         for place, change in write.changes.items():
-            self._plain.add_change(place, change)
+            self._tally.add_change(place, change)
         if write.left:
-            self._plain.write(self._rows.only(write.left))
+            self._write_plainly(write.left)
+
+    def _write_plainly(self, places: Iterable[int]) -> None:
+        rows = self._rows.only(set(places))
+        PlainWay(self._saver, self._tally, rows, is_table=self._is_table).write()
 
 
 def resolve_all(

@@ -87,7 +87,7 @@ class BulkWrite:
             self.left.update(rows.places)
             return
         for alike in rows.alike():
-            needed = target.fields if any(alike.instances) else saver.required
+            needed = target.fields if alike.has_instances else saver.required
             if not alike.has_all(needed):
                 self.left.update(alike.places)
         if not (rows := self._without_blanks(rows.without(self.left))):

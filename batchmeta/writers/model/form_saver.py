@@ -96,8 +96,8 @@ class FormSaver(Saver):
         """Return the form for a new or a stored row. It is bound, to data that is added later."""
         return self.form_class({}, {}, instance=stored)  # type: ignore[no-any-return]
 
-    def submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
-        """Save a valid form. `notes` are those of its `Edit`."""
+    def submit(self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool) -> None:
+        """Save a valid form. Add to `deferred` what `after_rows` is to do."""
         form.save()
 
     def cannot_set(self, name: str, stored: models.Model | None) -> ValidationError | None:
@@ -137,9 +137,9 @@ class FormSaver(Saver):
         cleaned = getattr(form, "cleaned_data", {})
         changed = (f for f in target.meta.many_to_many if f.name in entered and f.name in cleaned)
         links: dict[Field, Any] = {field: [*cleaned[field.name]] for field in changed}
-        notes: list[Any] = []
-        save = partial(self._submit, form, notes, is_new=stored is None)
-        return Edit(instance, save, links, is_changed, notes)
+        deferred: list[Any] = []
+        save = partial(self._submit, form, deferred, is_new=stored is None)
+        return Edit(instance, save, links, is_changed, deferred)
 
     @cached_property
     def _only_key_is_unique(self) -> bool:
@@ -212,10 +212,10 @@ class FormSaver(Saver):
         }
         assign(target, instance, key | target.scope.by_name)
 
-    def _submit(self, form: "forms.ModelForm[Any]", notes: list[Any], *, is_new: bool) -> None:
+    def _submit(self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool) -> None:
         if is_new and has_given_pk(self.target, form.instance):
             require_free_pk(self.target, form.instance)
-        self.submit(form, notes, is_new=is_new)
+        self.submit(form, deferred, is_new=is_new)
 
     def _typed(
         self,
@@ -240,7 +240,7 @@ class FormSaver(Saver):
             reference = reference_to(field, value)
             return reference and form_data.Chosen(form_data.choose(choices, [reference])[0])
         members = form_data.choose(choices, value)
-        if stored and self.target.scope.limits(field):
+        if stored is not None and self.target.scope.limits(field):
             # A link to a row that the file cannot name is not the file's to remove.
             members += getattr(stored, field.name).exclude(pk__in=choices.values("pk"))
         return [entry.prepare_value(member) for member in members]

@@ -19,7 +19,7 @@ def automatic_id(target: Target) -> "Field | None":
 
 
 def advance_sequence(target: Target) -> bool:
-    """Make the next automatic id higher than any stored one. Say whether it was not."""
+    """Move the next automatic id past all stored ones. Say whether the last was not past them."""
     field = automatic_id(target)
     # A sequence does not roll back.
     return bool(field and not is_rehearsal() and dialect_of(target.connection).advance_ids(field))

@@ -18,8 +18,8 @@ class InsertWatch:
         self._cursor: Any = None
         self._row_count = 0
 
-    def inserts(self, save: Callable[[], object], check: Callable[[], None]) -> bool:
-        """Call `save`, and say whether it inserted a row. It or a trigger may decline to."""
+    def inserted_by(self, save: Callable[[], object], check: Callable[[], None]) -> int | None:
+        """Call `save`, and count the rows of its INSERT, if any. A trigger may drop them."""
         self._check, self._cursor = check, None
         try:
             save()
@@ -30,7 +30,7 @@ class InsertWatch:
             self._connection.set_rollback(False)
         finally:
             self._check = None
-        return self._cursor is not None and self._count() != 0
+        return None if self._cursor is None else self._count()
 
     def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
         if self._check is None or not str(sql).startswith(self._starts):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress, repeat
+from operator import is_, is_not
 from types import NoneType
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -64,7 +65,11 @@ class Rows:
 
     @property
     def are_instances(self) -> bool:
-        return all(instance is not None for instance in self.instances)
+        return not any(map(is_, self.instances, repeat(None)))
+
+    @property
+    def has_instances(self) -> bool:
+        return any(map(is_not, self.instances, repeat(None)))
 
     def by_place(self) -> dict[int, Row]:
         """Return each row by itself."""

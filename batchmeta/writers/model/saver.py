@@ -10,11 +10,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, models
 
-from batchmeta.databases import dialect_of
 from batchmeta.writers.model import ways
-from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.prefetch import Prefetch
-from batchmeta.writers.model.relations import id_field, may_dangle, reference_to, takes_names
+from batchmeta.writers.model.relations import may_dangle, reference_to, takes_names
 from batchmeta.writers.model.rows import Reference, Row
 from batchmeta.writers.model.target import Field, Target, is_required
 
@@ -29,7 +27,7 @@ class Edit:
     """All that each many-to-many field is to hold."""
     is_changed: bool | None = None
     """Whether it changes a stored row. None leaves that to a comparison."""
-    notes: list[Any] = field(default_factory=list)
+    deferred: list[Any] = field(default_factory=list)
     """What saving it has left for `Saver.after_rows` to do."""
 
 
@@ -84,7 +82,7 @@ class Saver:
             for name, each in found
             if hasattr(each, "__set__") and getattr(each, "fset", True) is not None
             if not (name.startswith("_") or name == "pk" or name in self.target.positions)
-            if not (type(each).__module__.startswith("django.db."))
+            if not type(each).__module__.startswith("django.db.")
         ]
 
     def converts(self, field: Field) -> bool:
@@ -117,15 +115,15 @@ class Saver:
         links: dict[Field, Any] = {each: values.pop(each.name) for each in given}
         instance = self._instance(row, stored, values, update_fields)
         self._validate(row, instance, values)
-        for link in links if stored else ():
+        for link in () if stored is None else links:
             links[link] = [*links[link], *self._unnamed_links(instance, link)]
         columns = (
             [each for each in update_fields if not each.many_to_many] if update_fields else None
         )
         return Edit(instance, partial(self._save, instance, links, columns), links)
 
-    def after_rows(self, edits: Sequence[Edit]) -> None:
-        """Do together what is left to do for the rows that the plain way has saved."""
+    def after_rows(self, deferred: Sequence[Any]) -> None:
+        """Do together what saving each row in the plain way has left to do."""
 
     def _values(
         self, row: Row, stored: models.Model | None, names: Collection[str], prefetch: Prefetch
@@ -154,12 +152,15 @@ class Saver:
         if field.many_to_many:
             find = partial(prefetch.related, field)
             return [find(each) if isinstance(each, Reference) else each for each in value]
-        if isinstance(value, models.Model) or (row.instance and may_dangle(self.target, field)):
+        if isinstance(value, models.Model) or (
+            row.instance is not None and may_dangle(self.target, field)
+        ):
             return value
-        reference = reference_to(field, value)
-        related = reference and prefetch.related(field, reference)
+        if (reference := reference_to(field, value)) is None:
+            return value
+        related = prefetch.related(field, reference)
         # An instance keeps the related object that it has.
-        return related if related and row.instance is None else value
+        return related if row.instance is None else value
 
     def _instance(
         self,
@@ -241,57 +242,6 @@ class Saver:
             link.save_form_data(instance, members)
 
 
-class BulkSaver(Saver):
-    """Passes over `save()` and the signals on purpose, as `bulk_create` and `update` do."""
-
-    sends_signals = False
-
-    def __init__(self, target: Target, clean: bool | None = None) -> None:
-        super().__init__(target, bool(clean))
-        if target.inserts and target.spans_tables:
-            raise target.misconfigured("bulk=True cannot insert a model that has several tables")
-
-    def why_plain(self, *, for_instances: bool = False) -> str | None:
-        validation = self._own_validation(for_instances) if self._clean else None
-        return validation or ways.by_table(self.target)
-
-    def runs_site_code(self) -> bool:
-        return False
-
-    def fills_while_saving(self) -> bool:
-        return False
-
-    def other_names(self) -> Collection[str]:
-        return ()
-
-    def accepts(self, field: Field) -> bool:
-        return not field.many_to_many or not ways.stores_own_links(field)
-
-    def _save(
-        self,
-        instance: models.Model,
-        links: Mapping[Field, Sequence[Any]],
-        update_fields: Sequence[Field] | None,
-    ) -> None:
-        target = self.target
-        if instance._state.adding:
-            target.table.bulk_create([instance])
-            if links and instance.pk is None:
-                instance.pk = dialect_of(target.connection).last_insert_id()
-        else:
-            loaded = [field for field in target.fields if field.attname in vars(instance)]
-            fields = loaded if update_fields is None else update_fields
-            values = {f.attname: f.pre_save(instance, False) for f in fields}
-            for each in target.meta.pk_fields:
-                values.pop(each.attname, None)
-            if values:
-                target.table.filter(pk=instance.pk).update(**values)
-        for link, members in links.items():
-            ids = dict.fromkeys(getattr(member, id_field(link).attname) for member in members)
-            table = Links(target, link, keeps_unnamed=False)
-            table.set({instance.pk: [*ids]}, table.stored([instance.pk]))
-
-
 def assign(target: Target, instance: models.Model, values: Mapping[str, Any]) -> None:
     """Set attributes in the order of the model's fields, as `__init__` does."""
     for name in sorted(values, key=lambda name: target.positions.get(name, len(target.fields))):
@@ -301,7 +251,8 @@ def assign(target: Target, instance: models.Model, values: Mapping[str, Any]) ->
 def has_given_pk(target: Target, instance: models.Model) -> bool:
     """Whether a new row has a primary key that `save()` would update a stored row by."""
     keys = [each for each in target.fields if each.primary_key] or target.meta.pk_fields
-    return any(getattr(instance, each.attname) is not None for each in keys)
+    # With a default, Django itself only ever inserts.
+    return any(getattr(instance, f.attname) is not None and not f.has_default() for f in keys)
 
 
 def require_free_pk(target: Target, instance: models.Model) -> None:

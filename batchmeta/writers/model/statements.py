@@ -3,7 +3,7 @@
 Each returns how many rows it wrote, which a trigger can make fewer than it was given.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from batchmeta.databases import dialect_of
@@ -25,7 +25,7 @@ def insert(target: Target, rows: Rows) -> int:
     elif columns and (sql := _insert_sql(target, columns)):
         # `bulk_create` spends ten times as long on each value as SQLite does.
         return _execute_many(target, sql, columns)
-    return len(target.table.bulk_create(build(target, rows)))
+    return _bulk_create(target, rows)
 
 
 def insert_for_ids(target: Target, rows: Rows) -> Sequence[Any]:
@@ -67,6 +67,25 @@ def _insert_sql(target: Target, columns: Columns) -> str | None:
         return None
     table, slots = _quote(target, target.meta.db_table), _list(target, columns, "%s")
     return f"INSERT INTO {table} ({_list(target, columns)}) VALUES ({slots})"
+
+
+def _bulk_create(target: Target, rows: Rows) -> int:
+    counts: list[int] = []
+
+    def count(execute: Callable[..., Any], *arguments: Any) -> Any:
+        result = execute(*arguments)
+        counts.append(arguments[-1]["cursor"].rowcount)
+        return result
+
+    instances = build(target, rows)
+    if target.connection.vendor != "postgresql":
+        return len(target.table.bulk_create(instances))
+    try:
+        with target.connection.execute_wrapper(count):
+            target.table.bulk_create(instances)
+    except AssertionError as error:  # Django expects an id back for each row.
+        raise NeedsPlainWay("a trigger drops rows") from error
+    return sum(counts)
 
 
 def _insert_each(target: Target, rows: Rows) -> list[int]:

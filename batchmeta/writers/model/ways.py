@@ -62,6 +62,7 @@ def by_table(target: Target) -> str | None:
 
 def by_values(target: Target, rows: Rows, *, sends_signals: bool) -> str | None:
     """Name what these rows have that the bulk way does not write."""
+    has_instances, are_instances = rows.has_instances, rows.are_instances
     for name, column in rows.columns.items():
         if (field := target.by_attname.get(name)) is None:
             return f"{name} is not a field of {target.model.__name__}"
@@ -69,10 +70,10 @@ def by_values(target: Target, rows: Rows, *, sends_signals: bool) -> str | None:
             reason = by_link(field) if sends_signals else None
         elif isinstance(field, models.FileField) and any(map(is_new_file, column)):
             reason = f"{_label(field)} is given files to store"
-        elif any(rows.instances) and any(map(is_expression, kinds_of(column) - {DatabaseDefault})):
+        elif has_instances and any(map(is_expression, kinds_of(column) - {DatabaseDefault})):
             reason = f"{_label(field)} is given expressions"
         else:
-            reason = None if rows.are_instances else own_descriptor(field)
+            reason = None if are_instances else own_descriptor(field)
         if reason:
             return reason
     return None

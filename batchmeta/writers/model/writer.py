@@ -17,6 +17,7 @@ from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.model import decimal_commas, ids, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures, resolve_all
+from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.formats import Formats
@@ -24,7 +25,8 @@ from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import id_field, related_field, takes_names
 from batchmeta.writers.model.required import required
 from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
-from batchmeta.writers.model.saver import BulkSaver, Saver
+from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, OnConflict, Target
 from batchmeta.writers.model.write_order import WriteOrder
 from batchmeta.writers.reporting import ItemRefused, StepWrites, WriteReport, step_writes
@@ -127,19 +129,19 @@ class ModelWriter:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
         target, step = self._target, step_writes.get() or StepWrites()
         rows, errors, reason = self._rows_and_way(items, step)
-        plain = PlainWay(self._saver, tolerates, retries, step.room, is_table=_is_table(items))
+        tally, is_table = Tally(tolerates, retries, step.room), _is_table(items)
         with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
             rows, taken = ids.kept_apart(target, rows, step) if rows else (rows, {})
             for place, error in sorted((errors | taken).items()):
-                plain.refuse(place, error)
+                tally.refuse(place, error)
             if rows and reason:
-                plain.write(rows)
+                PlainWay(self._saver, tally, rows, is_table=is_table).write()
             elif rows:
-                bulk = BulkWay(target, plain, self._recent)
-                bulk.write(rows, caller_undoes=target.using in undoes)
+                bulk = BulkWay(self._saver, tally, rows, self._recent, is_table=is_table)
+                bulk.write(caller_undoes=target.using in undoes)
                 reason = bulk.reason
         step.note_way(target.meta.label, reason)
-        return plain.report
+        return tally.report
 
     @property
     def field_names(self) -> list[str]:
