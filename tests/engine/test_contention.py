@@ -273,3 +273,30 @@ def test_a_skipped_item_leaves_no_write_behind_whatever_its_statement_looks_like
     sql(f"CREATE FUNCTION note(int) RETURNS void LANGUAGE sql AS $f$ {insert} $f$")
     testing.run(one_step(processor=failing(processor, 4), writer=[], skip=Skip(Boom)))
     assert written() == [0, 1, 2, 3, 5, 6, 7, 8, 9]
+
+
+@policies
+def test_a_processor_that_remembers_keys_does_not_drop_the_items_of_the_lost_try(skip):
+    writer = contended(write, 2)
+
+    @batch_job
+    def load(run):
+        seen = set()
+
+        def new_only(number):
+            if number in seen or Row.objects.filter(number=number).exists():
+                return None
+            seen.add(number)
+            return number
+
+        run.chunks(
+            "load",
+            reader=[*range(10), 9],
+            processor=new_only,
+            writer=writer,
+            chunk_size=3,
+            skip=skip,
+        )
+
+    [step] = testing.run(load).steps
+    assert (written(), step.filter_count, step.status) == ([*range(10)], 1, "COMPLETED")
