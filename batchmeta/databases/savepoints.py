@@ -23,6 +23,9 @@ class Savepoints:
 
     def __init__(self, connection: BaseDatabaseWrapper) -> None:
         self._connection, self._dialect = connection, dialect_of(connection)
+        # Few names let the driver cache its statements. With only one, a statement that the server
+        # cannot parse would be rolled back to the piece before.
+        self._names = [f"batchmeta_{next(_numbers)}" for _ in range(2)]
         self._name = ""
         self._is_due = False
         """Whether the piece in hand has sent no statement yet."""
@@ -52,7 +55,7 @@ class Savepoints:
     def __call__(self, execute: Callable[..., Any], *arguments: Any) -> Any:
         if not self._is_due:
             return execute(*arguments)
-        before, name = self._name, f"batchmeta_{next(_numbers)}"
+        before, name = self._name, self._names[self._name == self._names[0]]
         first = [*[f"RELEASE SAVEPOINT {before}"] * bool(before), f"SAVEPOINT {name}"]
         self._name, self._is_due = name, False
         sql, params, many, context = arguments

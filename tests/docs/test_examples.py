@@ -16,10 +16,12 @@ import batchmeta
 from batchmeta import conf, readers, testing
 from batchmeta.exceptions import ReadError
 from batchmeta.models import Job
+from batchmeta.reports import downloads
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product
 from tests.docs.models import Customer
 from tests.docs.pages import DOCS, blocks, module
+from tests.engine.jobs import latest
 from tests.testapp.models import Row
 
 pytestmark = [pytest.mark.django_db, pytest.mark.portable]
@@ -58,15 +60,16 @@ def test_jobs_and_the_queue(mailoutbox):
     assert reminder.current().progress["done"] == 1
 
 
-def test_partitions(tmp_path):
+def test_partitions():
     page = module("partitions")
     Customer.objects.bulk_create(Customer(email=f"{n}@Example.com") for n in range(20))
     assert testing.run(page.fill_domains).context == {"filled": 20}
     assert set(Customer.objects.values_list("domain", flat=True)) == {"example.com"}
 
     Customer.objects.create(email="")
-    testing.run(page.nightly, path=str(tmp_path / "out.csv"))
-    assert (tmp_path / "out.csv").read_text().count("@Example.com") == 20
+    testing.run(page.nightly, day="2027-01-02")
+    [export] = downloads.outputs_of([latest()])
+    assert export.open().read().count(b"@Example.com") == 20
     assert Customer.objects.count() == 20
 
 

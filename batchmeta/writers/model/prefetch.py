@@ -4,6 +4,7 @@ import copy
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from django.db import models
@@ -28,7 +29,8 @@ class Prefetch:
         self._objects = target.stored(for_instances=rows.are_instances)
         self._own_tables = _tables(target.model)
         watched = self._own_tables.union(*(_tables(f.related_model) for f in target.relations))
-        self._names = re.compile(rf"\b(?:{'|'.join(map(re.escape, watched))})\b")
+        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, watched))})\b")
+        self._tables_in = lru_cache(16)(names.findall)
         self._written = set[str]()
         self._related: dict[Field, dict[Reference, list[Any]]] = {}
         self._unused_keys = {*filter(None, keys)}
@@ -46,7 +48,7 @@ class Prefetch:
 
     def __call__(self, execute: Callable[..., Any], sql: Any, *arguments: Any) -> Any:
         if not (text := str(sql)).startswith(NOT_WRITES):
-            self.writes.update({"", *self._names.findall(text)})
+            self.writes.update({"", *self._tables_in(text)})
             self._written.update(self.writes)
         return execute(sql, *arguments)
 

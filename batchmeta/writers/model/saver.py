@@ -133,7 +133,7 @@ class Saver:
         for name, value in row.values.items():
             field = self.target.by_attname.get(name)
             try:
-                if field in self.target.relations and field not in self.target.scope.values:
+                if field and field.is_relation and self._is_looked_up(field):
                     related = self._related(field, value, row, prefetch)
                     if name in names:
                         is_row = field.many_to_many or isinstance(related, models.Model)
@@ -147,6 +147,9 @@ class Saver:
         if errors:
             raise ValidationError(errors)
         return values
+
+    def _is_looked_up(self, field: Field) -> bool:
+        return field in self.target.relations and field not in self.target.scope.values
 
     def _related(self, field: Field, value: Any, row: Row, prefetch: Prefetch) -> Any:
         if field.many_to_many:
@@ -171,8 +174,8 @@ class Saver:
     ) -> models.Model:
         target, given = self.target, row.instance
         if stored is None and given is None:
-            fields = {name for f in target.fields for name in (f.name, f.attname)}
-            instance = target.model(**{k: values[k] for k in values.keys() & fields})
+            fields = target.positions.keys()
+            instance = target.model(**{k: values[k] for k in values if k in fields})
             instance._state.db = target.chosen_alias
             assign(target, instance, {k: v for k, v in values.items() if k not in fields})
         elif stored is None:
