@@ -1,12 +1,9 @@
 """`ImportExportMixin`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
-from tempfile import TemporaryFile
 from typing import Any
 
 from django import forms
@@ -16,8 +13,6 @@ from django.core import checks
 from django.core.exceptions import (
     PermissionDenied,
 )
-from django.core.files import File as DjangoFile
-from django.db import connections, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
@@ -27,7 +22,7 @@ from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
 from batchmeta import operations
-from batchmeta.admin import audit, base, model_limits
+from batchmeta.admin import audit, base, export_limits, model_limits
 from batchmeta.admin.forms import OPTION, RequestForm
 from batchmeta.admin.model_checks import check_fields
 from batchmeta.admin.model_exports import field_of
@@ -35,7 +30,6 @@ from batchmeta.admin.model_jobs import ModelJobs
 from batchmeta.admin.model_launches import ModelLaunches
 from batchmeta.admin.table_form import IGNORE
 from batchmeta.definitions.definition import Request
-from batchmeta.definitions.files import File
 from batchmeta.exceptions import JobAlreadyComplete
 from batchmeta.models import Job
 from batchmeta.operations import imports
@@ -108,7 +102,7 @@ class ImportExportMixin(base.MixinBase):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_or_change_permission(request) and any(self._rights(request).values()):
             return HttpResponseRedirect(base.url_of(self, "import"))
-        response = super().changelist_view(request, extra_context)
+        response = super().changelist_view(request, extra_context=extra_context)
         if isinstance(response, TemplateResponse) and "cl" in (response.context_data or {}):
             assert response.context_data
             response.context_data |= {
@@ -174,6 +168,7 @@ class ImportExportMixin(base.MixinBase):
             return HttpResponseRedirect(base.url_of(self, "changelist"))
         if (format := request.POST.get("format", "")) in downloads.formats():
             return self._export(request, rows.queryset, format)
+        hidden = export_limits.hidden_columns(self, request, rows.queryset)
         return base.render(
             *(
                 self,
@@ -183,15 +178,20 @@ class ImportExportMixin(base.MixinBase):
             ),
             count=rows.result_count,
             is_filtered=bool(rows.has_active_filters or rows.query),
-            columns=self.export_fields or self.import_fields,
+            columns=[c for c in self.export_fields or self.import_fields if c not in hidden],
             formats=[(each, FORMAT_NAMES[each]) for each in downloads.formats()],
             own=self._own(request, self._jobs.exports.name),
         )
 
     def _export(self, request: HttpRequest, rows: QuerySet[Any], format: str) -> HttpResponse:
         # A worker has no request from which to work out the rows, so it is given their keys.
-        given = {"ids": _keys_file(rows), "scope": self._scope(request), "format": format}
-        given["language"] = get_language()
+        given = {
+            "ids": export_limits.keys_file(self, request, rows),
+            "scope": self._scope(request),
+            "format": format,
+            "language": get_language(),
+            "hidden": " ".join(export_limits.hidden_columns(self, request, rows)) or None,
+        }
         checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))
         job, _is_new = operations.enqueue(checked)
         audit.record(request.user, job, audit.LAUNCHED)
@@ -265,13 +265,3 @@ def _export_action(format: str) -> Any:
     # Django fills in the name of the rows.
     description = _("Export selected %%(verbose_name_plural)s as %(format)s")
     return admin.action(export, description=description % {"format": FORMAT_NAMES[format]})
-
-
-def _keys_file(rows: QuerySet[Any]) -> File:
-    # Behind a pooler, PostgreSQL keeps a cursor only within a transaction.
-    has_cursor = connections[rows.db].vendor == "postgresql"
-    with TemporaryFile() as stream:
-        with transaction.atomic(rows.db) if has_cursor else nullcontext():
-            keys = rows.prefetch_related(None).values_list("pk", flat=True).iterator()
-            stream.writelines(b'{"pk": %s}\n' % json.dumps(str(pk)).encode() for pk in keys)
-        return operations.upload(DjangoFile(stream, "keys.jsonl"))

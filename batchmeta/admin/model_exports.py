@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -18,7 +18,7 @@ from batchmeta.readers.queryset_rows import SIZE
 from batchmeta.readers.stream import Records
 from batchmeta.utils.export_values import to_cell
 from batchmeta.utils.spreadsheet import LIST_SEPARATOR
-from batchmeta.writers.model.relations import name_field, takes_names
+from batchmeta.writers.model.relations import may_keep_order, name_field, takes_names
 
 IDS_PER_QUERY = 900
 
@@ -71,7 +71,7 @@ class RowsById(StreamReader[dict[str, Any]]):
                 path = f"{name}{LOOKUP_SEP}{by.name}" if by and LOOKUP_SEP not in name else name
                 separators += ","
             members: dict[str, list[Any]] = defaultdict(list)
-            for pk, value in rows.values_list("pk", path).order_by(path):
+            for pk, value in _links(rows, field, path):
                 members[str(pk)] += [] if value is None else [to_cell(value)]
             for pk, row in found.items():
                 row[name] = _joined(members[pk], separators)
@@ -84,6 +84,18 @@ def field_of(model: Any, column: str) -> Any:
         return model._meta.get_field(column.partition(LOOKUP_SEP)[0])
     except FieldDoesNotExist:
         return model._meta.pk if column == "pk" else None
+
+
+def _links(rows: models.QuerySet[Any], field: Any, path: str) -> Iterable[tuple[Any, Any]]:
+    """Return each row's primary key with each of its values in a column."""
+    if not may_keep_order(field):
+        return rows.values_list("pk", path).order_by(path)
+    lookup = path.partition(LOOKUP_SEP)[2] or "pk"
+    return [
+        (row.pk, value)
+        for row in rows
+        for value in getattr(row, field.name).values_list(lookup, flat=True)
+    ]
 
 
 def _joined(members: list[Any], separators: str) -> str:

@@ -88,9 +88,14 @@ class ModelJobs:
         scope: str,
         format: Literal["csv", "xlsx"],
         language: str | None = None,
+        hidden: str | None = None,
     ) -> None:
-        """Export the rows whose primary keys are in a file, in that order."""
-        columns = list(self.admin.export_fields or self.admin.import_fields)
+        """Export the rows whose primary keys are in a file, in that order.
+
+        `hidden` has the columns to leave out, with spaces between them.
+        """
+        every = self.admin.export_fields or self.admin.import_fields
+        columns = [column for column in every if column not in (hidden or "").split()]
         meta = self.model._meta
         file = run.output(f"{slugify(meta.verbose_name_plural) or 'export'}.{format}")
         options: dict[str, Any] = {

@@ -1,12 +1,13 @@
 """The request under which a worker runs a model admin's code."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest
@@ -75,9 +76,10 @@ class RebuiltRequest(HttpRequest):
     """
 
     def __init__(self, launcher: Launcher, current_app: str) -> None:
-        self._lacks = {*launcher.lacks, "COOKIES"}
+        self._lacks = {*launcher.lacks}
         super().__init__()
-        del self.COOKIES
+        self.COOKIES = _NoCookies()  # type: ignore[assignment]
+        self.csrf_processing_done = True  # On the request that launched the import.
         self.method = "POST"
         self.path = self.path_info = launcher.path
         self.META = {"HTTP_HOST": launcher.host} if launcher.host else {}
@@ -90,10 +92,27 @@ class RebuiltRequest(HttpRequest):
 
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_lacks", ()):
-            raise NeedsRealRequest(
-                f"The admin's code uses request.{name}, which an import in the background lacks."
-            )
+            raise _lacking(name)
         raise AttributeError(name)
+
+
+class _NoCookies(Mapping[str, str]):
+    """Answers only Django's CSRF protection, which a view of the admin may be wrapped in."""
+
+    def __getitem__(self, name: str) -> str:
+        raise KeyError(name) if name == settings.CSRF_COOKIE_NAME else _lacking("COOKIES")
+
+    def __iter__(self) -> Iterator[str]:
+        raise _lacking("COOKIES")
+
+    def __len__(self) -> int:
+        raise _lacking("COOKIES")
+
+
+def _lacking(name: str) -> NeedsRealRequest:
+    return NeedsRealRequest(
+        f"The admin's code uses request.{name}, which an import in the background lacks."
+    )
 
 
 class _LoggedMessages:

@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from batchmeta.admin import model_history
+from batchmeta.admin import model_history, model_page
 from batchmeta.admin.model_history import Entry
 from batchmeta.admin.model_limits import CHOOSERS, Limits, form_class
 from batchmeta.databases.rehearsal import is_rehearsal
@@ -28,6 +28,7 @@ HOOKS = (
     *("get_form", *LAYOUT, "get_changeform_initial_data", "get_field_queryset"),
     *("formfield_for_dbfield", "formfield_for_choice_field", *CHOOSERS, "formfield_overrides"),
     *("has_change_permission", "save_form", "save_model", "save_related", "form"),
+    "save_formset",
     *("construct_change_message", "log_addition", "log_change"),
 )
 """What the admin's pages use to add or change a row."""
@@ -44,7 +45,11 @@ class AdminSaver(FormSaver):
         self.name = type(self._admin).__name__
         self.may_add, self.may_change = may_add, may_change
         self.after_bulk = None if is_rehearsal() else self._log_bulk
-        self._own_hooks = [name for name in HOOKS if _is_overridden(limits.original, name)]
+        self._own_hooks = [name for name in HOOKS if is_overridden(limits.original, name)]
+        views = model_page.own_views(self._admin)
+        self._views = model_page.Views(self._admin, request) if views else None
+        self._own_hooks += views
+        self._reads_inlines = not {"save_related", "save_formset"}.isdisjoint(self._own_hooks)
         own_log = {"log_addition", "log_change"}.intersection(self._own_hooks)
         self._logs_itself = bool(own_log or model_history.site_code())
         self._change_forms: dict[str, Any] = {}
@@ -111,18 +116,32 @@ class AdminSaver(FormSaver):
         return None
 
     def submit(self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool) -> None:
-        owner, request = self._admin, self._request
+        def save() -> None:
+            with model_page.posted(self._request, form):
+                self._save_page(form, deferred, is_new=is_new)
+
+        if self._views:
+            self._views.around(save, None if is_new else form.instance.pk)
+        else:
+            save()
+
+    def after_rows(self, deferred: Sequence[Entry]) -> None:
+        model_history.write(self._request.user, deferred)
+
+    def _save_page(
+        self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool
+    ) -> None:
+        owner, request, inlines = self._admin, self._request, []
         saved = owner.save_form(request, form, change=not is_new)
+        if self._reads_inlines:
+            inlines = model_page.untouched_inlines(owner, request, form, is_new=is_new)
         owner.save_model(request, saved, form, not is_new)
-        owner.save_related(request, form, [], not is_new)
-        message = owner.construct_change_message(request, form, [], is_new)
+        owner.save_related(request, form, inlines, not is_new)
+        message = owner.construct_change_message(request, form, inlines, is_new)
         if self._logs_itself:
             (owner.log_addition if is_new else owner.log_change)(request, saved, message)
         else:
             deferred.append(Entry.of(saved, is_new, message))
-
-    def after_rows(self, deferred: Sequence[Entry]) -> None:
-        model_history.write(self._request.user, deferred)
 
     def _may_change(self, stored: models.Model) -> bool:
         return self.may_change and bool(self._admin.has_change_permission(self._request, stored))
@@ -157,7 +176,8 @@ class AdminSaver(FormSaver):
         return json.dumps([{"changed": {"fields": labels}}])
 
 
-def _is_overridden(owner: Any, name: str) -> bool:
+def is_overridden(owner: Any, name: str) -> bool:
+    """Whether an admin has its own version of one of `ModelAdmin`'s attributes."""
     if name == "formfield_overrides":  # Each admin has its own copy, merged with Django's.
         return bool(type(owner).formfield_overrides)
     return inspect.getattr_static(owner, name) is not inspect.getattr_static(admin.ModelAdmin, name)

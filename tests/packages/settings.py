@@ -11,7 +11,7 @@ INSTALLED_APPS = [
     *(f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions")),
     *(f"django.contrib.{name}" for name in ("messages", "staticfiles")),
     *("auditlog", "djmoney", "mptt", "parler", "polymorphic", "safedelete", "simple_history"),
-    *("taggit", "treebeard"),
+    *("reversion", "sortedm2m", "taggit", "treebeard"),
     "oscar.apps.address.apps.AddressConfig",
     "tests.packages.apps.Catalogue",
     "oscar.apps.partner.apps.PartnerConfig",

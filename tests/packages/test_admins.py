@@ -6,11 +6,14 @@ from html.parser import HTMLParser
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 from django.urls import reverse
 from djmoney.money import Money
 from oscar.core.loading import get_model
+from reversion.models import Version
 
-from batchmeta import testing
+from batchmeta import operations, testing
+from batchmeta.models import Job
 from tests.admin.pages import words
 from tests.packages import oracle
 from tests.packages.store import models
@@ -183,6 +186,53 @@ def test_unfold(admin_client):
     models.Plain.objects.create(code="a", name="Old", checked="2026-01-31T08:30Z")
     rows = [row | {"price": "1.50", "in_stock": row["code"] == "b"} for row in NAMES]
     compare(admin_client, models.Plain, rows)
+
+
+def test_reversion(admin_client):
+    models.Versioned.objects.create(code="a", name="Old")
+
+    def versions(change):
+        with transaction.atomic():
+            change()
+            found = [
+                (each.field_dict["name"], each.revision.user, each.revision.get_comment())
+                for each in Version.objects.order_by("pk")
+            ]
+            transaction.set_rollback(True)
+        return found
+
+    typed = versions(lambda: type_in(admin_client, models.Versioned, NAMES, dict))
+    assert versions(lambda: load(admin_client, models.Versioned, oracle.as_csv(NAMES))) == typed
+    assert len(typed) == 2
+
+
+def test_several_choices_in_one_column(admin_client):
+    models.Contact.objects.create(code="a", name="a", markets=["FR", "NZ"], languages=["de"])
+    compare(admin_client, models.Contact, [{"code": "a", "name": "The others stay"}])
+    cells = [("a", "DE", ""), ("b", "FR|NZ", "en,de"), ("c", "", '["de"]'), ("d", "XX", "en")]
+    rows = [{"code": c, "name": c, "markets": m, "languages": each} for c, m, each in cells]
+
+    def typed(row):
+        return row | {name: re.findall(r"\w+", row[name]) for name in ("markets", "languages")}
+
+    compare(admin_client, models.Contact, rows, typed)
+
+
+def test_a_protected_state_may_stay_as_it_is(admin_client):
+    models.Ticket.objects.create(code="a", name="Old")
+    compare(admin_client, models.Ticket, [row | {"state": "new"} for row in NAMES])
+
+
+def test_sorted_links_keep_their_order(admin_client):
+    genres = [models.Genre.objects.create(code=code, name=code) for code in "cab"]
+    (playlist := models.Playlist.objects.create(code="a", name="a")).genres.set(genres)
+    admin_client.post(url(models.Playlist, "export"), {"format": "csv"})
+    testing.drain()
+    *_, file = operations.follow(Job.objects.get().job_id).files
+    data = file.open().read()
+    assert b"c|a|b" in data
+    load(admin_client, models.Playlist, data.replace(b"c|a|b", b"b|c|a"))
+    assert [genre.code for genre in playlist.genres.all()] == [*"bca"]
 
 
 def test_a_password_is_never_stored_as_it_is_in_the_file(admin_client):

@@ -190,3 +190,23 @@ def test_oscar_closes_a_stock_alert(job, stock_record):
     compare(load, lambda: save_each(record, rows, "partner_sku"))
     testing.run(load)
     assert [alert.status for alert in stock_record.alerts.all()] == ["Closed"]
+
+
+def test_sorted_links_are_changed_by_their_order_and_never_written_in_bulk():
+    a, b = (models.Genre.objects.create(code=code, name=code) for code in "ab")
+    (playlist := models.Playlist.objects.create(code="p", name="p")).genres.set([a, b])
+    items = [{"code": "p", "name": "p", "genres__code": "b|a"}]
+    options = {"on_conflict": "update", "unique_fields": ["code"]}
+    ModelWriter(models.Playlist, skip_unchanged=True, **options)(items)
+    assert [*playlist.genres.all()] == [b, a]
+    with pytest.raises(OutputError, match="genres"):
+        ModelWriter(models.Playlist, bulk=True, **options)(items)
+
+
+def test_a_protected_state_refuses_only_another_value():
+    models.Ticket.objects.create(code="a", name="Old")
+    writer = ModelWriter(models.Ticket, on_conflict="update", unique_fields=["code"])
+    writer([{"code": "a", "name": "New", "state": "new"}])
+    with pytest.raises(ValidationError, match="Direct state modification"):
+        writer([{"code": "a", "name": "Newer", "state": "done"}])
+    assert models.Ticket.objects.values_list("name", "state").get() == ("New", "new")

@@ -21,7 +21,7 @@ from batchmeta.utils.jsonable import CREDENTIAL
 from batchmeta.utils.text import MASK
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.lookups import describe
-from batchmeta.writers.model.relations import id_field, takes_names
+from batchmeta.writers.model.relations import id_field, may_keep_order, takes_names
 from batchmeta.writers.model.rows import Column, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target, is_djangos
 from batchmeta.writers.reporting import Change
@@ -100,6 +100,7 @@ def sample(
             shown[field.name if field else name] = [
                 MASK if each and is_secret else _shown(target, field, each) for each in pair
             ]
+    own_key = [field for field in own_key if not is_new or key.get(field.attname) is not None]
     described = describe(own_key, [key.get(field.attname) for field in own_key])
     return Change("create" if is_new else "update", described, shown)
 
@@ -115,4 +116,5 @@ def _shown(target: Target, field: Any, value: Any) -> Any:
     if not takes_names(field) and not any(isinstance(each, models.Model) for each in members):
         related = field.related_model._base_manager.using(target.using)
         members = related.filter(**{f"{id_field(field).name}__in": members})
-    return ", ".join(sorted(map(str, members)))
+    names = [*map(str, members)]
+    return ", ".join(names if may_keep_order(field) else sorted(names))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from typing import Any
 
 from django import forms
@@ -47,6 +48,7 @@ def is_open(form: forms.BaseForm, name: str) -> bool:
 
 def from_value(entry: forms.Field, value: Any) -> Any:
     """Return the data for a value of the model's own type."""
+    _keep_moment(entry, value)
     if isinstance(entry, forms.MultiValueField) and hasattr(entry.widget, "decompress"):
         return entry.widget.decompress(value)
     return entry.prepare_value(value) if isinstance(entry, forms.JSONField) else value
@@ -58,7 +60,8 @@ def from_cell(entry: forms.Field, cell: Any, lookup: str) -> Any:
         return [] if getattr(entry.widget, "allow_multiple_selected", False) else ""
     formats = Formats((), None).with_options_of(current_table())
     takes_several = isinstance(entry, forms.MultipleChoiceField | forms.ModelMultipleChoiceField)
-    cells = members_of(cell) if takes_several else [cell]
+    has_commas = isinstance(entry, forms.MultipleChoiceField) and not entry.valid_value(cell)
+    cells = members_of(cell, commas=has_commas) if takes_several else [cell]
     if lookup and isinstance(entry, forms.ModelChoiceField):
         choices: Any = entry.queryset
         by = related_field(choices.model, lookup)
@@ -91,8 +94,7 @@ def fill(form: forms.BaseForm, entered: Mapping[str, Any]) -> None:
         elif not is_open(form, name):
             continue
         elif (value := _as_shown(form[name])) is None:
-            entry.disabled = True  # So it takes its initial value.
-            entry.has_changed = lambda initial, data: False  # type: ignore[method-assign]
+            _keep(form[name])
             continue
         if isinstance(value, Chosen):
             value = _bypass_parsing(entry, value.value)
@@ -102,12 +104,34 @@ def fill(form: forms.BaseForm, entered: Mapping[str, Any]) -> None:
         widget.value_omitted_from_data = lambda data, files, name: False
 
 
+def _keep(bound: forms.BoundField) -> None:
+    """Have a field submit its initial value, exactly as it is."""
+    entry: Any = bound.field
+    entry.disabled, entry.strip = True, False
+    entry.has_changed = lambda initial, data: False
+    _keep_moment(entry, bound.initial)
+    if isinstance(entry, forms.ModelChoiceField) and bound.initial and entry.queryset is not None:
+        # A link to a row that the user could not choose is not the file's to remove.
+        entry.queryset = entry.queryset.model._base_manager.using(entry.queryset.db)
+
+
+def _keep_moment(entry: Any, value: Any) -> None:
+    """A date and a time of day are ambiguous when the clocks go back, but this value is not."""
+    if isinstance(entry, forms.SplitDateTimeField) and getattr(value, "tzinfo", None):
+        entry.compress = lambda parts: value  # type: ignore[method-assign,assignment]
+        entry.has_changed = lambda initial, data: (  # type: ignore[method-assign]
+            not initial or initial.astimezone(UTC) != value.astimezone(UTC)
+        )
+
+
 def _as_shown(bound: forms.BoundField) -> Any:
     """Return what a browser would submit for an untouched field, if not its initial value."""
     entry, initial = bound.field, bound.initial
     if isinstance(entry, forms.CharField) and not is_djangos(type(entry)):
         is_text = initial is None or isinstance(initial, str)
         return None if is_text else entry.widget.format_value(entry.prepare_value(initial)) or ""
+    if isinstance(entry, forms.MultipleChoiceField) and not isinstance(initial, list | None):
+        return [*map(str, members_of(initial, commas=True) if type(initial) is str else initial)]
     if type(entry) is forms.ChoiceField and type(entry.widget) is forms.Select and initial is None:
         return next((value for value, _ in entry.widget.choices), None)
     return None

@@ -79,6 +79,8 @@ class FormSaver(Saver):
         return names
 
     def converts(self, field: Field) -> bool:
+        if self._has_several_choices(field):
+            return False
         # A text input that the form declares has spellings of its own, whatever the model stores.
         declared = self.form_class.declared_fields.get(field.name)
         is_text = isinstance(field, models.CharField | models.TextField)
@@ -119,6 +121,7 @@ class FormSaver(Saver):
         # What the form would show for a row with these values is what a user would type.
         typed = copy.copy(instance)
         plain = [f.attname for f in target.fields if f.attname in values and not f.is_relation]
+        plain = [name for name in plain if not self._has_several_choices(target.by_attname[name])]
         assign(target, typed, {name: values[name] for name in plain})
         entered, locked = self._entries(form, values, typed, stored)
         form_data.fill(form, entered)
@@ -140,6 +143,10 @@ class FormSaver(Saver):
         deferred: list[Any] = []
         save = partial(self._submit, form, deferred, is_new=stored is None)
         return Edit(instance, save, links, is_changed, deferred)
+
+    def _has_several_choices(self, field: Field) -> bool:
+        entry = self.fields.get(field.name)
+        return isinstance(entry, forms.MultipleChoiceField) and not field.is_relation
 
     @cached_property
     def _only_key_is_unique(self) -> bool:
@@ -177,7 +184,7 @@ class FormSaver(Saver):
             try:
                 if not form_data.is_open(form, label):
                     locked.append(name)
-                elif field is None:
+                elif field is None or self._has_several_choices(field):
                     entered[label] = form_data.from_cell(form.fields[label], value, lookup)
                 else:
                     entered[label] = self._typed(form.fields[label], field, value, typed, stored)

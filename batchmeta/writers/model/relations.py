@@ -15,7 +15,7 @@ from batchmeta.writers.model.cleaning import UNSET, Cleaner, converter, empty, n
 from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression, kinds_of
-from batchmeta.writers.model.target import Field, Target
+from batchmeta.writers.model.target import Field, Target, is_djangos
 
 
 def related_field(model: Any, name: str) -> "Field | None":
@@ -35,6 +35,11 @@ def id_field(relation: Any) -> Field:
 def takes_names(link: Field) -> bool:
     """Whether a to-many field is of its own kind, as one of tags is, which finds or adds rows."""
     return bool(link.many_to_many) and not isinstance(link, models.ManyToManyField)
+
+
+def may_keep_order(link: Field) -> bool:
+    """Whether a many-to-many field is of the site's own kind, to which the order may matter."""
+    return isinstance(link, models.ManyToManyField) and not is_djangos(type(link))
 
 
 def name_field(link: Any) -> "Field | None":
@@ -94,7 +99,7 @@ def members_of(cell: Any, *, commas: bool = False) -> Sequence[Any]:
     if isinstance(cell, str):
         # JSON is for names that have the separator in them.
         with suppress(ValueError, RecursionError):
-            if cell.startswith('["'):
+            if cell.startswith('["') or cell == "[]":
                 return list(json.loads(cell))
         separator = "," if commas and LIST_SEPARATOR not in cell else LIST_SEPARATOR
         return [name for part in cell.split(separator) if (name := part.strip())]

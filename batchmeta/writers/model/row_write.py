@@ -13,6 +13,7 @@ from batchmeta.writers.model.insert_watch import InsertWatch
 from batchmeta.writers.model.lookups import duplicates
 from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.rehearsal import rehearse
+from batchmeta.writers.model.relations import may_keep_order
 from batchmeta.writers.model.required import missing_columns, required
 from batchmeta.writers.model.rows import Row, Rows
 from batchmeta.writers.model.saver import Edit, Saver
@@ -122,7 +123,7 @@ class RowWrite:
             after = {f.attname: after[f.attname] for f in update_fields if f.attname in after}
         pairs = changes.differences(self._target, before, after)
         for link, members in edit.links.items():
-            if not _are_same(old := [*getattr(edit.instance, link.name).all()], members):
+            if not _are_same(link, old := [*getattr(edit.instance, link.name).all()], members):
                 pairs[link.attname] = old, members
         return pairs
 
@@ -151,8 +152,9 @@ class RowWrite:
             raise ValidationError(required(lacking))
 
 
-def _are_same(old: Sequence[Any], new: Sequence[Any]) -> bool:
+def _are_same(link: Field, old: Sequence[Any], new: Sequence[Any]) -> bool:
     """Compare a field's links. One that takes names is given those in place of rows."""
     if all(isinstance(each, models.Model) for each in new):
-        return {each.pk for each in old} == {each.pk for each in new}
+        gather = list if may_keep_order(link) else set
+        return gather(each.pk for each in old) == gather(each.pk for each in new)
     return set(map(str, old)) == set(map(str, new))

@@ -190,7 +190,8 @@ class Saver:
             instance._state.adding = False
             assign(target, instance, {"pk": stored.pk, **target.scope.by_name})
         else:
-            assign(target, instance := stored, values)
+            for name in assign(target, instance := stored, values):
+                del values[name]  # Validation would assign it again.
         return instance
 
     def _validate(self, row: Row, instance: models.Model, values: Mapping[str, Any]) -> None:
@@ -245,10 +246,23 @@ class Saver:
             link.save_form_data(instance, members)
 
 
-def assign(target: Target, instance: models.Model, values: Mapping[str, Any]) -> None:
-    """Set attributes in the order of the model's fields, as `__init__` does."""
+def assign(target: Target, instance: models.Model, values: Mapping[str, Any]) -> list[str]:
+    """Set attributes in the order of the model's fields, as `__init__` does.
+
+    Return the names of those that are read-only, and have the value already.
+    """
+    kept = []
     for name in sorted(values, key=lambda name: target.positions.get(name, len(target.fields))):
-        setattr(instance, name, values[name])
+        try:
+            setattr(instance, name, values[name])
+        except AttributeError as error:
+            # That is how a descriptor says that it is read-only.
+            if name not in target.by_attname or not ways.own_descriptor(target.by_attname[name]):
+                raise
+            if getattr(instance, name) != values[name]:
+                raise ValidationError({name: ValidationError(str(error), "read_only")}) from error
+            kept.append(name)
+    return kept
 
 
 def has_given_pk(target: Target, instance: models.Model) -> bool:

@@ -109,8 +109,12 @@ def own_descriptor(field: Field) -> str | None:
 
 
 def stores_own_links(link: Any) -> bool:
-    """Whether a many-to-many field needs more than one row in its table for each link."""
-    return not isinstance(link, models.ManyToManyField) or link.remote_field.symmetrical
+    """Whether a many-to-many field stores more for each link than one row with two ids."""
+    if not isinstance(link, models.ManyToManyField) or link.remote_field.symmetrical:
+        return True
+    through: Any = link.remote_field.through
+    others = [each for each in through._meta.fields if not (each.is_relation or each.primary_key)]
+    return bool(through._meta.auto_created and others)
 
 
 def by_link(link: Any) -> str | None:

@@ -9,6 +9,7 @@ from oscar.apps.catalogue import admin as catalogue
 from oscar.apps.partner import admin as partner
 from oscar.core.loading import get_model
 from parler.admin import TranslatableAdmin
+from reversion.admin import VersionAdmin
 from safedelete.admin import SafeDeleteAdmin
 from simple_history.admin import SimpleHistoryAdmin
 from treebeard.admin import TreeAdmin
@@ -54,6 +55,10 @@ register(
 register(
     get_model("partner", "StockRecord"), partner.StockRecordAdmin, "partner_sku", "num_in_stock"
 )
+register(models.Versioned, VersionAdmin, "code", "name")
+register(models.Playlist, admin.ModelAdmin, "code", "name", "genres__code")
+register(models.Contact, admin.ModelAdmin, "code", "name", "markets", "languages")
+register(models.Ticket, admin.ModelAdmin, "code", "name", "state", readonly_fields=["state"])
 register(User, UserAdmin, "username", "email", "password")
 register(
     models.Plain,

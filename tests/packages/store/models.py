@@ -2,13 +2,17 @@
 
 from auditlog.registry import auditlog
 from django.db import models
+from django_countries.fields import CountryField
+from django_fsm import FSMField
 from djmoney.models.fields import MoneyField
 from djmoney.models.validators import MinMoneyValidator
 from mptt.models import MPTTModel, TreeForeignKey
+from multiselectfield import MultiSelectField
 from parler.models import TranslatableModel, TranslatedFields
 from polymorphic.models import PolymorphicModel
 from safedelete.models import SafeDeleteModel
 from simple_history.models import HistoricalRecords
+from sortedm2m.fields import SortedManyToManyField
 from taggit.managers import TaggableManager
 from treebeard.mp_tree import MP_Node
 
@@ -80,6 +84,23 @@ class Article(Coded, TranslatableModel):
 
 class Node(Named, MP_Node):
     pass
+
+
+class Versioned(Named):
+    pass
+
+
+class Playlist(Named):
+    genres = SortedManyToManyField(Genre, blank=True)
+
+
+class Contact(Named):
+    markets = CountryField(multiple=True, blank=True)
+    languages = MultiSelectField(choices=[("en", "English"), ("de", "German")], blank=True)
+
+
+class Ticket(Named):
+    state = FSMField(default="new", protected=True)
 
 
 class Plain(Named):
