@@ -79,7 +79,7 @@ def test_a_column_of_text_gives_each_cells_value_or_error(formats):
         clean_cell = cleaner(field, formats, from_table=True)
         clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=nulls)
         for cells in [TEXTS, *([text] for text in TEXTS)]:
-            values, errors, unset = clean(cells, is_text=True)
+            values, errors, has_gaps = clean(cells, is_text=True)
             kept_as_text += isinstance(values, PlainText)
             for index, cell in enumerate(cells):
                 try:
@@ -88,7 +88,7 @@ def test_a_column_of_text_gives_each_cells_value_or_error(formats):
                     expected = error.messages
                 found = errors[index].messages if index in errors else values[index]
                 assert (type(found), found) == (type(expected), expected), (field, cell)
-                assert (index in unset) == (expected is UNSET)
+                assert has_gaps or expected is not UNSET
     assert kept_as_text
 
 
