@@ -18,6 +18,14 @@ OWN_ERRORS = re.compile(
     r"\b(?:StepFailed|PartitionsFailed|ChildJobsFailed|SkipLimitExceeded|ReadError|InputError"
     r"|InputChanged|CorrectionDiffers|OutputError|ValidationError|JobCancelled|JobInterrupted): "
 )
+# PostgreSQL quotes every column of a row that it refuses, even those that the uploader may not see.
+FAILING_ROW = re.compile(
+    r"\s?(?:DETAIL:\s+)?Failing row contains \("
+    r"(?:(?:(?!\n\n(?:The above exception|During handling of)).)*\)\.|[^\n]*)",
+    re.DOTALL,
+)
+COPIED_ROW = re.compile(r"\s?CONTEXT:\s+COPY [^\s,]+, line \d+: \"[^\n]*\"")
+ROW_STATES = ("23502", "23514", "44000")
 
 secrets: ContextVar[tuple[str, ...]] = ContextVar("secrets", default=())
 """The values of the running job's `Secret` parameters."""
@@ -58,7 +66,9 @@ def mask(text: str) -> str:
 
 
 def clean(text: str, limit: int) -> str:
-    """Mask secrets, replace unstorable characters, and cut the middle out of long text."""
+    """Drop secrets and failing rows, replace unstorable characters, and shorten long text."""
+    if "Failing row contains" in text or "COPY " in text:
+        text = FAILING_ROW.sub("", COPIED_ROW.sub("", text))
     text = UNSTORABLE.sub("\ufffd", mask(text))
     if len(text) <= limit:
         return text
@@ -81,7 +91,7 @@ def summarise(error: BaseException) -> str:
     """Return an error's class, message and notes on one line."""
     name = type(error).__name__
     try:
-        message = _message(error)
+        message = _without_failing_row(_message(error), error)
         message += "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
     except Exception:
         message = "(its message cannot be printed)"
@@ -94,6 +104,15 @@ def _message(error: BaseException) -> str:
     if not hasattr(error, "error_dict"):
         return " ".join(error.messages)
     return " ".join(f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
+
+
+def _without_failing_row(text: str, error: BaseException) -> str:
+    """Drop the row by what the driver says, which holds in any language of the server's."""
+    for each in causes(error):
+        report = getattr(each, "diag", None)
+        if report and getattr(report, "sqlstate", None) in ROW_STATES and report.message_detail:
+            text = re.sub(rf"(?:\n\w+ ?: +)?{re.escape(report.message_detail)}", "", text)
+    return text
 
 
 def errors_by_field(error: BaseException) -> dict[str, list[dict[str, str]]]:
@@ -115,7 +134,8 @@ def describe(error: BaseException) -> str:
     """Return the summary and, for an error that was raised, the traceback below it."""
     if error.__traceback__ is None:
         return summarise(error)
-    return f"{summarise(error)}\n\n{clean(''.join(traceback.format_exception(error)), 20_000)}"
+    stack = _without_failing_row("".join(traceback.format_exception(error)), error)
+    return f"{summarise(error)}\n\n{clean(stack, 20_000)}"
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:
