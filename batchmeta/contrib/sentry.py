@@ -1,16 +1,19 @@
 """Reports each failure of a job to Sentry, once and without the job's secrets."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 import sentry_sdk
+from django.apps import apps
 from sentry_sdk.scope import add_global_event_processor
 
-from batchmeta import logs
+from batchmeta import conf, logs
 from batchmeta.definitions import middleware
 from batchmeta.definitions.labels import TENANT, USER
 from batchmeta.exceptions import RetryLater, StepFailed
@@ -158,3 +161,27 @@ def _drop_logged_failure(event: Any, hint: Any) -> Any:
         if any(isinstance(instance, Middleware) for instance in ours):
             return None
     return event
+
+
+@add_global_event_processor
+def _drop_own_query_data(event: Any, hint: Any) -> Any:
+    """Our statements carry parameters, secrets and items, also those of a view that enqueues."""
+    crumbs = event.get("breadcrumbs") or ()
+    crumbs = crumbs.get("values", ()) if isinstance(crumbs, dict) else crumbs
+    # Only sentry-sdk 2 puts a statement's parameters in its span.
+    spans = event.get("spans") if isinstance(event.get("spans"), list) else ()
+    for each in (*crumbs, *spans) if apps.models_ready else ():
+        data, words = each.get("data") or {}, "message" if "message" in each else "description"
+        if "db.params" in data and _own_tables().search(str(each.get(words))):
+            del data["db.params"]
+        # A MongoDB command has its values in its text.
+        if _own_tables().match(collection := str(data.get("db.collection.name"))):
+            each[words] = data["db.query.text"] = collection
+    return event
+
+
+@cache
+def _own_tables() -> re.Pattern[str]:
+    names = [model._meta.db_table for model in apps.get_app_config("batchmeta").get_models()]
+    names.append(conf.table("file"))  # The bucket in GridFS.
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b", re.IGNORECASE)

@@ -5,6 +5,7 @@ import logging
 import time
 
 import sentry_sdk
+from django.contrib.auth import get_user_model
 
 from batchmeta import Retry, RetryLater, Secret, StepFailed, batch_job, job, partition
 from tests.observing.site import tenant
@@ -112,3 +113,12 @@ def chatty(lines: int = 1, word: str = "Line", directory: str = ""):
     if directory:
         reach(directory, word)
         logger.info("%s is done", word)
+
+
+@batch_job
+def invite(run, address: str):
+    def send(items):
+        get_user_model().objects.filter(username="the site's own").exists()
+        raise ValueError("It is down.")
+
+    run.chunks("send", reader=[1], writer=send)

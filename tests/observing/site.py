@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -53,12 +54,15 @@ def start_sentry(path):
                 file.writelines(json.dumps(item) + "\n" for item in self.held)
             self.held.clear()
 
+    options = {}
+    if collects := os.environ.get("DATA_COLLECTION"):
+        options = {"data_collection": json.loads(collects), "auto_enabling_integrations": True}
     sentry_sdk.init(
         dsn="http://key@127.0.0.1/1",
         transport=Held,
         # The default before version 3 of the SDK.
         integrations=[LoggingIntegration(event_level=logging.ERROR)],
-        auto_enabling_integrations=False,
+        **{"auto_enabling_integrations": False} | options,
     )
 
 

@@ -1,10 +1,11 @@
 import base64
 import json
+from importlib import import_module
 
 import pytest
 import sentry_sdk
 
-from batchmeta import testing
+from batchmeta import conf, testing
 from batchmeta.models import Job
 from tests.observing import site
 from tests.support.processes import wait_until
@@ -105,3 +106,27 @@ def test_without_a_client_jobs_run_as_usual(jobs, use):
     use(site.SENTRY)
     jobs.flaky.enqueue()
     assert [each.status for each in testing.drain()] == ["FAILED", "COMPLETED"]
+
+
+@pytest.mark.skipif(sentry_sdk.VERSION < "3", reason="It has no data_collection.")
+def test_the_parameters_of_our_own_statements_are_not_sent(jobs, worker, tmp_path):
+    jobs.invite.enqueue(address="ada@example.com")
+    collects = json.dumps({"queues": False, "stack_frame_variables": False})
+    environment = {"EVENTS": str(path := tmp_path / "events"), "DATA_COLLECTION": collects}
+    assert worker("--burst", env=environment, MIDDLEWARE=[site.SENTRY]).finish() == 0
+    [event] = events_in(path)
+    sent = [crumb.get("data", {}).get("db.params") for crumb in event["breadcrumbs"]["values"]]
+    assert any("the site's own" in each for each in sent if each)
+    assert "ada@example.com" not in path.read_text()
+
+
+def test_a_mongodb_command_of_ours_is_sent_without_its_values():
+    import_module(site.SENTRY.rpartition(".")[0])
+
+    def crumb(collection):
+        data = {"db.collection.name": collection, "db.operation.name": "insert"}
+        return {"message": "private", "data": data | {"db.query.text": "private"}}
+
+    crumbs = [crumb(conf.table("job_execution").upper()), crumb("orders")]
+    sentry_sdk.Scope().run_event_processors({"breadcrumbs": {"values": crumbs}}, {})
+    assert ["private" in str(each) for each in crumbs] == [False, True]
