@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
 from batchmeta.utils.cells import cell_text
-from batchmeta.utils.skip_export import EXTRA, is_skip_export
+from batchmeta.utils.skip_export import EXTRA, WITHHELD, is_skip_export, withheld_names
 from batchmeta.utils.spreadsheet import NUMBER, TableRow, column_key
 
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
@@ -168,18 +168,19 @@ class Header:
         if EXTRA in row.cells and is_skip_export(row.cells):
             # Or a row that had a cell too many would be loaded without it.
             self._unnamed = sorted([*self._unnamed, row.cells.index(EXTRA)])
+        self._withholds = WITHHELD in row.cells and is_skip_export(row.cells)
 
     def columns(self, cells: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
         """Given each column's cells, return each key's, or None if `row` might refuse a record."""
-        if len(cells) not in self._widths:
+        if len(cells) not in self._widths or self._withholds:
             return None
         if any(any(cells[index]) for index in self._unnamed if index < len(cells)):
             return None
         return {key: cells[index] for key, index in self.keys.items()}
 
     def fits(self, cells: Sequence[Any]) -> bool:
-        """Whether no value lies outside the headings. Empty cells at the end may be left out."""
-        if len(cells) > len(self.headings):
+        """Whether `row` would take the cells. Empty cells at the end may be left out."""
+        if len(cells) > len(self.headings) or (self._withholds and self._still_withheld(cells)):
             return False
         return not self._unnamed or all(cells[i] == "" for i in self._unnamed if i < len(cells))
 
@@ -191,7 +192,18 @@ class Header:
         for index in takewhile(lambda index: index < len(cells), self._unnamed):
             if cells[index] != "":
                 raise ValueError(self.unnamed(index + 1))
+        if self._withholds and (names := self._still_withheld(cells)):
+            raise ValueError(
+                f"{', '.join(names)} was left out of the skipped rows; enter it again, delete its "
+                f"column, or empty {WITHHELD} to import it as empty"
+            )
         return TableRow(zip(self.keys, map(cells.__getitem__, self.keys.values()), strict=True))
+
+    def _still_withheld(self, cells: Sequence[Any]) -> list[str]:
+        """Name the cells that would be loaded as empty only because an export left them out."""
+        named = dict(zip(map(column_key, self.headings), cells, strict=False))
+        names = withheld_names(named.get(WITHHELD))
+        return [name for name in names if named.get(column_key(name)) == ""]
 
     def partial_row(self, cells: Sequence[Any]) -> TableRow:
         """Return cells that do not fit under their keys, and those that have none under `EXTRA`."""

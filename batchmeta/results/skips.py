@@ -13,9 +13,19 @@ from typing import Any, Literal, Self, TextIO, overload
 from django.db.models import Model
 
 from batchmeta.utils.cells import FormattedNumber, cell_text
+from batchmeta.utils.credentials import has_mask, is_credential, withhold
 from batchmeta.utils.export_values import simplified
 from batchmeta.utils.jsonable import fields_of, jsonable
-from batchmeta.utils.skip_export import EXPLANATION, EXTRA, RAW, TYPES, describe_types, needs_types
+from batchmeta.utils.skip_export import (
+    EXPLANATION,
+    EXTRA,
+    RAW,
+    TYPES,
+    WITHHELD,
+    describe_types,
+    needs_types,
+    withheld_names,
+)
 from batchmeta.utils.spreadsheet import TableRow, escape_formula
 from batchmeta.utils.text import with_short_file_names
 
@@ -38,6 +48,14 @@ class Skipped:
     """Of a `ValidationError`: each field's errors, each with a `code` and a `message`."""
     rows: list[Any] | None = None
     """The table's rows that it came from, if the item is not just one such row."""
+
+    def __post_init__(self) -> None:
+        # Here, so that it also holds for what earlier releases stored.
+        item, rows = self.item, self.rows
+        if rows and not isinstance(item, dict) and _has_credentials(rows[0]):
+            item = rows[0]  # The text of a bad record has them too.
+        object.__setattr__(self, "item", withhold(item))
+        object.__setattr__(self, "rows", rows and [*map(withhold, rows)])
 
     def as_stored(self) -> dict[str, Any]:
         """Return its fields, with items as JSON text, which keeps the order of their columns."""
@@ -82,7 +100,7 @@ class Skips:
     def rows(self) -> Iterator[list[str]]:
         """Yield a header, then each item in its own columns, followed by where and why."""
         names = {name: None for _, cells in self._cells() for name in cells}
-        columns = sorted(names, key=lambda name: name in (EXTRA, RAW))
+        columns = sorted(names, key=lambda name: name in (EXTRA, RAW, WITHHELD))
         typed = any(_has_types(skip) and needs_types(row, columns) for skip, row in self._cells())
         yield [*map(escape_formula, columns), *EXPLANATION, *[TYPES] * typed]
         for skip, cells in self._cells():
@@ -150,8 +168,16 @@ def _cells(item: Any) -> dict[str, Any]:
     if not isinstance(item, dict):
         return {} if item is None else {RAW: item}
     # An export that is imported again brings the old explanation with it.
-    ours = (*EXPLANATION, TYPES, RAW)
-    return {name: v for name, v in item.items() if name not in ours and (v or name != EXTRA)}
+    ours = (*EXPLANATION, TYPES, RAW, WITHHELD)
+    cells = {name: v for name, v in item.items() if name not in ours and (v or name != EXTRA)}
+    absent = [name for name in withheld_names(item.get(WITHHELD)) if not cells.get(name)]
+    if withheld := [*absent, *(name for name, value in cells.items() if has_mask(value))]:
+        cells |= dict.fromkeys(withheld, "") | {WITHHELD: ", ".join(withheld)}
+    return cells
+
+
+def _has_credentials(row: Any) -> bool:
+    return isinstance(row, dict) and any(map(is_credential, row))
 
 
 def _text(value: Any) -> str:

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
 from enum import Enum
@@ -15,11 +14,10 @@ from django.utils.functional import Promise
 from pydantic import BaseModel
 
 from batchmeta.utils import text
+from batchmeta.utils.credentials import PASSWORD_HASH, is_credential
 
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 32
-CREDENTIAL = re.compile(r"(^|_)(password|secret|token|(api|access|private|session)_?key)(_hash)?$")
-"""Matches the name of a model field that no history or preview shows."""
 
 
 def jsonable(value: Any, prepare: Callable[[Any], Any] = lambda value: value) -> Any:
@@ -70,6 +68,8 @@ class _Converter:
             raise ValueError(f"JSON cannot hold a {type(value).__name__}")
         written = value.isoformat() if isinstance(value, date | time) else as_text(value)
         self.spend(len(written))
+        if PASSWORD_HASH.fullmatch(written):
+            return text.MASK
         return text.clean(written, MAX_CHARACTERS)
 
     def spend(self, characters: int) -> None:
@@ -92,7 +92,7 @@ def fields_of(instance: Model) -> dict[str, Any]:
     """Return the fields that an instance has loaded, without its credentials."""
     deferred = instance.get_deferred_fields()
     loaded = (f.attname for f in instance._meta.concrete_fields if f.attname not in deferred)
-    return {name: getattr(instance, name) for name in loaded if not CREDENTIAL.search(name)}
+    return {name: getattr(instance, name) for name in loaded if not is_credential(name)}
 
 
 def _is_spelled_out(value: Any) -> bool:

@@ -15,11 +15,18 @@ TYPES = "_types"
 EXTRA = "_extra"
 """Holds the cells of a record for which it had no column."""
 RAW = "_item"
+WITHHELD = "_withheld"
+"""Names the cells that are empty because history keeps no password or token."""
 
 
 def is_skip_export(headings: list[str]) -> bool:
     """Whether a file with these headings is an export of skipped items."""
     return {"_line", "_phase", "_error"}.issubset(headings)
+
+
+def withheld_names(cell: Any) -> list[str]:
+    """Return the names in a `WITHHELD` cell."""
+    return [name.strip() for name in str(cell).split(",")] if cell else []
 
 
 def needs_types(item: dict[str, Any], columns: list[str]) -> bool:

@@ -17,7 +17,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.timezone import get_default_timezone, make_naive
 
-from batchmeta.utils.jsonable import CREDENTIAL
+from batchmeta.utils.credentials import is_credential
 from batchmeta.utils.text import MASK
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.lookups import describe
@@ -96,7 +96,7 @@ def sample(
     for name, pair in pairs.items():
         field = target.by_attname.get(name)
         if field not in target.scope.values and not getattr(field, "auto_now", False):
-            is_secret = CREDENTIAL.search(name)
+            is_secret = is_credential(name)
             shown[field.name if field else name] = [
                 MASK if each and is_secret else _shown(target, field, each) for each in pair
             ]
