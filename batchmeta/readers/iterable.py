@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -45,7 +45,7 @@ class IterableReader(StreamReader[T]):
         if not self.key and isinstance(items, Sized) and len(items) < (stored.get("length") or 0):
             raise InputChanged(f"The iterable had {stored['length']:,} items. {ADVICE}")
         if count:
-            _pass_committed(remaining, passed, stored)
+            remaining = _pass_committed(remaining, passed, stored)
         for count, item in enumerate(remaining, stored["count"] + 1):
             passed.add(item)
             yield item, {"count": count, "sorted": is_sorted, **passed.summary()}
@@ -93,18 +93,22 @@ class IterableReader(StreamReader[T]):
         return items
 
 
-def _pass_committed(items: Iterator[Any], passed: PassedItems, stored: dict[str, Any]) -> None:
+def _pass_committed(
+    items: Iterator[Any], passed: PassedItems, stored: dict[str, Any]
+) -> Iterator[Any]:
     count = stored["count"]
     found, difference = passed.pass_over(islice(items, count), stored)
     if found < count:
         raise InputChanged(
             f"The iterable has {found} items, but {count} are already committed. {ADVICE}"
         )
-    if difference:
+    following = [] if difference else [*islice(items, 1)]
+    if difference := difference or passed.difference_given(following):
         raise InputChanged(
             f"The first {count:,} items of the iterable are not those that are committed: "
             f"{difference}. {ADVICE} {key_advice('IterableReader(items')}"
         )
+    return chain(following, items)
 
 
 def _has_fixed_order(items: Iterable[Any]) -> bool:

@@ -72,7 +72,8 @@ def _pass_committed(page: list[Any], seen: PassedItems, position: Position) -> N
     where, count = f"The page at cursor {position['cursor']!r}", position["passed"]
     if len(page) < count:
         raise InputChanged(f"{where} has {len(page)} items, but {count} of it are committed.")
-    if difference := seen.pass_over(page[:count], position)[1]:
+    difference = seen.pass_over(page[:count], position)[1]
+    if difference := difference or seen.difference_given(page[count : count + 1]):
         raise InputChanged(
             f"{where} does not begin with the {count} items of it that are committed: "
             f"{difference}. Restore them to resume, or start a new instance. "

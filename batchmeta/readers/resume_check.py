@@ -1,11 +1,13 @@
 """Checks that the items which a restart passes over are those that were committed.
 
-An item is identified by `key=`, else by its id, else by all that it holds. Each column has a
-checksum too, so that a `key=` which is given only after a refusal can still be checked.
+An item is identified by `key=`, else by its id, else by all that it holds. Ids that count from 0
+or repeat are no ids. Each column has a checksum too, so that a `key=` which is given only after a
+refusal can still be checked.
 """
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import repeat
 from typing import Any, TypeAlias
 
@@ -16,6 +18,7 @@ Key: TypeAlias = Callable[[Any], Any]
 
 KEY = "key="
 """The name of the only column when the caller says what identifies an item."""
+REMEMBERED_IDS = 1000
 
 
 class PassedItems:
@@ -26,14 +29,16 @@ class PassedItems:
         self._identity: int | None = 0
         """None once an item could not be compared."""
         self._columns = _Columns(key, (KEY,) if key else columns)
+        self._ids = _Ids()
+        self._changed: str | None = None
+        """How the committed items differ, where only their ids said that they are the same."""
 
     def add(self, item: Any) -> None:
         """Take in the next item, before the job can change it."""
         self._columns.add(item)
         if self._key is None and self._identity is not None:
-            identifier = item_identity.id_of(item)
             try:
-                text = exact_text(item if identifier is None else identifier)
+                text = self._ids.add(item) or exact_text(item)
                 self._identity = zlib.crc32(_encode(text), self._identity)
             except NotComparable:
                 self._identity = None
@@ -63,27 +68,72 @@ class PassedItems:
         # This holds for a key of None too, which has no parts.
         if self._key and {*key_parts.sums} <= {*stored["checksums"]}:
             return count, None
+        if not self._key:
+            self._changed = _differ_in(again._changed_columns(stored))
         return count, again._difference(stored)
 
+    def difference_given(self, following: Iterable[Any]) -> str | None:
+        """Return how the committed items differ, if the next shows that their ids prove nothing."""
+        return self._changed if self._changed and any(map(self._ids.has, following)) else None
+
+    def _changed_columns(self, stored: Mapping[str, Any]) -> list[str]:
+        sums = zip(stored["columns"], stored["checksums"], self._columns.sums, strict=False)
+        return [name for name, before, now in sums if before != now]
+
     def _difference(self, stored: Mapping[str, Any]) -> str | None:
-        names = stored["columns"]
-        sums = zip(names, stored["checksums"], self._columns.sums, strict=False)
-        changed = [name for name, before, now in sums if before != now]
+        names, changed = stored["columns"], self._changed_columns(stored)
         if KEY in names:
             if not self._key:
                 return "they were identified by key=, which is gone"
             return "their keys differ" if changed else None
         if "identity" not in stored:
             # Release 0.2 stored only the columns, with any id first.
-            if not changed or (names[0] in ID_COLUMNS and names[0] not in changed):
+            by_id = not self._ids.repeat and any(name in ID_COLUMNS for name in names[:1])
+            if not changed or (by_id and names[0] not in changed):
                 return None
         elif stored["identity"] is None:
             return "they have no id, and hold something that cannot be compared"
         elif stored["identity"] == self._identity:
             return None
-        if shown := [name if name.isdecimal() else repr(name) for name in changed if name]:
-            return f"they differ in [{'], ['.join(shown)}]"
-        return "they are other items, or in another order"
+        return _differ_in(changed) or "they are other items, or in another order"
+
+
+class _Ids:
+    """Says whether each item's id identifies it, in memory that does not grow."""
+
+    def __init__(self) -> None:
+        self.repeat = False
+        self._first = set[str]()
+        self._last: str | None = None
+        self._position: int | None = 0
+        """The next id that `enumerate` would give, while the ids are those. Rows begin at 1."""
+
+    def add(self, item: Any) -> str | None:
+        """Return the item's id as text, or None if the whole item has to stand for it."""
+        if self.repeat or (identifier := item_identity.id_of(item)) is None:
+            return None
+        text = exact_text(identifier)
+        self.repeat = text == self._last or text in self._first
+        self._last = text
+        if len(self._first) < REMEMBERED_IDS:
+            self._first.add(text)
+        if self._position is not None and text.strip("'") == str(self._position):
+            self._position += 1
+            return None
+        self._position = None
+        return None if self.repeat else text
+
+    def has(self, item: Any) -> bool:
+        """Whether an earlier item is known to have had its id."""
+        with suppress(NotComparable):
+            if (identifier := item_identity.id_of(item)) is not None:
+                return exact_text(identifier) in {self._last, *self._first}
+        return False
+
+
+def _differ_in(columns: Iterable[str]) -> str | None:
+    shown = [name if name.isdecimal() else repr(name) for name in columns if name]
+    return f"they differ in [{'], ['.join(shown)}]" if shown else None
 
 
 class _Columns:

@@ -211,3 +211,27 @@ def test_a_bare_count_finishes_a_set_in_the_order_that_it_began_in(monkeypatch):
     assert read_all(IterableReader(numbers), reader.position()) == list(numbers)[6:]
     with pytest.raises(InputChanged, match="differs in each process"):
         read_all(IterableReader(set("abcdefg")), 5)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize(
+    "number",
+    [
+        lambda codes: ({"id": n, "code": code} for n, code in enumerate(codes)),
+        lambda codes: ({"id": str(n), "code": code} for n, code in enumerate(codes)),
+        lambda codes: ({"id": 7, "code": code} for code in codes),
+        lambda codes: ({"id": 7 + n % 2, "code": code} for n, code in enumerate(codes)),
+    ],
+)
+def test_an_id_that_counts_or_repeats_is_no_id(number, count):
+    assert len(resume(number(HEX), number(HEX), count)) == 9 - count
+    if count > 1 or len({item["id"] for item in number(HEX)}) != 2:
+        with pytest.raises(InputChanged, match=r"differ in \['code'\].*key="):
+            resume(number(HEX), number(HEX[count:]), count)
+
+
+def test_rows_numbered_from_one_may_be_changed_by_the_job():
+    def rows(done):
+        return ({"id": n, "token": HEX[n] if n <= done else None} for n in range(1, 9))
+
+    assert [row["id"] for row in resume(rows(0), rows(3))] == [4, 5, 6, 7, 8]
