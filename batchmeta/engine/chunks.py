@@ -37,7 +37,6 @@ from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import brief
 from batchmeta.utils import meanwhile
 from batchmeta.utils.item_columns import ItemColumns, pick
-from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.base import FileWriter, Writer, declares
 from batchmeta.writers.reporting import is_reporting_writer
 
@@ -69,6 +68,12 @@ class ChunkPlan:
                 raise TypeError(f"Expected {kind.__name__}(...), not {policy!r}.")
         if not (callable(self.throttle) or isinstance(self.throttle, int | float | None)):
             raise TypeError(f"throttle= takes seconds or a callable, not {self.throttle!r}.")
+
+    @property
+    def has_job_code(self) -> bool:
+        """Whether the job's own code may stand between the reader and a `ModelWriter`."""
+        others = (writer for writer in self.writers if not isinstance(writer, FileWriter))
+        return any(self.processor or not is_reporting_writer(writer) for writer in others)
 
 
 def require_plain_callable(function: object, role: str) -> None:
@@ -169,7 +174,7 @@ class ChunkLoop:
             if not chunk.record_count:
                 return False
             self._emit(signals.before_chunk)
-            self._writes.reads_table = bool(chunk.items) and isinstance(chunk.items[0], TableRow)
+            chunk.items = self._writes.note_read(chunk.items, by_job_code=self._plan.has_job_code)
             processor = self._processor(chunk, row_locks=self._row_locks(chunk))
             with meanwhile.offering(self._prepare_next):
                 self._state.despite_contention(

@@ -9,7 +9,9 @@ from typing import Any, Protocol, TypeGuard
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import READ_ONLY, WAYS
 from batchmeta.utils.item_columns import ItemColumns
+from batchmeta.utils.spreadsheet import TableRow
 from batchmeta.writers.base import declares
+from batchmeta.writers.read_cells import ReadCells
 
 
 @dataclass
@@ -22,8 +24,16 @@ class StepWrites:
     """In a preview: how many more changes of each action to describe."""
     reads_table: bool = False
     """Whether the items come from a table's rows, even if a processor has copied those."""
+    cells: ReadCells | None = None
+    """The cells of those rows, where job code may have put strings of its own beside them."""
     read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
     """Gives all the rows of the step's file, if it reads one."""
+
+    def note_read(self, items: Sequence[Any], *, by_job_code: bool) -> Sequence[Any]:
+        """Take note of a chunk's items before job code, if any, sees them. Return those to use."""
+        self.reads_table = bool(items) and isinstance(items[0], TableRow)
+        self.cells = ReadCells(items) if self.reads_table and by_job_code else None
+        return self.cells.items if self.cells else items
 
     def note_way(self, model: str, reason: str | None) -> None:
         """Record that a model was written in bulk, or else why it was written row by row."""

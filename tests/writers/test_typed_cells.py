@@ -1,5 +1,7 @@
 """A typed file's values reach fields of another type as their author means them."""
 
+import csv
+import json
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from math import inf, nan
@@ -88,6 +90,8 @@ def test_a_copy_of_a_row_gives_what_the_row_does(tmp_path, copy, is_wrapped):
         (["1,5", "7", "1.234"], [7]),
         (["1.234", "7", "2.500"], [1.234, 7, 2.5]),
         (["0.5", "1.234"], [0.5, 1.234]),
+        (["1.234", "7", "1.234.567"], [7]),
+        (["1.234.567", "7", "1.234"], [7]),
     ],
 )
 def test_a_point_may_group_thousands_in_a_file_with_decimal_commas(
@@ -100,3 +104,51 @@ def test_a_point_may_group_thousands_in_a_file_with_decimal_commas(
     testing.run(one_step(reader=reader, writer=writer, chunk_size=chunk_size, skip=skip))
     assert [*map(float, Specimen.objects.order_by("key").values_list(name, flat=True))] == stored
     assert all("depends on the locale" in skip.error for skip in outcome().skips)
+
+
+@pytest.mark.parametrize("rename", [None, lambda row: {"amount": row.pop("price"), **row}])
+@pytest.mark.parametrize("later", ["7", "2,5"])
+def test_only_a_number_column_casts_doubt_on_a_point(tmp_path, rename, later):
+    lines = f"key;text;{'price' if rename else 'amount'}\n1;1,5;1.234\n2;x;{later}\n"
+    (path := tmp_path / "in.csv").write_text(lines)
+    how = {"processor": rename, "chunk_size": 1, "skip": Skip(ValidationError)}
+    testing.run(one_step(reader=CsvReader(path), writer=ModelWriter(Specimen), **how))
+    if later == "7":
+        assert Specimen.objects.get(key=1).amount == Decimal("1.234")
+    else:
+        assert "since another cell has “2,5”" in outcome().skips[0].error
+
+
+def _parsed_in_place(row):
+    row["data"] = json.loads(row["data"])
+    return row
+
+
+@pytest.mark.parametrize(
+    "process",
+    [
+        lambda row: {**row, "data": json.loads(row["data"])},
+        _parsed_in_place,
+        lambda row: {**row},
+        lambda row: {key: cell.strip() for key, cell in row.items()},
+    ],
+)
+@pytest.mark.parametrize("values", [["42", 42, "hello", "[1]", {"a": 1}], ["1", 1, "x", "", 0]])
+@pytest.mark.parametrize("how", ["processor", "skipping", "writer"])
+@pytest.mark.parametrize("blank_line", [False, True])
+def test_a_json_cell_is_parsed_once(tmp_path, process, values, how, blank_line):
+    rows = [[key, json.dumps(value), "x"] for key, value in enumerate(values)]
+    with (path := tmp_path / "in.csv").open("w") as file:
+        csv.writer(file).writerows(
+            [["key", "data", "text"], rows[0], *[[]] * blank_line, *rows[1:]]
+        )
+    writer = ModelWriter(Specimen)
+    step = {
+        "writer": writer,
+        "processor": process,
+        "skip": Skip(KeyError) if how == "skipping" else None,
+    }
+    if how == "writer":
+        step = {"writer": lambda items: writer([*map(process, items)])}
+    testing.run(one_step(reader=CsvReader(path), **step))
+    assert list(Specimen.objects.order_by("key").values_list("data", flat=True)) == values

@@ -66,7 +66,8 @@ def cleaner(
     holds_text = field.empty_strings_allowed or (is_json and not from_table)
 
     def clean(value: Any) -> Any:
-        if value is None or (isinstance(value, str) and not value and not holds_text):
+        is_blank = isinstance(value, str) and not value and not holds_text
+        if value is None or (is_blank and not (is_json and isinstance(value, JsonString))):
             return empty(field, value, checks=checks)
         value = convert(value)
         if checks:

@@ -1,30 +1,51 @@
 """Finds out whether a file has decimal commas, in which case its `1.234` may be thousands."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+from batchmeta.utils.item_columns import ItemColumns
 from batchmeta.writers.model.formats import POINT_OR_THOUSANDS
 from batchmeta.writers.reporting import StepWrites
 
 NOTE = "decimal_commas"
-COMMA = re.compile(r"^[+-]?\d[\d.]*,\d+$", re.MULTILINE)
+COMMA = re.compile(r"^[+-]?(?:\d[\d.]*,\d+|[1-9]\d{0,2}(?:\.\d{3}){2,})$", re.MULTILINE)
 EITHER = re.compile(rf"^{POINT_OR_THOUSANDS.pattern}$", re.MULTILINE)
 POINT = re.compile(rf"^(?!{POINT_OR_THOUSANDS.pattern}$)[+-]?[\d,]*\.\d+$", re.MULTILINE)
+CELL_LENGTH = 50
 
 
-def has_commas(number_columns: Sequence[Sequence[Any]], step: StepWrites) -> bool:
-    """Decide by these columns of a chunk or, where they leave it open, by the whole file."""
+def find(items: ItemColumns, numbers: Collection[str], step: StepWrites) -> str:
+    """Return a cell like `1,5` or `1.234.567` from the columns that have these keys, or "".
+
+    It decides by a chunk or, where that leaves it open, by the whole file.
+    """
     if NOTE not in step.notes:
-        texts = _lines(chain.from_iterable(number_columns))
-        if COMMA.search(texts):
-            step.notes[NOTE] = True
-        elif POINT.search(texts):
-            step.notes[NOTE] = False
+        texts = _lines(chain.from_iterable(map(items.by_key().__getitem__, numbers)))
+        if (cell := _first([texts])) or POINT.search(texts):
+            step.notes[NOTE] = cell
         elif step.read_again and EITHER.search(texts):
-            step.notes[NOTE] = any(COMMA.search(_lines(row.values())) for row in step.read_again())
-    return bool(step.notes.get(NOTE))
+            others = set(items.keys).difference(numbers)
+            rows = step.read_again()
+            step.notes[NOTE] = _first(_lines(_cells(row, numbers, others)) for row in rows)
+    return found(step)
+
+
+def found(step: StepWrites) -> str:
+    """Return the cell that `find` has found so far, or ""."""
+    return str(step.notes.get(NOTE) or "")
+
+
+def _cells(row: Mapping[str, Any], numbers: Collection[str], others: set[str]) -> list[Any]:
+    if all(key in row for key in numbers):
+        return [row[key] for key in numbers]
+    # A processor has renamed a number's column, so it may be any that is not known to be another.
+    return [cell for key, cell in row.items() if key not in others]
+
+
+def _first(texts: Iterable[str]) -> str:
+    return next((match[0][:CELL_LENGTH] for match in map(COMMA.search, texts) if match), "")
 
 
 def _lines(cells: Iterable[Any]) -> str:

@@ -152,6 +152,7 @@ class FieldMapping:
             for field, source in sources.items()
         }
         self.is_pure = all(cleaner.is_pure for cleaner in self._cleaners.values())
+        self.json_keys = [self._keys[f][0] for f in sources if isinstance(f, models.JSONField)]
         numbers = [f for f in sources if isinstance(f, models.DecimalField | models.FloatField)]
         has_fractions = any(getattr(field, "decimal_places", 3) >= 3 for field in numbers)
         self.open_numbers = [

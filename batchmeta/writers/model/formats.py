@@ -69,20 +69,20 @@ class Formats:
         date_format: str | Sequence[str],
         decimal_separator: str | None,
         *,
-        has_commas: bool = False,
+        comma_cell: str = "",
     ) -> None:
-        """`has_commas` says that the file has numbers like `1,5`, so `1.234` may be thousands."""
+        """`comma_cell` is a number like `1,5` in the file, so that `1.234` may be thousands."""
         if decimal_separator not in (None, ".", ","):
             raise ValueError('decimal_separator= takes "." or ",".')
         self.date_formats = [date_format] if isinstance(date_format, str) else list(date_format)
         self.point = decimal_separator
-        self._doubts_points = has_commas and not decimal_separator
+        self._comma_cell = "" if decimal_separator else comma_cell
 
-    def with_options_of(self, table: Table | None, *, has_commas: bool = False) -> "Formats":
+    def with_options_of(self, table: Table | None, *, comma_cell: str = "") -> "Formats":
         """Return these formats, with any that the table has in their place."""
         date_format = (table and table.date_format) or self.date_formats
         point = (table and table.decimal_separator) or self.point
-        return Formats(date_format, point, has_commas=has_commas)
+        return Formats(date_format, point, comma_cell=comma_cell)
 
     def as_read(self, cell: Any) -> Any:
         """Return a cell as the number or the time that it spells, if any, or else as it is."""
@@ -126,7 +126,7 @@ class Formats:
         if kind in (date, datetime):
             return not self.date_formats
         joined = "".join(texts)
-        is_point_special = self.point == "," or self._doubts_points
+        is_point_special = self.point == "," or self._comma_cell
         return "_" not in joined and not (is_point_special and "." in joined)
 
     def _boolean(self, value: Any) -> Any:
@@ -168,8 +168,8 @@ class Formats:
 
     def _number(self, text: str) -> Decimal:
         plain = text
-        if self._doubts_points and POINT_OR_THOUSANDS.fullmatch(text):
-            raise self._not_a_number(text)
+        if self._comma_cell and POINT_OR_THOUSANDS.fullmatch(text):
+            raise self._not_a_number(text, f", since another cell has “{self._comma_cell}”")
         if self.point:
             if grouped := GROUPED[self.point].fullmatch(text.strip()):
                 plain = text.replace(grouped[1], "")
@@ -184,14 +184,14 @@ class Formats:
             raise self._not_a_number(text)
         return number
 
-    def _not_a_number(self, text: str) -> ValidationError:
+    def _not_a_number(self, text: str, why: str = "") -> ValidationError:
         if not SEPARATED.fullmatch(text.strip()):
             return invalid(text, "is not a number")
         if self.point:
             option = advice("decimal_separator=", "the decimal separator ")
             return invalid(text, f'is not a number with {option}"{self.point}"')
         remedy = advice('Set decimal_separator= to "." or ","', "Choose the decimal separator")
-        return invalid(text, f"depends on the locale. {remedy}")
+        return invalid(text, f"depends on the locale{why}. {remedy}")
 
     def _date(self, value: Any) -> Any:
         return self._moment(value).date() if isinstance(value, str | int | float) else value

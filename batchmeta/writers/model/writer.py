@@ -159,8 +159,8 @@ class ModelWriter:
         # An error waits until the items are written.
         with suppress(Exception):
             checks = not (self._validators_query or self._saver.why_plain())
-            has_commas = bool(step.notes.get(decimal_commas.NOTE))
-            self._mapping(items, step, checks=checks, has_commas=has_commas).prepare(items)
+            comma_cell = decimal_commas.found(step)
+            self._mapping(items, step, checks=checks, comma_cell=comma_cell).prepare(items)
 
     def validate(self, items: Sequence[Any]) -> list[Any]:
         """Return a row or an exception for each item, by the checks of its fields alone."""
@@ -233,10 +233,12 @@ class ModelWriter:
     def _dict_rows(
         self, places: Sequence[int], items: ItemColumns, step: StepWrites, *, checks: bool
     ) -> tuple[Rows, dict[int, Exception]]:
-        mapping = self._mapping(items, step, checks=checks, has_commas=False)
-        numbers = [items.by_key()[key] for key in mapping.open_numbers]
-        if numbers and decimal_commas.has_commas(numbers, step):
-            mapping = self._mapping(items, step, checks=checks, has_commas=True)
+        mapping = self._mapping(items, step, checks=checks, comma_cell="")
+        numbers = mapping.open_numbers
+        if numbers and (cell := decimal_commas.find(items, numbers, step)):
+            mapping = self._mapping(items, step, checks=checks, comma_cell=cell)
+        if step.cells:
+            items = step.cells.mark_others(items, mapping.json_keys)
         return mapping.rows(places, items)
 
     def _instance_row(self, instance: Any) -> Row | Exception:
@@ -269,11 +271,11 @@ class ModelWriter:
         return Row(values, instance)
 
     def _mapping(
-        self, items: ItemColumns, step: StepWrites, *, checks: bool, has_commas: bool
+        self, items: ItemColumns, step: StepWrites, *, checks: bool, comma_cell: str
     ) -> FieldMapping:
         is_table = items.kind is TableRow
         from_table = is_table or step.reads_table
-        return self._mappings(items.keys, current_table(), is_table, from_table, checks, has_commas)
+        return self._mappings(items.keys, current_table(), is_table, from_table, checks, comma_cell)
 
     def _make_mapping(
         self,
@@ -282,13 +284,13 @@ class ModelWriter:
         is_table: bool,
         from_table: bool,
         checks: bool,
-        has_commas: bool,
+        comma_cell: str,
     ) -> FieldMapping:
         return FieldMapping(
             keys,
             self._saver,
             self._names,
-            self._formats.with_options_of(table, has_commas=has_commas),
+            self._formats.with_options_of(table, comma_cell=comma_cell),
             is_table=is_table,
             from_table=from_table,
             checks=checks,
