@@ -8,9 +8,10 @@ from typing import Any
 from batchmeta.definitions.definition import BatchDefinition, Definition, JobDefinition, Request
 from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.engine.dispatcher import Waiting
+from batchmeta.engine.session import Session
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import ChildJobsFailed, InvalidParameters
-from batchmeta.repository.records import CHILDREN, FAN_OUT
+from batchmeta.repository.records import CHILDREN, FAN_OUT, StepRecord
 from batchmeta.results.children import ChildReader, JobsOutcome, ReadChildren
 from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
@@ -74,12 +75,22 @@ def run_child_jobs(state: StepState, plan: ChildPlan, read: ReadChildren) -> Non
         counts = children.counts()
         # An operator may have retried a child since the job was woken.
         if counts.keys().isdisjoint(LIVE):
-            _finish(state, plan, children, counts)
+            _finish(state, plan.max_failures, children, counts)
             return
     # All children commit together. So none is queued twice, whatever `parameters` gives next time.
     with state.restoring_contexts():
         state.commit(resume if FAN_OUT in state.checkpoint else queue)
     raise Waiting(state.step.name)
+
+
+def completion_of_children(session: Session, row: StepRecord) -> Callable[[StepState], None] | None:
+    """Return what completes a step, if it has queued children and they have all completed."""
+    if not (session.read_children and FAN_OUT in row.checkpoint):
+        return None
+    children = session.read_children(row.checkpoint[FAN_OUT], None)
+    if set(counts := children.counts()) - {JobStatus.COMPLETED}:
+        return None
+    return lambda state: _finish(state, 0, children, counts)
 
 
 def jobs_outcome(
@@ -118,7 +129,7 @@ def _validate(state: StepState, plan: ChildPlan) -> Advance:
 
 
 def _finish(
-    state: StepState, plan: ChildPlan, children: ChildReader, counts: Mapping[str, int]
+    state: StepState, max_failures: int | None, children: ChildReader, counts: Mapping[str, int]
 ) -> None:
     total, completed = sum(counts.values()), counts.get(JobStatus.COMPLETED, 0)
     failed = total - completed
@@ -127,7 +138,7 @@ def _finish(
         "failed": failed,
         "last_attempt_id": children.newest_attempt_id(),
     }
-    tolerated = plan.max_failures is None or failed <= plan.max_failures
+    tolerated = max_failures is None or failed <= max_failures
     state.commit(lambda: Advance(checkpoint={CHILDREN: ended}), completes=tolerated)
     if not tolerated:
         first = islice(children.failures(), FAILURES_NAMED)

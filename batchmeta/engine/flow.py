@@ -1,5 +1,6 @@
 """The restart rules: whether a step runs, resumes, is already done or fails as before."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from batchmeta import exceptions, logs, signals
 from batchmeta.databases.transactions import close_failed_connection
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.engine.child_jobs import completion_of_children
 from batchmeta.engine.corrected_files import require_same_file
 from batchmeta.engine.history import (
     ALWAYS,
@@ -23,6 +25,7 @@ from batchmeta.engine.history import (
     WROTE,
     StepHistory,
 )
+from batchmeta.engine.partitions import completion_of_partitions
 from batchmeta.engine.session import Session
 from batchmeta.engine.spring_checkpoint import take_over
 from batchmeta.engine.step import Step, StepState
@@ -104,7 +107,20 @@ class Flow:
 
     def require_no_checkpoint_left(self) -> None:
         """Refuse to complete while an unfinished step has not been met."""
+        self._complete_passed_by()
         self._order.require_none_passed_by()
+
+    def _complete_passed_by(self, before: float = math.inf) -> None:
+        """Complete the steps whose jobs have all completed, and so may have ended their loop."""
+        session = self._session
+        for step in self._order.unmet(before):
+            last = step.rows[-1]
+            if body := completion_of_children(session, last) or completion_of_partitions(
+                session, last
+            ):
+                with logs.tagged(step=step.name), middleware.around_step(step.name):
+                    self._execute(StepState(session, step, {}), body)
+                self._order.reload()
 
     def _visit(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         session, was = self._session, rules.former_names
@@ -125,15 +141,17 @@ class Flow:
                 require_same_file(rules.name, rules.reader, session)
             return stored()
 
-        self._order.check(history, reads=rules.reads)
         if session.look_ahead and session.look_ahead.is_running:
-            return session.look_ahead.pretend(history, session.repository)
+            met, is_last = self._order.visited, not self._order.unmet()
+            return session.look_ahead.pretend(rules.name, met, session.repository, is_last=is_last)
+        self._complete_passed_by(before=history.first_id)
+        refusal = self._order.check(history, reads=rules.reads)
         if not (history.fate == "resume" and session.is_continuing(history.rows[-1])):
             self._check_start(rules, history)
         if rules.reads:
             history = take_over(history, rules.reader)
         with middleware.around_step(rules.name):
-            state = StepState(session, history, self._notes(rules))
+            state = StepState(session, history, self._notes(rules), refusal)
             self._execute(state, body)
         if UNDONE not in state.checkpoint:
             return state.outcome()
@@ -177,7 +195,7 @@ class Flow:
         if rules.allow_start_if_complete:
             notes |= {ALWAYS: True, PROCESS: _this_process()}
         else:
-            notes[SPELLING] = self._names.spelling(rules.notes.get(OWN_NAME, rules.name))
+            notes[SPELLING] = self._names.spellings(rules.notes.get(OWN_NAME, rules.name))
         return {key: value for key, value in notes.items() if value}
 
     def _execute(self, state: StepState, body: Callable[[StepState], None]) -> None:
@@ -199,6 +217,8 @@ class Flow:
                 raise
             close_failed_connection(raised)
             state.close(BatchStatus.FAILED, error := transactions.explained(raised))
+            if raised is state.refusal:
+                raise
             self._failed = name
             raise exceptions.StepFailed(state.outcome(), text.summarise(error)) from error
         finally:

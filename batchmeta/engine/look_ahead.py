@@ -4,13 +4,13 @@ A function does not say what it will do next. So it is called once with no step 
 committing, to see whether it gets to the unfinished step.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from batchmeta.databases.previews import RolledBack
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.history import StepHistory
 from batchmeta.exceptions import Unwind
 from batchmeta.repository import JobRepository
 from batchmeta.repository.outcomes import skips_of
@@ -24,14 +24,32 @@ class _Seen(Unwind):
     """Leaves the function once the answer is known."""
 
 
+class _UnknownContext(dict[str, Any]):
+    """The context of a step that has not run. It tells when it is asked for a value."""
+
+    def __init__(self, asked: Callable[[], None]) -> None:
+        self._asked = asked
+
+    def __missing__(self, key: str) -> Any:
+        self._asked()
+        raise KeyError(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self._asked()
+        return super().get(key, default)
+
+
 @dataclass
 class LookAhead:
     """One such call. `steps_started` tells whether the job has got on since."""
 
     steps_started: int
-    names: set[str] = field(default_factory=set)
-    """The steps that would run before the unfinished one."""
-    is_reached: bool = False
+    names: dict[str, None] = field(default_factory=dict)
+    """The steps that would run, in order."""
+    met: Collection[str] = ()
+    """All the names, former ones too, of the steps that the function has got to."""
+    deciding: set[str] = field(default_factory=set)
+    """The steps of which the function has wanted a value, so that it took no known way."""
     is_running: bool = False
 
     def run(self, call: Callable[[], object], repository: JobRepository) -> None:
@@ -44,21 +62,28 @@ class LookAhead:
                 transactions.transaction(),
                 suppress(Exception, _Seen),
             ):
-                call()
+                try:
+                    call()
+                except KeyError:
+                    # The last step may be the one to put that key in `run.context`.
+                    self.deciding.update([*self.names][-1:])
         finally:
             self.is_running = False
 
-    def pretend(self, step: StepHistory, repository: JobRepository) -> StepOutcome:
-        """Stand in for a step that would run."""
-        self.is_reached = step.has_checkpoint
-        if self.is_reached or len(self.names) >= MOST_STEPS:
+    def pretend(
+        self, name: str, met: Collection[str], repository: JobRepository, *, is_last: bool
+    ) -> StepOutcome:
+        """Stand in for a step that would run. After the last, no unfinished step is to come."""
+        self.met = met
+        if is_last or len(self.names) >= MOST_STEPS:
             raise _Seen
-        self.names.add(step.name)
+        self.names[name] = None
         status, skips = BatchStatus.COMPLETED.value, skips_of([], repository)
+        context = _UnknownContext(lambda: self.deciding.add(name))
         return StepOutcome(
-            name=step.name, status=status, exit_code=status, context={}, skips=skips, partitions={}
+            name=name, status=status, exit_code=status, context=context, skips=skips, partitions={}
         )
 
-    def clears(self, name: str) -> bool:
-        """Whether the function goes on to the unfinished step after this one."""
-        return self.is_reached and name in self.names
+    def clears(self, name: str, unfinished: Collection[str]) -> bool:
+        """Whether the function goes on to the unfinished steps after this one."""
+        return name in self.names and all(each in self.met for each in unfinished)

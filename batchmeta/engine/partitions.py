@@ -8,6 +8,7 @@ from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.history import History
 from batchmeta.engine.partition_plan import Part, Wanted, split
+from batchmeta.engine.session import Session
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import PartitionsFailed
 from batchmeta.repository import JobRepository
@@ -53,6 +54,21 @@ def run_partitioned(
     if failures:
         named = "; ".join(f"{name}: {why}" for name, why in [*failures.items()][:FAILURES_NAMED])
         raise PartitionsFailed(f"{len(failures)} of {len(parts)} partitions failed. {named}")
+    state.commit_despite_contention(Advance(), completes=True)
+
+
+def completion_of_partitions(
+    session: Session, row: StepRecord
+) -> Callable[[StepState], None] | None:
+    """Return what completes a step, if it has queued partitions and they have all completed."""
+    if not (session.dispatcher and SPLIT in row.checkpoint):
+        return None
+    names = {part["name"] for part in row.checkpoint[SPLIT]}
+    return _complete if names <= session.dispatcher.completed() else None
+
+
+def _complete(state: StepState) -> None:
+    _sum_up(state)
     state.commit_despite_contention(Advance(), completes=True)
 
 

@@ -24,15 +24,16 @@ class MustNotWrite(Unwind):
 class Rerun:
     """Watches the writes of a step that has `allow_start_if_complete`."""
 
-    def __init__(self, session: Session, history: StepHistory) -> None:
-        self.may_write = session.history.may_write(history)
+    def __init__(self, session: Session, history: StepHistory, *, only_reads: bool) -> None:
+        self.may_write = "nothing" if only_reads else session.history.may_write(history)
         self.is_limited = self.may_write != "anything"
         self._wrote = False
         self._transactions = session.repository.transactions
         self._context = session.context
         self._of_later_steps: dict[str, Any] = {}
         """The values in the job's context that have changed since the step last completed."""
-        if self.is_limited and JOB_CONTEXT in (noted := history.completed_rows[-1].checkpoint):
+        is_repeated = self.is_limited and not only_reads
+        if is_repeated and JOB_CONTEXT in (noted := history.completed_rows[-1].checkpoint):
             now = _digests(self._context)
             changed = (key for key in now if now[key] != noted[JOB_CONTEXT].get(key))
             self._of_later_steps = {key: deepcopy(self._context[key]) for key in changed}

@@ -232,7 +232,7 @@ class Run:
 
         def with_children(outcome: StepOutcome) -> JobsOutcome:
             last = started or self._session.history.step(name, rules.former_names).rows
-            return jobs_outcome(outcome, last[-1].checkpoint, read)
+            return jobs_outcome(outcome, last[-1].checkpoint if last else {}, read)
 
         try:
             return with_children(self._flow.run(rules, body))

@@ -80,8 +80,16 @@ class Step:
 class StepState:
     """A running step's row and checkpoint, which change here only once they have committed."""
 
-    def __init__(self, session: Session, history: StepHistory, notes: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        history: StepHistory,
+        notes: Mapping[str, Any],
+        refusal: Exception | None = None,
+    ) -> None:
         self.session = session
+        self.refusal = refusal
+        """If the step runs only to decide the function's way, what to raise should it write."""
         self.earlier = history.rows if history.fate == "resume" else []
         inherited = self.earlier[-1].stored_context if self.earlier else ""
         context, self.checkpoint = contexts.split(inherited)
@@ -97,7 +105,7 @@ class StepState:
         self._history = history
         self.committing = False
         self.contention = Contention(session)
-        self.rerun = Rerun(session, history)
+        self.rerun = Rerun(session, history, only_reads=refusal is not None)
         self._has_committed = False
         """Whether the last `commit` has raised though some database had committed."""
         self.continued = bool(self.earlier) and session.is_continuing(self.earlier[-1])
@@ -204,6 +212,8 @@ class StepState:
                 body(self)
         except MustNotWrite:
             snapshot.restore()
+            if self.refusal:
+                raise self.refusal from None
             self._pass_over()
 
     def _pass_over(self) -> None:

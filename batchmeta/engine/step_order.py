@@ -26,30 +26,32 @@ class StepOrder:
         if step.all_rows:
             self._furthest = max(self._furthest, step.first_id)
 
-    def check(self, step: StepHistory, *, reads: bool) -> None:
-        """Raise unless the step may run now."""
+    def check(self, step: StepHistory, *, reads: bool) -> CheckpointPassedBy | None:
+        """Raise unless the step may run now. If it may not write, return the error for that."""
         if step.fate == "start":
             self._require_none_renamed()
-        if not (unmet := self._unmet(before=step.first_id)):
-            return
+        if not (unmet := self.unmet(before=step.first_id)):
+            return None
         session, look_ahead = self._session, self._session.look_ahead
-        # A step that reads may be the unfinished one under a new name.
-        if not reads:
-            if look_ahead and (look_ahead.is_running or look_ahead.clears(step.name)):
-                return
-            if not look_ahead or look_ahead.steps_started < session.steps_started:
-                raise CallAgain(LookAhead(session.steps_started))
-        raise _passed_by(unmet)
+        if look_ahead and look_ahead.clears(step.name, [each.name for each in unmet]):
+            return None
+        if not look_ahead or look_ahead.steps_started < session.steps_started:
+            raise CallAgain(LookAhead(session.steps_started))
+        left_out = next((each for each in unmet if each.name not in look_ahead.met), unmet[0])
+        refusal = _passed_by(left_out, f"step {step.name!r} would run in its place")
+        if step.name in look_ahead.deciding and not reads:
+            return refusal
+        raise refusal
 
     def require_none_passed_by(self) -> None:
         """Raise if the function has not got to an unfinished step."""
-        if unmet := self._unmet(before=math.inf):
-            raise _passed_by(unmet)
+        if unmet := self.unmet():
+            raise _passed_by(unmet[0], "the job's function has ended without it")
 
-    def _unmet(self, before: float) -> StepHistory | None:
+    def unmet(self, before: float = math.inf) -> list[StepHistory]:
+        """Return the unfinished steps that the function has not got to."""
         unfinished = self._session.history.unfinished
-        unmet = (s for s in unfinished if s.first_id < before and s.name not in self.visited)
-        return next(unmet, None)
+        return [s for s in unfinished if s.first_id < before and s.name not in self.visited]
 
     def _require_none_renamed(self) -> None:
         for step in self._gone_from_code:
@@ -63,23 +65,32 @@ class StepOrder:
                     "instance has finished."
                 )
 
+    def reload(self) -> None:
+        """Read history again, once a step has completed that the function had not got to."""
+        self._session.history = self._session.reloaded().history
+        vars(self).pop("_gone_from_code", None)
+
     @cached_property
     def _gone_from_code(self) -> list[StepHistory]:
         completed = (step for step in self._session.history.steps() if step.fate == "pass")
-        spellings = ((step, step.rows[-1].checkpoint.get(SPELLING)) for step in completed)
-        return [step for step, spelling in spellings if spelling and not self._names.has(spelling)]
+        noted = ((step, step.rows[-1].checkpoint.get(SPELLING, ())) for step in completed)
+        return [step for step, spellings in noted if not all(map(self._names.has, spellings))]
 
 
 def _own_name(step: StepHistory) -> str:
     return str(step.rows[-1].checkpoint.get(OWN_NAME, step.name))
 
 
-def _passed_by(step: StepHistory) -> CheckpointPassedBy:
+def _passed_by(step: StepHistory, instead: str) -> CheckpointPassedBy:
     name, last = _own_name(step), step.rows[-1]
     has_jobs = last.has_children or last.is_partitioned
-    done = "queued its jobs" if has_jobs else f"committed {step.totals.record_count:,} records"
+    done = (
+        "jobs that have not completed"
+        if has_jobs
+        else f"committed {step.totals.record_count:,} records and is unfinished"
+    )
     return CheckpointPassedBy(
-        f"Step {name!r} has {done} and is unfinished, but the job's function now leaves it out. "
-        f"If it was renamed, give the new step was={name!r}. If it is under a condition, decide "
-        "that in an earlier step. Otherwise put it back, or abandon the instance."
+        f"Step {name!r} has {done}, but {instead}. If it was renamed, give the new step "
+        f"was={name!r}. If a condition or a loop leaves it out, have that include it until this "
+        "instance has finished. Otherwise put it back, or abandon the instance."
     )

@@ -197,3 +197,178 @@ def test_a_restart_may_take_another_branch():
     with pytest.raises(Boom):
         testing.run(definition)
     assert (testing.run(definition).status, written()) == ("COMPLETED", [1, 2])
+
+
+def after_failing(old, new):
+    with pytest.raises(Boom):
+        testing.run(batch_job(name="job")(old))
+    return testing.run(batch_job(name="job")(new))
+
+
+def once(run, name):
+    run.step(name, note(1))
+
+
+class Names:
+    OLD, NEW = "update", "update_stock"
+
+
+RENAMINGS = {
+    "keyword": (
+        lambda run: [run.step("update", note(1)), boom()],
+        lambda run: [run.step("update_stock", note(1)), nothing(dict(on_conflict="update"))],  # noqa: C408
+    ),
+    "argument": (
+        lambda run: [run.step("number", note(1)), Row.objects.values("number"), boom()],
+        lambda run: [run.step("add_number", note(1)), Row.objects.values("number")],
+    ),
+    "result": (
+        lambda run: [run.step("charge", note(1)), boom()],
+        lambda run: {"charge": run.step("charge_cards", note(1)).status},
+    ),
+    "after a key": (
+        lambda run: [[run.step(f"{key}:charge", note(1)) for key in "a"], boom()],
+        lambda run: [run.step(f"{key}:bill", note(1)) for key in "a"],
+    ),
+    "format": (
+        lambda run: [[run.step("{}:charge".format(key), note(1)) for key in "a"], boom()],  # noqa: UP032
+        lambda run: [run.step(key + ":bill", note(1)) for key in "a"],
+    ),
+    "helper": (
+        lambda run: [once(run, "number"), Row.objects.values("number"), boom()],
+        lambda run: [once(run, "add_number"), Row.objects.values("number")],
+    ),
+    "member": (
+        lambda run: [run.step(Names.OLD, note(1)), boom()],
+        lambda run: [run.step(Names.NEW, note(1)), nothing(Names.OLD)],
+    ),
+    "no source": (
+        eval("lambda run: [run.step('old', note(1)), boom()]"),
+        eval("lambda run: run.step('new', note(1))"),
+    ),
+}
+
+
+@pytest.mark.parametrize("how", RENAMINGS)
+def test_a_renaming_is_seen_though_the_old_word_stays_for_another_purpose(how):
+    with pytest.raises(exceptions.CheckpointPassedBy, match="was="):
+        after_failing(*RENAMINGS[how])
+    assert written() == [1]
+
+
+def test_a_loop_may_have_other_keys_at_the_start_of_its_names():
+    keys = [1]
+
+    def each(run):
+        for key in keys:
+            run.step(f"{key}:bill", note(key))
+            once(run, f"{key}:note")
+        if keys.pop() == 1:
+            keys.append(2)
+            boom()
+
+    assert (after_failing(each, each).status, written()) == ("COMPLETED", [1, 1, 2, 1])
+
+
+def add(number: int):
+    write([number])
+
+
+def add_share(run, number: int):
+    run.step("add", note(number))
+
+
+@pytest.mark.parametrize("kind", ["jobs", "partitions"])
+@pytest.mark.parametrize("shape", ["for", "while", "if"])
+def test_a_step_whose_jobs_have_all_completed_may_be_passed_by(kind, shape):
+    child = job(add) if kind == "jobs" else partition(add_share)
+
+    @batch_job
+    def billing(run):
+        fan_out = getattr(run, kind)
+        if shape == "for":
+            for key in sorted({0, 1} - set(written())):
+                fan_out(f"bill:{key}", child, [{"number": key}])
+        elif shape == "while":
+            while (key := len(written())) < 2:
+                fan_out(f"round:{key}", child, [{"number": key}])
+        else:
+            if not written():
+                fan_out("bill", child, [{"number": 0}])
+            run.step("close", note(1))
+
+    queued = billing.enqueue()
+    testing.drain()
+    assert (queued.current().status, written()) == ("COMPLETED", [0, 1])
+    assert {step.status for step in latest().steps} == {"COMPLETED"}
+
+
+def test_a_step_that_is_renamed_while_it_waits_does_not_queue_its_jobs_again():
+    def deploy(number: int):
+        write([number])
+        batch_job(name="job")(lambda run: run.jobs("new", child, [{"number": 2}]))
+
+    child = job(deploy)
+    batch_job(name="job")(lambda run: run.jobs("old", child, [{"number": 1}])).enqueue()
+    with pytest.raises(exceptions.CheckpointPassedBy, match="was='old'"):
+        testing.drain()
+    assert written() == [1]
+
+
+def decide(step):
+    step.context["is_due"] = True
+
+
+CONDITIONS = {
+    "item": lambda run, check: run.step("check", check).context["is_due"],
+    "get": lambda run, check: run.step("check", check).context.get("is_due"),
+    "job's": lambda run, check: (
+        run.step("check", lambda step: [check(step), run.context.update(step.context)])
+        and run.context["is_due"]
+    ),
+}
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_a_step_that_decides_may_be_added_ahead_of_an_unfinished_one(condition):
+    def deployed(check):
+        def function(run):
+            if CONDITIONS[condition](run, check):
+                load(run)
+
+        return batch_job(name="job")(function)
+
+    crash(batch_job(name="job")(load))
+    # One that writes may as well be a step that was meant to come after the load.
+    with pytest.raises(exceptions.CheckpointPassedBy, match="step 'check' would run"):
+        testing.run(deployed(lambda step: [write([9]), decide(step)]))
+    assert (testing.run(deployed(decide)).status, written()) == ("COMPLETED", [0, 1, 2, 3])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_loop_of_chunked_steps_may_get_keys_ahead_of_the_unfinished_ones():
+    keys = [30]
+
+    @batch_job
+    def each(run):
+        for key in sorted(keys):
+            run.chunks(f"load:{key}", reader=[key, key + 1], writer=write, chunk_size=1)
+
+    for key in (20, 10):
+        crash(each)
+        keys.append(key)
+    assert (testing.run(each).status, written()) == ("COMPLETED", [30, 20, 10, 11, 21, 31])
+
+
+@pytest.mark.parametrize("kind", ["jobs", "partitions"])
+def test_a_step_with_jobs_may_be_added_ahead_of_an_unfinished_one(kind):
+    child = job(add) if kind == "jobs" else partition(add_share)
+
+    def deployed(run):
+        getattr(run, kind)("new", child, [{"number": 7}])
+        load(run)
+
+    crash(batch_job(name="job")(load))
+    assert testing.run(batch_job(name="job")(deployed)).status == "COMPLETED"
+    assert written() == [0, 1, 7, 2, 3]
