@@ -18,6 +18,7 @@ from batchmeta.engine.run import Run
 from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step import exit_text
 from batchmeta.engine.step_names import StepNames
+from batchmeta.engine.storage_guard import guard_storages
 from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
 from batchmeta.repository import JobRepository
 from batchmeta.utils import text
@@ -52,6 +53,8 @@ class ExecutionOutcome:
 
 def execute(definition: Definition, session: Session) -> ExecutionOutcome:
     """Call the function. The caller records the outcome, in a transaction of its choosing."""
+    if session.dry_run:
+        guard_storages()
     names = StepNames(definition.function)
     while True:
         try:

@@ -20,6 +20,7 @@ from batchmeta.utils.spreadsheet import RowGroup
 
 # These say nothing about an item, so even Skip(Exception) leaves them alone.
 NEVER_TOLERATED = (
+    exceptions.Unsupported,
     exceptions.InputError,
     exceptions.OutputError,
     exceptions.RetryLater,
