@@ -103,7 +103,8 @@ def _message(error: BaseException) -> str:
         return str(error)
     if not hasattr(error, "error_dict"):
         return " ".join(error.messages)
-    return " ".join(f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
+    parts = (f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
+    return " ".join(part.removeprefix(f"{exceptions.NON_FIELD_ERRORS}: ") for part in parts)
 
 
 def _without_failing_row(text: str, error: BaseException) -> str:
