@@ -5,15 +5,15 @@ from pydantic import Secret
 from batchmeta.decorators.jobs import batch_job, job
 from batchmeta.decorators.partitions import partition
 from batchmeta.definitions.cron import Cron
-from batchmeta.definitions.files import File
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.rate import Rate
-from batchmeta.definitions.tables import Table
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
 from batchmeta.exceptions import RetryLater, StepFailed
+from batchmeta.files import File
 from batchmeta.results.children import ChildFailure, JobsOutcome
 from batchmeta.results.outcome import StepOutcome
+from batchmeta.tables.table import Table
 from batchmeta.utils.version import __version__
 from batchmeta.worker.context import JobContext
 

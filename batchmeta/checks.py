@@ -17,7 +17,7 @@ from batchmeta.databases import DIALECTS, dialect
 from batchmeta.databases.transactions import Transactions, configured
 from batchmeta.definitions import middleware, registry
 from batchmeta.exceptions import Refusal
-from batchmeta.operations import old_files
+from batchmeta.imports import old_files
 
 SHORT_LEASE_SECONDS = 5
 TENANTS_MIDDLEWARE = "batchmeta.contrib.tenants.Middleware"

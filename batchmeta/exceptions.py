@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from batchmeta.results.outcome import StepOutcome
+if TYPE_CHECKING:
+    from batchmeta.results.outcome import StepOutcome
 
 
 class BatchError(Exception):
@@ -100,7 +101,7 @@ class DuplicateStep(BatchError):
 class StepFailed(BatchError):
     """A step failed. `__cause__` is the error, unless an earlier failure is being replayed."""
 
-    def __init__(self, outcome: StepOutcome, reason: str) -> None:
+    def __init__(self, outcome: "StepOutcome", reason: str) -> None:
         super().__init__(f"Step {outcome.name!r} failed: {reason}")
         self.outcome = outcome
 

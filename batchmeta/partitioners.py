@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from batchmeta.definitions.files import File
+from batchmeta.files import File
 
 __all__ = ["files", "key_ranges"]
 

@@ -17,12 +17,13 @@ from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.lifecycle import parents
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission, claims, rates
+from batchmeta.queue import admission, claims
+from batchmeta.queue.limits import rates
 from batchmeta.queue.poll import poll
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
 from batchmeta.worker import inline, runners
-from batchmeta.worker.lease_renewer import new_worker_id
+from batchmeta.worker.leases import new_worker_id
 from batchmeta.worker.scheduler import Scheduler
 
 __all__ = ["crash_after", "drain", "run", "tick"]
@@ -31,7 +32,7 @@ __all__ = ["crash_after", "drain", "run", "tick"]
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
     """Run or resume a batch job, and return its execution. If it fails, raise its own error."""
     request = definition.request(parameters)
-    execution, error = inline.drive(request, Controls(patient=False), _run_job)
+    execution, error = inline.drive(request, Controls(waits_in_real_time=False), _run_job)
     if execution.status == "FAILED":
         _raise_own(error)
     return execution
@@ -68,7 +69,7 @@ def drain(
             if parents.sweep():
                 continue
             return ended
-        runner = _run_job(jobs[0], Controls(patient=False))
+        runner = _run_job(jobs[0], Controls(waits_in_real_time=False))
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
             ended.append(job)
         if raise_errors and job.status == JobStatus.FAILED and job.finished:

@@ -144,7 +144,7 @@ def measure(runs, partitions):
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from batchmeta.admin.lists import ListPages
+    from batchmeta.admin.pages.lists import ListPages
 
     logging.disable(logging.ERROR)  # Some partitions fail on purpose.
     define_jobs()

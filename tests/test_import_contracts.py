@@ -15,8 +15,12 @@ LINT = "from importlinter.cli import lint_imports_command; lint_imports_command(
 BREACHES = [
     ("stray.py", "", "- batchmeta.stray"),
     ("logs.py", "if TYPE_CHECKING: import batchmeta.models", "batchmeta.logs -> batchmeta.models"),
-    ("admin/jobs.py", "import batchmeta.queue", "batchmeta.admin.jobs -> batchmeta.queue"),
-    ("utils/text.py", "import batchmeta.utils.jsonable", "allowed in batchmeta.utils"),
+    (
+        "admin/pages/jobs.py",
+        "import batchmeta.queue",
+        "batchmeta.admin.pages.jobs -> batchmeta.queue",
+    ),
+    ("utils/text.py", "import batchmeta.results.jsonable", "allowed in batchmeta.utils"),
     ("conf.py", "import rest_framework", "batchmeta.conf -> rest_framework"),
 ]
 

@@ -3,14 +3,14 @@
 from django.contrib import admin
 
 from batchmeta import models
-from batchmeta.admin.catalogue import CatalogueAdmin
-from batchmeta.admin.executions import ExecutionAdmin
-from batchmeta.admin.import_export import ImportExportMixin
-from batchmeta.admin.instances import InstanceAdmin
-from batchmeta.admin.jobs import JobAdmin
-from batchmeta.admin.overview import OverviewAdmin
-from batchmeta.admin.schedules import ScheduleAdmin
-from batchmeta.admin.steps import StepAdmin
+from batchmeta.admin.import_export.mixin import ImportExportMixin
+from batchmeta.admin.pages.catalogue import CatalogueAdmin
+from batchmeta.admin.pages.executions import ExecutionAdmin
+from batchmeta.admin.pages.instances import InstanceAdmin
+from batchmeta.admin.pages.jobs import JobAdmin
+from batchmeta.admin.pages.overview import OverviewAdmin
+from batchmeta.admin.pages.schedules import ScheduleAdmin
+from batchmeta.admin.pages.steps import StepAdmin
 from batchmeta.models.pages import Catalogue, Overview
 
 __all__ = ["ImportExportMixin", "register"]

@@ -20,14 +20,14 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.signature import Signature
-from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.imports import uploads
+from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Job
-from batchmeta.operations import uploads
-from batchmeta.operations.file_access import FileAccess
 from batchmeta.operations.imports import corrected_request
 from batchmeta.operations.permissions import may_continue, may_launch
 from batchmeta.reports.downloads import uploads_among
+from batchmeta.tables.table import Table, file_in
 
 KEY_HEADER = "Idempotency-Key"
 PART = "payload."

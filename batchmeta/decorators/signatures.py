@@ -11,8 +11,8 @@ from typing import Any, Concatenate, Never, Protocol, TypeAlias, overload
 from pydantic import Secret, SecretBytes, SecretStr
 
 from batchmeta.decorators.decorated import DecoratedBatchJob, DecoratedJob, P
-from batchmeta.definitions.files import File
-from batchmeta.definitions.tables import Table
+from batchmeta.files import File
+from batchmeta.tables.table import Table
 
 
 class Converted(File, Table, Secret[Any], SecretStr, SecretBytes):  # type: ignore[misc]

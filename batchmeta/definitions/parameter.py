@@ -14,10 +14,10 @@ from uuid import UUID
 
 from pydantic import Secret, SecretBytes, SecretStr
 
-from batchmeta.definitions.files import File
 from batchmeta.definitions.long_numbers import may_be_rounded
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import File
+from batchmeta.tables.table import Table
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, Table, NoneType)
 JSON_SCALARS = (str, int, bool, NoneType)

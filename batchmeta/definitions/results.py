@@ -3,9 +3,9 @@
 from typing import Any, NoReturn
 
 from batchmeta.exceptions import ResultNotStored
+from batchmeta.results.jsonable import to_json
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.utils import text
-from batchmeta.utils.jsonable import to_json
 
 
 class UnstoredResult:

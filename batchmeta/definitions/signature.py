@@ -21,10 +21,10 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from batchmeta.definitions import json_round_trip, limits, long_numbers
-from batchmeta.definitions.files import File
 from batchmeta.definitions.parameter import SECRETS, Parameter
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import File
+from batchmeta.tables.table import Table
 from batchmeta.utils.text import MASK, field_errors, summarise
 
 UNFIT_AS_JSON = "It would not fit once it is stored as JSON"

@@ -4,7 +4,7 @@ import threading
 import time
 from typing import Any
 
-from batchmeta.utils.jsonable import as_text
+from batchmeta.results.jsonable import as_text
 from batchmeta.utils.text import clean
 
 CHECK_SECONDS = 0.05
@@ -13,8 +13,8 @@ CHECK_SECONDS = 0.05
 class Controls:
     """Carries a request to stop into a running job, and the job's progress out of it."""
 
-    def __init__(self, outer: "Controls | None" = None, *, patient: bool = True) -> None:
-        self.patient = patient
+    def __init__(self, outer: "Controls | None" = None, *, waits_in_real_time: bool = True) -> None:
+        self.waits_in_real_time = waits_in_real_time
         """False in tests, where backoff and throttle take no time."""
         self.progress: dict[str, Any] | None = None
         self.checkpoint_lock = threading.RLock()
@@ -44,12 +44,12 @@ class Controls:
 
     def for_attempt(self) -> "Controls":
         """Return controls that follow these and report to them, but can be halted alone."""
-        return Controls(self, patient=self.patient)
+        return Controls(self, waits_in_real_time=self.waits_in_real_time)
 
     def wait(self, seconds: float) -> None:
         """Pause, but no longer than until a halt."""
         end = time.monotonic() + seconds
-        while self.patient and not self.halted and (left := end - time.monotonic()) > 0:
+        while self.waits_in_real_time and not self.halted and (left := end - time.monotonic()) > 0:
             time.sleep(min(left, CHECK_SECONDS))
 
     def report(self, done: int, total: int | None = None, message: str = "") -> None:

@@ -12,8 +12,9 @@ from batchmeta import exceptions, logs, signals
 from batchmeta.databases.transactions import close_failed_connection
 from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.child_jobs import completion_of_children
-from batchmeta.engine.corrected_files import require_same_file
+from batchmeta.engine.chunks.corrected_files import require_same_file
+from batchmeta.engine.fanout.child_jobs import completion_of_children
+from batchmeta.engine.fanout.partitions import completion_of_partitions
 from batchmeta.engine.history import (
     ALWAYS,
     OWN_NAME,
@@ -25,7 +26,6 @@ from batchmeta.engine.history import (
     WROTE,
     StepHistory,
 )
-from batchmeta.engine.partitions import completion_of_partitions
 from batchmeta.engine.session import Session
 from batchmeta.engine.spring_checkpoint import take_over
 from batchmeta.engine.step import Step, StepState

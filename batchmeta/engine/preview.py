@@ -13,9 +13,9 @@ from batchmeta.definitions.policies import Skip
 from batchmeta.engine.history import FIELD_NAMES
 from batchmeta.exceptions import ReadError
 from batchmeta.repository.records import StepRecord
+from batchmeta.results.jsonable import to_json
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
-from batchmeta.utils.jsonable import to_json
 from batchmeta.writers.reporting import Change
 
 CHANGES_SAMPLED = 10

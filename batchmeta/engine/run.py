@@ -9,30 +9,30 @@ from django.utils.crypto import salted_hmac
 
 from batchmeta import conf, signals
 from batchmeta.definitions.definition import Definition
-from batchmeta.definitions.files import EXPORTS, File
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.definitions.tables import Table
-from batchmeta.engine.child_jobs import (
+from batchmeta.engine.chunks.loop import ChunkLoop, ChunkPlan, require_plain_callable
+from batchmeta.engine.fanout.child_jobs import (
     ChildPlan,
     EachParameters,
     is_count,
     jobs_outcome,
     run_child_jobs,
 )
-from batchmeta.engine.chunks import ChunkLoop, ChunkPlan, require_plain_callable
+from batchmeta.engine.fanout.partitions import run_partitioned
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.function_step import run_atomic, run_without_transaction
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, require_body
-from batchmeta.engine.partitions import run_partitioned
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.step_names import StepNames
 from batchmeta.exceptions import StepFailed, Unsupported
+from batchmeta.files import EXPORTS, File
 from batchmeta.readers import Reader, as_reader
 from batchmeta.results.children import JobsOutcome
 from batchmeta.results.outcome import StepOutcome
+from batchmeta.tables.table import Table
 from batchmeta.writers import Writer
 
 

@@ -14,8 +14,8 @@ from uuid import UUID
 from django.db.models import Model
 from django.db.models.base import ModelState
 
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.spreadsheet import TableRow
 
 ATOMS = frozenset({str, int, float, bool, bytes, type(None), Decimal, date, datetime, UUID})
 ROWS = frozenset({dict, TableRow})

@@ -11,7 +11,7 @@ from typing import Any
 from batchmeta.engine.history import POSITION, StepHistory, committed
 from batchmeta.exceptions import CheckpointUnusable
 from batchmeta.readers import CsvReader, Reader
-from batchmeta.readers.spring import DECLARE, Place, SpringFlatFile, Unclear
+from batchmeta.readers.csv.spring import DECLARE, Place, SpringFlatFile, Unclear
 from batchmeta.repository import contexts
 from batchmeta.repository.records import StepRecord
 

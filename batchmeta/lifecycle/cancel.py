@@ -12,7 +12,7 @@ from batchmeta.lifecycle.finish import end_locked, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
 from batchmeta.queue import children, claims, lineages, transitions
-from batchmeta.queue.finish import cancel_many
+from batchmeta.queue.complete import cancel_many
 from batchmeta.repository import get_repository
 
 CANCEL_SECONDS = 10

@@ -13,14 +13,14 @@ from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
+from batchmeta.engine.fanout.partitions import store_totals
 from batchmeta.engine.history import made_progress
-from batchmeta.engine.partitions import store_totals
 from batchmeta.exceptions import LeaseLost
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.queue import admission, children, claims
-from batchmeta.queue.finish import NextAttempt, end_attempt
+from batchmeta.queue.complete import NextAttempt, end_attempt
 from batchmeta.repository import get_repository
 from batchmeta.utils import text
 

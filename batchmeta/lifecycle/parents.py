@@ -12,7 +12,8 @@ from batchmeta.lifecycle.cancel import stop_children
 from batchmeta.lifecycle.finish import end_locked
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
-from batchmeta.queue import children, deadlocks
+from batchmeta.queue import children
+from batchmeta.queue.fanout import deadlocks
 
 # A next attempt that is due at once would keep the key that the others need.
 SHORTEST_PAUSE = timedelta(seconds=1)

@@ -9,7 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from batchmeta import conf
-from batchmeta.definitions.files import EXPORTS, KEY_LISTS, UPLOADS, File
+from batchmeta.files import EXPORTS, KEY_LISTS, UPLOADS, File
 from batchmeta.models import (
     Job,
     JobExecution,

@@ -8,10 +8,10 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from batchmeta import operations
+from batchmeta.imports import old_files
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
-from batchmeta.operations import old_files
 from batchmeta.reports import downloads
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository

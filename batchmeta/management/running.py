@@ -24,7 +24,6 @@ from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.rate import Rate
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.definitions.tables import file_in
 from batchmeta.engine.controls import Controls
 from batchmeta.management import schema
 from batchmeta.management.output import Output
@@ -39,12 +38,13 @@ from batchmeta.management.verbs import (
     size,
     verb,
 )
+from batchmeta.tables.table import file_in
 from batchmeta.worker import inline, job_processes, startup, subprocesses
-from batchmeta.worker.connections import persistently
+from batchmeta.worker.connections.exhaustion import announce_connections
+from batchmeta.worker.connections.reconnecting import persistently
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
-from batchmeta.worker.shortage import announce_connections
-from batchmeta.worker.supervisor import Supervisor
+from batchmeta.worker.supervisor.supervisor import Supervisor
 
 NAME = argument("name", metavar="NAME", help="The job's name.")
 PARAMETERS = argument("parameters", nargs="*", metavar="k=v", help="Lists and dicts are JSON.")

@@ -4,6 +4,7 @@ An operation that the state does not allow raises `IllegalTransition` or a `Refu
 id raises `NotFound`. `rules` has the table of when each is allowed.
 """
 
+from batchmeta.imports.uploads import upload
 from batchmeta.operations.executions import abandon, recover, restart, stop
 from batchmeta.operations.imports import confirm, follow, unfinished_import
 from batchmeta.operations.jobs import cancel, retry
@@ -17,7 +18,6 @@ from batchmeta.operations.schedules import (
     schedule,
     unschedule,
 )
-from batchmeta.operations.uploads import upload
 from batchmeta.reports.step_summaries import outcomes
 
 __all__ = [

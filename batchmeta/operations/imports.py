@@ -12,7 +12,6 @@ from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition,
 from batchmeta.definitions.labels import TENANT_PARAMETER, USER
 from batchmeta.definitions.middleware import launcher_label
 from batchmeta.definitions.statuses import CLOSED, UNSUCCESSFUL, BatchStatus, JobStatus
-from batchmeta.definitions.tables import file_in
 from batchmeta.engine.history import History
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
 from batchmeta.models import InstanceAlias, Job, JobExecution, JobParameter
@@ -33,6 +32,7 @@ from batchmeta.repository import get_repository
 from batchmeta.repository.identity import Identity, identify
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
+from batchmeta.tables.table import file_in
 
 RECENT_EXECUTIONS = 20
 

@@ -17,9 +17,9 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.middleware import launcher_label
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
+from batchmeta.imports.file_access import names_file
 from batchmeta.models import Job, Schedule, clock
 from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest
-from batchmeta.operations.file_access import names_file
 from batchmeta.operations.launching import request
 from batchmeta.queue.labels import labels_for_schedule
 from batchmeta.queue.schedules import code, deadlines, ticks

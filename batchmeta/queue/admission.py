@@ -24,7 +24,7 @@ from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, LINES, UNCLAIMED,
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import due, keys, rates
+from batchmeta.queue.limits import due, keys, rates
 from batchmeta.queue.wake import POLL, announce, wake
 
 CLASHES = 3

@@ -7,8 +7,8 @@ from typing import Any
 
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job, Queue
-from batchmeta.queue import turns
 from batchmeta.queue.columns import CLAIMED
+from batchmeta.queue.limits import turns
 
 PLAIN = ""
 """Stands among the names of queues for all the jobs with no fair key."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.definitions.tables import file_in
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.models import InstanceAlias, Job, clock
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import Identity, identify
 from batchmeta.repository.ownership import Stored, own_identity
+from batchmeta.tables.table import file_in
 
 
 def identity_of(job: Job, definition: BatchDefinition, values: Mapping[str, Any]) -> Identity:

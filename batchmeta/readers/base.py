@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar, run
 
 from batchmeta.exceptions import InputChanged
 
-CELL_BYTES = 100  # Of memory for one value, besides its text.
 MAX_BLOCK_BYTES = 8_000_000
 
 T_co = TypeVar("T_co", covariant=True)

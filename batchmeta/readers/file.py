@@ -7,11 +7,11 @@ from typing import Self, TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
 
-from batchmeta.definitions.files import File
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InputChanged, InputError
+from batchmeta.files import File
 from batchmeta.readers.stable_file import BLOCK, StableFile
 from batchmeta.readers.stream import StreamReader
+from batchmeta.tables.table import Table
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from operator import length_hint
 from typing import Any
 
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import DescribedReader, Position, Reader
 from batchmeta.readers.sources import as_reader
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
-from batchmeta.utils.spreadsheet import RowGroup
+from batchmeta.tables.spreadsheet import RowGroup
+from batchmeta.tables.table import Table
 
 MAX_GROUP_ROWS = 100_000
 MAX_GROUP_BYTES = 64_000_000

@@ -15,7 +15,7 @@ from django.db.models import Model
 from django.utils.functional import Promise
 from pydantic import BaseModel
 
-from batchmeta.definitions.files import File
+from batchmeta.files import File
 
 SCALARS = (str, int, float, Decimal, date, time, timedelta, UUID, Enum, PurePath, File)
 PLAIN = frozenset({str, int, float, bool, bytes, NoneType, Decimal, date, datetime, UUID})

@@ -10,11 +10,11 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
-from batchmeta.definitions.files import File
-from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError
+from batchmeta.files import File
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
+from batchmeta.tables.table import advice
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError
+from batchmeta.files import File
 from batchmeta.readers.base import Position, Reader, foreign_position
-from batchmeta.readers.csv import CsvReader
+from batchmeta.readers.csv.reader import CsvReader
 from batchmeta.readers.file import FileLike, open_file
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
 

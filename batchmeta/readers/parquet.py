@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
+from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, open_file
-from batchmeta.readers.header import Columns, HeaderRule, SampleRow
-from batchmeta.readers.parquet_memory import TooLarge, batch_rows
 from batchmeta.readers.stream import Records
-from batchmeta.utils import arrow
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.cells import CELL_BYTES
+from batchmeta.tables.header import Columns, HeaderRule, SampleRow
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.parquet import arrow
+from batchmeta.tables.parquet.memory import TooLarge, batch_rows
+from batchmeta.tables.spreadsheet import TableRow
+from batchmeta.tables.table import advice
 
 KIND = "a Parquet file"
 SEPARATOR = "\x1f"

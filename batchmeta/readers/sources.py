@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from django.core.files import File as DjangoFile
 from django.db.models import Manager, QuerySet
 
-from batchmeta.definitions.files import File
-from batchmeta.definitions.tables import Table
+from batchmeta.files import File
 from batchmeta.readers.base import Reader
 from batchmeta.readers.file import FileReader
 from batchmeta.readers.iterable import IterableReader
 from batchmeta.readers.multifile import MultiFileReader
-from batchmeta.readers.queryset import QuerySetReader
+from batchmeta.readers.queryset.reader import QuerySetReader
 from batchmeta.readers.table import table_reader
+from batchmeta.tables.table import Table
 
 T = TypeVar("T")
 

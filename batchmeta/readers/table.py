@@ -3,15 +3,15 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Position
-from batchmeta.readers.csv import CsvReader
+from batchmeta.readers.csv.reader import CsvReader
 from batchmeta.readers.file import FileReader
 from batchmeta.readers.jsonlines import JsonLinesReader
 from batchmeta.readers.parquet import ParquetReader
 from batchmeta.readers.stream import Records
 from batchmeta.readers.xlsx import XlsxReader
+from batchmeta.tables.table import Table
 
 KINDS = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".tab"], "csv"),

@@ -10,20 +10,20 @@ from zipfile import BadZipFile
 
 from django.core.exceptions import ImproperlyConfigured
 
-from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.base import CELL_BYTES, MAX_BLOCK_BYTES, Block, Position, foreign_position
+from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
-from batchmeta.readers.header import Columns, Header, HeaderRule, sample_rows
 from batchmeta.readers.stream import Records
-from batchmeta.readers.workbook.archive import TooLarge
-from batchmeta.utils.cells import CellError, cell_text
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.skip_export import is_skip_export
-from batchmeta.utils.spreadsheet import TableRow, unescape_formula
+from batchmeta.tables.cells import CELL_BYTES, CellError, cell_text
+from batchmeta.tables.header import Columns, Header, HeaderRule, sample_rows
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.skip_export import is_skip_export
+from batchmeta.tables.spreadsheet import TableRow, unescape_formula
+from batchmeta.tables.table import advice
+from batchmeta.tables.xlsx.archive import TooLarge
 
 if TYPE_CHECKING:
-    from batchmeta.readers.workbook.sheets import Row, Sheet, Workbook
+    from batchmeta.tables.xlsx.sheets import Row, Sheet, Workbook
 
 DAMAGED = (BadZipFile, EOFError, ExpatError, LookupError, OverflowError, ValueError, zlib.error)
 
@@ -159,7 +159,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
     @contextmanager
     def _open_workbook(self) -> Iterator["Workbook"]:
         try:
-            from batchmeta.readers.workbook.sheets import Workbook
+            from batchmeta.tables.xlsx.sheets import Workbook
         except ImportError as error:
             raise ImproperlyConfigured("XlsxReader needs: pip install 'batchmeta[xlsx]'") from error
         with open_file(self.file) as stream:

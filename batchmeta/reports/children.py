@@ -9,7 +9,7 @@ from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Child, FanOut, Job
 from batchmeta.models.children import FanOutQuerySet
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.child_results import StoredChildren
+from batchmeta.queue.fanout.results import StoredChildren
 
 STEPS_SHOWN = 20
 FAILURES_SHOWN = 10

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from batchmeta.exceptions import InvalidContext
 from batchmeta.repository.contexts import join
 from batchmeta.repository.records import BaseRecord, Execution, StepRecord
-from batchmeta.utils.jsonable import jsonable
+from batchmeta.results.jsonable import jsonable
 
 Record = TypeVar("Record", bound=BaseRecord)
 

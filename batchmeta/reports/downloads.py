@@ -12,12 +12,12 @@ from typing import IO, Any
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from batchmeta.definitions.files import SCHEME, File, fingerprint
 from batchmeta.engine.history import OUTPUTS
 from batchmeta.exceptions import NotFound
+from batchmeta.files import SCHEME, File, fingerprint
 from batchmeta.reports import contexts
 from batchmeta.repository.records import Execution
-from batchmeta.utils import workbooks
+from batchmeta.tables.xlsx import writing
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def numbered(files: Sequence[JobFile], number: int) -> JobFile:
 
 def formats() -> list[str]:
     """Return the extensions in which a table can be downloaded here."""
-    return ["xlsx", "csv"] if workbooks.is_available() else ["csv"]
+    return ["xlsx", "csv"] if writing.is_available() else ["csv"]
 
 
 def table_response(rows: Iterable[Sequence[str]], name: str, format: str) -> HttpResponseBase:
@@ -98,7 +98,7 @@ def table_response(rows: Iterable[Sequence[str]], name: str, format: str) -> Htt
     if format not in formats():
         raise NotFound("There is no such format.")
     if format == "xlsx":
-        workbooks.write_workbook(rows, stream := TemporaryFile())  # noqa: SIM115
+        writing.write_workbook(rows, stream := TemporaryFile())  # noqa: SIM115
         stream.seek(0)
         return FileResponse(stream, as_attachment=True, filename=f"{name}.xlsx")
     # `writerow` returns what `write` does, so no line is kept.

@@ -11,7 +11,8 @@ from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import FanOut, Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import children, keys, rates
+from batchmeta.queue import children
+from batchmeta.queue.limits import keys, rates
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
 

@@ -8,12 +8,12 @@ from itertools import product
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.definitions.files import File
 from batchmeta.definitions.labels import TENANT_PARAMETER
-from batchmeta.definitions.tables import Table, file_in
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
+from batchmeta.files import File
 from batchmeta.repository.records import Parameter
 from batchmeta.spring.parameters import as_java, job_key
+from batchmeta.tables.table import Table, file_in
 from batchmeta.utils import text
 
 RUN_ID = "run.id"

@@ -19,7 +19,7 @@ from django.utils.encoding import force_bytes
 
 from batchmeta.databases import dialect
 from batchmeta.databases.base import UNLEASED
-from batchmeta.definitions.files import MAX_DOWNLOAD_IN_MEMORY
+from batchmeta.files import MAX_DOWNLOAD_IN_MEMORY
 from batchmeta.models import FileBlock, StoredFile, clock
 
 P = ParamSpec("P")

@@ -12,11 +12,11 @@ from typing import Any, Literal, Self, TextIO, overload
 
 from django.db.models import Model
 
-from batchmeta.utils.cells import FormattedNumber, cell_text
-from batchmeta.utils.credentials import has_mask, is_credential, withhold
-from batchmeta.utils.export_values import simplified
-from batchmeta.utils.jsonable import fields_of, jsonable
-from batchmeta.utils.skip_export import (
+from batchmeta.results.credentials import has_mask, is_credential, withhold
+from batchmeta.results.jsonable import fields_of, jsonable
+from batchmeta.tables.cells import FormattedNumber, cell_text
+from batchmeta.tables.export_values import simplified
+from batchmeta.tables.skip_export import (
     EXPLANATION,
     EXTRA,
     RAW,
@@ -26,7 +26,7 @@ from batchmeta.utils.skip_export import (
     needs_types,
     withheld_names,
 )
-from batchmeta.utils.spreadsheet import TableRow, escape_formula
+from batchmeta.tables.spreadsheet import TableRow, escape_formula
 from batchmeta.utils.text import with_short_file_names
 
 BRIEF_LENGTH = 300

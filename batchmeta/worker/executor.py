@@ -9,7 +9,7 @@ from typing import Protocol
 from django.db import connections
 
 from batchmeta.logs import logger
-from batchmeta.worker.isolation import ThreadGuard
+from batchmeta.worker.connections.isolation import ThreadGuard
 from batchmeta.worker.runners import Runner
 
 LOOK_SECONDS = 1.0

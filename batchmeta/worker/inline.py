@@ -27,8 +27,8 @@ from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.identity import identify
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.records import Execution
-from batchmeta.worker.family import Family
-from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
+from batchmeta.worker.inline_jobs import InlineJobs
+from batchmeta.worker.leases import LeaseRenewer, new_worker_id
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.runners.unqueued import UnqueuedRunner, batch_definition
 
@@ -95,7 +95,7 @@ def drive(
     job = _take(request, tenant)
     claimed = job if job.status == JobStatus.RUNNING else None
     error = inner_error = None
-    family = Family(job, controls)
+    family = InlineJobs(job, controls)
     while job.status in LIVE:
         if claimed:
             runner = perform(claimed, controls.for_attempt())

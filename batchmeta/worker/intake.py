@@ -7,7 +7,7 @@ from batchmeta import conf
 from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.models import Job
 from batchmeta.worker.lanes import Lane
-from batchmeta.worker.lease_renewer import LeaseRenewer
+from batchmeta.worker.leases import LeaseRenewer
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.starts import Starts
 

@@ -9,7 +9,7 @@ from batchmeta.databases import dialect
 from batchmeta.logs import logger
 from batchmeta.queue import wake
 from batchmeta.utils import text
-from batchmeta.worker.connections import failovers
+from batchmeta.worker.connections.reconnecting import failovers
 
 QUIET_SECONDS = 0.25
 RECONNECT_SECONDS = 2

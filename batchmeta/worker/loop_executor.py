@@ -16,10 +16,10 @@ from batchmeta.lifecycle.finish import end_from_outside
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.worker import job_processes
-from batchmeta.worker.connections import persistently
+from batchmeta.worker.connections.reconnecting import persistently
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.runners.loop import LoopRunner
-from batchmeta.worker.shared_threads import SharedThreads
+from batchmeta.worker.runners.shared_threads import SharedThreads
 
 WATCH_SECONDS = 0.25
 BLOCKED_SECONDS = 1.0

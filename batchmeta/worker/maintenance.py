@@ -17,7 +17,7 @@ from batchmeta.logs import logger
 from batchmeta.models import clock
 from batchmeta.queue import admission
 from batchmeta.queue.poll import poll
-from batchmeta.worker.listing import HEARTBEAT_SECONDS, Listing
+from batchmeta.worker.heartbeat import HEARTBEAT_SECONDS, Heartbeat
 from batchmeta.worker.scheduler import Scheduler
 
 POLL_SECONDS = 1.0
@@ -35,7 +35,7 @@ class Maintenance:
     def __init__(
         self,
         queues: Sequence[str],
-        listing: Listing | None = None,
+        heartbeat: Heartbeat | None = None,
         started_at: datetime | None = None,
     ) -> None:
         """`started_at` is for a worker that was running well before its first pass."""
@@ -46,7 +46,7 @@ class Maintenance:
         self.fair_queues: set[str] = set()
         """The ready queues that had a job with a fair key, as of the last pass."""
         self._queues = queues
-        self._listing = listing
+        self._heartbeat = heartbeat
         self._task_due_at: dict[str, float] = {}
         self._scheduler = Scheduler(started_at)
         self._look_behind_at = 0.0
@@ -62,8 +62,8 @@ class Maintenance:
         found = poll(self._queues)
         began, now = time.monotonic(), clock.aware(found.now)
         changed = False
-        if self._listing and self._every(HEARTBEAT_SECONDS, "heartbeat"):
-            self._try(partial(self._listing.renew, found.now))
+        if self._heartbeat and self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._try(partial(self._heartbeat.renew, found.now))
         if found.has_expired:
             changed |= self._try(recovery.sweep)
         elif self._every(EVICT_SECONDS, "evict"):
@@ -94,18 +94,18 @@ class Maintenance:
 
     def note_stopping(self) -> None:
         """Stay listed, as a worker that takes no more jobs. Call it in every pass from then on."""
-        if not (listing := self._listing):
+        if not (heartbeat := self._heartbeat):
             return
-        if not listing.stopping:
-            listing.stopping = True
+        if not heartbeat.stopping:
+            heartbeat.stopping = True
             self._task_due_at.pop("heartbeat", None)
-        if listing.started_at and self._every(HEARTBEAT_SECONDS, "heartbeat"):
-            self._try(lambda: listing.renew(clock.now()))
+        if heartbeat.started_at and self._every(HEARTBEAT_SECONDS, "heartbeat"):
+            self._try(lambda: heartbeat.renew(clock.now()))
 
     def sign_off(self) -> None:
         """Remove the worker from the list of live workers."""
-        if self._listing:
-            self._listing.remove()
+        if self._heartbeat:
+            self._heartbeat.remove()
 
     def _every(self, seconds: float, task: str) -> bool:
         now = time.monotonic()

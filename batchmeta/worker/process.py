@@ -15,13 +15,13 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.queue import wake
 from batchmeta.worker import job_processes
-from batchmeta.worker.connections import close_connections, log_failure, pauses
+from batchmeta.worker.connections.reconnecting import close_connections, log_failure, pauses
 from batchmeta.worker.executor import ThreadExecutor
+from batchmeta.worker.heartbeat import Heartbeat
 from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import MakeExecutor, make_lanes
-from batchmeta.worker.lease_renewer import LeaseRenewer, new_worker_id
+from batchmeta.worker.leases import LeaseRenewer, new_worker_id
 from batchmeta.worker.listener import listening
-from batchmeta.worker.listing import Listing
 from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import STALE_SECONDS
@@ -65,8 +65,8 @@ class WorkerProcess:
         self._lanes = make_lanes(self.id, options, make_executor, self._inbox.put)
         max_jobs = options.max_jobs or math.inf
         self._intake = Intake(self._lanes, self._leases, self._report_stuck, max_jobs)
-        listing = Listing(self.id, options.queues, options.threads)
-        self._maintenance = maintenance or Maintenance(options.queues, listing)
+        heartbeat = Heartbeat(self.id, options.queues, options.threads)
+        self._maintenance = maintenance or Maintenance(options.queues, heartbeat)
         self._recorder = Recorder(self._leases.release)
         self._stop_by: float | None = None
         self._stop_logged = False

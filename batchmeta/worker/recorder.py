@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.db import reset_queries
 
-from batchmeta.queue.finish import complete_many
-from batchmeta.worker.connections import close_connections
+from batchmeta.queue.complete import complete_many
+from batchmeta.worker.connections.reconnecting import close_connections
 from batchmeta.worker.runners import Runner
 
 WAIT_SECONDS = 0.1

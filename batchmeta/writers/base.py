@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from batchmeta.definitions.files import File
+from batchmeta.files import File
 
 Writer: TypeAlias = Callable[[list[Any]], object]
 """Writes items inside the chunk's transaction. It may be given an item more than once."""

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from batchmeta.utils.cells import JsonString
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import RowGroup
+from batchmeta.tables.cells import JsonString
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.spreadsheet import RowGroup
 
 SHARED = frozenset(["", *map(chr, range(256))])
 """Python has one object for each of these strings, wherever it came from."""

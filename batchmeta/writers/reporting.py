@@ -8,8 +8,8 @@ from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import READ_ONLY, WAYS
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers.base import declares
 from batchmeta.writers.read_cells import ReadCells
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.test import Client
 
 from batchmeta import operations, testing
-from batchmeta.admin import verbs
+from batchmeta.admin.pages import verbs
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job, JobExecution, Queue
 from batchmeta.operations.permissions import OPERATIONS

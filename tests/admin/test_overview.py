@@ -5,7 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from batchmeta import Cron, Retry, job, operations, testing
-from batchmeta.admin import catalogue
+from batchmeta.admin.pages import catalogue
 from batchmeta.models import Job, clock
 from batchmeta.reports import activity
 from tests.admin.jobs import ended, running, worker

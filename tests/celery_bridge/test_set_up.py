@@ -15,7 +15,7 @@ from batchmeta.contrib.celery import install
 from batchmeta.contrib.celery.node import Node
 from batchmeta.definitions import relays
 from batchmeta.models import clock
-from batchmeta.worker.listing import Listing
+from batchmeta.worker.heartbeat import Heartbeat
 from tests.docs.pages import blocks
 from tests.testapp import jobs
 
@@ -89,7 +89,7 @@ def test_the_pages_celery_py_runs_before_there_are_settings():
 
 @pytest.mark.django_db
 def test_a_job_that_is_next_does_not_promise_to_start_without_beat(app, admin_client):
-    Listing("node", (), 1).renew(clock.now())
+    Heartbeat("node", (), 1).renew(clock.now())
     page = reverse("admin:batchmeta_job_change", args=[jobs.record.enqueue(number=1).pk])
     assert "celery beat" not in admin_client.get(page).text
     install(app)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from batchmeta import batch_job, job
 from batchmeta.models import Job
-from batchmeta.queue import fan_out
+from batchmeta.queue.fanout import child_jobs
 from tests.chaos import journal, points
 from tests.chaos.models import Row
 from tests.chaos.points import reach
@@ -15,7 +15,7 @@ NUMBERS = range(1, 6)
 MAX_PARALLEL = 2
 
 # So that a fault in the middle of a fan-out comes after some children have been inserted.
-fan_out.PAGE = 2
+child_jobs.PAGE = 2
 
 
 @job(atomic=True)

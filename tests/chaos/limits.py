@@ -7,7 +7,7 @@ import time
 
 from batchmeta import Rate, Retry, job
 from batchmeta.models import Job, RateWindow
-from batchmeta.queue import keys
+from batchmeta.queue.limits import keys
 from tests.chaos import journal, points
 from tests.chaos.models import Row, Start
 from tests.chaos.points import reach

@@ -33,7 +33,7 @@ from batchmeta.exceptions import (
 from batchmeta.lifecycle import cancel, parents, recovery
 from batchmeta.models import Child, FanOut, Job, JobExecution, JobInstance, LogLine
 from batchmeta.queue import admission
-from batchmeta.queue.finish import complete_many
+from batchmeta.queue.complete import complete_many
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim, expire, run, statuses
 from tests.testapp.jobs import record, record_once, write
@@ -108,8 +108,8 @@ def children(**filters):
 
 
 def test_results_come_in_the_order_given_and_the_parent_goes_on_once(square, monkeypatch):
-    monkeypatch.setattr("batchmeta.queue.fan_out.PAGE", 3)
-    monkeypatch.setattr("batchmeta.queue.child_results.PAGE", 2)
+    monkeypatch.setattr("batchmeta.queue.fanout.child_jobs.PAGE", 3)
+    monkeypatch.setattr("batchmeta.queue.fanout.results.PAGE", 2)
     first = parent_of(square, each(range(7))).enqueue()
     run(claim()[0])
     assert (first.current().status, first.current().worker_id) == ("WAITING", None)
@@ -238,7 +238,7 @@ def test_a_caught_failure_is_replayed_with_its_children(square):
 
 
 def test_a_crash_in_the_fan_out_leaves_no_child(square, monkeypatch):
-    monkeypatch.setattr("batchmeta.queue.fan_out.PAGE", 2)
+    monkeypatch.setattr("batchmeta.queue.fanout.child_jobs.PAGE", 2)
 
     def numbers():
         yield from each([1, 2, 3])
@@ -301,7 +301,7 @@ def test_a_restart_that_overtakes_the_stop_still_retries_every_child(square):
     ],
 )
 def test_bad_parameters_queue_nothing(square, parameters, error, message, monkeypatch):
-    monkeypatch.setattr("batchmeta.queue.fan_out.PAGE", 1)
+    monkeypatch.setattr("batchmeta.queue.fanout.child_jobs.PAGE", 1)
     with pytest.raises(error, match=message):
         testing.run(parent_of(square, parameters))
     assert (children().count(), Child.objects.count(), FanOut.objects.count()) == (0, 0, 0)

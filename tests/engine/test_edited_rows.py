@@ -14,8 +14,8 @@ from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Skip, batch_job, operations, partition, testing
 from batchmeta.conf import DATABASE_STORAGE
-from batchmeta.definitions.files import KEY_LISTS, File
 from batchmeta.exceptions import InputChanged, InputError
+from batchmeta.files import KEY_LISTS, File
 from batchmeta.readers import GroupedReader, QuerySetReader
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.catalog.models import Article, Brand, Product

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from batchmeta import RetryLater, batch_job, testing
-from batchmeta.engine import chunk_memory, history
+from batchmeta.engine import history
+from batchmeta.engine.chunks import memory
 from batchmeta.exceptions import InputError
 from batchmeta.readers import CsvReader, JsonLinesReader, MultiFileReader, lines
 from batchmeta.writers import JsonLinesWriter
@@ -27,7 +28,7 @@ LARGE_RECORDS = {
 
 @pytest.mark.parametrize("shape", LARGE_RECORDS)
 def test_large_items_make_a_chunk_smaller(shape, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunk_memory, "MAX_CHUNK_BYTES", 100_000)
+    monkeypatch.setattr(memory, "MAX_CHUNK_BYTES", 100_000)
     monkeypatch.setattr(lines, "MAX_PEEKED", 5_000)
     reader, header, record = LARGE_RECORDS[shape]
     path, sizes = tmp_path / "in.gz", []
@@ -42,7 +43,7 @@ def test_large_items_make_a_chunk_smaller(shape, tmp_path, monkeypatch):
 def test_what_items_share_or_nest_in_a_circle_counts_once():
     shared = ["x" * 1_000_000]
     shared.append(shared)
-    size = chunk_memory.ChunkMemory()
+    size = memory.ChunkMemory()
     for n in range(1000):
         size.add({"n": n, "shared": shared})
     assert 1_000_000 < size.bytes < 2_000_000

@@ -9,11 +9,11 @@ from django.core.files.storage import storages
 from django.utils import timezone
 
 from batchmeta import Cron, File, batch_job, operations, testing
-from batchmeta.definitions.tables import Table
 from batchmeta.exceptions import NotFound, OutputError
 from batchmeta.models import StoredFile
 from batchmeta.readers import XlsxReader, as_reader
-from batchmeta.utils import workbooks
+from batchmeta.tables.table import Table
+from batchmeta.tables.xlsx import writing
 from batchmeta.writers import CsvWriter, JsonLinesWriter, ParquetWriter, XlsxWriter
 from tests.imports.files import BROKEN, GOOD, finish, uploaded
 from tests.support.s3 import server, upload  # noqa: F401
@@ -114,7 +114,7 @@ def test_a_workbook_is_written_in_flat_memory_and_within_a_sheets_limits(tmp_pat
 
     peak(1)  # Imports what it needs.
     assert peak(400) < 4_000_000, "The text alone is 5 MB."
-    monkeypatch.setattr(workbooks, "MAX_ROWS", 5)
+    monkeypatch.setattr(writing, "MAX_ROWS", 5)
     with pytest.raises(OutputError, match="a sheet holds 5 rows"):
         written(XlsxWriter(tmp_path / "a.xlsx"), ITEMS)
     with pytest.raises(OutputError, match="32,767 characters"):
@@ -173,7 +173,7 @@ def test_pruning_removes_only_the_files_that_nothing_refers_to(
 @pytest.mark.ordinary
 def test_an_hour_that_comes_twice_keeps_its_offset():
     with timezone.override("Europe/Berlin"):
-        cells = [workbooks.as_cell(datetime(2024, 10, 27, h, 30, tzinfo=UTC)) for h in (0, 1, 2)]
+        cells = [writing.as_cell(datetime(2024, 10, 27, h, 30, tzinfo=UTC)) for h in (0, 1, 2)]
     assert [*map(datetime.fromisoformat, cells[:2])] == [
         datetime(2024, 10, 27, h, 30, tzinfo=UTC) for h in (0, 1)
     ]

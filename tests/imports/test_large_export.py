@@ -2,14 +2,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from batchmeta.admin.model_exports import RowsById
-from batchmeta.readers import queryset_pages
+from batchmeta.admin.import_export.exports import RowsById
+from batchmeta.readers.queryset import pages
 from tests.catalog.models import Specimen
 
 
 @pytest.mark.django_db
 def test_the_admins_export_fetches_only_as_many_rows_as_fit(tmp_path, monkeypatch):
-    monkeypatch.setattr(queryset_pages, "MAX_BLOCK_BYTES", 250)
+    monkeypatch.setattr(pages, "MAX_BLOCK_BYTES", 250)
     rows = [Specimen.objects.create(key=n, text="x" * 100) for n in range(5)]
     (ids := tmp_path / "ids.jsonl").write_text("".join(f'{{"pk": "{r.pk}"}}\n' for r in rows[::-1]))
     with CaptureQueriesContext(connection) as queries:

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta import Skip, Table, batch_job, signals, testing
-from batchmeta.engine.chunk import Chunk
+from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.exceptions import ReadError
 from batchmeta.writers import ModelWriter
 from tests.imports.files import uploaded

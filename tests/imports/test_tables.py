@@ -11,9 +11,9 @@ from django.core.files.base import ContentFile
 from batchmeta import Skip, Table, batch_job, operations, testing
 from batchmeta.exceptions import InputError, InvalidParameters, ReadError
 from batchmeta.readers import GroupedReader
-from batchmeta.utils.workbooks import write_workbook
+from batchmeta.tables.parsing import Formats
+from batchmeta.tables.xlsx.writing import write_workbook
 from batchmeta.writers import ModelWriter
-from batchmeta.writers.model.formats import Formats
 from tests.imports.files import GOOD, SAVED, content, finish, skus, uploaded
 from tests.imports.models import Article
 

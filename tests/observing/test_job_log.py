@@ -11,7 +11,7 @@ from batchmeta import Secret, job, testing
 from batchmeta.models import Job, LogLine
 from batchmeta.reports import jobs as reports
 from batchmeta.utils import masked, text
-from batchmeta.worker.job_log import JobLog
+from batchmeta.worker.runners.job_log import JobLog
 from tests.support.processes import wait_until
 from tests.support.queue import finished
 from tests.testapp.models import Row

@@ -15,7 +15,8 @@ from rest_framework.authtoken.models import Token
 from batchmeta import Skip, batch_job, job, operations, testing
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader, JsonLinesReader, XlsxReader
-from batchmeta.utils import text, workbooks
+from batchmeta.tables.xlsx import writing
+from batchmeta.utils import text
 from batchmeta.writers import ModelWriter
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once, pytest.mark.ordinary]
@@ -151,7 +152,7 @@ def test_a_withheld_cell_is_imported_neither_as_a_mask_nor_as_empty(tmp_path, ki
             if kind is CsvReader:
                 csv.writer(file).writerows(rows)
             else:
-                workbooks.write_workbook(rows, file)
+                writing.write_workbook(rows, file)
         written = []
 
         @batch_job(name=f"load_{uuid4().hex}")

@@ -17,7 +17,7 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution
 from batchmeta.models.clock import from_now
 from batchmeta.queue import claims
-from batchmeta.queue.finish import complete_many
+from batchmeta.queue.complete import complete_many
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim, elsewhere, expire, run, statuses
 from tests.testapp.jobs import one_step, record, write

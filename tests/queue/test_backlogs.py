@@ -8,7 +8,8 @@ from django.db import transaction
 from batchmeta import Rate, Retry, job, operations, testing
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
-from batchmeta.queue import admission, due, keys, turns
+from batchmeta.queue import admission
+from batchmeta.queue.limits import due, keys, turns
 from batchmeta.queue.wake import insert_and_announce
 from batchmeta.worker.maintenance import Maintenance
 from tests.support.queue import claim, elsewhere, finished, numbers, run

@@ -11,8 +11,8 @@ from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue import claims
-from batchmeta.queue.finish import complete_many, complete_one
-from batchmeta.utils.jsonable import jsonable
+from batchmeta.queue.complete import complete_many, complete_one
+from batchmeta.results.jsonable import jsonable
 from tests.support.queue import claim
 from tests.testapp.jobs import record
 

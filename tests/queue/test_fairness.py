@@ -14,8 +14,9 @@ from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.models import Job
-from batchmeta.queue import admission, due, turns
+from batchmeta.queue import admission
 from batchmeta.queue.claims import Claimer
+from batchmeta.queue.limits import due, turns
 from batchmeta.queue.poll import poll
 from batchmeta.queue.wake import insert_and_announce
 from tests.support.queue import claim, elsewhere, expire, run

@@ -11,7 +11,8 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.models import Job, RateWindow
-from batchmeta.queue import admission, rates
+from batchmeta.queue import admission
+from batchmeta.queue.limits import rates
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, numbers, run, someone_is_blocked
 from tests.testapp.jobs import record

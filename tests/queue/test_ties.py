@@ -8,7 +8,8 @@ from django.db import connection
 from batchmeta import Rate, testing
 from batchmeta.lifecycle import recovery
 from batchmeta.models import Job, RateWindow, clock
-from batchmeta.queue import admission, due, rates
+from batchmeta.queue import admission
+from batchmeta.queue.limits import due, rates
 from tests.support.queue import claim, expire, numbers
 from tests.testapp.jobs import record
 

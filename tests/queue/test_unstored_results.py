@@ -17,7 +17,7 @@ from batchmeta.api.serializers.jobs import JobDetail
 from batchmeta.engine.preview import StepPreview
 from batchmeta.exceptions import ResultNotStored
 from batchmeta.models import Job
-from batchmeta.queue.finish import complete_many
+from batchmeta.queue.complete import complete_many
 from batchmeta.tasks.results import to_result
 from batchmeta.worker.runners import runner_for
 from batchmeta.writers.reporting import Change

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batchmeta.definitions.files import File
+from batchmeta.files import File
 from batchmeta.readers import CsvReader, as_reader
 
 pytestmark = pytest.mark.once

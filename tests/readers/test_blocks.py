@@ -10,12 +10,12 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from batchmeta import Skip
-from batchmeta.engine.chunk_reader import ChunkReader
-from batchmeta.engine.fault_policy import FaultPolicy
+from batchmeta.engine.chunks.fault_policy import FaultPolicy
+from batchmeta.engine.chunks.reader import ChunkReader
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.readers.base import Block
-from batchmeta.utils.item_columns import ItemColumns
+from batchmeta.tables.item_columns import ItemColumns
 from tests.engine.jobs import Counting
 
 pytestmark = pytest.mark.once

@@ -15,8 +15,8 @@ from openpyxl import load_workbook
 
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers import XlsxReader
-from batchmeta.readers.workbook.number_formats import GENERAL, SHOWN_AS_IS, NumberFormat
-from batchmeta.utils.cells import significant
+from batchmeta.tables.cells import significant
+from batchmeta.tables.xlsx.number_formats import GENERAL, SHOWN_AS_IS, NumberFormat
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
 from tests.readers import workbooks

@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputError, ReadError
+from batchmeta.files import File
 from batchmeta.readers import CsvReader
 from tests.readers.driving import read_all
 

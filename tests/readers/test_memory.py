@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from batchmeta.exceptions import InputError
-from batchmeta.readers import GroupedReader, ParquetReader, parquet_memory
-from batchmeta.readers.parquet_pages import Page
+from batchmeta.readers import GroupedReader, ParquetReader
+from batchmeta.tables.parquet import memory
+from batchmeta.tables.parquet.pages import Page
 from tests.readers.driving import read_all
 from tests.support.memory import measured
 from tests.support.processes import ROOT
@@ -69,9 +70,9 @@ def test_the_longest_row_is_found_in_any_layout(tmp_path, monkeypatch, compressi
     for encoding in ({}, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}):
         options = {"compression": compression, "data_page_version": version, **encoding}
         path = saved(tmp_path / "in.parquet", rows, data_page_size=2000, **options)
-        monkeypatch.setattr(parquet_memory, "MAX_ROW_BYTES", 600_000)
+        monkeypatch.setattr(memory, "MAX_ROW_BYTES", 600_000)
         assert [row["a"] for row in read_all(ParquetReader(path))] == rows
-        monkeypatch.setattr(parquet_memory, "MAX_ROW_BYTES", 500_000)
+        monkeypatch.setattr(memory, "MAX_ROW_BYTES", 500_000)
         with pytest.raises(InputError, match="a row may take"):
             read_all(ParquetReader(path))
 

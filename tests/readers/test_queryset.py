@@ -10,8 +10,9 @@ from django.db.models.functions import Lower, RowNumber
 from django.test.utils import CaptureQueriesContext
 
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers import QuerySetReader, as_reader, key_list
-from batchmeta.utils.item_columns import ItemColumns
+from batchmeta.readers import QuerySetReader, as_reader
+from batchmeta.readers.queryset import key_list
+from batchmeta.tables.item_columns import ItemColumns
 from tests.catalog.models import Brand, Product, Shelf, Specimen
 from tests.readers.test_blocks import chunks, feed_of
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import pytest
 from openpyxl import Workbook
 
-from batchmeta.definitions.files import File
 from batchmeta.exceptions import InputChanged, InputError, ReadError
+from batchmeta.files import File
 from batchmeta.readers import CsvReader, JsonLinesReader, XlsxReader
 from tests.readers.driving import position_after, read_all
 

@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from batchmeta.definitions import files
+from batchmeta import files
 from batchmeta.readers import CsvReader
 from tests.readers.driving import position_after, read_all
 from tests.support.s3 import server, upload  # noqa: F401

@@ -7,7 +7,7 @@ import pytest
 
 from batchmeta.exceptions import InputError
 from batchmeta.readers import XlsxReader
-from batchmeta.readers.workbook import archive, cells
+from batchmeta.tables.xlsx import archive, cells
 from tests.readers.driving import read_all
 from tests.readers.test_blocks import feed_of
 from tests.readers.workbooks import save_xml

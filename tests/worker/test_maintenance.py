@@ -2,14 +2,14 @@ import pytest
 from django.db import InternalError, connection
 
 from batchmeta.models import Worker
-from batchmeta.worker.listing import Listing
+from batchmeta.worker.heartbeat import Heartbeat
 from batchmeta.worker.maintenance import Maintenance
 
 
 @pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_that_starts_on_a_read_only_server_is_listed_as_soon_as_it_can_be():
-    maintenance = Maintenance((), Listing("worker", (), 1))
+    maintenance = Maintenance((), Heartbeat("worker", (), 1))
     with connection.cursor() as cursor:
         cursor.execute("SET default_transaction_read_only = on")
     with pytest.raises(InternalError):

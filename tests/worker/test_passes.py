@@ -10,7 +10,7 @@ from batchmeta.queue.claims import Claimer
 from batchmeta.worker import process, starts
 from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import Lane
-from batchmeta.worker.lease_renewer import LeaseRenewer
+from batchmeta.worker.leases import LeaseRenewer
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import AHEAD_SECONDS, STALE_SECONDS, Prefetch
 from tests.support.processes import wait_until

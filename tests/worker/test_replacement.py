@@ -11,8 +11,8 @@ from django.core.management import CommandError, call_command
 
 from batchmeta.management.verbs import size
 from batchmeta.models import Job, Worker
-from batchmeta.worker import supervisor
 from batchmeta.worker.options import WorkerOptions
+from batchmeta.worker.supervisor import supervisor
 from tests.support.processes import wait_until
 from tests.support.queue import finished, statuses
 from tests.testapp.jobs import load, visit

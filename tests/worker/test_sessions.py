@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.db.backends.signals import connection_created
 
-from batchmeta.worker.isolation import ThreadGuard
+from batchmeta.worker.connections.isolation import ThreadGuard
 from tests.support.queue import elsewhere
 from tests.testapp.jobs import write
 from tests.testapp.models import Row

@@ -12,7 +12,8 @@ from django.db import connection, transaction
 from batchmeta import Retry, batch_job, partition, signals
 from batchmeta.exceptions import JobTimeout, TimedOut
 from batchmeta.models import Job, JobExecution, StepExecution
-from batchmeta.worker import deadline, runners
+from batchmeta.worker import runners
+from batchmeta.worker.runners import timeout as deadline
 from batchmeta.writers import CsvWriter
 from tests.support.queue import claim, run, statuses
 from tests.testapp.jobs import write

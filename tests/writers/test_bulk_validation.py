@@ -8,9 +8,9 @@ from django.db import models
 from hypothesis import given
 from hypothesis import strategies as st
 
+from batchmeta.tables.parsing import Formats
 from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import cleaner
-from batchmeta.writers.model.formats import Formats
 from tests.catalog.models import Product
 
 pytestmark = pytest.mark.once

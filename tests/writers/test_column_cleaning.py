@@ -12,12 +12,12 @@ from django.db import models, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from batchmeta.readers.workbook.number_formats import NumberFormat
+from batchmeta.tables.parsing import Formats
+from batchmeta.tables.xlsx.number_formats import NumberFormat
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import column_cleaning
 from batchmeta.writers.model.cleaning import UNSET, cleaner
 from batchmeta.writers.model.column_cleaning import ColumnCleaner
-from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
 from tests.oracle.models import Reading
 

@@ -6,7 +6,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from batchmeta.models.clock import storable
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product, Specimen
 

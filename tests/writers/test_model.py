@@ -7,7 +7,7 @@ from django.db.models import F, Value
 from django.db.models.functions import Upper
 
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Article, Product, Shelf
 

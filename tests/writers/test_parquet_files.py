@@ -11,7 +11,8 @@ from django.utils import timezone as site_time
 from batchmeta import batch_job, testing
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import ParquetReader
-from batchmeta.writers import ModelWriter, ParquetWriter, parquet
+from batchmeta.writers import ModelWriter, ParquetWriter
+from batchmeta.writers.files import parquet
 from tests.catalog.models import Specimen
 from tests.readers.driving import read_all
 from tests.writers.test_files import finish, written

@@ -23,8 +23,8 @@ from batchmeta import batch_job, testing
 from batchmeta.exceptions import OutputError
 from batchmeta.readers import CsvReader, JsonLinesReader, QuerySetReader
 from batchmeta.results.skips import Skipped, Skips, storable_item
-from batchmeta.utils.export_values import to_cell
-from batchmeta.utils.spreadsheet import escape_formula
+from batchmeta.tables.export_values import to_cell
+from batchmeta.tables.spreadsheet import escape_formula
 from batchmeta.writers import CsvWriter, JsonLinesWriter, ModelWriter
 from tests.catalog.models import Specimen
 from tests.readers.driving import read_all

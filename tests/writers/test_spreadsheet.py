@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from batchmeta.utils.spreadsheet import escape_formula, unescape_formula
+from batchmeta.tables.spreadsheet import escape_formula, unescape_formula
 
 pytestmark = pytest.mark.once
 

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 
 from batchmeta import Skip, testing
 from batchmeta.readers import CsvReader
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
 from tests.engine.jobs import one_step, outcome

@@ -18,8 +18,8 @@ from batchmeta.api.views.base import Resource
 from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
 from batchmeta.exceptions import InvalidParameters, UnknownJob
+from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Schedule
-from batchmeta.operations.file_access import FileAccess
 from batchmeta.operations.permissions import SCHEDULE_OPERATIONS, may_launch
 from batchmeta.operations.schedules import (
     add_schedule,

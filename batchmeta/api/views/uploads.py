@@ -9,7 +9,7 @@ from batchmeta.api import access, media
 from batchmeta.api.serializers import jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.exceptions import InvalidParameters
-from batchmeta.operations import uploads
+from batchmeta.imports import uploads
 
 
 class Uploads(Resource):

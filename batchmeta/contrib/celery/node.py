@@ -17,9 +17,9 @@ from batchmeta import conf
 from batchmeta.contrib.celery.messages import WORK, Routes
 from batchmeta.databases import dialect, network_timeouts
 from batchmeta.models import clock
-from batchmeta.worker.connections import close_connections, log_failure
-from batchmeta.worker.lease_renewer import new_worker_id
-from batchmeta.worker.listing import HEARTBEAT_SECONDS, Listing
+from batchmeta.worker.connections.reconnecting import close_connections, log_failure
+from batchmeta.worker.heartbeat import HEARTBEAT_SECONDS, Heartbeat
+from batchmeta.worker.leases import new_worker_id
 
 VARIABLE = "BATCHMETA_CELERY_NODE"
 RETRY_SECONDS = 2.0
@@ -63,7 +63,7 @@ class Node:
         terms = Terms(min(hand_back_after, visibility / 2 or hand_back_after), _time_limit(worker))
         os.environ[VARIABLE] = json.dumps(asdict(terms))
         self._worker = worker
-        self._listing = Listing(terms.worker_id, (), threads=1)
+        self._heartbeat = Heartbeat(terms.worker_id, (), threads=1)
         self._has_ended: SimpleQueue[bool] = SimpleQueue()  # Its put() is safe in a signal handler.
         self._thread = threading.Thread(target=self._loop, name="batchmeta-node", daemon=True)
         self._quiet = threading.RLock()
@@ -84,7 +84,7 @@ class Node:
 
     def note_stopping(self, **kwargs: Any) -> None:
         """Have the pool hand its batch jobs back, and take no more."""
-        self._listing.stopping = True
+        self._heartbeat.stopping = True
         self._has_ended.put(False)
 
     def _sign_off(self, **kwargs: Any) -> None:
@@ -111,10 +111,13 @@ class Node:
         with self._quiet:
             try:
                 if queues is not None:
-                    self._listing.queues, self._listing.threads = queues, _slots(self._worker)
-                    self._listing.renew(clock.now())
-                elif self._listing.started_at:
-                    self._listing.remove()
+                    self._heartbeat.queues, self._heartbeat.threads = (
+                        queues,
+                        _slots(self._worker),
+                    )
+                    self._heartbeat.renew(clock.now())
+                elif self._heartbeat.started_at:
+                    self._heartbeat.remove()
                 return True
             except Exception as error:
                 log_failure(error, "The Celery worker cannot be listed")

@@ -12,9 +12,9 @@ from django.db import Error
 from batchmeta.contrib.celery.messages import BEAT_SECONDS, Messenger
 from batchmeta.contrib.celery.node import Terms, use_network_timeouts
 from batchmeta.queue.poll import poll
-from batchmeta.worker.connections import log_failure
+from batchmeta.worker.connections.reconnecting import log_failure
 from batchmeta.worker.maintenance import Maintenance
-from batchmeta.worker.visit import Allowance, Visit
+from batchmeta.worker.short_lived import Allowance, ShortLivedWorker
 
 REST_SECONDS = 0.25
 """Beats that follow each other sooner have piled up while no worker ran."""
@@ -46,7 +46,7 @@ class Slot(threading.local):
         with _unless_database_fails():
             maintenance = self._maintenance(queues)
             if self._settle(maintenance)[0]:
-                visit = Visit(
+                visit = ShortLivedWorker(
                     self._terms.worker_id, queues, maintenance, self._allowance, call_another
                 )
                 visit.run()

@@ -26,15 +26,15 @@ from batchmeta.lifecycle.finish import end_from_outside, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue.claims import lock_claim
-from batchmeta.queue.finish import can_complete_in_bulk
+from batchmeta.queue.complete import can_complete_in_bulk
 from batchmeta.utils import masked, text
-from batchmeta.worker import log_capture
-from batchmeta.worker.connections import failovers, persistently
-from batchmeta.worker.deadline import Deadline, clean_up_after
-from batchmeta.worker.isolation import CallerGuard, Guard
-from batchmeta.worker.job_log import JobLog
+from batchmeta.worker.connections.isolation import CallerGuard, Guard
+from batchmeta.worker.connections.reconnecting import failovers, persistently
 from batchmeta.worker.job_processes import JobProcesses
+from batchmeta.worker.runners import log_capture
 from batchmeta.worker.runners.around import Around
+from batchmeta.worker.runners.job_log import JobLog
+from batchmeta.worker.runners.timeout import Deadline, clean_up_after
 
 T = TypeVar("T")
 
@@ -148,8 +148,8 @@ class Runner:
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
 
-    def make_way(self) -> None:
-        """Do `suspend` once the job has committed something more, so that it always gets on."""
+    def suspend_after_next_checkpoint(self) -> None:
+        """Wait for one more commit first, so that the job makes progress on every worker."""
 
     def _is_simple(self, outcome: AttemptOutcome) -> bool:
         """Whether `complete_many` can store the outcome."""

@@ -14,9 +14,9 @@ from batchmeta.engine.session import Session
 from batchmeta.exceptions import InvalidParameters, OwnershipLost, Stopped
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
-from batchmeta.queue import fan_out
-from batchmeta.queue.child_results import StoredChildren
 from batchmeta.queue.claims import link, lock_claim
+from batchmeta.queue.fanout import child_jobs
+from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.worker.runners.base import Runner
@@ -58,7 +58,7 @@ class EngineRunner(Runner):
             self._suspended_because = "Its worker is stopping, or has to run another job alone."
             self.controls.halt()
 
-    def make_way(self) -> None:
+    def suspend_after_next_checkpoint(self) -> None:
         if self._is_restartable and not self._suspended_because:
             self._suspended_because = "Its time on this worker was up. It goes on from there."
             self.controls.halt_after_checkpoint()
@@ -145,10 +145,10 @@ class QueueDispatcher:
     def queue_children(
         self, step: StepRecord, requests: Iterable[Request], max_parallel: int | None
     ) -> int:
-        return fan_out.queue(self.parent, step, requests, max_parallel)
+        return child_jobs.queue(self.parent, step, requests, max_parallel)
 
     def resume_children(self, fan_out_id: int, max_parallel: int | None, *, retry: bool) -> bool:
-        return fan_out.resume(self.parent, fan_out_id, max_parallel, retry=retry)
+        return child_jobs.resume(self.parent, fan_out_id, max_parallel, retry=retry)
 
 
 def values_in(definition: BatchDefinition, execution_id: int) -> dict[str, Any]:

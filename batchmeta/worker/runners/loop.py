@@ -16,11 +16,11 @@ from batchmeta import conf, exceptions
 from batchmeta.definitions import middleware
 from batchmeta.definitions.definition import Definition, JobDefinition
 from batchmeta.lifecycle.outcomes import AttemptOutcome
-from batchmeta.worker.deadline import Deadline, clean_up_after
-from batchmeta.worker.isolation import ThreadGuard
+from batchmeta.worker.connections.isolation import ThreadGuard
 from batchmeta.worker.runners.base import LEFT_OPEN
 from batchmeta.worker.runners.plain import PlainRunner, is_async
-from batchmeta.worker.shared_threads import JobCalls, SharedThreads
+from batchmeta.worker.runners.shared_threads import JobCalls, SharedThreads
+from batchmeta.worker.runners.timeout import Deadline, clean_up_after
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
-from batchmeta.queue.finish import complete_one
+from batchmeta.queue.complete import complete_one
 from batchmeta.worker import job_processes
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.runners.base import Runner

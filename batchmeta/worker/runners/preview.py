@@ -14,7 +14,7 @@ from batchmeta.engine.preview import ERRORS_SAMPLED, Preview
 from batchmeta.engine.session import Session
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
-from batchmeta.queue.child_results import StoredChildren
+from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
@@ -57,7 +57,7 @@ class PreviewRunner(EngineRunner):
             error = self._transactions().explained(error)
         return replace(super().outcome_of(error), result=self._report())
 
-    def make_way(self) -> None:
+    def suspend_after_next_checkpoint(self) -> None:
         """Go on, since the next attempt would start from nothing and get no further."""
 
     def _transactions(self) -> RolledBack:

@@ -14,7 +14,7 @@ from batchmeta.engine.session import Session
 from batchmeta.exceptions import OwnershipLost, Unsupported
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
-from batchmeta.queue.child_results import StoredChildren
+from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.labels import labels_for
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T

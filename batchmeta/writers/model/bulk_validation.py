@@ -16,8 +16,8 @@ from typing import Any
 from django.core import validators
 from django.core.exceptions import ValidationError
 
+from batchmeta.tables.parsing import MAX_DIGITS, QUICK_PARSERS, Formats
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, check_text, cleaner
-from batchmeta.writers.model.formats import MAX_DIGITS, QUICK_PARSERS, Formats
 from batchmeta.writers.model.target import Field
 
 

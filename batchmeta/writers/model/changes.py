@@ -17,7 +17,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.timezone import get_default_timezone, make_naive
 
-from batchmeta.utils.credentials import is_credential
+from batchmeta.results.credentials import is_credential
 from batchmeta.utils.text import MASK
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.lookups import describe

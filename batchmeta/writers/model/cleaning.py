@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from batchmeta.utils.cells import JsonString, cell_text
-from batchmeta.utils.export_values import to_json
+from batchmeta.tables.cells import JsonString, cell_text
+from batchmeta.tables.export_values import to_json
+from batchmeta.tables.parsing import SEPARATED, Formats, invalid
 from batchmeta.utils.text import UNSTORABLE
-from batchmeta.writers.model.formats import SEPARATED, Formats, invalid
 from batchmeta.writers.model.target import Field, has_fallback, is_djangos
 
 Cleaner: TypeAlias = Callable[[Any], Any]

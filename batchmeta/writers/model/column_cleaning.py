@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from django.core import validators
 from django.core.exceptions import ValidationError
 
-from batchmeta.utils.cells import FormattedFloat, FormattedInt
+from batchmeta.tables.cells import FormattedFloat, FormattedInt
+from batchmeta.tables.parsing import Formats
 from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
-from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
 from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
 from batchmeta.writers.model.rows import Column

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.writers.model.formats import POINT_OR_THOUSANDS
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.parsing import POINT_OR_THOUSANDS
 from batchmeta.writers.reporting import StepWrites
 
 NOTE = "decimal_commas"

@@ -8,12 +8,12 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
-from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import column_key
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.parsing import Formats
+from batchmeta.tables.spreadsheet import column_key
+from batchmeta.tables.table import advice
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
-from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import id_field, name_field, related_field, takes_names
 from batchmeta.writers.model.required import missing_columns, required
 from batchmeta.writers.model.rows import Column, Rows

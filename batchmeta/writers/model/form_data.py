@@ -8,9 +8,9 @@ from typing import Any
 from django import forms
 from django.db import models
 
-from batchmeta.definitions.tables import current_table
+from batchmeta.tables.parsing import Formats
+from batchmeta.tables.table import current_table
 from batchmeta.writers.model.cleaning import converter
-from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.relations import (
     find_related,
     members_of,

@@ -18,9 +18,9 @@ from typing import Any, Self, TypeAlias
 from django.core import validators
 from django.core.exceptions import ValidationError
 
-from batchmeta.utils.item_columns import pick
+from batchmeta.tables.item_columns import pick
+from batchmeta.tables.parsing import QUICK_PARSERS, TRUTH, Formats
 from batchmeta.writers.model.cleaning import Cleaner
-from batchmeta.writers.model.formats import QUICK_PARSERS, TRUTH, Formats
 from batchmeta.writers.model.target import Field
 
 Spelling: TypeAlias = tuple[str, list[str]]

@@ -9,8 +9,8 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
+from batchmeta.tables.export_values import printed
 from batchmeta.utils import meanwhile
-from batchmeta.utils.export_values import printed
 from batchmeta.writers.model.columns import Columns, placeholders
 from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.rows import Column, kinds_of

@@ -10,9 +10,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from batchmeta.utils.spreadsheet import LIST_SEPARATOR, column_key
+from batchmeta.tables.parsing import Formats, invalid
+from batchmeta.tables.spreadsheet import LIST_SEPARATOR, column_key
 from batchmeta.writers.model.cleaning import UNSET, Cleaner, converter, empty, native_type
-from batchmeta.writers.model.formats import Formats, invalid
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target, is_djangos

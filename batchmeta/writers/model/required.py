@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from django.core.exceptions import ValidationError
 
-from batchmeta.definitions.tables import advice
 from batchmeta.exceptions import OutputError
+from batchmeta.tables.table import advice
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, is_djangos
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from django.db.models import Model
 from django.utils.hashable import make_hashable
 
-from batchmeta.utils.item_columns import pick
+from batchmeta.tables.item_columns import pick
 from batchmeta.writers.model.cleaning import UNSET, native_type
 from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.target import Field, Target

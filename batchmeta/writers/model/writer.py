@@ -11,16 +11,16 @@ from django.db import models, transaction
 from django.forms import ModelForm
 
 from batchmeta.databases import internals
-from batchmeta.definitions.tables import Table, current_table
 from batchmeta.exceptions import OutputError
-from batchmeta.utils.item_columns import ItemColumns
-from batchmeta.utils.spreadsheet import TableRow
+from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.parsing import Formats
+from batchmeta.tables.spreadsheet import TableRow
+from batchmeta.tables.table import Table, current_table
 from batchmeta.writers.model import decimal_commas, ids, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures, resolve_all
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
-from batchmeta.writers.model.formats import Formats
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import id_field, related_field, takes_names
 from batchmeta.writers.model.required import required

@@ -19,7 +19,7 @@ YEAR = timedelta(days=365)
 if IS_FIRST:
     from batchmeta import uploads
 else:
-    from batchmeta.operations import uploads
+    from batchmeta.imports import uploads
 
 
 def write_files():

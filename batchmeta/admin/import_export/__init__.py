@@ -1,0 +1,1 @@
+"""`ImportExportMixin` and its parts."""

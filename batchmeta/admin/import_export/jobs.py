@@ -1,0 +1,161 @@
+"""The batch jobs behind a model admin's Import and Export."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import DataError, IntegrityError, models
+from django.db.models.constants import LOOKUP_SEP
+from django.http import HttpRequest
+from django.utils import translation
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from batchmeta import logs
+from batchmeta.admin.import_export.exports import RowsById, field_of
+from batchmeta.admin.import_export.import_limits import Limits
+from batchmeta.admin.import_export.saver import AdminSaver
+from batchmeta.admin.import_export.worker_request import Launcher, NeedsRealRequest, RebuiltRequest
+from batchmeta.decorators.jobs import define_batch_job
+from batchmeta.definitions import registry
+from batchmeta.definitions.policies import Skip
+from batchmeta.engine.run import Run
+from batchmeta.exceptions import ReadError
+from batchmeta.files import File
+from batchmeta.models import Job
+from batchmeta.tables.table import Table
+from batchmeta.writers import CsvWriter, ModelWriter, XlsxWriter
+from batchmeta.writers.model.constraints import Constraints
+from batchmeta.writers.model.relations import id_field
+from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.target import Target
+
+ROW_ERRORS = (ReadError, ValidationError, IntegrityError, DataError, PermissionDenied)
+
+
+class ModelJobs:
+    """Defines the two jobs of an admin that has `ImportExportMixin`.
+
+    Their parameters carry permissions, so users must not set them. Hence they have no name that
+    the catalogue or the API could launch.
+    """
+
+    def __init__(self, admin: Any) -> None:
+        self.admin, self.model = admin, admin.model
+        site = "" if admin.admin_site.name == "admin" else f"@{admin.admin_site.name}"
+        name = f"{admin.opts.label_lower}{site}"
+        changing = {"may_add", "may_change", "launcher"}
+        self.imports = define_batch_job(self.load, changing, name=f"import:{name}")
+        self.exports = define_batch_job(self.dump, repeatable=True, name=f"export:{name}")
+        for definition in (self.imports, self.exports):
+            registry.register(definition, registry.unlisted)
+
+    def load(
+        self,
+        run: Run,
+        table: Table,
+        scope: str,
+        may_add: bool,
+        may_change: bool,
+        repeat: str | None = None,
+        rows: str | None = None,
+        launcher: str | None = None,
+    ) -> None:
+        """Import a table as the user who launched the job.
+
+        `repeat` makes another instance of a file that was imported before, and `rows` one for each
+        set of rows that users see.
+        """
+        who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
+        with who.locale():
+            request = RebuiltRequest(who, self.admin.admin_site.name)
+            self._require_rights(request, may_add=may_add, may_change=may_change)
+            limits = Limits(self.admin, request, who, scope)
+            writer = _AdminWriter(
+                lambda target: AdminSaver(target, limits, request, may_add, may_change),
+                self.model,
+                **self._writer_options(json.loads(scope), limits.rows),
+            )
+            skip = Skip(*ROW_ERRORS, limit=self.admin.import_skip_limit)
+            run.chunks("import", reader=table, writer=writer, skip=skip)
+
+    def dump(
+        self,
+        run: Run,
+        ids: File,
+        scope: str,
+        format: Literal["csv", "xlsx"],
+        language: str | None = None,
+        hidden: str | None = None,
+    ) -> None:
+        """Export the rows whose primary keys are in a file, in that order.
+
+        `hidden` has the columns to leave out, with spaces between them.
+        """
+        every = self.admin.export_fields or self.admin.import_fields
+        columns = [column for column in every if column not in (hidden or "").split()]
+        meta = self.model._meta
+        file = run.output(f"{slugify(meta.verbose_name_plural) or 'export'}.{format}")
+        options: dict[str, Any] = {
+            "columns": columns,
+            "json_columns": [
+                f.name for f in meta.fields if isinstance(f, models.JSONField) and f.name in columns
+            ],
+        }
+        with translation.override(language or translation.get_language()):
+            run.chunks(
+                "export",
+                reader=RowsById(ids, self.model._base_manager.filter(**json.loads(scope)), columns),
+                writer=XlsxWriter(file, **options)
+                if format == "xlsx"
+                else CsvWriter(file, encoding="utf-8-sig", **options),
+            )
+
+    def _require_rights(self, request: HttpRequest, *, may_add: bool, may_change: bool) -> None:
+        admin, is_allowed = self.admin, bool(request.user and request.user.is_active)
+        # A site may also ask for what only the real request has, such as a second factor.
+        with suppress(NeedsRealRequest, AttributeError):
+            is_allowed = is_allowed and admin.admin_site.has_permission(request)
+        if not (
+            is_allowed
+            and (not may_add or admin.has_add_permission(request))
+            and (not may_change or admin.has_change_permission(request))
+        ):
+            raise PermissionDenied(_("The user who started this import may no longer do that."))
+
+    def _writer_options(self, scope: dict[str, Any], rows: models.QuerySet[Any]) -> dict[str, Any]:
+        meta, fields, natural_keys = self.model._meta, [], {}
+        for column in self.admin.import_fields:
+            field, lookup = field_of(self.model, column), column.partition(LOOKUP_SEP)[2]
+            if field and field.is_relation:
+                natural_keys[field.name] = lookup or id_field(field).name
+                column = f"{field.name}{LOOKUP_SEP}{natural_keys[field.name]}"
+            fields.append(column)
+        options = {"scope": scope, "fields": fields, "natural_keys": natural_keys}
+        options["related"] = self.admin.get_batch_related(scope)
+        key = [name.partition(LOOKUP_SEP)[0] for name in self.admin.import_key]
+        if not key:
+            return options
+        if not Constraints(self.model).key(tuple(map(meta.get_field, key))):
+            key = [*scope, *key]
+        matching = {"on_conflict": "update", "unique_fields": key, "skip_unchanged": True}
+        return options | matching | {"queryset": rows}
+
+
+class _AdminWriter(ModelWriter):
+    def __init__(self, saver: Callable[[Target], Saver], *args: Any, **kwargs: Any) -> None:
+        self._saver_of = saver
+        super().__init__(*args, **kwargs)
+
+    def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
+        return self._saver_of(self._target)
+
+
+def _launcher_of_running_job() -> Launcher:
+    """An import that release 0.2 stored has its user only as a label."""
+    job = Job.objects.filter(job_id=str(logs.fields()["job_id"])).first()
+    if not (job and (user := job.labels.get("user"))):
+        raise PermissionDenied(_("It is not known who started this import. Start it again."))
+    return Launcher(user)

@@ -1,0 +1,59 @@
+"""Who may follow a model admin's imports and exports, and what their pages show."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from batchmeta import operations
+from batchmeta.admin.launching.launches import LaunchViews
+from batchmeta.definitions.definition import Request
+from batchmeta.models import Job
+from batchmeta.operations import permissions
+from batchmeta.reports import downloads
+from batchmeta.reports.launches import Launch
+from batchmeta.repository.records import Execution
+
+
+class ModelLaunches(LaunchViews):
+    """A user follows their own imports and exports, while they have the rights that those had."""
+
+    owner: Any
+
+    def may_follow(self, request: HttpRequest, job: Job) -> bool:
+        owner, name = self.owner, permissions.launch_name(job)
+        if not permissions.is_own(request.user, job):
+            return False
+        if name == owner._jobs.imports.name:
+            rights = owner._rights(request)
+            may = all(has or not job.payload[right] for right, has in rights.items())
+        else:
+            may = name == owner._jobs.exports.name and owner._may_export(request)
+        return bool(may and job.payload["scope"] == owner._scope(request))
+
+    def is_own(self, request: HttpRequest, job: Job) -> bool:
+        return self.may_follow(request, job)
+
+    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
+        # A colleague's counts too. Imports with another scope do not.
+        return operations.unfinished_import(job_request)
+
+    def may_continue(self, request: HttpRequest, job: Job) -> bool:
+        return self.may_follow(request, job)
+
+    def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
+        return dict(self.owner._form_options())
+
+    def title(self, launch: Launch) -> str:
+        rows = {"rows": self.owner.opts.verbose_name_plural}
+        if launch.is_preview:
+            return _("Preview of the import of %(rows)s") % rows
+        return (
+            _("Import of %(rows)s") if "table" in launch.job.payload else _("Export of %(rows)s")
+        ) % rows
+
+    def files(self, launch: Launch) -> list[downloads.JobFile]:
+        return [each for each in launch.files if each.is_output or "table" in launch.job.payload]
+
+    def is_correctable(self, launch: Launch) -> bool:
+        return "table" in launch.job.payload and super().is_correctable(launch)

@@ -1,0 +1,268 @@
+"""`ImportExportMixin`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core import checks
+from django.core.exceptions import (
+    PermissionDenied,
+)
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern
+from django.utils.text import slugify
+from django.utils.translation import get_language, gettext_lazy
+from django.utils.translation import gettext as _
+
+from batchmeta import operations
+from batchmeta.admin import audit, base
+from batchmeta.admin.import_export import export_limits, import_limits
+from batchmeta.admin.import_export.checks import check_fields
+from batchmeta.admin.import_export.exports import field_of
+from batchmeta.admin.import_export.jobs import ModelJobs
+from batchmeta.admin.import_export.launches import ModelLaunches
+from batchmeta.admin.launching.forms import OPTION, RequestForm
+from batchmeta.admin.launching.table_form import IGNORE
+from batchmeta.definitions.definition import Request
+from batchmeta.exceptions import JobAlreadyComplete
+from batchmeta.models import Job
+from batchmeta.operations import imports
+from batchmeta.reports import downloads
+from batchmeta.reports.launches import latest_of
+from batchmeta.tables.spreadsheet import column_key
+
+LAUNCHES_SHOWN = 5
+FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
+
+
+class ImportExportMixin(base.MixinBase):
+    """Gives a `ModelAdmin` Import and Export, which run as batch jobs. Put it before that class.
+
+    Importing needs the permission to add or to change, and exporting that to view.
+    """
+
+    import_fields: Sequence[str] = ()
+    """The columns that a file may have. `brand__code` names a related row by its code."""
+    import_key: Sequence[str] = ()
+    """Those of them by which a row that exists is found. Without any, every row is new."""
+    export_fields: Sequence[str] = ()
+    """By default, `import_fields`."""
+    import_skip_limit: int | None = 1000
+
+    def __init__(self, model: Any, admin_site: admin.AdminSite) -> None:
+        super().__init__(model, admin_site)
+        self._jobs = ModelJobs(self)
+        self.batch_launches = ModelLaunches(self)
+
+    def get_batch_scope(self, request: HttpRequest) -> Mapping[str, Any]:
+        """Return the values that all of this user's rows have, such as `{"shop_id": 7}`.
+
+        Each imported row gets them. They also stand in for a `get_queryset` that needs the session.
+        """
+        return {}
+
+    def get_batch_related(self, scope: Mapping[str, Any]) -> Mapping[str, QuerySet[Any]]:
+        """Return, for some relations, the rows that a file may name. A worker calls it."""
+        return {}
+
+    def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
+        return [*super().check(**kwargs), *check_fields(self)]
+
+    def get_urls(self) -> list[URLPattern]:
+        route = partial(base.route, self)
+        return [
+            route("import/", self.import_view, "import"),
+            route("import/template.<format>", self.template_view, "template"),
+            route("export/", self.export_view, "export"),
+            *self.batch_launches.get_urls(route),
+            *super().get_urls(),
+        ]
+
+    def get_actions(self, request: HttpRequest, action_location: Any = None) -> dict[str, Any]:
+        # Django 6.1 and later also ask for the actions of a row's page, where these give None.
+        location = [action_location] if action_location else []
+        actions = super().get_actions(request, *location)
+        if self.actions is not None and self._may_export(request) and "_popup" not in request.GET:
+            for format in downloads.formats():
+                if action := self.get_action(_export_action(format), *location):
+                    actions[f"export_{format}"] = action
+        return actions
+
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        # The index then has a link for users who may only add, which leads them to the import.
+        perms = super().get_model_perms(request)
+        return perms | {"view": perms["view"] or self._rights(request)["may_add"]}
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_or_change_permission(request) and any(self._rights(request).values()):
+            return HttpResponseRedirect(base.url_of(self, "import"))
+        response = super().changelist_view(request, extra_context=extra_context)
+        if isinstance(response, TemplateResponse) and "cl" in (response.context_data or {}):
+            assert response.context_data
+            response.context_data |= {
+                "batch_list_template": response.resolve_template(response.template_name),
+                "may_import": any(self._rights(request).values()),
+                "may_export": self._may_export(request),
+            }
+            response.template_name = f"{base.TEMPLATES}/model/list.html"
+        return response
+
+    def import_view(self, request: HttpRequest) -> HttpResponse:
+        """Take a file, show how it is read, and launch its preview."""
+        if not any((rights := self._rights(request)).values()):
+            raise PermissionDenied
+        fixed = cache(lambda: {**self._limits(request), **rights})
+
+        def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
+            repeat = request.POST.get("click", "")[:32] if options.get("again") else None
+            previews = self._jobs.imports.using(preview=True)
+            checked = previews.request({**given, **fixed(), "repeat": repeat})
+            return replace(checked, user=str(request.user.pk))
+
+        form = RequestForm(
+            self._jobs.imports,
+            *((request.POST, request.FILES) if request.method == "POST" else ()),
+            user=request.user,
+            validate=validate,
+            only=["table"],
+            **self._form_options(),
+        )
+        form["table"].label = _("File")
+        form.fields[f"{OPTION}again"] = forms.BooleanField(required=False)
+        shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
+        if isinstance(shown, HttpResponse):
+            return shown
+        title = _("Import %(rows)s") % {"rows": self.opts.verbose_name_plural}
+        return base.render(
+            *(self, request, "model/import", title),
+            form=form,
+            columns=self.import_fields,
+            key=self.import_key,
+            repeats=form[f"{OPTION}again"].value(),
+            formats=downloads.formats(),
+            own=self._own(request, self._jobs.imports.name),
+            **rights,
+            **(self._done_before(request, form) | shown),
+        )
+
+    def template_view(self, request: HttpRequest, format: str) -> HttpResponseBase:
+        """Download a table that has only the headings."""
+        if not any(self._rights(request).values()):
+            raise PermissionDenied
+        name = slugify(str(self.opts.verbose_name_plural)) or "template"
+        return downloads.table_response([list(self.import_fields)], name, format)
+
+    def export_view(self, request: HttpRequest) -> HttpResponse:
+        """Ask for a format, and export the rows that the list's filters leave."""
+        if not self._may_export(request):
+            raise PermissionDenied
+        try:
+            rows = self.get_changelist_instance(request)
+        except IncorrectLookupParameters:
+            return HttpResponseRedirect(base.url_of(self, "changelist"))
+        if (format := request.POST.get("format", "")) in downloads.formats():
+            return self._export(request, rows.queryset, format)
+        hidden = export_limits.hidden_columns(self, request, rows.queryset)
+        return base.render(
+            *(
+                self,
+                request,
+                "model/export",
+                _("Export %(rows)s") % {"rows": self.opts.verbose_name_plural},
+            ),
+            count=rows.result_count,
+            is_filtered=bool(rows.has_active_filters or rows.query),
+            columns=[c for c in self.export_fields or self.import_fields if c not in hidden],
+            formats=[(each, FORMAT_NAMES[each]) for each in downloads.formats()],
+            own=self._own(request, self._jobs.exports.name),
+        )
+
+    def _export(self, request: HttpRequest, rows: QuerySet[Any], format: str) -> HttpResponse:
+        # A worker has no request from which to work out the rows, so it is given their keys.
+        given = {
+            "ids": export_limits.keys_file(self, request, rows),
+            "scope": self._scope(request),
+            "format": format,
+            "language": get_language(),
+            "hidden": " ".join(export_limits.hidden_columns(self, request, rows)) or None,
+        }
+        checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))
+        job, _is_new = operations.enqueue(checked)
+        audit.record(request.user, job, audit.LAUNCHED)
+        return HttpResponseRedirect(self.batch_launches.url(job))
+
+    def _rights(self, request: HttpRequest) -> dict[str, bool]:
+        may_add = bool(self.import_fields) and self.has_add_permission(request)
+        may_change = bool(self.import_key) and self.has_change_permission(request)
+        return {"may_add": bool(may_add), "may_change": bool(may_change)}
+
+    def _may_export(self, request: HttpRequest) -> bool:
+        has_columns = self.export_fields or self.import_fields
+        return bool(has_columns and self.has_view_or_change_permission(request))
+
+    def _scope(self, request: HttpRequest) -> str:
+        return import_limits.scope_of(self, request)
+
+    def _limits(self, request: HttpRequest) -> dict[str, str | None]:
+        """Return the parameters that keep an import to what the user may see."""
+        scope, launcher = self._scope(request), import_limits.record(self, request)
+        rows = import_limits.digest(self.get_queryset(request))
+        # Users who see different rows each have an import of their own, even of one file.
+        is_shared = scope != "{}" or rows == import_limits.digest(self.model._default_manager.all())
+        return {"scope": scope, "rows": None if is_shared else rows, "launcher": str(launcher)}
+
+    def _form_options(self) -> dict[str, Any]:
+        only_exported = set(self.export_fields).difference(self.import_fields)
+        matches = self._verbose_headings() | dict.fromkeys(only_exported, IGNORE)
+        return {"known": self.import_fields, "matches": matches, "takes_names": False}
+
+    def _verbose_headings(self) -> dict[str, str]:
+        """Return the column that each verbose name stands for, unless it could mean another."""
+        columns = defaultdict(list)
+        for column in self.import_fields:
+            if field := field_of(self.model, column):
+                columns[column_key(str(field.verbose_name))].append(column)
+        names = {column_key(field.name) for field in self.opts.get_fields()}
+        names.update(map(column_key, self.import_fields))
+        return {
+            heading: first
+            for heading, (first, *others) in columns.items()
+            if not others and heading not in names
+        }
+
+    def _done_before(self, request: HttpRequest, form: RequestForm) -> dict[str, Any]:
+        """Say as early as can be that this file has been imported, and offer to do it again."""
+        try:
+            if hasattr(form, "job_request") or form.is_valid():
+                imports.check_not_done(form.job_request)
+        except JobAlreadyComplete as done:
+            return {
+                "done_before": True,
+                "earlier": self.batch_launches.earlier(request, done.execution_id),
+            }
+        return {}
+
+    def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str]]:
+        jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])
+        return [
+            (job, self.batch_launches.url(job))
+            for job in jobs
+            if self.batch_launches.may_follow(request, job)
+        ]
+
+
+def _export_action(format: str) -> Any:
+    def export(owner: Any, request: HttpRequest, rows: QuerySet[Any]) -> Any:
+        return owner._export(request, rows, format)
+
+    export.__name__ = f"export_{format}"
+    # Django fills in the name of the rows.
+    description = _("Export selected %%(verbose_name_plural)s as %(format)s")
+    return admin.action(export, description=description % {"format": FORMAT_NAMES[format]})

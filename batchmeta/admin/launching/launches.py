@@ -1,0 +1,303 @@
+"""The pages on which somebody follows a job that they launched, and confirms or corrects it."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+from uuid import UUID
+
+from django.apps import apps
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.urls import URLPattern
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from batchmeta import operations
+from batchmeta.admin import audit, base
+from batchmeta.admin.launching.forms import RequestForm
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import Request
+from batchmeta.definitions.statuses import LIVE
+from batchmeta.exceptions import BatchError, JobAlreadyComplete, NotFound
+from batchmeta.models import Job
+from batchmeta.operations import imports, permissions
+from batchmeta.reports import downloads, lost_workers, waiting
+from batchmeta.reports.launches import Launch
+from batchmeta.reports.skips import SKIPS_SHOWN
+from batchmeta.repository.records import Execution
+from batchmeta.results.skips import brief
+from batchmeta.tables.table import file_in
+
+
+class LaunchViews:
+    """The views, under one model's admin. A subclass may say otherwise who can use them."""
+
+    def __init__(self, owner: base.ModelAdmin) -> None:
+        self.owner = owner
+
+    def may_follow(self, request: HttpRequest, job: Job) -> bool:
+        """Whether the user may see the job's page and download its files."""
+        return permissions.may_follow(request.user, job)
+
+    def is_own(self, request: HttpRequest, job: Job) -> bool:
+        """Whether the user launched the job from these pages."""
+        is_listed = permissions.launch_name(job) in registry.definitions
+        return is_listed and permissions.is_own(request.user, job)
+
+    def may_continue(self, request: HttpRequest, job: Job) -> bool:
+        """Whether the user may confirm, correct or resume the job."""
+        return permissions.may_continue(request.user, job)
+
+    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
+        """Return an import whose rows the request might write again."""
+        return operations.unfinished_import(job_request, request.user)
+
+    def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
+        """Return what a correction's form is told about the table."""
+        return {"known": launch.field_names}
+
+    def title(self, launch: Launch) -> str:
+        """Return the heading of the job's page."""
+        name = permissions.launch_name(launch.job)
+        return _("Preview of %(name)s") % {"name": name} if launch.is_preview else name
+
+    def files(self, launch: Launch) -> list[downloads.JobFile]:
+        """Return the files that the page offers."""
+        return launch.files
+
+    def get_urls(self, route: Callable[..., URLPattern]) -> list[URLPattern]:
+        """Return the patterns, each made by `route(pattern, view, name)`."""
+        start = "launches/<uuid:job_id>"
+        return [
+            route(f"{start}/", self.page_view, "launched"),
+            route(f"{start}/correct/", self.correct_view, "correct"),
+            route(f"{start}/do/<verb>/", self.operate_view, "continue"),
+            route(f"{start}/skipped.<format>", self.skips_view, "skipped"),
+            route(f"{start}/files/<int:number>/", self.file_view, "file"),
+        ]
+
+    def url(self, job: Job) -> str:
+        """Return the address of a job's page."""
+        return base.url_of(self.owner, "launched", job.root_job_id)
+
+    def submit(self, request: HttpRequest, form: RequestForm) -> HttpResponse | dict[str, Any]:
+        """Launch a form's job. Or else return what the form is to be shown again with."""
+        if not form.is_valid() or request.POST.get("do") == "show":
+            return {}
+        job_request = form.once(form.job_request)
+        is_preview = registry.previewed(job_request.definition.name) is not None
+        try:
+            if is_preview:
+                imports.check_not_done(job_request)
+                return self._launched(request, *operations.enqueue(job_request))
+            return self._start(request, job_request, lambda: operations.enqueue(job_request))
+        except BatchError as refusal:
+            is_done = form.tables and type(refusal) is JobAlreadyComplete
+            form.refuse(BatchError(_for_uploader(refusal)) if is_done else refusal)
+            return {"earlier": self.earlier(request, refusal.execution_id)}
+
+    def page_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
+        """Show how a job is going, and what can be done about it."""
+        launch = self._find(request, job_id)
+        job, may_continue = launch.job, self.may_continue(request, launch.job)
+        reasons = waiting.reasons(waiter := waiting.held_up(job) or job)
+        is_ready = launch.is_preview and launch.status == "COMPLETED" and not launch.confirmed
+        return base.render(
+            *(self.owner, request, "launched", self.title(launch)),
+            launch=launch,
+            job=job,
+            here=self.url(job),
+            live=not launch.finished,
+            waiter=waiter,
+            reasons=reasons,
+            has_no_worker=any(each.cause in ("no_worker", "unknown_name") for each in reasons),
+            lease_expired=bool(lost_workers.among_jobs([job.pk])),
+            skips=[brief(skip) for skip in islice(launch.skips, SKIPS_SHOWN)],
+            files=list(enumerate(self.files(launch), 1)),
+            formats=downloads.formats(),
+            may_stop=may_continue and job.status in LIVE and job.status != "CANCEL_REQUESTED",
+            may_resume=may_continue and launch.is_resumable,
+            may_correct=may_continue and self.is_correctable(launch),
+            confirmed_url=launch.confirmed and self.url(launch.confirmed),
+            **(self._before_confirming(request, job) if is_ready and may_continue else {}),
+        )
+
+    def operate_view(self, request: HttpRequest, job_id: UUID, verb: str) -> HttpResponse:
+        """Confirm a preview, or stop, resume or abandon a job."""
+        launch = self._find(request, job_id)
+        job, back = launch.job, self.url(launch.job)
+        if request.method != "POST":
+            return base.back_after_login(request, back)
+        if not self.may_continue(request, job):
+            raise PermissionDenied
+        try:
+            if verb == "confirm" and launch.confirmed:
+                return HttpResponseRedirect(self.url(launch.confirmed))
+            if verb == "confirm":
+                real = imports.previewed_request(job)
+                started = self._start(request, real, lambda: operations.confirm(job_id))
+                return started if isinstance(started, HttpResponse) else HttpResponseRedirect(back)
+            if verb == "stop":
+                operations.cancel(job_id)
+                audit.record(request.user, job, gettext_noop("Asked to stop"))
+            elif verb == "close" and launch.execution:
+                operations.abandon(launch.execution.id)
+                audit.record(request.user, job, gettext_noop("Abandoned"))
+            elif verb in ("resume", "accept") and launch.execution:
+                return self._restart(request, launch.execution.id, {}, accepts=verb == "accept")
+        except BatchError as refusal:
+            messages.error(request, str(refusal))
+        return HttpResponseRedirect(back)
+
+    def correct_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
+        """Take a corrected file, or other options, for an unfinished job or a preview."""
+        launch = self._find(request, job_id)
+        job = launch.job
+        if not self.may_continue(request, job):
+            raise PermissionDenied
+        if not self.is_correctable(launch):
+            return HttpResponseRedirect(self.url(job))
+        before = _request_of(launch)
+        values = before.arguments.values
+
+        def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
+            if not launch.is_preview:
+                return imports.corrected_request(job, given)
+            return imports.corrected_preview(job, given, request.user)
+
+        form = RequestForm(
+            before.definition,
+            *((request.POST, request.FILES) if request.method == "POST" else ()),
+            user=request.user,
+            validate=validate,
+            only=[name for name, value in values.items() if file_in(value)],
+            before=values,
+            **self.form_options(request, launch),
+        )
+        shown: Any = {}
+        # Of a new table, the first rows are shown first: its encoding may be another now.
+        is_seen = not (form.has_new_upload and form.tables) and request.POST.get("do") != "show"
+        if is_seen and launch.is_preview:
+            shown = self.submit(request, form)
+        elif is_seen and form.is_valid() and launch.execution:
+            try:
+                return self._restart(request, launch.execution.id, form.given)
+            except BatchError as refusal:
+                form.refuse(refusal)
+                shown = {"earlier": self.earlier(request, refusal.execution_id)}
+        if isinstance(shown, HttpResponse):
+            return shown
+        context = {"form": form, "launch": launch, "back": self.url(job), **shown}
+        return base.render(self.owner, request, "correct", self.title(launch), **context)
+
+    def skips_view(self, request: HttpRequest, job_id: UUID, format: str) -> HttpResponseBase:
+        """Download the items that the job has skipped."""
+        return self._find(request, job_id).skips_response(format)
+
+    def file_view(self, request: HttpRequest, job_id: UUID, number: int) -> HttpResponseBase:
+        """Download one of the job's files."""
+        launch = self._find(request, job_id)
+        try:
+            return downloads.numbered(self.files(launch), number).response()
+        except NotFound as missing:
+            messages.error(request, str(missing))
+            return HttpResponseRedirect(self.url(launch.job))
+
+    def _find(self, request: HttpRequest, job_id: UUID) -> Launch:
+        launch = operations.follow(job_id)
+        if not self.may_follow(request, launch.job):
+            raise PermissionDenied
+        return launch
+
+    def is_correctable(self, launch: Launch) -> bool:
+        """Whether the job has a file, and can go on with another."""
+        is_open = (
+            launch.finished and not launch.confirmed if launch.is_preview else launch.is_resumable
+        )
+        try:
+            return is_open and any(map(file_in, _request_of(launch).arguments.values.values()))
+        except BatchError:
+            return False  # A deploy has changed its parameters.
+
+    def _start(
+        self, request: HttpRequest, job_request: Request, enqueue: Callable[[], tuple[Job, bool]]
+    ) -> HttpResponse | dict[str, Any]:
+        """Enqueue a job, unless the user has first to decide about an unfinished import."""
+        choice, notice = request.POST.get("unfinished"), self._unfinished(request, job_request)
+        if notice and choice == "resume" and notice["may_resume"]:
+            values = job_request.arguments.values
+            files = {name: value for name, value in values.items() if file_in(value)}
+            return self._restart(request, notice["execution"].id, files)
+        if notice and choice != "new":
+            return {"unfinished": notice}
+        return self._launched(request, *enqueue())
+
+    def _launched(self, request: HttpRequest, job: Job, is_new: bool) -> HttpResponse:
+        if is_new:
+            audit.record(request.user, job, audit.LAUNCHED)
+        if not self.may_follow(request, job):
+            messages.warning(
+                request, _("Somebody else has launched the same, and it is under way.")
+            )
+            return HttpResponseRedirect(request.path)
+        if not (is_new or (job.idempotency_key or "").startswith("click:")):
+            messages.warning(request, _("Nothing new was queued: this is the same request."))
+        return HttpResponseRedirect(self.url(job))
+
+    def _restart(
+        self, request: HttpRequest, execution_id: int, files: dict[str, Any], accepts: bool = False
+    ) -> HttpResponse:
+        job = operations.restart(execution_id, files, accept_changes=accepts)
+        done = gettext_noop("Corrected") if files else gettext_noop("Restarted")
+        audit.record(request.user, job, gettext_noop("Accepted changes") if accepts else done)
+        return HttpResponseRedirect(self.url(job))
+
+    def _before_confirming(self, request: HttpRequest, preview: Job) -> dict[str, Any]:
+        try:
+            imports.check_not_done(real := imports.previewed_request(preview))
+        except BatchError as refusal:
+            return {
+                "refusal": _for_uploader(refusal),
+                "earlier": self.earlier(request, refusal.execution_id),
+            }
+        return {"may_confirm": True, "unfinished": self._unfinished(request, real)}
+
+    def _unfinished(self, request: HttpRequest, job_request: Request) -> dict[str, Any] | None:
+        if not (execution := self.unfinished_import(request, job_request)):
+            return None
+        job = Job.objects.filter(execution=execution.id).first()
+        launch = job and Launch(job.current())
+        return {
+            "execution": execution,
+            "written": sum(step.write_count for step in operations.outcomes(execution.id)),
+            "url": self.earlier(request, execution.id),
+            "may_resume": launch and launch.is_resumable and self.may_continue(request, launch.job),
+        }
+
+    def earlier(self, request: HttpRequest, execution_id: int | None) -> str | None:
+        """Return the address of an execution's job, if the user may see that."""
+        job = Job.objects.filter(execution=execution_id).first() if execution_id else None
+        return self.url(job) if job and self.may_follow(request, job) else None
+
+
+def _request_of(launch: Launch) -> Request:
+    if launch.is_preview:
+        return imports.previewed_request(launch.job)
+    return imports.corrected_request(launch.job, {})
+
+
+def _for_uploader(refusal: BatchError) -> str:
+    if type(refusal) is not JobAlreadyComplete:
+        return str(refusal)
+    return _("This file has been imported before. Any rows that were skipped are on that page.")
+
+
+def own_page(site: admin.AdminSite, request: HttpRequest, job: Job) -> str | None:
+    """Return the address at which a user can follow their own job, under whichever model."""
+    for model in filter(site.is_registered, apps.get_models()):
+        owner = site.get_model_admin(model)
+        views = getattr(owner, "batch_launches", None)
+        if views and owner.has_module_permission(request) and views.is_own(request, job):
+            return str(views.url(job))
+    return None

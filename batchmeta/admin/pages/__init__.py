@@ -1,0 +1,1 @@
+"""The operator's pages: jobs, history, schedules and the overview."""

@@ -1,0 +1,88 @@
+"""Instances, each with the status of its latest execution."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Max, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from batchmeta import conf
+from batchmeta.admin.pages import verbs
+from batchmeta.admin.pages.lists import ListPages, identifying, titled
+from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.models import JobExecution, JobInstance
+from batchmeta.operations import rules
+from batchmeta.operations.permissions import VIEW_EXECUTION
+from batchmeta.reports import history, lost_workers, search, step_summaries
+from batchmeta.repository import get_repository
+from batchmeta.templatetags import batchmeta_admin as show
+
+
+class InstanceAdmin(ListPages):
+    """The list of instances, and each one's page."""
+
+    list_display = ["title", "state", "latest", "started"]
+    search_help_text = gettext_lazy(
+        "An id, a name, a key, part of a parameter's value, or name=value."
+    )
+    statuses = BatchStatus.choices
+    name_path, time_path = "job_name", "create_time"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[JobInstance]:
+        latest = history.latest_executions().prefetch_related("parameters")
+        prefetch = Prefetch("executions", latest, to_attr="latest_executions")
+        return super().get_queryset(request).prefetch_related(prefetch)
+
+    def narrow(self, queryset: QuerySet[Any], condition: Q) -> QuerySet[Any]:
+        # Without an upper bound, the list and its count would each scan every newer instance.
+        newest = JobExecution.objects.filter(condition).aggregate(id=Max("job_instance", default=0))
+        latest = history.latest_executions().filter(condition).values("job_instance")
+        return queryset.filter(pk__in=latest, pk__lte=newest["id"])
+
+    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
+        executions = JobExecution.objects.filter(pk__in=search.executions_with_parameter(term))
+        return [
+            queryset.filter(pk=search.as_id(term)),
+            queryset.filter(job_key=term),
+            queryset.filter(pk__in=executions.values("job_instance")),
+        ]
+
+    def execution_of(self, row: Any) -> int | None:
+        return next((execution.pk for execution in row.latest_executions), None)
+
+    def page(self, request: HttpRequest, row: JobInstance) -> HttpResponse:
+        executions = get_repository().executions(instance_id=row.pk)
+        allowed: tuple[str, ...] = ()
+        if executions and request.user.has_perm(VIEW_EXECUTION) and not conf.get().READ_ONLY:
+            allowed = rules.available(rules.EXECUTION, rules.ExecutionState(executions[0])).names
+        return self.render(
+            request,
+            "instance",
+            _("%(name)s, instance %(id)s") % {"name": row.job_name, "id": row.pk},
+            instance=row,
+            executions=executions,
+            verbs=verbs.permitted(request, allowed),
+            lost=lost_workers.in_executions(each.id for each in executions[:1]),
+            summaries=step_summaries.of(executions),
+            live=bool(executions) and executions[0].is_running,
+        )
+
+    @admin.display(description=gettext_lazy("Instance"))
+    def title(self, row: Any) -> str:
+        return titled(f"{row.job_name} {row.pk}", next(map(identifying, row.latest_executions), {}))
+
+    @admin.display(description=gettext_lazy("Status"))
+    def state(self, row: Any) -> str | None:
+        return next(
+            (show.badge(show.LOST if row.lost else e.status) for e in row.latest_executions), None
+        )
+
+    @admin.display(description=gettext_lazy("Latest execution"))
+    def latest(self, row: Any) -> str | None:
+        return next((self.link(row, "jobexecution", e.pk) for e in row.latest_executions), None)
+
+    @admin.display(description=gettext_lazy("Started"))
+    def started(self, row: Any) -> str | None:
+        return next((show.moment(e.start_time) for e in row.latest_executions), None)

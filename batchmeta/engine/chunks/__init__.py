@@ -1,0 +1,1 @@
+"""`run.chunks`: read, process, write and commit, one chunk at a time."""

@@ -1,0 +1,77 @@
+"""`Chunk`: the items that commit together, and what has become of each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+from batchmeta.engine.snapshots import clone, cloner
+from batchmeta.results.skips import Skipped
+from batchmeta.tables.item_columns import ItemColumns, pick
+from batchmeta.writers.reporting import Change
+
+Places: TypeAlias = Sequence[int]
+"""Some of a chunk's items, by their indexes."""
+
+
+class Record(NamedTuple):
+    """An item that has failed, and where it was read."""
+
+    item: Any
+    line: int
+    source: str | None
+    """Not None where `line` counts lines and not records."""
+
+
+@dataclass
+class Chunk:
+    """Holds its items as the reader gave them, which may be as columns. No item has an object."""
+
+    items: Sequence[Any] = ()
+    lines: list[int] = field(default_factory=list)
+    sources: list[str | None] = field(default_factory=list)
+    outputs: Sequence[Any] = ()
+    """What is to be written for each item, or None if it is filtered."""
+    skipped: dict[int, Skipped] = field(default_factory=dict)
+    unreadable: list[tuple[int, Skipped]] = field(default_factory=list)
+    """The records that gave no item, each after the place of the item that follows it."""
+    changes: dict[object, tuple[int | None, Change]] = field(default_factory=dict)
+    """In a preview: a sample of what was written, each with its line if that is known."""
+
+    @property
+    def record_count(self) -> int:
+        return len(self.lines) + len(self.unreadable)
+
+    @property
+    def places(self) -> Places:
+        return range(len(self.lines))
+
+    def record(self, place: int) -> Record:
+        return Record(self.items[place], self.lines[place], self.sources[place])
+
+    def ends(self, places: Places) -> list[Record]:
+        """Return the first and the last record, or the only one."""
+        return [self.record(place) for place in (*places[:1], *places[1:][-1:])]
+
+    def unskipped(self, places: Places) -> Places:
+        return [place for place in places if place not in self.skipped] if self.skipped else places
+
+    def survivors(self, places: Places) -> Places:
+        """Return the places that are neither filtered nor skipped."""
+        places, outputs = self.unskipped(places), self.outputs
+        if isinstance(outputs, ItemColumns):
+            return places
+        kept = [place for place in places if outputs[place] is not None]
+        return places if len(kept) == len(places) else kept
+
+    def copies(self, places: Places) -> Iterable[Any]:
+        """Return items that may be changed, while the chunk keeps them as they were read."""
+        items = pick(self.items, places)
+        if isinstance(items, ItemColumns):
+            return items if items.is_text else map(clone, items)
+        return map(cloner(items), items)
+
+    def skips(self) -> list[Skipped]:
+        """Return all that was set aside, in the order of the source."""
+        ordered = sorted([*self.unreadable, *self.skipped.items()], key=itemgetter(0))
+        return [skip for _, skip in ordered]

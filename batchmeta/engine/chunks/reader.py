@@ -1,0 +1,163 @@
+"""The read phase: fills chunks from a reader, through its errors."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, cast
+
+from batchmeta.engine.chunks.chunk import Chunk, Record
+from batchmeta.engine.chunks.fault_policy import FaultPolicy
+from batchmeta.engine.chunks.memory import ChunkMemory
+from batchmeta.engine.snapshots import clone
+from batchmeta.exceptions import InputError, ReadError
+from batchmeta.logs import logger
+from batchmeta.readers import Position, QuerySetReader, Reader
+from batchmeta.readers.base import Block, BlockReader, reads_ahead, reads_blocks
+from batchmeta.results.skips import Skipped
+from batchmeta.tables.item_columns import join
+
+
+class ChunkReader:
+    """Takes a step's chunks from its reader, and retries or skips what cannot be read."""
+
+    def __init__(
+        self,
+        reader: Reader[Any],
+        position: Position | None,
+        records: int,
+        fault_policy: FaultPolicy,
+    ) -> None:
+        self.position = position
+        """Just after the last record handed on, be it an item or a read skip."""
+        self.exhausted = False
+        self.parse_ahead: Callable[[], Block | None] | None = None
+        """Gives the block with which the next `take` will begin, and touches nothing but memory."""
+        self._progress: float | None = None
+        self._reader = reader
+        self._records = records
+        self._fault_policy = fault_policy
+        self._items: Iterator[Any] | None = None
+        self._opened = False
+        self._unread: Position | None = None
+        """What the reader gives as its position before it has read anything."""
+
+    def take(self, size: int) -> Chunk:
+        """Return the next `size` records: fewer at the end, or if they take too much memory."""
+        if isinstance(self._reader, QuerySetReader):
+            self._reader.begin_chunk(size)
+        chunk = self._fill(size)
+        if chunk.record_count and not self._fault_policy.enabled:
+            self._mark()
+        self.parse_ahead = None
+        if reads_ahead(self._reader) and not self.exhausted:
+            # First, since the checkpoint must say nothing of what is read ahead.
+            self._progress = self.progress()
+            self.parse_ahead = self._reader.read_ahead(size)
+        return chunk
+
+    def _fill(self, size: int) -> Chunk:
+        chunk, memory, failures = Chunk(), ChunkMemory(), 0
+        parts: list[Sequence[Any]] = []
+        singles: list[Any] = []
+        in_blocks, end = reads_blocks(self._reader), self._records + size
+        while self._records < end and not memory.is_full:
+            try:
+                if in_blocks and self._items:
+                    if items := self._block(end - self._records, chunk, memory):
+                        parts += singles, items
+                        singles = []
+                        continue
+                    in_blocks = False
+                item = next(self._open() if self._items is None else self._items)
+            except StopIteration:
+                self.exhausted = True
+                break
+            except Exception as error:
+                # A generator that raised would now pass for finished.
+                self._items, in_blocks = None, False
+                failures += 1
+                if self._retries(error, failures):
+                    continue
+                item = error.item if isinstance(error, ReadError) else None
+                chunk.unreadable.append((len(chunk.lines), self._skip(error, item)))
+            else:
+                line, source = self._count()
+                singles.append(item)
+                chunk.lines.append(line)
+                chunk.sources.append(source)
+            failures = 0
+            memory.add(item)
+            if self._fault_policy.enabled:
+                self._mark()
+        chunk.items = join([*filter(None, [*parts, singles])])
+        return chunk
+
+    def progress(self) -> float | None:
+        """Return the share of the source that has been handed on, if the reader knows it."""
+        if self.parse_ahead:
+            return self._progress
+        share = getattr(self._reader, "progress", lambda: None)()
+        return None if share is None else min(float(share), 1.0)
+
+    def close(self) -> None:
+        """Release the iterator and the reader."""
+        for resource in (self._items, self._reader):
+            getattr(resource, "close", lambda: None)()
+
+    def finished(self) -> None:
+        """Tell the reader that the step has completed. Its failure cannot undo that."""
+        try:
+            getattr(self._reader, "finished", lambda position: None)(self.position)
+        except Exception:
+            logger.exception("The reader could not clean up after its step had completed")
+
+    def _open(self) -> Iterator[Any]:
+        self._items = iter(self._reader.read(clone(self.position)))
+        if not self._opened:
+            self._opened = True
+            # A reader need not have a position before its first item.
+            with suppress(Exception):
+                self._unread = clone(self._reader.position())
+        return self._items
+
+    def _mark(self) -> None:
+        self.position, self._unread = clone(self._reader.position()), None
+        if self.position is None:
+            name = type(self._reader).__name__
+            raise InputError(f"{name}.position() gave None, which would mean the beginning.")
+
+    def _count(self, records: int = 1) -> tuple[int, str | None]:
+        """Count records as taken. Return the line and the source of the last."""
+        self._records += records
+        line = getattr(self._reader, "line", None)
+        if not isinstance(line, int):
+            return self._records, None
+        return line, getattr(self._reader, "source", None) or ""
+
+    def _block(self, size: int, chunk: Chunk, memory: ChunkMemory) -> Sequence[Any]:
+        block = cast(BlockReader, self._reader).read_block(size)
+        if not (block and (count := len(block.items))):
+            return ()
+        self._mark()
+        memory.bytes += block.size
+        last, source = self._count(count)
+        chunk.lines += block.lines or range(last - count + 1, last + 1)
+        chunk.sources += [source] * count
+        return block.items
+
+    def _retries(self, error: Exception, failures: int) -> bool:
+        hopeless = isinstance(error, ReadError) or not getattr(self._reader, "reopens", True)
+        return not hopeless and self._fault_policy.retries("read", error, failures)
+
+    def _skip(self, error: Exception, item: Any) -> Skipped:
+        if not (self._fault_policy.enabled and self._moved_on(error)):
+            raise error
+        return self._fault_policy.skip("read", error, Record(item, *self._count()))
+
+    def _moved_on(self, error: Exception) -> bool:
+        # A reader that fails before it reaches the checkpoint gives its start as its position.
+        # Going on from there would read everything again.
+        sought = isinstance(error, ReadError) and self.position is not None
+        unmoved = (None, self.position, None if sought else self._unread)
+        with suppress(Exception):
+            return self._opened and self._reader.position() not in unmoved
+        return False

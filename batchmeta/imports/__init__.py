@@ -1,0 +1,1 @@
+"""An uploaded file's way to a table: upload, sample, preview, confirm and correct."""

@@ -1,0 +1,110 @@
+"""Which files a user of the admin or the API may give to a job."""
+
+import dataclasses
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+from django.core.exceptions import SuspiciousFileOperation
+from pydantic import BaseModel
+
+from batchmeta import conf
+from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.parameter import SECRETS
+from batchmeta.definitions.signature import Signature
+from batchmeta.exceptions import InvalidParameters
+from batchmeta.files import SCHEME, File
+from batchmeta.imports import uploads
+from batchmeta.tables.table import file_in
+
+USE_ANY_FILE = "batchmeta.use_any_file"
+# The same whether the file is there or not, so that nobody learns which names exist.
+NO_SUCH_FILE = "There is no such file among those that you may use. Upload it"
+
+
+@dataclasses.dataclass(frozen=True)
+class FileAccess:
+    """A user may name their own uploads, and `granted` ones, such as those of a job they correct.
+
+    `USE_ANY_FILE` adds every file in the storage, or within a tenant that tenant's uploads.
+    No `File` that a user names is a path on the server.
+    """
+
+    user: Any
+    granted: Collection[File] = ()
+
+    @property
+    def is_unrestricted(self) -> bool:
+        """Whether the user may name files that are not uploads."""
+        return bool(self.user.has_perm(USE_ANY_FILE)) and not current_tenant()
+
+    def find(self, name: str) -> File:
+        """Return the file of a name, with or without `storage://ALIAS/`, or raise ValueError."""
+        with suppress(ValueError):
+            file = File.of(name) if name.startswith(SCHEME) else File(name, conf.site_storage())
+            if self._allows(file):
+                return file
+        raise ValueError(NO_SUCH_FILE)
+
+    def check(self, signature: Signature, values: Mapping[str, Any]) -> None:
+        """Refuse validated values that name, however deep, a file that the user may not use."""
+        for name, value in values.items():
+            references = [*_references(value)]
+            is_default = references and value == signature.parameters[name].default
+            if not (is_default or all(map(self._allows_reference, references))):
+                raise InvalidParameters({name: NO_SUCH_FILE})
+
+    def _allows_reference(self, reference: File | PurePath | str) -> bool:
+        if isinstance(reference, File):
+            return self._allows(reference)
+        # A job may open these too, and its page offers any upload that they name.
+        if self.is_unrestricted:
+            return True
+        try:
+            return self._allows(File.of(reference))
+        except ValueError:
+            return False
+
+    def _allows(self, file: File) -> bool:
+        if file in self.granted:
+            return True
+        if file.storage not in (conf.DATABASE_STORAGE, conf.site_storage()):
+            return False
+        try:
+            return self._is_entitled(file) and file.exists()
+        except (SuspiciousFileOperation, OSError, ValueError):
+            return False
+
+    def _is_entitled(self, file: File) -> bool:
+        if not self.user.has_perm(USE_ANY_FILE):
+            return uploads.has_sent(self.user, file)
+        if uploads.is_current_tenants(file):
+            return True
+        # With no MEDIA_ROOT the storage is the working directory, which may hold the settings.
+        return self.is_unrestricted and bool(getattr(file.backend, "base_location", True))
+
+
+def names_file(signature: Signature, name: str, stored: Any) -> bool:
+    """Whether a job would take a stored parameter's value for the name of a file."""
+    parameter = signature.parameters.get(name)
+    is_file = parameter and (parameter.is_file or Path in parameter.types)
+    return bool(is_file or any(_references(stored)))
+
+
+def _references(value: Any) -> Iterator[File | PurePath | str]:
+    if file := file_in(value):
+        yield file
+    elif isinstance(value, PurePath) or (isinstance(value, str) and value.startswith(SCHEME)):
+        yield value
+    elif isinstance(value, SECRETS):
+        yield from _references(value.get_secret_value())
+    elif isinstance(value, BaseModel):
+        yield from _references(dict(value))
+    elif dataclasses.is_dataclass(value):
+        yield from _references([getattr(value, field.name) for field in dataclasses.fields(value)])
+    elif isinstance(value, Mapping):
+        yield from _references(list(value.items()))
+    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
+        for item in value:
+            yield from _references(item)

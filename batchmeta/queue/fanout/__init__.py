@@ -1,0 +1,1 @@
+"""A parent job and the child jobs that it waits for."""

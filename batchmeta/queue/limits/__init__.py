@@ -1,0 +1,1 @@
+"""Who goes next among the jobs that wait for a time, a concurrency key or a rate."""

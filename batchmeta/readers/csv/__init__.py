@@ -1,0 +1,1 @@
+"""`CsvReader` and its parts."""

@@ -1,0 +1,186 @@
+"""`CsvReader`."""
+
+import csv
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from batchmeta.exceptions import InputError, ReadError
+from batchmeta.readers.base import Block, Position
+from batchmeta.readers.csv.items import CsvTable
+from batchmeta.readers.csv.layout import find_layout
+from batchmeta.readers.file import FileLike
+from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader, encoding_advice
+from batchmeta.readers.stream import Records
+from batchmeta.tables.header import Columns, Header, HeaderRule
+from batchmeta.tables.spreadsheet import DELIMITERS
+from batchmeta.tables.table import advice
+
+
+class _Parsed(NamedTuple):
+    """A block that has not been handed out yet, and the positions before and after it."""
+
+    block: Block
+    start: Position
+    end: Position
+
+
+class CsvReader(TextReader[dict[str, Any]]):
+    """Reads delimited text as dicts of text, keyed by the headings in lower case.
+
+    `columns` names the columns to read, in the spelling that the keys are to have, or maps
+    headings to keys. The delimiter and the header's line are found unless given. The apostrophe
+    that `CsvWriter` puts before a formula is removed, unless `unescape_formulas` is False.
+    """
+
+    def __init__(
+        self,
+        file: FileLike,
+        *,
+        encoding: str = "utf-8",
+        delimiter: str | None = None,
+        quotechar: str | None = '"',
+        columns: Columns | None = None,
+        header_line: int | None = None,
+        strip: bool = True,
+        unescape_formulas: bool = True,
+        max_record_size: int = MAX_RECORD_SIZE,
+    ) -> None:
+        super().__init__(file, encoding, max_record_size)
+        if delimiter is not None and len(delimiter) != 1:
+            raise ValueError(f"delimiter= takes one character, not {delimiter!r}.")
+        self.delimiter = delimiter
+        self.quotechar = quotechar
+        self.strip = strip
+        self.unescape_formulas = unescape_formulas
+        self._rule = HeaderRule(self.source, columns, header_line)
+        self._table: CsvTable | None = None
+        self._parsed: _Parsed | None = None
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        """Yield the rows after `position`, once the text before it is found to be unchanged."""
+        # The parser's own limit is one for the whole process, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
+        with self.open_lines() as lines:
+            self._parsed = self._table = None
+            self._table = table = self._pass_header(lines)
+            if position is not None:
+                lines.resume(position)
+            parser = table.parse(lines)
+            while True:
+                lines.record.clear()
+                line = lines.number + 1
+                item: dict[str, Any] | ReadError
+                try:
+                    if (cells := next(parser, None)) is None:
+                        return
+                    if (row := table.row(cells, lines.record)) is None:
+                        lines.count_blank()
+                        continue
+                    item = row
+                except UnicodeError:
+                    raise
+                except csv.Error as error:
+                    item = self._bad_quotes(lines, line, error)
+                except ValueError as error:
+                    item = self._bad_record(lines, line, str(error))
+                self.line = line
+                yield item, lines.position()
+
+    @property
+    def header(self) -> Header | None:
+        """The file's header, once it has been opened."""
+        return self._table.header if self._table else None
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return what decides which lines are records."""
+        if (table := self._table) is None:
+            return {"kind": "a CSV file"}
+        return {"kind": "a CSV file", "header line": table.header.line}
+
+    def read_block(self, count: int) -> Block | None:
+        """Hand out up to `count` more items as columns, unless a bad or blank record is near."""
+        if not (self._records and (lines := self._lines)):
+            return None
+        parsed = self._parsed
+        if not (parsed and parsed.start == lines.position() and len(parsed.block.items) <= count):
+            lines.fetch(count)
+            self._parse(lines, count)
+        parsed, self._parsed = self._parsed, None
+        if not (parsed and parsed.block.lines):
+            return None
+        lines.advance(parsed.end)
+        self.line, self._position = parsed.block.lines[-1], parsed.end
+        return parsed.block
+
+    def read_ahead(self, count: int) -> Callable[[], Block | None]:
+        """Fetch the next lines, and return a function that parses them for `read_block`."""
+        # To wait for more from a pipe would hold up the chunk that has been read.
+        if not (self._records and self._lines and self._stored and self._stored.seekable()):
+            return lambda: None
+        self._lines.fetch(count)
+        return partial(self._parse, self._lines, count)
+
+    def _parse(self, lines: Lines, count: int) -> Block | None:
+        assert self._table
+        self._parsed, ahead = None, lines.ahead(count)
+        if found := self._table.block(ahead, lines.number + 1, self.max_record_size):
+            block, line_count = found
+            with suppress(UnicodeError):
+                end = lines.position_after(ahead[:line_count])
+                self._parsed = _Parsed(block, lines.position(), end)
+                return block
+        return None
+
+    def _pass_header(self, lines: Lines) -> CsvTable:
+        sample = lines.peek(self._rule.sample_size)
+        if sample:
+            self._check_first_line(lines, sample[0])
+        try:
+            delimiters = self.delimiter or DELIMITERS
+            delimiter, header = find_layout(
+                sample, self._rule, delimiters, self.quotechar, self.unescape_formulas
+            )
+        except InputError:
+            # Text that is undecodable or too long explains a missing header best.
+            for _ in sample:
+                lines.record.clear()
+                next(lines)
+            raise
+        table = CsvTable(header, delimiter, self.quotechar, self.strip, self.unescape_formulas)
+        for _ in range(header.line - 1):
+            next(lines)
+            lines.record.clear()
+        if header.line:
+            try:
+                next(table.parse(lines))
+            except csv.Error as error:
+                raise InputError(str(self._bad_quotes(lines, header.line, error))) from error
+            # Some programs quote every cell, those of blank rows too.
+            table = replace(table, marks_empty_rows=not table.has_needless_quotes(lines.record))
+        return table
+
+    def _check_first_line(self, lines: Lines, first: str) -> None:
+        if first.startswith("PK\x03\x04"):
+            remedy = advice("Try XlsxReader.", "If it is a workbook, give it the extension .xlsx.")
+            raise InputError(f"{self.source} is a workbook or a zip archive. {remedy}")
+        lines.encode(first, 1)
+        if "\0" in first:
+            where = f"{self.source}, line 1, column {first.index(chr(0)) + 1}"
+            raise InputError(f"{where}: found NUL. {encoding_advice()}")
+
+    def _bad_quotes(self, lines: Lines, line: int, error: csv.Error) -> ReadError:
+        reason = f"a quote is misplaced or not closed ({error}); correct it"
+        reason += advice(", or set quotechar=", "")
+        if len(lines.record) > 1:
+            # It may have swallowed good records, so there is no telling where to go on.
+            raise InputError(f"{self.source}, lines {line} to {lines.number}: {reason}.") from error
+        return self._bad_record(lines, line, reason)
+
+    def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
+        raw = "".join(lines.record).rstrip("\r\n")
+        # While the header is read, there is no table yet.
+        rows = [self._table.partial_row(lines.record)] if self._table else None
+        return ReadError(f"{self.source}, line {line}: {reason}.", item=raw, rows=rows)

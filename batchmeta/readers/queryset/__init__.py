@@ -1,0 +1,1 @@
+"""`QuerySetReader` and its parts."""

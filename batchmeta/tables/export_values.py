@@ -1,0 +1,76 @@
+"""How values are spelled in exported files, so that their model fields read them back."""
+
+import json
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+from django.db.models.fields.files import FieldFile
+from django.utils.duration import duration_iso_string
+from pydantic_core import to_jsonable_python
+
+from batchmeta.tables.cells import JsonString
+
+PRINTED_AS_IS = frozenset({str, int, float, bool, Decimal, date, datetime, UUID})
+# Each gives what `str` does, sooner. Dates are slow to print, and a table has few different ones.
+PRINTERS: dict[type, Callable[[Any], str]] = {
+    bool: ("False", "True").__getitem__,
+    date: lru_cache(4096)(date.isoformat),
+    float: repr,
+    int: repr,
+}
+
+
+def printed(values: Iterable[Any], kinds: set[type]) -> Iterator[str]:
+    """Do `map(str, values)`, given the values' types."""
+    return map(PRINTERS.get(next(iter(kinds)), str) if len(kinds) == 1 else str, values)
+
+
+def simplified(value: Any) -> Any:
+    """Replace a value of which neither `str` nor JSON gives what its field reads."""
+    if isinstance(value, bytes | bytearray | memoryview):
+        return b64encode(value).decode()
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, FieldFile):
+        return value.name
+    # A PostgreSQL range. Its class belongs to the driver, which may not be installed.
+    if hasattr(value, "isempty") and hasattr(value, "lower_inc"):
+        if value.isempty:
+            return {"empty": True}
+        bounds = ("[" if value.lower_inc else "(") + ("]" if value.upper_inc else ")")
+        return {"lower": value.lower, "upper": value.upper, "bounds": bounds}
+    return value
+
+
+def _for_json(value: Any) -> Any:
+    if (simple := simplified(value)) is not value:
+        return simple
+    # A set's order differs between processes, and a restart must write the same bytes.
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    # Pydantic would write years, which Django does not read.
+    if isinstance(value, timedelta) and abs(value) >= timedelta(days=365):
+        return duration_iso_string(value)
+    # Pydantic would round the offset to minutes, and old dates have offsets with seconds.
+    if isinstance(value, datetime) and (value.utcoffset() or timedelta()).seconds % 60:
+        return value.isoformat()
+    return to_jsonable_python(value)
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_for_json).encode
+
+
+def to_cell(value: Any) -> str | None:
+    """Return the text of a CSV cell, or None for NULL."""
+    if type(value) in PRINTED_AS_IS:
+        return str(value)
+    if value is None or (value := simplified(value)) is None:
+        return None
+    is_json = isinstance(value, (dict, list, tuple, set, frozenset, JsonString))
+    return to_json(value) if is_json else str(value)

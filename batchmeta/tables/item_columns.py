@@ -1,0 +1,97 @@
+"""`ItemColumns`: dicts with the same keys, kept as one list for each key."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import Any, Self, overload
+
+from batchmeta.tables.spreadsheet import TableRow
+
+
+@dataclass(frozen=True, eq=False)
+class ItemColumns(Sequence[dict[str, Any]]):
+    """A sequence of dicts that are built only when they are asked for, and anew each time.
+
+    Whoever is given the columns must not change them.
+    """
+
+    keys: tuple[str, ...]
+    columns: Sequence[Sequence[Any]]
+    """The values of each key. Without a key, there is no telling how many items there are."""
+    kind: type[dict[str, Any]] = dict
+    """The class of the items."""
+    is_text: bool = False
+    """Whether every value is known to be a `str`."""
+    prepared: dict[Any, Any] = field(default_factory=dict, init=False)
+    """What was worked out from just these items ahead of time, under the key of its user."""
+
+    @classmethod
+    def of(cls, items: Sequence[Any]) -> Self | None:
+        """Return the items as columns, or None unless they are dicts with the same keys."""
+        if isinstance(items, cls):
+            return items
+        kinds = set(map(type, items))
+        if kinds not in ({dict}, {TableRow}) or not (keys := tuple(items[0])):
+            return None
+        # Not by `itemgetter` alone, since a `TableRow` also answers to keys that it lacks.
+        if [*chain.from_iterable(items)] != [*keys] * len(items):
+            return None
+        values = [*chain.from_iterable(map(dict.values, items))]
+        return cls(keys, [values[start :: len(keys)] for start in range(len(keys))], kinds.pop())
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        built: list[dict[str, Any]] | None = self.prepared.pop(dict, None)
+        if built:
+            return iter(built)
+        kind: Any = self.kind
+        return map(kind, map(zip, repeat(self.keys), zip(*self.columns, strict=True)))
+
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> dict[str, Any] | Self:
+        values = [column[index] for column in self.columns]
+        if isinstance(index, slice):
+            return replace(self, columns=values)
+        return self.kind(zip(self.keys, values, strict=True))
+
+    def build_ahead(self) -> None:
+        """Build the items now, for whoever iterates next."""
+        self.prepared[dict] = list(self)
+
+    def by_key(self) -> dict[str, Sequence[Any]]:
+        """Return each key's values."""
+        return dict(zip(self.keys, self.columns, strict=True))
+
+
+def pick(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:
+    """Return the items at these places. Columns stay columns."""
+    if places == range(len(items)):
+        return items
+    if isinstance(items, ItemColumns):
+        return replace(items, columns=[pick(column, places) for column in items.columns])
+    if isinstance(places, range) and places.step == 1:
+        return items[places.start : places.stop]
+    return itemgetter(*places)(items) if len(places) > 1 else [items[place] for place in places]
+
+
+def join(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    """Return the items of all the parts: as columns if some part is, and the others fit it."""
+    if len(parts) == 1:
+        return parts[0]
+    if any(isinstance(part, ItemColumns) for part in parts):
+        alike = [*filter(None, map(ItemColumns.of, parts))]
+        if len(alike) == len(parts) and len({(part.keys, part.kind) for part in alike}) == 1:
+            pieces = zip(*(part.columns for part in alike), strict=True)
+            columns = [[*chain(*each)] for each in pieces]
+            return replace(alike[0], columns=columns, is_text=all(map(_holds_text, alike)))
+    return [*chain(*parts)]
+
+
+def _holds_text(items: ItemColumns) -> bool:
+    return items.is_text or set(map(type, chain(*items.columns))) == {str}

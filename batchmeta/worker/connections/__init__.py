@@ -1,0 +1,1 @@
+"""The database connections of a worker's threads."""

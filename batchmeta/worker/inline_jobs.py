@@ -1,0 +1,78 @@
+"""The jobs that `.run()` works through itself: its own, and all those that it waits for."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from django.db import IntegrityError
+from django.db.models import Q
+
+from batchmeta.databases import dialect
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import CLAIMABLE, UNCLAIMED, Gate, JobStatus
+from batchmeta.engine.controls import Controls
+from batchmeta.exceptions import ConcurrencyKeyActive
+from batchmeta.lifecycle import parents, recovery
+from batchmeta.models import Job
+from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import admission
+from batchmeta.queue.children import awaited_by
+from batchmeta.queue.claims import claim_now
+from batchmeta.worker.leases import new_worker_id
+
+PAGE = 200
+
+
+class InlineJobs:
+    """A job with its partitions and child jobs, and theirs. Workers may take any of them too."""
+
+    def __init__(self, job: Job, controls: Controls) -> None:
+        self._job = job
+        self._waits_in_real_time = controls.waits_in_real_time
+        self._candidates: Iterator[int] = iter(())
+
+    def claim_next(self) -> Job | None:
+        """Lease one that can start now, or return None."""
+        if job := self._claim_candidate():
+            return job
+        self._candidates = (
+            pk
+            for jobs in self._members()
+            for pk in self._ready(jobs).order_by("pk").values_list("pk", flat=True)[:PAGE]
+        )
+        return self._claim_candidate()
+
+    def sweep(self) -> bool:
+        """Do for the family what a worker's maintenance would. Say whether anything changed."""
+        recovered = sum(recovery.sweep(jobs) for jobs in self._members())
+        promoted = admission.promote_due() + admission.serve_due_rates()
+        return parents.sweep() or recovered + promoted > 0
+
+    def _claim_candidate(self) -> Job | None:
+        for pk in self._candidates:
+            # A child waits while a running job has its concurrency key.
+            with suppress(ConcurrencyKeyActive, IntegrityError):
+                if job := dialect().transact(partial(self._claim, pk)):
+                    return job
+        return None
+
+    def _claim(self, pk: int) -> Job | None:
+        job = self._ready(Job.objects.filter(pk=pk)).select_for_update(skip_locked=True).first()
+        return job and claim_now(job, new_worker_id(), registry.runnable()[job.type])
+
+    def _ready(self, jobs: JobQuerySet) -> JobQuerySet:
+        unclaimed = jobs.due() if self._waits_in_real_time else jobs.filter(status__in=UNCLAIMED)
+        ready = unclaimed.exclude(gate=Gate.HELD)
+        # `claim_now` does not wait for a rate, so leave it to the rate to admit a child.
+        within_rate = Q(rate_key=None) | Q(gate__in=CLAIMABLE) | Q(pk=self._job.pk)
+        return ready.filter(within_rate) if self._waits_in_real_time else ready
+
+    def _members(self) -> Iterator[JobQuerySet]:
+        """Yield querysets that together hold the family, from the top down."""
+        groups, seen = [Job.objects.filter(pk=self._job.pk)], set[int]()
+        while groups:
+            yield (jobs := groups.pop(0))
+            for pk in jobs.filter(status=JobStatus.WAITING).values_list("pk", flat=True):
+                if pk not in seen:
+                    seen.add(pk)
+                    groups += awaited_by(pk)

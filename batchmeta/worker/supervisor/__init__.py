@@ -1,0 +1,1 @@
+"""The process that keeps several worker processes running."""

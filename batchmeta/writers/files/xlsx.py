@@ -1,0 +1,97 @@
+"""`XlsxWriter`."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import chain
+from typing import IO, Any
+
+from batchmeta.exceptions import OutputError
+from batchmeta.files import File
+from batchmeta.tables.xlsx import writing
+from batchmeta.writers.files.table import TableWriter
+
+SHEET_NAME = re.compile(r"[^\\/?*\[\]:\x00-\x1f]{1,31}")
+PARSERS: dict[str, Any] = {
+    **{kind.__name__: kind.fromisoformat for kind in (date, datetime, time)},
+    "Decimal": Decimal,
+    "timedelta": lambda seconds: timedelta(seconds=seconds),
+}
+
+
+class XlsxWriter(TableWriter):
+    """Writes dicts as a workbook of one sheet. The header is `columns`, or the first item's keys.
+
+    Numbers, dates and truth values get cells of their type, and text is never run as a formula.
+    What a cell cannot hold exactly, such as a number of 16 digits, is written as text.
+    """
+
+    takes_columns = True
+
+    def __init__(
+        self,
+        path: File | str | os.PathLike[str],
+        *,
+        columns: Iterable[str] | None = None,
+        sheet: str = "Sheet1",
+        json_columns: Iterable[str] = (),
+    ) -> None:
+        super().__init__(path, columns, json_columns)
+        writing.require()
+        if not SHEET_NAME.fullmatch(sheet):
+            raise ValueError(
+                f"A sheet's name has 1 to 31 characters, and none of \\/?*[]: {sheet!r}"
+            )
+        self.sheet = sheet
+        self._row_count = 0
+
+    def file_format(self) -> dict[str, Any]:
+        """Return the settings that a restart must not change."""
+        return {"kind": "xlsx"} | super().file_format()
+
+    def open(self, position: Any | None, *, instance: str, execution: int) -> None:
+        super().open(position, instance=instance, execution=execution)
+        self._header = self._header or self.columns
+        self._row_count = position["rows"] if position else 0
+
+    def position(self) -> dict[str, Any]:
+        return super().position() | {"rows": self._row_count}
+
+    def __call__(self, items: Sequence[Any], /) -> None:
+        """Append the items as lines of JSON, since a workbook cannot be cut or continued."""
+        if not items:
+            return
+        header, columns = self.as_columns(items)
+        if not 0 < len(header) <= writing.MAX_COLUMNS:
+            raise self._no_room(f"1 to {writing.MAX_COLUMNS:,} columns")
+        if self._row_count + len(items) >= writing.MAX_ROWS:
+            raise self._no_room(f"{writing.MAX_ROWS:,} rows")
+        with self.spelling_json():
+            cells = [[*map(writing.as_cell, column)] for column in columns]
+        if any(isinstance(cell, str) and len(cell) > writing.MAX_TEXT for cell in chain(*cells)):
+            raise self._no_room(f"{writing.MAX_TEXT:,} characters in a cell")
+        lines = (json.dumps(row, default=_tagged) + "\n" for row in zip(*cells, strict=True))
+        self.append("".join(lines).encode())
+        self._header, self._row_count = header, self._row_count + len(items)
+
+    def finish(self, target: IO[bytes]) -> None:
+        """Convert the part."""
+        self.copy_part(lambda block: None)
+        rows = chain([[*map(str, self._header)]], self._rows())
+        writing.write_workbook(rows, target, self.sheet)
+
+    def _rows(self) -> Iterator[list[Any]]:
+        with self.flushed_part().open("rb") as part:
+            for row in map(json.loads, part):
+                yield [PARSERS[cell[0]](cell[1]) if type(cell) is list else cell for cell in row]
+
+    def _no_room(self, limit: str) -> OutputError:
+        return OutputError(f"Cannot write {self.path}: a sheet holds {limit}. Export it as CSV.")
+
+
+def _tagged(value: Any) -> list[Any]:
+    stored = value.total_seconds() if isinstance(value, timedelta) else str(value)
+    return [type(value).__name__, stored]
