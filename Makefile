@@ -8,13 +8,8 @@ export KUBERNETES_PREFIX ?= $(CURDIR)/.kubernetes
 NEWEST := $(CURDIR)/.venv-newest
 SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
-DRIVER_TESTS := tests/databases tests/queue tests/worker/test_crashes.py tests/writers/test_round_trip.py
-# The other tests need little but Django, whose lowest version differs only in its patches.
-LIBRARY_TESTS := $(addprefix tests/,api celery_bridge commands databases definitions imports interop \
-	models observing queue readers schedules writers worker/test_crashes.py worker/test_process.py)
 
-.PHONY: demo serve test test-all test-slow test-mysql test-others test-newest test-oldest test-packages
-.PHONY: walk lint bench chaos fleet interop kubernetes docs environments
+.PHONY: demo serve test walk lint bench chaos fleet interop kubernetes docs environments
 
 demo: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
@@ -24,8 +19,24 @@ serve: $(VENV)/site
 	$(BIN)/python manage.py migrate --verbosity 0
 	$(BIN)/python manage.py serve --port $(PORT)
 
-test: $(VENV)/development
-	$(BIN)/python -m tests --share -m "not slow" $(ARGS)
+# `make test DB=mysql WITH=newest`. CONTRIBUTING.md lists the choices.
+needs.mariadb := $(VENV)/servers
+needs.mysql := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld
+needs.mongodb := $(MONGODB_PREFIX)/bin/mongod
+needs.newest := $(NEWEST)/development
+needs.oldest := $(VENV)/oldest
+needs.psycopg2 := $(VENV)/psycopg2
+needs.packages := $(VENV)/packages
+
+pytest.pinned := $(BIN)/python -m pytest
+pytest.newest := $(NEWEST)/bin/python -m pytest --ds tests.contrary.settings
+pytest.oldest := PYTHONPATH=$(abspath $(VENV))/oldest $(pytest.pinned)
+pytest.psycopg2 := PYTHONPATH=$(abspath $(VENV))/psycopg2 $(pytest.pinned)
+pytest.packages := $(pytest.pinned) --ds tests.packages.settings -o testpaths=tests/packages
+WITH ?= pinned
+
+test: $(VENV)/development $(needs.$(DB)) $(needs.$(WITH))
+	$(or $(pytest.$(WITH)),$(error WITH cannot be $(WITH))) -n auto --dist worksteal -m "not slow" $(ARGS)
 
 interop: $(VENV)/development
 	$(BIN)/python -m tests.interop $(ARGS)
@@ -44,35 +55,6 @@ docs: $(VENV)/docs
 
 bench: $(VENV)/development
 	$(BIN)/python -m benchmarks $(ARGS)
-
-# MariaDB's server and client library come from the system, and the others from conda-forge.
-test-all: $(SERVERS)
-	$(BIN)/python -m tests $(ARGS)
-	$(BIN)/python -m tests --on mysql --on mariadb --on mongodb -m "not portable" $(ARGS)
-
-# `test-all` takes too long for CI, which runs `test` and these three parts of it.
-test-slow: $(VENV)/development
-	$(BIN)/python -m tests --on postgresql --alone -m slow $(ARGS)
-
-test-mysql: $(SERVERS)
-	$(BIN)/python -m tests --on mysql -m "not portable" $(ARGS)
-
-test-others: $(SERVERS)
-	$(BIN)/python -m tests --on mariadb -m "not portable" $(DRIVER_TESTS) tests/schema tests/release $(ARGS)
-	$(BIN)/python -m tests --on mongodb $(ARGS)
-	$(BIN)/python -m tests --on sqlite -m "not slow and not once" tests/engine $(ARGS)
-
-test-packages: $(VENV)/packages
-	$(BIN)/python -m tests --ds tests.packages.settings tests/packages $(ARGS)
-
-test-newest: $(NEWEST)/development
-	$(NEWEST)/bin/python -m tests --on postgresql --alone --ds tests.contrary.settings -m "not slow" $(ARGS)
-
-# Each directory goes ahead of the pinned versions on the path.
-test-oldest: $(VENV)/oldest $(VENV)/psycopg2
-	PYTHONPATH=$(abspath $(VENV))/oldest $(BIN)/python -m tests --on postgresql --alone -m "not portable and not slow" \
-		$(LIBRARY_TESTS) $(ARGS)
-	PYTHONPATH=$(abspath $(VENV))/psycopg2 $(BIN)/python -m tests --on postgresql $(DRIVER_TESTS)
 
 walk: $(VENV)/development
 	$(BIN)/python -m tests.docs.walk wheel

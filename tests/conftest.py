@@ -2,7 +2,6 @@ import gc
 import os
 from pathlib import Path
 
-import django.conf
 import pytest
 from django.db import connection
 from hypothesis import settings
@@ -17,27 +16,11 @@ from tests.support.processes import Processes
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-RUNS_ON = {
-    "once": {"sqlite"},
-    "sqlite": {"sqlite"},
-    "postgresql": {"postgresql"},
-    "mysql": {"mysql"},
-    "server": {"postgresql", "mysql"},
-}
-# With --share, the database that takes a directory's tests, unless one is marked for its own.
-SHARED = {"admin": "sqlite", "api": "sqlite", "commands": "sqlite", "engine": "postgresql"}
-# Tests with these fixtures spend much of their time waiting for other processes.
-WAITING = {"processes", "browser", "live_server"}
 
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--alone", action="store_true", help="No run on SQLite takes the `once` tests."
-    )
-    parser.addoption(
-        "--share", action="store_true", help="Runs on SQLite and PostgreSQL share some tests out."
-    )
-    parser.addoption("--half", choices=["waiting", "computing"], help="Run that half of the tests.")
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    # Many tests wait for worker processes, and leave their core idle.
+    return min(2 * os.cpu_count(), 8)
 
 
 def pytest_collection_finish():
@@ -46,22 +29,18 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(config, items):
-    def applies(item):
-        marks = {mark.name for mark in item.iter_markers()}
-        if ("mongodb" in marks) != (URL_VARIABLE in os.environ):
-            return False
-        half = "waiting" if WAITING & set(item.fixturenames) else "computing"
-        if config.getoption("half") not in (None, half):
-            return False
-        if "ordinary" in marks and not django.conf.settings.USE_TZ:
-            return False
-        if config.getoption("share") and not marks & RUNS_ON.keys():
-            marks.add("sqlite" if "portable" in marks else SHARED.get(item.path.parent.name))
-        marks -= {"once"} if config.getoption("alone") else set()
-        return all(connection.vendor in RUNS_ON[mark] for mark in marks & RUNS_ON.keys())
+    """Leave out the tests that `@pytest.mark.db` keeps for other databases."""
+    current = "mongodb" if URL_VARIABLE in os.environ else connection.vendor
+    config.hook.pytest_deselected(items=[i for i in items if current not in _databases_of(i)])
+    items[:] = [item for item in items if current in _databases_of(item)]
 
-    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
-    items[:] = filter(applies, items)
+
+def _databases_of(item):
+    named = [set(mark.args) for mark in item.iter_markers("db")]
+    databases = set.intersection(*named) if named else {"postgresql", "mysql", "sqlite"}
+    if item.get_closest_marker("once") and "postgresql" not in databases:
+        raise pytest.UsageError(f"CI would never run {item.nodeid}: `once` means on PostgreSQL.")
+    return databases
 
 
 @pytest.fixture(autouse=True)

@@ -15,8 +15,9 @@ from batchmeta import File, Secret, batch_job, job, testing
 from batchmeta.models import Job, StoredFile
 from tests.admin.jobs import ended
 from tests.admin.pages import ROOT, read, words
+from tests.support.marks import not_on_contrary_site
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 class Desk(Enum):
@@ -48,7 +49,7 @@ def errors(response):
     return {name: " ".join(messages) for name, messages in response.context["form"].errors.items()}
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_fields_arrive_as_the_signature_types_them(launch, settings):
     settings.TIME_ZONE = "Europe/Paris"
     received = {}

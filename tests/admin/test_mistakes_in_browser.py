@@ -13,7 +13,7 @@ from tests.admin.browser import press, sign_in
 from tests.admin.jobs import ended, expire, running
 
 pytestmark = [
-    pytest.mark.portable,
+    pytest.mark.once,
     pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),

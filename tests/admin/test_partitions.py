@@ -12,7 +12,7 @@ from tests.admin.jobs import ended, worker
 from tests.admin.pages import ROOT, buttons, download, listed, page, post, read
 from tests.support.queue import claim, run
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 broken = set()
 
 

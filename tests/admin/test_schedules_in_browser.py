@@ -10,7 +10,7 @@ from batchmeta import Cron, Secret, job, operations, testing
 from batchmeta.models import Job, Schedule, clock
 
 pytestmark = [
-    pytest.mark.portable,
+    pytest.mark.once,
     pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),

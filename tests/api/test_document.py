@@ -19,6 +19,7 @@ from project.atlas.models import Country
 from tests.api.conftest import ok
 from tests.api.test_runtime import add_worker, scrape
 from tests.docs.pages import blocks
+from tests.support.marks import not_on_contrary_site
 from tests.support.processes import ROOT, database_url
 
 DOCS = (ROOT / "docs" / "api.md").read_text()
@@ -44,8 +45,8 @@ def test_the_document_is_valid_and_made_with_no_warning(api):
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.portable
-@pytest.mark.server
+@pytest.mark.once
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.slow
 def test_schemathesis_finds_no_error_and_no_mismatch(
     api, double, tally, running, live_server, tmp_path
@@ -92,7 +93,7 @@ def test_schemathesis_finds_no_error_and_no_mismatch(
 
 
 @pytest.mark.once
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_the_walk_through_prints_what_the_docs_say(processes, live_server, settings, tmp_path):
     get_user_model().objects.create_superuser("demo")
     script = "".join(blocks("api", "bash", section="Walk-through"))

@@ -176,7 +176,7 @@ def test_simultaneous_repeats_make_one_job(api, double):
     assert Job.objects.count() == 10
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_lock_that_does_not_come_is_a_503(api, double):
     row = double.enqueue(number=1)

@@ -20,7 +20,7 @@ from tests.support.queue import finished, statuses
 from tests.testapp import jobs
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.postgresql, pytest.mark.slow]
+pytestmark = [pytest.mark.db("postgresql"), pytest.mark.slow]
 
 
 def written(tag):

@@ -13,7 +13,7 @@ from tests.support.queue import claim, elsewhere, expire, someone_is_blocked, st
 from tests.testapp.jobs import record
 from tests.testapp.models import Parent, Strict
 
-pytestmark = [pytest.mark.server, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.db("postgresql", "mysql"), pytest.mark.django_db(transaction=True)]
 
 
 @pytest.mark.parametrize(("lease", "seconds"), [(0.5, 1), (2, 1), (5, 2), (30, 3)])
@@ -46,7 +46,7 @@ def test_a_worker_that_freezes_while_it_recovers_a_job_does_not_keep_it(settings
     assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("how", ["named", "superseded", "expired"])
 @pytest.mark.parametrize("slow", [True, False])
 def test_a_commit_is_evicted_only_if_it_is_slow_and_its_job_is_taken(monkeypatch, how, slow):

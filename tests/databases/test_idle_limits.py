@@ -15,7 +15,7 @@ from tests.support.queue import claim, run, statuses
 from tests.testapp.jobs import write
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.server, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.db("postgresql", "mysql"), pytest.mark.django_db(transaction=True)]
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_transaction_of_the_jobs_own_is_not_run_again(dawdle, kind, depth):
         assert statuses(queued) == ["COMPLETED"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_pause_in_our_own_bookkeeping_is_not_the_jobs_failure(settings):
     @job
     def frozen():
@@ -114,7 +114,7 @@ def test_a_pause_in_our_own_bookkeeping_is_not_the_jobs_failure(settings):
     assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_slow_statement_fails_the_job_once(limit):
     queued = job(name="slow", atomic=True)(lambda: sql("SELECT pg_sleep(60)")).enqueue()
     limit(0.5, "statement_timeout")

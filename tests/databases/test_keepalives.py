@@ -13,7 +13,7 @@ from tests.databases.test_options import connect_with, sql  # noqa: F401
 from tests.support import pgbouncer, postgres
 
 pytestmark = [
-    pytest.mark.postgresql,
+    pytest.mark.db("postgresql"),
     pytest.mark.django_db(transaction=True),
     pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="Needs Linux."),
 ]

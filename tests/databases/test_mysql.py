@@ -16,7 +16,7 @@ from tests.support.queue import claim, elsewhere, someone_is_blocked
 from tests.testapp.jobs import record, write
 from tests.testapp.models import Row, Strict
 
-pytestmark = [pytest.mark.mysql, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.db("mysql"), pytest.mark.django_db(transaction=True)]
 
 
 def sql(statement):

@@ -55,7 +55,7 @@ def logins(request, connect_with):
     sql(f"DROP ROLE {first}, {second}, {owner}")
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("by_name", [True, False])
 def test_a_frozen_owner_is_evicted_under_assume_role(connect_with, logins, by_name):
     owner, frozen_login, successor_login = logins
@@ -87,7 +87,7 @@ def test_a_frozen_owner_is_evicted_under_assume_role(connect_with, logins, by_na
     assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_driver_that_prepares_every_statement(connect_with):
     pytest.importorskip("psycopg")
     connect_with(server_side_binding=True, prepare_threshold=0)
@@ -104,7 +104,7 @@ def test_a_driver_that_prepares_every_statement(connect_with):
     assert (Strict.objects.count(), Row.objects.count()) == (60, 2)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_either_driver_listens():
     with closing(dialect().listen("a channel", 0.05)) as messages:
         assert [next(messages), next(messages)] == [None, None]
@@ -115,7 +115,7 @@ def test_either_driver_listens():
         assert [next(heard), next(heard)] == ["first", ""]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_either_driver_tells_contention_from_an_outage():
     row = Row.objects.create(number=1)
 
@@ -130,7 +130,7 @@ def test_either_driver_tells_contention_from_an_outage():
     assert (dialect().is_contention(error), dialect().is_outage(error)) == (True, False)
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 def test_sqlite_without_returning(monkeypatch):
     for feature in ("can_return_columns_from_insert", "can_return_rows_from_bulk_insert"):
         monkeypatch.setattr(type(connection.features), feature, False)

@@ -8,6 +8,7 @@ from django.core import checks
 from batchmeta import Cron, Retry, Secret, Skip, batch_job, job
 from batchmeta.definitions import registry
 from batchmeta.exceptions import InvalidParameters, UnknownJob
+from tests.support.marks import not_on_contrary_site
 from tests.support.processes import ROOT
 
 pytestmark = pytest.mark.once
@@ -75,7 +76,7 @@ def test_the_decorators_keys_are_templates_and_usings_are_not():
             {"run_after": datetime(2026, 1, 31)},
             InvalidParameters,
             "needs a time zone",
-            marks=pytest.mark.ordinary,
+            marks=not_on_contrary_site,
         ),
     ],
 )

@@ -151,7 +151,7 @@ def test_a_large_integer_arrives_exactly(number):
     assert testing.drain()[0].result == str(number)
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 @pytest.mark.django_db
 def test_mysql_would_round_long_numbers_that_have_no_annotation():
     if connection.mysql_is_mariadb:

@@ -16,7 +16,7 @@ from tests.deploy import manifests
 from tests.support.queue import claim, expire, run
 from tests.testapp.jobs import load_parts, record
 
-pytestmark = [pytest.mark.postgresql, pytest.mark.django_db]
+pytestmark = [pytest.mark.db("postgresql"), pytest.mark.django_db]
 
 HOUR, SOON = timedelta(hours=1), 30
 trigger = cache(manifests.trigger)

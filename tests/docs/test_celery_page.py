@@ -6,7 +6,7 @@ from batchmeta import testing
 from tests.docs.models import Customer
 from tests.docs.pages import module
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 @pytest.fixture

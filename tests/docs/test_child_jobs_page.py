@@ -4,7 +4,7 @@ from batchmeta import testing
 from tests.docs.models import Customer
 from tests.docs.pages import module
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_a_group_a_chord_and_a_chain(mailoutbox):

@@ -24,7 +24,7 @@ from tests.docs.pages import DOCS, blocks, module
 from tests.engine.jobs import latest
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 IMPORTED = {
     **vars(batchmeta),
@@ -155,7 +155,7 @@ def test_settings_are_valid():
     assert site.urlpatterns[0].resolve("api/v1/jobs/")
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_the_operators_sql():
     batchmeta.job(name="waits")(lambda: None).enqueue()
     depth, vacuum = blocks("operating", "sql")

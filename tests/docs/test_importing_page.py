@@ -13,7 +13,7 @@ from batchmeta import operations, testing
 from tests.docs.pages import blocks, module
 from tests.imports.models import Brand, Order, OrderLine, Product, Shop, Tag
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from batchmeta import Rate, testing
 from batchmeta.models import Job
 from tests.docs.pages import blocks, module
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_the_examples():

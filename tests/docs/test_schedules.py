@@ -11,7 +11,7 @@ from batchmeta.reports.schedules import state_of
 from tests.api.conftest import Caller, ok
 from tests.docs.pages import blocks, module
 
-pytestmark = [pytest.mark.django_db, pytest.mark.portable]
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 @pytest.fixture

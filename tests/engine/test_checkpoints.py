@@ -117,7 +117,10 @@ def swallow_through_a_cursor():
 @commits
 @pytest.mark.parametrize(
     "swallow",
-    [swallow_through_the_orm, pytest.param(swallow_through_a_cursor, marks=pytest.mark.postgresql)],
+    [
+        swallow_through_the_orm,
+        pytest.param(swallow_through_a_cursor, marks=pytest.mark.db("postgresql")),
+    ],
 )
 def test_a_swallowed_database_error_fails_the_chunk(swallow):
     def spoil(given):

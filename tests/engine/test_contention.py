@@ -74,7 +74,7 @@ def conflict_before_commit(number):
     assert left < 0
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @commits
 @policies
 def test_two_jobs_that_deadlock_both_write_every_row(skip):
@@ -123,7 +123,7 @@ def test_a_read_is_tried_again():
     assert written() == [*range(10)]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @commits
 def test_a_commit_is_tried_again_but_not_for_a_callback_that_fails_after_it():
     def writer(numbers):
@@ -255,7 +255,7 @@ def test_a_value_that_the_database_refuses_counts_as_a_data_error():
     assert ([skip.item for skip in outcome().skips], len(written())) == ([4], 9)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("how", ["copy", "function"])
 def test_a_skipped_item_leaves_no_write_behind_whatever_its_statement_looks_like(how):
     def processor(number):

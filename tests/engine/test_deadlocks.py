@@ -176,7 +176,7 @@ def test_a_run_in_the_callers_thread_raises_it():
         testing.run(has_b)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_two_workers_that_see_one_cycle_fail_one_parent():
     jobs = start(*ring("ab"))

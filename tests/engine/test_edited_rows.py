@@ -238,7 +238,7 @@ def test_an_instance_is_not_read_before_its_chunk(rows):
 
 
 @commits
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_rows_are_locked_while_they_are_written_but_not_while_they_are_processed(rows):
     calls = []
 
@@ -283,7 +283,7 @@ def test_a_wrapped_queryset_cannot_lock():
 
 
 @commits
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_no_cursor_is_left_on_the_connection(stock):
     reader = QuerySetReader(products.order_by("sku"), page_size=2)
     next(reader.read(None))

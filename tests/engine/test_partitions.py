@@ -220,7 +220,7 @@ def test_run_takes_over_a_waiting_parent_and_needs_no_worker():
     assert (written(), JobExecution.objects.count()) == (list(range(30)), 1)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_two_partitions_that_end_together_wake_the_parent():
     job = define([{"start": 0}, {"start": 10}])[0].enqueue()

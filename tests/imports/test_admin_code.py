@@ -24,6 +24,7 @@ from tests.imports.files import content
 from tests.imports.models import Article, Brand, Product, Shop, Tag
 from tests.imports.test_mixin import preview
 from tests.oracle.models import Page, Person
+from tests.support.marks import not_on_contrary_site
 
 FIELDS = ["sku", "name", "price", "launched", "brand__code"]
 current = threading.local()
@@ -297,7 +298,7 @@ def test_the_worker_checks_the_users_rights_again(site, change):
     )
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_it_runs_in_the_users_language_and_time_zone(site):
     def save_model(self, request, obj, form, change):
         obj.name = f"{translation.get_language()} {timezone.get_current_timezone_name()}"

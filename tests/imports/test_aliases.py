@@ -25,7 +25,7 @@ def send(settings, tmp_path):
     return lambda name, data=b"1": receive.enqueue(file=operations.upload(ContentFile(data, name)))
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_two_names_that_arrive_together_get_one_job(send):
     def send_apart():
         try:

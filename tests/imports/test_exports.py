@@ -16,6 +16,7 @@ from batchmeta.tables.table import Table
 from batchmeta.tables.xlsx import writing
 from batchmeta.writers import CsvWriter, JsonLinesWriter, ParquetWriter, XlsxWriter
 from tests.imports.files import BROKEN, GOOD, finish, uploaded
+from tests.support.marks import not_on_contrary_site
 from tests.support.s3 import server, upload  # noqa: F401
 from tests.writers.test_files import written
 
@@ -73,7 +74,7 @@ def test_a_stale_owner_spoils_nothing_in_a_storage(s3, successor_finished):
 
 
 @pytest.mark.once
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_a_workbook_has_typed_cells_and_text_that_stays_text(tmp_path):
     same = [1, 1.5, True, "007", "=1+1", "#N/A", " a\r\n", "\x01_x0041_", time(8, 30)]
     same += [datetime(2026, 1, 31, 8, 30), timedelta(hours=30)]
@@ -170,7 +171,7 @@ def test_pruning_removes_only_the_files_that_nothing_refers_to(
     assert left() == ["failed.csv", "own.csv", "queued.csv", "scheduled.csv"]
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_an_hour_that_comes_twice_keeps_its_offset():
     with timezone.override("Europe/Berlin"):
         cells = [writing.as_cell(datetime(2024, 10, 27, h, 30, tzinfo=UTC)) for h in (0, 1, 2)]

@@ -12,7 +12,7 @@ from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, skus
 from tests.imports.models import Product
 
 pytestmark = [
-    pytest.mark.portable,
+    pytest.mark.once,
     pytest.mark.slow,
     pytest.mark.django_db(transaction=True),
     pytest.mark.urls("tests.admin.urls"),

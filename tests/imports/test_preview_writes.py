@@ -52,7 +52,7 @@ def through_a_function():
 
 
 def postgresql(function):
-    return pytest.param(function, marks=pytest.mark.postgresql)
+    return pytest.param(function, marks=pytest.mark.db("postgresql"))
 
 
 WRITES = [

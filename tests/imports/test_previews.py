@@ -109,7 +109,7 @@ def test_it_holds_no_transaction_between_chunks(articles):
     assert between == [(False, 0)] * 3
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @pytest.mark.slow
 def test_its_memory_does_not_grow_with_the_file():
     @batch_job

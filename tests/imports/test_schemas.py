@@ -152,7 +152,7 @@ ITEMS = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(ITEMS, min_size=2, max_size=7),

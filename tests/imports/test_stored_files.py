@@ -166,7 +166,7 @@ def test_async_code_can_store_and_open_a_file(transactional_db):
     assert asyncio.run(round_trip()) == (content(GOOD), len(content(GOOD)))
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_simultaneous_requests_store_one_whole_upload(transactional_db):
     data, together = b"x" * 3 * BLOCK_SIZE, Barrier(4)
 

@@ -59,7 +59,7 @@ def test_read_only_refuses_a_compiled_write(settings):
         compiled.update(JobInstance, {"version": 1}, pk=1)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_a_new_instance_with_one_step_reads_no_history():
     one_step = batch_job(name="empty", repeatable=False)(

@@ -39,7 +39,7 @@ def sql(statement, *params):
         return cursor.fetchall()
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("table", SPRING)
 def test_the_history_tables_are_springs(table):
     columns = sql(
@@ -54,7 +54,7 @@ def test_the_history_tables_are_springs(table):
     assert ", ".join(described) == SPRING[table]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_ids_come_from_springs_sequences():
     execution = testing.run(one_step, name="a")
     names = ("job_instance", "job_execution", "step_execution")
@@ -62,7 +62,7 @@ def test_ids_come_from_springs_sequences():
     assert ids == [execution.instance.id, execution.id, execution.steps[0].id]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("zone", ["CET", "EET", "MET", "WET", "EST", "GMT", "EST5EDT", "Etc/GMT+5"])
 def test_a_zone_whose_name_is_also_an_abbreviation_keeps_its_summer_time(settings, zone):
     settings.BATCHMETA = {"HISTORY_TIME_ZONE": zone}
@@ -75,7 +75,7 @@ def test_a_zone_whose_name_is_also_an_abbreviation_keeps_its_summer_time(setting
         assert clock.in_utc(JobExecution.objects.get().start_time) == instant
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_zone_that_the_server_lacks_is_reported():
     [problem] = dialect().shortcomings("Atlantis")
     assert "does not know the time zone Atlantis" in problem
@@ -172,7 +172,7 @@ def reported():
         ({}, {"AUTOCOMMIT": False}, "E006"),
         ({}, {"OPTIONS": {"isolation_level": "serializable"}}, "W002"),
         ({"LEASE_SECONDS": 1}, {}, "W003"),
-        pytest.param({}, {"OPTIONS": {}}, "W004", marks=pytest.mark.sqlite),
+        pytest.param({}, {"OPTIONS": {}}, "W004", marks=pytest.mark.db("sqlite")),
     ],
 )
 def test_checks_of_settings(settings, monkeypatch, setting, database, id):

@@ -18,7 +18,7 @@ from tests.engine.jobs import write as write_rows
 from tests.engine.jobs import written as written_rows
 from tests.support.mongodb import site_settings
 
-pytestmark = [pytest.mark.mongodb, pytest.mark.usefixtures("mongodb")]
+pytestmark = [pytest.mark.db("mongodb"), pytest.mark.usefixtures("mongodb")]
 
 
 def write(numbers, collection="numbers"):

@@ -7,7 +7,7 @@ from batchmeta import Table, batch_job, operations, testing
 from batchmeta.exceptions import JobAlreadyComplete
 from batchmeta.writers import CsvWriter
 
-pytestmark = pytest.mark.mongodb
+pytestmark = pytest.mark.db("mongodb")
 
 DATA = b"n\r\n1\r\n2\r\n3\r\n"
 

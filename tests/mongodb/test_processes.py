@@ -11,7 +11,7 @@ from tests.engine.jobs import latest
 from tests.support.mongodb import site_settings
 from tests.support.processes import Processes
 
-pytestmark = pytest.mark.mongodb
+pytestmark = pytest.mark.db("mongodb")
 
 
 @pytest.fixture

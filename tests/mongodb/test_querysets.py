@@ -7,7 +7,7 @@ from tests.engine.test_checkpoints import crash
 from tests.engine.test_edited_rows import add_ten, amounts, lists
 from tests.testapp.models import Strict
 
-pytestmark = [pytest.mark.mongodb, pytest.mark.usefixtures("mongodb")]
+pytestmark = [pytest.mark.db("mongodb"), pytest.mark.usefixtures("mongodb")]
 
 
 @pytest.mark.django_db(transaction=True)

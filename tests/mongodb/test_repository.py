@@ -20,7 +20,7 @@ from tests.engine.jobs import nothing, one_step
 from tests.repository.test_contract import ended, identity, save, skipped, start
 from tests.support.mongodb import MongoDB, site_settings
 
-pytestmark = [pytest.mark.mongodb, pytest.mark.usefixtures("mongodb")]
+pytestmark = [pytest.mark.db("mongodb"), pytest.mark.usefixtures("mongodb")]
 
 LAUNCHERS = 20
 

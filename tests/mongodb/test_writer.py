@@ -6,7 +6,7 @@ from batchmeta.exceptions import OutputError
 from batchmeta.writers.mongodb import CollectionWriter
 from tests.engine.jobs import one_step
 
-pytestmark = [pytest.mark.mongodb, pytest.mark.usefixtures("mongodb")]
+pytestmark = [pytest.mark.db("mongodb"), pytest.mark.usefixtures("mongodb")]
 
 
 def load(items, **options):

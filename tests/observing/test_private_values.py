@@ -18,8 +18,9 @@ from batchmeta.readers import CsvReader, JsonLinesReader, XlsxReader
 from batchmeta.tables.xlsx import writing
 from batchmeta.utils import text
 from batchmeta.writers import ModelWriter
+from tests.support.marks import not_on_contrary_site
 
-pytestmark = [pytest.mark.django_db, pytest.mark.once, pytest.mark.ordinary]
+pytestmark = [pytest.mark.django_db, pytest.mark.once, not_on_contrary_site]
 
 HASH = "pbkdf2_sha256$1$salt$private"
 

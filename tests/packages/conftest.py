@@ -4,7 +4,7 @@ from django.conf import settings
 
 from tests.admin.browser import browser  # noqa: F401
 
-# These tests need their own site: `make test-packages`.
+# These tests need their own site: `make test WITH=packages`.
 collect_ignore_glob = (
     [] if "oscar.apps.partner.apps.PartnerConfig" in settings.INSTALLED_APPS else ["test_*.py"]
 )

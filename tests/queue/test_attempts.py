@@ -254,7 +254,7 @@ def test_one_bad_row_does_not_end_the_sweep():
     assert statuses(good) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_the_sweep_passes_a_locked_execution_by_and_comes_back():
     @batch_job

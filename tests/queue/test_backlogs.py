@@ -111,7 +111,7 @@ def test_the_first_of_each_line_is_found_across_pages(monkeypatch):
     assert [found[key].has_more for key in "abce"] == [False, False, True, True]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_locked_holder_holds_up_only_its_own_key():
     keyed.enqueue(number=1)
@@ -136,7 +136,7 @@ def test_a_key_whose_holder_was_deleted_is_given_out_again(monkeypatch):
     assert gates(*lines[1][1:]) == ["OPEN", "BLOCKED", "BLOCKED"]
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 def test_sqlite_reads_waiting_jobs_from_their_partial_indexes():
     delayed = Job.objects.at_gate(Gate.DELAYED).order_by("not_before")
     ready = Job.objects.at_gate(Gate.OPEN).filter(queue="default").in_claim_order()

@@ -116,7 +116,7 @@ def test_run_takes_a_free_slot_and_is_refused_without_one():
         guarded.run(number=2)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("limit", "expected"), [(3, [3, 4]), (2, [3])])
 def test_two_holders_that_end_together_fill_the_room_that_they_leave(limit, expected):
@@ -133,7 +133,7 @@ def test_two_holders_that_end_together_fill_the_room_that_they_leave(limit, expe
     assert numbers(claim()) == expected
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_locked_line_does_not_keep_a_completion_from_being_stored(monkeypatch):
     monkeypatch.setattr("batchmeta.queue.complete.KEY_PATIENCE", 0)

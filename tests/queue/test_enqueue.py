@@ -13,6 +13,7 @@ from batchmeta.exceptions import (
     ParametersTooLarge,
 )
 from batchmeta.models import Job
+from tests.support.marks import not_on_contrary_site
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, someone_is_blocked
 from tests.testapp.jobs import one_step, record
@@ -90,7 +91,7 @@ def test_what_cannot_be_stored_is_refused_by_name(value, refusal):
         {"idempotency_key": "x" * 256},
         {"concurrency_key": "a\x00"},
         {"if_active": "skip"},
-        pytest.param({"run_after": datetime(2026, 1, 1)}, marks=pytest.mark.ordinary),
+        pytest.param({"run_after": datetime(2026, 1, 1)}, marks=not_on_contrary_site),
         {"colour": "red"},
     ],
 )
@@ -180,7 +181,7 @@ def test_each_enqueue_of_a_repeatable_job_is_a_new_instance():
     assert [job.run_id for job in testing.drain()] == [1, 2]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("enqueue", "refused"),

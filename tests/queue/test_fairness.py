@@ -127,7 +127,7 @@ def test_partitions_take_their_parents_turns(tmp_path):
     assert {(each.gate, each.fair_key) for each in testing.drain()} == {("FAIR", "a")}
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_claims_others_in_place_of_jobs_that_are_being_claimed():
     enqueue("b", 4)

@@ -90,7 +90,7 @@ def test_run_honours_the_key():
     assert not Job.objects.filter(payload__number=2).exists()
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("first", ["promote", "finish"])
 def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
@@ -113,7 +113,7 @@ def test_no_wake_up_is_lost_when_a_holder_ends_as_a_job_joins_the_line(first):
     assert Job.objects.holding("k").get() == waiting
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_two_workers_that_promote_at_once_make_one_holder():
     later = keyed.using(priority=1, run_after=3600).enqueue(number=2)
@@ -137,7 +137,7 @@ def test_two_workers_that_promote_at_once_make_one_holder():
     assert Job.objects.filter(gate="BLOCKED").count() == 1
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_none_overtakes_a_job_that_another_worker_is_promoting():
     first, _ = keyed.enqueue_many([{"number": 1}, {"number": 2}])
@@ -148,7 +148,7 @@ def test_none_overtakes_a_job_that_another_worker_is_promoting():
     assert claim() == [first]
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 def test_a_job_is_due_in_the_millisecond_in_which_it_was_enqueued(monkeypatch):
     stopped = "'2026-01-31 12:00:00.123'"
     monkeypatch.setattr(clock, "_now", lambda: [clock.Now()])  # So that it is compiled afresh.

@@ -8,7 +8,7 @@ from tests.support.queue import claim, elsewhere, run, someone_is_blocked
 from tests.testapp.jobs import one_step
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_a_renewal_of_its_own_lease_does_not_make_a_launch_start_again(monkeypatch):
     one_step.enqueue(name="slow")

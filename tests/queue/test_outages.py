@@ -13,7 +13,7 @@ from tests.support.queue import claim, cut_other_connections, elsewhere, run, st
 from tests.testapp.jobs import write
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.server, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.db("postgresql", "mysql"), pytest.mark.django_db(transaction=True)]
 
 
 def cut_this_connection():
@@ -42,7 +42,7 @@ def test_before_a_rollback_to_a_savepoint_whose_failure_django_hides():
     assert_goes_on(narrows.enqueue())
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("command", ["_start_query", "commit"])
 def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, command):
     psycopg = pytest.importorskip("psycopg")
@@ -66,7 +66,7 @@ def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, comm
     assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_in_a_transaction_of_the_jobs_own_whose_begin_gets_two_answers(monkeypatch):
     # Earlier versions take it for a lost connection, which other tests cover.
     psycopg = pytest.importorskip("psycopg", minversion="3.3")

@@ -34,7 +34,7 @@ def test_lock_expired():
     assert list(Job.objects.lock_expired(9)) == [early, late]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_locked_rows_are_passed_over():
     first, second = record.enqueue_many([{"number": 1}] * 2)
@@ -107,6 +107,6 @@ def test_an_idle_workers_poll_is_one_query(django_assert_num_queries):
     assert poll(["b", "later"]).ready_queues == {"b"}
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_the_clock_moves_inside_a_transaction():
     assert poll().now < poll().now

@@ -270,7 +270,7 @@ def test_run_does_not_wait_for_the_rate_but_counts():
     assert claim() == []
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("has_row", [False, True])
 def test_two_workers_that_admit_at_once_keep_to_one_limit(has_row):

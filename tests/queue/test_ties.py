@@ -33,7 +33,7 @@ def test_a_recovered_job_stays_ahead_of_those_that_were_queued_with_it(limits):
     assert numbers(claim()) == [0, 1, 2]
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 @pytest.mark.parametrize("fraction", ["000", "123"])
 def test_what_is_due_now_is_found_within_the_same_millisecond(fraction):
     def stop_the_clock(execute, sql, *arguments):

@@ -5,6 +5,7 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
+from tests.support.marks import not_on_contrary_site
 from tests.support.memory import measured
 from tests.support.processes import ROOT, database_url
 from tests.testapp.models import Row
@@ -12,8 +13,8 @@ from tests.testapp.models import Row
 
 @measured
 @pytest.mark.slow
-@pytest.mark.portable
-@pytest.mark.ordinary
+@pytest.mark.once
+@not_on_contrary_site
 @pytest.mark.django_db(transaction=True)
 def test_small_rows_and_then_a_thousand_of_500_kilobytes(tmp_path):
     Row.objects.bulk_create(Row(number=500 * (n >= 1000)) for n in range(2000))

@@ -1,4 +1,4 @@
-"""Print the lowest version of each library that pyproject.toml allows, for `make test-oldest`."""
+"""Print the lowest version of each library that pyproject.toml allows, for `WITH=oldest`."""
 
 import tomllib
 from pathlib import Path

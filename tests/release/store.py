@@ -1,7 +1,7 @@
 """Store each database with jobs in every state, for later versions to open: see test_stored.py.
 
 Run `python -m tests.release.store` once for each release that changes what is stored. It needs the
-servers of `make test-all`, and leaves alone what is stored already.
+servers of `make environments`, and leaves alone what is stored already.
 """
 
 import argparse

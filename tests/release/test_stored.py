@@ -92,7 +92,7 @@ def test_it_migrates_reads_and_resumes(
         check_output(site / "media/exported.out")
 
 
-@pytest.mark.mongodb
+@pytest.mark.db("mongodb")
 @pytest.mark.parametrize("release", stored("mongodb/dump.json"))
 def test_history_in_mongodb_reads_and_resumes(release, tmp_path):
     site = shutil.copytree(STORED / release / "mongodb", tmp_path / "site")

@@ -24,7 +24,7 @@ EMPTY = "{}"
     params=[
         "orm",
         pytest.param("memory", marks=pytest.mark.once),
-        pytest.param("mongodb", marks=pytest.mark.mongodb),
+        pytest.param("mongodb", marks=pytest.mark.db("mongodb")),
     ]
 )
 def repository(request):

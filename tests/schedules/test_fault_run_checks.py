@@ -14,7 +14,7 @@ from batchmeta.queue.schedules import deadlines, ticks
 from tests.chaos import schedules
 from tests.chaos.site import query
 
-pytestmark = [pytest.mark.postgresql, pytest.mark.django_db]
+pytestmark = [pytest.mark.db("postgresql"), pytest.mark.django_db]
 
 
 @pytest.fixture(autouse=True)

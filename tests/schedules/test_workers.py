@@ -82,7 +82,7 @@ def test_running_workers_take_up_a_new_schedule_and_its_edits(processes):
     assert len(ticks) == len(set(ticks))
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_schedule_that_is_being_edited_holds_up_no_worker_and_no_other_tick(sync, monkeypatch):
     monkeypatch.setattr("batchmeta.worker.scheduler.BATCH", 1)
@@ -102,7 +102,7 @@ def test_a_schedule_that_is_being_edited_holds_up_no_worker_and_no_other_tick(sy
     assert [job.result[0] for job in testing.drain()] == ["other", "new"]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_two_callers_that_create_one_name_make_one_schedule(sync):
     with elsewhere() as start:

@@ -73,7 +73,7 @@ def test_tables_that_do_not_fit_are_refused_before_any_change(scratch, script, s
     assert scratch.relations() == before
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 @pytest.mark.django_db(transaction=True)
 def test_tables_in_capitals_need_a_prefix_in_capitals(scratch, processes):
     if scratch.connection.features.ignores_table_name_case:

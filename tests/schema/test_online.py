@@ -56,7 +56,7 @@ def hold(connection, statements):
         connection.cursor().execute(statement)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.slow
 def test_jobs_are_enqueued_while_it_waits_for_long_chunks(released, caplog):
     # If the upgrade kept a lock, or its place in the line for one, an enqueue would never return.
@@ -80,7 +80,7 @@ def test_jobs_are_enqueued_while_it_waits_for_long_chunks(released, caplog):
     assert "Waiting for the transactions that use batch_jobs to end." in caplog.text
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.slow
 def test_an_index_whose_build_was_cut_off_is_built_again(released):
     invalid = "SELECT indexrelid::regclass::text FROM pg_index WHERE NOT indisvalid"
@@ -100,7 +100,7 @@ def test_an_index_whose_build_was_cut_off_is_built_again(released):
 
 
 @pytest.mark.slow
-@pytest.mark.portable
+@pytest.mark.once
 def test_it_goes_on_wherever_it_was_interrupted(released):
     places = ["rate_key", "key_gate", r"DROP INDEX .*key_line", "job_children"]
 

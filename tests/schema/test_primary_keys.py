@@ -6,7 +6,7 @@ from django.db import connection
 from tests.testapp.jobs import one_step
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 def test_a_server_that_requires_primary_keys(scratch):
     if connection.mysql_is_mariadb:
         pytest.skip("Only MySQL has this variable.")

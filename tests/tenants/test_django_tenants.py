@@ -5,7 +5,7 @@ import pytest
 from tests.release.site import Site
 from tests.schema.scratch import Scratch
 
-pytestmark = pytest.mark.postgresql
+pytestmark = pytest.mark.db("postgresql")
 SETTINGS = {"DJANGO_SETTINGS_MODULE": "tests.tenants.schemas.settings"}
 
 

@@ -165,7 +165,7 @@ def all_rows():
     return {model: sorted(map(repr, model.objects.values_list())) for model in models}
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_no_address_shows_or_changes_what_is_another_tenants(stored, boss):
     # The example site's models have the same pages as the product.
     found = [pattern for pattern in patterns() if not pattern.startswith("/admin/atlas/")]
@@ -194,7 +194,7 @@ def test_no_address_shows_or_changes_what_is_another_tenants(stored, boss):
     assert len(telling) >= 45, sorted(set(found) - telling)
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_no_search_filter_or_action_reaches_another_tenants_rows(stored, boss, api):
     before, fan_out = all_rows(), FanOut.objects.get()
     queries = [{"q": term} for term in (MARK, "load", f"text={MARK}", *stored["jobexecution"])]

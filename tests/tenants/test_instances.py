@@ -154,7 +154,9 @@ def test_children_and_partitions_are_their_parents_tenants(monthly, seen):
     assert Job.objects.filter(tenant="a").count() == Job.objects.filter(tenant="b").count() == 4
 
 
-@pytest.mark.parametrize("history", ["sql", pytest.param("mongodb", marks=pytest.mark.mongodb)])
+@pytest.mark.parametrize(
+    "history", ["sql", pytest.param("mongodb", marks=pytest.mark.db("mongodb"))]
+)
 @pytest.mark.parametrize("repeatable", [False, True])
 def test_a_run_resumes_only_its_own_tenants_instance(
     count, seen, failing, repeatable, history, request, settings

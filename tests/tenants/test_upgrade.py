@@ -26,7 +26,7 @@ def test_history_in_sql(django_db_setup, django_db_blocker, tmp_path):
         upgrade(tmp_path, database.url)
 
 
-@pytest.mark.mongodb
+@pytest.mark.db("mongodb")
 def test_history_in_mongodb(tmp_path):
     name = f"tenants_upgrade_{os.getpid()}"
     url = urlsplit(os.environ[URL_VARIABLE])._replace(path=f"/{name}").geturl()

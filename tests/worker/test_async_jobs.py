@@ -14,7 +14,7 @@ from tests.testapp import tasks
 from tests.testapp.jobs import record
 from tests.testapp.models import Row
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.portable]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.once]
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def test_one_thread_that_leaves_when_idle_finishes_the_parent(processes, points)
     assert_each_ran_once(20)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.parametrize(
     ("point", "fault", "count"),
     [("last-child", "SIGKILL", 1010), ("last-child", "SIGSTOP", 10), ("joined", "SIGKILL", 10)],
@@ -42,7 +42,7 @@ def test_each_child_is_queued_once_through_a_crash(processes, points, point, fau
     assert_each_ran_once(count)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_workers_share_the_children_through_a_stop_and_a_restart(processes, points):
     points.order("joined", "hold")  # Or quick workers could finish it before the stop.
     job = jobs.fan_out.enqueue(directory=points.directory, count=60, max_parallel=5)

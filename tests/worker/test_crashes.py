@@ -48,7 +48,7 @@ def test_a_killed_workers_import_is_finished_by_another(processes, points):
     assert "stopped renewing its lease" in lost.exit_message
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.parametrize("point", ["chunk-30", "between"])
 def test_a_frozen_worker_blocks_nobody_and_commits_nothing(processes, points, point):
     points.order(point, "SIGSTOP")
@@ -67,7 +67,7 @@ def test_a_frozen_worker_blocks_nobody_and_commits_nothing(processes, points, po
     assert executions() == ["FAILED", "COMPLETED"]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_frozen_atomic_job_writes_once(processes, points):
     points.order("inside", "SIGSTOP")
     job = jobs.visit_atomically.enqueue(directory=points.directory, point="inside")
@@ -110,7 +110,7 @@ def test_a_healthy_long_job_keeps_its_lease(processes, points):
     assert statuses(job) == ["COMPLETED"]
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 def test_back_to_back_chunks_starve_no_lease_and_no_other_writer(processes, points):
     job = jobs.plain_load.enqueue(directory=points.directory, rows=300, pause=0.15)
     for _ in range(2):
@@ -123,7 +123,7 @@ def test_back_to_back_chunks_starve_no_lease_and_no_other_writer(processes, poin
     assert statuses(job) == ["COMPLETED"]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_cut_connections_cost_no_row_and_no_worker(processes, points):
     points.order("chunk-30", "hold")
     job = jobs.load.enqueue(directory=points.directory)

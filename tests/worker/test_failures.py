@@ -17,7 +17,7 @@ from tests.worker import jobs
 pytestmark = pytest.mark.usefixtures("site")
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @pytest.mark.parametrize(("business", "calls"), [(["default"], 2), (["default", "down"], 0)])
 def test_another_database_being_down_is_the_jobs_own_error(processes, tmp_path, business, calls):
     plain, batch = jobs.needs_other.enqueue(), jobs.survives_other.enqueue()
@@ -51,7 +51,7 @@ def test_a_callback_that_raises_is_logged_and_holds_up_no_other(processes, defin
     assert "ZeroDivisionError" in worker.output
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize(("method", "supervised"), [("fork", 0), ("spawn", 1)])
 @pytest.mark.slow
 def test_a_job_can_use_process_pools(processes, method, supervised):
@@ -77,7 +77,7 @@ def test_a_pool_does_not_outlive_its_worker(processes, points, method):
     wait_until(has_ended)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_after_a_failover_no_thread_stays_with_the_demoted_server(processes, points):
     """Sessions that begin while the database is read-only stay so, as on a demoted server."""
     points.order("held", "hold")
@@ -100,7 +100,7 @@ def test_after_a_failover_no_thread_stays_with_the_demoted_server(processes, poi
     ] * 3
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 @pytest.mark.django_db
 @pytest.mark.parametrize(
     ("number", "message", "is_outage"),

@@ -22,7 +22,7 @@ def is_expired(job):
     return Job.objects.expired().filter(pk=job.pk).exists()
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_cancel_in_an_open_transaction_holds_up_no_other_job(processes, points):
     points.order("reporting", "")
     points.order("healthy", "hold")
@@ -48,7 +48,7 @@ def test_a_cancel_in_an_open_transaction_holds_up_no_other_job(processes, points
     assert statuses(healthy) == ["COMPLETED"]
 
 
-@pytest.mark.sqlite
+@pytest.mark.db("sqlite")
 def test_a_write_that_outlasts_the_lease_costs_another_process_no_job(processes, points):
     points.order("healthy", "hold")
     healthy = visit.enqueue(directory=points.directory, point="healthy")
@@ -65,7 +65,7 @@ def test_a_write_that_outlasts_the_lease_costs_another_process_no_job(processes,
     assert statuses(healthy) == ["COMPLETED"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_an_atomic_job_whose_commit_outlasts_its_lease_completes(processes, points):
     Parent.objects.create()
     job = jobs.slow_to_commit.enqueue(directory=points.directory)
@@ -91,7 +91,7 @@ def limited_role(transactional_db):
     jobs.sql(f"DROP ROLE {role}")
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_with_too_many_threads_jobs_wait_for_a_connection(limited_role, processes, points):
     names = [f"job-{number}" for number in range(5)]
     for name in names:

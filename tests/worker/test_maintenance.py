@@ -6,7 +6,7 @@ from batchmeta.worker.heartbeat import Heartbeat
 from batchmeta.worker.maintenance import Maintenance
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_that_starts_on_a_read_only_server_is_listed_as_soon_as_it_can_be():
     maintenance = Maintenance((), Heartbeat("worker", (), 1))

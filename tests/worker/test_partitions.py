@@ -18,7 +18,7 @@ def numbers(tag):
     return sorted(Row.objects.filter(tag=tag).values_list("number", flat=True))
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @pytest.mark.slow
 def test_one_thread_finishes_a_hundred_partitions(processes, points):
     job = jobs.load_parts.enqueue(directory=points.directory, parts=100, rows=1)
@@ -28,7 +28,7 @@ def test_one_thread_finishes_a_hundred_partitions(processes, points):
     assert (numbers("part"), numbers("after")) == (list(range(100)), [100])
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.parametrize(
     ("point", "fault"), [("chunk-30", "SIGKILL"), ("chunk-30", "SIGSTOP"), ("before-20", "SIGSTOP")]
 )
@@ -46,7 +46,7 @@ def test_another_worker_finishes_a_partition(processes, points, point, fault):
     assert JobExecution.objects.count() == 1
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_superseded_partition_leaves_its_successors_file_alone(processes, points):
     points.order("opening", "hold")
     points.order("chunk-20", "hold")

@@ -106,7 +106,7 @@ def test_jobs_claimed_ahead_go_back_once_stale_unless_they_were_cancelled():
     assert now_are(jobs[2:]) == ["RUNNING", "QUEUED", "CANCELLED", "QUEUED"]
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_locked_row_is_handed_back_or_completed_once_it_is_free():
     jobs = enqueue(3)

@@ -46,7 +46,7 @@ def test_a_delayed_job_starts_once_it_is_due_by_polling_alone(processes):
     assert finished(job).execution_time >= job.not_before
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_notification_wakes_a_worker_that_does_not_poll(processes):
     processes.python(
         "-c",
@@ -65,7 +65,7 @@ def test_a_notification_wakes_a_worker_that_does_not_poll(processes):
         assert finished(jobs.record.using(**options).enqueue(number=1)).status == "COMPLETED"
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_what_was_claimed_ahead_of_a_slow_job_is_handed_back_uncharged(processes, points):
     points.order("slow", "hold")
     jobs.describe_connection.enqueue_many([{}] * 100)
@@ -88,7 +88,7 @@ def test_what_was_claimed_ahead_of_a_slow_job_is_handed_back_uncharged(processes
     }
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_a_thread_keeps_its_connection_and_empties_the_query_log(processes):
     queued = jobs.describe_connection.enqueue_many([{}] * 5)
     processes.worker("--burst", "--threads=1", env={"DEBUG": "1"}).finish()
@@ -98,7 +98,7 @@ def test_a_thread_keeps_its_connection_and_empties_the_query_log(processes):
     assert [result["logged"] for result in results[1:]] == [1] * 4
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_connection_that_died_while_idle_fails_no_job(processes):
     worker = processes.worker("--threads=1")
     finished(jobs.record.enqueue(number=1))
@@ -116,7 +116,7 @@ def test_a_transaction_that_a_job_leaves_open_does_not_reach_the_next(processes)
     assert list(Row.objects.values_list("number", flat=True)) == [2]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_pool_smaller_than_the_threads_starves_nobody(processes, points, tmp_path):
     (tmp_path / "pooled.py").write_text(
         "from tests.settings import *\n"
@@ -129,7 +129,7 @@ def test_a_pool_smaller_than_the_threads_starves_nobody(processes, points, tmp_p
     assert all(statuses(job) == ["COMPLETED"] for job in queued)
 
 
-@pytest.mark.server
+@pytest.mark.db("postgresql", "mysql")
 def test_a_skewed_clock_neither_expires_a_lease_nor_hurries_a_job(processes, points):
     points.order("healthy", "hold")
     healthy = jobs.visit.enqueue(directory=points.directory, point="healthy")
@@ -153,7 +153,7 @@ def test_a_skewed_clock_neither_expires_a_lease_nor_hurries_a_job(processes, poi
     ]
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_ctrl_c_stops_a_run_cleanly_and_the_same_command_resumes(processes, points):
     points.order("chunk-30", "SIGINT")
     command = ("run", "load", f"directory={points.directory}")
@@ -167,7 +167,7 @@ def test_ctrl_c_stops_a_run_cleanly_and_the_same_command_resumes(processes, poin
     assert [e.status for e in JobExecution.objects.order_by("pk")] == ["STOPPED", "COMPLETED"]
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_retention_prunes_without_a_command(processes):
     old = jobs.record.enqueue(number=1)
     Job.objects.update(status="COMPLETED", completion_time="2020-01-01T00:00Z")

@@ -68,9 +68,13 @@ def launch_twenty(processes, how, names, levels):
     [
         ("run", ["SERIALIZABLE"]),
         ("launch", ["SERIALIZABLE"]),
-        pytest.param("run", ["READ COMMITTED"], marks=pytest.mark.server),
-        pytest.param("launch", ["READ COMMITTED"], marks=pytest.mark.server),
-        pytest.param("restart", ["SERIALIZABLE", "READ COMMITTED"], marks=pytest.mark.server),
+        pytest.param("run", ["READ COMMITTED"], marks=pytest.mark.db("postgresql", "mysql")),
+        pytest.param("launch", ["READ COMMITTED"], marks=pytest.mark.db("postgresql", "mysql")),
+        pytest.param(
+            "restart",
+            ["SERIALIZABLE", "READ COMMITTED"],
+            marks=pytest.mark.db("postgresql", "mysql"),
+        ),
     ],
 )
 @pytest.mark.slow

@@ -35,8 +35,8 @@ if __name__ == "__main__":
 VERSIONED = "from batchmeta import job\n@job\ndef version(): return {!r}\n"
 
 
-@pytest.mark.server
-@pytest.mark.portable
+@pytest.mark.db("postgresql", "mysql")
+@pytest.mark.once
 def test_after_a_timeout_the_neighbours_finish_while_a_replacement_works(processes, points):
     Parent.objects.create()
     for point in ("neighbour", "chunk-30"):
@@ -57,7 +57,7 @@ def test_after_a_timeout_the_neighbours_finish_while_a_replacement_works(process
     wait_until(lambda: not Worker.objects.filter(pid=old).exists())
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.slow
 def test_a_call_that_holds_the_gil_is_killed_only_once_its_lease_is_over(processes, tmp_path):
     protected, hung = jobs.long_call_with_a_lease.enqueue(), jobs.endless_call.enqueue()

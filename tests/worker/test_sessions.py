@@ -52,7 +52,7 @@ def test_a_setting_does_not_reach_the_next_job(as_jobs, run):
     assert after == before
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize(
     "change",
     [

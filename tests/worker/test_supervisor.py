@@ -12,7 +12,7 @@ from tests.support.queue import finished, statuses
 from tests.testapp import jobs
 from tests.testapp.models import Row
 
-pytestmark = pytest.mark.server
+pytestmark = pytest.mark.db("postgresql", "mysql")
 
 SLEEPERS = {
     "postgresql": "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
@@ -31,7 +31,7 @@ def test_a_dead_process_is_replaced_and_its_job_does_not_wait_for_the_lease(proc
     assert not Worker.objects.exists()
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @pytest.mark.slow
 def test_a_job_that_kills_its_process_fails_and_its_neighbours_do_not(processes):
     poison = jobs.poison.enqueue()
@@ -46,7 +46,7 @@ def test_a_job_that_kills_its_process_fails_and_its_neighbours_do_not(processes)
         assert neighbour.current().recoveries <= 2
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_a_suspect_job_waits_for_an_empty_process_and_stays_alone(processes, points):
     for point in ("running", "suspect"):
         points.order(point, "hold")
@@ -68,7 +68,7 @@ def test_a_suspect_job_waits_for_an_empty_process_and_stays_alone(processes, poi
 
 @pytest.mark.parametrize(
     "how",
-    ["query", *(pytest.param(how, marks=pytest.mark.portable) for how in ("loop", "sleep", "c"))],
+    ["query", *(pytest.param(how, marks=pytest.mark.once) for how in ("loop", "sleep", "c"))],
 )
 @pytest.mark.slow
 def test_a_timeout_holds_for_code_that_never_returns(processes, how):
@@ -84,7 +84,7 @@ def test_a_timeout_holds_for_code_that_never_returns(processes, how):
         assert not cursor.fetchall()
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_without_a_supervisor_a_stuck_thread_is_replaced(processes):
     job = jobs.never_returns.enqueue(how="sleep")
     after = jobs.record.enqueue(number=1)
@@ -93,7 +93,7 @@ def test_without_a_supervisor_a_stuck_thread_is_replaced(processes):
     assert (finished(job).status, finished(after).status) == ("FAILED", "COMPLETED")
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_a_rolling_deploy_costs_no_attempt(processes, points):
     for point in ("chunk-30", "quick", "slow"):
         points.order(point, "hold")
@@ -125,7 +125,7 @@ def test_a_rolling_deploy_costs_no_attempt(processes, points):
     assert Row.objects.filter(tag="first").count() == 100
 
 
-@pytest.mark.portable
+@pytest.mark.once
 def test_the_grace_period_ends_and_ctrl_c_reaches_the_group_once(processes, points):
     points.order("slow", "hold")
     job = jobs.visit.enqueue(directory=points.directory, point="slow")

@@ -145,7 +145,7 @@ def test_a_commit_that_hangs_does_not_defeat_the_timeout(start, expire_now, tmp_
     assert_resumes(Job.objects.get(pk=runner.job.pk), tmp_path)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_timeout_just_before_the_last_commit_keeps_the_part_file(
     start, expire_now, tmp_path, monkeypatch
 ):

@@ -20,6 +20,7 @@ from batchmeta.writers.model.cleaning import UNSET, cleaner
 from batchmeta.writers.model.column_cleaning import ColumnCleaner
 from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
 from tests.oracle.models import Reading
+from tests.support.marks import not_on_contrary_site
 
 NUMBERS = "0 -0 1 -1 9 10 51 007 +1 1. .5 0.5 1.50 1,5 1.234 -99.99 999.9 1e2 1_0 nan \u0661 32768"
 MOMENTS = [
@@ -137,8 +138,8 @@ CELLS = {
 }
 
 
-@pytest.mark.postgresql
-@pytest.mark.ordinary
+@pytest.mark.db("postgresql")
+@not_on_contrary_site
 @pytest.mark.django_db
 @settings(max_examples=40)
 @given(st.lists(st.fixed_dictionaries(CELLS), min_size=2, max_size=5))

@@ -9,6 +9,7 @@ from batchmeta.models.clock import storable
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product, Specimen
+from tests.support.marks import not_on_contrary_site
 
 pytestmark = pytest.mark.django_db
 
@@ -103,7 +104,7 @@ def test_errors_are_keyed_by_field(field, value, options, message):
     assert message in error.messages[0]
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_a_time_without_a_zone_is_in_the_current_one_unless_ambiguous():
     writer = ModelWriter(Product)
     with timezone.override("Europe/Paris"):

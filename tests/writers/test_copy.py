@@ -76,7 +76,7 @@ def table_after(write):
     return table
 
 
-@pytest.mark.portable
+@pytest.mark.once
 @seed(1)
 @settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 @given(ITEMS, st.sampled_from([dict, Specimen]), st.booleans())
@@ -122,7 +122,7 @@ PLAIN = {
 }
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @seed(1)
 @settings(max_examples=80, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
@@ -139,7 +139,7 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
     assert after(ModelWriter(Product)) == after(Product.objects.bulk_create)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("model", "options", "item"),
@@ -162,14 +162,14 @@ def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, 
         assert cursor.fetchall() == []
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_copy_can_be_turned_off():
     with CaptureQueriesContext(connection) as queries:
         ModelWriter(Specimen, copy=False, bulk=True)([{"key": 1}])
     assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["INSERT"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_the_next_chunk_is_prepared_during_a_copy_but_not_by_the_sites_code(tmp_path, monkeypatch):
     def status():
         return connection.connection.info.transaction_status.name
@@ -188,7 +188,7 @@ def test_the_next_chunk_is_prepared_during_a_copy_but_not_by_the_sites_code(tmp_
     assert Product.objects.count() == 6
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_a_chunk_without_failures_takes_few_statements():
     def statements(chunks):

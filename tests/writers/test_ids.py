@@ -69,7 +69,7 @@ def test_a_sequence_is_never_moved_back(way, next_id):
     assert Tag.objects.create(name="typed").pk > top
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_a_sequence_that_was_restarted_keeps_its_place(next_id):
     connection.check_constraints()
     with connection.cursor() as cursor:
@@ -78,7 +78,7 @@ def test_a_sequence_that_was_restarted_keeps_its_place(next_id):
     assert Tag.objects.create(name="typed").pk >= next_id + 9000
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_two_imports_with_ids_neither_wait_nor_undo_each_others_move(next_id):
     def lower():

@@ -68,7 +68,7 @@ def test_a_constraint_raises_djangos_error_and_the_transaction_goes_on(writer):
     assert stored("sku") == [("A",)]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.parametrize("name", ["x" * 51, "nul\0"])
 def test_a_value_that_does_not_fit_raises_djangos_error(name):
     with pytest.raises(DataError), transaction.atomic():

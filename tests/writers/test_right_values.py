@@ -122,7 +122,7 @@ def test_an_empty_part_of_a_natural_key_finds_null_or_empty_text(region):
     assert stored(Offer, "price__amount") == [2]
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 def test_keys_are_equal_where_the_database_says_so():
     Product.objects.bulk_create(Product(sku=sku, name="old") for sku in "ab")
     writer = ModelWriter(Product, unique_fields=["sku"], update_fields=["name"])
@@ -142,7 +142,7 @@ def test_a_subclass_is_called_with_the_items():
     assert seen == stored(Stock, "sku") == ["a"]
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 def test_many_chunks_in_one_transaction_hold_no_more_locks_than_a_few():
     def locks_after(chunks):
         for chunk in range(chunks):

@@ -270,7 +270,7 @@ def test_a_table_comes_back_from_its_queryset(tmp_path, export, items):
     assert comparable(list(table.all())) == comparable(before)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db
 @pytest.mark.parametrize("export", [by_csv, by_json_lines])
 def test_postgresql_stores_the_arrays_and_ranges_that_come_back(tmp_path, export):

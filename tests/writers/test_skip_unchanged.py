@@ -22,6 +22,7 @@ from batchmeta.writers.model.lookups import find
 from tests.admin.pages import page, read
 from tests.catalog.models import Product, Shelf, Specimen
 from tests.engine.jobs import one_step, outcome
+from tests.support.marks import not_on_contrary_site
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.django_db
@@ -62,7 +63,7 @@ def test_an_unchanged_row_is_not_written_and_keeps_its_time():
     assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["SELECT"]
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 @pytest.mark.parametrize(
     ("name", "stored", "same", "other"),
     [
@@ -91,7 +92,7 @@ def test_values_are_compared_as_they_are_stored(name, stored, same, other):
     assert write(other, skip_unchanged=True) == (0, 1, 0)
 
 
-@pytest.mark.mysql
+@pytest.mark.db("mysql")
 def test_two_spellings_of_one_key_are_compared_in_turn():
     Product.objects.create(sku="a", name="old")
     upserter(skip_unchanged=True)([{"sku": "a", "name": "new"}, {"sku": "A", "name": "old"}])
@@ -106,7 +107,7 @@ def test_a_key_of_two_columns_looks_up_no_other_combinations():
     assert sorted(find(Shelf.objects.all(), Shelf._meta.pk_fields, keys)) == keys[:30]
 
 
-@pytest.mark.ordinary
+@not_on_contrary_site
 def test_a_key_may_have_columns_of_any_simple_type():
     fields = [Specimen._meta.get_field(n) for n in ("text", "amount", "day", "moment", "token")]
     keys = [
@@ -164,7 +165,7 @@ def test_partitions_are_summed_and_shown(admin_client):
     assert (printed["unchanged"], printed["steps"][1]["updated_count"]) == (8, 2)
 
 
-@pytest.mark.postgresql
+@pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("on_conflict", ["update", "ignore"])
 @pytest.mark.parametrize("isolation", ["READ COMMITTED", "REPEATABLE READ"])

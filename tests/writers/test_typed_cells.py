@@ -15,6 +15,7 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Product, Specimen
 from tests.engine.jobs import one_step, outcome
+from tests.support.marks import not_on_contrary_site
 
 pytestmark = pytest.mark.django_db
 LATE = datetime(2024, 1, 31, 23, 30, tzinfo=UTC)
@@ -29,8 +30,8 @@ LATE = datetime(2024, 1, 31, 23, 30, tzinfo=UTC)
         ("amount", Decimal("4.500000000000000000"), Decimal("4.5")),
         ("big", "1E+3", 1000),
         ("big", "4.006381333931E+12", 4006381333931),
-        pytest.param("day", LATE, date(2024, 2, 1), marks=pytest.mark.ordinary),
-        pytest.param("time", LATE, time(0, 30), marks=pytest.mark.ordinary),
+        pytest.param("day", LATE, date(2024, 2, 1), marks=not_on_contrary_site),
+        pytest.param("time", LATE, time(0, 30), marks=not_on_contrary_site),
     ],
 )
 def test_what_is_stored(settings, name, cell, stored):
