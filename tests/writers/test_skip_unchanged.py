@@ -5,7 +5,7 @@ import json
 import threading
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -75,7 +75,7 @@ def test_an_unchanged_row_is_not_written_and_keeps_its_time():
         ("moment", NOON, NOON.astimezone(INDIA), NOON.replace(tzinfo=INDIA)),
         ("data", {"a": 1, "bb": [1]}, {"bb": (1,), "a": 1}, {"a": True, "bb": [1]}),
         ("blob", b"a", bytearray(b"a"), b"b"),
-        ("token", token := uuid4(), str(token), uuid4()),
+        ("token", token := UUID(int=0xABC), str(token), uuid4()),
         ("words", ["a", "b"], ["a", "b"], ["b", "a"]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
