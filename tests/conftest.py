@@ -23,6 +23,14 @@ def pytest_xdist_auto_num_workers():
     return min(2 * os.cpu_count(), 8)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Some tests log a lone surrogate, which xdist cannot send between its processes."""
+    report = yield
+    report.sections = [(n, text.encode(errors="replace").decode()) for n, text in report.sections]
+    return report
+
+
 def pytest_collection_finish():
     # The collector would otherwise walk every module and test, thousands of times.
     gc.freeze()
