@@ -20,7 +20,7 @@ BREACHES = [
         "import batchmeta.queue",
         "batchmeta.admin.pages.jobs -> batchmeta.queue",
     ),
-    ("utils/text.py", "import batchmeta.results.jsonable", "allowed in batchmeta.utils"),
+    ("utils/text.py", "import batchmeta.utils.masked", "allowed in batchmeta.utils"),
     ("conf.py", "import rest_framework", "batchmeta.conf -> rest_framework"),
 ]
 

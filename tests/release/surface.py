@@ -146,7 +146,9 @@ def _arguments(value):
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    return re.sub(r"<(?:class|function) '?([\w.]+).*?>", r"\1", str(inspect.Signature(parameters)))
+    # A default is spelled without its module, which is private.
+    signature = str(inspect.Signature(parameters))
+    return re.sub(r"<(?:class|function) '?(?:\w+\.)*(\w+).*?>", r"\1", signature)
 
 
 if __name__ == "__main__":
