@@ -12,14 +12,14 @@ from batchmeta import conf, exceptions, signals
 from batchmeta.conf import require_queue
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
-from batchmeta.definitions.statuses import LINES, UNCLAIMED, JobStatus
+from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
-from batchmeta.lifecycle import parents
+from batchmeta.lifecycle.upkeep import Upkeep
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission, claims
+from batchmeta.queue import claims
 from batchmeta.queue.limits import rates
-from batchmeta.queue.poll import poll
+from batchmeta.queue.poll import Poll, poll
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
 from batchmeta.worker import inline, runners
@@ -60,14 +60,11 @@ def drain(
     child_error = None
     while True:
         hurried.update(not_before=clock.due_by())
-        while admission.promote_due():
-            pass
-        if (found := poll(queues)).lines:
-            _serve_lines(keep_rates=keep_rates)
-            found = poll(queues)
+        found = _after_upkeep(queues)
+        if found.lines and not keep_rates:
+            rates.review_all(forget_starts=True)
+            found = _after_upkeep(queues)
         if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):
-            if parents.sweep():
-                continue
             return ended
         runner = _run_job(jobs[0], Controls(waits_in_real_time=False))
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
@@ -126,13 +123,12 @@ def crash_after(chunk: int, *, step: str | None = None) -> Iterator[None]:
         raise AssertionError(f"Nothing crashed: only {chunk - left} chunks were committed.")
 
 
-def _serve_lines(*, keep_rates: bool) -> None:
-    if not keep_rates:
-        rates.review_all(forget_starts=True)
-    for gate in LINES:
-        after = admission.serve_forgotten(gate)
-        while after:
-            after = admission.serve_forgotten(gate, after)
+def _after_upkeep(queues: Collection[str]) -> Poll:
+    """Do a worker's upkeep, without recovery, until it changes nothing. Return the last poll."""
+    tasks = Upkeep(recoverable=list, all_waiting_lists=True)
+    while tasks.upkeep(found := poll(queues), idle=True):
+        pass
+    return found
 
 
 def _run_job(job: Job, controls: Controls) -> runners.Runner:

@@ -95,7 +95,7 @@ def drive(
     job = _take(request, tenant)
     claimed = job if job.status == JobStatus.RUNNING else None
     error = inner_error = None
-    family = InlineJobs(job, controls)
+    jobs = InlineJobs(job, controls)
     while job.status in LIVE:
         if claimed:
             runner = perform(claimed, controls.for_attempt())
@@ -106,12 +106,12 @@ def drive(
                 error = runner.error
             elif runner.outcome and runner.outcome.status == JobStatus.FAILED:
                 inner_error = root_cause(runner.error, inner_error)
-        elif not family.sweep():
+        elif not jobs.upkeep():
             time.sleep(POLL_SECONDS)
         if controls.halted:
             _stop(job)
         job = Job.objects.get(pk=job.pk)
-        claimed = family.claim_next() if job.status in LIVE else None
+        claimed = jobs.claim_next() if job.status in LIVE else None
 
     if job.error_type.endswith(f".{exceptions.Deadlock.__name__}"):
         error = exceptions.Deadlock(job.reason.partition(": ")[2])

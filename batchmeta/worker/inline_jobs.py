@@ -12,12 +12,12 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import CLAIMABLE, UNCLAIMED, Gate, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import ConcurrencyKeyActive
-from batchmeta.lifecycle import parents, recovery
+from batchmeta.lifecycle.upkeep import Upkeep
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import admission
 from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
+from batchmeta.queue.poll import poll
 from batchmeta.worker.leases import new_worker_id
 
 PAGE = 200
@@ -30,6 +30,7 @@ class InlineJobs:
         self._job = job
         self._waits_in_real_time = controls.waits_in_real_time
         self._candidates: Iterator[int] = iter(())
+        self._upkeep = Upkeep(self._members)
 
     def claim_next(self) -> Job | None:
         """Lease one that can start now, or return None."""
@@ -42,11 +43,9 @@ class InlineJobs:
         )
         return self._claim_candidate()
 
-    def sweep(self) -> bool:
-        """Do for the family what a worker's maintenance would. Say whether anything changed."""
-        recovered = sum(recovery.sweep(jobs) for jobs in self._members())
-        promoted = admission.promote_due() + admission.serve_due_rates()
-        return parents.sweep() or recovered + promoted > 0
+    def upkeep(self) -> bool:
+        """Do a worker's upkeep, but recover only these jobs. Say whether anything changed."""
+        return self._upkeep.upkeep(poll(), idle=True)
 
     def _claim_candidate(self) -> Job | None:
         for pk in self._candidates:
@@ -68,7 +67,7 @@ class InlineJobs:
         return ready.filter(within_rate) if self._waits_in_real_time else ready
 
     def _members(self) -> Iterator[JobQuerySet]:
-        """Yield querysets that together hold the family, from the top down."""
+        """Yield querysets that together hold these jobs, from the top down."""
         groups, seen = [Job.objects.filter(pk=self._job.pk)], set[int]()
         while groups:
             yield (jobs := groups.pop(0))
