@@ -61,7 +61,7 @@ def drain(
     while True:
         hurried.update(not_before=clock.due_by())
         found = _after_upkeep(queues)
-        if found.lines and not keep_rates:
+        if found.waiting_gates and not keep_rates:
             rates.review_all(forget_starts=True)
             found = _after_upkeep(queues)
         if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):

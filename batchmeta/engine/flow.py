@@ -89,7 +89,7 @@ class Flow:
         except Exception as error:
             if not self._session.repository.transactions.is_outage(error):
                 raise
-            # Whether the last commit arrived is now known only to history.
+            # Only history can now say whether the last commit succeeded.
             self._unwinding = exceptions.OwnershipLost(text.summarise(error))
             raise self._unwinding from error
         except BaseException as unwinding:

@@ -216,7 +216,7 @@ def _passes(rows: Iterable[StepRecord]) -> list[list[StepRecord]]:
 
 
 def _was_interrupted(execution: Execution) -> bool:
-    """Whether it ended for a reason of its worker's or by `RetryLater`, and so is to go on."""
+    """Whether its worker or `RetryLater` interrupted it, so that the next is no restart."""
     error = execution.reason.partition(":")[0]
     if execution.status == BatchStatus.STOPPED:
         return error not in ("", JobCancelled.__name__, "KeyboardInterrupt", "SystemExit")

@@ -25,7 +25,7 @@ class _Seen(Unwind):
 
 
 class _UnknownContext(dict[str, Any]):
-    """The context of a step that has not run. It tells when it is asked for a value."""
+    """The context of a step that has not run, which reports any read of a value."""
 
     def __init__(self, asked: Callable[[], None]) -> None:
         self._asked = asked
@@ -41,7 +41,7 @@ class _UnknownContext(dict[str, Any]):
 
 @dataclass
 class LookAhead:
-    """One such call. `steps_started` tells whether the job has got on since."""
+    """One such call. `steps_started` tells whether the job has progressed since."""
 
     steps_started: int
     names: dict[str, None] = field(default_factory=dict)

@@ -39,7 +39,7 @@ class Rerun:
             self._of_later_steps = {key: deepcopy(self._context[key]) for key in changed}
 
     def settle(self) -> dict[str, Any]:
-        """Give later steps their values in the job's context back, and return what to note."""
+        """Restore what later steps put in the job's context. Return what to store of that."""
         self._context.update(deepcopy(self._of_later_steps))
         own = {k: v for k, v in self._context.items() if k not in self._of_later_steps}
         wrote = {WROTE: True} if self._wrote else {}

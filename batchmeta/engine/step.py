@@ -1,4 +1,4 @@
-"""A step while it runs, and the commits that move it on."""
+"""A step while it runs, and the commits that advance it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -249,7 +249,7 @@ class StepState:
         return not self._has_committed and self.contention.waits(error, failures)
 
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
-        """End the step short of completion. It keeps the checkpoint of its last commit."""
+        """End the step without completing it. It keeps the checkpoint of its last commit."""
         failed = status == BatchStatus.FAILED
         rollbacks = self.row.rollback_count + int(failed and not self.parts)
         row = replace(self.row, rollback_count=rollbacks)

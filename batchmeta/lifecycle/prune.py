@@ -61,7 +61,7 @@ class Pruner:
     def batches(self) -> Iterator[Pruned]:
         """Prune one batch for each step of the iteration, and yield its counts."""
         yield from self._instance_batches()
-        # A parent that has gone frees its children, which may be instances with children too.
+        # Deleting a parent lets its children be pruned, and those may have children too.
         while self._forget_fan_outs() if self._dry_run else (yield from self._prune_fan_outs()):
             yield from self._instance_batches()
 

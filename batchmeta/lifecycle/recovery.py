@@ -65,7 +65,7 @@ def _recover(expired: Job) -> int:
 
 
 def recover_execution(execution: Execution, attempt: Job | None) -> None:
-    """End a running execution on an operator's word, with its leased attempt if it has one."""
+    """End a running execution at an operator's request, with its leased attempt if it has one."""
     reason = "An operator recovered it."
     if attempt:
         end_from_outside(attempt, AttemptOutcome.lost(reason))

@@ -50,8 +50,8 @@ class Upkeep:
             changed |= self._promote(found.now - found.next_due)
         if found.next_rate_due and found.next_rate_due <= found.now:
             changed |= self._try(admission.serve_due_rates)
-        if found.lines and self._every(WAITING_LISTS_SECONDS, "waiting lists"):
-            changed |= self._try(partial(self._serve_forgotten, found.lines))
+        if found.waiting_gates and self._every(WAITING_LISTS_SECONDS, "waiting lists"):
+            changed |= self._try(partial(self._serve_waiting_lists, found.waiting_gates))
         return changed
 
     def _every(self, seconds: float, task: str) -> bool:
@@ -82,10 +82,10 @@ class Upkeep:
             self._task_due_at["backlogs"] = began + pause
         return changed
 
-    def _serve_forgotten(self, gates: list[Gate]) -> bool:
+    def _serve_waiting_lists(self, gates: list[Gate]) -> bool:
         for gate in gates:
-            last_key = admission.serve_forgotten(gate, self._last_keys.get(gate, ""))
+            last_key = admission.serve_waiting_lists(gate, self._last_keys.get(gate, ""))
             while last_key and self._all_waiting_lists:
-                last_key = admission.serve_forgotten(gate, last_key)
+                last_key = admission.serve_waiting_lists(gate, last_key)
             self._last_keys[gate] = last_key
         return True

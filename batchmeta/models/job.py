@@ -55,7 +55,7 @@ def _unique(name: str, *fields: str, **condition: Any) -> UniqueConstraint:
     return UniqueConstraint(fields=fields, name=conf.index(f"jobs_{name}"), condition=where)
 
 
-def _line(name: str, column: str, gate: str) -> Index:
+def _waiting_list(name: str, column: str, gate: str) -> Index:
     return _index(name, column, *TURN_ORDER, gate=gate, status__in=_UNCLAIMED)
 
 
@@ -181,9 +181,9 @@ class Job(PinnedModel):
                 "claim", "queue", "-priority", "queued_at", "id", gate="OPEN", status__in=_UNCLAIMED
             ),
             _index("delayed_id", "not_before", "id", gate="DELAYED", status__in=_UNCLAIMED),
-            _line("key_turns", "concurrency_key", "BLOCKED"),
-            _line("rate_turns", "rate_key", "THROTTLED"),
-            _line("fair_turns", "queue", "FAIR"),
+            _waiting_list("key_turns", "concurrency_key", "BLOCKED"),
+            _waiting_list("rate_turns", "rate_key", "THROTTLED"),
+            _waiting_list("fair_turns", "queue", "FAIR"),
             _index("lease", "lease_expires_at", "id", status__in=_LEASED),
             _index("key_gate", "concurrency_key", "status", "gate", **_KEYED),
             _index("execution", "execution", execution__isnull=False),

@@ -64,7 +64,7 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         return self.order_by(*CLAIM_ORDER)
 
     def in_turn_order(self) -> Self:
-        """As the lines are indexed, with each fair key's jobs together. See `queue.turns`."""
+        """As waiting lists are indexed, with each fair key's jobs together."""
         return self.order_by(*TURN_ORDER)
 
     def due(self) -> Self:

@@ -4,7 +4,7 @@ A job passes the gates that apply to it in this order: its turn under `max_paral
 due time (DELAYED), its concurrency key (BLOCKED), and its rate (THROTTLED). Then it is OPEN, or
 FAIR if it has a fair key. Each gate has an index of its own, so waiting jobs never slow a claim.
 
-`due`, `keys`, `rates` and `turns` choose which jobs go on. This module moves them.
+The modules in `queue.limits` choose which jobs go on. This module moves them.
 """
 
 from collections import defaultdict
@@ -29,8 +29,8 @@ from batchmeta.queue.wake import POLL, announce, wake
 
 CLASHES = 3
 RATE_PATIENCE = 0.5
-LINES_PER_PASS = 500
-LONG_LINE = 100
+WAITING_JOBS_PER_PASS = 500
+LONG_WAITING_LIST = 100
 
 
 # The order of the gates
@@ -69,25 +69,25 @@ def admit_new(
         job.gate = _last_gate(job)
 
 
-def line_up(jobs: Iterable[Job], now: datetime) -> None:
-    """Put many new jobs with one key or rate straight in its line, which saves promoting them.
+def join_waiting_lists(jobs: Iterable[Job], now: datetime) -> None:
+    """Put many new jobs straight on the waiting list of their key or rate, to save promoting them.
 
-    The last of each line stays DELAYED. Promoting that one has a worker serve the line.
+    The last job of each list stays DELAYED, so that the worker that promotes it serves the list.
     """
-    lines = defaultdict(list)
+    lists = defaultdict(list)
     for job in jobs:
         is_due = job.gate == Gate.DELAYED and job.not_before and job.not_before <= now
         if is_due and (gate := Gate(_once_due(job))) in LINES:
-            lines[gate, getattr(job, LINES[gate])].append(job)
-    for (gate, key), line in lines.items():
+            lists[gate, getattr(job, LINES[gate])].append(job)
+    for (gate, key), waiting in lists.items():
         # They must not overtake an earlier job of their key that is yet to be promoted.
-        if len(line) >= LONG_LINE and not (gate == Gate.BLOCKED and due.has_key(key)):
-            for job in line[:-1]:
+        if len(waiting) >= LONG_WAITING_LIST and not (gate == Gate.BLOCKED and due.has_key(key)):
+            for job in waiting[:-1]:
                 job.gate = gate.value
 
 
 def admit_retry(job: Job, delay: timedelta | None, *, has_key: bool) -> None:
-    """Set the gate of a later attempt. One that is due now keeps the key that it `has`."""
+    """Set the gate of a later attempt. If it is due now, it keeps its concurrency key."""
     delay = max(timedelta(), min(delay or timedelta(), MAX_DELAY))
     job.not_before = clock.now() + delay
     keeps_key = has_key and not delay
@@ -132,7 +132,7 @@ def promote_behind_backlogs() -> int:
 
 def _promote(batch: due.Batch) -> int:
     def promote() -> tuple[list[Job], list[Job]]:
-        # A holder that ends now waits for this lock, and so finds these jobs in line.
+        # A holder that ends now waits for this lock, and so finds these jobs on the waiting list.
         postponed = keys.lock_holders({key for _, key in batch if key})
         locked = Job.objects.lock_at_gate(Gate.DELAYED, [pk for pk, _ in batch], skip_locked=True)
         jobs = []
@@ -167,20 +167,21 @@ def note_pause() -> None:
     wake(POLL)
 
 
-def serve_forgotten(gate: Gate, after: str = "") -> str:
-    """Look for room in the lines at a gate whose keys follow `after`. Return where to go on.
+def serve_waiting_lists(gate: Gate, after: str = "") -> str:
+    """Release jobs whose key or rate is free, for one page of the keys that sort after `after`.
 
-    A line is forgotten when a holder's row is deleted, a process dies just after a commit, or
-    the job that `line_up` left to be promoted is cancelled first.
+    Return the last key seen, or "" after the last page. Jobs are left waiting for a free key when
+    a holder's row is deleted, a process dies just after a commit, or the job that
+    `join_waiting_lists` left to be promoted is cancelled first.
     """
     column = LINES[gate]
     following = Job.objects.at_gate(gate).filter(**{f"{column}__gt": after}).order_by(column)
-    waiting = list(following.for_admission()[:LINES_PER_PASS])
+    waiting = list(following.for_admission()[:WAITING_JOBS_PER_PASS])
     if gate == Gate.THROTTLED:
         _serve_rates(_rate_keys(waiting))
-    elif forgotten := keys.with_room(waiting):
-        dialect().transact(partial(pass_keys, forgotten), 0)
-    return getattr(waiting[-1], column) if len(waiting) == LINES_PER_PASS else ""
+    elif releasable := keys.with_room(waiting):
+        dialect().transact(partial(pass_keys, releasable), 0)
+    return getattr(waiting[-1], column) if len(waiting) == WAITING_JOBS_PER_PASS else ""
 
 
 def hold(jobs: Sequence[Job]) -> None:
@@ -214,7 +215,7 @@ def _take_slot_now(job: Job, key: str) -> None:
             raise ConcurrencyKeyActive(
                 f"Job {running[0].job_id} is running with the concurrency key {key!r}."
             )
-        # The holder has not started, and without a worker never would. It goes next.
+        # The holder has not started, and may have no worker. It returns to the waiting list.
         displaced = unstarted.pop()
         Job.objects.filter(pk=displaced.pk).update(gate=Gate.BLOCKED)
         del taken[displaced.slot]
@@ -230,10 +231,10 @@ def held_key(job: Job) -> str | None:
 
 
 def pass_on(job: Job, successor: Job | None) -> None:
-    """Give others what an ended attempt held, unless its next attempt keeps it."""
+    """Release an ended attempt's key and its place in a rate, unless `successor` keeps them."""
     if held_key(job) and not (successor and held_key(successor)):
         pass_keys([job])
-    # A worker reports the start of a job that it ran. This one may have had none, or lost it.
+    # Workers report starts to the rate. This job may never have started, or its worker died first.
     if job.rate_key and job.status != JobStatus.COMPLETED:
         _serve_rates_on_commit([job])
 
@@ -241,12 +242,12 @@ def pass_on(job: Job, successor: Job | None) -> None:
 def holding_nothing(jobs: JobQuerySet) -> JobQuerySet:
     """Narrow jobs to the unclaimed ones that have nothing to pass on when they end."""
     unlimited = Q(concurrency_key=None, rate_key=None)
-    in_line = Q(concurrency_key=None, gate=Gate.THROTTLED) | ~Q(gate__in=HOLDING)
-    return jobs.filter(unlimited | in_line, status__in=UNCLAIMED)
+    waiting = Q(concurrency_key=None, gate=Gate.THROTTLED) | ~Q(gate__in=HOLDING)
+    return jobs.filter(unlimited | waiting, status__in=UNCLAIMED)
 
 
 def pass_keys(jobs: Iterable[Job]) -> None:
-    """Give the free slots of these jobs' concurrency keys to the next jobs in line."""
+    """Give the free slots of these jobs' concurrency keys to the next jobs that wait for them."""
     _serve_rates_on_commit(_give_slots(jobs))
 
 
@@ -261,10 +262,10 @@ def pass_turn(child: Job) -> None:
 
 
 def _give_slots(jobs: Iterable[Job]) -> list[Job]:
-    lines = keys.lock_lines(jobs)
+    lists = keys.lock_waiting_lists(jobs)
     # After a clash with another worker, look at the holders again.
-    for _ in range(CLASHES if lines else 0):
-        if not (admitted := keys.next_holders(lines)):
+    for _ in range(CLASHES if lists else 0):
+        if not (admitted := keys.next_holders(lists)):
             break
         for job in admitted:
             job.gate = _once_it_has_its_key(job)

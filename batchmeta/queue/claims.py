@@ -50,11 +50,11 @@ class Claimer:
         ready = Job.objects.filter(gate=Gate.OPEN, type__in=self._names)
         paused = Queue.objects.filter(paused_at__isnull=False)
         # One query for each queue, so that a claim never reads through another queue's backlog.
-        lines = [
+        by_queue = [
             ready.filter(~Exists(paused.filter(name=queue)), queue=queue).lock_due(MAX_CLAIM)
             for queue in sorted(queues)
         ]
-        return dialect().claimer(lines, self._changes, CLAIMED)
+        return dialect().claimer(by_queue, self._changes, CLAIMED)
 
 
 def claim(
@@ -65,7 +65,7 @@ def claim(
 
 
 def claim_now(job: Job, worker_id: str, definition: Definition, **columns: Any) -> Job:
-    """Lease an unclaimed job that the caller has locked, be it due or not."""
+    """Lease an unclaimed job that the caller has locked, even if it is not due."""
     admission.admit_now(job)
     row = Job.objects.filter(pk=job.pk)
     row.update(**_lease([job.status], worker_id, [definition]), **columns)

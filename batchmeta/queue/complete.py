@@ -89,7 +89,7 @@ def complete_many(jobs: Sequence[Job]) -> list[Job]:
         try:
             return dialect().transact(complete_and_pass_keys, KEY_PATIENCE)
         except DatabaseError as error:
-            # A line is locked. Claims must not wait for it, and `serve_forgotten` comes back to it.
+            # A waiting list is locked. Claims must not wait for it, so upkeep serves it later.
             if not dialect().is_contention(error):
                 raise
     return _complete(jobs)

@@ -64,11 +64,11 @@ def submit_many(
             answers.extend((job, True) for job in jobs)
             yield jobs
 
-    def lined_up(run: Iterator[tuple[Job, Request]]) -> Iterator[tuple[Job, Request]]:
+    def on_waiting_lists(run: Iterator[tuple[Job, Request]]) -> Iterator[tuple[Job, Request]]:
         if not is_limited:
             return run
         pairs = list(run)
-        admission.line_up((job for job, _ in pairs), now())
+        admission.join_waiting_lists((job for job, _ in pairs), now())
         return iter(pairs)
 
     with transaction.atomic(conf.get().DATABASE), ExitStack() as stack:
@@ -82,7 +82,7 @@ def submit_many(
                 answers += (_insert_or_find(job, request) for job, request in run)
             else:
                 start = len(answers)
-                insert_and_announce_many(batches(lined_up(run)))
+                insert_and_announce_many(batches(on_waiting_lists(run)))
                 index_labels(job for job, _ in answers[start:])
     return answers
 

@@ -40,8 +40,8 @@ class FairClaimer:
         while missing := limit - len(fair_ids) - plain_count:
             offers = {PLAIN: plain[plain_count:]}
             for queue in set(fair_queues) - paused:
-                line = self._known.at_gate(Gate.FAIR).filter(queue=queue).exclude(pk__in=seen)
-                offers[queue] = turns.choose(line, missing, self._last_turns[queue])
+                waiting = self._known.at_gate(Gate.FAIR).filter(queue=queue).exclude(pk__in=seen)
+                offers[queue] = turns.choose(waiting, missing, self._last_turns[queue])
             chosen = self._merge(offers, missing)
             ids = [place.pk for source, place in chosen if source != PLAIN]
             plain_count += len(chosen) - len(ids)

@@ -25,8 +25,8 @@ class Poll:
     has_expired: bool
     has_fan_out: bool
     """Whether any job waits for child jobs."""
-    lines: list[Gate]
-    """The gates at which a job is in line for a concurrency key or a rate."""
+    waiting_gates: list[Gate]
+    """The gates at which a job waits for a concurrency key or a rate."""
     next_tick: datetime | None
     next_deadline: datetime | None
 
@@ -36,7 +36,7 @@ def poll(queues: Collection[str] = ()) -> Poll:
     answers = compiled.select(_questions, tuple(queues))
     now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
     waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
-    lines = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
+    waiting_gates = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
     half = len(heads) // 2
     plain = _ready_queues(Gate.OPEN, heads[:half], look_between=not queues)
     fair = _ready_queues(Gate.FAIR, heads[half:], look_between=not queues)
@@ -48,7 +48,7 @@ def poll(queues: Collection[str] = ()) -> Poll:
         next_rate_due,
         bool(expired),
         bool(fan_out),
-        lines,
+        waiting_gates,
         tick,
         deadline,
     )

@@ -366,7 +366,7 @@ def test_children_keep_their_limits_through_a_restart(square, step, limit, max_p
     operations.retry(first.job_id)
     step()
     admission.promote_due()
-    admission.serve_forgotten("THROTTLED")
+    admission.serve_waiting_lists("THROTTLED")
     assert children().live().filter(gate="FAIR").count() == 2
     testing.drain()
     assert sorted(calls) == list(range(6))

@@ -79,7 +79,7 @@ def test_many_keys_are_promoted_in_the_statements_of_a_few(django_assert_max_num
 def test_jobs_that_go_straight_in_line_run_as_promoted_ones_do(monkeypatch, options, earlier):
     limited, orders, promoted = record.using(**options), [], []
     for long_line in (100, 3):
-        monkeypatch.setattr(admission, "LONG_LINE", long_line)
+        monkeypatch.setattr(admission, "LONG_WAITING_LIST", long_line)
         many(limited, earlier)
         limited.using(run_after=60).enqueue_many([{"number": -1}] * 3)
         limited.enqueue_many({"number": n} for n in range(1, 6))
@@ -93,7 +93,7 @@ def test_jobs_that_go_straight_in_line_run_as_promoted_ones_do(monkeypatch, opti
 def test_a_line_is_served_if_its_last_job_is_cancelled_before_any_worker_looked(
     monkeypatch, options
 ):
-    monkeypatch.setattr(admission, "LONG_LINE", 3)
+    monkeypatch.setattr(admission, "LONG_WAITING_LIST", 3)
     *_, last = record.using(**options).enqueue_many({"number": n} for n in range(3))
     operations.cancel(last.job_id)
     assert numbers(testing.drain()) == [0, 1]
@@ -124,14 +124,17 @@ def test_a_locked_holder_holds_up_only_its_own_key():
 
 
 def test_a_key_whose_holder_was_deleted_is_given_out_again(monkeypatch):
-    monkeypatch.setattr(admission, "LINES_PER_PASS", 2)
+    monkeypatch.setattr(admission, "WAITING_JOBS_PER_PASS", 2)
     lines = [many(record.using(concurrency_key=key), 4) for key in "ab"]
     admission.promote_due()
     Job.objects.at_gate(Gate.OPEN).delete()
     Maintenance([]).run_once()
     assert gates(lines[0][1], lines[1][1]) == ["OPEN", "BLOCKED"]
     assert (
-        admission.serve_forgotten(Gate.BLOCKED, admission.serve_forgotten(Gate.BLOCKED, "a")) == ""
+        admission.serve_waiting_lists(
+            Gate.BLOCKED, admission.serve_waiting_lists(Gate.BLOCKED, "a")
+        )
+        == ""
     )
     assert gates(*lines[1][1:]) == ["OPEN", "BLOCKED", "BLOCKED"]
 

@@ -143,5 +143,5 @@ def test_a_locked_line_does_not_keep_a_completion_from_being_stored(monkeypatch)
         Job.objects.lock_by_id(waiting.pk)
         start(complete, holder).result()
     assert holder.current().status == "COMPLETED"
-    admission.serve_forgotten("BLOCKED")
+    admission.serve_waiting_lists("BLOCKED")
     assert claim() == [waiting]

@@ -180,7 +180,7 @@ def test_a_line_that_lost_its_window_is_served_again():
     enqueue()
     start(*claim())
     RateWindow.objects.all().delete()
-    admission.serve_forgotten(Gate.THROTTLED)
+    admission.serve_waiting_lists(Gate.THROTTLED)
     assert numbers(claim()) == [2, 3]
 
 
@@ -280,8 +280,8 @@ def test_two_workers_that_admit_at_once_keep_to_one_limit(has_row):
         RateWindow.objects.create(key="record")
     with elsewhere() as other:
         with transaction.atomic():
-            admission.serve_forgotten(Gate.THROTTLED)
-            racing = other(admission.serve_forgotten, Gate.THROTTLED)
+            admission.serve_waiting_lists(Gate.THROTTLED)
+            racing = other(admission.serve_waiting_lists, Gate.THROTTLED)
             wait_until(lambda: someone_is_blocked() or racing.done())
         racing.result()
     assert numbers(claim()) == [0, 1]

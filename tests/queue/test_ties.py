@@ -29,7 +29,7 @@ def test_a_recovered_job_stays_ahead_of_those_that_were_queued_with_it(limits):
         assert numbers([first]) == [0]
         expire(first)
         recovery.sweep()
-        admission.serve_forgotten("THROTTLED")
+        admission.serve_waiting_lists("THROTTLED")
     assert numbers(claim()) == [0, 1, 2]
 
 

@@ -76,7 +76,7 @@ def resume(waiter: Job, fan_out_id: int, limit: int | None, *, retry: bool) -> b
     fan_out.save()
     if not retry:
         return False
-    # The restart has overtaken the stop, and would take what that cancels for new failures.
+    # Children are still being cancelled. Wait, or those cancellations would count as new failures.
     if Job.objects.live().children_of(fan_out.parent_id).filter(being_stopped()).exists():
         return True
     children = Child.objects.filter(fan_out=fan_out).annotate(

@@ -20,28 +20,28 @@ STATE = ("status", "gate", "concurrency_key", "parent_id")
 
 
 class Key(NamedTuple):
-    """The line for a concurrency key."""
+    """The waiting list of a concurrency key."""
 
     name: str
 
 
 class Turn(NamedTuple):
-    """The line for a turn under `max_parallel`, among the children of one attempt."""
+    """The children of one attempt that wait for a turn under `max_parallel`."""
 
     parent_id: int
 
 
 Node = int | Key | Turn | None
-"""A waiting parent's id, a line, or None for anything that will end by itself."""
+"""A waiting parent's id, a waiting list, or None for anything that will end by itself."""
 
 
 @dataclass(frozen=True)
 class Wait:
-    """What a parent or a line waits for."""
+    """What a parent or a waiting list waits for."""
 
     on: list[Node] = field(default_factory=list)
     is_stuck: Callable[[list[bool]], bool] = any
-    """Given which of those never end, whether this never does."""
+    """Given whether each node in `on` is stuck, says whether this one is."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def find_cycle() -> Cycle | None:
     graph = _Graph()
     if (stuck := graph.stuck()).isdisjoint(graph.parents):
         return None
-    # Whoever waits for a cycle without being in it reaches more than its members do.
+    # The smallest reachable set is the cycle itself, without the parents that only wait for it.
     members = min(
         (graph.reached(pk, stuck) for pk in sorted(graph.parents) if pk in stuck), key=len
     )
@@ -96,7 +96,7 @@ class _Graph:
             self._read(going_on.values_list("pk", "parent", "waiter", "shares", named=True))
 
     def stuck(self) -> set[Node]:
-        """Start from all that wait, and take away whatever can get on, until nothing can."""
+        """Return the nodes that wait for ever, by removing those that can go on until none can."""
         stuck = set(self._waits)
         while free := {node for node in stuck if not self._is_stuck(node, stuck)}:
             stuck -= free
@@ -150,7 +150,7 @@ class _Graph:
                 )
 
     def _read_keys(self) -> None:
-        """Add the lines that parents hold up. Nobody passes the first job of a line."""
+        """Add the waiting lists of the keys that parents hold. No job overtakes a list's first."""
         holders: dict[str, list[Job]] = {}
         for job in self.parents.values():
             if job.concurrency_key:
@@ -169,7 +169,7 @@ def _has_no_room(first: Job, holders: list[Job], stuck: list[bool]) -> bool:
 
 
 def _children(fan_out_id: int, role: ChildRole) -> list[Node]:
-    """Return what stands for a fan-out's children in one role."""
+    """Return the nodes of a fan-out's children in one role."""
     children = Child.objects.filter(fan_out=fan_out_id, role=role)
     nodes = set[Node]()
     if role == ChildRole.SHARED:
@@ -180,8 +180,8 @@ def _children(fan_out_id: int, role: ChildRole) -> list[Node]:
         if status == JobStatus.WAITING:
             nodes.add(pk)
         elif status in UNCLAIMED:
-            lines: dict[str, Node] = {Gate.BLOCKED: Key(key), Gate.HELD: Turn(parent_id)}
-            nodes.add(lines.get(gate))
+            lists: dict[str, Node] = {Gate.BLOCKED: Key(key), Gate.HELD: Turn(parent_id)}
+            nodes.add(lists.get(gate))
         else:
             nodes.add(None)
     return list(nodes)

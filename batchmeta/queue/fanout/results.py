@@ -37,7 +37,7 @@ class StoredChildren:
         return {status: count for status, count in counts.items() if count}
 
     def newest_attempt_id(self) -> int:
-        """Return an id that every attempt so far is within, and every later one is past."""
+        """Return the highest id of any attempt so far. Later attempts get higher ones."""
         return Job.objects.values_list("pk", flat=True).latest("pk")
 
     def results(self) -> Iterator[Any]:

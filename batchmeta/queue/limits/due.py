@@ -18,7 +18,7 @@ SHARED_BY_A_BACKLOG = [
 ]
 
 Batch = list[tuple[int, str | None]]
-"""The ids and concurrency keys of jobs. Those with one key are in the order of their line."""
+"""The ids and concurrency keys of jobs. Those with one key are in the order of their turns."""
 
 
 def oldest() -> Batch:
@@ -53,7 +53,7 @@ def has_key(key: str) -> bool:
 
 
 def _with_earlier(batch: Batch) -> Batch:
-    """Add the jobs that share a key with these, so that none is overtaken in its key's line."""
+    """Add the jobs that share a key with these, so that none overtakes an earlier one."""
     if not (keys := {key for _, key in batch if key}):
         return batch
     related = _due().filter(concurrency_key__in=keys)

@@ -1,7 +1,7 @@
 """Chooses who gets a concurrency key next, for many keys in a few statements.
 
 A key has numbered slots, and a job takes one below its `concurrency`. A unique index keeps a slot
-from having two holders. The locks here keep a free slot from being forgotten.
+from having two holders. The locks here ensure that a slot is passed on once it is free.
 """
 
 from collections import defaultdict
@@ -19,8 +19,8 @@ Holders = dict[int, int]
 
 
 @dataclass(frozen=True)
-class Line:
-    """A key's line, whose first job is locked."""
+class WaitingList:
+    """The jobs that wait for one key. The first of them is locked."""
 
     first: Job
     has_more: bool
@@ -28,7 +28,7 @@ class Line:
 
 
 def waiting_for(key: str) -> JobQuerySet:
-    """Return the jobs that are in line for a key."""
+    """Return the jobs that wait for a key."""
     return Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key=key)
 
 
@@ -43,8 +43,8 @@ def lock_holders(keys: Collection[str]) -> set[str]:
     return {key for pk, key in holders.all() if key and pk not in locked}
 
 
-def lock_lines(jobs: Iterable[Job]) -> dict[str, Line]:
-    """Lock the first job in line for each of these jobs' keys. The turn passes on from them."""
+def lock_waiting_lists(jobs: Iterable[Job]) -> dict[str, WaitingList]:
+    """Lock the first job that waits for each of these jobs' keys. These had the last turn."""
     last_turns = {
         job.concurrency_key: turns.after({}, [job]) for job in jobs if job.concurrency_key
     }
@@ -53,21 +53,21 @@ def lock_lines(jobs: Iterable[Job]) -> dict[str, Line]:
         return {}
     locked = Job.objects.lock_at_gate(Gate.BLOCKED, [first.pk for first in firsts.values()])
     return {
-        key: Line(job, first.has_more, last_turns[key])
+        key: WaitingList(job, first.has_more, last_turns[key])
         for key, first in firsts.items()
-        # The first job may have left the line before we had its lock.
+        # The first job may have left the list before we had its lock.
         if (job := locked.get(first.pk) or _lock_first(key))
     }
 
 
-def next_holders(lines: dict[str, Line]) -> list[Job]:
+def next_holders(lists: dict[str, WaitingList]) -> list[Job]:
     """Lock and return the jobs that can have a slot now, each with its `slot` set."""
-    admitted, taken = [], holders_of(lines)
-    for key, line in lines.items():
-        holders, candidates = taken[key], [line.first]
-        free = room(line.first, holders)
-        if free and line.has_more and (free > 1 or line.first.fair_key):
-            candidates = turns.lock_next(waiting_for(key), Gate.BLOCKED, free, line.last_turns)
+    admitted, taken = [], holders_of(lists)
+    for key, waiting in lists.items():
+        holders, candidates = taken[key], [waiting.first]
+        free = room(waiting.first, holders)
+        if free and waiting.has_more and (free > 1 or waiting.first.fair_key):
+            candidates = turns.lock_next(waiting_for(key), Gate.BLOCKED, free, waiting.last_turns)
         for job in candidates:
             if not room(job, holders):
                 break

@@ -29,18 +29,18 @@ PAIRS_PER_PERIOD = 50
 
 
 def waiting_for(key: str) -> JobQuerySet:
-    """Return the jobs that are in line for a rate."""
+    """Return the jobs that wait for a rate."""
     return Job.objects.at_gate(Gate.THROTTLED).filter(rate_key=key)
 
 
 def due_keys() -> list[str]:
-    """Return keys whose windows have to be looked at."""
+    """Return the keys whose windows are due for a review."""
     due = RateWindow.objects.filter(due_at__lte=clock.due_by()).order_by("due_at")
     return list(due.values_list("key", flat=True)[:KEYS_PER_PASS])
 
 
 def review_all(*, forget_starts: bool = False) -> None:
-    """Have workers look at every window again."""
+    """Make every window due for a review."""
     RateWindow.objects.update(due_at=clock.due_by(), **({"started": []} if forget_starts else {}))
 
 
@@ -108,14 +108,14 @@ class Windows:
         return admitted
 
     def save(self) -> None:
-        """Store the windows, each with the time at which it next matters. Delete empty ones."""
+        """Store the windows, each with the time of its next review. Delete empty ones."""
         kept = []
         for key, window in self._windows.items():
             window.started = [pair for pair in window.started if pair[0] > self._now]
             if due := self._next_look(window):
                 window.due_at = clock.storable(datetime.fromtimestamp(due, UTC))
             elif self._paused and waiting_for(key).exists():
-                window.due_at = None  # Resuming a queue has every window looked at.
+                window.due_at = None  # Resuming a queue makes every window due.
             else:
                 continue
             kept.append(window)
@@ -138,15 +138,17 @@ class Windows:
         return max(check or ends, default=None)
 
     def _take(self, window: RateWindow, first: Job | None, has_more: bool) -> list[Job]:
-        line = waiting_for(window.key).exclude(queue__in=self._paused)
+        waiting = waiting_for(window.key).exclude(queue__in=self._paused)
         last = dict(window.last_turns)
-        # If somebody has locked the first job, go by the next.
-        if not (candidates := [first] if first else turns.lock_next(line, Gate.THROTTLED, 1, last)):
+        # If another transaction has locked the first job, use the next one's rate.
+        if not (
+            candidates := [first] if first else turns.lock_next(waiting, Gate.THROTTLED, 1, last)
+        ):
             return []
         used = window.used(self._now)
         free = min((candidates[0].rate_limit or 0) - used, MOST_ADMITTED - len(window.admitted))
         if free > 0 and has_more:
-            candidates = turns.lock_next(line, Gate.THROTTLED, free, last)
+            candidates = turns.lock_next(waiting, Gate.THROTTLED, free, last)
         taken: list[Job] = []
         for job in candidates[: max(free, 0)]:
             if used + len(taken) >= (job.rate_limit or 0):

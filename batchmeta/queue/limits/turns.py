@@ -1,7 +1,7 @@
-"""The order of a line: by priority, then each fair key in turn, then by time in the queue.
+"""The order of a waiting list: by priority, then each fair key in turn, then by time queued.
 
-Jobs with no fair key share one turn, so a line without any is in plain claim order. The cost of
-a choice grows with the number of jobs chosen, and not with the length of the line.
+Jobs with no fair key share one turn, so a list without any is in plain claim order. The cost of
+a choice grows with the number of jobs chosen, and not with the length of the list.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -24,7 +24,7 @@ LastTurns = dict[int, str]
 
 
 class Place(NamedTuple):
-    """A job in a line."""
+    """A job on a waiting list."""
 
     pk: int
     priority: int
@@ -32,22 +32,22 @@ class Place(NamedTuple):
 
 
 class First(NamedTuple):
-    """The first job of a line, and whether there may be more."""
+    """The first job of a waiting list, and whether there may be more."""
 
     pk: int
     has_more: bool
 
 
 def firsts(gate: Gate, keys: Iterable[str], passing: Collection[str] = ()) -> dict[str, First]:
-    """Return the first job in line for each key that has a line, `passing` over some queues."""
+    """Return the first job that waits for each key, leaving out the queues in `passing`."""
     # A subquery for each key would take fewer statements, but MariaDB answers it wrongly.
     column, unseen, found = LINES[gate], set(keys), {}
     waiting = Job.objects.at_gate(gate).exclude(queue__in=passing).order_by(column, *TURN_ORDER)
     while unseen:
         size = min(2 * len(unseen), KEYS_PAGE)
         rows = waiting.filter(**{f"{column}__in": unseen}).values_list(column, "pk")[:size]
-        for key, line in groupby(page := list(rows), itemgetter(0)):
-            (_, pk), *rest = line
+        for key, jobs in groupby(page := list(rows), itemgetter(0)):
+            (_, pk), *rest = jobs
             found[key] = First(
                 pk, has_more=bool(rest) or (len(page) == size and key == page[-1][0])
             )
@@ -55,12 +55,12 @@ def firsts(gate: Gate, keys: Iterable[str], passing: Collection[str] = ()) -> di
     return found
 
 
-def lock_next(line: JobQuerySet, gate: Gate, wanted: int, last: LastTurns) -> list[Job]:
-    """Lock and return the next jobs of a line, passing over those that are locked."""
+def lock_next(waiting: JobQuerySet, gate: Gate, wanted: int, last: LastTurns) -> list[Job]:
+    """Lock and return the next jobs of a waiting list, passing over those that are locked."""
     jobs: list[Job] = []
     seen: list[int] = []
     while missing := wanted - len(jobs):
-        chosen = choose(line.exclude(pk__in=seen), missing, last)
+        chosen = choose(waiting.exclude(pk__in=seen), missing, last)
         ids = [place.pk for place in chosen]
         locked = Job.objects.lock_at_gate(gate, ids, skip_locked=True)
         jobs += (locked[pk] for pk in ids if pk in locked)
@@ -71,9 +71,9 @@ def lock_next(line: JobQuerySet, gate: Gate, wanted: int, last: LastTurns) -> li
     return jobs
 
 
-def choose(line: JobQuerySet, wanted: int, last: LastTurns) -> list[Place]:
-    """Return the next jobs of a line, in order, without locking them."""
-    rows = line.in_turn_order().values_list(*Place._fields)
+def choose(waiting: JobQuerySet, wanted: int, last: LastTurns) -> list[Place]:
+    """Return the next jobs of a waiting list, in order, without locking them."""
+    rows = waiting.in_turn_order().values_list(*Place._fields)
 
     def read(size: int, **where: Any) -> list[Place]:
         return list(map(Place._make, rows.filter(**where)[:size]))
@@ -102,40 +102,40 @@ def after(last: LastTurns, served: Iterable[Place | Job]) -> LastTurns:
     return dict([*earlier, *latest.items()][-MOST_PRIORITIES:])
 
 
-def interleave(lines: Iterable[Iterable[T]]) -> Iterator[T]:
-    """Yield the first of each line, then the second of each, and so on."""
-    return (each for each in chain.from_iterable(zip_longest(*lines)) if each is not None)
+def interleave(lists: Iterable[Iterable[T]]) -> Iterator[T]:
+    """Yield the first of each list, then the second of each, and so on."""
+    return (each for each in chain.from_iterable(zip_longest(*lists)) if each is not None)
 
 
 def _round_robin(read: Callable[..., list[Place]], wanted: int, last: str) -> list[Place]:
-    lines, longer = _next_keys(read, wanted, last)
+    by_key, longer = _next_keys(read, wanted, last)
 
     def total(rounds: int) -> int:
-        return sum(rounds if key in longer else min(rounds, len(lines[key])) for key in lines)
+        return sum(rounds if key in longer else min(rounds, len(by_key[key])) for key in by_key)
 
     while longer:
         rounds = next(rounds for rounds in count(1) if total(rounds) >= wanted)
-        if not (short := [key for key in longer if len(lines[key]) < rounds]):
+        if not (short := [key for key in longer if len(by_key[key]) < rounds]):
             break
         for key in short:
-            lines[key] = read(rounds, fair_key=key)
-            if len(lines[key]) < rounds:
+            by_key[key] = read(rounds, fair_key=key)
+            if len(by_key[key]) < rounds:
                 longer.remove(key)
-    return list(islice(interleave(lines.values()), wanted))
+    return list(islice(interleave(by_key.values()), wanted))
 
 
 def _next_keys(
     read: Callable[..., list[Place]], wanted: int, last: str
 ) -> tuple[dict[str, list[Place]], set[str]]:
     """Return the first jobs of the keys that follow `last`, and the keys that may have more."""
-    lines: dict[str, list[Place]] = {}
+    by_key: dict[str, list[Place]] = {}
     longer = set()
     below, from_top = {"fair_key__lt": last} if last else {}, not last
-    while len(lines) < wanted:
+    while len(by_key) < wanted:
         page = read(PAGE, **below)
         found = {key: list(jobs) for key, jobs in groupby(page, attrgetter("fair_key"))}
-        gone_round = not found.keys().isdisjoint(lines)
-        lines |= {key: jobs for key, jobs in found.items() if key not in lines}
+        gone_round = not found.keys().isdisjoint(by_key)
+        by_key |= {key: jobs for key, jobs in found.items() if key not in by_key}
         if gone_round:
             break
         if len(page) == PAGE:
@@ -145,4 +145,4 @@ def _next_keys(
             break
         else:
             below, from_top = {}, True
-    return lines, longer
+    return by_key, longer

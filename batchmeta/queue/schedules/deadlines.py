@@ -14,7 +14,7 @@ from batchmeta.models.clock import aware, in_utc, storable
 
 
 def expect(row: Schedule, tick: datetime, job: Job | None) -> None:
-    """Give a tick its deadline. Ticks before it that no worker was there for share another."""
+    """Give a tick its deadline. Earlier ticks that no worker saw share one more deadline."""
     if not row.expect_within:
         return
     ticks = {in_utc(row.next_tick) or tick: None, tick: job.root_job_id if job else None}
@@ -30,7 +30,7 @@ def expect(row: Schedule, tick: datetime, job: Job | None) -> None:
 
 
 def forget(row: Schedule) -> None:
-    """Expect nothing more of a locked row's past ticks. The caller saves the row."""
+    """Delete the deadlines of a locked schedule's past ticks. The caller saves the row."""
     Deadline.objects.filter(schedule_key=row.key).delete()
     row.missed_tick = None
 
@@ -46,7 +46,7 @@ def check(deadline: Deadline) -> bool:
 
 
 def is_met(deadline: Deadline, job: Job | None) -> bool:
-    """Whether the tick's latest attempt completed in time. Of a pruned job nobody can tell."""
+    """Whether the tick's latest attempt completed in time. A pruned job counts as in time."""
     if job is None:
         return deadline.root_job_id is not None
     ended = job.completion_time if job.status == JobStatus.COMPLETED else None
