@@ -18,7 +18,7 @@ from batchmeta.operations.schedules import (
     schedule,
     unschedule,
 )
-from batchmeta.reports.step_summaries import outcomes
+from batchmeta.reports.steps import outcomes
 
 __all__ = [
     "abandon",

@@ -13,10 +13,11 @@ from batchmeta.definitions.statuses import FINISHED, RESTARTABLE
 from batchmeta.engine.history import FIELD_NAMES, OVER_LIMIT
 from batchmeta.exceptions import CorrectionDiffers
 from batchmeta.models import Job, Label
-from batchmeta.reports import contexts, downloads, step_summaries
+from batchmeta.reports import contexts, downloads
 from batchmeta.reports.downloads import JobFile
+from batchmeta.reports.steps import StepReport, of_instance
 from batchmeta.repository import get_repository
-from batchmeta.repository.outcomes import skips_of, step_outcome
+from batchmeta.repository.outcomes import skips_of
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skips
@@ -70,8 +71,7 @@ class Launch:
     @cached_property
     def steps(self) -> list[StepOutcome]:
         """The outcome of each step so far, over all executions."""
-        steps = (summary.step for summary in self._summaries)
-        return [step_outcome(s.name, s.rows, get_repository(), s.parts) for s in steps]
+        return [step.outcome(get_repository()) for step in self._steps]
 
     @property
     def skips(self) -> Skips:
@@ -92,7 +92,7 @@ class Launch:
     @property
     def counted(self) -> list[StepRecord]:
         """The rows of history that hold its counts and skipped items."""
-        return [row for summary in self._summaries for row in summary.counted]
+        return [row for step in self._steps for row in step.counted]
 
     @property
     def is_resumable(self) -> bool:
@@ -126,8 +126,8 @@ class Launch:
         return [each for each in get_repository().history_for(last, None) if each.id <= last]
 
     @cached_property
-    def _summaries(self) -> list[step_summaries.StepSummary]:
-        return step_summaries.of(self._executions)
+    def _steps(self) -> list[StepReport]:
+        return of_instance(self._executions)
 
 
 def confirmation_key(preview: Job) -> str:

@@ -29,8 +29,7 @@ from batchmeta.reports import (
     partitions,
     search,
     skips,
-    step_runs,
-    step_summaries,
+    steps,
     waiting,
 )
 from batchmeta.reports.launches import Launch, over_limit
@@ -90,8 +89,8 @@ class ExecutionAdmin(verbs.OperablePages):
         resumable = operable and execution.status in RESTARTABLE
         successor = state.live_job if resumable else None
         attempts = partitions.attempts_in([each.id for each in so_far])
-        summaries = step_summaries.of(so_far, attempts)
-        counted = [step for summary in summaries for step in summary.counted]
+        reports = steps.of_instance(so_far, attempts)
+        counted = [row for step in reports for row in step.counted]
         held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
         sees_jobs = request.user.has_perm("batchmeta.view_job")
@@ -112,13 +111,13 @@ class ExecutionAdmin(verbs.OperablePages):
             # History keeps 2,500 characters of the error, and the queue all of it.
             error=execution.exit_message
             and ((attempt and attempt.error) or execution.exit_message),
-            lines=timeline.lines(
-                step_runs.of_execution(execution, attempts, lost), abridged="all" not in request.GET
+            timeline=timeline.rows(
+                steps.of_execution(execution, attempts, lost), abridged="all" not in request.GET
             ),
             child_counts=children.latest_counts(execution.instance.name, execution.instance.key)
             if attempt and sees_jobs
             else (),
-            summaries=summaries,
+            steps=reports,
             resumable=resumable,
             undecodable=resumable and contexts.decodable([execution]) != [execution],
             refusal=verbs.with_listed_ids(actions.refusal),
@@ -149,17 +148,14 @@ class ExecutionAdmin(verbs.OperablePages):
     def skips_view(self, request: HttpRequest, object_id: str, format: str) -> HttpResponseBase:
         """Download what the instance had skipped by the end of this execution."""
         so_far = self._load(self.find_row(object_id))[1]
-        name, summaries = request.GET.get("step"), step_summaries.of(so_far)
+        name, reports = request.GET.get("step"), steps.of_instance(so_far)
         chosen = [
-            step
-            for summary in summaries
-            for step in summary.counted
-            if name in (None, summary.step.name, step.name)
+            row for step in reports for row in step.counted if name in (None, step.name, row.name)
         ]
-        if name and not chosen and name not in [summary.step.name for summary in summaries]:
+        if name and not chosen and name not in [step.name for step in reports]:
             raise Http404(_("There is no such step."))
         if "alone" in request.GET:
-            chosen = [step for step in chosen if step.execution_id == so_far[0].id]
+            chosen = [row for row in chosen if row.execution_id == so_far[0].id]
         title = slugify(f"{so_far[0].instance.name} {so_far[0].id} {name or ''} skipped")
         return downloads.table_response(skips.csv_rows(chosen), title, format)
 

@@ -15,7 +15,7 @@ from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import JobExecution, JobInstance
 from batchmeta.operations import rules
 from batchmeta.operations.permissions import VIEW_EXECUTION
-from batchmeta.reports import history, lost_workers, search, step_summaries
+from batchmeta.reports import history, lost_workers, search, steps
 from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -65,7 +65,7 @@ class InstanceAdmin(ListPages):
             executions=executions,
             verbs=verbs.permitted(request, allowed),
             lost=lost_workers.in_executions(each.id for each in executions[:1]),
-            summaries=step_summaries.of(executions),
+            steps=steps.of_instance(executions),
             live=bool(executions) and executions[0].is_running,
         )
 

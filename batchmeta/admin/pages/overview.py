@@ -11,7 +11,7 @@ from batchmeta.admin.pages import charts, verbs
 from batchmeta.definitions.middleware import current_tenant
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, limits, lost_workers, overview, partitions, step_runs
+from batchmeta.reports import activity, limits, lost_workers, overview, partitions, steps
 from batchmeta.reports.schedules import Schedules
 from batchmeta.repository import get_repository
 
@@ -75,10 +75,9 @@ def _running() -> dict[str, Any]:
     attempts = partitions.attempts_in([execution.id for execution in executions])
     running, lost = [], lost_workers.in_executions(each.id for each in executions)
     for execution in executions[:RUNNING_SHOWN]:
-        runs = reversed(step_runs.of_execution(execution, attempts, lost.get(execution.id, ())))
-        running.append(
-            (execution, next((r for r in runs if r.step.is_running), None), execution.id in lost)
-        )
+        latest_first = reversed(steps.of_execution(execution, attempts, lost.get(execution.id, ())))
+        step = next((each for each in latest_first if each.last.is_running), None)
+        running.append((execution, step, execution.id in lost))
     return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
 
 

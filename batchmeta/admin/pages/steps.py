@@ -12,7 +12,7 @@ from batchmeta.admin.pages import timeline
 from batchmeta.admin.pages.lists import ListPages
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.models import StepExecution
-from batchmeta.reports import contexts, downloads, history, search, skips, step_runs
+from batchmeta.reports import contexts, downloads, history, search, skips, steps
 from batchmeta.repository import get_repository
 from batchmeta.results.notes import WriterNotes
 from batchmeta.templatetags import batchmeta_admin as show
@@ -55,7 +55,7 @@ class StepAdmin(ListPages):
 
     def page(self, request: HttpRequest, row: StepExecution) -> HttpResponse:
         step = get_repository().step(row.pk)
-        if not (step and (run := step_runs.of_step(step))):
+        if not (step and (report := steps.of_row(step))):
             raise self.gone()
         return self.render(
             request,
@@ -63,13 +63,14 @@ class StepAdmin(ListPages):
             _("%(name)s, step %(id)s") % {"name": step.name, "id": step.id},
             step=step,
             instance=row.job_execution.job_instance,
-            totals=run.totals,
-            progress=run.progress,
-            lines=run.partitions and timeline.lines([run], abridged="all" not in request.GET),
-            partition_job=step_runs.partition_job(step),
-            skips=skips.first(run.counted),
-            ways=WriterNotes.of(map(contexts.checkpoint, run.counted)).describe_ways(),
-            lost=run.is_lost,
+            totals=report.totals,
+            progress=report.progress,
+            timeline=report.partitions
+            and timeline.rows([report], abridged="all" not in request.GET),
+            partition_job=steps.partition_job(step),
+            skips=skips.first(report.counted),
+            ways=WriterNotes.of(map(contexts.checkpoint, report.counted)).describe_ways(),
+            lost=report.is_lost,
             formats=downloads.formats(),
             live=step.is_running,
         )

@@ -9,7 +9,7 @@ from django.utils import timezone
 from batchmeta.admin.pages.charts import percent
 from batchmeta.reports import partitions
 from batchmeta.reports.partitions import Partition
-from batchmeta.reports.step_runs import StepRun
+from batchmeta.reports.steps import StepReport
 from batchmeta.repository.records import StepRecord
 
 
@@ -23,20 +23,20 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Line:
+class TimelineRow:
     """One step on the timeline, with the bars of the partitions that are shown."""
 
-    run: StepRun
+    report: StepReport
     bar: Bar
     partitions: Sequence[tuple[Partition, Sequence[Bar]]]
 
 
-def lines(runs: Sequence[StepRun], *, abridged: bool) -> list[Line]:
+def rows(steps: Sequence[StepReport], *, abridged: bool) -> list[TimelineRow]:
     """Lay steps out on one axis. `abridged` leaves out partitions beyond what a page shows."""
-    if not runs:
+    if not steps:
         return []
     now = timezone.now()
-    spans = [_span(run.step, now) for run in runs]
+    spans = [_span(step.last, now) for step in steps]
     first = min(start for start, _ in spans)
     whole = (max(end for _, end in spans) - first).total_seconds() or 1
 
@@ -47,11 +47,11 @@ def lines(runs: Sequence[StepRun], *, abridged: bool) -> list[Line]:
         x = min((start - first).total_seconds() / whole, 1 - width)
         return Bar(step.status, percent(x), percent(width))
 
-    def line(run: StepRun) -> Line:
-        shown = partitions.most_relevant(run.partitions) if abridged else run.partitions
-        return Line(run, bar(run.step), [(p, [*map(bar, p.rows)]) for p in shown])
+    def row(step: StepReport) -> TimelineRow:
+        shown = partitions.most_relevant(step.partitions) if abridged else step.partitions
+        return TimelineRow(step, bar(step.last), [(p, [*map(bar, p.rows)]) for p in shown])
 
-    return list(map(line, runs))
+    return list(map(row, steps))
 
 
 def _span(step: StepRecord, now: datetime) -> tuple[datetime, datetime]:
