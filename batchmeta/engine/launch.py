@@ -14,7 +14,7 @@ from batchmeta.definitions.statuses import CLOSED
 from batchmeta.exceptions import Refusal
 from batchmeta.repository import JobRepository
 from batchmeta.repository.identity import RUN_ID, Identity, identify, needs_run_id
-from batchmeta.repository.ownership import Stored, own_identity, owner, tenant_of
+from batchmeta.repository.instances import InstanceFinder, owner, tenant_of
 from batchmeta.repository.records import Execution
 
 LOOK_BACK = 100
@@ -68,16 +68,8 @@ def _last_run_id(name: str, tenant: str, repository: JobRepository) -> int:
 
 
 def stored_key(identity: Identity, repository: JobRepository) -> str:
-    """Return the key of the instance that had the same uploads under any name, or else its own."""
-
-    def key_of(named: Identity) -> str:
-        keys = named.keys_by_upload_name()
-        return next((key for key in keys if repository.history(named.name, key)), named.key)
-
-    def look_up(named: Identity) -> Stored:
-        return Stored(repository.history(named.name, key_of(named)))
-
-    return key_of(own_identity(identity, look_up, repository))
+    """Return the key that history has for an identity's instance, or else the key it will get."""
+    return InstanceFinder(repository).find(identity).key
 
 
 def unfinished_run_id(
@@ -97,10 +89,9 @@ def unfinished_run_id(
             continue
         named = identify(definition, values, tenant=tenant, run_id=run_id)
         keys = [named.keyed(by_tenant=by_tenant).key for by_tenant in (True, False)]
-        if execution.instance.key in keys and owner(execution, tenant, repository) in (
-            tenant,
-            None,
-        ):
+        if execution.instance.key not in keys:
+            continue
+        if owner(execution, tenant, repository) in (tenant, None):
             goes_on = execution.is_running or definition.restartable
             return run_id if goes_on and execution.status not in CLOSED else None
     return None

@@ -23,7 +23,7 @@ from batchmeta.queue.instances import (
     find_instance,
     identity_of,
     live_job_of_instance,
-    resolve,
+    locate,
 )
 from batchmeta.queue.labels import tenant_for
 from batchmeta.reports import contexts
@@ -169,7 +169,7 @@ def _require_no_split(job: Job) -> None:
 
 def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> None:
     """Have the corrected parameters name this instance too, unless they name another."""
-    name, key = find_instance(definition, identity := resolve(definition, identity))
+    name, key, identity = locate(definition, identity)
     if (name, key) == (job.type, job.instance_key):
         return
     history = get_repository().history(name, key)
