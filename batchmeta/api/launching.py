@@ -22,9 +22,9 @@ from batchmeta.definitions.options import Options
 from batchmeta.definitions.signature import Signature
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.imports import uploads
+from batchmeta.imports.corrections import corrected_request
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Job
-from batchmeta.operations.imports import corrected_request
 from batchmeta.operations.permissions import may_continue, may_launch
 from batchmeta.reports.downloads import uploads_among
 from batchmeta.tables.table import Table, file_in

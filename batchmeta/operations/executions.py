@@ -7,10 +7,11 @@ from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
 from batchmeta.definitions.tenants import unconfined
+from batchmeta.imports import corrections
 from batchmeta.lifecycle.cancel import cancel_locked
 from batchmeta.lifecycle.recovery import recover_execution
 from batchmeta.models import Job
-from batchmeta.operations import imports, jobs, rules
+from batchmeta.operations import jobs, rules
 from batchmeta.operations.rules import ExecutionState
 from batchmeta.queue import lineages
 from batchmeta.reports.history import find_execution
@@ -52,7 +53,7 @@ def restart(
     def add_attempt() -> Job:
         latest = lineages.lock_latest(attempt)
         rules.JOB["retry"].check(latest)
-        corrected = imports.correct(latest, parameters) if parameters else {}
+        corrected = corrections.corrected_columns(latest, parameters) if parameters else {}
         return lineages.start_again(latest, accepts_changes=accept_changes, **corrected)
 
     with unconfined():

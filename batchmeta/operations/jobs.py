@@ -1,13 +1,26 @@
 """The operations on a job. Each takes the `job_id` of any attempt, and acts on the latest."""
 
+from typing import Any
 from uuid import UUID
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
-from batchmeta.operations import rules
+from batchmeta.operations import permissions, rules
 from batchmeta.queue import lineages
+from batchmeta.reports.launches import Launch
+
+
+def follow(job_id: UUID | str, user: Any = None) -> Launch:
+    """Return how a job is going, with its counters, skipped items and files.
+
+    Given a `user`, raise `NotFound` unless they launched the job or may view all such jobs.
+    """
+    job = lineages.find(job_id)
+    if user is not None and not permissions.may_follow(user, job):
+        raise lineages.no_such_job(job_id)
+    return Launch(job.current())
 
 
 def cancel(job_id: UUID | str) -> Job:

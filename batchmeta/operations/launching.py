@@ -8,10 +8,13 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.middleware import launcher_label
+from batchmeta.imports import duplicates
 from batchmeta.models import Job
+from batchmeta.operations.permissions import VIEW_EXECUTION
 from batchmeta.queue.enqueue import submit, submit_many
 from batchmeta.queue.labels import tenant_for
 from batchmeta.repository.identity import identify
+from batchmeta.repository.records import Execution
 
 
 def request(
@@ -36,6 +39,17 @@ def request(
     if TENANT in validated.options.labels:  # Only then can the job's tenant be another.
         return replace(validated, user=launcher_label(user, tenant_for(validated)))
     return replace(validated, user=str(user.pk))
+
+
+def unfinished_import(request: Request, user: Any = None) -> Execution | None:
+    """Return the job's latest import of another file that has written rows and is unfinished.
+
+    If the request's file is a correction of that one, launching it would write those rows again.
+    `restart` can give that import the new file instead. Imports with other identifying parameters
+    do not count, nor another tenant's, nor those that `user` may not follow.
+    """
+    sees_all = user is None or user.has_perm(VIEW_EXECUTION)
+    return duplicates.find_unfinished(request, launched_by=None if sees_all else user)
 
 
 def enqueue(request: Request) -> tuple[Job, bool]:

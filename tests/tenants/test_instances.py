@@ -5,8 +5,8 @@ from django.core.files.base import ContentFile
 
 from batchmeta import Table, batch_job, exceptions, job, operations, partition, testing
 from batchmeta.definitions import registry
+from batchmeta.imports import duplicates
 from batchmeta.models import Job, JobInstance
-from batchmeta.operations import imports
 from batchmeta.queue import admission
 from batchmeta.spring.parameters import job_key
 from batchmeta.worker import inline
@@ -233,14 +233,14 @@ def test_an_import_concerns_only_its_own_tenant(count, seen, failing):
         operations.enqueue(request(4))
         testing.drain()
     with tenant("a"):
-        imports.check_not_done(corrected := request(4, "other name.csv"))
+        duplicates.check_not_done(corrected := request(4, "other name.csv"))
     operations.restart(broken.current().execution_id, corrected.arguments.values)
     testing.drain()
     assert len(seen_by(seen, "a")) == len(seen_by(seen, "b")) == 4
     for name in "ab":
         with tenant(name), pytest.raises(exceptions.JobAlreadyComplete):
-            imports.check_not_done(request(4, "again.csv"))
-    imports.check_not_done(request(4))
+            duplicates.check_not_done(request(4, "again.csv"))
+    duplicates.check_not_done(request(4))
 
 
 def test_a_launch_belongs_to_a_user_of_one_tenant(monthly, django_user_model):

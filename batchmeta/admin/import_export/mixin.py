@@ -32,8 +32,8 @@ from batchmeta.admin.launching.forms import OPTION, RequestForm
 from batchmeta.admin.launching.table_form import IGNORE
 from batchmeta.definitions.definition import Request
 from batchmeta.exceptions import JobAlreadyComplete
+from batchmeta.imports import duplicates
 from batchmeta.models import Job
-from batchmeta.operations import imports
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import latest_of
 from batchmeta.tables.spreadsheet import column_key
@@ -241,7 +241,7 @@ class ImportExportMixin(base.MixinBase):
         """Say as early as can be that this file has been imported, and offer to do it again."""
         try:
             if hasattr(form, "job_request") or form.is_valid():
-                imports.check_not_done(form.job_request)
+                duplicates.check_not_done(form.job_request)
         except JobAlreadyComplete as done:
             return {
                 "done_before": True,

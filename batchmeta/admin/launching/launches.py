@@ -20,8 +20,9 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.exceptions import BatchError, JobAlreadyComplete, NotFound
+from batchmeta.imports import corrections, duplicates, previews
 from batchmeta.models import Job
-from batchmeta.operations import imports, permissions
+from batchmeta.operations import permissions
 from batchmeta.reports import downloads, lost_workers, waiting
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
@@ -89,7 +90,7 @@ class LaunchViews:
         is_preview = registry.previewed(job_request.definition.name) is not None
         try:
             if is_preview:
-                imports.check_not_done(job_request)
+                duplicates.check_not_done(job_request)
                 return self._launched(request, *operations.enqueue(job_request))
             return self._start(request, job_request, lambda: operations.enqueue(job_request))
         except BatchError as refusal:
@@ -135,7 +136,7 @@ class LaunchViews:
             if verb == "confirm" and launch.confirmed:
                 return HttpResponseRedirect(self.url(launch.confirmed))
             if verb == "confirm":
-                real = imports.previewed_request(job)
+                real = previews.previewed_request(job)
                 started = self._start(request, real, lambda: operations.confirm(job_id))
                 return started if isinstance(started, HttpResponse) else HttpResponseRedirect(back)
             if verb == "stop":
@@ -158,13 +159,13 @@ class LaunchViews:
             raise PermissionDenied
         if not self.is_correctable(launch):
             return HttpResponseRedirect(self.url(job))
-        before = _request_of(launch)
+        before = previews.request_of(launch)
         values = before.arguments.values
 
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             if not launch.is_preview:
-                return imports.corrected_request(job, given)
-            return imports.corrected_preview(job, given, request.user)
+                return corrections.corrected_request(job, given)
+            return previews.corrected_preview(job, given, request.user)
 
         form = RequestForm(
             before.definition,
@@ -212,13 +213,7 @@ class LaunchViews:
 
     def is_correctable(self, launch: Launch) -> bool:
         """Whether the job has a file, and can go on with another."""
-        is_open = (
-            launch.finished and not launch.confirmed if launch.is_preview else launch.is_resumable
-        )
-        try:
-            return is_open and any(map(file_in, _request_of(launch).arguments.values.values()))
-        except BatchError:
-            return False  # A deploy has changed its parameters.
+        return previews.is_correctable(launch)
 
     def _start(
         self, request: HttpRequest, job_request: Request, enqueue: Callable[[], tuple[Job, bool]]
@@ -255,7 +250,7 @@ class LaunchViews:
 
     def _before_confirming(self, request: HttpRequest, preview: Job) -> dict[str, Any]:
         try:
-            imports.check_not_done(real := imports.previewed_request(preview))
+            duplicates.check_not_done(real := previews.previewed_request(preview))
         except BatchError as refusal:
             return {
                 "refusal": _for_uploader(refusal),
@@ -279,12 +274,6 @@ class LaunchViews:
         """Return the address of an execution's job, if the user may see that."""
         job = Job.objects.filter(execution=execution_id).first() if execution_id else None
         return self.url(job) if job and self.may_follow(request, job) else None
-
-
-def _request_of(launch: Launch) -> Request:
-    if launch.is_preview:
-        return imports.previewed_request(launch.job)
-    return imports.corrected_request(launch.job, {})
 
 
 def _for_uploader(refusal: BatchError) -> str:
