@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,9 +24,9 @@ from batchmeta.imports import uploads
 from batchmeta.imports.corrections import corrected_request
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Job
-from batchmeta.operations.permissions import may_continue, may_launch
+from batchmeta.operations import launch_checks
+from batchmeta.operations.permissions import may_continue
 from batchmeta.reports.downloads import uploads_among
-from batchmeta.tables.table import Table, file_in
 
 KEY_HEADER = "Idempotency-Key"
 PART = "payload."
@@ -107,10 +106,7 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
         raise InvalidParameters(field_errors(launch.errors))
     options = dict(launch.validated_data)
     name, given = options.pop("type"), options.pop("payload", {})
-    if not may_launch(user, name):
-        raise PermissionDenied(f"You may not launch {name}.")
-    if name not in registry.definitions:
-        raise InvalidParameters({"type": f"There is no job named {name!r}"})
+    launch_checks.definition_for(user, name)
     # Validated separately, so that a bad option is not reported as a parameter.
     Options().merge(options)
     validate = partial(operations.request, name, options=options, user=user)
@@ -141,7 +137,8 @@ def _with_parts(
         validated = validate(given)
         kept = validated.arguments.payload | validated.arguments.secrets if earlier else None
         granted = [*sent.values(), *(each.file for each in uploads_among(earlier.values()))]
-        validated = with_own_files(validated, given, FileAccess(user, granted), kept)
+        access = FileAccess(user, granted)
+        validated = launch_checks.with_permitted_files(validated, given, access, kept)
     for upload, file in sent.items():
         uploads.save(upload, file, user)
     return validated, given
@@ -160,31 +157,3 @@ def _read_part(signature: Signature, part: str, values: list[Any]) -> Any:
     if len(values) > 1:
         raise InvalidParameters({part: "It is given twice"})
     return values[0]
-
-
-def with_own_files(
-    validated: Request,
-    given: dict[str, Any],
-    access: FileAccess,
-    kept: Mapping[str, Any] | None = None,
-) -> Request:
-    """Find the files that the caller named, or refuse. A default or `kept` one may be any file."""
-    stored = {}
-    for name, value in validated.arguments.values.items():
-        named = given.get(name)
-        named = named.get("file") if isinstance(named, dict) else named
-        if file_in(value) and isinstance(named, str):
-            try:
-                file = access.find(named)
-            except ValueError as error:
-                raise InvalidParameters({name: str(error)}) from None
-            stored[name] = replace(value, file=file) if isinstance(value, Table) else file
-    if stored:
-        parameters = {**(kept or {}), **given, **stored}
-        validated = replace(validated.definition.request(parameters), user=validated.user)
-    # Check the values as a worker will load them from the stored payload.
-    arguments = validated.arguments
-    signature = validated.definition.signature
-    loaded = signature.load(arguments.payload | arguments.secrets)
-    access.check(signature, {name: loaded[name] for name in given})
-    return validated

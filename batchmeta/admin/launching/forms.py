@@ -21,6 +21,7 @@ from batchmeta.exceptions import BatchError, InvalidParameters, Refusal
 from batchmeta.files import File
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.logs import logger
+from batchmeta.operations.launch_checks import with_permitted_files
 from batchmeta.tables.table import Table, file_in
 
 # The prefix of the option fields. With its hyphen, it cannot clash with a parameter's name.
@@ -98,10 +99,6 @@ class ParameterForm(forms.Form):
             self._unstored.add(name)
         data.setlist(key, list(dict.fromkeys(kept)))
         self.has_new_upload |= bool(sent)
-
-    def _check_files(self, request: Request, given: dict[str, Any]) -> None:
-        values = {name: request.arguments.values[name] for name in given}
-        self._access.check(self._definition.signature, values)
 
     def _parameters(self) -> dict[str, Any]:
         given = {}
@@ -185,8 +182,8 @@ class RequestForm(ParameterForm):
                 if not options.table:
                     self.add_error(name, options.problem())
         try:
-            self.job_request = self._validate(given, self._options())
-            self._check_files(self.job_request, given)
+            validated = self._validate(given, self._options())
+            self.job_request = with_permitted_files(validated, given, self._access)
         except Refusal as refusal:
             self.refuse(refusal)
 

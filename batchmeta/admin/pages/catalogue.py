@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
@@ -16,8 +15,9 @@ from batchmeta.admin.launching.launches import LaunchViews
 from batchmeta.admin.pages import charts
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Definition
-from batchmeta.exceptions import NotFound
+from batchmeta.exceptions import InvalidParameters, NotFound
 from batchmeta.models import Job
+from batchmeta.operations import launch_checks
 from batchmeta.operations.permissions import VIEW_JOB, launch_name_of, may_launch
 from batchmeta.reports import activity
 from batchmeta.reports.launches import latest_of
@@ -76,10 +76,10 @@ class CatalogueAdmin(Pages):
     @sensitive_variables()
     def launch_view(self, request: HttpRequest, name: str) -> HttpResponse:
         """Show a job's launch form, and enqueue the job when the form is valid."""
-        if not may_launch(request.user, name):
-            raise PermissionDenied
-        if not (definition := registry.definitions.get(name)):
-            raise NotFound(_("There is no job of that name."))
+        try:
+            definition = launch_checks.definition_for(request.user, name)
+        except InvalidParameters:
+            raise NotFound(_("There is no job of that name.")) from None
         posted = (request.POST, request.FILES) if request.method == "POST" else ()
         form = LaunchForm(definition, *posted, user=request.user)
         if isinstance(shown := self.batch_launches.submit(request, form), HttpResponse):

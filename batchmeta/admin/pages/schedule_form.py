@@ -23,6 +23,7 @@ from batchmeta.definitions.parameter import Parameter
 from batchmeta.exceptions import InvalidParameters, Refusal
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Schedule
+from batchmeta.operations.launch_checks import with_permitted_files
 from batchmeta.operations.schedules import (
     add_schedule,
     change_schedule,
@@ -121,7 +122,8 @@ class ScheduleForm(ParameterForm):
             return None
 
     def _check_parameters(self, given: dict[str, Any]) -> None:
-        self._check_files(operations.request(self.name, self._params), given)
+        validated = operations.request(self.name, self._params)
+        with_permitted_files(validated, given, self._access, self._params)
 
     def _cron(self, own: dict[str, Any]) -> Cron:
         expected: timedelta | None = own.get("expect_within")

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.urls import reverse
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,12 +14,12 @@ from batchmeta.api.pagination import SchedulePages
 from batchmeta.api.problems import field_errors, within
 from batchmeta.api.serializers import jobs, schedules
 from batchmeta.api.views.base import Resource
-from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
-from batchmeta.exceptions import InvalidParameters, UnknownJob
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Schedule
-from batchmeta.operations.permissions import SCHEDULE_OPERATIONS, may_launch
+from batchmeta.operations import launch_checks
+from batchmeta.operations.permissions import SCHEDULE_OPERATIONS
 from batchmeta.operations.schedules import (
     add_schedule,
     change_schedule,
@@ -101,19 +100,11 @@ class Schedules(Resource):
         return self.answer(job, status=201 if created else 200)
 
     def _find(self, name: str) -> Schedule:
-        self._require_launch((row := find(name)).type)
+        launch_checks.require_permission(self.request.user, (row := find(name)).type)
         return row
 
-    def _require_launch(self, job: str) -> None:
-        if not may_launch(self.request.user, job):
-            raise PermissionDenied(f"You may not launch {job}.")
-
     def _cron(self, body: dict[str, Any], row: Schedule | None) -> Cron:
-        self._require_launch(body["type"])
-        try:
-            registry.get(body["type"])
-        except UnknownJob:
-            raise InvalidParameters({"type": f"There is no job named {body['type']!r}"}) from None
+        launch_checks.definition_for(self.request.user, body["type"])
         with within("params"):
             params = _params(self.request.user, body["type"], body.get("params", {}), row)
         times = {"zone": body.get("zone"), "expect_within": body.get("expect_within")}
@@ -134,5 +125,6 @@ def _params(user: Any, job: str, given: dict[str, Any], row: Schedule | None) ->
     if masked := [name for name in fresh if row and name in row.secrets and fresh[name] == MASK]:
         raise InvalidParameters(dict.fromkeys(masked, "Give the secret again for another job"))
     validated = operations.request(job, kept | fresh)
-    arguments = launching.with_own_files(validated, fresh, FileAccess(user), kept).arguments
+    checked = launch_checks.with_permitted_files(validated, fresh, FileAccess(user), kept)
+    arguments = checked.arguments
     return {name: (arguments.payload | arguments.secrets)[name] for name in given}
