@@ -5,19 +5,21 @@ read a `.env` file or patch a library. So the process runs the same command line
 `runserver`'s reloader does, and `batch` starts the work once Django calls it.
 """
 
+import os
 import pickle
 import runpy
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
 import django
-from django.conf import settings
+from django.conf import ENVIRONMENT_VARIABLE, settings
 from django.core.exceptions import ImproperlyConfigured
 
 Work = Callable[[], None]
@@ -36,6 +38,30 @@ class Startup:
     def spawning(self) -> Iterator[None]:
         """In the supervisor, surround the start of a process."""
         yield
+
+    @contextmanager
+    def as_json(self) -> Iterator[dict[str, Any]]:
+        """Yield what `from_json` needs while the block runs. It holds no secret."""
+        if self.pickled_settings is None or _has_plain_settings_module():
+            yield {}
+            return
+        data = {}
+        with ExitStack() as stack:
+            # A read-only file system must not stop a worker whose jobs may spawn nothing.
+            with suppress(OSError):
+                directory = stack.enter_context(TemporaryDirectory(prefix="batchmeta-"))
+                (path := Path(directory, "settings")).write_bytes(self.pickled_settings)
+                data["settings_file"] = str(path)
+            yield data
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Startup":
+        """In a process that a job has spawned, return the worker's `Startup`."""
+        if "script" in data:
+            return CommandLineStartup(**data)
+        with suppress(KeyError, OSError):  # The main module may configure the settings itself.
+            return Startup(Path(data["settings_file"]).read_bytes())
+        return Startup()
 
     def run(self, work: Work) -> None:
         """In the new process, set Django up and call `work`."""
@@ -67,6 +93,10 @@ class CommandLineStartup(Startup):
         finally:
             sys.modules["__main__"] = main
 
+    @contextmanager
+    def as_json(self) -> Iterator[dict[str, Any]]:
+        yield asdict(self)
+
     def run(self, work: Work) -> None:
         _waiting_work.append(work)
         sys.argv[1:] = self.arguments
@@ -93,6 +123,11 @@ def of_this_process(*, from_shell: bool) -> Startup:
     with suppress(pickle.PicklingError, AttributeError, TypeError):
         return Startup(pickle.dumps({name: getattr(settings, name) for name in names}))
     return Startup()
+
+
+def _has_plain_settings_module() -> bool:
+    """Whether another process can import the settings. django-configurations needs its importer."""
+    return bool(os.environ.get(ENVIRONMENT_VARIABLE)) and not hasattr(settings, "CONFIGURATION")
 
 
 def take_work() -> Work | None:

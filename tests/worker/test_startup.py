@@ -54,6 +54,29 @@ if __name__ == "__main__":
     django.setup()
     call_command("batch", "worker", "--burst", "--processes=1")
 """
+# The function for the pool is the script's own, and starts a pool in turn.
+SCRIPT_WITH_POOLS = """
+import multiprocessing, django, tests.settings
+from concurrent.futures import ProcessPoolExecutor
+from django.conf import settings
+from django.core.management import call_command
+
+def flavour(depth):
+    from tests.testapp.models import Row
+    if not depth:
+        return settings.FLAVOUR
+    with ProcessPoolExecutor(1, multiprocessing.get_context("%s")) as pool:
+        return pool.submit(flavour, depth - 1).result()
+
+if __name__ == "__main__":
+    shared = {k: v for k, v in vars(tests.settings).items() if k.isupper()}
+    settings.configure(**shared, FLAVOUR="script")
+    django.setup()
+    from batchmeta import job
+    queued = job(name="nested")(lambda: flavour(2)).enqueue()
+    call_command("batch", "worker", "--burst", "--processes=0")
+    print("Result:", queued.current().result)
+"""
 WORKER = ["batch", "--skip-checks", "worker", "--burst"]
 DJANGO_ADMIN = Path(sys.executable).with_name("django-admin")
 
@@ -82,3 +105,15 @@ def test_a_job_runs_with_the_sites_settings(processes, tmp_path, script, command
     assert queued.current().result == flavour
     assert str(worker.pid) not in queued.current().worker_id.split(":")
     assert worker.output.count("The script's own work.") == (script == SCRIPT)
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+@pytest.mark.slow
+def test_a_spawned_process_has_the_scripts_functions_and_settings(processes, tmp_path, method):
+    (script := tmp_path / "start.py").write_text(SCRIPT_WITH_POOLS % method)
+    (temporary := tmp_path / "temporary").mkdir()
+    environment = {"PYTHONPATH": str(ROOT), "DJANGO_SETTINGS_MODULE": "", "TMPDIR": str(temporary)}
+    worker = processes.python(str(script), env=environment)
+    assert worker.finish() == 0
+    assert "Result: script" in worker.output
+    assert not list(temporary.glob("batchmeta-*"))
