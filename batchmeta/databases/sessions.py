@@ -1,11 +1,15 @@
 """Notices when job code has run SQL of its own, and undoes what that did to the session.
 
 The ORM's statements leave a session as it was. What any other statement does cannot be told from
-its text, as it may call a function. So what counts is who has asked for the cursor.
+its text, as it may call a function. So what counts is which module has asked for the cursor.
+
+Django has no hook for this: an execute wrapper cannot tell the ORM's statements from others, and
+never sees the driver's cursor. So the methods that return a cursor are wrapped, on the connections
+of a worker's job threads only. To reset after every job instead would cost MySQL a new connection.
 """
 
+import inspect
 import sqlite3
-import sys
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -64,7 +68,7 @@ class Session:
             # A backend may run statements of its own on the way to a cursor.
             if self._is_asking:
                 return method(*args, **kwargs)
-            caller = sys._getframe(1).f_globals.get("__name__", "")
+            caller = _calling_module()
             try:
                 self._is_asking = True
                 return method(*args, **kwargs)
@@ -153,6 +157,12 @@ def watch(connection: Any) -> Session:
     """Start to watch a connection that is not yet open."""
     kinds = {"postgresql": PostgreSQLSession, "mysql": MySQLSession, "sqlite": SQLiteSession}
     return kinds.get(connection.vendor, Session)(connection)
+
+
+def _calling_module() -> str:
+    """Return the name of the module that called the caller of this function."""
+    current_frame: Any = inspect.currentframe
+    return str(current_frame().f_back.f_back.f_globals.get("__name__", ""))
 
 
 def _with_attributes(driver_class: type) -> type:
