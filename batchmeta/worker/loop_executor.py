@@ -17,7 +17,7 @@ from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.worker import job_processes
 from batchmeta.worker.connections.reconnecting import persistently
-from batchmeta.worker.runners import Runner
+from batchmeta.worker.runners import Runner, log_capture
 from batchmeta.worker.runners.loop import LoopRunner
 from batchmeta.worker.runners.shared_threads import SharedThreads
 
@@ -182,7 +182,8 @@ class _Loop:
 
     async def _work(self, runner: LoopRunner) -> None:
         try:
-            await runner.run_on_loop(self._threads)
+            with log_capture.capture:
+                await runner.run_on_loop(self._threads)
         except BaseException as error:
             if isinstance(error, GeneratorExit):
                 raise

@@ -27,7 +27,7 @@ from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import STALE_SECONDS
 from batchmeta.worker.recorder import Recorder
 from batchmeta.worker.retirement import memory_used
-from batchmeta.worker.runners import Runner
+from batchmeta.worker.runners import Runner, log_capture
 from batchmeta.worker.vitals import HealthFile, Vitals
 
 CONNECT_SECONDS = 0.02
@@ -133,7 +133,8 @@ class WorkerProcess:
 
     def _work(self) -> bool:
         self._leases.needs_connection = True
-        with job_processes.exclusively(self.id):
+        # Each job enters `capture` too, which is cheap once the log level has been lowered.
+        with job_processes.exclusively(self.id), log_capture.capture:
             with self._leases:
                 fatal = self._loop()
             self._recorder.close()

@@ -2,6 +2,7 @@ import io
 import logging
 import signal
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import DatabaseError, connection
@@ -60,6 +61,49 @@ def test_info_is_kept_and_the_site_s_handlers_show_what_they_did(new_logger):
     shown = [stream.getvalue().split() for _, stream in loggers]
     assert shown == [["w0"] * 2, ["w1"] * 2, ["d2", "i2", "w2"] * 2, ["w3"] * 2]
     assert LogLine.objects.count() == 7
+
+
+def test_a_logger_with_no_handler_still_reaches_the_last_resort(new_logger, capsys):
+    def speak():
+        logger, _ = new_logger("made in the job", propagate=False)
+        logger.handlers = []
+        logger.info("quiet")
+        logger.warning("loud")
+
+    assert logged_by(speak) == ["quiet", "loud"]
+    assert capsys.readouterr().err == "loud\n"
+
+
+def test_other_threads_log_as_they_did_while_a_job_runs(new_logger):
+    logger, stream = new_logger("shared")
+
+    def speak():
+        logger.info("hidden")
+        logger.warning("shown")
+        logger.handle(logging.makeLogRecord({"msg": "forwarded", "levelno": logging.INFO}))
+
+    def wait_for_thread():
+        with ThreadPoolExecutor() as pool:
+            pool.submit(speak).result()
+
+    assert logged_by(wait_for_thread) == []
+    assert stream.getvalue().split() == ["shown", "forwarded"]
+
+
+def test_the_root_level_is_put_back_unless_the_job_has_set_it(new_logger, caplog):
+    caplog.set_level(logging.ERROR)
+    (logger, stream), root = new_logger("unset"), logging.getLogger()
+
+    def warn():
+        logger.warning("hidden")
+
+    def configure():
+        root.setLevel(logging.INFO)
+        logger.info("shown")
+
+    assert (logged_by(warn), root.level) == (["hidden"], logging.ERROR)
+    assert (logged_by(configure), root.level) == (["shown"], logging.INFO)
+    assert stream.getvalue().split() == ["shown"]
 
 
 def test_a_logger_s_filters_apply_and_a_coroutine_is_heard(new_logger):

@@ -83,7 +83,6 @@ class Runner:
         if (left := end_by - time.monotonic()) < (self._timeout or math.inf):
             self._timeout = max(left, SHORTEST_TIMEOUT)
         self.processes = JobProcesses(may_time_out=bool(self._timeout))
-        log_capture.install()
 
     @property
     def error(self) -> BaseException | None:
@@ -95,7 +94,8 @@ class Runner:
 
         The job sees the caller's context variables, and its changes to them end with it.
         """
-        copy_context().run(self._run, defer_completion, guard or CallerGuard())
+        with log_capture.capture:
+            copy_context().run(self._run, defer_completion, guard or CallerGuard())
 
     def _run(self, defer_completion: bool, guard: Guard) -> None:
         self._begin()
