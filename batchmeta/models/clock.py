@@ -9,7 +9,7 @@ from django.db.models import DateTimeField, Expression, ExpressionWrapper, funct
 from django.utils import timezone
 
 from batchmeta.databases.mysql import MySQL
-from batchmeta.models import compiled
+from batchmeta.models.compiled import Compiled
 
 
 class Now(functions.Now):
@@ -42,7 +42,7 @@ def due_by() -> Expression:
 
 def now() -> datetime:
     """Ask the database for its time."""
-    moment: datetime = compiled.select(_now)[0]
+    moment: datetime = Compiled.evaluate(_now)[0]
     return moment
 
 

@@ -2,83 +2,98 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db import connections
 from django.db.models import Expression, Model, QuerySet
 
 from batchmeta import conf
-from batchmeta.databases import dialect, internals
+from batchmeta.databases import internals
 from batchmeta.definitions import tenants
 
-Change: TypeAlias = tuple[type[Model], dict[str, Any], dict[str, Any]]
-"""A model, the changes, and the values that the rows have to match."""
-
 M = TypeVar("M", bound=Model)
+Names = tuple[str, ...]
 Update = tuple[QuerySet[Any], dict[str, Any]]
 """The rows to update, and their changes."""
 
 
-def get(model: type[Model], name: str, **where: Any) -> Any:
-    """Return a row's text or number, or None if no row matches."""
-    with connections[conf.get().DATABASE].cursor() as cursor:
-        cursor.execute(*_bound(model, {}, where, name))
-        row = cursor.fetchone()
-    return row[0] if row else None
+class Compiled(Generic[M]):
+    """Like `model.objects.filter(**where)`, but each statement's SQL is compiled only once.
 
-
-def select(build: Callable[..., Sequence[Any]], *arguments: Hashable) -> list[Any]:
-    """Evaluate the expressions that `build(*arguments)` returns, in one query with no table."""
-    connection = connections[conf.get().DATABASE]
-    return _compile_select(build, arguments, _conditions(connection))(connection)
-
-
-def lock(model: type[M], build: Callable[..., QuerySet[M]], **values: Any) -> M | None:
-    """Lock and return the row that `build(**values)` finds, or None. See `run_update`.
-
-    If `build` selects only some columns, the others are deferred.
+    Values are plain ones, named after fields. For other conditions and for expressions, pass a
+    `build` function. It is called once, with a placeholder for each value.
     """
-    connection = _for_writing()
-    (sql, params), load = _compile_lock(model, build, tuple(values), _conditions(connection))
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _filled(params, [*values.values()], connection))
-        row = cursor.fetchone()
-    return load(row, connection) if row else None
+
+    def __init__(self, model: type[M], /, **where: Any) -> None:
+        self._model = model
+        self._where = where
+        self._connection = connections[conf.get().DATABASE]
+
+    def get(self, name: str) -> Any:
+        """Return the row's text or number in this field, or None if no row matches."""
+        statement = _cached(self._connection, _get, self._model, tuple(self._where), name)
+        row = self._fetch(statement)
+        return row[0] if row else None
+
+    def lock(self, build: Callable[..., QuerySet[M]]) -> M | None:
+        """Lock and return the row that `build(**where)` finds, or None."""
+        _require_writable()
+        statement, load = _cached(self._connection, _lock, self._model, tuple(self._where), build)
+        row = self._fetch(statement)
+        return load(row, self._connection) if row else None
+
+    def insert(self, *rows: dict[str, Any]) -> None:
+        """Insert rows that have the same fields. No default is applied."""
+        if rows:
+            _require_writable()
+            statement = _cached(self._connection, _insert, self._model, tuple(rows[0]), len(rows))
+            self._write(self._bind(statement, [row[name] for row in rows for name in rows[0]]))
+
+    def update(self, build: Callable[..., Update] | None = None, /, **changes: Any) -> int:
+        """Store the changes, or run what `build(**where, **changes)` returns. Count the rows."""
+        return self._write(self._update_sql(build, changes))
+
+    def update_sql(self, /, **changes: Any) -> internals.Sql:
+        """Return the statement of `update`, for a caller that sends it with another."""
+        return self._update_sql(None, changes)
+
+    @staticmethod
+    def evaluate(build: Callable[..., Sequence[Any]], *arguments: Hashable) -> list[Any]:
+        """Evaluate the expressions that `build(*arguments)` returns, in one query with no table."""
+        connection = connections[conf.get().DATABASE]
+        values: list[Any] = _cached(connection, _evaluate, build, arguments)(connection)
+        return values
+
+    def _update_sql(
+        self, build: Callable[..., Update] | None, changes: dict[str, Any]
+    ) -> internals.Sql:
+        _require_writable()
+        where = self._where
+        statement = _cached(
+            self._connection, _update, self._model, tuple(where), tuple(changes), build
+        )
+        return self._bind(statement, [*where.values(), *changes.values()])
+
+    def _bind(self, statement: internals.Sql, values: list[Any]) -> internals.Sql:
+        sql, params = statement
+        return sql, [
+            each.fill(values, self._connection) if isinstance(each, _Placeholder) else each
+            for each in params
+        ]
+
+    def _fetch(self, statement: internals.Sql) -> Any:
+        with self._connection.cursor() as cursor:
+            cursor.execute(*self._bind(statement, [*self._where.values()]))
+            return cursor.fetchone()
+
+    def _write(self, statement: internals.Sql) -> int:
+        with self._connection.cursor() as cursor:
+            cursor.execute(*statement)
+            return int(cursor.rowcount)
 
 
-def insert(model: type[Model], *rows: dict[str, Any]) -> None:
-    """Insert rows that have the same fields, with plain values only. No default is applied."""
-    if rows:
-        connection = _for_writing()
-        statement = _compile_insert(model, tuple(rows[0]), len(rows), _conditions(connection))
-        _write(connection, statement, [row[name] for row in rows for name in rows[0]])
-
-
-def update(model: type[Model], changes: dict[str, Any], **where: Any) -> int:
-    """Do `filter(**where).update(**changes)`, with plain values only."""
-    with _for_writing().cursor() as cursor:
-        cursor.execute(*_bound(model, changes, where))
-        return int(cursor.rowcount)
-
-
-def run_update(model: type[Model], build: Callable[..., Update], **values: Any) -> int:
-    """Run the update that `build(**values)` returns. Each value is named after a field.
-
-    `build` is called only once, with stand-ins for the values.
-    """
-    connection = _for_writing()
-    statement = _compile_update(model, build, tuple(values), _conditions(connection))
-    return _write(connection, statement, [*values.values()])
-
-
-def update_both(first: Change, second: Change) -> int:
-    """Do two updates of plain values, in one round trip if possible. Count the second's rows."""
-    _for_writing()
-    return dialect().update_both(_bound(*first), _bound(*second))
-
-
-class _Slot(Expression):
+class _Placeholder(Expression):
     """Stands among a statement's parameters for the value at `index`."""
 
     def __init__(self, index: int, output_field: Any) -> None:
@@ -95,90 +110,65 @@ class _Slot(Expression):
         return self.output_field.get_db_prep_value(value, connection)
 
 
-def _bound(
-    model: type[Model], changes: dict[str, Any], where: dict[str, Any], select: str = ""
-) -> internals.Sql:
-    connection = connections[conf.get().DATABASE]
-    sql, params = _compile(model, tuple(where), tuple(changes), select, _conditions(connection))
-    return sql, _filled(params, [*where.values(), *changes.values()], connection)
-
-
-def _for_writing() -> Any:
+def _require_writable() -> None:
     conf.require_writable()
     tenants.require_unconfined()
-    return connections[conf.get().DATABASE]
 
 
-def _write(connection: Any, statement: internals.Sql, values: list[Any]) -> int:
-    sql, params = statement
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _filled(params, values, connection))
-        return int(cursor.rowcount)
-
-
-def _conditions(connection: Any) -> object:
-    """Return what a statement's SQL depends on. That of a timestamp depends on the zones."""
+def _cached(connection: Any, compiler: Callable[..., Any], *arguments: Hashable) -> Any:
+    """Return `compiler(connection, *arguments)`. SQL also depends on time zones and the tenant."""
     zones = conf.get().HISTORY_TIME_ZONE, connection.timezone_name, settings.USE_TZ
-    return connection.alias, zones, tenants.confined_to()
+    return _compile(compiler, connection.alias, arguments, (zones, tenants.confined_to()))
 
 
-def _slots(model: type[Model], names: tuple[str, ...]) -> list[tuple[str, _Slot]]:
+@lru_cache(500)
+def _compile(
+    compiler: Callable[..., Any], alias: str, arguments: tuple[Hashable, ...], cache_key: Hashable
+) -> Any:
+    return compiler(connections[alias], *arguments)
+
+
+def _placeholders(model: type[Model], names: Names) -> list[tuple[str, _Placeholder]]:
+    meta = model._meta
     return [
-        (name, _Slot(index, model._meta.pk if name == "pk" else model._meta.get_field(name)))
+        (name, _Placeholder(index, meta.pk if name == "pk" else meta.get_field(name)))
         for index, name in enumerate(names)
     ]
 
 
-def _filled(params: list[Any], values: list[Any], connection: Any) -> list[Any]:
-    return [each.fill(values, connection) if isinstance(each, _Slot) else each for each in params]
+def _get(connection: Any, model: type[Model], where: Names, name: str) -> internals.Sql:
+    rows: Any = model._base_manager.filter(*_placeholders(model, where)).order_by()
+    return internals.select_sql(rows.values_list(name), connection)
 
 
-@lru_cache(100)
-def _compile(
-    model: type[Model],
-    where: tuple[str, ...],
-    changes: tuple[str, ...],
-    select: str,
-    conditions: object,
+def _lock(
+    connection: Any, model: type[Model], where: Names, build: Callable[..., QuerySet[Any]]
 ) -> Any:
-    slots, connection = _slots(model, where + changes), connections[conf.get().DATABASE]
-    rows: Any = model._base_manager.filter(*slots[: len(where)]).order_by()
-    if select:
-        return internals.select_sql(rows.values_list(select), connection)
-    return internals.update_sql(rows, dict(slots[len(where) :]), connection)
-
-
-@lru_cache(100)
-def _compile_update(
-    model: type[Model], build: Callable[..., Update], names: tuple[str, ...], conditions: object
-) -> Any:
-    rows, changes = build(**dict(_slots(model, names)))
-    return internals.update_sql(rows, changes, connections[conf.get().DATABASE])
-
-
-@lru_cache(100)
-def _compile_lock(
-    model: type[Model],
-    build: Callable[..., QuerySet[Any]],
-    names: tuple[str, ...],
-    conditions: object,
-) -> Any:
-    rows = build(**dict(_slots(model, names))).select_for_update()
-    connection = connections[conf.get().DATABASE]
+    rows = build(**dict(_placeholders(model, where))).select_for_update()
     return internals.select_sql(rows, connection), internals.loader(rows, connection)
 
 
-@lru_cache(100)
-def _compile_insert(
-    model: type[Model], names: tuple[str, ...], count: int, conditions: object
-) -> Any:
-    slots = _slots(model, names * count)
-    rows = [dict(slots[start : start + len(names)]) for start in range(0, len(slots), len(names))]
-    return internals.insert_sql(model, rows, connections[conf.get().DATABASE])
+def _insert(connection: Any, model: type[Model], names: Names, count: int) -> internals.Sql:
+    values, width = _placeholders(model, names * count), len(names)
+    rows = [dict(values[start : start + width]) for start in range(0, len(values), width)]
+    return internals.insert_sql(model, rows, connection)
 
 
-@lru_cache(100)
-def _compile_select(
-    build: Callable[..., Sequence[Any]], arguments: tuple[Hashable, ...], conditions: object
+def _update(
+    connection: Any,
+    model: type[Model],
+    where: Names,
+    changes: Names,
+    build: Callable[..., Update] | None,
+) -> internals.Sql:
+    values = _placeholders(model, where + changes)
+    if build:
+        return internals.update_sql(*build(**dict(values)), connection)
+    rows = model._base_manager.filter(*values[: len(where)]).order_by()
+    return internals.update_sql(rows, dict(values[len(where) :]), connection)
+
+
+def _evaluate(
+    connection: Any, build: Callable[..., Sequence[Any]], arguments: tuple[Hashable, ...]
 ) -> Callable[[Any], list[Any]]:
-    return internals.evaluator(build(*arguments), connections[conf.get().DATABASE])
+    return internals.evaluator(build(*arguments), connection)

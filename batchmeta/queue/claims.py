@@ -12,8 +12,9 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import OwnershipLost
-from batchmeta.models import Job, Queue, compiled
+from batchmeta.models import Job, Queue
 from batchmeta.models.clock import Now, from_now
+from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, transitions
 from batchmeta.queue.columns import CLAIMED
@@ -79,18 +80,18 @@ def claim_of(job: Job) -> dict[str, Any]:
 
 def lock_claim(job: Job) -> None:
     """Lock a claimed job's row, or raise `OwnershipLost` if the claim has been lost."""
-    if not compiled.lock(Job, _owned_id, **claim_of(job)):
+    if not Compiled(Job, **claim_of(job)).lock(_owned_id):
         raise OwnershipLost
 
 
 def lock_owned(job: Job) -> Job | None:
     """Lock and return a claimed job's whole row, or return None if the claim has been lost."""
-    return compiled.lock(Job, _owned, **claim_of(job))
+    return Compiled(Job, **claim_of(job)).lock(_owned)
 
 
 def link(job: Job, **columns: Any) -> bool:
     """Store which execution a claimed job has, unless it has been lost or asked to stop."""
-    return bool(compiled.run_update(Job, _still_running, **claim_of(job), **columns))
+    return bool(Compiled(Job, **claim_of(job)).update(_still_running, **columns))
 
 
 def _owned(id: Any, worker_id: Any, fencing_token: Any) -> JobQuerySet:
@@ -101,7 +102,7 @@ def _owned_id(**claim: Any) -> JobQuerySet:
     return _owned(**claim).only("pk")
 
 
-def _still_running(id: Any, worker_id: Any, fencing_token: Any, **columns: Any) -> compiled.Update:
+def _still_running(id: Any, worker_id: Any, fencing_token: Any, **columns: Any) -> Update:
     return _owned(id, worker_id, fencing_token).filter(status=JobStatus.RUNNING), columns
 
 

@@ -12,7 +12,8 @@ from batchmeta import conf, signals
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LEASED, UNCLAIMED, JobStatus
 from batchmeta.exceptions import StepFailed
-from batchmeta.models import Job, clock, compiled
+from batchmeta.models import Job, clock
+from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.models.results import to_column
 from batchmeta.queue import admission, children, transitions
@@ -97,7 +98,7 @@ def complete_many(jobs: Sequence[Job]) -> list[Job]:
 
 def complete_one(job: Job) -> bool:
     """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held."""
-    if not compiled.run_update(Job, _complete_owned, result=job.result, **claim_of(job)):
+    if not Compiled(Job, **claim_of(job)).update(_complete_owned, result=job.result):
         return False
     admission.pass_keys([job])
     children.tell_parents([job])
@@ -112,7 +113,7 @@ def _complete(jobs: Sequence[Job]) -> list[Job]:
     return still_claimed(jobs) if count < len(jobs) else []
 
 
-def _complete_owned(id: Any, worker_id: Any, fencing_token: Any, result: Any) -> compiled.Update:
+def _complete_owned(id: Any, worker_id: Any, fencing_token: Any, result: Any) -> Update:
     return Job.objects.owned([id], worker_id, fencing_token), _completed(result)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import LINES, Gate
-from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule, compiled
+from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule
 from batchmeta.models.clock import Now
+from batchmeta.models.compiled import Compiled
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Poll:
 
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
-    answers = compiled.select(_questions, tuple(queues))
+    answers = Compiled.evaluate(_questions, tuple(queues))
     now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
     waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
     waiting_gates = [gate for gate, first in zip(LINES, waiting, strict=True) if first]

@@ -5,7 +5,8 @@ from typing import Any
 
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import IllegalTransition
-from batchmeta.models import Job, compiled
+from batchmeta.models import Job
+from batchmeta.models.compiled import Compiled
 
 _FROM_UNCLAIMED = {
     JobStatus.RUNNING,  # A worker claimed it.
@@ -54,5 +55,5 @@ def change(old: Iterable[str], new: JobStatus, **columns: Any) -> dict[str, Any]
 def move(job: Job, new: JobStatus, **columns: Any) -> None:
     """Change the status and other columns of a locked job, in its row and in memory."""
     values = change([job.status], new, **columns)
-    compiled.update(Job, values, pk=job.pk)
+    Compiled(Job, pk=job.pk).update(**values)
     vars(job).update(values)

@@ -23,8 +23,8 @@ from batchmeta.models import (
     SkippedItem,
     StepExecution,
     StepExecutionContext,
-    compiled,
 )
+from batchmeta.models.compiled import Compiled, Update
 from batchmeta.repository import contexts
 from batchmeta.repository.base import JobRepository
 from batchmeta.repository.identity import Identity
@@ -119,9 +119,9 @@ class OrmRepository(OrmQueries, JobRepository):
         _save_job_context(step.execution_id, job_context)
         columns = ("version", "status", "exit_code", "exit_message", "end_time", "last_updated")
         values = {column: getattr(saved, column) for column in columns} | saved.counts()
-        if not compiled.update_both(
-            (StepExecutionContext, _columns(step.stored_context), {"pk": step.id}),
-            (StepExecution, values, {"pk": step.id, "version": step.version}),
+        if not dialect().update_both(
+            Compiled(StepExecutionContext, pk=step.id).update_sql(**_columns(step.stored_context)),
+            Compiled(StepExecution, pk=step.id, version=step.version).update_sql(**values),
         ):
             raise OwnershipLost
         return saved
@@ -162,13 +162,13 @@ def _lock_instance(identity: Identity) -> Instance | None:
     named = {"job_name": identity.name, "job_key": identity.key}
     # An update, since a SERIALIZABLE launch that only waited for a lock would go on with a
     # snapshot that lacks the execution of a READ COMMITTED one.
-    if not compiled.run_update(JobInstance, _next_version_of_instance, **named):
+    if not Compiled(JobInstance, **named).update(_next_version_of_instance):
         return None
-    id = compiled.get(JobInstance, "job_instance_id", **named)
+    id = Compiled(JobInstance, **named).get("job_instance_id")
     return Instance(id, identity.name, identity.key)
 
 
-def _next_version_of_instance(**named: Any) -> compiled.Update:
+def _next_version_of_instance(**named: Any) -> Update:
     return JobInstance.objects.filter(**named), {"version": NEXT_VERSION}
 
 
@@ -176,7 +176,7 @@ def _add_instance(identity: Identity) -> Instance:
     id = dialect().next_id(conf.instance_sequence())
     named = {"job_name": identity.name, "job_key": identity.key}
     try:
-        compiled.insert(JobInstance, {"job_instance_id": id, "version": 0, **named})
+        Compiled(JobInstance).insert({"job_instance_id": id, "version": 0, **named})
     except IntegrityError as error:
         raise _InstanceExists from error
     return Instance(id, identity.name, identity.key)
@@ -196,8 +196,8 @@ def _first_columns(record: BaseRecord) -> dict[str, Any]:
 def _add_execution(execution: Execution) -> None:
     id = {"job_execution_id": execution.id}
     instance = {"job_instance_id": execution.instance.id}
-    compiled.insert(JobExecution, id | instance | _first_columns(execution))
-    compiled.insert(JobExecutionContext, id | _columns(execution.stored_context))
+    Compiled(JobExecution).insert(id | instance | _first_columns(execution))
+    Compiled(JobExecutionContext).insert(id | _columns(execution.stored_context))
     parameters = (
         {
             **id,
@@ -208,23 +208,23 @@ def _add_execution(execution: Execution) -> None:
         }
         for parameter in execution.parameters
     )
-    compiled.insert(JobParameter, *parameters)
+    Compiled(JobParameter).insert(*parameters)
 
 
 def _add_step(step: StepRecord) -> None:
     id = {"step_execution_id": step.id}
     place = {"job_execution_id": step.execution_id, "step_name": step.name}
-    compiled.insert(StepExecution, id | place | step.counts() | _first_columns(step))
-    compiled.insert(StepExecutionContext, id | _columns(step.stored_context))
+    Compiled(StepExecution).insert(id | place | step.counts() | _first_columns(step))
+    Compiled(StepExecutionContext).insert(id | _columns(step.stored_context))
 
 
 def _update_execution(id: int, **changes: Any) -> bool:
     """Lock and change an execution, unless it has ended."""
     changes["last_updated"] = timezone.now()
-    return bool(compiled.run_update(JobExecution, _running_execution, pk=id, **changes))
+    return bool(Compiled(JobExecution, pk=id).update(_running_execution, **changes))
 
 
-def _running_execution(pk: Any, **changes: Any) -> compiled.Update:
+def _running_execution(pk: Any, **changes: Any) -> Update:
     running = JobExecution.objects.filter(pk=pk, status__in=RUNNING)
     return running, {**changes, "version": NEXT_VERSION}
 
@@ -232,10 +232,10 @@ def _running_execution(pk: Any, **changes: Any) -> compiled.Update:
 def _end_steps(status: str, exit_message: str, **which: int) -> None:
     end = {"status": status, "exit_code": status, "exit_message": exit_message}
     times = dict.fromkeys(["end_time", "last_updated"], timezone.now())
-    compiled.run_update(StepExecution, _running_steps, **which, **end, **times)
+    Compiled(StepExecution, **which).update(_running_steps, **end, **times)
 
 
-def _running_steps(**values: Any) -> compiled.Update:
+def _running_steps(**values: Any) -> Update:
     which = {name: values.pop(name) for name in ("pk", "job_execution") if name in values}
     running = StepExecution.objects.filter(status__in=RUNNING, **which)
     return running, {**values, "version": NEXT_VERSION}
@@ -243,4 +243,4 @@ def _running_steps(**values: Any) -> compiled.Update:
 
 def _save_job_context(execution_id: int, context: str | None) -> None:
     if context is not None:
-        compiled.update(JobExecutionContext, _columns(context), pk=execution_id)
+        Compiled(JobExecutionContext, pk=execution_id).update(**_columns(context))

@@ -16,8 +16,8 @@ from batchmeta.models import (
     SkippedItem,
     StepExecution,
     StepExecutionContext,
-    compiled,
 )
+from batchmeta.models.compiled import Compiled
 from batchmeta.repository import rows
 from batchmeta.repository.base import name_pattern
 from batchmeta.repository.records import Execution, Instance, StepRecord
@@ -30,7 +30,7 @@ class OrmQueries:
     """The methods of `OrmRepository` that read and delete."""
 
     def status(self, execution_id: int) -> str | None:
-        status: str | None = compiled.get(JobExecution, "status", pk=execution_id)
+        status: str | None = Compiled(JobExecution, pk=execution_id).get("status")
         return status
 
     def job_names(self) -> list[str]:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from batchmeta import batch_job
 from batchmeta.exceptions import Unsupported
-from batchmeta.models import JobExecution, JobInstance, compiled
+from batchmeta.models import JobExecution, JobInstance
+from batchmeta.models.compiled import Compiled
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim
 
@@ -47,16 +48,16 @@ def through_the_orm(*rows):
 @settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(executions, max_size=3))
 def test_insert_stores_what_bulk_create_does(rows):
-    found = stored(lambda *given: compiled.insert(JobExecution, *given), rows)
+    found = stored(lambda *given: Compiled(JobExecution).insert(*given), rows)
     assert (len(found), found) == (len(rows), stored(through_the_orm, rows))
 
 
 def test_read_only_refuses_a_compiled_write(settings):
     settings.BATCHMETA = {"READ_ONLY": True}
     with pytest.raises(Unsupported):
-        compiled.insert(JobInstance, INSTANCE)
+        Compiled(JobInstance).insert(INSTANCE)
     with pytest.raises(Unsupported):
-        compiled.update(JobInstance, {"version": 1}, pk=1)
+        Compiled(JobInstance, pk=1).update(version=1)
 
 
 @pytest.mark.db("postgresql")
