@@ -17,8 +17,11 @@ def load_documents(run, directory: str):
     def strict(items):
         CollectionWriter("strict")([{"_id": item["n"]} for item in items])
 
-    items = [{"n": n, "pid": os.getpid()} for n in range(50)]
+    def signed(item):
+        return {**item, "pid": os.getpid()}
+
+    items = [{"n": n} for n in range(50)]
     writers = [CollectionWriter("loose"), strict, pause]
-    run.chunks("load", reader=items, writer=writers, chunk_size=10)
+    run.chunks("load", reader=items, processor=signed, writer=writers, chunk_size=10)
     reach(directory, "between")
     run.step("sum up", lambda step: CollectionWriter("after")([{"pid": os.getpid()}]))
