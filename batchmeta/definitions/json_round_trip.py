@@ -2,54 +2,89 @@
 
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from datetime import datetime
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
-from batchmeta.definitions.parameter import SECRETS
+from batchmeta.definitions.values import SECRETS, fields_of, walk
 
 MERGED_KEYS = "two keys of a dict would arrive as one"
 UNLIKE_THEIR_BASE = (Enum, Counter, OrderedDict, defaultdict)
+SETS, SEQUENCES = (set, frozenset), (list, tuple, deque)
 
 
-def first_change(given: Any, arrived: Any, where: str = "") -> str | None:
-    """Say how a value would arrive otherwise than it was given, or return None.
+class _Pair(NamedTuple):
+    """A value, and what it has become."""
 
-    It quotes no value, since that may be a secret. A subclass may arrive as its base class.
+    before: Any
+    after: Any
+    where: str = ""
+
+
+def first_change(given: Any, validated: Any, arrived: Any) -> str | None:
+    """Say how a value would change on its way to the job, or return None if it would not.
+
+    The answer quotes no value, since that may be a secret. A subclass may arrive as its base class.
     """
-    if isinstance(given, SECRETS) and isinstance(arrived, SECRETS):
-        given, arrived = given.get_secret_value(), arrived.get_secret_value()
-    before, after = type(given).__name__, type(arrived).__name__
-    as_base = isinstance(given, type(arrived)) and not isinstance(given, UNLIKE_THEIR_BASE)
-    if not (type(given) is type(arrived) or as_base):
-        return f"{where}{before} would arrive as {after}. Annotate it as {before}"
-    if (had := _fields(given)) is not None and (has := _fields(arrived)) is not None:
-        if lost := had.keys() - has.keys():
-            return f"{before} would arrive as {after}, without {min(lost)!r}"
-        pairs = [(had[name], has[name], f"in {before}.{name}, ") for name in had]
-    elif isinstance(given, Mapping):
-        if len(arrived) < len(given):
-            return MERGED_KEYS
-        pairs = [(*pair, "as a key, ") for pair in zip(given, arrived, strict=False)]
-        values = zip(given.values(), arrived.values(), strict=False)
-        pairs += [(*pair, "in a dict, ") for pair in values]
-    elif isinstance(given, set | frozenset):
-        if len(arrived) < len(given):
-            return "two members of a set would arrive as one"
+    if any(_merges_keys(pair) for pair, _ in walk(_Pair(given, validated), _paired_members)):
+        return MERGED_KEYS
+    changes = (_change(pair) for pair, _ in walk(_Pair(validated, arrived), _paired_members))
+    return next(filter(None, changes), None)
+
+
+def _paired_members(pair: _Pair) -> list[_Pair]:
+    before, after, where = pair
+    kind = type(before).__name__
+    if isinstance(before, SECRETS) and isinstance(after, SECRETS):
+        return [_Pair(before.get_secret_value(), after.get_secret_value(), where)]
+    if (has := fields_of(after)) is not None:
+        had = before if isinstance(before, dict) else fields_of(before) or {}
+        return [_Pair(had[name], has[name], f"in {kind}.{name}, ") for name in had if name in has]
+    if isinstance(before, Mapping) and isinstance(after, Mapping):
+        if len(before) == len(after) and before.keys() != after.keys():
+            keys = list(zip(before, after, strict=True))
+        else:
+            equal = {key: key for key in after}
+            keys = [(key, equal[key]) for key in before if key in equal]
+        values = [_Pair(before[old], after[new], "in a dict, ") for old, new in keys]
+        return [*(_Pair(old, new, "as a key, ") for old, new in keys), *values]
+    if isinstance(before, SETS) and isinstance(after, SETS):
         # Equal members pair up first, whatever order the two sets are in.
-        equal = {member: member for member in arrived}
-        other = next(iter(arrived - given), None)
-        pairs = [(member, equal.get(member, other), "in a set, ") for member in given]
-    elif isinstance(given, list | tuple | deque) and len(given) == len(arrived):
-        pairs = [(*pair, f"in a {before}, ") for pair in zip(given, arrived, strict=True)]
-    elif _is_equal(given, arrived):
+        equal, other = {member: member for member in after}, next(iter(after - before), None)
+        return [_Pair(member, equal.get(member, other), "in a set, ") for member in before]
+    if isinstance(before, SEQUENCES) and isinstance(after, SEQUENCES):
+        return [_Pair(*each, f"in a {kind}, ") for each in zip(before, after, strict=False)]
+    return []
+
+
+def _merges_keys(pair: _Pair) -> bool:
+    """Whether validation has made one key of two, as `dict[int, str]` does of 1 and "1"."""
+    given, validated, _ = pair
+    if not (isinstance(given, dict) and isinstance(validated, dict)):
+        return False
+    # A TypedDict drops unknown keys on purpose.
+    return len(validated) < len(given) and not all(isinstance(k, str) for k in (*given, *validated))
+
+
+def _change(pair: _Pair) -> str | None:
+    """Compare two values, but not their members."""
+    before, after, where = pair
+    if isinstance(before, SECRETS) and isinstance(after, SECRETS):
         return None
-    else:
-        return f"{where}{before} is validated again in the worker, which gives another value"
-    return next(filter(None, (first_change(*pair) for pair in pairs)), None)
+    old, new = type(before).__name__, type(after).__name__
+    as_base = isinstance(before, type(after)) and not isinstance(before, UNLIKE_THEIR_BASE)
+    if not (type(before) is type(after) or as_base):
+        return f"{where}{old} would arrive as {new}. Annotate it as {old}"
+    if (had := fields_of(before)) is not None and (has := fields_of(after)) is not None:
+        lost = had.keys() - has.keys()
+        return f"{old} would arrive as {new}, without {min(lost)!r}" if lost else None
+    if isinstance(before, Mapping) and len(after) <= len(before):
+        return MERGED_KEYS if len(after) < len(before) else None
+    if isinstance(before, SETS):
+        return "two members of a set would arrive as one" if len(after) < len(before) else None
+    if (isinstance(before, SEQUENCES) and len(before) == len(after)) or _is_equal(before, after):
+        return None
+    return f"{where}{old} is validated again in the worker, which gives another value"
 
 
 def _is_equal(given: Any, arrived: Any) -> bool:
@@ -58,26 +93,3 @@ def _is_equal(given: Any, arrived: Any) -> bool:
         return given.isoformat() == arrived.isoformat() or given == arrived
     defines_equality = any("__eq__" in vars(base) for base in type(given).__mro__[:-1])
     return bool(given == arrived) or not defines_equality
-
-
-def merges_keys(given: Any, validated: Any) -> bool:
-    """Whether validation has made one key of two, as `dict[int, str]` does of 1 and "1"."""
-    if isinstance(given, dict) and isinstance(validated, dict):
-        if len(validated) < len(given):
-            return not all(isinstance(key, str) for key in (*given, *validated))
-        if given.keys() == validated.keys():
-            return any(merges_keys(given[key], validated[key]) for key in given)
-        return any(map(merges_keys, given.values(), validated.values()))
-    if isinstance(given, dict) and (named := _fields(validated)):
-        return any(merges_keys(given.get(name), value) for name, value in named.items())
-    if isinstance(given, list | tuple) and isinstance(validated, list | tuple):
-        return any(map(merges_keys, given, validated))
-    return False
-
-
-def _fields(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, BaseModel):
-        return dict(value)
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
-    return None

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from batchmeta.definitions.values import SECRETS, walk
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
 from batchmeta.utils.text import UNSTORABLE
 
@@ -18,19 +19,20 @@ def check_payload(payload: Mapping[str, Any]) -> None:
     """Refuse JSON values that are unstorable or too large, naming the field."""
     room = MAX_PAYLOAD_BYTES
     for name, value in payload.items():
-        _check(name, value)
+        for member, _ in walk(value):
+            _check(name, member)
         room -= len(to_json(value))
         if room < 0:
             raise ParametersTooLarge({name: f"Parameters may take {MAX_PAYLOAD_BYTES:,} bytes"})
 
 
-def check_depth(name: str, value: Any, depth: int = 0) -> None:
+def check_depth(name: str, value: Any) -> None:
     """Refuse deep or circular nesting before anything recurses into it."""
-    if isinstance(value, dict | list | tuple):
-        if depth >= MAX_DEPTH:
+    if isinstance(value, SECRETS):
+        value = value.get_secret_value()
+    for member, depth in walk(value):
+        if depth > MAX_DEPTH or (depth == MAX_DEPTH and isinstance(member, dict | list | tuple)):
             raise ParametersTooLarge({name: f"Values may be nested {MAX_DEPTH} levels deep"})
-        for item in value.values() if isinstance(value, dict) else value:
-            check_depth(name, item, depth + 1)
 
 
 def _check(name: str, value: Any) -> None:
@@ -43,10 +45,5 @@ def _check(name: str, value: Any) -> None:
     elif isinstance(value, int):
         if value.bit_length() > MAX_INTEGER_BITS:
             raise ParametersTooLarge({name: f"An integer may have {MAX_INTEGER_BITS} bits"})
-    elif isinstance(value, dict):
-        if not all(isinstance(key, str) for key in value):
-            raise InvalidParameters({name: "The keys of a dict must be text"})
-        _check(name, [*value, *value.values()])
-    elif isinstance(value, list):
-        for item in value:
-            _check(name, item)
+    elif isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        raise InvalidParameters({name: "The keys of a dict must be text"})

@@ -14,11 +14,7 @@ EXACT_EXPONENT = 22
 
 
 def as_text(value: Any) -> Any:
-    """Return a JSON value with those numbers as text, which an annotation can turn back."""
-    if isinstance(value, dict):
-        return {key: as_text(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [as_text(member) for member in value]
+    """Return such a number as text, which an annotation turns back. Other values pass through."""
     is_huge = isinstance(value, float) and abs(value) >= SMALLEST_FLOAT_READ_AS_INT
     return repr(value) if is_huge or (may_be_rounded(value) and _queue_rounds()) else value
 

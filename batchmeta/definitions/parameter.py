@@ -12,16 +12,16 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from uuid import UUID
 
-from pydantic import Secret, SecretBytes, SecretStr
+from pydantic import Secret
 
 from batchmeta.definitions.long_numbers import may_be_rounded
+from batchmeta.definitions.values import SECRETS, walk
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import File
 from batchmeta.tables.table import Table
 
 SCALARS = (str, int, float, Decimal, date, time, datetime, UUID, Enum, File, Table, NoneType)
 JSON_SCALARS = (str, int, bool, NoneType)
-SECRETS = (Secret, SecretStr, SecretBytes)
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,4 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
 
 
 def _mentions(annotation: Any, kind: type | tuple[type, ...]) -> bool:
-    if _is(get_origin(annotation) or annotation, kind):
-        return True
-    return any(_mentions(argument, kind) for argument in get_args(annotation))
+    return any(_is(get_origin(each) or each, kind) for each, _ in walk(annotation, get_args))

@@ -3,12 +3,12 @@
 import inspect
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
+from functools import partial
 from types import NoneType, SimpleNamespace
 from typing import Annotated, Any, cast, get_type_hints
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     PydanticUserError,
@@ -21,7 +21,8 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from batchmeta.definitions import json_round_trip, limits, long_numbers
-from batchmeta.definitions.parameter import SECRETS, Parameter
+from batchmeta.definitions.parameter import Parameter
+from batchmeta.definitions.values import SECRETS, SINGLE_VALUES, converted, walk
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import File
 from batchmeta.tables.table import Table
@@ -75,7 +76,7 @@ class Signature:
         payload = {name: _to_json(self.parameters[name], value) for name, value in values.items()}
         limits.check_payload(payload)
         if names := [n for n, v in values.items() if not self.parameters[n].surely_keeps(v)]:
-            payload |= {name: long_numbers.as_text(payload[name]) for name in names}
+            payload |= {name: converted(payload[name], long_numbers.as_text) for name in names}
             self._check_arrival(given, {name: values[name] for name in names}, payload)
         secrets = {name: payload[name] for name in self._secret_names if payload[name] is not None}
         defaulted = [name for name in values if name not in given]
@@ -140,10 +141,8 @@ class Signature:
             raise InvalidParameters(errors) from None
         for name, value in values.items():
             as_list = type(value) is tuple and self.parameters[name].is_sequence
-            change = json_round_trip.first_change([*value] if as_list else value, arrived[name])
-            if json_round_trip.merges_keys(given.get(name), value):
-                change = json_round_trip.MERGED_KEYS
-            if change:
+            validated = [*value] if as_list else value
+            if change := json_round_trip.first_change(given.get(name), validated, arrived[name]):
                 raise InvalidParameters({name: f"It cannot be stored as JSON: {change}"})
 
 
@@ -181,7 +180,7 @@ def _to_json(parameter: Parameter, value: Any) -> Any:
     if type(value) in (int, bool, NoneType):
         return value
     try:
-        revealed = _reveal(value, parameter.is_secret)
+        revealed = converted(value, partial(_reveal, is_secret=parameter.is_secret))
         return to_jsonable_python(revealed, inf_nan_mode="constants", by_alias=True)
     except (ValueError, TypeError) as error:
         problem = f"It cannot be stored: {summarise(error)}"
@@ -189,23 +188,19 @@ def _to_json(parameter: Parameter, value: Any) -> Any:
 
 
 def _reveal(value: Any, is_secret: bool) -> Any:
-    if isinstance(value, SECRETS):
-        if not is_secret:
-            # It would be stored in the open or, inside a model, as its mask.
-            raise TypeError("a secret must be a parameter of its own, annotated as Secret")
-        return _reveal(value.get_secret_value(), is_secret)
+    """Prepare one value, which is not a dict or a list, for pydantic's serializer."""
+    if isinstance(value, SECRETS) and is_secret:
+        return converted(value.get_secret_value(), partial(_reveal, is_secret=True))
     if isinstance(value, Table):
         return value.as_json()
-    if isinstance(value, BaseModel):
-        _reveal(dict(value), is_secret=False)
-    elif is_dataclass(value):
-        _reveal([getattr(value, field.name) for field in fields(value)], is_secret=False)
     if isinstance(value, File):
         return str(value)
-    if isinstance(value, dict):
-        return {key: _reveal(item, is_secret) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_reveal(item, is_secret) for item in value]
-    if isinstance(value, Iterator):
-        raise TypeError("an iterator may have no end; pass a list")
+    if isinstance(value, SINGLE_VALUES):
+        return value
+    for member, _ in walk(value):
+        if isinstance(member, SECRETS):
+            # It would be stored in the open or, inside a model, as its mask.
+            raise TypeError("a secret must be a parameter of its own, annotated as Secret")
+        if isinstance(member, Iterator):
+            raise TypeError("an iterator may have no end; pass a list")
     return value

@@ -7,12 +7,11 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from django.core.exceptions import SuspiciousFileOperation
-from pydantic import BaseModel
 
 from batchmeta import conf
 from batchmeta.definitions.middleware import current_tenant
-from batchmeta.definitions.parameter import SECRETS
 from batchmeta.definitions.signature import Signature
+from batchmeta.definitions.values import walk
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import SCHEME, File
 from batchmeta.imports import uploads
@@ -93,18 +92,8 @@ def names_file(signature: Signature, name: str, stored: Any) -> bool:
 
 
 def _references(value: Any) -> Iterator[File | PurePath | str]:
-    if file := file_in(value):
-        yield file
-    elif isinstance(value, PurePath) or (isinstance(value, str) and value.startswith(SCHEME)):
-        yield value
-    elif isinstance(value, SECRETS):
-        yield from _references(value.get_secret_value())
-    elif isinstance(value, BaseModel):
-        yield from _references(dict(value))
-    elif dataclasses.is_dataclass(value):
-        yield from _references([getattr(value, field.name) for field in dataclasses.fields(value)])
-    elif isinstance(value, Mapping):
-        yield from _references(list(value.items()))
-    elif isinstance(value, Collection) and not isinstance(value, str | bytes):
-        for item in value:
-            yield from _references(item)
+    for each, _ in walk(value):
+        if file := file_in(each):
+            yield file
+        elif isinstance(each, PurePath) or (isinstance(each, str) and each.startswith(SCHEME)):
+            yield each
