@@ -1,6 +1,6 @@
 """The one walk over a parameter's value and everything that it contains."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from types import NoneType
@@ -26,7 +26,7 @@ def members_of(value: Any) -> Iterable[Any]:
         return named.values()
     if isinstance(value, Mapping):
         return [*value, *value.values()]
-    return value if isinstance(value, Collection) else ()
+    return value if isinstance(value, Sequence | Set) else ()
 
 
 def fields_of(value: Any) -> dict[str, Any] | None:
