@@ -18,7 +18,7 @@ LAUNCHED = gettext_noop("Launched")
 def record(user: Any, subject: Model, past_tense: str, flag: int = CHANGE) -> None:
     """Log that a user did something to a job, an execution, a queue or a schedule."""
     flag = ADDITION if past_tense == LAUNCHED else flag
-    # A job goes by the number that the lists show.
+    # Name a job by the number that the lists show, and not by its UUID.
     name = f"{subject.type} {subject.pk}" if isinstance(subject, Job) else str(subject)
     LogEntry.objects.create(
         user_id=user.pk,

@@ -1,4 +1,4 @@
-"""What every page shares: nothing is editable, and the same guards stand before each view."""
+"""What every page shares: nothing is editable, and each view has the same access checks."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -158,7 +158,7 @@ def keeping_filters(request: HttpRequest, url: str) -> str:
 
 
 def back_after_login(request: HttpRequest, back: str) -> HttpResponse:
-    """Answer a GET at a button's address, which is where a login that had expired leads."""
+    """Answer a GET of a button's URL, to which logging in again redirects."""
     messages.warning(request, _("Nothing was done. Press the button again."))
     return HttpResponseRedirect(back)
 

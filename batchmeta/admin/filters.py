@@ -142,7 +142,7 @@ class LabelFilter(ChoiceFilter):
         try:
             return queryset.labelled(**labels.parse(self.given[: labels.MAX_LABELS], "="))
         except InvalidParameters as error:
-            # Not all jobs, on which somebody might then run an action.
+            # List none. Listing all would invite a bulk action on the wrong jobs.
             self.problem = error.errors["labels"]
             return queryset.none()
 
@@ -187,7 +187,7 @@ class PeriodFilter(admin.ListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         if self.form.errors:
-            return queryset.none()  # Not all rows, on which somebody might then run an action.
+            return queryset.none()  # Listing all would invite a bulk action on them.
         path = self.pages.time_path
         bounds = {f"{path}__{self.LOOKUPS[key]}": value for key, value in self.bounds.items()}
         return self.pages.narrow(queryset, Q(**bounds)) if bounds else None

@@ -31,7 +31,7 @@ def may_read_definition(user: Any, name: str) -> bool:
 
 
 def may_poll(user: Any, job: Job) -> bool:
-    """Whoever may launch a name may read such a job by its id, unless another user launched it."""
+    """A user may read a job that they could launch, unless another user launched it."""
     if user.has_perm(VIEW_JOB):
         return True
     return may_launch(user, launch_name(job)) and (is_own(user, job) or USER not in job.labels)

@@ -87,7 +87,7 @@ def _body_and_parts(request: HttpRequest) -> tuple[dict[str, Any], dict[str, lis
     body = {name: sent for name, sent in body.items() if not name.startswith(PART)}
     for name in ("payload", "labels", "rate"):
         if isinstance(body.get(name), str):
-            # What is not JSON stays text, which the serializer refuses.
+            # Invalid JSON stays text, which the serializer refuses.
             with suppress(ValueError, RecursionError):
                 body[name] = json.loads(body[name])
     return body, parts

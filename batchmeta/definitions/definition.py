@@ -35,7 +35,7 @@ class Request:
     options: Options
     scheduled_for: datetime | None = None
     schedule: str = ""
-    """Of a tick, what tells its instance from those of the job's other schedules."""
+    """For a tick: distinguishes its instance from those of the job's other schedules."""
     user: str | None = None
     """The primary key of the user who launches the job."""
     is_labelled: bool = False

@@ -89,7 +89,7 @@ def _change(pair: _Pair) -> str | None:
 
 def _is_equal(given: Any, arrived: Any) -> bool:
     if isinstance(given, datetime) and isinstance(arrived, datetime):
-        # In the hour that the clocks repeat, a time equals none in another zone.
+        # During a repeated DST hour, Python never finds times in two zones equal.
         return given.isoformat() == arrived.isoformat() or given == arrived
     defines_equality = any("__eq__" in vars(base) for base in type(given).__mro__[:-1])
     return bool(given == arrived) or not defines_equality

@@ -75,7 +75,7 @@ class Parameter:
         return [member.value if isinstance(member, Enum) else member for member in members]
 
     def surely_keeps(self, value: Any) -> bool:
-        """Whether this validated value evidently comes back from JSON as it is."""
+        """Whether this validated value is certain to come back from JSON unchanged."""
         return self._is_plain and type(value) in JSON_SCALARS and not may_be_rounded(value)
 
     @cached_property
@@ -94,7 +94,7 @@ class Parameter:
         if not text and NoneType in self.types:
             return None
         if text.isdecimal() and any(_is(kind, date) for kind in self.types):
-            # It would pass for a Unix time.
+            # Pydantic would read the digits as a Unix time.
             raise InvalidParameters({self.name: "Write a date as 2026-01-31"})
         if self.is_scalar:
             return text

@@ -1,4 +1,4 @@
-"""Who passes word of new work on to workers that do not listen to the database, as Celery's."""
+"""Callbacks that announce new jobs to workers that do not listen to the database (Celery's)."""
 
 from collections.abc import Callable, Collection
 

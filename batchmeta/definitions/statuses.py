@@ -28,17 +28,17 @@ class Gate(TextChoices):
     """What an unclaimed job waits for. A job keeps its last gate while it runs."""
 
     DELAYED = "DELAYED"  # Not due yet. A worker opens the gate at `not_before`.
-    BLOCKED = "BLOCKED"  # In line for its concurrency key.
+    BLOCKED = "BLOCKED"  # Waits for its concurrency key.
     HELD = "HELD"  # A partition or a child job that waits for its turn under `max_parallel`.
     OPEN = "OPEN"  # Can be claimed.
-    THROTTLED = "THROTTLED"  # In line for its rate.
+    THROTTLED = "THROTTLED"  # Waits for its rate limit.
     FAIR = "FAIR"  # Can be claimed, in turn with the jobs of other fair keys.
 
 
 CLAIMABLE = (Gate.OPEN, Gate.FAIR)
 # At these gates a job holds a slot of its concurrency key, until it ends.
 HOLDING = (*CLAIMABLE, Gate.THROTTLED)
-# At these gates a job is in the line for a key, which is in this column.
+# For each gate at which a job waits for a key, the column that holds the key.
 LINES = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
 
 

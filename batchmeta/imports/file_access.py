@@ -18,7 +18,7 @@ from batchmeta.imports import uploads
 from batchmeta.tables.table import file_in
 
 USE_ANY_FILE = "batchmeta.use_any_file"
-# The same whether the file is there or not, so that nobody learns which names exist.
+# One message for a missing file and a forbidden one, so that nobody learns which names exist.
 NO_SUCH_FILE = "There is no such file among those that you may use. Upload it"
 
 

@@ -12,7 +12,7 @@ from batchmeta.lifecycle import stored_files
 
 
 def directories() -> list[File]:
-    """Return the directory of each, unless the site has chosen to keep its files there."""
+    """Return each old file's directory, unless the site still keeps its files in that storage."""
     alias = DEFAULT_STORAGE_ALIAS
     if alias == conf.get().UPLOAD_STORAGE or alias not in settings.STORAGES:
         return []
@@ -20,7 +20,7 @@ def directories() -> list[File]:
 
 
 def are_on_disk() -> bool:
-    """Whether MEDIA_ROOT has any. This is for a system check, so it asks no remote storage."""
+    """Whether MEDIA_ROOT has old files. A system check calls this, so remote storage is skipped."""
     try:
         return isinstance(storages[DEFAULT_STORAGE_ALIAS], FileSystemStorage) and any(directories())
     except (ImproperlyConfigured, OSError):
@@ -28,14 +28,14 @@ def are_on_disk() -> bool:
 
 
 def move_to_database() -> int:
-    """Move them, and return how many there were. Their jobs find them under the same names."""
+    """Move the old files, and return their number. Jobs find them under the same names."""
     conf.require_writable()
     if conf.get().UPLOAD_STORAGE == DEFAULT_STORAGE_ALIAS:
         raise Unsupported("UPLOAD_STORAGE names the default storage. Remove that setting first.")
     found = directories()
     for directory in found:
         for file in directory.walk():
-            # What is there already is the same upload, or a newer version of the export.
+            # A file already in the database is the same upload, or a newer export.
             if not (database := File(file.name, conf.DATABASE_STORAGE).backend).exists(file.name):
                 with file.open() as stream:
                     database.save(file.name, DjangoFile(stream))

@@ -56,7 +56,7 @@ def _as_previewed(preview: Job) -> BatchDefinition:
         raise IllegalTransition(f"Job {preview.job_id} is not a preview.")
     labels = {name: value for name, value in preview.labels.items() if name != USER}
     chosen = definition.using(queue=preview.queue, priority=preview.priority, labels=labels)
-    # Of its limits, a preview that release 0.2 stored has only the fair key.
+    # Release 0.2 stored none of a preview's limits but the fair key.
     return chosen.as_previewed(preview.confirm_options or {"fair_key": preview.fair_key or None})
 
 

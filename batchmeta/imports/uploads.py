@@ -46,7 +46,7 @@ def save(upload: "DjangoFile[bytes]", file: File, user: Any = None) -> None:
         storage.delete(file.name)
         _add(file, upload)
     else:
-        # Or pruning could take it for an old file, before a job refers to it.
+        # Mark the upload as used, or pruning could delete it before a job refers to it.
         storage.delete((mark := file.directory.inside(LAST_USED)).name)
         _add(mark, ContentFile(b""))
     if user is not None and not storage.exists((mark := _sender_mark(file, user)).name):

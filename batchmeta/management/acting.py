@@ -31,7 +31,7 @@ def stop(output: Output, execution: int, **_: Any) -> None:
 @verb(
     EXECUTION,
     argument("parameters", nargs="*", metavar="k=v", help="A corrected file, for example."),
-    flag("--accept-changes", "Go on even if that file differs in what is committed."),
+    flag("--accept-changes", "Resume even if the file differs in rows already loaded."),
 )
 def restart(
     output: Output, execution: int, parameters: list[str], accept_changes: bool, **_: Any
@@ -75,7 +75,7 @@ def abandon(output: Output, execution: int, **_: Any) -> None:
     _tell(output, operations.abandon(execution))
 
 
-@verb(EXECUTION, flag("--force", "Even though its lease is valid."))
+@verb(EXECUTION, flag("--force", "Recover even if the lease is valid."))
 def recover(output: Output, execution: int, force: bool, **_: Any) -> None:
     """End a running execution whose process is dead."""
     _tell(output, operations.recover(execution, force=force))
@@ -95,7 +95,7 @@ def retry(output: Output, job: str, **_: Any) -> None:
 
 @verb(QUEUE)
 def pause(output: Output, queue: str, **_: Any) -> None:
-    """Let no more of a queue's jobs start."""
+    """Stop starting a queue's jobs."""
     operations.pause(queue)
     output.line(f"Queue {queue} is paused.")
 

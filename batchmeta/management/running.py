@@ -61,7 +61,7 @@ def run(
     schema.initialize()
     _warn_of_unfinished_import(output, request)
     logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
-    controls = _Bar(output)
+    controls = _ProgressBar(output)
 
     def stop() -> None:
         if controls.halted:
@@ -132,11 +132,13 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
     argument("--threads", type=at_least(1), default=WorkerOptions.threads, help="In each (4)."),
     argument("--async-jobs", type=at_least(0), default=0, metavar="N", help="On one event loop."),
     argument("--queues", nargs="+", default=[], metavar="QUEUE", help="Only these, and not all."),
-    argument("--grace", type=float, default=WorkerOptions.grace, help="Seconds to stop in (25)."),
-    flag("--burst", "Leave once nothing is due."),
+    argument(
+        "--grace", type=float, default=WorkerOptions.grace, help="Seconds allowed to stop (25)."
+    ),
+    flag("--burst", "Exit once nothing is due."),
     argument("--max-jobs", type=at_least(1), metavar="N", help="Replace a process after so many."),
     argument("--max-memory", type=size, metavar="512M", help="Replace a process that uses more."),
-    argument("--health-file", type=Path, metavar="PATH", help="Touch it while all is well."),
+    argument("--health-file", type=Path, metavar="PATH", help="A file to touch while healthy."),
     flag("--reload", "Replace processes when source changes. For development."),
 )
 @network_timeouts()
@@ -188,7 +190,7 @@ def work_if_supervised() -> bool:
     return bool(work)
 
 
-class _Bar(Controls):
+class _ProgressBar(Controls):
     """Controls that draw the running step's progress on a terminal."""
 
     def __init__(self, output: Output) -> None:
@@ -227,7 +229,7 @@ def _request(name: str, pairs: list[str], options: dict[str, Any] | None = None)
 
 
 def _warn_of_unfinished_import(output: Output, request: Request) -> None:
-    """Somebody at a terminal is asked. A script goes on, as each night's file may be another."""
+    """Ask at a terminal. A script is only warned, since it may load a new file each night."""
     if not (conf.has_queue() and (last := operations.unfinished_import(request))):
         return
     files = [f"{k}={file_in(v)}" for k, v in request.arguments.values.items() if file_in(v)]

@@ -74,7 +74,7 @@ def resume_schedule(output: Output, name: str, **_: Any) -> None:
 
 @verb(SCHEDULE)
 def run_schedule(output: Output, name: str, **_: Any) -> None:
-    """Queue a schedule's job now, beside its ticks."""
+    """Queue a schedule's job now, in addition to its ticks."""
     job, _new = operations.run_schedule(name)
     output.line(f"Job {job.job_id} is {job.status}.")
 

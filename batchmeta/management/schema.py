@@ -106,7 +106,7 @@ def initialize() -> None:
     wanted = mode == "always" or (mode == "embedded" and dialect().connection.vendor == "sqlite")
     if wanted and conf.has_queue() and _pending(MigrationExecutor(dialect().connection)):
         with dialect().schema_lock():
-            # Another process may have done it while this one waited.
+            # Another process may have migrated while this one waited.
             executor = MigrationExecutor(dialect().connection)
             if plan := _pending(executor):
                 executor.migrate(None, plan)

@@ -36,7 +36,7 @@ def request(
         identify(validated.definition, validated.arguments.values)
     if getattr(user, "pk", None) is None:
         return validated
-    if TENANT in validated.options.labels:  # Only then can the job's tenant be another.
+    if TENANT in validated.options.labels:  # The job's tenant may differ from the user's.
         return replace(validated, user=launcher_label(user, tenant_for(validated)))
     return replace(validated, user=str(user.pk))
 

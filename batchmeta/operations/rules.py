@@ -54,7 +54,7 @@ class ExecutionState:
         return live_job_of_instance(instance.name, instance.key) if conf.has_queue() else None
 
     @property
-    def followed_by(self) -> Execution | None:
+    def later_execution(self) -> Execution | None:
         """The latest execution of the instance, if that is a later one."""
         return next((later for later in self.history if later.id > self.execution.id), None)
 
@@ -90,14 +90,22 @@ def wrong_status(execution: Execution, operation: str) -> IllegalTransition:
 
 
 def require_latest(row: Job | JobExecution) -> None:
-    """Refuse an attempt or an execution that another has followed, on which a verb would act."""
+    """Refuse an attempt or an execution that is not the latest, since verbs act on the latest."""
     if isinstance(row, Job):
         if (latest := Job.objects.attempts(row.root_job_id).last()) and latest.pk != row.pk:
-            raise IllegalTransition(f"Job {latest.job_id} has followed job {row.job_id}.")
+            raise IllegalTransition(
+                f"This job has been retried. See its latest attempt, job {latest.job_id}."
+            )
     elif later := JobExecution.objects.filter(
         job_instance=row.job_instance_id, pk__gt=row.pk
     ).last():
-        raise IllegalTransition(f"Execution {later.pk} has followed execution {row.pk}.")
+        raise _already_restarted(row.pk, later.pk)
+
+
+def _already_restarted(execution_id: int, latest_id: int) -> IllegalTransition:
+    return IllegalTransition(
+        f"Execution {execution_id} has been restarted. See its latest run, execution {latest_id}."
+    )
 
 
 def _check_stop(state: ExecutionState) -> None:
@@ -118,10 +126,8 @@ def _check_restart(state: ExecutionState) -> None:
 def _check_abandon(state: ExecutionState) -> None:
     if (job := state.live_job) and (job.execution_id or job.status in LEASED):
         raise IllegalTransition(f"Job {job.job_id} is running it. Stop that first.")
-    if later := state.followed_by:
-        raise IllegalTransition(
-            f"Execution {later.id} has followed execution {state.execution.id}."
-        )
+    if later := state.later_execution:
+        raise _already_restarted(state.execution.id, later.id)
     if state.execution.status not in UNSUCCESSFUL:
         raise wrong_status(state.execution, "abandon")
 

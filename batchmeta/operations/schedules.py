@@ -108,7 +108,7 @@ def pause_schedule(name: str) -> None:
 
 
 def resume_schedule(name: str) -> None:
-    """Let a paused schedule go on with its next tick. Those in between are not made up for."""
+    """Let a paused schedule go on with its next tick. The ticks that it missed are not run."""
 
     def resume(row: Schedule, now: datetime) -> None:
         if row.paused_at:

@@ -14,7 +14,7 @@ from batchmeta.models.base import Slice
 
 
 @dataclass(frozen=True)
-class Hour:
+class HourlyCounts:
     """How many attempts completed and failed in one hour."""
 
     start: datetime
@@ -22,7 +22,7 @@ class Hour:
     failed: int
 
 
-def hourly(hours: int = 24) -> list[Hour]:
+def hourly(hours: int = 24) -> list[HourlyCounts]:
     """Count the attempts that completed and that failed in each hour, up to the current one."""
     now = clock.now()
     current = (now.astimezone(UTC) if now.tzinfo else now).replace(
@@ -33,11 +33,13 @@ def hourly(hours: int = 24) -> list[Hour]:
     ended = Job.objects.filter(status__in=[completed, failed], completion_time__gte=starts[0])
     groups = ended.order_by().values_list(TruncHour("completion_time", tzinfo=UTC), "status")
     counts = {(start, status): jobs for start, status, jobs in groups.annotate(jobs=Count("*"))}
-    return [Hour(s, counts.get((s, completed), 0), counts.get((s, failed), 0)) for s in starts]
+    return [
+        HourlyCounts(s, counts.get((s, completed), 0), counts.get((s, failed), 0)) for s in starts
+    ]
 
 
 def latest_failures(limit: int) -> list[tuple[Job, str | None]]:
-    """Return the attempts that failed last, each with its sequel, if it has one."""
+    """Return the attempts that failed last, each with what became of it, if anything."""
     # Show a finished parent and not its partitions, which would crowd out other failures.
     parent_ended = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
     failed = Job.objects.filter(
@@ -51,7 +53,7 @@ def latest_failures(limit: int) -> list[tuple[Job, str | None]]:
 
 
 def sequels(failed: Sequence[Job]) -> dict[int, str]:
-    """Say of the failures that need nobody any more, by id, what has become of them."""
+    """Return, by id, what became of the failures that no longer need attention."""
     latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in failed])
     later = JobExecution.objects.filter(
         job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")

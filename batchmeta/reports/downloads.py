@@ -104,7 +104,7 @@ def table_response(rows: Iterable[Sequence[str]], name: str, format: str) -> Htt
     # `writerow` returns what `write` does, so no line is kept.
     lines = map(csv.writer(SimpleNamespace(write=str)).writerow, rows)
     return StreamingHttpResponse(
-        chain(["\N{BYTE ORDER MARK}"], lines),  # Without it, Excel garbles accents.
+        chain(["\N{BYTE ORDER MARK}"], lines),  # Without a BOM, Excel garbles accents.
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.csv")},
     )

@@ -111,7 +111,7 @@ class Launch:
 
     @property
     def field_names(self) -> list[str]:
-        """The keys that its table's columns may have, if a step that failed has told."""
+        """The field names that its table's columns may have, if a failed step recorded them."""
         steps = self.execution.steps if self.execution else ()
         noted = [contexts.checkpoint(step).get(FIELD_NAMES) for step in steps]
         if self.is_preview:

@@ -1,4 +1,4 @@
-"""The keys that jobs are in line for, and how much of each limit is in use."""
+"""The keys that jobs wait for, and how much of each limit is in use."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job, RateWindow, clock
 
 LONGEST = 20
-"""How many lines of each kind are reported. It also bounds the number of metrics."""
+"""How many keys of each kind are reported. It also bounds the number of metrics."""
 
 
 @dataclass(frozen=True)
 class LimitState:
-    """One key with jobs in line."""
+    """One key for which jobs wait."""
 
     limited_by: Literal["concurrency", "rate", "fair_key"]
     key: str
@@ -28,7 +28,7 @@ class LimitState:
 
 
 def limit_states() -> list[LimitState]:
-    """Return the longest lines. The cost grows with waiting jobs, and not with history."""
+    """Return the keys with most jobs waiting. The cost does not grow with history."""
     blocked = _longest(Gate.BLOCKED, "concurrency_key", limit=Min("concurrency"))
     throttled = _longest(
         Gate.THROTTLED, "rate_key", limit=Min("rate_limit"), per=Max("rate_period")

@@ -41,7 +41,7 @@ def live_workers() -> list[Worker]:
 
 
 def serving_workers() -> list[Worker]:
-    """Do `live_workers` for a tenant too: to tell whether its jobs are served, and not to show."""
+    """Return the live workers even to a tenant, to tell whether its jobs are served. Never show."""
     with tenants.unconfined():
         return live_workers()
 

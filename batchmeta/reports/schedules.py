@@ -55,7 +55,7 @@ class ScheduleState:
 
     @property
     def position(self) -> str:
-        """What `Schedules` takes as `after`, to go on behind this one."""
+        """The `after` that makes `Schedules` start with the next schedule."""
         return f"{self.name} {self.key}"
 
     @property

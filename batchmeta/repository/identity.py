@@ -33,7 +33,7 @@ class Identity:
 
     @property
     def tenant(self) -> str:
-        """Whose instance it is, or "" if it is no tenant's."""
+        """The instance's tenant, or "" if it has none."""
         return next((p.value for p in self.parameters if p.name == TENANT_PARAMETER), "")
 
     def keyed(self, *, by_tenant: bool) -> "Identity":

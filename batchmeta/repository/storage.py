@@ -137,7 +137,7 @@ class DatabaseStorage(HistoryStorage):
             if (size := _insert_blocks(file.key, file.version, content)) != file.size:
                 StoredFile.objects.filter(key=file.key).update(size=size)
 
-        # Not as bookkeeping, which is cut off if the content is slow to arrive.
+        # Not a bookkeeping transaction, which would time out on a slow upload.
         dialect().transact(replace, owner=UNLEASED)
         return name
 

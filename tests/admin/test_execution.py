@@ -37,7 +37,7 @@ def test_a_failure_says_why_what_is_written_and_where_a_restart_resumes(admin_cl
 
     restarted = failed.current()
     text = read(admin_client, page(failed))
-    assert f"Its latest is execution {restarted.execution_id} Completed" in text
+    assert f"See its latest run: execution {restarted.execution_id} Completed" in text
     assert "Resumes at" not in text
     text = read(admin_client, page(restarted))
     assert "numbers Completed 30 29 1" in text

@@ -67,13 +67,13 @@ def digest(rows: QuerySet[Any]) -> str:
         sql, params = rows.order_by().values("pk").query.get_compiler(alias).as_sql()
     except EmptyResultSet:
         return "none"
-    # The time goes on, and each process lists the members of a set in its own order.
+    # Leave out times, which change, and sort, as each process orders a set differently.
     values = sorted(str(each) for each in params if not _is_time(each))
     return hashlib.sha256(json.dumps([alias, sql, values]).encode()).hexdigest()[:16]
 
 
 class Limits:
-    """What a worker's request may see. Making it raises unless that is within the launch's."""
+    """The rows that a worker's request may see. Raises if they may be more than the user saw."""
 
     def __init__(self, owner: Any, request: HttpRequest, launcher: Launcher, scope: str) -> None:
         self._launcher, self._name = launcher, type(owner).__name__
@@ -136,7 +136,7 @@ def _either(own: Callable[..., Any], stock: Callable[..., Any], *args: Any, **kw
 
 def _require_same_scope(owner: Any, request: HttpRequest, scope: Mapping[str, Any]) -> None:
     now = scope
-    with suppress(Exception):  # It may rest on the real request, which is what it is for.
+    with suppress(Exception):  # get_batch_scope() may need the real request.
         now = json.loads(scope_of(owner, request))
     if now != scope and now and None not in now.values():
         raise PermissionDenied(_("Your rights have changed. Start the import again."))

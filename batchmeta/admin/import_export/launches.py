@@ -35,7 +35,7 @@ class ModelLaunches(LaunchViews):
         return self.may_follow(request, job)
 
     def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
-        # A colleague's counts too. Imports with another scope do not.
+        # A colleague's import counts too, unless it has another scope.
         return operations.unfinished_import(job_request)
 
     def may_continue(self, request: HttpRequest, job: Job) -> bool:

@@ -17,7 +17,7 @@ from batchmeta.definitions.parameter import Parameter
 from batchmeta.files import File
 from batchmeta.imports.file_access import FileAccess
 
-# Not type="number", of which a browser makes 150 when 1,50 is typed.
+# Not type="number": a browser would read 1,50 as 150.
 INPUTS: dict[Any, dict[str, str]] = {
     int: {"inputmode": "numeric"},
     float: {"inputmode": "decimal"},
@@ -28,8 +28,8 @@ INPUTS: dict[Any, dict[str, str]] = {
 KEPT, STORED = "_kept", "_stored"
 
 
-class Chosen(NamedTuple):
-    """What a file field was sent: uploads that are stored already, and names that were typed."""
+class ChosenFiles(NamedTuple):
+    """A file field's value: the uploads that are already stored, and any typed names."""
 
     kept: list[str]
     typed: str
@@ -43,8 +43,8 @@ class FileWidget(forms.Widget):
     multiple = False
     takes_names = False
 
-    def value_from_datadict(self, data: Any, files: Any, name: str) -> Chosen:
-        return Chosen(data.getlist(name + KEPT), data.get(name + STORED, ""))
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> ChosenFiles:
+        return ChosenFiles(data.getlist(name + KEPT), data.get(name + STORED, ""))
 
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         kept, typed = value or ([], "")

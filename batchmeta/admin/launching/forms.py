@@ -163,7 +163,7 @@ class RequestForm(ParameterForm):
                 continue
             field.widget.takes_names &= takes_names
             if name in uploads:
-                field.initial = fields.Chosen([str(uploads[name])], "")
+                field.initial = fields.ChosenFiles([str(uploads[name])], "")
             if definition.signature.parameters[name].is_table:
                 shown = self._file_shown(name)
                 prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
@@ -221,7 +221,7 @@ class LaunchForm(RequestForm):
 
         super().__init__(definition, data, files, user=user, validate=validate)
         for name, field in self.fields.items():
-            # An emptied field would otherwise run with the default that was taken out of it.
+            # Or the job would run with the default that the user has just deleted.
             is_sent = self.is_bound and self.add_prefix(name) in self.data
             has_default = field.initial not in (None, "", True, False)
             if is_sent and has_default:

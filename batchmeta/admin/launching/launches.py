@@ -32,7 +32,7 @@ from batchmeta.tables.table import file_in
 
 
 class LaunchViews:
-    """The views, under one model's admin. A subclass may say otherwise who can use them."""
+    """The views, under one model's admin. A subclass may change who can use them."""
 
     def __init__(self, owner: base.ModelAdmin) -> None:
         self.owner = owner
@@ -55,7 +55,7 @@ class LaunchViews:
         return operations.unfinished_import(job_request, request.user)
 
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
-        """Return what a correction's form is told about the table."""
+        """Return the keyword arguments that describe the table to a correction's form."""
         return {"known": launch.field_names}
 
     def title(self, launch: Launch) -> str:
@@ -83,7 +83,7 @@ class LaunchViews:
         return base.url_of(self.owner, "launched", job.root_job_id)
 
     def submit(self, request: HttpRequest, form: RequestForm) -> HttpResponse | dict[str, Any]:
-        """Launch a form's job. Or else return what the form is to be shown again with."""
+        """Launch a form's job and redirect, or return the context for showing the form again."""
         if not form.is_valid() or request.POST.get("do") == "show":
             return {}
         job_request = form.once(form.job_request)
@@ -177,7 +177,7 @@ class LaunchViews:
             **self.form_options(request, launch),
         )
         shown: Any = {}
-        # Of a new table, the first rows are shown first: its encoding may be another now.
+        # Show a new file's first rows before using it, as its encoding may have changed.
         is_seen = not (form.has_new_upload and form.tables) and request.POST.get("do") != "show"
         if is_seen and launch.is_preview:
             shown = self.submit(request, form)
@@ -233,7 +233,7 @@ class LaunchViews:
             audit.record(request.user, job, audit.LAUNCHED)
         if not self.may_follow(request, job):
             messages.warning(
-                request, _("Somebody else has launched the same, and it is under way.")
+                request, _("Another user has already launched this job, and it is under way.")
             )
             return HttpResponseRedirect(request.path)
         if not (is_new or (job.idempotency_key or "").startswith("click:")):

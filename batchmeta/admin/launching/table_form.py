@@ -87,7 +87,7 @@ class TableForm(forms.Form):
 
     @property
     def table(self) -> Table | None:
-        """The table as the form describes it, unless something in the way is shown on the form."""
+        """The table as the form describes it, or None while the form shows an error."""
         if not (self.file and self.sample and self.is_valid()) or self.sample.error:
             return None
         headings = self.sample.headings
@@ -97,12 +97,12 @@ class TableForm(forms.Form):
         return Table(self.file, columns=None if is_as_read else columns, **self._options())
 
     def problem(self) -> str:
-        """Say what is in the way. A column that needs a choice may be out of view."""
+        """Say why the table cannot be read yet. A column that needs a choice may be off screen."""
         if unmatched := [str(field.label) for field in self.column_fields() if field.errors]:
             return _("Choose how to read these columns: %(names)s.") % {
                 "names": ", ".join(unmatched)
             }
-        return str(_("It cannot be read yet. See below."))
+        return str(_("The file cannot be read yet. See below."))
 
     def option_fields(self) -> list[BoundField]:
         """Return the fields of the options that apply to this kind of file."""
@@ -118,7 +118,7 @@ class TableForm(forms.Form):
         seen = set()
         for field in self.column_fields():
             if (key := self.cleaned_data.get(field.name)) in seen:
-                self.add_error(field.name, _("Another column is read as this too."))
+                self.add_error(field.name, _("Another column is already matched to this field."))
             seen.update({key} - {None, "", IGNORE})
         if self.column_fields() and not (seen or self.errors):
             self.add_error(None, _("Every column is ignored."))
@@ -141,7 +141,9 @@ class TableForm(forms.Form):
             self.fields["sheet"].widget = forms.Select(choices=choices)
         for option, cell in sample.unclear.items():
             if not self.cleaned_data.get(option):
-                hint = _("The file has “%(cell)s”. If that is no mere text, choose how to read it.")
+                hint = _(
+                    "The file has “%(cell)s”. If that is a date or a number, choose its format."
+                )
                 self.fields[option].help_text = hint % {"cell": cell}
         before = (self._before.columns if self._before else None) or {}
         matched = {column_key(heading): key for heading, key in {**matches, **before}.items()}

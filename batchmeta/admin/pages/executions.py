@@ -84,7 +84,7 @@ class ExecutionAdmin(verbs.OperablePages):
     def page(self, request: HttpRequest, row: JobExecution) -> HttpResponse:
         state, so_far = self._load(row)
         execution, executions, attempt = state.execution, state.history, state.attempt
-        operable = not state.followed_by and not conf.get().READ_ONLY
+        operable = not state.later_execution and not conf.get().READ_ONLY
         actions = rules.available(rules.EXECUTION, state) if operable else rules.AvailableActions()
         resumable = operable and execution.status in RESTARTABLE
         successor = state.live_job if resumable else None
@@ -104,7 +104,7 @@ class ExecutionAdmin(verbs.OperablePages):
             execution=execution,
             executions=recent,
             execution_count=len(executions),
-            followed_by=state.followed_by,
+            later_execution=state.later_execution,
             has_earlier=len(so_far) > 1,
             attempt=attempt,
             lease_expired=attempt is not None and "recover" in actions.names,

@@ -56,11 +56,11 @@ class ListPages(Pages):
         return get_repository().job_names()
 
     def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        """Return one queryset for each thing, besides a job's name, that a search term may be."""
+        """Return a queryset for each meaning of a search term, other than a job's name."""
         raise NotImplementedError
 
     def execution_of(self, row: Any) -> int | None:
-        """Return the id of the execution whose lost worker a row is to be marked with."""
+        """Return the id of the row's execution, to mark the row if its worker is lost."""
         return None
 
     def page(self, request: HttpRequest, row: Any) -> HttpResponse:

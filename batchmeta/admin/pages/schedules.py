@@ -38,7 +38,7 @@ BUTTONS = {
 
 
 class ScheduleAdmin(Pages):
-    """Whatever changes a schedule needs a permission of its own, and that to launch its job."""
+    """Each change to a schedule needs its own permission, and the one to launch the job."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("batchmeta.view_schedule")

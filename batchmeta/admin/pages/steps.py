@@ -81,7 +81,7 @@ class StepAdmin(ListPages):
 
     @admin.display(description=gettext_lazy("Status"))
     def state(self, row: Any) -> str:
-        # A partition's steps are named after it, and it is named after the step that it is of.
+        # The names of a partition's steps start with the name of the partitioned step.
         name = f"{row.step_name}:"
         ours = (
             not each or name.startswith(f"{each}:") or each.startswith(name) for each in row.lost

@@ -38,11 +38,11 @@ class Verb:
     name: str
     label: Any
     past_tense: str
-    """As the log stores it, so not yet translated."""
+    """The text for the admin's log, which is stored untranslated."""
     warning: Any = ""
     """Shown on a confirmation page first. Only for operations that cannot be undone."""
     is_shared: bool = False
-    """Whether it acts on what all tenants share, so that none of them may use it."""
+    """Whether the verb changes what all tenants share. No tenant may then use it."""
 
     def allows(self, request: HttpRequest) -> bool:
         """Whether the user has the operation's permission, on a site that is not read-only."""
@@ -131,7 +131,7 @@ def with_listed_ids(message: str) -> str:
 
 
 def _apply(request: HttpRequest, verb: Verb, subject: Any) -> str:
-    """Apply a verb to just this subject, and return what has come of it."""
+    """Apply a verb to one subject, and return a text that describes the result."""
     if isinstance(subject, Job | JobExecution):
         rules.require_latest(subject)
     who = {"user": request.user} if verb.name == "pause" else {}
@@ -185,7 +185,7 @@ def bulk_action(name: str) -> Callable[..., HttpResponse]:
 
     def act(pages: Pages, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse:
         if confirmed := request.POST.get("confirmed"):
-            # Those that the confirmation listed, whatever the filters leave by now.
+            # Act on the rows that the confirmation listed, even if the filters now differ.
             ids = map(search.as_id, confirmed.split(",")[: search.MOST_LISTED])
             queryset = pages.model.objects.filter(pk__in=[*ids])
         selected = list(queryset[: search.MOST_LISTED])

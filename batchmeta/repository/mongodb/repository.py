@@ -146,7 +146,7 @@ class MongoRepository(MongoQueries):
 
 @contextmanager
 def _yielding_to_operators(execution_id: int) -> Iterator[None]:
-    """Where SQL would wait for a stop or a recovery, MongoDB aborts. Say which of them it was."""
+    """MongoDB aborts where SQL would wait. Say whether a stop or a recovery caused that."""
     try:
         yield
     except OperationFailure as error:
