@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any, NamedTuple
 
+from batchmeta.definitions.parameter import JSON_SCALARS
 from batchmeta.definitions.values import SECRETS, fields_of, walk
 
 MERGED_KEYS = "two keys of a dict would arrive as one"
@@ -34,6 +35,8 @@ def first_change(given: Any, validated: Any, arrived: Any) -> str | None:
 
 def _paired_members(pair: _Pair) -> list[_Pair]:
     before, after, where = pair
+    if isinstance(before, JSON_SCALARS):
+        return []
     kind = type(before).__name__
     if isinstance(before, SECRETS) and isinstance(after, SECRETS):
         return [_Pair(before.get_secret_value(), after.get_secret_value(), where)]
@@ -69,6 +72,8 @@ def _merges_keys(pair: _Pair) -> bool:
 def _change(pair: _Pair) -> str | None:
     """Compare two values, but not their members."""
     before, after, where = pair
+    if before is after:
+        return None
     if isinstance(before, SECRETS) and isinstance(after, SECRETS):
         return None
     old, new = type(before).__name__, type(after).__name__
