@@ -1,9 +1,10 @@
 """What the engine asks of a reader."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard, TypeVar, runtime_checkable
 
 from batchmeta.exceptions import InputChanged
+from batchmeta.utils.fast_paths import has_fast_path
 
 MAX_BLOCK_BYTES = 8_000_000
 
@@ -61,7 +62,10 @@ class Block(NamedTuple):
 
 
 class BlockReader(Protocol):
-    """A reader that can hand out many items at once, which is faster than each in turn."""
+    """A reader that can hand out many items at once, which is faster than each in turn.
+
+    It declares `read_block` with `@fast_path_for`, naming the methods that read single items.
+    """
 
     def read_block(self, count: int) -> Block | None:
         """Return up to `count` of the items that the open iterator would give next, and pass them.
@@ -70,30 +74,9 @@ class BlockReader(Protocol):
         """
 
 
-class AheadReader(Protocol):
-    """A reader of blocks that can prepare the next one while the database stores the last."""
-
-    def read_ahead(self, count: int) -> Callable[[], Block | None]:
-        """Fetch what `read_block(count)` will need, and return a function that gives that block.
-
-        That function may be called inside a transaction, or never, so it only computes. Neither
-        moves the position, and an error waits until its record is asked for.
-        """
-
-
-def reads_ahead(reader: object) -> TypeGuard[AheadReader]:
-    """Whether the reader's own class defines `read_ahead` as well as `read_block`."""
-    return reads_blocks(reader) and "read_ahead" in vars(type(reader))
-
-
-def reads_blocks(reader: object) -> bool:
-    """Whether the reader's own class defines `read_block`.
-
-    A subclass or a wrapper may change the items, which a method that it inherits or forwards
-    would not do. Such a class opts in by defining the method itself.
-    """
-    replaced = getattr(reader, "__dict__", {}).keys() & {"read", "records"}
-    return "read_block" in vars(type(reader)) and not replaced
+def reads_blocks(reader: object) -> TypeGuard[BlockReader]:
+    """Whether `read_block` may be called in place of the reader's iterator."""
+    return has_fast_path(reader, "read_block")
 
 
 def foreign_position(kind: str) -> InputChanged:

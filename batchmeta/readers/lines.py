@@ -99,13 +99,17 @@ class Lines:
 
     def peek(self, count: int) -> list[str]:
         """Return the next lines, unchecked, without moving past them. Long lines make it fewer."""
-        self.fetch(count)
-        if self._error and len(self._ahead) < count:
+        lines = self.buffered(count)
+        if self._error and len(lines) < count:
             raise self._error
-        return self.ahead(count)
+        return lines
 
-    def fetch(self, count: int) -> None:
-        """Read until `count` lines are ahead. An error is kept for whoever asks for its line."""
+    def buffered(self, count: int) -> list[str]:
+        """Do as `peek`, but keep an error of reading until its line is reached."""
+        self._fill_buffer(count)
+        return list(islice(self._ahead, count))
+
+    def _fill_buffer(self, count: int) -> None:
         ahead = self._ahead
         if len(ahead) >= count or self._error:
             return
@@ -124,20 +128,13 @@ class Lines:
             ahead += _split_lines(text)
             length += len(text)
 
-    def ahead(self, count: int) -> list[str]:
-        """Return up to `count` of the lines that have been fetched."""
-        return list(islice(self._ahead, count))
-
-    def position_after(self, peeked: list[str]) -> tuple[int, int, int]:
-        """Return the position after the next lines. Raise ValueError if one cannot be decoded."""
-        text = "".join(peeked)
-        checksum = zlib.crc32(text.encode(), self._checksum)
-        return self._offset + len(text), self.number + len(peeked), checksum
-
-    def advance(self, position: tuple[int, int, int]) -> None:
-        """Move to a position that `position_after` gave."""
-        self._ahead = deque(islice(self._ahead, position[1] - self.number, None))
-        self._offset, self.number, self._checksum = position
+    def advance(self, count: int) -> None:
+        """Pass buffered lines. Raise UnicodeError, and pass none, if one could not be decoded."""
+        text = "".join(islice(self._ahead, count))
+        self._checksum = zlib.crc32(text.encode(), self._checksum)
+        self._ahead = deque(islice(self._ahead, count, None))
+        self._offset += len(text)
+        self.number += count
 
     def position(self) -> tuple[int, int, int]:
         """Return the number of characters and of lines passed, and their checksum."""

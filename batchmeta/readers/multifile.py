@@ -7,10 +7,11 @@ from typing import Any
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.files import File
-from batchmeta.readers.base import Position, Reader, foreign_position
+from batchmeta.readers.base import Block, Position, Reader, foreign_position, reads_blocks
 from batchmeta.readers.csv.reader import CsvReader
 from batchmeta.readers.file import FileLike, open_file
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
+from batchmeta.utils.fast_paths import fast_path_for
 
 KIND = "several files"
 
@@ -61,6 +62,23 @@ class MultiFileReader(StreamReader[Any]):
             finally:
                 if hasattr(reader, "close"):
                     reader.close()
+
+    @fast_path_for("read", "records", "position")
+    def read_block(self, count: int) -> Block | None:
+        """Hand out a block of the current file, if its reader has blocks."""
+        reader = self._current
+        if not (self._records and self._position and reads_blocks(reader)):
+            return None
+        try:
+            block = reader.read_block(count)
+        except BaseException:
+            # The file's iterator may be spent, and would pass for the end of that file.
+            self.close()
+            raise
+        if block:
+            self.line = getattr(reader, "line", None)
+            self._position = (*self._position[:2], self._current.position())
+        return block
 
     def position_basis(self) -> dict[str, Any]:
         """Return the kind alone: the position checks the files."""

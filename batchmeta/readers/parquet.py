@@ -16,6 +16,7 @@ from batchmeta.tables.parquet import arrow
 from batchmeta.tables.parquet.memory import TooLarge, batch_rows
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import advice
+from batchmeta.utils.fast_paths import fast_path_for
 
 KIND = "a Parquet file"
 SEPARATOR = "\x1f"
@@ -56,6 +57,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
                 self.line = rows.count
                 yield block.items[0], rows.position()
 
+    @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more items as columns."""
         if not (self._records and (rows := self._rows)):

@@ -21,6 +21,7 @@ from batchmeta.tables.skip_export import is_skip_export
 from batchmeta.tables.spreadsheet import TableRow, unescape_formula
 from batchmeta.tables.table import advice
 from batchmeta.tables.xlsx.archive import TooLarge
+from batchmeta.utils.fast_paths import fast_path_for
 
 if TYPE_CHECKING:
     from batchmeta.tables.xlsx.sheets import Row, Sheet, Workbook
@@ -71,6 +72,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
                 self.line, self._odd = line, None
                 yield self._item(cells), (line, checksum)
 
+    @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more items as columns, and stop before a bad record."""
         if not self._records or self._odd:

@@ -1,9 +1,10 @@
 """`ItemColumns`: dicts with the same keys, kept as one list for each key."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain, repeat
-from operator import itemgetter
+from operator import iadd, itemgetter
 from typing import Any, Self, overload
 
 from batchmeta.tables.spreadsheet import TableRow
@@ -23,8 +24,6 @@ class ItemColumns(Sequence[dict[str, Any]]):
     """The class of the items."""
     is_text: bool = False
     """Whether every value is known to be a `str`."""
-    prepared: dict[Any, Any] = field(default_factory=dict, init=False)
-    """What was worked out from just these items ahead of time, under the key of its user."""
 
     @classmethod
     def of(cls, items: Sequence[Any]) -> Self | None:
@@ -44,9 +43,6 @@ class ItemColumns(Sequence[dict[str, Any]]):
         return len(self.columns[0])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        built: list[dict[str, Any]] | None = self.prepared.pop(dict, None)
-        if built:
-            return iter(built)
         kind: Any = self.kind
         return map(kind, map(zip, repeat(self.keys), zip(*self.columns, strict=True)))
 
@@ -59,10 +55,6 @@ class ItemColumns(Sequence[dict[str, Any]]):
         if isinstance(index, slice):
             return replace(self, columns=values)
         return self.kind(zip(self.keys, values, strict=True))
-
-    def build_ahead(self) -> None:
-        """Build the items now, for whoever iterates next."""
-        self.prepared[dict] = list(self)
 
     def by_key(self) -> dict[str, Sequence[Any]]:
         """Return each key's values."""
@@ -88,7 +80,7 @@ def join(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
         alike = [*filter(None, map(ItemColumns.of, parts))]
         if len(alike) == len(parts) and len({(part.keys, part.kind) for part in alike}) == 1:
             pieces = zip(*(part.columns for part in alike), strict=True)
-            columns = [[*chain(*each)] for each in pieces]
+            columns = [reduce(iadd, each, list[Any]()) for each in pieces]
             return replace(alike[0], columns=columns, is_text=all(map(_holds_text, alike)))
     return [*chain(*parts)]
 

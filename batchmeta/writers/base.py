@@ -1,10 +1,11 @@
 """What the engine asks of a writer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 from batchmeta.files import File
+from batchmeta.utils.fast_paths import has_fast_path
 
 Writer: TypeAlias = Callable[[list[Any]], object]
 """Writes items inside the chunk's transaction. It may be given an item more than once."""
@@ -14,8 +15,7 @@ Writer: TypeAlias = Callable[[list[Any]], object]
 class FileWriter(Protocol):
     """A writer that cannot roll back. It gets each chunk once, after the skips are settled.
 
-    A dry run calls none of these methods. With `takes_columns = True` beside its `__call__`, it may
-    be given `ItemColumns` in place of a list.
+    A dry run calls none of these methods.
     """
 
     path: Path | File
@@ -49,12 +49,13 @@ class FileWriter(Protocol):
         """Release the file. Once the step has `completed`, no part file is needed any more."""
 
 
-def declares(writer: object, name: str) -> bool:
-    """Whether the class that defines the writer's `__call__` also defines `name`.
+class ColumnWriter(Protocol):
+    """A file writer that can take `ItemColumns`, which spares building a dict for each item."""
 
-    A subclass that overrides only `__call__` expects to be called as any writer is.
-    """
-    for kind in type(writer).__mro__:
-        if "__call__" in vars(kind):
-            return name in vars(kind)
-    return False
+    def write_columns(self, items: Sequence[Any]) -> None:
+        """Do what calling the writer does. It is declared with `@fast_path_for("__call__")`."""
+
+
+def takes_columns(writer: object) -> TypeGuard[ColumnWriter]:
+    """Whether `write_columns` may be called in place of the writer itself."""
+    return has_fast_path(writer, "write_columns")

@@ -8,9 +8,8 @@ from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import READ_ONLY, WAYS
-from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import TableRow
-from batchmeta.writers.base import declares
+from batchmeta.utils.fast_paths import has_fast_path
 from batchmeta.writers.read_cells import ReadCells
 
 
@@ -102,9 +101,6 @@ class ReportingWriter(Protocol):
         `retries` is given an error and an item's place, and says whether to try that item again.
         """
 
-    def prepare(self, items: ItemColumns) -> None:
-        """Work ahead on items that may be written next. It only computes, and does not fail."""
-
     @property
     def runs_site_code(self) -> bool:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
@@ -119,4 +115,4 @@ class ReportingWriter(Protocol):
 
 def is_reporting_writer(writer: object) -> TypeGuard[ReportingWriter]:
     """Whether the writer has these methods, and no subclass has put its own `__call__` first."""
-    return declares(writer, "write_each")
+    return has_fast_path(writer, "write_each")

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import product
-from unittest import mock
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -18,7 +17,6 @@ from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import column_cleaning
 from batchmeta.writers.model.cleaning import UNSET, cleaner
 from batchmeta.writers.model.column_cleaning import ColumnCleaner
-from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
 from tests.oracle.models import Reading
 from tests.support.marks import not_on_contrary_site
 
@@ -67,21 +65,19 @@ DAY_CELLS = st.sampled_from(
 
 
 @pytest.fixture(autouse=True)
-def _any_share_may_be_odd(monkeypatch):
-    monkeypatch.setattr(column_cleaning, "MAX_ODD_SHARE", 1)
+def _short_slices(monkeypatch):
+    monkeypatch.setattr(column_cleaning, "SLICE", 3)
 
 
 @pytest.mark.once
 @pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])
 def test_a_column_of_text_gives_each_cells_value_or_error(formats):
-    kept_as_text = 0
     for field in FIELDS:
         nulls = frozenset(["n/a", "9"] if field.null else [])
         clean_cell = cleaner(field, formats, from_table=True)
         clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=nulls)
         for cells in [TEXTS, *([text] for text in TEXTS)]:
             values, errors, has_gaps = clean(cells, is_text=True)
-            kept_as_text += isinstance(values, PlainText)
             for index, cell in enumerate(cells):
                 try:
                     expected = clean_cell(None if cell in nulls else cell)
@@ -90,7 +86,6 @@ def test_a_column_of_text_gives_each_cells_value_or_error(formats):
                 found = errors[index].messages if index in errors else values[index]
                 assert (type(found), found) == (type(expected), expected), (field, cell)
                 assert has_gaps or expected is not UNSET
-    assert kept_as_text
 
 
 @pytest.mark.once
@@ -112,14 +107,14 @@ def test_a_workbooks_column_gives_each_cells_value_or_error(cells):
 
 
 @pytest.mark.once
-def test_the_plain_days_are_those_that_every_year_has():
+def test_only_days_that_exist_pass():
     field, formats = models.DateField(), Formats((), None)
-    odd = odd_cell_finder(field, date, formats, cleaner(field, formats, from_table=True))
+    clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=frozenset())
     for month, day in product(range(20), range(40)):
         exists = False
         with suppress(ValueError):
             exists = bool(date(2023, month, day))
-        assert odd([f"2023-{month:02}-{day:02}"]) == ([] if exists else [0])
+        assert [*clean([f"2023-{month:02}-{day:02}"]).errors] == ([] if exists else [0])
 
 
 def spelled(pattern):
@@ -143,7 +138,7 @@ CELLS = {
 @pytest.mark.django_db
 @settings(max_examples=40)
 @given(st.lists(st.fixed_dictionaries(CELLS), min_size=2, max_size=5))
-def test_postgresql_reads_plain_text_as_python_does(items):
+def test_copy_stores_what_insert_does(items):
     def after(copy):
         with transaction.atomic():
             # With their keys in one order, as a reader gives them.
@@ -155,5 +150,4 @@ def test_postgresql_reads_plain_text_as_python_does(items):
         return table
 
     expected = after(copy=False)
-    with mock.patch.object(PlainText, "__iter__", side_effect=AssertionError("It was converted.")):
-        assert after(copy=True) == expected
+    assert after(copy=True) == expected

@@ -14,13 +14,10 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from batchmeta import Skip, batch_job, testing
-from batchmeta.readers import CsvReader
+from batchmeta import Skip, batch_job
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import postgresql
-from batchmeta.writers.model.column_cleaning import ColumnCleaner
 from tests.catalog.models import Article, Product, Specimen
-from tests.engine.jobs import one_step
 
 pytestmark = pytest.mark.django_db
 
@@ -167,25 +164,6 @@ def test_copy_can_be_turned_off():
     with CaptureQueriesContext(connection) as queries:
         ModelWriter(Specimen, copy=False, bulk=True)([{"key": 1}])
     assert [q["sql"].split()[0] for q in queries if "SAVEPOINT" not in q["sql"]] == ["INSERT"]
-
-
-@pytest.mark.db("postgresql")
-def test_the_next_chunk_is_prepared_during_a_copy_but_not_by_the_sites_code(tmp_path, monkeypatch):
-    def status():
-        return connection.connection.info.transaction_status.name
-
-    def noted(self, cells, **options):
-        seen.append((self._field.name, status()))
-        return clean(self, cells, **options)
-
-    seen, clean = [], ColumnCleaner.__call__
-    monkeypatch.setattr(ColumnCleaner, "__call__", noted)
-    monkeypatch.setattr(Product._meta.get_field("name"), "validators", [lambda value: None])
-    path = tmp_path / "in.csv"
-    path.write_text("sku,name\n" + "".join(f"{n},n\n" for n in range(6)))
-    testing.run(one_step(reader=CsvReader(path), writer=ModelWriter(Product), chunk_size=3))
-    assert seen[2:] == [("sku", "ACTIVE"), ("name", "INTRANS")]
-    assert Product.objects.count() == 6
 
 
 @pytest.mark.db("postgresql")

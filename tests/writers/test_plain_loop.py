@@ -238,7 +238,7 @@ def writes(item):
 @pytest.mark.parametrize("name", TABLES)
 def test_the_result_is_a_plain_loops(name, mode, monkeypatch, tmp_path):
     table = TABLES[name]
-    monkeypatch.setattr(column_cleaning, "MAX_ODD_SHARE", 0.7)
+    monkeypatch.setattr(column_cleaning, "SLICE", 3)
     for seed in range(EXAMPLES):
         rng = random.Random(f"{name} {mode} {seed}")
         key = rng.choice(table.keys)

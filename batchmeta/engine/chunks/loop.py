@@ -34,10 +34,9 @@ from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import brief
-from batchmeta.tables.item_columns import ItemColumns, pick
+from batchmeta.tables.item_columns import pick
 from batchmeta.tables.table import current_table
-from batchmeta.utils import meanwhile
-from batchmeta.writers.base import FileWriter, Writer, declares
+from batchmeta.writers.base import FileWriter, Writer, takes_columns
 from batchmeta.writers.reporting import is_reporting_writer
 
 OVER_LIMIT_KEPT = 200
@@ -176,10 +175,9 @@ class ChunkLoop:
             self._emit(signals.before_chunk)
             chunk.items = self._writes.note_read(chunk.items, by_job_code=self._plan.has_job_code)
             processor = self._processor(chunk, row_locks=self._row_locks(chunk))
-            with meanwhile.offering(self._prepare_next):
-                self._state.despite_contention(
-                    partial(self._commit, chunk, processor), partial(self._start_over, processor)
-                )
+            self._state.despite_contention(
+                partial(self._commit, chunk, processor), partial(self._start_over, processor)
+            )
         self._files_are_ahead = False
         self._fault_policy.uncommitted.clear()
         if self._preview:
@@ -214,16 +212,6 @@ class ChunkLoop:
             self._fault_policy.forget(skip)
         self._reader = self._reader_at_checkpoint()
 
-    def _prepare_next(self) -> None:
-        """Do what can be done for the next chunk without job code or the database."""
-        block = self._reader.parse_ahead() if self._reader.parse_ahead else None
-        if not (block and isinstance(items := block.items, ItemColumns)):
-            return
-        if self._plan.processor:
-            items.build_ahead()
-        elif len(self._writers) == 1 and is_reporting_writer(writer := self._writers[0]):
-            writer.prepare(items)
-
     def _commit(self, chunk: Chunk, processor: ChunkProcessor) -> None:
         write = partial(self._write_chunk, chunk, processor)
         while True:
@@ -242,7 +230,10 @@ class ChunkLoop:
         if self._files and written:
             items: Any = pick(chunk.outputs, written)
             for file in self._files:
-                file(items if declares(file, "takes_columns") else list(items))
+                if takes_columns(file):
+                    file.write_columns(items)
+                else:
+                    file(list(items))
 
         checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:

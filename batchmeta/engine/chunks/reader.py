@@ -1,6 +1,6 @@
 """The read phase: fills chunks from a reader, through its errors."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
@@ -11,9 +11,13 @@ from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.logs import logger
 from batchmeta.readers import Position, QuerySetReader, Reader
-from batchmeta.readers.base import Block, BlockReader, reads_ahead, reads_blocks
+from batchmeta.readers.base import BlockReader, reads_blocks
 from batchmeta.results.skips import Skipped
 from batchmeta.tables.item_columns import join
+
+BLOCK_RECORDS = 1000
+FIRST_PAUSE = 8
+"""How many records to read singly after the reader declines a block. It doubles each time."""
 
 
 class ChunkReader:
@@ -29,9 +33,6 @@ class ChunkReader:
         self.position = position
         """Just after the last record handed on, be it an item or a read skip."""
         self.exhausted = False
-        self.parse_ahead: Callable[[], Block | None] | None = None
-        """Gives the block with which the next `take` will begin, and touches nothing but memory."""
-        self._progress: float | None = None
         self._reader = reader
         self._records = records
         self._fault_policy = fault_policy
@@ -47,11 +48,6 @@ class ChunkReader:
         chunk = self._fill(size)
         if chunk.record_count and not self._fault_policy.enabled:
             self._mark()
-        self.parse_ahead = None
-        if reads_ahead(self._reader) and not self.exhausted:
-            # First, since the checkpoint must say nothing of what is read ahead.
-            self._progress = self.progress()
-            self.parse_ahead = self._reader.read_ahead(size)
         return chunk
 
     def _fill(self, size: int) -> Chunk:
@@ -59,21 +55,22 @@ class ChunkReader:
         parts: list[Sequence[Any]] = []
         singles: list[Any] = []
         in_blocks, end = reads_blocks(self._reader), self._records + size
+        next_block_at, pause = 0, FIRST_PAUSE
         while self._records < end and not memory.is_full:
             try:
-                if in_blocks and self._items:
-                    if items := self._block(end - self._records, chunk, memory):
+                if in_blocks and self._items and self._records >= next_block_at:
+                    if items := self._block(min(end - self._records, BLOCK_RECORDS), chunk, memory):
                         parts += singles, items
-                        singles = []
+                        singles, pause = [], FIRST_PAUSE
                         continue
-                    in_blocks = False
+                    next_block_at, pause = self._records + pause, pause * 2
                 item = next(self._open() if self._items is None else self._items)
             except StopIteration:
                 self.exhausted = True
                 break
             except Exception as error:
                 # A generator that raised would now pass for finished.
-                self._items, in_blocks = None, False
+                self._items = None
                 failures += 1
                 if self._retries(error, failures):
                     continue
@@ -93,8 +90,6 @@ class ChunkReader:
 
     def progress(self) -> float | None:
         """Return the share of the source that has been handed on, if the reader knows it."""
-        if self.parse_ahead:
-            return self._progress
         share = getattr(self._reader, "progress", lambda: None)()
         return None if share is None else min(float(share), 1.0)
 

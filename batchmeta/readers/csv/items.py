@@ -62,7 +62,7 @@ class CsvTable:
         Return None if any is blank, does not fit the header, or is longer than `limit`.
         """
         text = "".join(lines)
-        if self._has_types or not (found := self._split(lines, text) or self._parse_all(lines)):
+        if self._has_types or not (found := self._parse_all(lines)):
             return None
         cells, starts = found
         if len(text) > limit and any(len("".join(lines[a:b])) > limit for a, b in pairwise(starts)):
@@ -82,23 +82,6 @@ class CsvTable:
         """Whether the first heading is quoted though nothing in it calls for that."""
         special = set(self.header.headings[0]) & {*DELIMITERS, self.delimiter, self.quotechar, "\n"}
         return header_record[0][0] == self.quotechar and not special
-
-    def _split(self, lines: list[str], text: str) -> Parsed | None:
-        """Split text without quotes in a third of the parser's time, if each line is a record."""
-        if not lines or self.delimiter in "\r\n" or (self.quotechar and self.quotechar in text):
-            return None
-        if "\r" in text:
-            text = text.replace("\r\n", "\n")
-        if "\r" in text:
-            return None
-        # Each line's end becomes a cell, which shows whether all lines have as many as the first.
-        end, step = f"{self.delimiter}\n{self.delimiter}", lines[0].count(self.delimiter) + 2
-        cells = text.removesuffix("\n").replace("\n", end).split(self.delimiter)
-        if len(cells) != step * len(lines) - 1 or cells[step - 1 :: step] != ["\n"] * (
-            len(lines) - 1
-        ):
-            return None
-        return [cells[start::step] for start in range(step - 1)], range(len(lines) + 1)
 
     def _parse_all(self, lines: list[str]) -> Parsed | None:
         """Parse up to an error, or a record with another number of cells than the first."""

@@ -1,11 +1,8 @@
 """`CsvReader`."""
 
 import csv
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
@@ -17,14 +14,7 @@ from batchmeta.readers.stream import Records
 from batchmeta.tables.header import Columns, Header, HeaderRule
 from batchmeta.tables.spreadsheet import DELIMITERS
 from batchmeta.tables.table import advice
-
-
-class _Parsed(NamedTuple):
-    """A block that has not been handed out yet, and the positions before and after it."""
-
-    block: Block
-    start: Position
-    end: Position
+from batchmeta.utils.fast_paths import fast_path_for
 
 
 class CsvReader(TextReader[dict[str, Any]]):
@@ -57,14 +47,13 @@ class CsvReader(TextReader[dict[str, Any]]):
         self.unescape_formulas = unescape_formulas
         self._rule = HeaderRule(self.source, columns, header_line)
         self._table: CsvTable | None = None
-        self._parsed: _Parsed | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the text before it is found to be unchanged."""
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
-            self._parsed = self._table = None
+            self._table = None
             self._table = table = self._pass_header(lines)
             if position is not None:
                 lines.resume(position)
@@ -100,39 +89,23 @@ class CsvReader(TextReader[dict[str, Any]]):
             return {"kind": "a CSV file"}
         return {"kind": "a CSV file", "header line": table.header.line}
 
+    @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more items as columns, unless a bad or blank record is near."""
         if not (self._records and (lines := self._lines)):
             return None
-        parsed = self._parsed
-        if not (parsed and parsed.start == lines.position() and len(parsed.block.items) <= count):
-            lines.fetch(count)
-            self._parse(lines, count)
-        parsed, self._parsed = self._parsed, None
-        if not (parsed and parsed.block.lines):
-            return None
-        lines.advance(parsed.end)
-        self.line, self._position = parsed.block.lines[-1], parsed.end
-        return parsed.block
-
-    def read_ahead(self, count: int) -> Callable[[], Block | None]:
-        """Fetch the next lines, and return a function that parses them for `read_block`."""
-        # To wait for more from a pipe would hold up the chunk that has been read.
-        if not (self._records and self._lines and self._stored and self._stored.seekable()):
-            return lambda: None
-        self._lines.fetch(count)
-        return partial(self._parse, self._lines, count)
-
-    def _parse(self, lines: Lines, count: int) -> Block | None:
         assert self._table
-        self._parsed, ahead = None, lines.ahead(count)
-        if found := self._table.block(ahead, lines.number + 1, self.max_record_size):
-            block, line_count = found
-            with suppress(UnicodeError):
-                end = lines.position_after(ahead[:line_count])
-                self._parsed = _Parsed(block, lines.position(), end)
-                return block
-        return None
+        ahead = lines.buffered(count)
+        if not (found := self._table.block(ahead, lines.number + 1, self.max_record_size)):
+            return None
+        block, line_count = found
+        try:
+            lines.advance(line_count)
+        except UnicodeError:
+            return None  # Reading one record at a time names the line that has the bad byte.
+        assert block.lines
+        self.line, self._position = block.lines[-1], lines.position()
+        return block
 
     def _pass_header(self, lines: Lines) -> CsvTable:
         sample = lines.peek(self._rule.sample_size)

@@ -17,6 +17,7 @@ from batchmeta.readers.queryset.rows import ATOMS, Key, Rows
 from batchmeta.readers.stream import Records, StreamReader
 from batchmeta.tables.cells import CELL_BYTES
 from batchmeta.tables.item_columns import pick
+from batchmeta.utils.fast_paths import fast_path_for
 
 KIND = "a queryset"
 
@@ -61,6 +62,7 @@ class QuerySetReader(StreamReader[Any]):
         finally:
             pages.close()
 
+    @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more of `values()` as columns, if they are small and flat."""
         if not (self._records and self._rows.names and self._has_more()):

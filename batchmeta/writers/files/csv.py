@@ -13,6 +13,7 @@ from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.export_values import PRINTED_AS_IS, printed, to_cell
 from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
 
 NEVER_FORMULAS = {int, bool, date, datetime}
@@ -26,8 +27,6 @@ class CsvWriter(TableWriter):
     written as JSON, which keeps the string "42" apart from the number; a queryset's `values()`
     need no such help.
     """
-
-    takes_columns = True
 
     def __init__(
         self,
@@ -66,6 +65,10 @@ class CsvWriter(TableWriter):
             self._header = self.columns
 
     def __call__(self, items: Sequence[Any], /) -> None:
+        self.write_columns(items)
+
+    @fast_path_for("__call__")
+    def write_columns(self, items: Sequence[Any]) -> None:
         if not items:
             return
         header, columns = self.as_columns(items)

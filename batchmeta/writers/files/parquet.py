@@ -9,6 +9,7 @@ from typing import IO, Any
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.parquet import arrow
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
 
 GROUP_ROWS = 100_000
@@ -22,8 +23,6 @@ class ParquetWriter(TableWriter):
     A column has the type of its values, unless `types` gives it a pyarrow type. Values in
     `json_columns` are written as JSON text, as lists and dicts are anywhere.
     """
-
-    takes_columns = True
 
     def __init__(
         self,
@@ -54,6 +53,10 @@ class ParquetWriter(TableWriter):
             self._types = self._widened(chunk.schema)
 
     def __call__(self, items: Sequence[Any], /) -> None:
+        self.write_columns(items)
+
+    @fast_path_for("__call__")
+    def write_columns(self, items: Sequence[Any]) -> None:
         """Append the items as an Arrow stream, since a Parquet file cannot be cut or continued."""
         if not items:
             return

@@ -12,6 +12,7 @@ from typing import IO, Any
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.xlsx import writing
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
 
 SHEET_NAME = re.compile(r"[^\\/?*\[\]:\x00-\x1f]{1,31}")
@@ -28,8 +29,6 @@ class XlsxWriter(TableWriter):
     Numbers, dates and truth values get cells of their type, and text is never run as a formula.
     What a cell cannot hold exactly, such as a number of 16 digits, is written as text.
     """
-
-    takes_columns = True
 
     def __init__(
         self,
@@ -61,6 +60,10 @@ class XlsxWriter(TableWriter):
         return super().position() | {"rows": self._row_count}
 
     def __call__(self, items: Sequence[Any], /) -> None:
+        self.write_columns(items)
+
+    @fast_path_for("__call__")
+    def write_columns(self, items: Sequence[Any]) -> None:
         """Append the items as lines of JSON, since a workbook cannot be cut or continued."""
         if not items:
             return

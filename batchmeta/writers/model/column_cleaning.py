@@ -1,26 +1,21 @@
-"""Cleans one field's cells for a whole chunk, by the quickest way that gives what `clean` would."""
+"""Cleans one field's cells: a slice of the column at once, or cell by cell if that check fails."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django.core import validators
 from django.core.exceptions import ValidationError
 
-from batchmeta.tables.cells import FormattedFloat, FormattedInt
 from batchmeta.tables.parsing import Formats
-from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
-from batchmeta.writers.model.plain_text import PlainText, odd_cell_finder
+from batchmeta.writers.model.column_check import check_column
 from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
 from batchmeta.writers.model.rows import Column
 from batchmeta.writers.model.target import Field
 
-FLOAT_DIGITS = 15
-NUMBERS = (int, float, FormattedInt, FormattedFloat)
-MAX_ODD_SHARE = 0.1
-"""With more cells that are not plain, it is quicker to convert the whole column."""
+SLICE = 1000
+"""How many cells are checked together, so that a bad one slows only its neighbours."""
 
 
 class Cleaned(NamedTuple):
@@ -50,7 +45,6 @@ class ColumnCleaner:
         is_key: bool = False,
     ) -> None:
         self._field = field
-        self._checks = checks
         self._formats = formats
         self._null_texts = null_texts
         self._kind = native_type(field)
@@ -66,38 +60,37 @@ class ColumnCleaner:
             self._clean = cleaner(field, formats, is_key=is_key, **options)
         # A value of any other field may be mutable, as a list is, so rows cannot share one.
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
-        self._odd_cells = checks and odd_cell_finder(field, self._kind, formats, self._clean)
-        # A workbook has only floats for decimals, and each spells one of up to 15 digits exactly.
-        is_short = self._kind is Decimal and (getattr(field, "max_digits", 0) or 99) <= FLOAT_DIGITS
-        self._spelled_kinds: set[type] = {str, *(NUMBERS if is_short else ())}
-        self.is_pure = all(map(_is_djangos_own, lookups if is_relation else [field]))
-        """Whether cleaning runs no code of the site's, which might use the database."""
+        # Cleaning a relation runs no validators, so the check must not run them either.
+        self._checks_slices = checks and self._kind and not (is_relation and field.validators)
+        self._runs_only_django = _is_djangos_own(field)
 
     def __call__(self, cells: Sequence[Any], *, is_text: bool = False) -> Cleaned:
         """`is_text` says that the cells are known to be `str`."""
-        kinds: set[type] = {str} if is_text else set(map(type, cells))
-        if kinds <= self._spelled_kinds and (cleaned := self._as_text(cells, kinds)):
-            return cleaned
         if nulls := self._null_texts:
             cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
-            kinds = set(map(type, cells))
-        values = screen(self._field, self._formats, cells, kinds) if self._checks else None
-        if values is not None:
-            return Cleaned(values, {})
-        if self._shares_values and self._are_told_apart(cells, kinds):
-            results = {cell: self._try(cell) for cell in set(cells)}
-            values, distinct = [*map(results.__getitem__, cells)], [*results.values()]
-        else:
-            values = distinct = [*map(self._try, cells)]
-        if not any(value is UNSET or isinstance(value, ValidationError) for value in distinct):
-            return Cleaned(values, {})
-        errors = {at: each for at, each in enumerate(values) if isinstance(each, ValidationError)}
-        values = [None if at in errors else value for at, value in enumerate(values)]
-        return Cleaned(values, errors, any(value is UNSET for value in distinct))
+        values: list[Any] = []
+        errors, has_gaps = {}, False
+        known: dict[Any, Any] = {}
+        for start in range(0, len(cells), SLICE):
+            part = cells[start : start + SLICE]
+            kinds: set[type] = {str} if is_text and not nulls else set(map(type, part))
+            if self._checks_slices and (
+                passed := check_column(self._field, self._formats, self._clean, part, kinds)
+            ):
+                values += passed
+                continue
+            values += (results := self._clean_each(part, kinds, known))
+            if {type(UNSET), ValidationError}.isdisjoint(map(type, results)):
+                continue
+            for index, result in enumerate(results, start):
+                has_gaps |= result is UNSET
+                if isinstance(result, ValidationError):
+                    errors[index], values[index] = result, None
+        return Cleaned(values, errors, has_gaps)
 
     def simple_error(self, value: Any) -> ValidationError | None:
         """Return the error of a converted value, if Django's own code is all that checks it."""
-        if not self.is_pure or self._field.is_relation or value is None or value is UNSET:
+        if not self._runs_only_django or self._field.is_relation or value is None or value is UNSET:
             return None
         try:
             self._field.clean(value, None)
@@ -111,22 +104,14 @@ class ColumnCleaner:
             kinds = kinds - {datetime}
         return kinds <= {str, int, type(None)}
 
-    def _as_text(self, cells: Sequence[Any], kinds: set[type]) -> Cleaned | None:
-        if not (self._odd_cells and self._kind):
-            return None
-        if nulls := self._null_texts:
-            cells = ["" if cell in nulls else cell for cell in cells]
-        texts = [*cells] if kinds == {str} else [c if type(c) is str else repr(c) for c in cells]
-        if len(odd := self._odd_cells(texts)) > len(cells) * MAX_ODD_SHARE:
-            return None
-        errors = {}
-        for index in odd:
-            if (value := self._try(cells[index])) is UNSET:
-                return None
-            if isinstance(value, ValidationError):
-                errors[index], value = value, None
-            texts[index] = "" if value is None else str(value)
-        return Cleaned(PlainText(texts, self._kind), errors)
+    def _clean_each(
+        self, cells: Sequence[Any], kinds: set[type], known: dict[Any, Any]
+    ) -> list[Any]:
+        """Return each cell's value or error. `known` remembers those of earlier, equal cells."""
+        if not (self._shares_values and self._are_told_apart(cells, kinds)):
+            return [*map(self._try, cells)]
+        known.update({cell: self._try(cell) for cell in set(cells).difference(known)})
+        return [*map(known.__getitem__, cells)]
 
     def _try(self, cell: Any) -> Any:
         try:
@@ -136,8 +121,7 @@ class ColumnCleaner:
 
 
 def _without_frames(error: ValidationError) -> ValidationError:
-    # A chunk is cleaned while the one before it is written. A traceback would hold on to that
-    # chunk, whose own errors hold the one before it, and so on back to the start of the file.
+    # A traceback would keep the cells of every frame in memory for as long as the error.
     parts = ValidationError([error]).error_list
     return ValidationError([ValidationError(e.message, e.code, e.params) for e in parts])
 

@@ -12,7 +12,6 @@ from django.db import models
 from django.db.models.expressions import DatabaseDefault
 
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, native_type
-from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.rows import Column, Row, Rows, kinds_of
 from batchmeta.writers.model.target import Field, Target, has_own_pre_save, is_stamp
 from batchmeta.writers.model.ways import NeedsPlainWay, noting_queries
@@ -120,9 +119,7 @@ def _sent_as_they_are(target: Target, field: Field, values: Column, kinds: set[t
     if datetime in kinds:
         # Other databases store no zone, so Django converts to theirs.
         has_zones = settings.USE_TZ and target.connection.features.supports_timezones
-        return has_zones and (
-            isinstance(values, PlainText) or all(v is None or v.tzinfo for v in values)
-        )
-    if Decimal in kinds and not isinstance(values, PlainText):
+        return has_zones and all(value is None or value.tzinfo for value in values)
+    if Decimal in kinds:
         return all(map(Decimal.is_finite, filter(None, values)))
     return True

@@ -29,11 +29,6 @@ def find(items: ItemColumns, numbers: Collection[str], step: StepWrites) -> str:
             others = set(items.keys).difference(numbers)
             rows = step.read_again()
             step.notes[NOTE] = _first(_lines(_cells(row, numbers, others)) for row in rows)
-    return found(step)
-
-
-def found(step: StepWrites) -> str:
-    """Return the cell that `find` has found so far, or ""."""
     return str(step.notes.get(NOTE) or "")
 
 

@@ -151,7 +151,6 @@ class FieldMapping:
             )
             for field, source in sources.items()
         }
-        self.is_pure = all(cleaner.is_pure for cleaner in self._cleaners.values())
         self.json_keys = [self._keys[f][0] for f in sources if isinstance(f, models.JSONField)]
         numbers = [f for f in sources if isinstance(f, models.DecimalField | models.FloatField)]
         has_fractions = any(getattr(field, "decimal_places", 3) >= 3 for field in numbers)
@@ -171,19 +170,13 @@ class FieldMapping:
         if self._missing and is_table:
             raise missing_columns(saver, self._missing)
 
-    def prepare(self, items: ItemColumns) -> None:
-        """Clean the columns that may be cleaned at any time, and keep them with the items."""
-        for field, cleaner in self._cleaners.items():
-            if cleaner.is_pure:
-                items.prepared[cleaner] = self._clean(field, items)
-
     def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
         """Return the rows of the valid items, and the errors of the others by place."""
         count, gaps = len(places), set()
         columns: dict[str, Column] = {k: [v] * count for k, v in self._target.scope.by_name.items()}
         invalid: dict[int, dict[str, ValidationError]] = defaultdict(dict)
-        for field, cleaner in self._cleaners.items():
-            cleaned = items.prepared.get(cleaner) or self._clean(field, items)
+        for field in self._cleaners:
+            cleaned = self._clean(field, items)
             columns[field.attname] = cleaned.values
             gaps |= {field.attname} if cleaned.has_gaps else set()
             for index, error in cleaned.errors.items():

@@ -10,9 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from batchmeta.tables.export_values import printed
-from batchmeta.utils import meanwhile
 from batchmeta.writers.model.columns import Columns, placeholders
-from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.rows import Column, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
@@ -96,17 +94,12 @@ def _copy(target: Target, table: str, columns: Columns) -> int:
             else:
                 for row in zip(*columns.values(), strict=True):
                     copy.write_row(row)
-            # The driver keeps the last rows back, and the server stores a thousand at a time.
-            connection.connection.pgconn.flush()
-            meanwhile.use()
         return int(cursor.rowcount)
 
 
 def _printed(column: Column) -> Iterable[str] | None:
     """Return the values as COPY's text, or None if that takes the driver."""
     kinds = kinds_of(column)
-    if isinstance(column, PlainText):
-        return [text or NULL for text in column.texts] if NoneType in kinds else column.texts
     if kinds - {NoneType} == {str}:
         joined = "".join(filter(None, column))
         if "\0" in joined:

@@ -13,7 +13,6 @@ from django.utils.hashable import make_hashable
 
 from batchmeta.tables.item_columns import pick
 from batchmeta.writers.model.cleaning import UNSET, native_type
-from batchmeta.writers.model.plain_text import PlainText
 from batchmeta.writers.model.target import Field, Target
 
 Key: TypeAlias = tuple[Hashable, ...]
@@ -83,10 +82,7 @@ class Rows:
         """Return the rows at these indexes, which are not their places."""
         if indexes == range(len(self)):
             return self
-        columns = {
-            name: column.take(indexes) if isinstance(column, PlainText) else pick(column, indexes)
-            for name, column in self.columns.items()
-        }
+        columns = {name: pick(column, indexes) for name, column in self.columns.items()}
         places, instances = pick(self.places, indexes), pick(self.instances, indexes)
         return type(self)(places, columns, instances, _with_gaps(columns, self.gaps))
 
@@ -157,7 +153,7 @@ class Rows:
 
 def kinds_of(column: Column) -> set[type]:
     """Return the types of a column's values."""
-    return column.kinds if isinstance(column, PlainText) else set(map(type, column))
+    return set(map(type, column))
 
 
 def is_expression(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.parsing import Formats
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table, current_table
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.model import decimal_commas, ids, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures, resolve_all
 from batchmeta.writers.model.bulk_saver import BulkSaver
@@ -119,6 +120,7 @@ class ModelWriter:
             error = refusal.error
         raise error
 
+    @fast_path_for("__call__")
     def write_each(
         self,
         items: Sequence[Any],
@@ -152,15 +154,6 @@ class ModelWriter:
     def runs_site_code(self) -> bool:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
         return self._saver.runs_site_code()
-
-    def prepare(self, items: ItemColumns) -> None:
-        """Clean, ahead of time, those columns for which that runs no code of the site's."""
-        step = step_writes.get() or StepWrites()
-        # An error waits until the items are written.
-        with suppress(Exception):
-            checks = not (self._validators_query or self._saver.why_plain())
-            comma_cell = decimal_commas.found(step)
-            self._mapping(items, step, checks=checks, comma_cell=comma_cell).prepare(items)
 
     def validate(self, items: Sequence[Any]) -> list[Any]:
         """Return a row or an exception for each item, by the checks of its fields alone."""

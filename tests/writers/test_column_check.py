@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batchmeta.tables.parsing import Formats
-from batchmeta.writers.model.bulk_validation import screen
 from batchmeta.writers.model.cleaning import cleaner
+from batchmeta.writers.model.column_check import check_column
 from tests.catalog.models import Product
 
 pytestmark = pytest.mark.once
@@ -25,6 +25,10 @@ VALUES = [
     *map(Decimal, ["1.25", "-1.255", "1.255", "0E+9", "NaN"]),
     *[date(2024, 1, 2), datetime(2024, 1, 2), datetime(2024, 1, 2, tzinfo=UTC)],
 ]
+
+
+def screen(field, formats, cells, kinds):
+    return check_column(field, formats, cleaner(field, formats, from_table=False), cells, kinds)
 
 
 @pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])

@@ -6,7 +6,7 @@ column that does not pass is cleaned value by value.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
@@ -15,28 +15,37 @@ from typing import Any
 
 from django.core import validators
 from django.core.exceptions import ValidationError
+from django.db.models import DecimalField
 
+from batchmeta.tables.cells import FormattedFloat, FormattedInt
 from batchmeta.tables.parsing import MAX_DIGITS, QUICK_PARSERS, Formats
-from batchmeta.writers.model.cleaning import NATIVE_TYPES, check_text, cleaner
+from batchmeta.writers.model.cleaning import Cleaner, check_text, native_type
 from batchmeta.writers.model.target import Field
 
+FLOAT_DIGITS = 15
+WORKBOOK_NUMBERS = {int, float, FormattedInt, FormattedFloat}
 
-def screen(
-    field: Field, formats: Formats, column: Sequence[Any], kinds: set[type]
+
+def check_column(
+    field: Field, formats: Formats, clean: Cleaner, cells: Sequence[Any], kinds: set[type]
 ) -> Sequence[Any] | None:
-    """Clean a column of values of these `kinds`, or return None if any needs a closer look."""
-    if (native := NATIVE_TYPES.get(type(field))) is None:
+    """Return what `clean` gives for each cell, or None if any cell needs a closer look.
+
+    `kinds` has the types of the cells.
+    """
+    if (native := native_type(field)) is None:
         return None
-    clean = cleaner(field, formats, from_table=False)
     with suppress(ValueError, ArithmeticError, KeyError, ValidationError):
-        blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and "" in column)
+        blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and "" in cells)
         cleaned_blanks = {blank: clean(blank) for blank in blanks}
         if any(value not in (None, "") for value in cleaned_blanks.values()):
             return None
-        values = column
+        values = cells
         if blanks:
-            values = [value for value in column if value is not None and value != ""]
+            values = [value for value in cells if value is not None and value != ""]
             kinds = set(map(type, values))
+        if kinds and kinds <= WORKBOOK_NUMBERS and _fits_a_float(field):
+            values, kinds = [*map(repr, values)], {str}
         is_converted = kinds == {str} and native is not str and formats.is_plain(native, values)
         if is_converted:
             values = list(map(QUICK_PARSERS[native], values))
@@ -47,15 +56,18 @@ def screen(
         if not blanks:
             return values
         if not is_converted and all(blank == value for blank, value in cleaned_blanks.items()):
-            return column
+            return cells
         rest = iter(values)
-        return [cleaned_blanks[v] if v is None or v == "" else next(rest) for v in column]
+        return [cleaned_blanks[v] if v is None or v == "" else next(rest) for v in cells]
     return None
 
 
-def _all_pass(
-    field: Field, native: type, clean: Callable[[Any], Any], values: Sequence[Any]
-) -> bool:
+def _fits_a_float(field: Field) -> bool:
+    """Whether it is a decimal field so short that a float spells each of its values exactly."""
+    return isinstance(field, DecimalField) and 0 < (field.max_digits or 0) <= FLOAT_DIGITS
+
+
+def _all_pass(field: Field, native: type, clean: Cleaner, values: Sequence[Any]) -> bool:
     """Whether cleaning would leave every value as it is. An invalid one may raise instead."""
     if native is str:
         check_text("".join(values))
