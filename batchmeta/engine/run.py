@@ -1,7 +1,6 @@
 """`Run`: what a batch job's function is given."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -29,10 +28,10 @@ from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.step_names import StepNames
 from batchmeta.exceptions import StepFailed, Unsupported
 from batchmeta.files import EXPORTS, File
-from batchmeta.readers import Reader, as_reader
+from batchmeta.readers import as_reader
+from batchmeta.readers.sources import Source
 from batchmeta.results.children import JobsOutcome
 from batchmeta.results.outcome import StepOutcome
-from batchmeta.tables.table import Table
 from batchmeta.writers import Writer
 
 
@@ -99,7 +98,7 @@ class Run:
         self,
         name: str,
         *,
-        reader: Reader[Any] | Table | Iterable[Any],
+        reader: Source,
         writer: Writer | Sequence[Writer],
         processor: Callable[[Any], Any] | None = None,
         chunk_size: int = 1000,
@@ -135,9 +134,7 @@ class Run:
         rules = StepRules(
             name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
         )
-        table = getattr(plan.reader, "table", None)
-        with table.being_read() if isinstance(table, Table) else nullcontext():
-            return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
+        return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
 
     def output(self, name: str) -> File:
         """Return a place in `UPLOAD_STORAGE` for a file of this instance, to give to a writer.

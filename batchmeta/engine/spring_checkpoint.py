@@ -10,8 +10,8 @@ from typing import Any
 
 from batchmeta.engine.history import POSITION, StepHistory, committed
 from batchmeta.exceptions import CheckpointUnusable
-from batchmeta.readers import CsvReader, Reader
-from batchmeta.readers.csv.spring import DECLARE, Place, SpringFlatFile, Unclear
+from batchmeta.readers import Reader
+from batchmeta.readers.spring import Place, Unclear, place_after
 from batchmeta.repository import contexts
 from batchmeta.repository.records import StepRecord
 
@@ -100,14 +100,7 @@ def _counts(rows: list[StepRecord]) -> list[int]:
 
 def _place(rows: list[StepRecord], counts: list[int], reader: Reader[Any] | None) -> Place:
     unwritten = sum(row.filter_count + row.skip_count for row in rows)
-    if isinstance(reader, CsvReader):
-        if unwritten:
-            raise Unclear(f"Java skipped or filtered records, and one may be a header. {DECLARE}")
-        reader = SpringFlatFile.inferred(reader, counts[-1])
-    if not isinstance(reader, SpringFlatFile):
-        raise Unclear("only a step that reads with a CsvReader can take it over.")
-
-    place = reader.place_after(counts[-1])
+    place = place_after(reader, counts[-1], all_written=not unwritten)
     # Each execution may also have counted the read that found the end.
     if counts[-1] - place.records > len(rows):
         raise Unclear(

@@ -11,10 +11,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import formats
 
 from batchmeta.exceptions import InputError, ReadError
+from batchmeta.readers.file import table_reader
 from batchmeta.readers.stream import with_bad_records
-from batchmeta.readers.table import kind_of, table_reader
 from batchmeta.tables.cells import cell_text
-from batchmeta.tables.parsing import NUMERIC_DATE, Formats
+from batchmeta.tables.cells.dates import NUMERIC_DATE
+from batchmeta.tables.cells.kinds import as_read
+from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.formats import format_of
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
 
@@ -57,8 +60,9 @@ class Sample:
 
 def sample(table: Table) -> Sample:
     """Read the first rows of a table. What goes wrong is in the sample, and is not raised."""
-    found, records = Sample(kind_of(table)), []
-    with table.being_read(), closing(table_reader(replace(table, columns=None))) as reader:
+    format = format_of(table)
+    found, records = Sample(format.name if format else None), []
+    with closing(table_reader(replace(table, columns=None))) as reader:
         try:
             for item in islice(with_bad_records(reader, None), ROWS_LOOKED_AT):
                 records.append((reader.line, item))
@@ -72,7 +76,7 @@ def sample(table: Table) -> Sample:
         found.headings = {key: key for item in items for key in item}
     if len(found.headings) > MAX_COLUMNS:
         return Sample(found.kind, error=f"A table may have {MAX_COLUMNS} columns here.")
-    read = Formats((), None).with_options_of(table)
+    read = Notation((), None).with_options_of(table)
     for line, item in records[:ROWS_SHOWN]:
         if isinstance(item, ReadError):
             found.rows.append(Row(line, [], text.with_short_file_names(str(item))))
@@ -80,16 +84,16 @@ def sample(table: Table) -> Sample:
             cells = [_cell(item.get(key), table, read) for key in found.headings]
             found.rows.append(Row(line, cells))
     for cell in (each for item in items for each in item.values() if isinstance(each, str)):
-        if isinstance(read.as_read(cell), str) and (option := _option_for(cell)):
+        if isinstance(as_read(read, cell), str) and (option := _option_for(cell)):
             found.unclear.setdefault(option, cell)
     return found
 
 
-def _cell(value: Any, table: Table, read: Formats) -> Cell:
+def _cell(value: Any, table: Table, read: Notation) -> Cell:
     shown = text.clean("" if value is None else cell_text(value), CELL_LENGTH)
     if isinstance(value, str) and value in table.null_values:
         return Cell(shown, "NULL")
-    if isinstance(meant := read.as_read(value), datetime):
+    if isinstance(meant := as_read(read, value), datetime):
         return Cell(shown, formats.date_format(meant, "j M Y, H:i").removesuffix(", 00:00"))
     return Cell(shown, "" if meant is value or str(meant) == shown else str(meant))
 

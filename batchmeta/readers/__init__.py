@@ -1,8 +1,7 @@
 """Streaming, restartable sources of items."""
 
 from batchmeta.readers.base import Position, Reader
-from batchmeta.readers.csv.reader import CsvReader
-from batchmeta.readers.csv.spring import SpringFlatFile
+from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.grouped import GroupedReader
 from batchmeta.readers.iterable import IterableReader
 from batchmeta.readers.jsonlines import JsonLinesReader
@@ -11,6 +10,7 @@ from batchmeta.readers.paged import PagedReader
 from batchmeta.readers.parquet import ParquetReader
 from batchmeta.readers.queryset.reader import QuerySetReader
 from batchmeta.readers.sources import as_reader as as_reader
+from batchmeta.readers.spring import SpringFlatFile
 from batchmeta.readers.stream import StreamReader
 from batchmeta.readers.xlsx import XlsxReader
 

@@ -3,15 +3,20 @@
 import copy
 import io
 import os
-from typing import Self, TypeAlias, TypeVar
+from dataclasses import replace
+from typing import Any, Self, TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
+from django.utils.module_loading import import_string
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.files import File
+from batchmeta.readers.base import Position
 from batchmeta.readers.stable_file import BLOCK, StableFile
-from batchmeta.readers.stream import StreamReader
-from batchmeta.tables.table import Table
+from batchmeta.readers.stream import Records, StreamReader
+from batchmeta.tables.audience import Audience
+from batchmeta.tables.formats import format_of
+from batchmeta.tables.table import Table, file_in
 
 T = TypeVar("T")
 
@@ -29,11 +34,51 @@ class FileReader(StreamReader[T]):
         self.source = str(self.file)
         self.line: int | None = None
 
+    @property
+    def audience(self) -> Audience:
+        """Who is to read its errors."""
+        return Audience.of(self.table)
+
+    def second_reader(self) -> Self:
+        return self.for_file(self.file)
+
+    def with_parameter(self, current: Any, other: Any) -> "FileReader[Any] | None":
+        if self.file != file_in(current):
+            return None
+        table = Table.of(other)
+        if self.table is None:
+            return self.for_file(table.file)
+        return table_reader(
+            table if self.table == current else replace(self.table, file=table.file)
+        )
+
     def for_file(self, file: File) -> Self:
         """Return a reader of another file with the same options. Call it before reading."""
         other = copy.copy(self)
         other.file, other.source = file, str(file)
         return other
+
+
+class _UnknownFormat(FileReader[dict[str, Any]]):
+    """Fails when it is read, so that the error is its step's, as with any unreadable file."""
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        raise InputError(
+            f"{self.source} is not a kind of file that can be read. Save it as .xlsx or .csv, "
+            "or give it the extension .jsonl or .parquet if it is one of those."
+        )
+
+
+def table_reader(table: Table) -> FileReader[dict[str, Any]]:
+    """Return the reader of a table's format, with the table's options."""
+    reader: FileReader[dict[str, Any]]
+    if format := format_of(table):
+        options = {name: getattr(table, name) for name in format.options}
+        reader = import_string(format.reader)(table.file, **options)
+    else:
+        reader = _UnknownFormat(table.file)
+    reader.table = table
+    return reader
 
 
 def open_file(file: File) -> io.BufferedReader:

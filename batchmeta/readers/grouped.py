@@ -72,6 +72,10 @@ class GroupedReader(StreamReader[dict[str, Any]]):
         """Tell the rows' reader that the step has completed."""
         getattr(self.reader, "finished", lambda position: None)(position)
 
+    def with_parameter(self, current: Any, other: Any) -> "GroupedReader | None":
+        rows = isinstance(self.reader, StreamReader) and self.reader.with_parameter(current, other)
+        return GroupedReader(rows, self.by, self.into) if rows else None
+
     def _groups(self, position: Position | None) -> Iterator[_Group]:
         reader, group, doubt = self.reader, None, ""
         for row in with_bad_records(reader, position):

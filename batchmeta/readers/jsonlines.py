@@ -1,7 +1,7 @@
 """`JsonLinesReader`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from batchmeta.exceptions import ReadError
@@ -54,6 +54,20 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
                 return item
             problem = ": expected one JSON object a line, found another kind of value"
         return ReadError(f"{self.source}, line {self.line}{problem}.", item=text)
+
+
+class JsonLinesTableReader(JsonLinesReader):
+    """Reads a `Table`, whose `columns` choose and rename the keys of each object."""
+
+    def __init__(self, file: FileLike, *, encoding: str, columns: Mapping[str, str] | None) -> None:
+        super().__init__(file, encoding=encoding)
+        self._columns = columns
+
+    def records(self, position: Position | None) -> Records[dict[str, Any]]:
+        for item, after in super().records(position):
+            if self._columns and not isinstance(item, ReadError):
+                item = {key: item[name] for name, key in self._columns.items() if name in item}
+            yield item, after
 
 
 def _refuse_constant(name: str) -> NoReturn:

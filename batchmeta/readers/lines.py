@@ -14,7 +14,7 @@ from batchmeta.exceptions import InputError
 from batchmeta.files import File
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
-from batchmeta.tables.table import advice
+from batchmeta.tables.audience import Audience
 
 T = TypeVar("T")
 
@@ -29,9 +29,9 @@ OTHER_LINE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # To `splitlines`, but n
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 
 
-def encoding_advice() -> str:
+def encoding_advice(audience: Audience) -> str:
     """Say what to do about a file that cannot be decoded."""
-    return advice(
+    return audience.advice(
         'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".',
         "The file has another encoding. Choose its encoding, or save it as CSV UTF-8.",
     )
@@ -40,7 +40,8 @@ def encoding_advice() -> str:
 class Lines:
     """Iterates over lines with their endings. Call `record.clear()` where a record ends."""
 
-    def __init__(self, file: File, text: IO[str], max_record_size: int) -> None:
+    def __init__(self, file: File, text: IO[str], max_record_size: int, audience: Audience) -> None:
+        self._audience = audience
         self.number = 0
         self.record: list[str] = []
         self._file = file
@@ -70,7 +71,9 @@ class Lines:
             raise InputError(
                 f"{self._file}, line {self.number - len(self.record) + 1}: the record is longer "
                 f"than {self._limit:,} characters. "
-                + advice("Close its quote, or raise max_record_size=.", "Close its quote.")
+                + self._audience.advice(
+                    "Close its quote, or raise max_record_size=.", "Close its quote."
+                )
             )
         data = line.encode() if line.isascii() else self.encode(line, self.number)
         self._checksum = zlib.crc32(data, self._checksum)
@@ -83,7 +86,7 @@ class Lines:
         except UnicodeEncodeError as error:
             raise InputError(
                 f"{self._file}, line {number}, column {error.start + 1}: cannot decode the byte "
-                f"0x{ord(line[error.start]) & 0xFF:02X}. {encoding_advice()}"
+                f"0x{ord(line[error.start]) & 0xFF:02X}. {encoding_advice(self._audience)}"
             ) from None
 
     def count_blank(self) -> None:
@@ -128,13 +131,14 @@ class Lines:
             ahead += _split_lines(text)
             length += len(text)
 
-    def advance(self, count: int) -> None:
-        """Pass buffered lines. Raise UnicodeError, and pass none, if one could not be decoded."""
+    def advance(self, count: int) -> int:
+        """Pass buffered lines and return their length. On a UnicodeError none is passed."""
         text = "".join(islice(self._ahead, count))
         self._checksum = zlib.crc32(text.encode(), self._checksum)
         self._ahead = deque(islice(self._ahead, count, None))
         self._offset += len(text)
         self.number += count
+        return len(text)
 
     def position(self) -> tuple[int, int, int]:
         """Return the number of characters and of lines passed, and their checksum."""
@@ -214,12 +218,15 @@ class TextReader(FileReader[T]):
                 binary = gzip.GzipFile(fileobj=binary, mode="rb")
             # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
             text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
-            self._lines = lines = Lines(self.file, stack.enter_context(text), self.max_record_size)
+            self._lines = lines = Lines(
+                self.file, stack.enter_context(text), self.max_record_size, self.audience
+            )
             try:
                 yield lines
             except UnicodeError as error:
                 raise InputError(
-                    f"{self.file}, after line {lines.number}: {error}. {encoding_advice()}"
+                    f"{self.file}, after line {lines.number}: {error}. "
+                    f"{encoding_advice(self.audience)}"
                 ) from error
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.files import File
 from batchmeta.readers.base import Block, Position, Reader, foreign_position, reads_blocks
-from batchmeta.readers.csv.reader import CsvReader
+from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import FileLike, open_file
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
 from batchmeta.utils.fast_paths import fast_path_for
@@ -90,6 +90,9 @@ class MultiFileReader(StreamReader[Any]):
             return None
         share = self._current.progress() if hasattr(self._current, "progress") else None
         return (self._index + (share or 0)) / len(self._listed)
+
+    def second_reader(self) -> "MultiFileReader":
+        return MultiFileReader(self.listed_files, self.reader)
 
     def listed_files(self) -> list[File]:
         """Return the files in order. They are listed only once."""

@@ -15,7 +15,6 @@ from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.parquet import arrow
 from batchmeta.tables.parquet.memory import TooLarge, batch_rows
 from batchmeta.tables.spreadsheet import TableRow
-from batchmeta.tables.table import advice
 from batchmeta.utils.fast_paths import fast_path_for
 
 KIND = "a Parquet file"
@@ -110,9 +109,9 @@ class ParquetReader(FileReader[dict[str, Any]]):
         """Return the name of each key's column."""
         row = SampleRow(1, in_file, after_blank=False)
         if not self._rule.columns and not (in_file and all(map(str.strip, in_file))):
-            remedy = advice("Set columns=.", "Give it one.")
+            remedy = self.audience.advice("Set columns=.", "Give it one.")
             raise InputError(f"{self.source} has a column with no name. {remedy}")
-        keys = self._rule.keys(row, self.source)
+        keys = self._rule.addressed_to(self.audience).keys(row, self.source)
         return {key: in_file[index] for key, index in keys.items()}
 
     def _values(self, batch: Any, name: str) -> list[Any]:
@@ -121,7 +120,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
         except (OverflowError, ValueError, LookupError) as error:
             raise InputError(
                 f"{self.source}, column {name}: Python cannot hold a value ({error}). "
-                f"Correct it, or leave the column out{advice(' with columns=', '')}."
+                f"Correct it, or leave the column out{self._by_columns}."
             ) from error
 
     @contextmanager
@@ -131,13 +130,17 @@ class ParquetReader(FileReader[dict[str, Any]]):
         except TooLarge as error:
             raise InputError(
                 f"{self.source} needs too much memory: {error}. Save it with smaller rows, pages "
-                f"and row groups, or leave out large columns{advice(' with columns=', '')}."
+                f"and row groups, or leave out large columns{self._by_columns}."
             ) from None
         except (arrow.library().ArrowException, OSError) as error:
             # pyarrow reports damage as a bare OSError. One of the disk's is left for `Retry`.
             if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                 raise
             raise self._unreadable(error) from error
+
+    @property
+    def _by_columns(self) -> str:
+        return self.audience.advice(" with columns=", "")
 
     def _unreadable(self, error: Exception) -> InputError:
         reason = " ".join(str(error).split())[:200].rstrip(".")

@@ -1,22 +1,24 @@
 """What `run.chunks` takes as its `reader`."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from typing import Any, TypeAlias, TypeVar
 
 from django.core.files import File as DjangoFile
 from django.db.models import Manager, QuerySet
 
 from batchmeta.files import File
 from batchmeta.readers.base import Reader
-from batchmeta.readers.file import FileReader
+from batchmeta.readers.file import table_reader
 from batchmeta.readers.iterable import IterableReader
-from batchmeta.readers.multifile import MultiFileReader
 from batchmeta.readers.queryset.reader import QuerySetReader
-from batchmeta.readers.table import table_reader
+from batchmeta.readers.stream import StreamReader, with_bad_records
 from batchmeta.tables.table import Table
 
 T = TypeVar("T")
+
+Source: TypeAlias = Reader[Any] | Table | Iterable[Any]
 
 
 def as_reader(source: Reader[T] | Iterable[T] | Manager[Any] | Table) -> Reader[Any]:
@@ -37,10 +39,22 @@ def as_reader(source: Reader[T] | Iterable[T] | Manager[Any] | Table) -> Reader[
     return IterableReader(source)
 
 
-def second_reader(reader: Reader[Any]) -> Reader[Any] | None:
-    """Return another reader of the same files, if it reads files. Call it before reading."""
-    if isinstance(reader, FileReader):
-        return reader.for_file(reader.file)
-    if isinstance(reader, MultiFileReader):
-        return MultiFileReader(reader.listed_files, reader.reader)
-    return None
+def table_of(reader: Reader[Any]) -> Table | None:
+    """Return the table that a reader reads, if it says so."""
+    table = getattr(reader, "table", None)
+    return table if isinstance(table, Table) else None
+
+
+def rereading(reader: Reader[Any]) -> Callable[[], Iterator[Mapping[str, Any]]] | None:
+    """Return a function that yields all rows of the reader's files, and leaves the reader alone.
+
+    Call this before the reader has read anything.
+    """
+    if not (isinstance(reader, StreamReader) and (second := reader.second_reader())):
+        return None
+
+    def rows() -> Iterator[Mapping[str, Any]]:
+        with closing(second):
+            yield from (row for row in with_bad_records(second, None) if isinstance(row, Mapping))
+
+    return rows

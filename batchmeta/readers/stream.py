@@ -43,6 +43,17 @@ class StreamReader(ABC, Generic[T]):
             self._records.close()
             self._records = None
 
+    def second_reader(self) -> "StreamReader[Any] | None":
+        """Return another reader of the same files, if it reads files. Call it before reading."""
+        return None
+
+    def with_parameter(self, current: Any, other: Any) -> "StreamReader[Any] | None":
+        """Return the reader that this would be if a job's file or table parameter were `other`.
+
+        Return None if it does not read `current`, the parameter's value. Call it before reading.
+        """
+        return None
+
     def _items(self, records: Records[T]) -> Iterator[T]:
         while True:
             try:

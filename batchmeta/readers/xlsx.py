@@ -19,7 +19,6 @@ from batchmeta.tables.header import Columns, Header, HeaderRule, sample_rows
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.skip_export import is_skip_export
 from batchmeta.tables.spreadsheet import TableRow, unescape_formula
-from batchmeta.tables.table import advice
 from batchmeta.tables.xlsx.archive import TooLarge
 from batchmeta.utils.fast_paths import fast_path_for
 
@@ -140,7 +139,8 @@ class XlsxReader(FileReader[dict[str, Any]]):
         texts = {row.line: list(map(cell_text, row.cells)) for row in top}
         lines = range(1, min(self._rule.sample_size, max(texts, default=0)) + 1)
         sample = sample_rows((line, texts.get(line, [])) for line in lines)
-        return self._rule.header(self._rule.find(sample), sample)
+        rule = self._rule.addressed_to(self.audience)
+        return rule.header(rule.find(sample), sample)
 
     def _item(self, cells: list[Any]) -> dict[str, Any] | ReadError:
         header, where = self.header, f"{self.source}, line {self.line}"
@@ -185,6 +185,6 @@ class XlsxReader(FileReader[dict[str, Any]]):
             chosen = list(islice(filled, 2)) or visible[:1]
         if len(chosen) != 1:
             titles = ", ".join(map(repr, self.sheet_titles))[:1000]
-            remedy = advice("Set sheet= to one of them.", "Choose one of them.")
+            remedy = self.audience.advice("Set sheet= to one of them.", "Choose one of them.")
             raise InputError(f"{self.source} has the sheets {titles}. {remedy}")
         return chosen[0]

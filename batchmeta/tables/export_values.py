@@ -1,20 +1,18 @@
 """How values are spelled in exported files, so that their model fields read them back."""
 
 import json
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from enum import Enum
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from django.db.models.fields.files import FieldFile
 from django.utils.duration import duration_iso_string
 from pydantic_core import to_jsonable_python
 
 from batchmeta.tables.cells import JsonString
+from batchmeta.tables.cells.kinds import WRITERS
 
 PRINTED_AS_IS = frozenset({str, int, float, bool, Decimal, date, datetime, UUID})
 # Each gives what `str` does, sooner. Dates are slow to print, and a table has few different ones.
@@ -33,18 +31,9 @@ def printed(values: Iterable[Any], kinds: set[type]) -> Iterator[str]:
 
 def simplified(value: Any) -> Any:
     """Replace a value of which neither `str` nor JSON gives what its field reads."""
-    if isinstance(value, bytes | bytearray | memoryview):
-        return b64encode(value).decode()
-    if isinstance(value, Enum):
-        return value.value
-    if isinstance(value, FieldFile):
-        return value.name
-    # A PostgreSQL range. Its class belongs to the driver, which may not be installed.
-    if hasattr(value, "isempty") and hasattr(value, "lower_inc"):
-        if value.isempty:
-            return {"empty": True}
-        bounds = ("[" if value.lower_inc else "(") + ("]" if value.upper_inc else ")")
-        return {"lower": value.lower, "upper": value.upper, "bounds": bounds}
+    for applies, write in WRITERS:
+        if applies(value):
+            return write(value)
     return value
 
 

@@ -1,14 +1,15 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from batchmeta.exceptions import InputError
+from batchmeta.tables.audience import Audience
 from batchmeta.tables.cells import cell_text
 from batchmeta.tables.skip_export import EXTRA, WITHHELD, is_skip_export, withheld_names
 from batchmeta.tables.spreadsheet import NUMBER, TableRow, column_key
-from batchmeta.tables.table import advice
 
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 
@@ -87,6 +88,13 @@ class HeaderRule:
         self.source = source
         self.columns: dict[str, str] = dict(columns)
         self.line = line
+        self.audience = Audience.PROGRAMMER
+
+    def addressed_to(self, audience: Audience) -> Self:
+        """Return the same rule, with its errors worded for that audience."""
+        rule = copy.copy(self)
+        rule.audience = audience
+        return rule
 
     @property
     def sample_size(self) -> int:
@@ -111,7 +119,9 @@ class HeaderRule:
     def header(self, row: SampleRow | None, sample: list[SampleRow]) -> "Header":
         """Check the row that was found. Without one, the table has a single column."""
         if row is None and self.line:
-            problem = advice("header_line= names an empty line", "it is empty, and has no headings")
+            problem = self.audience.advice(
+                "header_line= names an empty line", "it is empty, and has no headings"
+            )
             raise InputError(f"{self.source}, line {self.line}: {problem}.")
         if row is None and not sample:
             raise InputError(f"{self.source} is empty: it has no header.")
@@ -121,19 +131,19 @@ class HeaderRule:
         if guessed and _may_be_data(row, sample):
             raise InputError(
                 f"{where}: this could be the header, or data under line {sample[0].line}. "
-                + advice(
+                + self.audience.advice(
                     "Set header_line= or columns= to say where the header is.",
                     "Say on which line the headings are.",
                 )
             )
-        return Header(row, self.keys(row, where), complete=not self.columns)
+        return Header(row, self.keys(row, where), self.audience, complete=not self.columns)
 
     def keys(self, row: SampleRow, where: str) -> dict[str, int]:
         """Return the index of each key's column, given the headings."""
         if missing := self.missing(row):
             raise InputError(
                 f"{where}: the header lacks {', '.join(map(repr, missing))}, which "
-                + advice("columns= names", "was matched to a column")
+                + self.audience.advice("columns= names", "was matched to a column")
                 + f". It has {', '.join(map(repr, row.cells))[:300]}."
             )
         wanted = {column_key(name): key for name, key in self.columns.items()}
@@ -143,7 +153,7 @@ class HeaderRule:
             if key in keys:
                 raise InputError(
                     f"{where}, column {index + 1}: {heading!r} also heads column {keys[key] + 1}. "
-                    + advice(
+                    + self.audience.advice(
                         "Rename one, or set columns= to leave both out.", "Rename one of them."
                     )
                 )
@@ -155,7 +165,10 @@ class HeaderRule:
 class Header:
     """Turns cells into a dict. With `complete`, a value under an empty heading is an error."""
 
-    def __init__(self, row: SampleRow, keys: dict[str, int], *, complete: bool) -> None:
+    def __init__(
+        self, row: SampleRow, keys: dict[str, int], audience: Audience, *, complete: bool
+    ) -> None:
+        self.audience = audience
         self.line = row.line
         self.headings = row.cells
         self.keys = keys
@@ -221,6 +234,9 @@ class Header:
         """Return the message for a value in a column that has no heading."""
         if self.headings[column - 1 : column] == [EXTRA]:
             return f"{EXTRA} still has a value; put each cell in its own column, and empty it"
-        return f"column {column} has a value but no heading on line {self.line}; " + advice(
-            "give it one, or set columns= or header_line=", "give it one, or delete the value"
+        return (
+            f"column {column} has a value but no heading on line {self.line}; "
+            + self.audience.advice(
+                "give it one, or set columns= or header_line=", "give it one, or delete the value"
+            )
         )

@@ -1,9 +1,7 @@
 """`Table`: a file together with how to read it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
@@ -14,8 +12,6 @@ from batchmeta.files import File
 
 DATE_ORDERS = ("DMY", "MDY", "YMD")
 MAX_HEADER_LINE = 10_000
-
-_current: ContextVar["Table | None"] = ContextVar("table", default=None)
 
 
 @dataclass(frozen=True, init=False)
@@ -97,15 +93,6 @@ class Table:
         """Return what a job stores. With no options that is what a `File` stores."""
         return {"file": str(self.file), **self.options} if self.options else str(self.file)
 
-    @contextmanager
-    def being_read(self) -> Iterator[None]:
-        """Within the block, writers use this table's options, and errors address its uploader."""
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
-
     def __str__(self) -> str:
         return str(self.file)
 
@@ -162,16 +149,6 @@ def file_in(value: object) -> File | None:
     if isinstance(value, Table):
         return value.file
     return value if isinstance(value, File) else None
-
-
-def current_table() -> Table | None:
-    """Return the table that the running step reads, if it reads one."""
-    return _current.get()
-
-
-def advice(to_programmer: str, to_uploader: str) -> str:
-    """Choose a message's wording. A table's options are set by whoever has the file."""
-    return to_uploader if current_table() else to_programmer
 
 
 def _texts(option: str, given: object) -> tuple[str, ...]:

@@ -1,51 +1,12 @@
 """A writer that can name its bad items, so that the engine need not halve a chunk to find them."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeGuard
 
 from batchmeta.results.counters import Counters
-from batchmeta.results.notes import READ_ONLY, WAYS
-from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.utils.fast_paths import has_fast_path
-from batchmeta.writers.read_cells import ReadCells
-
-
-@dataclass
-class StepWrites:
-    """What the writers of a running step are told, and what they keep from chunk to chunk."""
-
-    notes: dict[str, Any] = field(default_factory=dict)
-    """Stored with each checkpoint, and given back to a restart."""
-    room: Counter[str] = field(default_factory=Counter)
-    """In a preview: how many more changes of each action to describe."""
-    reads_table: bool = False
-    """Whether the items come from a table's rows, even if a processor has copied those."""
-    cells: ReadCells | None = None
-    """The cells of those rows, where job code may have put strings of its own beside them."""
-    read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
-    """Gives all the rows of the step's file, if it reads one."""
-
-    def note_read(self, items: Sequence[Any], *, by_job_code: bool) -> Sequence[Any]:
-        """Take note of a chunk's items before job code, if any, sees them. Return those to use."""
-        self.reads_table = bool(items) and isinstance(items[0], TableRow)
-        self.cells = ReadCells(items) if self.reads_table and by_job_code else None
-        return self.cells.items if self.cells else items
-
-    def note_way(self, model: str, reason: str | None) -> None:
-        """Record that a model was written in bulk, or else why it was written row by row."""
-        ways = self.notes.setdefault(WAYS, {})
-        ways[model] = reason or ways.get(model)
-
-    def note_read_only(self, column: str) -> None:
-        """Record that a value in this column was passed over, as the user may not set it."""
-        self.notes[READ_ONLY] = sorted({*self.notes.get(READ_ONLY, ()), column})
-
-
-# Not an argument, since a writer of the job's own may stand between the engine and a ModelWriter.
-step_writes: ContextVar[StepWrites | None] = ContextVar("step_writes", default=None)
+from batchmeta.writers.step import StepWrites
 
 
 @dataclass(frozen=True)
@@ -93,6 +54,8 @@ class ReportingWriter(Protocol):
         tolerates: Callable[[Exception], bool],
         undoes: Collection[str] = (),
         retries: Callable[[Exception, int], bool] = ...,
+        *,
+        step: StepWrites,
     ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated.
 
@@ -109,7 +72,7 @@ class ReportingWriter(Protocol):
     def links_items(self) -> bool:
         """Whether an item can need a later one, as a child needs its parent."""
 
-    def write_order(self, items: Sequence[Any]) -> list[list[int]]:
+    def write_order(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
 
 

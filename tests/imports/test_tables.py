@@ -11,7 +11,8 @@ from django.core.files.base import ContentFile
 from batchmeta import Skip, Table, batch_job, operations, testing
 from batchmeta.exceptions import InputError, InvalidParameters, ReadError
 from batchmeta.readers import GroupedReader
-from batchmeta.tables.parsing import Formats
+from batchmeta.tables.cells.kinds import as_read
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.xlsx.writing import write_workbook
 from batchmeta.writers import ModelWriter
 from tests.imports.files import GOOD, SAVED, content, finish, skus, uploaded
@@ -49,6 +50,22 @@ def test_the_options_reach_the_reader_and_the_writer_and_do_not_identify(article
         ("Ä1", Decimal("1234.50"), date(2026, 1, 31)),
         ("Ä2", 2, None),
     ]
+
+
+def test_the_options_reach_a_writer_that_the_jobs_own_function_calls(tmp_path):
+    @batch_job
+    def load(run, table: Table):
+        run.chunks("load", reader=table, writer=lambda rows: ModelWriter(Article)(rows))
+
+    (file := tmp_path / "in.csv").write_text("sku;price;launched\nA;1,5;01.02.26\nB;2;n/a\n")
+    options = {"date_format": "DMY", "decimal_separator": ",", "null_values": ["n/a"]}
+    testing.run(load, table=Table(file, **options))
+    assert list(Article.objects.order_by("pk").values_list("price", "launched")) == [
+        (Decimal("1.5"), date(2026, 2, 1)),
+        (2, None),
+    ]
+    with pytest.raises(ValidationError, match="Set decimal_separator="):
+        ModelWriter(Article)([{"sku": "C", "price": "1,5"}])
 
 
 def test_the_extension_chooses_the_kind(articles, tmp_path):
@@ -112,7 +129,7 @@ def test_an_error_speaks_to_whoever_has_the_file(articles, data, advice):
     ],
 )
 def test_a_date_order(order, text, meant):
-    assert Formats(order, None).as_read(text) == meant
+    assert as_read(Notation(order, None), text) == meant
 
 
 def test_a_skip_has_its_errors_by_field(lenient):

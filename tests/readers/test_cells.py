@@ -24,6 +24,7 @@ from tests.readers.driving import position_after, read_all
 from tests.readers.test_blocks import chunks
 from tests.readers.workbooks import boolean, formula, inline, number, shared
 from tests.writers.test_round_trip import by_skips
+from tests.writers.validating import validate
 
 pytestmark = [pytest.mark.once, pytest.mark.django_db]
 
@@ -137,7 +138,7 @@ def test_the_same_cells_as_libreoffice_saves_them():
     ],
 )
 def test_a_cell_that_does_not_fit_is_an_error(read, cell, field, message):
-    [error] = ModelWriter(Specimen).validate(read(["key", field], [number("1"), cell]))
+    [error] = validate(ModelWriter(Specimen), read(["key", field], [number("1"), cell]))
     assert message in error.message_dict[field][0]
 
 

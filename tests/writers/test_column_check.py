@@ -8,7 +8,7 @@ from django.db import models
 from hypothesis import given
 from hypothesis import strategies as st
 
-from batchmeta.tables.parsing import Formats
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.writers.model.cleaning import cleaner
 from batchmeta.writers.model.column_check import check_column
 from tests.catalog.models import Product
@@ -27,21 +27,23 @@ VALUES = [
 ]
 
 
-def screen(field, formats, cells, kinds):
-    return check_column(field, formats, cleaner(field, formats, from_table=False), cells, kinds)
+def screen(field, notation, cells, kinds):
+    return check_column(field, notation, cleaner(field, notation, from_table=False), cells, kinds)
 
 
-@pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])
+@pytest.mark.parametrize(
+    "notation", [Notation((), None), Notation((), "."), Notation("%Y-%d-%m", ",")]
+)
 @pytest.mark.parametrize(
     "name",
     ["name", "price", "stock", "weight", "launched", "checked", "active", "size", "barCode"],
 )
-def test_a_screened_column_is_what_cleaning_each_value_gives(name, formats):
+def test_a_screened_column_is_what_cleaning_each_value_gives(name, notation):
     field = Product._meta.get_field(name)
-    clean = cleaner(field, formats, from_table=False)
+    clean = cleaner(field, notation, from_table=False)
     passed = 0
     for column in product(VALUES, repeat=2):
-        if (screened := screen(field, formats, list(column), {*map(type, column)})) is not None:
+        if (screened := screen(field, notation, list(column), {*map(type, column)})) is not None:
             assert repr(screened) == repr([clean(value) for value in column])
             passed += 1
     assert passed
@@ -55,7 +57,7 @@ def test_the_deciding_values_stand_for_the_rest_under_any_validators(kind, colum
     rules = [MinValueValidator(0), MaxValueValidator(50), RegexValidator("4", inverse_match=True)]
     digits = {"max_digits": 3, "decimal_places": 1} if kind is models.DecimalField else {}
     for rule in rules:
-        field, formats = kind(null=True, validators=[rule], **digits), Formats((), None)
+        field, notation = kind(null=True, validators=[rule], **digits), Notation((), None)
         for part in combinations(column, 2):
-            if (screened := screen(field, formats, list(part), {str})) is not None:
-                assert screened == list(map(cleaner(field, formats, from_table=True), part))
+            if (screened := screen(field, notation, list(part), {str})) is not None:
+                assert screened == list(map(cleaner(field, notation, from_table=True), part))

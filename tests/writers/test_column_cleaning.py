@@ -11,7 +11,7 @@ from django.db import models, transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from batchmeta.tables.parsing import Formats
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.xlsx.number_formats import NumberFormat
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import column_cleaning
@@ -70,12 +70,14 @@ def _short_slices(monkeypatch):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("formats", [Formats((), None), Formats((), "."), Formats("%Y-%d-%m", ",")])
-def test_a_column_of_text_gives_each_cells_value_or_error(formats):
+@pytest.mark.parametrize(
+    "notation", [Notation((), None), Notation((), "."), Notation("%Y-%d-%m", ",")]
+)
+def test_a_column_of_text_gives_each_cells_value_or_error(notation):
     for field in FIELDS:
         nulls = frozenset(["n/a", "9"] if field.null else [])
-        clean_cell = cleaner(field, formats, from_table=True)
-        clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=nulls)
+        clean_cell = cleaner(field, notation, from_table=True)
+        clean = ColumnCleaner(field, (), notation, from_table=True, null_texts=nulls)
         for cells in [TEXTS, *([text] for text in TEXTS)]:
             values, errors, has_gaps = clean(cells, is_text=True)
             for index, cell in enumerate(cells):
@@ -92,10 +94,10 @@ def test_a_column_of_text_gives_each_cells_value_or_error(formats):
 @settings(max_examples=60)
 @given(st.lists(NUMBER_CELLS, min_size=1, max_size=4) | st.lists(DAY_CELLS, min_size=1, max_size=4))
 def test_a_workbooks_column_gives_each_cells_value_or_error(cells):
-    formats = Formats((), None)
+    notation = Notation((), None)
     for field in (*WIDE_DECIMALS, models.DateField(null=True)):
-        clean_cell = cleaner(field, formats, from_table=True)
-        clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=frozenset())
+        clean_cell = cleaner(field, notation, from_table=True)
+        clean = ColumnCleaner(field, (), notation, from_table=True, null_texts=frozenset())
         values, errors, _ = clean(cells)
         for index, cell in enumerate(cells):
             try:
@@ -108,8 +110,8 @@ def test_a_workbooks_column_gives_each_cells_value_or_error(cells):
 
 @pytest.mark.once
 def test_only_days_that_exist_pass():
-    field, formats = models.DateField(), Formats((), None)
-    clean = ColumnCleaner(field, (), formats, from_table=True, null_texts=frozenset())
+    field, notation = models.DateField(), Notation((), None)
+    clean = ColumnCleaner(field, (), notation, from_table=True, null_texts=frozenset())
     for month, day in product(range(20), range(40)):
         exists = False
         with suppress(ValueError):

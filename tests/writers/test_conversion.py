@@ -10,6 +10,7 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product, Specimen
 from tests.support.marks import not_on_contrary_site
+from tests.writers.validating import validate
 
 pytestmark = pytest.mark.django_db
 
@@ -99,7 +100,7 @@ def test_values_are_converted(field, value, options, expected):
     ids=lambda value: ascii(value)[:20],
 )
 def test_errors_are_keyed_by_field(field, value, options, message):
-    [error] = ModelWriter(Product, **options).validate([row(field, value)])
+    [error] = validate(ModelWriter(Product, **options), [row(field, value)])
     assert list(error.message_dict) == [field]
     assert message in error.messages[0]
 
@@ -109,7 +110,7 @@ def test_a_time_without_a_zone_is_in_the_current_one_unless_ambiguous():
     writer = ModelWriter(Product)
     with timezone.override("Europe/Paris"):
         writer([row("checked", "2024-07-01 12:00")])
-        [error] = writer.validate([row("checked", "2024-10-27 02:30")])
+        [error] = validate(writer, [row("checked", "2024-10-27 02:30")])
     assert Product.objects.get().checked == datetime(2024, 7, 1, 10, tzinfo=UTC)
     assert "ambiguous" in error.messages[0]
 
@@ -121,5 +122,5 @@ def test_text_in_a_plain_dict_is_a_json_string():
 
 @pytest.mark.parametrize(("field", "value"), [("blob", 1234), ("span", "999999999 00:00:00")])
 def test_what_only_the_driver_would_refuse_is_a_validation_error(field, value):
-    [error] = ModelWriter(Specimen).validate([{"key": 1, field: value}])
+    [error] = validate(ModelWriter(Specimen), [{"key": 1, field: value}])
     assert list(error.message_dict) == [field]

@@ -10,6 +10,7 @@ from batchmeta.exceptions import OutputError
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Article, Product, Shelf
+from tests.writers.validating import validate
 
 pytestmark = pytest.mark.usefixtures("either_path")
 
@@ -192,7 +193,7 @@ def test_unknown_keys_can_be_ignored():
 )
 def test_a_mistake_that_hits_every_row_fails_at_once(item, message):
     with pytest.raises(OutputError, match=message):
-        ModelWriter(Product).validate([item])
+        validate(ModelWriter(Product), [item])
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from django.db import connection, transaction
 
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Category, Product
+from tests.writers.validating import validate
 
 pytestmark = pytest.mark.django_db
 
@@ -45,7 +46,7 @@ def test_natural_keys_take_one_query_for_the_chunk(acme, django_assert_num_queri
     items = [product(sku=str(n), brand=code) for n, code in enumerate(codes)]
     # Where case is ignored, the keys that were not found are looked for in other spellings.
     with django_assert_num_queries(2 if connection.vendor == "mysql" else 1):
-        results = writer.validate(items)
+        results = validate(writer, items)
     assert results[3].message_dict == {"brand": ["No brand has code “NONE”."]}
     writer(items[:3])
     brands = Product.objects.order_by("sku").values_list("brand__code", flat=True)
@@ -65,7 +66,7 @@ def test_natural_keys_take_one_query_for_the_chunk(acme, django_assert_num_queri
     ids=lambda value: str(value)[:20],
 )
 def test_a_key_must_match_one_row(acme, item, message):
-    [error] = ModelWriter(Product).validate([item])
+    [error] = validate(ModelWriter(Product), [item])
     assert message in error.message_dict["brand"][0]
 
 

@@ -29,6 +29,7 @@ from batchmeta.writers import CsvWriter, JsonLinesWriter, ModelWriter
 from tests.catalog.models import Specimen
 from tests.readers.driving import read_all
 from tests.writers.test_files import written
+from tests.writers.validating import validate
 
 NULL = r"\N"
 EXAMPLES = settings(max_examples=20, suppress_health_check=list(HealthCheck))
@@ -173,7 +174,7 @@ def comparable(value):
 
 
 def imported(rows, options):
-    results = ModelWriter(Everything, **options).validate(rows)
+    results = validate(ModelWriter(Everything, **options), rows)
     assert not [each for each in results if isinstance(each, Exception)]
     return [comparable(each.values) for each in results]
 

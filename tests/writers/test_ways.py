@@ -14,7 +14,7 @@ from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import bulk, columns, ways
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.saver import Saver
-from batchmeta.writers.reporting import StepWrites, step_writes
+from batchmeta.writers.step import StepWrites
 from tests.oracle.models import Book, Employee, Kit, Note, Page, Person, Stock
 from tests.writers.test_plain_loop import rolled_back
 
@@ -208,14 +208,12 @@ class Site:
 
     def result(self, writer, items):
         self.calls.clear()
-        token = step_writes.set(step := StepWrites())
+        step = StepWrites()
         with rolled_back():
             try:
-                refused = sorted(writer.write_each(items, lambda error: True).refused)
+                refused = sorted(writer.write_each(items, lambda error: True, step=step).refused)
             except Exception as error:
                 return None, type(error)
-            finally:
-                step_writes.reset(token)
             model, calls = writer.model, [*self.calls]
             names = [f.attname for f in model._meta.concrete_fields if not f.primary_key]
             names += [f"{f.name}__code" for f in model._meta.many_to_many if f.name == "twins"]

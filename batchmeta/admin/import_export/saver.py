@@ -21,7 +21,6 @@ from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, Target
-from batchmeta.writers.reporting import step_writes
 
 LAYOUT = ("get_fieldsets", "get_fields", "get_exclude", "get_readonly_fields")
 HOOKS = (
@@ -111,8 +110,6 @@ class AdminSaver(FormSaver):
         # Without its key, the row would be added again by each import.
         if self.target.field_named(name) in self.target.key:
             return super().cannot_set(name, stored)
-        if step := step_writes.get():
-            step.note_read_only(name)
         return None
 
     def submit(self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool) -> None:

@@ -1,21 +1,19 @@
 """Finds where a step goes on when its restart has another file, or reads it another way."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from batchmeta.engine.chunks import reader_checkpoint
-from batchmeta.engine.chunks.file_comparison import Comparison, OldFileUnreadable
 from batchmeta.engine.history import POSITION
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
 from batchmeta.exceptions import CorrectionDiffers
 from batchmeta.logs import logger
-from batchmeta.readers import GroupedReader, Reader
+from batchmeta.readers import Reader, StreamReader
 from batchmeta.readers.base import DescribedReader
-from batchmeta.readers.file import FileReader
-from batchmeta.readers.table import kind_of, table_reader
-from batchmeta.tables.table import Table, file_in
+from batchmeta.readers.comparison import Comparison, OldFileUnreadable
+from batchmeta.tables.formats import are_read_alike
+from batchmeta.tables.table import file_in
 
 
 def carry_over_position(reader: Reader[Any], state: StepState) -> None:
@@ -27,8 +25,8 @@ def carry_over_position(reader: Reader[Any], state: StepState) -> None:
     if not (committed and state.checkpoint.get(POSITION) is not None):
         return
     for old, new in _replaced(session, committed[-1].execution_id):
-        if old_reader := _with_other_file(reader, new, old):
-            _compare(old_reader, _with_other_file(reader, new, new), state)
+        if old_reader := _with_parameter(reader, new, old):
+            _compare(old_reader, _with_parameter(reader, new, new), state)
             return
         if not (isinstance(reader, DescribedReader) or session.accepts_changes):
             raise CorrectionDiffers(
@@ -43,7 +41,7 @@ def require_same_file(step: str, reader: Reader[Any], session: Session) -> None:
     if session.accepts_changes or (latest := session.history.last_started_in) is None:
         return
     for old, new in _replaced(session, latest):
-        if _with_other_file(reader, new, old):
+        if _with_parameter(reader, new, old):
             raise CorrectionDiffers(
                 f"Step {step!r} has already read all of {file_in(old)}. Going on would leave what "
                 f"it wrote as it is, and only the remaining steps would read {file_in(new)}."
@@ -55,7 +53,7 @@ def _replaced(session: Session, execution_id: int) -> Iterator[tuple[Any, Any]]:
     files = {name: value for name, value in session.values.items() if file_in(value)}
     before = session.values_in(execution_id) if files else {}
     for name, new in files.items():
-        if file_in(old := before.get(name)) and not _reads_alike(old, new):
+        if file_in(old := before.get(name)) and not are_read_alike(old, new):
             yield old, new
 
 
@@ -72,23 +70,5 @@ def _compare(old: Any, new: Any, state: StepState) -> None:
     state.checkpoint.pop(reader_checkpoint.BASIS, None)
 
 
-def _reads_alike(old: Any, new: Any) -> bool:
-    """Whether two values are one, but for the names under which the same bytes were uploaded."""
-    first, second = (
-        (table.file.upload_directory or table.file, kind_of(table), table.options)
-        for table in map(Table.of, (old, new))
-    )
-    return first == second
-
-
-def _with_other_file(reader: Any, given: Any, other: Any) -> Reader[Any] | None:
-    """Return a reader like one of the parameter `given`, for `other`. None if it reads no such."""
-    if isinstance(reader, GroupedReader):
-        rows = _with_other_file(reader.reader, given, other)
-        return rows and GroupedReader(rows, reader.by, reader.into)
-    if not (isinstance(reader, FileReader) and reader.file == file_in(given)):
-        return None
-    table = Table.of(other)
-    if reader.table is None:
-        return reader.for_file(table.file)
-    return table_reader(table if reader.table == given else replace(reader.table, file=table.file))
+def _with_parameter(reader: Reader[Any], current: Any, other: Any) -> Reader[Any] | None:
+    return reader.with_parameter(current, other) if isinstance(reader, StreamReader) else None

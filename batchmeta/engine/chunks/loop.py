@@ -18,7 +18,6 @@ from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.processor import BeginAgain, ChunkProcessor
 from batchmeta.engine.chunks.reader import ChunkReader
-from batchmeta.engine.chunks.step_writes import telling_writers
 from batchmeta.engine.history import (
     FIELD_NAMES,
     FILES,
@@ -30,14 +29,15 @@ from batchmeta.engine.history import (
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
+from batchmeta.readers.sources import rereading, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import brief
 from batchmeta.tables.item_columns import pick
-from batchmeta.tables.table import current_table
 from batchmeta.writers.base import FileWriter, Writer, takes_columns
 from batchmeta.writers.reporting import is_reporting_writer
+from batchmeta.writers.step import StepWrites
 
 OVER_LIMIT_KEPT = 200
 
@@ -112,12 +112,19 @@ class ChunkLoop:
         corrected_files.carry_over_position(plan.reader, state)
         self._reader = self._reader_at_checkpoint()
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
+        self._writes = StepWrites(
+            notes=copy.deepcopy(state.checkpoint.get(WRITER_NOTES, {})),
+            room=self._preview.room if self._preview else Counter(),
+            table=table_of(plan.reader),
+            read_again=rereading(plan.reader),
+        )
         self._processor = partial(
             ChunkProcessor,
             processor=write_back.passing_over_gone(plan.processor)
             if self._locks_rows
             else plan.processor,
             writers=self._writers,
+            step=self._writes,
             fault_policy=fault_policy,
             transactions=session.repository.transactions,
             restoring_contexts=state.restoring_contexts,
@@ -128,10 +135,7 @@ class ChunkLoop:
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
             stack.callback(lambda: self._reader.close())
-            room = self._preview.room if self._preview else Counter()
-            self._writes = stack.enter_context(
-                telling_writers(self._plan.reader, self._state.checkpoint, room)
-            )
+            stack.enter_context(self._writes.as_current())
             for file in self._files:
                 stack.callback(self._close_file, file)
             self._open_files()
@@ -158,7 +162,7 @@ class ChunkLoop:
         if isinstance(error, SkipLimitExceeded):
             latest = self._fault_policy.uncommitted[-OVER_LIMIT_KEPT:]
             notes[OVER_LIMIT] = [brief(skip) for skip in sorted(latest, key=lambda s: s.line)]
-        if current_table() and not plan.processor and len(plan.writers) == 1:
+        if self._writes.table and not plan.processor and len(plan.writers) == 1:
             notes[FIELD_NAMES] = getattr(plan.writers[0], "field_names", [])
 
     def _chunk(self) -> bool:

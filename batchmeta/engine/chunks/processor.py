@@ -30,6 +30,7 @@ from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.utils import text
 from batchmeta.writers.base import Writer
 from batchmeta.writers.reporting import ItemRefused, WriteAgain, WriteReport, is_reporting_writer
+from batchmeta.writers.step import StepWrites
 
 
 class BeginAgain(Exception):
@@ -52,6 +53,7 @@ class ChunkProcessor:
     chunk: Chunk
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
+    step: StepWrites
     fault_policy: FaultPolicy
     transactions: Transactions
     restoring_contexts: Callable[[], AbstractContextManager[Callable[[], bool]]]
@@ -211,7 +213,7 @@ class ChunkProcessor:
         chunk = self.chunk
         if not (self._linking and (ready := chunk.survivors(group))):
             return _singly(group)
-        order = self._linking.write_order(pick(chunk.outputs, ready))
+        order = self._linking.write_order(pick(chunk.outputs, ready), self.step)
         filtered = [place for place in chunk.unskipped(group) if chunk.outputs[place] is None]
         return [*(pick(ready, part) for part in order), *_singly(filtered)]
 
@@ -290,7 +292,9 @@ class ChunkProcessor:
         self._snapshots.append(snapshot := Snapshot(self._changeable(items)))
         try:
             if self._reporting and dirty:
-                results.append(self._reporting.write_each(items, lambda error: False))
+                results.append(
+                    self._reporting.write_each(items, lambda error: False, step=self.step)
+                )
             elif self._reporting:
                 results.append(
                     self._reporting.write_each(
@@ -298,6 +302,7 @@ class ChunkProcessor:
                         self.fault_policy.may_skip,
                         self._undoes,
                         lambda error, index: self._retries_write(error, group[index]),
+                        step=self.step,
                     )
                 )
             else:

@@ -1,7 +1,7 @@
 """The bulk way: writes a chunk in a few statements, and leaves failing rows to the plain way."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -35,12 +35,17 @@ class BulkWay:
     """Writes one chunk's rows, and adds what became of each to the tally."""
 
     def __init__(
-        self, saver: Saver, tally: Tally, rows: Rows, recent: RecentFailures, *, is_table: bool
+        self,
+        saver: Saver,
+        tally: Tally,
+        rows: Rows,
+        recent: RecentFailures,
+        plain: Callable[[Rows], PlainWay],
     ) -> None:
         self.reason: str | None = None
         """Why some valid rows went the plain way, if they did."""
         self._saver, self._target, self._tally = saver, saver.target, tally
-        self._rows, self._recent, self._is_table = rows, recent, is_table
+        self._rows, self._recent, self._plain = rows, recent, plain
         self._finds_duplicates = recent.duplicates
 
     def write(self, *, caller_undoes: bool) -> None:
@@ -101,8 +106,7 @@ class BulkWay:
             self._write_plainly(write.left)
 
     def _write_plainly(self, places: Iterable[int]) -> None:
-        rows = self._rows.only(set(places))
-        PlainWay(self._saver, self._tally, rows, is_table=self._is_table).write()
+        self._plain(self._rows.only(set(places))).write()
 
 
 def resolve_all(

@@ -18,8 +18,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import DecimalField
 
 from batchmeta.tables.cells import FormattedFloat, FormattedInt
-from batchmeta.tables.parsing import MAX_DIGITS, QUICK_PARSERS, Formats
-from batchmeta.writers.model.cleaning import Cleaner, check_text, native_type
+from batchmeta.tables.cells.notation import QUICK_PARSERS, Notation
+from batchmeta.tables.cells.numbers import MAX_DIGITS
+from batchmeta.tables.conversion import check_text
+from batchmeta.writers.model.cleaning import Cleaner, native_type
 from batchmeta.writers.model.target import Field
 
 FLOAT_DIGITS = 15
@@ -27,7 +29,7 @@ WORKBOOK_NUMBERS = {int, float, FormattedInt, FormattedFloat}
 
 
 def check_column(
-    field: Field, formats: Formats, clean: Cleaner, cells: Sequence[Any], kinds: set[type]
+    field: Field, notation: Notation, clean: Cleaner, cells: Sequence[Any], kinds: set[type]
 ) -> Sequence[Any] | None:
     """Return what `clean` gives for each cell, or None if any cell needs a closer look.
 
@@ -46,7 +48,7 @@ def check_column(
             kinds = set(map(type, values))
         if kinds and kinds <= WORKBOOK_NUMBERS and _fits_a_float(field):
             values, kinds = [*map(repr, values)], {str}
-        is_converted = kinds == {str} and native is not str and formats.is_plain(native, values)
+        is_converted = kinds == {str} and native is not str and notation.is_plain(native, values)
         if is_converted:
             values = list(map(QUICK_PARSERS[native], values))
         elif not kinds <= {native}:

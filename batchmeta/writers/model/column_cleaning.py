@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.core import validators
 from django.core.exceptions import ValidationError
 
-from batchmeta.tables.parsing import Formats
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
 from batchmeta.writers.model.column_check import check_column
 from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
@@ -37,7 +37,7 @@ class ColumnCleaner:
         self,
         field: Field,
         lookups: tuple[Field, ...],
-        formats: Formats,
+        notation: Notation,
         *,
         from_table: bool,
         null_texts: frozenset[str],
@@ -45,19 +45,19 @@ class ColumnCleaner:
         is_key: bool = False,
     ) -> None:
         self._field = field
-        self._formats = formats
+        self._notation = notation
         self._null_texts = null_texts
         self._kind = native_type(field)
         self._clean: Cleaner
         options, is_relation = {"from_table": from_table, "checks": checks}, field.is_relation
         if field.many_to_many:
-            self._clean = members_cleaner(field, lookups[0], formats)
+            self._clean = members_cleaner(field, lookups[0], notation)
         elif is_relation:
-            self._clean = reference_cleaner(field, lookups, formats, **options)
+            self._clean = reference_cleaner(field, lookups, notation, **options)
             if self._kind is not int or lookups != (id_field(field),):
                 self._kind = None
         else:
-            self._clean = cleaner(field, formats, is_key=is_key, **options)
+            self._clean = cleaner(field, notation, is_key=is_key, **options)
         # A value of any other field may be mutable, as a list is, so rows cannot share one.
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
         # Cleaning a relation runs no validators, so the check must not run them either.
@@ -75,7 +75,7 @@ class ColumnCleaner:
             part = cells[start : start + SLICE]
             kinds: set[type] = {str} if is_text and not nulls else set(map(type, part))
             if self._checks_slices and (
-                passed := check_column(self._field, self._formats, self._clean, part, kinds)
+                passed := check_column(self._field, self._notation, self._clean, part, kinds)
             ):
                 values += passed
                 continue

@@ -9,10 +9,10 @@ from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
 from batchmeta.exceptions import OutputError
+from batchmeta.tables.audience import Audience
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.item_columns import ItemColumns
-from batchmeta.tables.parsing import Formats
 from batchmeta.tables.spreadsheet import column_key
-from batchmeta.tables.table import advice
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.relations import id_field, name_field, related_field, takes_names
 from batchmeta.writers.model.required import missing_columns, required
@@ -36,7 +36,9 @@ class ColumnNames:
         names = [field.name for field in fields if field.attname in self._target.by_attname]
         return [*filter(self._target.may_set, dict.fromkeys([*names, *self._others()]))]
 
-    def sources(self, keys: Sequence[str]) -> tuple[dict[Field, dict[str, Field]], dict[str, str]]:
+    def sources(
+        self, keys: Sequence[str], audience: Audience
+    ) -> tuple[dict[Field, dict[str, Field]], dict[str, str]]:
         """Return each field's keys, each with the field by which it is read, and each other key."""
         target, sources, others = self._target, defaultdict[Field, dict[str, Field]](dict), {}
         fields = {name: field for field in self._fields() for name in (field.name, field.attname)}
@@ -65,7 +67,7 @@ class ColumnNames:
                 others[other] = key
                 continue
             if not self._ignore_unknown:
-                raise self._unknown(key)
+                raise self._unknown(key, audience)
         return sources, others
 
     def _fields(self) -> list[Field]:
@@ -98,13 +100,13 @@ class ColumnNames:
         is_by_name = column_key(name) == column_key(field.name)
         return (self._natural_keys.get(field) if is_by_name else None) or id_field(field)
 
-    def _unknown(self, key: str) -> OutputError:
+    def _unknown(self, key: str, audience: Audience) -> OutputError:
         target, known = self._target, self.settable()
         close = get_close_matches(str(key), known, n=1)
         guess = f"Did you mean {close[0]!r}? " if close else ""
         has = "no column for" if target.settable is None else "nothing in fields= for"
         return OutputError(
-            advice(
+            audience.advice(
                 f"{self._saver.name} has {has} {key!r}. {guess}Rename it with the reader's "
                 "columns= or a processor, or set ignore_unknown=True.",
                 f"The column {key!r} is not one that can be imported. {guess}Match it to one of "
@@ -125,7 +127,7 @@ class FieldMapping:
         keys: tuple[str, ...],
         saver: Saver,
         names: ColumnNames,
-        formats: Formats,
+        notation: Notation,
         *,
         is_table: bool,
         from_table: bool,
@@ -134,7 +136,7 @@ class FieldMapping:
     ) -> None:
         self._target = target = saver.target
         self._checks = checks
-        sources, self._others = names.sources(keys)
+        sources, self._others = names.sources(keys, notation.audience)
         if not target.inserts:
             wanted = {*target.key, *target.update_fields}
             sources = {field: source for field, source in sources.items() if field in wanted}
@@ -143,7 +145,7 @@ class FieldMapping:
             field: ColumnCleaner(
                 field,
                 tuple(source.values()),
-                formats,
+                notation,
                 from_table=from_table,
                 null_texts=_null_texts(saver, field, null_values),
                 checks=checks,
@@ -155,7 +157,7 @@ class FieldMapping:
         numbers = [f for f in sources if isinstance(f, models.DecimalField | models.FloatField)]
         has_fractions = any(getattr(field, "decimal_places", 3) >= 3 for field in numbers)
         self.open_numbers = [
-            self._keys[f][0] for f in numbers if has_fractions and not formats.point
+            self._keys[f][0] for f in numbers if has_fractions and not notation.point
         ]
         """The keys of the number fields, if `1.234` would fit one of them as a fraction."""
 
@@ -168,7 +170,7 @@ class FieldMapping:
         if not (target.inserts or sets_itself or self._others or given.intersection(named)):
             self._missing += named
         if self._missing and is_table:
-            raise missing_columns(saver, self._missing)
+            raise missing_columns(saver, self._missing, notation.audience)
 
     def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
         """Return the rows of the valid items, and the errors of the others by place."""

@@ -8,9 +8,9 @@ from typing import Any
 from django import forms
 from django.db import models
 
-from batchmeta.tables.parsing import Formats
-from batchmeta.tables.table import current_table
-from batchmeta.writers.model.cleaning import converter
+from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.conversion import converter
+from batchmeta.tables.table import Table
 from batchmeta.writers.model.relations import (
     find_related,
     members_of,
@@ -54,11 +54,11 @@ def from_value(entry: forms.Field, value: Any) -> Any:
     return entry.prepare_value(value) if isinstance(entry, forms.JSONField) else value
 
 
-def from_cell(entry: forms.Field, cell: Any, lookup: str) -> Any:
+def from_cell(entry: forms.Field, cell: Any, lookup: str, table: Table | None) -> Any:
     """Return the data for a field that only the form has."""
     if cell is None or cell == "":
         return [] if getattr(entry.widget, "allow_multiple_selected", False) else ""
-    formats = Formats((), None).with_options_of(current_table())
+    notation = Notation((), None).with_options_of(table)
     takes_several = isinstance(entry, forms.MultipleChoiceField | forms.ModelMultipleChoiceField)
     has_commas = isinstance(entry, forms.MultipleChoiceField) and not entry.valid_value(cell)
     cells = members_of(cell, commas=has_commas) if takes_several else [cell]
@@ -66,11 +66,13 @@ def from_cell(entry: forms.Field, cell: Any, lookup: str) -> Any:
         choices: Any = entry.queryset
         by = related_field(choices.model, lookup)
         assert by
-        convert = converter(by, formats, from_table=True)
+        convert = converter(by, notation, from_table=True)
         named = [Reference((by,), (comparable(by, convert(each)),)) for each in cells]
         cells = [*map(entry.prepare_value, choose(choices, named))]
     elif kind := next((each for each in CELL_TYPES if isinstance(entry, each)), None):
-        return from_value(entry, converter(CELL_TYPES[kind](entry), formats, from_table=True)(cell))
+        return from_value(
+            entry, converter(CELL_TYPES[kind](entry), notation, from_table=True)(cell)
+        )
     return cells if takes_several else cells[0]
 
 

@@ -10,12 +10,14 @@ from django.core.exceptions import ValidationError
 from django.db import models, router
 from django.db.models.constants import LOOKUP_SEP
 
+from batchmeta.tables.table import Table
 from batchmeta.writers.model import changes, form_data, ids, ways
 from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import reference_to, takes_names
 from batchmeta.writers.model.rows import Reference, Row, comparable
 from batchmeta.writers.model.saver import Edit, Saver, assign, has_given_pk, require_free_pk
 from batchmeta.writers.model.target import Field, Target
+from batchmeta.writers.step import StepWrites
 
 DJANGOS_UNIQUE_CHECK = forms.ModelForm.validate_unique
 
@@ -103,7 +105,7 @@ class FormSaver(Saver):
         form.save()
 
     def cannot_set(self, name: str, stored: models.Model | None) -> ValidationError | None:
-        """Return the error, if it is one, for a value that the form offers no way to enter."""
+        """Return the error for a value that the form has no input for, or None to pass it over."""
         return ValidationError("This field cannot be changed here.", "read_only")
 
     def edit(
@@ -112,6 +114,7 @@ class FormSaver(Saver):
         stored: models.Model | None,
         names: Collection[str],
         prefetch: Prefetch,
+        step: StepWrites,
         update_fields: Sequence[Field] = (),
     ) -> Edit:
         target, form = self.target, self.open(stored)
@@ -123,7 +126,7 @@ class FormSaver(Saver):
         plain = [f.attname for f in target.fields if f.attname in values and not f.is_relation]
         plain = [name for name in plain if not self._has_several_choices(target.by_attname[name])]
         assign(target, typed, {name: values[name] for name in plain})
-        entered, locked = self._entries(form, values, typed, stored)
+        entered, locked = self._entries(form, values, typed, stored, step.table)
         form_data.fill(form, entered)
         if self._only_key_is_unique and type(form).validate_unique is DJANGOS_UNIQUE_CHECK:
             form.validate_unique = partial(self._validate_unique, form, row)  # type: ignore[method-assign]
@@ -134,7 +137,10 @@ class FormSaver(Saver):
             raise ValidationError(form.errors.as_data())
         for name in (name for name in locked if not self._has(instance, name, values[name], typed)):
             label = field.name if (field := target.by_attname.get(name)) else name
-            errors |= {label: error} if (error := self.cannot_set(label, stored)) else {}
+            if error := self.cannot_set(label, stored):
+                errors[label] = error
+            else:
+                step.note_read_only(label)
         if errors:
             raise ValidationError(errors)
         cleaned = getattr(form, "cleaned_data", {})
@@ -175,6 +181,7 @@ class FormSaver(Saver):
         values: Mapping[str, Any],
         typed: models.Model,
         stored: models.Model | None,
+        table: Table | None,
     ) -> tuple[dict[str, Any], list[str]]:
         """Return the data for the form's fields, and the names that it has no field for."""
         target, entered, locked, errors = self.target, {}, [], {}
@@ -185,7 +192,7 @@ class FormSaver(Saver):
                 if not form_data.is_open(form, label):
                     locked.append(name)
                 elif field is None or self._has_several_choices(field):
-                    entered[label] = form_data.from_cell(form.fields[label], value, lookup)
+                    entered[label] = form_data.from_cell(form.fields[label], value, lookup, table)
                 else:
                     entered[label] = self._typed(form.fields[label], field, value, typed, stored)
             except ValidationError as error:

@@ -8,7 +8,7 @@ from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.writers.model.lookups import find
 from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.target import Field, Target
-from batchmeta.writers.reporting import StepWrites
+from batchmeta.writers.step import StepWrites
 
 NOTE = "largest_ids"
 

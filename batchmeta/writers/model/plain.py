@@ -22,19 +22,22 @@ from batchmeta.writers.model.saver import DuplicateKey, Saver
 from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import has_own_pre_save
 from batchmeta.writers.model.write_order import WriteOrder
+from batchmeta.writers.step import StepWrites
 
 
 class PlainWay:
     """Writes some rows of a chunk, and adds what became of each to the tally."""
 
-    def __init__(self, saver: Saver, tally: Tally, rows: Rows, *, is_table: bool) -> None:
+    def __init__(
+        self, saver: Saver, step: StepWrites, tally: Tally, rows: Rows, *, is_table: bool
+    ) -> None:
         self._saver, self._tally, self._all = saver, tally, rows
         self._target = target = saver.target
         self._connection, self._dialect = target.connection, dialect_of(target.connection)
         keys = rows.keys(target)
         self._rows, self._keys = rows.by_place(), dict(zip(rows.places, keys, strict=True))
         self._prefetch = Prefetch(target, rows, keys)
-        self._row = RowWrite(saver, self._prefetch, tally.room, is_table=is_table)
+        self._row = RowWrite(saver, step, self._prefetch, tally.room, is_table=is_table)
         self._savepoints = Savepoints(self._connection)
         self._counts, self._deferred = Counter[str](), list[Any]()
         self._id, self._gave_ids = ids.automatic_id(target), False

@@ -10,9 +10,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from batchmeta.tables.parsing import Formats, invalid
+from batchmeta.tables.cells.notation import Notation, invalid
+from batchmeta.tables.conversion import converter
 from batchmeta.tables.spreadsheet import LIST_SEPARATOR, column_key
-from batchmeta.writers.model.cleaning import UNSET, Cleaner, converter, empty, native_type
+from batchmeta.writers.model.cleaning import UNSET, Cleaner, empty, native_type
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target, is_djangos
@@ -49,10 +50,10 @@ def name_field(link: Any) -> "Field | None":
 
 
 def reference_cleaner(
-    field: Field, lookups: tuple[Field, ...], formats: Formats, *, from_table: bool, checks: bool
+    field: Field, lookups: tuple[Field, ...], notation: Notation, *, from_table: bool, checks: bool
 ) -> Cleaner:
     """Return a function that gives an id, or a `Reference` for any other key."""
-    converters = [converter(lookup, formats, from_table=from_table) for lookup in lookups]
+    converters = [converter(lookup, notation, from_table=from_table) for lookup in lookups]
     by_id = lookups == (id_field(field),)
 
     def clean_part(lookup: Field, convert: Cleaner, part: Any) -> Any:
@@ -75,9 +76,9 @@ def reference_cleaner(
     return clean
 
 
-def members_cleaner(link: Field, by: Field, formats: Formats) -> Cleaner:
+def members_cleaner(link: Field, by: Field, notation: Notation) -> Cleaner:
     """Return a function that gives a `Reference` for each member of a many-to-many cell."""
-    convert = converter(by, formats, from_table=True)
+    convert = converter(by, notation, from_table=True)
 
     def reference(member: Any) -> Any:
         if takes_names(link):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.core.exceptions import ValidationError
 
 from batchmeta.exceptions import OutputError
-from batchmeta.tables.table import advice
+from batchmeta.tables.audience import Audience
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, is_djangos
 
@@ -15,7 +15,7 @@ def required(fields: Iterable[Field]) -> dict[str, ValidationError]:
     return {field.name: ValidationError("This field is required.", "required") for field in fields}
 
 
-def missing_columns(saver: Saver, fields: Sequence[Field]) -> OutputError:
+def missing_columns(saver: Saver, fields: Sequence[Field], audience: Audience) -> OutputError:
     """Return the error for a file of which no row can be written."""
     target = saver.target
     names = ", ".join(repr(field.name) for field in fields)
@@ -24,7 +24,7 @@ def missing_columns(saver: Saver, fields: Sequence[Field]) -> OutputError:
     has_manager = not is_djangos(type(target.model._default_manager))
     is_hinted = has_manager and not (saver.checks_required or set(fields) <= set(target.key))
     return OutputError(
-        advice(
+        audience.advice(
             f"{target.model.__name__} needs {names}, but no column has that name.",
             f"The file needs a column for {names}. Add it, or match a heading to it.",
         )

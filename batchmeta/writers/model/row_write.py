@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.databases.rehearsal import is_rehearsal
+from batchmeta.tables.audience import Audience
 from batchmeta.writers.model import changes
 from batchmeta.writers.model.insert_watch import InsertWatch
 from batchmeta.writers.model.lookups import duplicates
@@ -19,6 +20,7 @@ from batchmeta.writers.model.rows import Row, Rows
 from batchmeta.writers.model.saver import Edit, Saver
 from batchmeta.writers.model.target import Field
 from batchmeta.writers.reporting import Change
+from batchmeta.writers.step import StepWrites
 
 Effect = Literal["created_count", "updated_count", "unchanged_count"]
 
@@ -37,11 +39,17 @@ class RowWrite:
     """Saves rows one by one. `is_table` says that every item of the step has the same keys."""
 
     def __init__(
-        self, saver: Saver, prefetch: Prefetch, room: Counter[str], *, is_table: bool
+        self,
+        saver: Saver,
+        step: StepWrites,
+        prefetch: Prefetch,
+        room: Counter[str],
+        *,
+        is_table: bool,
     ) -> None:
         self.insert_watch = InsertWatch(saver.target)
         self._saver, self._target, self._prefetch = saver, saver.target, prefetch
-        self._room, self._is_table = room, is_table
+        self._step, self._room, self._is_table = step, room, is_table
         self._fills_while_saving = saver.fills_while_saving()
         self._made_up = set[Any]()
         """The rows that a rehearsal has stored with made-up values, which no form could show."""
@@ -71,7 +79,7 @@ class RowWrite:
             return Written("updated_count")
         compares = target.skip_unchanged or is_shown
         before = changes.snapshot(target, stored, names) if compares else {}
-        edit = self._saver.edit(row, stored, names, self._prefetch, update_fields)
+        edit = self._saver.edit(row, stored, names, self._prefetch, self._step, update_fields)
         pairs = {}
         if is_shown or (compares and edit.is_changed is None):
             pairs = self._differences(edit, before, names, update_fields)
@@ -86,7 +94,7 @@ class RowWrite:
 
     def _insert(self, row: Row) -> Written:
         target, change = self._target, None
-        edit = self._saver.edit(row, None, row.values, self._prefetch)
+        edit = self._saver.edit(row, None, row.values, self._prefetch, self._step)
         if target.ignores_any_conflict and self._is_taken(edit.instance, row):
             return Written("unchanged_count")
         if self._room["create"] > 0:
@@ -147,7 +155,7 @@ class RowWrite:
         # With no row to update either, nothing in the file could be written.
         is_hopeless = self._is_table and no_column
         if is_hopeless and not (target.updates and target.stored(for_instances=False).exists()):
-            raise missing_columns(saver, no_column)
+            raise missing_columns(saver, no_column, Audience.of(self._step.table))
         if lacking:
             raise ValidationError(required(lacking))
 

@@ -15,6 +15,7 @@ from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import may_dangle, reference_to, takes_names
 from batchmeta.writers.model.rows import Reference, Row
 from batchmeta.writers.model.target import Field, Target, is_required
+from batchmeta.writers.step import StepWrites
 
 
 @dataclass
@@ -107,6 +108,7 @@ class Saver:
         stored: models.Model | None,
         names: Collection[str],
         prefetch: Prefetch,
+        step: StepWrites,
         update_fields: Sequence[Field] = (),
     ) -> Edit:
         """Give a new or a stored row the item's values for `names`, and validate it."""

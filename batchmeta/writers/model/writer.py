@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -12,25 +12,27 @@ from django.forms import ModelForm
 
 from batchmeta.databases import internals
 from batchmeta.exceptions import OutputError
+from batchmeta.tables import decimal_commas
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.item_columns import ItemColumns
-from batchmeta.tables.parsing import Formats
 from batchmeta.tables.spreadsheet import TableRow
-from batchmeta.tables.table import Table, current_table
+from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
-from batchmeta.writers.model import decimal_commas, ids, ways
-from batchmeta.writers.model.bulk import BulkWay, RecentFailures, resolve_all
+from batchmeta.writers.model import ids, ways
+from batchmeta.writers.model.bulk import BulkWay, RecentFailures
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.plain import PlainWay
-from batchmeta.writers.model.relations import id_field, related_field, takes_names
+from batchmeta.writers.model.relations import id_field, related_field
 from batchmeta.writers.model.required import required
 from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, OnConflict, Target
 from batchmeta.writers.model.write_order import WriteOrder
-from batchmeta.writers.reporting import ItemRefused, StepWrites, WriteReport, step_writes
+from batchmeta.writers.reporting import ItemRefused, WriteReport
+from batchmeta.writers.step import StepWrites
 
 
 class ModelWriter:
@@ -93,7 +95,7 @@ class ModelWriter:
         if form and bulk:
             raise target.misconfigured("bulk=True would pass over form=; drop one of them")
         self._saver = self._make_saver(form, clean, bulk=bulk)
-        self._formats = Formats(date_format, decimal_separator)
+        self._notation = Notation(date_format, decimal_separator)
         self._null_values = frozenset(null_values)
         if isinstance(null_values, str) or not all(isinstance(v, str) for v in self._null_values):
             raise target.misconfigured('null_values= takes a list of texts, such as ["", "n/a"]')
@@ -115,7 +117,7 @@ class ModelWriter:
         """
         try:
             with transaction.atomic(using=self._target.using):
-                return self.write_each(items, lambda error: False)
+                return self.write_each(items, lambda error: False, step=StepWrites.current())
         except ItemRefused as refusal:
             error = refusal.error
         raise error
@@ -127,19 +129,22 @@ class ModelWriter:
         tolerates: Callable[[Exception], bool],
         undoes: Collection[str] = (),
         retries: Callable[[Exception, int], bool] = lambda error, place: False,
+        *,
+        step: StepWrites | None = None,
     ) -> WriteReport:
         """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
-        target, step = self._target, step_writes.get() or StepWrites()
+        target, step = self._target, step or StepWrites()
         rows, errors, reason = self._rows_and_way(items, step)
-        tally, is_table = Tally(tolerates, retries, step.room), _is_table(items)
+        tally = Tally(tolerates, retries, step.room)
+        plain = partial(PlainWay, self._saver, step, tally, is_table=_is_table(items))
         with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
             rows, taken = ids.kept_apart(target, rows, step) if rows else (rows, {})
             for place, error in sorted((errors | taken).items()):
                 tally.refuse(place, error)
             if rows and reason:
-                PlainWay(self._saver, tally, rows, is_table=is_table).write()
+                plain(rows).write()
             elif rows:
-                bulk = BulkWay(self._saver, tally, rows, self._recent, is_table=is_table)
+                bulk = BulkWay(self._saver, tally, rows, self._recent, plain)
                 bulk.write(caller_undoes=target.using in undoes)
                 reason = bulk.reason
         step.note_way(target.meta.label, reason)
@@ -155,25 +160,15 @@ class ModelWriter:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
         return self._saver.runs_site_code()
 
-    def validate(self, items: Sequence[Any]) -> list[Any]:
-        """Return a row or an exception for each item, by the checks of its fields alone."""
-        target = self._target
-        rows, errors = self._rows(items, step_writes.get() or StepWrites(), checks=True)
-        others = [f for f in target.relations if f not in target.parent_fields]
-        known = [f for f in others if not takes_names(f)]
-        rows, unmatched = resolve_all(target, rows, known)
-        results = {**rows.by_place(), **errors, **unmatched}
-        return [results[place] for place in range(len(items))]
-
     @property
     def links_items(self) -> bool:
         """Whether an item can need a later one, as a child needs its parent."""
         target = self._target
         return any(target.inserts or f in target.update_fields for f in target.parent_fields)
 
-    def write_order(self, items: Sequence[Any]) -> list[list[int]]:
+    def write_order(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
         """Return the items' places, in groups that can be written one after another."""
-        rows, errors = self._rows(items, step_writes.get() or StepWrites(), checks=False)
+        rows, errors = self._rows(items, step, checks=False)
         return [*([place] for place in sorted(errors)), *WriteOrder(self._target, rows).groups()]
 
     def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
@@ -228,7 +223,7 @@ class ModelWriter:
     ) -> tuple[Rows, dict[int, Exception]]:
         mapping = self._mapping(items, step, checks=checks, comma_cell="")
         numbers = mapping.open_numbers
-        if numbers and (cell := decimal_commas.find(items, numbers, step)):
+        if numbers and (cell := decimal_commas.find(items, numbers, step.notes, step.read_again)):
             mapping = self._mapping(items, step, checks=checks, comma_cell=cell)
         if step.cells:
             items = step.cells.mark_others(items, mapping.json_keys)
@@ -268,7 +263,7 @@ class ModelWriter:
     ) -> FieldMapping:
         is_table = items.kind is TableRow
         from_table = is_table or step.reads_table
-        return self._mappings(items.keys, current_table(), is_table, from_table, checks, comma_cell)
+        return self._mappings(items.keys, step.table, is_table, from_table, checks, comma_cell)
 
     def _make_mapping(
         self,
@@ -283,7 +278,7 @@ class ModelWriter:
             keys,
             self._saver,
             self._names,
-            self._formats.with_options_of(table, comma_cell=comma_cell),
+            self._notation.with_options_of(table, comma_cell=comma_cell),
             is_table=is_table,
             from_table=from_table,
             checks=checks,

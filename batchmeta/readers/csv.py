@@ -6,14 +6,14 @@ from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
-from batchmeta.readers.csv.items import CsvTable
-from batchmeta.readers.csv.layout import find_layout
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader, encoding_advice
 from batchmeta.readers.stream import Records
+from batchmeta.tables.cells import CELL_BYTES
+from batchmeta.tables.csv.dialect import Dialect
+from batchmeta.tables.csv.layout import find_layout
 from batchmeta.tables.header import Columns, Header, HeaderRule
 from batchmeta.tables.spreadsheet import DELIMITERS
-from batchmeta.tables.table import advice
 from batchmeta.utils.fast_paths import fast_path_for
 
 
@@ -46,18 +46,18 @@ class CsvReader(TextReader[dict[str, Any]]):
         self.strip = strip
         self.unescape_formulas = unescape_formulas
         self._rule = HeaderRule(self.source, columns, header_line)
-        self._table: CsvTable | None = None
+        self._dialect: Dialect | None = None
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the text before it is found to be unchanged."""
         # The parser's own limit is one for the whole process, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), self.max_record_size))
         with self.open_lines() as lines:
-            self._table = None
-            self._table = table = self._pass_header(lines)
+            self._dialect = None
+            self._dialect = dialect = self._pass_header(lines)
             if position is not None:
                 lines.resume(position)
-            parser = table.parse(lines)
+            parser = dialect.parse(lines)
             while True:
                 lines.record.clear()
                 line = lines.number + 1
@@ -65,7 +65,7 @@ class CsvReader(TextReader[dict[str, Any]]):
                 try:
                     if (cells := next(parser, None)) is None:
                         return
-                    if (row := table.row(cells, lines.record)) is None:
+                    if (row := dialect.row(cells, lines.record)) is None:
                         lines.count_blank()
                         continue
                     item = row
@@ -81,40 +81,40 @@ class CsvReader(TextReader[dict[str, Any]]):
     @property
     def header(self) -> Header | None:
         """The file's header, once it has been opened."""
-        return self._table.header if self._table else None
+        return self._dialect.header if self._dialect else None
 
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which lines are records."""
-        if (table := self._table) is None:
+        if (dialect := self._dialect) is None:
             return {"kind": "a CSV file"}
-        return {"kind": "a CSV file", "header line": table.header.line}
+        return {"kind": "a CSV file", "header line": dialect.header.line}
 
     @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
         """Hand out up to `count` more items as columns, unless a bad or blank record is near."""
         if not (self._records and (lines := self._lines)):
             return None
-        assert self._table
+        assert self._dialect
         ahead = lines.buffered(count)
-        if not (found := self._table.block(ahead, lines.number + 1, self.max_record_size)):
+        if not (found := self._dialect.columns(ahead, self.max_record_size)):
             return None
-        block, line_count = found
+        items, starts = found
+        numbers = [*map((lines.number + 1).__add__, starts[:-1])]
         try:
-            lines.advance(line_count)
+            length = lines.advance(starts[-1])
         except UnicodeError:
             return None  # Reading one record at a time names the line that has the bad byte.
-        assert block.lines
-        self.line, self._position = block.lines[-1], lines.position()
-        return block
+        self.line, self._position = numbers[-1], lines.position()
+        return Block(items, length + CELL_BYTES * len(items.keys) * len(items), numbers)
 
-    def _pass_header(self, lines: Lines) -> CsvTable:
+    def _pass_header(self, lines: Lines) -> Dialect:
         sample = lines.peek(self._rule.sample_size)
         if sample:
             self._check_first_line(lines, sample[0])
         try:
-            delimiters = self.delimiter or DELIMITERS
+            rule, delimiters = self._rule.addressed_to(self.audience), self.delimiter or DELIMITERS
             delimiter, header = find_layout(
-                sample, self._rule, delimiters, self.quotechar, self.unescape_formulas
+                sample, rule, delimiters, self.quotechar, self.unescape_formulas
             )
         except InputError:
             # Text that is undecodable or too long explains a missing header best.
@@ -122,31 +122,35 @@ class CsvReader(TextReader[dict[str, Any]]):
                 lines.record.clear()
                 next(lines)
             raise
-        table = CsvTable(header, delimiter, self.quotechar, self.strip, self.unescape_formulas)
+        dialect = Dialect(header, delimiter, self.quotechar, self.strip, self.unescape_formulas)
         for _ in range(header.line - 1):
             next(lines)
             lines.record.clear()
         if header.line:
             try:
-                next(table.parse(lines))
+                next(dialect.parse(lines))
             except csv.Error as error:
                 raise InputError(str(self._bad_quotes(lines, header.line, error))) from error
             # Some programs quote every cell, those of blank rows too.
-            table = replace(table, marks_empty_rows=not table.has_needless_quotes(lines.record))
-        return table
+            dialect = replace(
+                dialect, marks_empty_rows=not dialect.has_needless_quotes(lines.record)
+            )
+        return dialect
 
     def _check_first_line(self, lines: Lines, first: str) -> None:
         if first.startswith("PK\x03\x04"):
-            remedy = advice("Try XlsxReader.", "If it is a workbook, give it the extension .xlsx.")
+            remedy = self.audience.advice(
+                "Try XlsxReader.", "If it is a workbook, give it the extension .xlsx."
+            )
             raise InputError(f"{self.source} is a workbook or a zip archive. {remedy}")
         lines.encode(first, 1)
         if "\0" in first:
             where = f"{self.source}, line 1, column {first.index(chr(0)) + 1}"
-            raise InputError(f"{where}: found NUL. {encoding_advice()}")
+            raise InputError(f"{where}: found NUL. {encoding_advice(self.audience)}")
 
     def _bad_quotes(self, lines: Lines, line: int, error: csv.Error) -> ReadError:
         reason = f"a quote is misplaced or not closed ({error}); correct it"
-        reason += advice(", or set quotechar=", "")
+        reason += self.audience.advice(", or set quotechar=", "")
         if len(lines.record) > 1:
             # It may have swallowed good records, so there is no telling where to go on.
             raise InputError(f"{self.source}, lines {line} to {lines.number}: {reason}.") from error
@@ -154,6 +158,6 @@ class CsvReader(TextReader[dict[str, Any]]):
 
     def _bad_record(self, lines: Lines, line: int, reason: str) -> ReadError:
         raw = "".join(lines.record).rstrip("\r\n")
-        # While the header is read, there is no table yet.
-        rows = [self._table.partial_row(lines.record)] if self._table else None
+        # While the header is read, there is no dialect yet.
+        rows = [self._dialect.partial_row(lines.record)] if self._dialect else None
         return ReadError(f"{self.source}, line {line}: {reason}.", item=raw, rows=rows)

@@ -1,13 +1,12 @@
 """Finds out whether a file has decimal commas, in which case its `1.234` may be thousands."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+from batchmeta.tables.cells.numbers import POINT_OR_THOUSANDS
 from batchmeta.tables.item_columns import ItemColumns
-from batchmeta.tables.parsing import POINT_OR_THOUSANDS
-from batchmeta.writers.reporting import StepWrites
 
 NOTE = "decimal_commas"
 COMMA = re.compile(r"^[+-]?(?:\d[\d.]*,\d+|[1-9]\d{0,2}(?:\.\d{3}){2,})$", re.MULTILINE)
@@ -16,20 +15,26 @@ POINT = re.compile(rf"^(?!{POINT_OR_THOUSANDS.pattern}$)[+-]?[\d,]*\.\d+$", re.M
 CELL_LENGTH = 50
 
 
-def find(items: ItemColumns, numbers: Collection[str], step: StepWrites) -> str:
+def find(
+    items: ItemColumns,
+    numbers: Collection[str],
+    notes: dict[str, Any],
+    read_again: Callable[[], Iterable[Mapping[str, Any]]] | None,
+) -> str:
     """Return a cell like `1,5` or `1.234.567` from the columns that have these keys, or "".
 
-    It decides by a chunk or, where that leaves it open, by the whole file.
+    It decides by a chunk or, where that leaves it open, by the whole file, whose rows
+    `read_again` gives. The answer is kept in `notes`.
     """
-    if NOTE not in step.notes:
+    if NOTE not in notes:
         texts = _lines(chain.from_iterable(map(items.by_key().__getitem__, numbers)))
         if (cell := _first([texts])) or POINT.search(texts):
-            step.notes[NOTE] = cell
-        elif step.read_again and EITHER.search(texts):
+            notes[NOTE] = cell
+        elif read_again and EITHER.search(texts):
             others = set(items.keys).difference(numbers)
-            rows = step.read_again()
-            step.notes[NOTE] = _first(_lines(_cells(row, numbers, others)) for row in rows)
-    return str(step.notes.get(NOTE) or "")
+            rows = read_again()
+            notes[NOTE] = _first(_lines(_cells(row, numbers, others)) for row in rows)
+    return str(notes.get(NOTE) or "")
 
 
 def _cells(row: Mapping[str, Any], numbers: Collection[str], others: set[str]) -> list[Any]:

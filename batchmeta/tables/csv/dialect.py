@@ -8,9 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from batchmeta.readers.base import Block
-from batchmeta.readers.csv.layout import parse
-from batchmeta.tables.cells import CELL_BYTES
+from batchmeta.tables.csv.layout import parse
 from batchmeta.tables.header import Header
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.skip_export import TYPES, is_skip_export, restore_types
@@ -26,8 +24,8 @@ Parsed: TypeAlias = tuple[list[list[str]], Sequence[int]]
 
 
 @dataclass(frozen=True)
-class CsvTable:
-    """The header and the dialect of one file."""
+class Dialect:
+    """How one file's lines are split into cells, and the header that names those."""
 
     header: Header
     delimiter: str
@@ -56,9 +54,10 @@ class CsvTable:
             cells = "".join(record).rstrip("\r\n").split(self.delimiter)
         return self.header.partial_row(self._texts(cells))
 
-    def block(self, lines: list[str], first_line: int, limit: int) -> tuple[Block, int] | None:
-        """Return what `row` gives for the whole records in `lines`, and how many lines they take.
+    def columns(self, lines: list[str], limit: int) -> tuple[ItemColumns, Sequence[int]] | None:
+        """Return what `row` gives for the whole records in `lines`, and where each one starts.
 
+        The starts are indexes into `lines`, and end with that of the first line that is left.
         Return None if any is blank, does not fit the header, or is longer than `limit`.
         """
         text = "".join(lines)
@@ -74,9 +73,7 @@ class CsvTable:
             columns = list(map(self._texts, columns))
         elif self.strip and (not text.isascii() or any(map(text.__contains__, self._to_remove))):
             columns = [[*map(str.strip, column)] for column in columns]
-        items = ItemColumns(tuple(named), columns, TableRow, is_text=True)
-        size = len(text) + CELL_BYTES * len(columns) * len(items)
-        return Block(items, size, [*map(first_line.__add__, starts[:-1])]), starts[-1]
+        return ItemColumns(tuple(named), columns, TableRow, is_text=True), starts
 
     def has_needless_quotes(self, header_record: list[str]) -> bool:
         """Whether the first heading is quoted though nothing in it calls for that."""

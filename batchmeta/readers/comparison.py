@@ -13,10 +13,11 @@ from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from batchmeta.exceptions import InputChanged, InputError, ReadError
-from batchmeta.readers import Position
+from batchmeta.readers.base import Position
 from batchmeta.readers.stream import with_bad_records
 from batchmeta.tables.cells import FormattedNumber, cell_text, significant
-from batchmeta.tables.parsing import Formats
+from batchmeta.tables.cells.kinds import as_read
+from batchmeta.tables.cells.notation import Notation
 
 MAX_UNPAIRED = 200_000
 RECORDS_PER_STOP_CHECK = 20_000
@@ -41,10 +42,10 @@ class Side:
 
     def __init__(self, reader: Any, other: Any) -> None:
         self.reader = reader
-        plain = Formats((), None)
-        self.formats = plain.with_options_of(reader.table)
+        plain = Notation((), None)
+        self.notation = plain.with_options_of(reader.table)
         # A cell that its own table's options cannot read may be in the other's format.
-        self._other_formats = plain.with_options_of(other.table)
+        self._other_notation = plain.with_options_of(other.table)
         self.unpaired: dict[int, deque[int]] = defaultdict(deque)
 
     def records(self) -> Iterator[Record]:
@@ -67,7 +68,7 @@ class Side:
         if isinstance(cell, list | tuple):
             return tuple(map(self.value, cell))
         is_code = isinstance(cell, FormattedNumber) and cell.text.isdecimal()
-        cell = self._other_formats.as_read(self.formats.as_read(cell.text if is_code else cell))
+        cell = as_read(self._other_notation, as_read(self.notation, cell.text if is_code else cell))
         if type(cell) is not bool and isinstance(cell, int | float | Decimal):
             number = significant(cell) if isinstance(cell, float) else Decimal(cell)
             return str(number.normalize(EXACT))
@@ -98,7 +99,7 @@ class Comparison:
     def _pair_all(self, check_stop: Callable[[], None]) -> tuple[int, int] | None:
         """Return how many records each file has, or None if the committed ones are the same."""
         old, new, counts = self._old, self._new, [0, 0]
-        read_alike = vars(old.formats) == vars(new.formats)
+        read_alike = vars(old.notation) == vars(new.notation)
         with closing(self._old_records()) as olds, closing(new.records()) as news:  # type: ignore[type-var]
             for index, (was, now) in enumerate(zip_longest(olds, news)):
                 if index % RECORDS_PER_STOP_CHECK == 0:

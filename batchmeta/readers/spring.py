@@ -9,7 +9,7 @@ from typing import Any
 
 from batchmeta.exceptions import ReadError
 from batchmeta.readers.base import Position
-from batchmeta.readers.csv.reader import CsvReader
+from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import open_file
 from batchmeta.readers.lines import Lines
 
@@ -111,6 +111,20 @@ class SpringFlatFile:
                     record += more
                 yield record
             lines.record.clear()
+
+
+def place_after(reader: object, count: int, *, all_written: bool) -> Place:
+    """Return where a step's reader stands after so many of Java's reads, or raise `Unclear`.
+
+    `all_written` says that Java skipped and filtered none of them.
+    """
+    if isinstance(reader, CsvReader):
+        if not all_written:
+            raise Unclear(f"Java skipped or filtered records, and one may be a header. {DECLARE}")
+        reader = SpringFlatFile.inferred(reader, count)
+    if not isinstance(reader, SpringFlatFile):
+        raise Unclear("only a step that reads with a CsvReader can take it over.")
+    return reader.place_after(count)
 
 
 def _continues(record: str) -> bool:

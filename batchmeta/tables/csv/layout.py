@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from batchmeta.exceptions import InputError
 from batchmeta.tables.header import Header, HeaderRule, SampleRow, sample_rows
 from batchmeta.tables.spreadsheet import unescape_formulas
-from batchmeta.tables.table import advice
 
 if TYPE_CHECKING:
     from _csv import Reader as Parser
@@ -60,7 +59,7 @@ def find_layout(
         raise InputError(
             f"{rule.source}, line {best[0].header.line or 1}: the cells could be separated by "
             f"{' or '.join(repr(layout.delimiter) for layout in best)}. "
-            + advice("Set delimiter=.", "Choose the separator of its cells.")
+            + rule.audience.advice("Set delimiter=.", "Choose the separator of its cells.")
         )
     layout = best[0]
     # Some programs end every row but the header with a delimiter.

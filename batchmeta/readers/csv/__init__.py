@@ -1,1 +1,0 @@
-"""`CsvReader` and its parts."""

@@ -1,0 +1,1 @@
+"""The CSV format: finding a file's delimiter and header, and parsing its lines."""

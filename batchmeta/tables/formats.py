@@ -1,0 +1,61 @@
+"""The file formats in which a `Table` can be. To add one, write its reader and list it here."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from batchmeta.tables.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A file format, and how a table in it is read."""
+
+    name: str
+    extensions: tuple[str, ...]
+    reader: str
+    """The dotted path of a `FileReader`, which is called with the file and the `options`."""
+    options: tuple[str, ...]
+    """The options of a `Table` that the reader takes. The others are ignored."""
+
+
+FORMATS = (
+    Format(
+        name="csv",
+        extensions=(".csv", ".tsv", ".txt", ".tab"),
+        reader="batchmeta.readers.csv.CsvReader",
+        options=("encoding", "delimiter", "header_line", "columns"),
+    ),
+    Format(
+        name="xlsx",
+        extensions=(".xlsx", ".xlsm"),
+        reader="batchmeta.readers.xlsx.XlsxReader",
+        options=("sheet", "header_line", "columns"),
+    ),
+    Format(
+        name="jsonl",
+        extensions=(".jsonl", ".ndjson"),
+        reader="batchmeta.readers.jsonlines.JsonLinesTableReader",
+        options=("encoding", "columns"),
+    ),
+    Format(
+        name="parquet",
+        extensions=(".parquet",),
+        reader="batchmeta.readers.parquet.ParquetReader",
+        options=("columns",),
+    ),
+)
+
+
+def format_of(table: Table) -> Format | None:
+    """Return the format that the file's extension stands for, if any. `.gz` is passed over."""
+    extension = PurePosixPath(table.file.name.lower().removesuffix(".gz")).suffix
+    return next((each for each in FORMATS if extension in each.extensions), None)
+
+
+def are_read_alike(first: object, second: object) -> bool:
+    """Whether two files or tables differ only in the names under which they were uploaded."""
+    one, other = (
+        (table.file.upload_directory or table.file, format_of(table), table.options)
+        for table in map(Table.of, (first, second))
+    )
+    return one == other

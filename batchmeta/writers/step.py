@@ -1,0 +1,66 @@
+"""`StepWrites`: what a step tells its writers, and what they keep from chunk to chunk."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from batchmeta.results.notes import READ_ONLY, WAYS
+from batchmeta.tables.read_cells import ReadCells
+from batchmeta.tables.spreadsheet import TableRow
+from batchmeta.tables.table import Table
+
+_current: ContextVar["StepWrites"] = ContextVar("batchmeta_step_writes")
+
+
+@dataclass
+class StepWrites:
+    """The engine passes it to a writer that it calls itself.
+
+    A job's own function is given only items, and may call a `ModelWriter`, to which the table's
+    options must still apply. `as_current` and `current` exist for that case alone.
+    """
+
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Stored with each checkpoint, and given back to a restart."""
+    room: Counter[str] = field(default_factory=Counter)
+    """In a preview: how many more changes of each action to describe."""
+    table: Table | None = None
+    """The table that the step reads, whose options apply to its writers."""
+    reads_table: bool = False
+    """Whether the items come from a table's rows, even if a processor has copied those."""
+    cells: ReadCells | None = None
+    """The cells of those rows, where job code may have put strings of its own beside them."""
+    read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
+    """Gives all the rows of the step's file, if it reads one."""
+
+    @classmethod
+    def current(cls) -> "StepWrites":
+        """Return the running step's, or an empty one outside a step."""
+        return _current.get(None) or cls()
+
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        """Have `current` return this within the block."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    def note_read(self, items: Sequence[Any], *, by_job_code: bool) -> Sequence[Any]:
+        """Take note of a chunk's items before job code, if any, sees them. Return those to use."""
+        self.reads_table = bool(items) and isinstance(items[0], TableRow)
+        self.cells = ReadCells(items) if self.reads_table and by_job_code else None
+        return self.cells.items if self.cells else items
+
+    def note_way(self, model: str, reason: str | None) -> None:
+        """Record that a model was written in bulk, or else why it was written row by row."""
+        ways = self.notes.setdefault(WAYS, {})
+        ways[model] = reason or ways.get(model)
+
+    def note_read_only(self, column: str) -> None:
+        """Record that a value in this column was passed over, as the user may not set it."""
+        self.notes[READ_ONLY] = sorted({*self.notes.get(READ_ONLY, ()), column})
