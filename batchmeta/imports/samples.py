@@ -35,7 +35,7 @@ class Cell(NamedTuple):
     meaning: str
 
 
-class Row(NamedTuple):
+class ShownRow(NamedTuple):
     """A record's cells, or why it cannot be read."""
 
     line: int | None
@@ -50,7 +50,7 @@ class Sample:
     kind: str | None
     headings: dict[str, str] = field(default_factory=dict)
     """Each column's heading as the file spells it, by its key."""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[ShownRow] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     error: str = ""
     """Why the file cannot be read with these options."""
@@ -79,10 +79,10 @@ def sample(table: Table) -> Sample:
     read = Notation((), None).with_options_of(table)
     for line, item in records[:ROWS_SHOWN]:
         if isinstance(item, ReadError):
-            found.rows.append(Row(line, [], text.with_short_file_names(str(item))))
+            found.rows.append(ShownRow(line, [], text.with_short_file_names(str(item))))
         else:
             cells = [_cell(item.get(key), table, read) for key in found.headings]
-            found.rows.append(Row(line, cells))
+            found.rows.append(ShownRow(line, cells))
     for cell in (each for item in items for each in item.values() if isinstance(each, str)):
         if isinstance(as_read(read, cell), str) and (option := _option_for(cell)):
             found.unclear.setdefault(option, cell)

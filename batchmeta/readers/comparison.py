@@ -88,7 +88,7 @@ class Comparison:
         self._old, self._new = Side(old, new), Side(new, old)
         self._stored = position
         self._committed: int | None = None
-        """How many of the old file's records are, once their end has been read."""
+        """How many of the old file's records are committed. None until that is known."""
         # As indexes in the old file and in the new one. `done` is committed, and `todo` is not.
         self._last_done = (-1, -1)
         self._first_todo: tuple[int, int] | None = None
@@ -114,7 +114,7 @@ class Comparison:
                     self.position = now.position
                     return None
                 if self._unpaired_count > MAX_UNPAIRED:
-                    raise self._hopeless("differs from the earlier one in too many records")
+                    raise self._cannot_resume("differs from the earlier one in too many records")
         return counts[0], counts[1]
 
     def _old_records(self) -> Iterator[Record]:
@@ -155,11 +155,13 @@ class Comparison:
         assert self._committed is not None
         done, todo = self._last_done, self._first_todo or (old_count, new_count)
         if done[1] > todo[1]:
-            raise self._hopeless("has its rows in another order")
+            raise self._cannot_resume("has its rows in another order")
         old_gap, new_gap = todo[0] - done[0] - 1, todo[1] - done[1] - 1
         committed_gap = self._committed - done[0] - 1 if new_gap else 0
         if committed_gap and new_gap != old_gap:
-            raise self._hopeless("has rows changed and also added or deleted where the job stopped")
+            raise self._cannot_resume(
+                "has rows changed and also added or deleted where the job stopped"
+            )
         passed = done[1] + 1 + committed_gap
         last = self._new.record(passed - 1)
         self.position = last and last.position
@@ -193,7 +195,7 @@ class Comparison:
                 return f"{where}: {_shown(after)} is now read as another value."
         return f"{where}: {_shown(before)} is now {_shown(after)}."
 
-    def _hopeless(self, reason: str) -> InputChanged:
+    def _cannot_resume(self, reason: str) -> InputChanged:
         return InputChanged(
             f"{self._new.reader.source} {reason}, so there is no telling which of its records are "
             f"already done. {KEEP_THE_ROWS}"

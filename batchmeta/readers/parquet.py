@@ -32,7 +32,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
     def __init__(self, file: FileLike, *, columns: Columns | None = None) -> None:
         super().__init__(file)
         self._rule = HeaderRule(self.source, columns, None)
-        self._rows: _Rows | None = None
+        self._rows: _Cursor | None = None
         self._row_count = 0
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
@@ -43,7 +43,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
             case _:
                 raise foreign_position(KIND)
         with open_file(self.file) as stream:
-            self._rows = rows = _Rows(self._batches(stream))
+            self._rows = rows = _Cursor(self._batches(stream))
             while rows.count < committed and rows.take(committed - rows.count):
                 pass
             if rows.position() != (committed, expected):
@@ -147,7 +147,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
         return InputError(f"{self.source} is not a readable Parquet file: {reason}.")
 
 
-class _Rows:
+class _Cursor:
     """Hands out the rows of batches in any portions, and counts and checksums them."""
 
     def __init__(self, batches: Iterator[tuple[ItemColumns, list[str]]]) -> None:

@@ -23,11 +23,11 @@ from batchmeta.tables.xlsx.archive import TooLarge
 from batchmeta.utils.fast_paths import fast_path_for
 
 if TYPE_CHECKING:
-    from batchmeta.tables.xlsx.sheets import Row, Sheet, Workbook
+    from batchmeta.tables.xlsx.sheets import Sheet, SheetRow, Workbook
 
 DAMAGED = (BadZipFile, EOFError, ExpatError, LookupError, OverflowError, ValueError, zlib.error)
 
-Record: TypeAlias = tuple[int, list[Any], int, int]
+ChecksummedRow: TypeAlias = tuple[int, list[Any], int, int]
 """A row's line, its cells, the checksum up to its end, and the length of its text."""
 
 
@@ -40,7 +40,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
 
     header: Header
     """Known once the workbook has been opened."""
-    _rows: Iterator[Record]
+    _rows: Iterator[ChecksummedRow]
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
         self._last_line: int | None = None
         self.sheet_titles: list[str] = []
         """Known once the workbook has been opened."""
-        self._odd: Record | None = None
+        self._odd: ChecksummedRow | None = None
         """The row before which a block has stopped."""
         self._basis: dict[str, Any] = {"kind": "a workbook"}
 
@@ -108,7 +108,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
         """Return the share of the rows read, if the sheet says how many it has."""
         return min(self.line / self._last_line, 1) if self.line and self._last_line else None
 
-    def _read_rows(self, position: Position | None) -> Generator[Record, None, None]:
+    def _read_rows(self, position: Position | None) -> Generator[ChecksummedRow, None, None]:
         match position or (0, 0):
             case [int(committed), int(expected)]:
                 pass
@@ -135,7 +135,7 @@ class XlsxReader(FileReader[dict[str, Any]]):
             if position and checksum != expected:
                 raise changed(self.file, committed)
 
-    def _find_header(self, top: list["Row"]) -> Header:
+    def _find_header(self, top: list["SheetRow"]) -> Header:
         texts = {row.line: list(map(cell_text, row.cells)) for row in top}
         lines = range(1, min(self._rule.sample_size, max(texts, default=0)) + 1)
         sample = sample_rows((line, texts.get(line, [])) for line in lines)

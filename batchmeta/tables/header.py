@@ -179,7 +179,7 @@ class Header:
             if not heading and (complete or index >= row.extent)
         ]
         if EXTRA in row.cells and is_skip_export(row.cells):
-            # Or a row that had a cell too many would be loaded without it.
+            # Otherwise a row that had a cell too many would be loaded without it.
             self._unnamed = sorted([*self._unnamed, row.cells.index(EXTRA)])
         self._withholds = WITHHELD in row.cells and is_skip_export(row.cells)
 

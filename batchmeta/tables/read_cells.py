@@ -21,7 +21,11 @@ class _Empty(str):
 
 
 class ReadCells:
-    """A chunk's cells as they were read. Each is known by identity, which a row's copy keeps."""
+    """A chunk's cells as they were read.
+
+    They are recognised by identity, which survives copying or renaming in a processor. A subclass
+    of `str` would mark them too, but job code would see it, and every cell would be copied.
+    """
 
     def __init__(self, items: Sequence[Any]) -> None:
         self.items = items

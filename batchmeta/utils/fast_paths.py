@@ -13,7 +13,11 @@ def fast_path_for(*names: str) -> Callable[[F], F]:
     Subclasses inherit the declaration. It lapses in one that overrides a named method, because the
     fast path would pass over that override.
     """
-    return lambda method: cast(F, _FastPath(method, names))
+
+    def declare(method: F) -> F:
+        return cast(F, _FastPath(method, names))
+
+    return declare
 
 
 def has_fast_path(instance: object, name: str) -> bool:

@@ -32,19 +32,6 @@ class WriteReport:
     """In a preview: a sample of what it changed, by place."""
 
 
-class ItemRefused(Exception):
-    """The item at `place` failed with an error that is not tolerated."""
-
-    def __init__(self, place: int, error: Exception) -> None:
-        super().__init__(place, error)
-        self.place = place
-        self.error = error
-
-
-class WriteAgain(Exception):
-    """A write failed outside any savepoint of the writer's. Roll it back, and call again."""
-
-
 class ReportingWriter(Protocol):
     """The methods that `ModelWriter` has beyond those of any writer."""
 
@@ -57,10 +44,11 @@ class ReportingWriter(Protocol):
         *,
         step: StepWrites,
     ) -> WriteReport:
-        """Write the items that can be written. Raise `ItemRefused` for an error not tolerated.
+        """Write the items that can be written. Raise `Rejected` for an error not tolerated.
 
         The items may come as `ItemColumns`. `undoes` names the databases in which the caller can
-        roll back just this call, so that the writer may spare a savepoint and raise `WriteAgain`.
+        roll back just this call. There the writer may do without a savepoint, and raise a
+        `Rejected` with no error to be called again.
         `retries` is given an error and an item's place, and says whether to try that item again.
         """
 
@@ -70,10 +58,10 @@ class ReportingWriter(Protocol):
 
     @property
     def links_items(self) -> bool:
-        """Whether an item can need a later one, as a child needs its parent."""
+        """Whether some items must be written together, so that only `split` may divide them."""
 
-    def write_order(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
-        """Return the items' places, in groups that can be written one after another."""
+    def split(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
+        """Return the smallest groups of items that can be written one after another."""
 
 
 def is_reporting_writer(writer: object) -> TypeGuard[ReportingWriter]:

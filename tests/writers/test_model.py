@@ -211,3 +211,16 @@ def test_a_mistake_that_hits_every_row_fails_at_once(item, message):
 def test_bad_options(options, message):
     with pytest.raises(ImproperlyConfigured, match=message):
         ModelWriter(Product, **options)
+
+
+def test_instances_and_dicts_of_several_shapes_keep_their_order():
+    items = [
+        {"sku": "a", "name": "n"},
+        Product(sku="b", name="n", stock=2),
+        {"sku": "c", "name": "n", "stock": 3},
+        {"sku": "bad", "name": "n", "stock": -1},
+        {"sku": "d", "name": "n"},
+    ]
+    assert [*ModelWriter(Product).write_each(items, lambda error: True).refused] == [3]
+    stored = Product.objects.order_by("pk").values_list("sku", "stock")
+    assert [*stored] == [("a", 0), ("b", 2), ("c", 3), ("d", 0)]

@@ -8,10 +8,11 @@ from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
 from django.contrib.admin.options import get_content_type_for_model
 from django.db import models
 
-from batchmeta.writers.model import statements, ways
+from batchmeta.writers.model import ways
 from batchmeta.writers.model.columns import with_defaults
 from batchmeta.writers.model.lookups import find
 from batchmeta.writers.model.rows import Rows, comparable
+from batchmeta.writers.model.statements import statements_for
 from batchmeta.writers.model.target import Target
 
 
@@ -43,7 +44,7 @@ def write(user: Any, entries: Iterable[Entry]) -> None:
     types = {model: get_content_type_for_model(model).pk for model in set(kinds)}
     columns |= {"content_type_id": [*map(types.get, kinds)], "user_id": [user.pk] * len(kinds)}
     log, rows = Target(LogEntry), Rows(range(len(kinds)), columns, [None] * len(kinds))
-    statements.insert(log, with_defaults(log, rows))
+    statements_for(log).insert(with_defaults(log, rows))
 
 
 def fetch(target: Target, pks: Sequence[Any]) -> list[models.Model]:

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from batchmeta.engine.snapshots import clone, cloner
 from batchmeta.results.skips import Skipped
 from batchmeta.tables.item_columns import ItemColumns, pick
+from batchmeta.writers.isolation import Group
 from batchmeta.writers.reporting import Change
 
-Places: TypeAlias = Sequence[int]
-"""Some of a chunk's items, by their indexes."""
 
-
-class Record(NamedTuple):
+class FailedItem(NamedTuple):
     """An item that has failed, and where it was read."""
 
     item: Any
@@ -25,7 +23,7 @@ class Record(NamedTuple):
 
 @dataclass
 class Chunk:
-    """Holds its items as the reader gave them, which may be as columns. No item has an object."""
+    """Items are stored in parallel lists, with no wrapper for each. A `place` is an index there."""
 
     items: Sequence[Any] = ()
     lines: list[int] = field(default_factory=list)
@@ -43,20 +41,20 @@ class Chunk:
         return len(self.lines) + len(self.unreadable)
 
     @property
-    def places(self) -> Places:
+    def places(self) -> Group:
         return range(len(self.lines))
 
-    def record(self, place: int) -> Record:
-        return Record(self.items[place], self.lines[place], self.sources[place])
+    def record(self, place: int) -> FailedItem:
+        return FailedItem(self.items[place], self.lines[place], self.sources[place])
 
-    def ends(self, places: Places) -> list[Record]:
+    def ends(self, places: Group) -> list[FailedItem]:
         """Return the first and the last record, or the only one."""
         return [self.record(place) for place in (*places[:1], *places[1:][-1:])]
 
-    def unskipped(self, places: Places) -> Places:
+    def unskipped(self, places: Group) -> Group:
         return [place for place in places if place not in self.skipped] if self.skipped else places
 
-    def survivors(self, places: Places) -> Places:
+    def survivors(self, places: Group) -> Group:
         """Return the places that are neither filtered nor skipped."""
         places, outputs = self.unskipped(places), self.outputs
         if isinstance(outputs, ItemColumns):
@@ -64,7 +62,7 @@ class Chunk:
         kept = [place for place in places if outputs[place] is not None]
         return places if len(kept) == len(places) else kept
 
-    def copies(self, places: Places) -> Iterable[Any]:
+    def copies(self, places: Group) -> Iterable[Any]:
         """Return items that may be changed, while the chunk keeps them as they were read."""
         items = pick(self.items, places)
         if isinstance(items, ItemColumns):

@@ -36,7 +36,7 @@ def carry_over_position(reader: Reader[Any], state: StepState) -> None:
 
 
 def require_same_file(step: str, reader: Reader[Any], session: Session) -> None:
-    """Refuse to pass a completed step in silence, when this restart has replaced its file."""
+    """Raise if this restart has replaced the file that a completed step read."""
     # Once any step has started with the new file, the changes have been accepted.
     if session.accepts_changes or (latest := session.history.last_started_in) is None:
         return
@@ -49,7 +49,7 @@ def require_same_file(step: str, reader: Reader[Any], session: Session) -> None:
 
 
 def _replaced(session: Session, execution_id: int) -> Iterator[tuple[Any, Any]]:
-    """Yield the old and the new value of each file parameter that an execution had otherwise."""
+    """Yield the old and new value of each file parameter that has changed since an execution."""
     files = {name: value for name, value in session.values.items() if file_in(value)}
     before = session.values_in(execution_id) if files else {}
     for name, new in files.items():

@@ -9,7 +9,7 @@ from django.db import DataError
 from batchmeta import exceptions
 from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.chunks.chunk import Record
+from batchmeta.engine.chunks.chunk import FailedItem
 from batchmeta.engine.contention import Contention
 from batchmeta.engine.preview import REFUSALS, StepPreview
 from batchmeta.engine.session import Session
@@ -45,7 +45,7 @@ class FaultPolicy:
     ) -> None:
         self.enabled = bool(skip or retry or preview)
         self.uncommitted: list[Skipped] = []
-        """What the chunk in hand has skipped, and any item that went over the limit."""
+        """What the current chunk has skipped, and any item that went over the limit."""
         self._preview = preview
         self._session = session
         self._transactions = session.repository.transactions
@@ -72,12 +72,12 @@ class FaultPolicy:
         self._session.wait(self._retry.pause(failures))
         return True
 
-    def require_skippable(self, error: Exception, records: Sequence[Record]) -> None:
+    def require_skippable(self, error: Exception, records: Sequence[FailedItem]) -> None:
         """Raise the error, with the records' place, unless `Skip` takes its kind."""
         if not self.may_skip(error):
             fail(error, records)
 
-    def skip(self, phase: Phase, error: Exception, record: Record) -> Skipped:
+    def skip(self, phase: Phase, error: Exception, record: FailedItem) -> Skipped:
         """Return what history keeps of a skipped record, or raise what ends the step."""
         self.require_skippable(error, [record])
         rows = error.rows if isinstance(error, exceptions.ReadError) else None
@@ -119,7 +119,7 @@ class FaultPolicy:
         return skip.takes(DataError()) and self._transactions.is_bad_value(error)
 
     def _failure(self, error: Exception) -> Exception | None:
-        """Return what ends the step if the step's own `Skip` cannot take one more such error."""
+        """Return the error that ends the step, or None if its `Skip` allows one more."""
         if not (self._skip and self._takes(error)):
             return error
         if self._skip.limit is None or self._skip_count < self._skip.limit:
@@ -136,12 +136,12 @@ class FaultPolicy:
         return not self.needs_new_transaction(error)
 
 
-def fail(error: Exception, records: Sequence[Record]) -> NoReturn:
+def fail(error: Exception, records: Sequence[FailedItem]) -> NoReturn:
     """Raise an error with a note of where in the source it happened."""
     raise _located(error, records)
 
 
-def _located(error: Exception, records: Sequence[Record]) -> Exception:
+def _located(error: Exception, records: Sequence[FailedItem]) -> Exception:
     first, last = records[0], records[-1]
     unit = "record" if first.source is None else "line"
     place = f"{unit} {first.line}" if len(records) == 1 else f"{unit}s {first.line} to {last.line}"

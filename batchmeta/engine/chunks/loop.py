@@ -96,7 +96,7 @@ class ChunkLoop:
         files = [writer for writer in plan.writers if isinstance(writer, FileWriter)]
         self._files = [] if session.dry_run else files
         self._files_are_ahead = False
-        """Whether they hold items that have not committed."""
+        """Whether the output files hold items that have not committed."""
         self._writers = [writer for writer in plan.writers if not isinstance(writer, FileWriter)]
         preview = session.preview
         self._preview = preview.of_step(state.step.name, session.partition) if preview else None
@@ -172,7 +172,7 @@ class ChunkLoop:
                 chunk = self._state.despite_contention(self._read, self._read_again)
             else:
                 chunk = self._read()
-            # Again, since some settings are known only once the source is open.
+            # Checked again, since some settings are known only once the source is open.
             reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
             if not chunk.record_count:
                 return False

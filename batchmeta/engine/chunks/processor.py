@@ -11,14 +11,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta.databases.transactions import Transactions, Watch
-from batchmeta.engine.chunks.chunk import Chunk, Places
+from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.engine.chunks.fault_policy import FaultPolicy, fail
 from batchmeta.engine.chunks.write_back import RowLocks
 from batchmeta.engine.session import CallAgain
@@ -29,21 +28,13 @@ from batchmeta.results.skips import Phase
 from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.utils import text
 from batchmeta.writers.base import Writer
-from batchmeta.writers.reporting import ItemRefused, WriteAgain, WriteReport, is_reporting_writer
+from batchmeta.writers.isolation import Group, Rejected, halves, isolate, singly
+from batchmeta.writers.reporting import WriteReport, is_reporting_writer
 from batchmeta.writers.step import StepWrites
 
 
 class BeginAgain(Exception):
     """Roll the chunk's transaction back, and call `process` in a new one."""
-
-
-@dataclass(eq=False)
-class _Rejected(Exception):
-    """Work on a group has to be rolled back. `culprit` is the place at fault, if it is known."""
-
-    phase: Phase
-    error: Exception
-    culprit: int | None = None
 
 
 @dataclass
@@ -70,19 +61,20 @@ class ChunkProcessor:
             and self.transactions.has_savepoints
             and any(getattr(writer, "runs_site_code", False) for writer in self.writers)
         )
-        """Whether a bad item must not undo its neighbours, which the site's code has saved."""
+        """Whether each item needs its own savepoint, so that `save()` runs once for each."""
         self._one_at_a_time = False
+        """Whether items have been written singly, which leaves deferred constraints to the end."""
         self._failures: Counter[tuple[Phase, int, int]] = Counter()
         self._counters = Counters()
         self._outputs: list[Any] = [None] * len(self.chunk.places) if self.processor else []
         self.chunk.outputs = self._outputs if self.processor else self.chunk.items
-        self._first_failure: _Rejected | None = None
-        self._is_pure = True
+        self._first_failure: Rejected | None = None
+        self._processing_is_pure = True
         """Whether processing has so far touched neither the database nor a context."""
         self._settled = set[int]()
-        """The places whose outputs stay good in another transaction."""
+        """The items that need not be processed again in another transaction."""
         self._passed = set[int]()
-        """The places that had an output in a transaction that met contention."""
+        """The items that had an output in a transaction that was rolled back."""
         self._snapshots: list[Snapshot] = []
         # Without a fault policy, the only thing to roll back to is the start of the transaction.
         can_undo = self.transactions.has_savepoints and (
@@ -91,22 +83,24 @@ class ChunkProcessor:
         self._undoes: Sequence[str] = self.transactions.aliases if can_undo else ()
 
     def process(self) -> Counters:
-        """Leave each item written, filtered or skipped. Return what only writing could count.
+        """Leave each item written, filtered or skipped. Return the writers' own counters.
 
         Call it first in the transaction, since it may raise `BeginAgain`.
         """
         places = self.chunk.places
         work = self._process_and_write if self.processor else self._write
         if self._first_failure:
-            self._narrow(self._regroup(places, self._first_failure), work)
+            self._isolate(self._regroup(places, self._first_failure), work)
         elif not self.transactions.has_savepoints:
-            self._narrow([places], work)
+            self._isolate([places], work)
         elif self._saves_once and not self.processor:
-            self._narrow(self._to_write(places), work)
+            self._isolate(self._to_write(places), work)
         elif self._saves_once and not self._linking:
             # If the processor uses the database, each item needs a savepoint around that too.
-            self._narrow([places[:1]], work)
-            self._narrow([places[1:]] if self._is_pure else self._apart(places[1:]), work)
+            self._isolate([places[:1]], work)
+            self._isolate(
+                [places[1:]] if self._processing_is_pure else self._one_by_one(places[1:]), work
+            )
         elif rejected := self._try(places, work, nullcontext):
             self._first_failure = rejected
             raise BeginAgain
@@ -130,7 +124,7 @@ class ChunkProcessor:
         self._counters = Counters(rollback_count=self._counters.rollback_count + 1)
 
     def _check_all_items(self) -> None:
-        """SQLite checks its whole database, so that is done once. If it fails, halve after all."""
+        """Check deferred constraints just once, since SQLite scans its whole database for that."""
         try:
             self._check_constraints()
         except IntegrityError:
@@ -138,37 +132,38 @@ class ChunkProcessor:
             self.start_over()
             raise BeginAgain from None
 
-    def _narrow(self, groups: list[Places], work: Callable[[Places], None]) -> None:
-        groups = groups[::-1]
+    def _isolate(self, groups: list[Group], work: Callable[[Group], None]) -> None:
         savepoint = self.transactions.savepoint if self.fault_policy.enabled else nullcontext
-        while groups:
-            group = self.chunk.unskipped(groups.pop())
-            if rejected := self._try(group, work, savepoint):
-                groups += reversed(self._regroup(group, rejected))
+
+        def attempt(group: Group) -> list[Group]:
+            rejected = self._try(group := self.chunk.unskipped(group), work, savepoint)
+            return self._regroup(group, rejected) if rejected else []
+
+        isolate(groups, attempt)
 
     def _try(
         self,
-        group: Places,
-        work: Callable[[Places], None],
+        group: Group,
+        work: Callable[[Group], None],
         savepoint: Callable[[], AbstractContextManager[None]],
-    ) -> _Rejected | None:
+    ) -> Rejected | None:
         try:
             if group:
                 with self.restoring_contexts(), savepoint():
                     work(group)
-        except _Rejected as raised:
+        except Rejected as raised:
             rejected = raised
         else:
             return None
-        if self.fault_policy.needs_new_transaction(rejected.error):
+        if rejected.error and self.fault_policy.needs_new_transaction(rejected.error):
             fail(rejected.error, self.chunk.ends(group))
         self._counters += Counters(rollback_count=1)
         return rejected
 
-    def _regroup(self, group: Places, rejected: _Rejected) -> list[Places]:
+    def _regroup(self, group: Group, rejected: Rejected) -> list[Group]:
         """Return what to do next, in order, in place of a group that was rolled back."""
         phase, error, culprit = rejected.phase, rejected.error, rejected.culprit
-        if isinstance(error, WriteAgain):
+        if error is None:
             self._undoes = ()
             return [group]
         if culprit is not None:
@@ -176,13 +171,13 @@ class ChunkProcessor:
             if not self.transactions.has_savepoints or (self._linking and phase == "process"):
                 return [group]
             if self._saves_once:
-                return self._apart(group)
+                return self._one_by_one(group)
             if self._linking:
-                return _halves(self._parts(group))
+                return halves(self._parts(group))
             index = group.index(culprit)
             # The items after it are halved, so that each further bad one has fewer of them
             # processed again.
-            rest = _halves(_singly(group[index:])) if phase == "write" else [group[index:]]
+            rest = halves(singly(group[index:])) if phase == "write" else [group[index:]]
             return [group[:index], *rest]
         if not (group := self.chunk.unskipped(group)):
             raise error
@@ -191,33 +186,33 @@ class ChunkProcessor:
         ends = self.chunk.ends(group)
         self.fault_policy.require_skippable(error, ends)
         if not self.transactions.has_savepoints:
-            fail(_cannot_narrow(error), ends)
+            fail(_cannot_isolate(error), ends)
         if len(group) == 1:
             self._skip(phase, error, group[0])
             return []
         parts = self._parts(group)
         # Items that all need each other cannot stand without the one that fails.
-        parts = parts if len(parts) > 1 else _singly(group)
-        return parts if self._saves_once else _halves(parts)
+        parts = parts if len(parts) > 1 else singly(group)
+        return parts if self._saves_once else halves(parts)
 
-    def _to_write(self, group: Places) -> list[Places]:
+    def _to_write(self, group: Group) -> list[Group]:
         """Return the groups to write. A lone `ModelWriter` keeps its items apart itself."""
-        return self._apart(group) if self._saves_once and not self._reporting else [group]
+        return self._one_by_one(group) if self._saves_once and not self._reporting else [group]
 
-    def _apart(self, group: Places) -> list[Places]:
+    def _one_by_one(self, group: Group) -> list[Group]:
         self._one_at_a_time = True
         return self._parts(group)
 
-    def _parts(self, group: Places) -> list[Places]:
-        """Return the smallest parts of a group, so ordered that none needs a later one."""
+    def _parts(self, group: Group) -> list[Group]:
+        """Return the smallest parts into which the writers allow a group to be split."""
         chunk = self.chunk
         if not (self._linking and (ready := chunk.survivors(group))):
-            return _singly(group)
-        order = self._linking.write_order(pick(chunk.outputs, ready), self.step)
+            return singly(group)
+        parts = self._linking.split(pick(chunk.outputs, ready), self.step)
         filtered = [place for place in chunk.unskipped(group) if chunk.outputs[place] is None]
-        return [*(pick(ready, part) for part in order), *_singly(filtered)]
+        return [*(pick(ready, part) for part in parts), *singly(filtered)]
 
-    def _retries(self, phase: Phase, error: Exception, group: Places) -> bool:
+    def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
         self._failures[key := (phase, group[0], len(group))] += 1
         return self.fault_policy.retries(phase, error, self._failures[key])
 
@@ -228,7 +223,7 @@ class ChunkProcessor:
     def _skip(self, phase: Phase, error: Exception, place: int) -> None:
         self.chunk.skipped[place] = self.fault_policy.skip(phase, error, self.chunk.record(place))
 
-    def _process_and_write(self, group: Places) -> None:
+    def _process_and_write(self, group: Group) -> None:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
             if self.row_locks:
                 self.row_locks.before_processing(group)
@@ -240,26 +235,26 @@ class ChunkProcessor:
             dirty = wrote or changed()
             if self.row_locks and (stale := self.row_locks.stale(self.chunk.unskipped(group))):
                 if dirty:
-                    raise _Rejected("process", WriteAgain())
+                    raise Rejected(None, phase="process")
                 self._process(stale, watch, changed)
                 wrote = watch.touched()
                 dirty = wrote or changed()
-        self._is_pure = self._is_pure and not (dirty or watch.queried)
-        if self._is_pure:
+        self._processing_is_pure = self._processing_is_pure and not (dirty or watch.queried)
+        if self._processing_is_pure:
             self._settled.update(group)
             # A writer's snapshots are still needed, but only a fault policy leaves any by now.
             self._snapshots = self._snapshots if self.fault_policy.enabled else []
         if not dirty:
-            self._narrow(self._to_write(self.chunk.survivors(group)), self._write)
+            self._isolate(self._to_write(self.chunk.survivors(group)), self._write)
             return
         try:
             if wrote:
                 self._check_constraints(validated=self._one_at_a_time)
         except Exception as error:
-            raise _Rejected("process", error) from None
+            raise Rejected(error, phase="process") from None
         self._write(group, dirty=True)
 
-    def _process(self, group: Places, watch: Watch, changed: Callable[[], bool]) -> None:
+    def _process(self, group: Group, watch: Watch, changed: Callable[[], bool]) -> None:
         chunk, processor, outputs = self.chunk, self.processor, self._outputs
         assert processor
         # It may change an item, which a retry or a skip needs as it was read.
@@ -277,14 +272,14 @@ class ChunkProcessor:
                 except Exception as error:
                     outputs[place] = None
                     if watch.touched() or changed():
-                        self._is_pure = False
-                        raise _Rejected("process", error, place) from None
+                        self._processing_is_pure = False
+                        raise Rejected(error, place, "process") from None
                     self._retry_or_skip("process", error, place)
                 if place in chunk.skipped:
                     break
                 [item] = chunk.copies([place])
 
-    def _write(self, group: Places, *, dirty: bool = False) -> None:
+    def _write(self, group: Group, *, dirty: bool = False) -> None:
         """`dirty` says that the processor has written, so a skip has to roll the group back."""
         if not ((group := self.chunk.survivors(group)) and self.writers):
             return
@@ -313,9 +308,12 @@ class ChunkProcessor:
         except Exception as error:
             snapshot.restore()
             self._snapshots.pop()
-            if isinstance(error, ItemRefused):
-                raise _Rejected("write", error.error, group[error.place]) from None
-            raise _Rejected("write", error) from None
+            if not isinstance(error, Rejected):
+                raise Rejected(error) from None
+            # The writer counts within the items that it was given.
+            raise Rejected(
+                error.error, None if error.culprit is None else group[error.culprit]
+            ) from None
         for report in results:
             if isinstance(report, WriteReport):
                 self._counters += report.counters
@@ -342,22 +340,13 @@ class ChunkProcessor:
             self.transactions.check_constraints(validated=validated)
 
 
-def _cannot_narrow(error: Exception) -> Unsupported:
+def _cannot_isolate(error: Exception) -> Unsupported:
     refusal = Unsupported(
         "Skipping a failed write needs savepoints, and so history in the SQL database. "
         f"Reject the item in a processor instead. The write failed with {text.summarise(error)}"
     )
     refusal.__cause__ = error
     return refusal
-
-
-def _singly(group: Places) -> list[Places]:
-    return [[place] for place in group]
-
-
-def _halves(parts: list[Places]) -> list[Places]:
-    middle = len(parts) // 2
-    return [list(chain(*parts[:middle])), list(chain(*parts[middle:]))]
 
 
 def _fresh(items: Sequence[Any]) -> list[Any]:

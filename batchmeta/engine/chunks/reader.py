@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-from batchmeta.engine.chunks.chunk import Chunk, Record
+from batchmeta.engine.chunks.chunk import Chunk, FailedItem
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.memory import ChunkMemory
 from batchmeta.engine.snapshots import clone
@@ -69,7 +69,7 @@ class ChunkReader:
                 self.exhausted = True
                 break
             except Exception as error:
-                # A generator that raised would now pass for finished.
+                # A generator that has raised yields nothing more, so it is opened again.
                 self._items = None
                 failures += 1
                 if self._retries(error, failures):
@@ -146,7 +146,7 @@ class ChunkReader:
     def _skip(self, error: Exception, item: Any) -> Skipped:
         if not (self._fault_policy.enabled and self._moved_on(error)):
             raise error
-        return self._fault_policy.skip("read", error, Record(item, *self._count()))
+        return self._fault_policy.skip("read", error, FailedItem(item, *self._count()))
 
     def _moved_on(self, error: Exception) -> bool:
         # A reader that fails before it reaches the checkpoint gives its start as its position.

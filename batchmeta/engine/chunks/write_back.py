@@ -5,12 +5,13 @@ from typing import Any
 
 from django.db.models import Model
 
-from batchmeta.engine.chunks.chunk import Chunk, Places
+from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.engine.snapshots import ATOMS, clone
 from batchmeta.readers import QuerySetReader
 from batchmeta.readers.queryset.reader import Gone
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.base import Writer
+from batchmeta.writers.isolation import Group
 
 
 def needs_locks(reader: object, writers: Sequence[Writer]) -> bool:
@@ -39,7 +40,7 @@ class RowLocks:
         self._as_read: list[Any] = []
         self._fields = [field.attname for field in reader.queryset.model._meta.concrete_fields]
 
-    def before_processing(self, places: Places) -> None:
+    def before_processing(self, places: Group) -> None:
         """Lock the rows now, or note their values for `stale`."""
         self._as_read = [] if self._first else [_copied(self._values(i)) for i in self._items]
         if self._first:
@@ -47,7 +48,7 @@ class RowLocks:
                 self._items[place] = item
         self._first = True
 
-    def stale(self, places: Places) -> Places:
+    def stale(self, places: Group) -> Group:
         """Lock the rows if they are not yet. Return those that have to be processed again."""
         if not self._as_read:
             return []

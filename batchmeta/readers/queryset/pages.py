@@ -12,7 +12,7 @@ from batchmeta.databases.large_results import streamed
 from batchmeta.readers.base import MAX_BLOCK_BYTES, Position
 from batchmeta.readers.queryset.key_list import ENTRIES_PER_LINE, KeyList
 from batchmeta.readers.queryset.keyset import Keyset
-from batchmeta.readers.queryset.rows import SIZE, Key, Rows
+from batchmeta.readers.queryset.rows import SIZE, Fetcher, Key
 from batchmeta.tables.item_columns import pick
 
 PAGES_SIZED = 10
@@ -32,7 +32,7 @@ class IdPages:
     It stops at the highest id that there was at first, so rows that the job adds are not read.
     """
 
-    def __init__(self, rows: Rows, keyset: Keyset, position: Position) -> None:
+    def __init__(self, rows: Fetcher, keyset: Keyset, position: Position) -> None:
         self._rows, self._descending = rows, keyset.terms[0].descending
         self._mark = position["key"][0] if "key" in position else None
         table = rows.queryset.model._base_manager.using(rows.queryset.db)
@@ -92,7 +92,7 @@ class ListedPages:
     A value that sorts a row can change, so the last row's value cannot tell which are left.
     """
 
-    def __init__(self, rows: Rows, keyset: Keyset, position: Position) -> None:
+    def __init__(self, rows: Fetcher, keyset: Keyset, position: Position) -> None:
         self._rows, self._is_by_key = rows, keyset.is_by_key and not keyset.terms[0].descending
         self._passed = position.get("passed", 0)
         if "list" in position:

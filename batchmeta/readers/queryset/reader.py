@@ -13,7 +13,7 @@ from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, foreign_pos
 from batchmeta.readers.queryset.key_list import KeyList
 from batchmeta.readers.queryset.keyset import Keyset, unpageable
 from batchmeta.readers.queryset.pages import IdPages, ListedPages, Page
-from batchmeta.readers.queryset.rows import ATOMS, Key, Rows
+from batchmeta.readers.queryset.rows import ATOMS, Fetcher, Key
 from batchmeta.readers.stream import Records, StreamReader
 from batchmeta.tables.cells import CELL_BYTES
 from batchmeta.tables.item_columns import pick
@@ -40,7 +40,7 @@ class QuerySetReader(StreamReader[Any]):
         self.for_update = self.queryset.query.select_for_update
         self._keyset = Keyset(self.queryset)
         # Pages are read outside the chunk's transaction, where they cannot be locked.
-        self._rows = Rows(internals.unsliced(self.queryset, locking=False))
+        self._rows = Fetcher(internals.unsliced(self.queryset, locking=False))
         self._pages: IdPages | ListedPages
         self._page, self._taken, self._count = Page(), 0, 0
         self._total: int | None = None
@@ -80,7 +80,7 @@ class QuerySetReader(StreamReader[Any]):
     def lock(self, places: Sequence[int]) -> list[Any]:
         """Lock some rows of the chunk, and return each as it is now, or else `Gone`."""
         keys, using = pick(self._chunk_keys, places), self._database
-        rows = Rows(self.queryset) if self.for_update else self._rows
+        rows = Fetcher(self.queryset) if self.for_update else self._rows
         # A database that takes no part in the chunk's transaction can only be read again.
         locking = self.for_update or connections[using].in_atomic_block
         current = dict(rows.current(keys, using, locking=locking))

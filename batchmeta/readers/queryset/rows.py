@@ -28,7 +28,7 @@ ATOMS = frozenset(
 )
 
 
-class Rows:
+class Fetcher:
     """The rows of one queryset, in no order. `queryset` has the key's columns selected last."""
 
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Values that remember how their source spelled them, and the text of a spreadsheet's cell."""
+"""A cell's value and its text. `kinds.py` lists how each kind of cell is read and written."""
 
 from datetime import datetime, time, timedelta
 from decimal import Decimal

@@ -7,11 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from batchmeta.tables.cells import (
-    FormattedFloat,
-    FormattedInt,
-    significant,
-)
+from batchmeta.tables.cells import FormattedFloat, FormattedInt, significant
 from batchmeta.tables.cells.notation import Notation, invalid
 
 SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")

@@ -24,7 +24,7 @@ class Sheet(NamedTuple):
     visible: bool
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     """A row's values up to its last filled cell, and its raw values for the checksum."""
 
     line: int
@@ -55,7 +55,7 @@ class Workbook:
         archive.check_expansion(sheet.part for sheet in self.sheets)
         self._cells = CellReader(archive, strings, styles, epoch)
 
-    def rows(self, sheet: Sheet) -> Iterator[Row]:
+    def rows(self, sheet: Sheet) -> Iterator[SheetRow]:
         """Yield the rows that the file lists, in order. It need not list the empty ones."""
         line, self.last_line = 0, None
         for parent, element in self._archive.elements(sheet.part, depth=2):
@@ -81,7 +81,7 @@ class Workbook:
         if len(self.sheets) > MAX_SHEETS:
             raise TooLarge(f"it has more than {MAX_SHEETS:,} sheets")
 
-    def _row(self, line: int, element: Element) -> Row:
+    def _row(self, line: int, element: Element) -> SheetRow:
         cells: list[Any] = []
         raws: list[Any] = []
         read = self._cells.read
@@ -106,7 +106,7 @@ class Workbook:
             else:
                 _place(cells, column, value)
                 _place(raws, column, raw)
-        return Row(line, cells, raws)
+        return SheetRow(line, cells, raws)
 
 
 def _place(cells: list[Any], column: int, value: Any) -> None:

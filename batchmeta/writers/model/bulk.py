@@ -4,28 +4,30 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, IntegrityError, OperationalError, transaction
 
 from batchmeta.databases import dialect_of
+from batchmeta.writers.isolation import Group, Rejected, halves, isolate, singly
 from batchmeta.writers.model.bulk_write import BulkWrite
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import references_in, resolve
 from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.statements import statements_for
 from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
-from batchmeta.writers.reporting import WriteAgain
 
-# What one row's values can cause.
+# The errors that one row's values can cause.
 ROW_ERRORS = (DatabaseError, NeedsPlainWay, OverflowError, TypeError, ValidationError, ValueError)
 
 
 @dataclass
 class RecentFailures:
-    """What the last chunk met, as the next is likely to. It decides only what is tried first."""
+    """Whether the last chunk had failures. It decides only what the next one tries first."""
 
     any: bool = False
     duplicates: bool = False
@@ -47,9 +49,10 @@ class BulkWay:
         self._saver, self._target, self._tally = saver, saver.target, tally
         self._rows, self._recent, self._plain = rows, recent, plain
         self._finds_duplicates = recent.duplicates
+        self._statements = statements_for(saver.target)
 
     def write(self, *, caller_undoes: bool) -> None:
-        """Write or refuse each row. With `caller_undoes`, this may raise `WriteAgain` instead."""
+        """Write or refuse each row. With `caller_undoes`, the first try may take no savepoint."""
         target, recent, rows = self._target, self._recent, self._rows
         resolved, errors = resolve_all(target, rows, target.parent_fields)
         if errors or not all(_is_settled(target, field, rows) for field in target.parent_fields):
@@ -60,38 +63,45 @@ class BulkWay:
         resolved, errors = resolve_all(target, resolved, others)
         for place, error in sorted(errors.items()):
             self._tally.refuse(place, error)
-        spares_savepoint = caller_undoes and not recent.any
+        needs_savepoint = recent.any or not caller_undoes
         recent.any = recent.duplicates = False
-        if rows := resolved.without(errors):
-            self._isolate(rows, has_savepoint=not spares_savepoint)
+        rows = resolved.without(errors)
+        isolate([range(len(rows))], partial(self._attempt, rows, needs_savepoint))
 
-    def _isolate(self, rows: Rows, *, has_savepoint: bool = True) -> None:
-        """Try the rows together, then without their duplicates, and then in halves."""
-        target, recent, room = self._target, self._recent, self._tally.room
-        write = BulkWrite(target, self._saver, room, finds_duplicates=self._finds_duplicates)
+    def _attempt(self, all_rows: Rows, needs_savepoint: bool, group: Group) -> list[Group]:
+        """Try rows together. If that fails, try them without their duplicates, then in halves."""
+        target, recent, rows = self._target, self._recent, all_rows.take(group)
+        write = BulkWrite(
+            self._saver, self._statements, self._tally.room, finds_duplicates=self._finds_duplicates
+        )
         try:
-            with transaction.atomic(using=target.using) if has_savepoint else nullcontext():
+            with transaction.atomic(using=target.using) if needs_savepoint else nullcontext():
                 write.write(rows)
         except ROW_ERRORS as error:
             if not _may_be_a_rows_fault(target, error):
                 raise
             recent.any = True
-            recent.duplicates |= (is_conflict := isinstance(error, IntegrityError))
-            if not has_savepoint:
-                raise WriteAgain from error
-            if isinstance(error, NeedsPlainWay):
-                self.reason, parts = str(error), []
-            else:
-                self._tally.count(rollback_count=1)
-                parts = [rows] if is_conflict and not self._finds_duplicates else _halves(rows)
-                self._finds_duplicates |= is_conflict
+            recent.duplicates |= isinstance(error, IntegrityError)
+            if not needs_savepoint:
+                raise Rejected(None) from error
+            if smaller := self._regroup(group, error):
+                return smaller
         else:
             self._note(write, rows)
-            return
-        for part in parts:
-            self._isolate(part)
-        if not parts:
-            self._write_plainly(rows.places)
+            return []
+        self._write_plainly(rows.places)
+        return []
+
+    def _regroup(self, group: Group, error: Exception) -> list[Group]:
+        """Return what to try in bulk next, or nothing to leave the rows to the plain way."""
+        if isinstance(error, NeedsPlainWay):
+            self.reason = str(error)
+            return []
+        self._tally.count(rollback_count=1)
+        if isinstance(error, IntegrityError) and not self._finds_duplicates:
+            self._finds_duplicates = True
+            return [group]
+        return halves(singly(group)) if len(group) > 1 else []
 
     def _note(self, write: BulkWrite, rows: Rows) -> None:
         self._recent.duplicates |= bool(write.duplicates)
@@ -133,8 +143,3 @@ def _may_be_a_rows_fault(target: Target, error: Exception) -> bool:
     if dialect.is_contention(error) or dialect.is_outage(error):
         return False
     return not isinstance(error, OperationalError) or dialect.is_bad_value(error)
-
-
-def _halves(rows: Rows) -> list[Rows]:
-    middle = len(rows) // 2
-    return [rows.take(range(middle)), rows.take(range(middle, len(rows)))] if middle else []

@@ -7,13 +7,14 @@ from operator import not_
 from types import NoneType
 from typing import Any
 
-from batchmeta.writers.model import changes, ids, statements
+from batchmeta.writers.model import changes, ids
 from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.columns import with_defaults
 from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.lookups import duplicates, find, lock
 from batchmeta.writers.model.rows import Column, Key, Rows, kinds_of
 from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.statements import Statements
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
 from batchmeta.writers.reporting import Change
@@ -22,22 +23,24 @@ from batchmeta.writers.reporting import Change
 class BulkWrite:
     """Writes rows whose relations are all ids. If it raises, the caller rolls all of it back.
 
-    It words no errors. A row that it expects to be refused is left for the plain way.
+    A row that is likely to be refused is left for the plain way, which words the error.
     """
 
     def __init__(
-        self, target: Target, saver: Saver, room: Counter[str], *, finds_duplicates: bool
+        self, saver: Saver, statements: Statements, room: Counter[str], *, finds_duplicates: bool
     ) -> None:
         self.created = self.updated = 0
         self.left: set[int] = set()
+        """The places of the rows that are left for the plain way."""
         self.duplicates: set[int] = set()
         """Those of `left` that a unique constraint will refuse."""
         self.changes: dict[int, Change] = {}
-        self._target, self._saver, self._room = target, saver, room.copy()
-        self._finds_duplicates = finds_duplicates or target.ignores_any_conflict
+        self._target, self._saver, self._room = saver.target, saver, room.copy()
+        self._statements = statements
+        self._finds_duplicates = finds_duplicates or saver.target.ignores_any_conflict
 
     def write(self, rows: Rows) -> None:
-        """Write the rows, but for those that end up in `left`."""
+        """Write the rows, except those that it adds to `left`."""
         keys = rows.keys(self._target)
         known = [*filter(None, keys)]
         if len(set(known)) == len(known):
@@ -56,7 +59,7 @@ class BulkWrite:
         objects = target.stored(for_instances=rows.are_instances)
         is_all_key = target.scope.values.keys() <= set(target.key) and not target.hides_rows
         if target.updates and not is_all_key:
-            # Or else a row could leave the queryset between being found and being updated.
+            # Without a lock, a row could leave the queryset before it is updated.
             lock(target, known)
         wanted = [*target.meta.pk_fields, *self._compared(rows)]
         matches = [*map(find(objects, target.key, known, wanted).get, keys)]  # type: ignore[arg-type]
@@ -101,9 +104,9 @@ class BulkWrite:
         pks: list[Any] = []
         for run, has_ids in _with_or_without_ids(target, full):
             if links or saver.after_bulk:
-                pks += statements.insert_for_ids(target, run)
+                pks += self._statements.insert_for_ids(run)
             else:
-                self.created += statements.insert(target, run)
+                self.created += self._statements.insert(run)
             if has_ids:
                 ids.advance_sequence(target)
         self.created += len(pks)
@@ -112,14 +115,15 @@ class BulkWrite:
             Links(target, link).set({pk: each for pk, each in members if each}, {})
         if saver.after_bulk and pks:
             saver.after_bulk(dict.fromkeys(pks))
-        shown = range(len(rows))[: self._room["create"]]
-        for place, row in rows.take(shown).by_place().items() if shown else ():
-            self._sample(place, row.values, {k: (None, v) for k, v in row.values.items()}, "create")
+        for index in range(len(rows))[: self._room["create"]]:
+            values = rows.row(index).values
+            pairs = {name: (None, value) for name, value in values.items()}
+            self._sample(rows.places[index], values, pairs, "create")
 
     def _update(self, rows: Rows, stored: dict[Field, Column]) -> None:
         target, pk_fields = self._target, self._target.meta.pk_fields
         rows = rows.with_columns({field.attname: stored.pop(field) for field in pk_fields})
-        pks = statements.pks_of(target, rows)
+        pks = rows.pks(target)
         if len(set(pks)) < len(pks):
             raise NeedsPlainWay("two spellings of a key find one row")
         before: dict[int, dict[str, Any]] = defaultdict(dict)  # What changes, by the row's index.
@@ -141,13 +145,13 @@ class BulkWrite:
             raise NeedsPlainWay("a required value is emptied")
         for alike in changed.alike():
             fields = target.written_by(alike.columns)
-            self.updated += statements.update(target, alike, fields) if fields else len(alike)
+            self.updated += self._statements.update(alike, fields) if fields else len(alike)
         if self._saver.after_bulk and changed:
             self._saver.after_bulk({pks[index]: [*before[index]] for index in indexes})
         for index in sorted(filter(before.get, before))[: self._room["update"]]:
-            [(place, row)] = rows.take([index]).by_place().items()
-            pairs = {name: (old, row.values[name]) for name, old in before[index].items()}
-            self._sample(place, row.values, pairs, "update")
+            values = rows.row(index).values
+            pairs = {name: (old, values[name]) for name, old in before[index].items()}
+            self._sample(rows.places[index], values, pairs, "update")
 
     def _relink(
         self, link: Field, pks: Column, members: Column, before: dict[int, dict[str, Any]]

@@ -1,4 +1,4 @@
-"""What makes a value valid: converts and validates one value by its model field."""
+"""Converts and validates one value by its model field."""
 
 import math
 from collections.abc import Callable

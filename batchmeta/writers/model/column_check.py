@@ -1,8 +1,7 @@
 """Accepts a whole column of ordinary values at once, for a tenth of the cost of each in turn.
 
-No rule is stated here. This module picks the values that decide for a column, such as the longest
-and the largest, and `cleaning` and the field's validators judge those. It rejects nothing: a
-column that does not pass is cleaned value by value.
+This module has no rules of its own. It picks a column's extreme values, such as the longest and the
+largest, and has the field validate those. A column that does not pass is cleaned value by value.
 """
 
 import math

@@ -98,8 +98,8 @@ class ColumnCleaner:
             return _without_frames(error)
         return None
 
-    def _are_told_apart(self, cells: Sequence[Any], kinds: set[type]) -> bool:
-        """Whether cells that are equal are also cleaned alike, as 1 and True are not."""
+    def _equal_cells_clean_alike(self, cells: Sequence[Any], kinds: set[type]) -> bool:
+        """Whether one result can serve all equal cells. It cannot for 1 and True."""
         if self._kind is date and not any(getattr(cell, "tzinfo", None) for cell in cells):
             kinds = kinds - {datetime}
         return kinds <= {str, int, type(None)}
@@ -108,7 +108,7 @@ class ColumnCleaner:
         self, cells: Sequence[Any], kinds: set[type], known: dict[Any, Any]
     ) -> list[Any]:
         """Return each cell's value or error. `known` remembers those of earlier, equal cells."""
-        if not (self._shares_values and self._are_told_apart(cells, kinds)):
+        if not (self._shares_values and self._equal_cells_clean_alike(cells, kinds)):
             return [*map(self._try, cells)]
         known.update({cell: self._try(cell) for cell in set(cells).difference(known)})
         return [*map(known.__getitem__, cells)]

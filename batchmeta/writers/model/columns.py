@@ -16,7 +16,7 @@ from batchmeta.writers.model.rows import Column, Row, Rows, kinds_of
 from batchmeta.writers.model.target import Field, Target, has_own_pre_save, is_stamp
 from batchmeta.writers.model.ways import NeedsPlainWay, noting_queries
 
-Columns: TypeAlias = dict[Field, Column]
+FieldValues: TypeAlias = dict[Field, Column]
 
 
 def with_defaults(target: Target, rows: Rows) -> Rows:
@@ -41,7 +41,7 @@ def build(target: Target, rows: Rows) -> list[models.Model]:
 
 def database_columns(
     target: Target, rows: Rows, fields: Sequence[Field], *, add: bool
-) -> Columns | None:
+) -> FieldValues | None:
     """Leave out what the database fills in. Return None if a value takes SQL to express."""
     columns = {}
     for field in fields:

@@ -186,8 +186,8 @@ class FieldMapping:
         for index, found in invalid.items() if not self._checks else ():
             # No model will validate this row, and its author should see all of its mistakes.
             for field, cleaner in self._cleaners.items():
-                if error := cleaner.simple_error(columns[field.attname][index]):
-                    found.setdefault(field.name, error)
+                if other := cleaner.simple_error(columns[field.attname][index]):
+                    found.setdefault(field.name, other)
         columns |= {name: items.by_key()[key] for name, key in self._others.items()}
         errors: dict[int, Exception] = {
             places[index]: ValidationError(required(self._missing) | invalid[index])

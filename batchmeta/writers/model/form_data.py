@@ -113,7 +113,7 @@ def _keep(bound: forms.BoundField) -> None:
     entry.has_changed = lambda initial, data: False
     _keep_moment(entry, bound.initial)
     if isinstance(entry, forms.ModelChoiceField) and bound.initial and entry.queryset is not None:
-        # A link to a row that the user could not choose is not the file's to remove.
+        # Keep a link to a row that the user could not choose.
         entry.queryset = entry.queryset.model._base_manager.using(entry.queryset.db)
 
 

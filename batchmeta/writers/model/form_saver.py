@@ -255,7 +255,7 @@ class FormSaver(Saver):
             return reference and form_data.Chosen(form_data.choose(choices, [reference])[0])
         members = form_data.choose(choices, value)
         if stored is not None and self.target.scope.limits(field):
-            # A link to a row that the file cannot name is not the file's to remove.
+            # Keep the links to rows that the file is not allowed to name.
             members += getattr(stored, field.name).exclude(pk__in=choices.values("pk"))
         return [entry.prepare_value(member) for member in members]
 

@@ -19,7 +19,7 @@ def automatic_id(target: Target) -> "Field | None":
 
 
 def advance_sequence(target: Target) -> bool:
-    """Move the next automatic id past all stored ones. Say whether the last was not past them."""
+    """Move the sequence past all stored ids. Return whether it was behind them."""
     field = automatic_id(target)
     # A sequence does not roll back.
     return bool(field and not is_rehearsal() and dialect_of(target.connection).advance_ids(field))
@@ -31,8 +31,10 @@ def largest_id(target: Target, field: Field) -> int:
     return int(table.aggregate(id=models.Max(field.attname, default=0))["id"])
 
 
-def kept_apart(target: Target, rows: Rows, step: StepWrites) -> tuple[Rows, dict[int, Exception]]:
-    """Keep an item's id from finding a row that was given that id because its own item had none.
+def reserve_given_ids(
+    target: Target, rows: Rows, step: StepWrites
+) -> tuple[Rows, dict[int, Exception]]:
+    """Keep an item with an id from updating a row to which this import just assigned that id.
 
     Within a chunk, items with new ids go first. In a later chunk such an item is an error.
     """

@@ -76,7 +76,7 @@ class _In(models.Lookup):  # type: ignore[type-arg]
         field = self.lhs.target
         if not (field.unique and field.model._meta.managed):
             return f"{column} = ANY(%s{cast})", (*params, f"{{{array}}}")
-        # A planner that sees a thousand values scans 200,000 rows sooner than use their index.
+        # The subquery hides the values, for which the planner would prefer a table scan.
         cast = cast or f"::{field.db_type(connection).partition('(')[0]}[]"
         return f"{column} = ANY((SELECT %s{cast}){cast})", (*params, f"{{{array}}}")
 
@@ -104,7 +104,7 @@ class _WholeKeyIn(models.Lookup):  # type: ignore[type-arg]
         return f"{columns} IN ({listed})", (*params, *values)
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
-        # Only so does it use the index.
+        # SQLite uses the index only for a subquery.
         return self.as_sql(compiler, connection, "SELECT * FROM (VALUES {})")
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:

@@ -22,7 +22,7 @@ class Links:
         self._table = self._removable = models.QuerySet[Any](through, using=target.using)
         allowed = target.related(link, for_instances=False)
         if keeps_unnamed and allowed.query.has_filters():
-            # A link to a row that the file cannot name is not the file's to remove.
+            # Keep the links to rows that the file is not allowed to name.
             self._removable = self._table.filter(**{f"{self._other.name}__in": allowed})
 
     def stored(self, pks: Iterable[Any]) -> dict[Any, dict[Any, Any]]:

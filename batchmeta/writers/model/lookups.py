@@ -118,7 +118,7 @@ def _spelled_otherwise(
     keys: list[Key],
     wanted: Sequence[Field] | None,
 ) -> Iterator[tuple[Key, list[Any]]]:
-    """Only the database knows which texts it takes as equal, so halve until it is asked for one."""
+    """Bisect the keys, since only the database knows which texts it treats as equal."""
     found = _query(objects, lookups, keys, wanted)
     asked = [set(column) for column in zip(*keys, strict=True)]
     if all(all(map(set.__contains__, asked, key)) for key in found):

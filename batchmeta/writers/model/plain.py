@@ -42,7 +42,7 @@ class PlainWay:
         self._counts, self._deferred = Counter[str](), list[Any]()
         self._id, self._gave_ids = ids.automatic_id(target), False
         self._place = 0
-        """That of the row in hand."""
+        """The place of the row that is being written."""
 
     def write(self) -> None:
         """Write or refuse each row."""
@@ -149,20 +149,20 @@ class PlainWay:
         return None
 
     def _before_insert(self, row: Row) -> None:
-        """Keep a row with no id from drawing one that an earlier item gave."""
+        """Move the sequence past the ids that earlier items gave, before a row draws from it."""
         has_id = self._id is not None and row.values.get(self._id.attname) is not None
         if self._gave_ids and not has_id:
             ids.advance_sequence(self._target)
         self._gave_ids = has_id
 
     def _sequence_was_behind(self, row: Row, duplicate: Exception) -> bool:
-        """Whether a row with no id was given a stored row's, which will not happen again."""
+        """Whether the sequence gave out an id that is taken. If so, move the sequence on."""
         if self._id is None or row.values.get(self._id.attname) is not None:
             return False
         return self._dialect.may_be_on(duplicate, self._id) and ids.advance_sequence(self._target)
 
     def _explain_duplicate(self, row: Row, key: Key | None, duplicate: Exception) -> None:
-        """Raise a better error for a key that is taken, though it finds no row."""
+        """Raise a clearer error if the key belongs to a row that the queryset hides."""
         target = self._target
         if key is None or not target.unique_key:
             return

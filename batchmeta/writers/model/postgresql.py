@@ -1,16 +1,15 @@
 """Writes rows by COPY."""
 
 import hashlib
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 from types import NoneType
-from typing import Any
 from uuid import UUID
 
 from batchmeta.tables.export_values import printed
-from batchmeta.writers.model.columns import Columns, placeholders
+from batchmeta.writers.model.columns import FieldValues, placeholders
 from batchmeta.writers.model.rows import Column, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
@@ -24,27 +23,19 @@ ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 NULL = r"\N"
 
 
-def can_copy(target: Target, fields: Iterable[Field]) -> bool:
-    """Whether the database, its driver and these fields allow COPY."""
-    connection: Any = target.connection
-    if not (target.copy and connection.Database.__name__ == "psycopg"):
-        return False
+def can_copy(fields: Iterable[Field]) -> bool:
+    """Whether these fields take their values with no SQL around them."""
     # The placeholders of binary, array and range fields only cast, which COPY does by itself.
     only_casts = ("django.db.models.fields", "django.contrib.postgres.fields")
     return all(hook.__module__.startswith(only_casts) for f in fields for hook in placeholders(f))
 
 
-def insert(target: Target, columns: Columns) -> int:
+def insert(target: Target, columns: FieldValues) -> int:
     """Copy rows straight into the table."""
     return _copy(target, _quote(target, target.meta.db_table), columns)
 
 
-def is_worth_staging(rows: Sized) -> bool:
-    """Whether there are enough rows for a temporary table to save more than it costs."""
-    return len(rows) >= MIN_STAGED_ROWS
-
-
-def update(target: Target, keys: Columns, values: Columns) -> int:
+def update(target: Target, keys: FieldValues, values: FieldValues) -> int:
     """Set the values in the rows that have these keys, in any order."""
     stage = _stage(target, keys | values)
     with target.connection.cursor() as cursor:
@@ -58,7 +49,7 @@ def update(target: Target, keys: Columns, values: Columns) -> int:
         return int(cursor.rowcount)
 
 
-def _stage(target: Target, columns: Columns) -> str:
+def _stage(target: Target, columns: FieldValues) -> str:
     """Copy the columns to a temporary table, and return its name.
 
     The table ends with the transaction, so a pooler never sees it. Until then it is used again,
@@ -80,7 +71,7 @@ def _stage(target: Target, columns: Columns) -> str:
     return stage
 
 
-def _copy(target: Target, table: str, columns: Columns) -> int:
+def _copy(target: Target, table: str, columns: FieldValues) -> int:
     connection = target.connection
     connection.validate_no_broken_transaction()
     with connection.cursor() as cursor, connection.wrap_database_errors:

@@ -18,7 +18,7 @@ NOT_WRITES = ("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")
 
 
 class Prefetch:
-    """Gives what a query for each row would, with one query for the chunk where it can.
+    """Finds each row's stored and related rows, with one query for the whole chunk if it can.
 
     Saving a row may change others, as it does in a tree. So this also watches the statements, and
     once one has written to a table, it fetches that table's rows as they are needed.

@@ -142,8 +142,8 @@ class RowWrite:
     def _is_taken(self, instance: models.Model, row: Row) -> bool:
         """Whether a stored row has one of the unique keys that an item gives."""
         given = (field.attname for field in self._target.fields if field.attname in row.values)
-        values = {name: value for name in given if (value := getattr(instance, name)) != ""}
-        return bool(duplicates(self._target, Rows.of({0: Row(values)})))
+        columns = {name: [value] for name in given if (value := getattr(instance, name)) != ""}
+        return bool(duplicates(self._target, Rows([0], columns, [None])))
 
     def _require_values(self, instance: models.Model, row: Row) -> None:
         """Refuse a new row that is about to be inserted with a required field still empty."""

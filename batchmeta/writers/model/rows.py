@@ -50,14 +50,19 @@ class Rows:
     """The columns that hold `UNSET`, for a row that has no such value."""
 
     @classmethod
-    def of(cls, by_place: Mapping[int, Row]) -> Self:
-        """Return single rows as columns."""
-        values = [row.values for row in by_place.values()]
-        names = dict.fromkeys(chain.from_iterable(values))
-        columns = {name: [*map(dict.get, values, repeat(name), repeat(UNSET))] for name in names}
-        is_full = sum(map(len, values)) == len(names) * len(values)
-        gaps = frozenset() if is_full else _with_gaps(columns, names)
-        return cls(list(by_place), columns, [row.instance for row in by_place.values()], gaps)
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """Return the rows of all parts, in the order of their places."""
+        if len(parts := [*filter(None, parts)]) == 1:
+            return parts[0]
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns = {
+            name: [*chain(*(part.columns.get(name) or [UNSET] * len(part) for part in parts))]
+            for name in names
+        }
+        places = [*chain(*(part.places for part in parts))]
+        instances = [*chain(*(part.instances for part in parts))]
+        rows = cls(places, columns, instances, with_gaps(columns, names))
+        return rows.take(sorted(range(len(places)), key=places.__getitem__))
 
     def __len__(self) -> int:
         return len(self.places)
@@ -70,8 +75,13 @@ class Rows:
     def has_instances(self) -> bool:
         return any(map(is_not, self.instances, repeat(None)))
 
+    def row(self, index: int) -> Row:
+        """Return the row at an index, which is not its place."""
+        values = {name: column[index] for name, column in self.columns.items()}
+        return Row({k: v for k, v in values.items() if v is not UNSET}, self.instances[index])
+
     def by_place(self) -> dict[int, Row]:
-        """Return each row by itself."""
+        """Return each row by itself, as the plain way takes them."""
         records = zip(*self.columns.values(), strict=True) if self.columns else [()] * len(self)
         values = [dict(zip(self.columns, record, strict=True)) for record in records]
         if self.gaps:
@@ -84,7 +94,7 @@ class Rows:
             return self
         columns = {name: pick(column, indexes) for name, column in self.columns.items()}
         places, instances = pick(self.places, indexes), pick(self.instances, indexes)
-        return type(self)(places, columns, instances, _with_gaps(columns, self.gaps))
+        return type(self)(places, columns, instances, with_gaps(columns, self.gaps))
 
     def where(self, wanted: Iterable[object]) -> Self:
         """Return the rows for which `wanted` has a true value."""
@@ -112,7 +122,7 @@ class Rows:
     def with_columns(self, columns: Mapping[str, Column]) -> Self:
         """Return the rows with these columns in place of their own."""
         changed = {**self.columns, **columns}
-        return replace(self, columns=changed, gaps=_with_gaps(changed, self.gaps))
+        return replace(self, columns=changed, gaps=with_gaps(changed, self.gaps))
 
     def has_all(self, fields: Iterable[Field]) -> bool:
         """Whether every row has a value for each of the fields."""
@@ -124,6 +134,11 @@ class Rows:
         if field.attname in self.gaps:
             return [None if value is UNSET else value for value in column]
         return column
+
+    def pks(self, target: Target) -> Sequence[Any]:
+        """Return the primary keys of rows that have them."""
+        columns = [*map(self.column, target.meta.pk_fields)]
+        return columns[0] if len(columns) == 1 else [*zip(*columns, strict=True)]
 
     def tuples(self, fields: Sequence[Field], nulls_match: bool = False) -> list[Key | None]:
         """Return each row's values of `fields`, or None where they can equal no other row's."""
@@ -181,5 +196,6 @@ def _can_match(parts: Key, nulls_match: bool) -> bool:
     return not any(is_expression(part) or (part is None and not nulls_match) for part in parts)
 
 
-def _with_gaps(columns: Mapping[str, Column], names: Iterable[str]) -> frozenset[str]:
+def with_gaps(columns: Mapping[str, Column], names: Iterable[str]) -> frozenset[str]:
+    """Return those of the names whose columns hold `UNSET`."""
     return frozenset(name for name in names if any(value is UNSET for value in columns[name]))

@@ -29,14 +29,14 @@ class Edit:
     is_changed: bool | None = None
     """Whether it changes a stored row. None leaves that to a comparison."""
     deferred: list[Any] = field(default_factory=list)
-    """What saving it has left for `Saver.after_rows` to do."""
+    """Work that `save` has postponed to `Saver.after_rows`."""
 
 
 class Saver:
     """How the plain way saves a row, and whether the bulk way would give the same."""
 
     may_add = may_change = True
-    """False where `edit` refuses to."""
+    """False if `edit` refuses new rows, or changes to stored ones."""
     after_bulk: Callable[[Mapping[Any, Sequence[str] | None]], None] | None = None
     """Is told which attributes the bulk way has changed in each row, and None for a new row."""
     sends_signals = takes_instances = True
@@ -71,7 +71,7 @@ class Saver:
         return self.fills_while_saving() or bool(self._own_validation(False))
 
     def fills_while_saving(self) -> bool:
-        """Whether it may get one later still."""
+        """Whether `save()` or a receiver may fill in a required field."""
         return bool(ways.code_before_write(self.target))
 
     def other_names(self) -> Collection[str]:
@@ -125,7 +125,7 @@ class Saver:
         return Edit(instance, partial(self._save, instance, links, columns), links)
 
     def after_rows(self, deferred: Sequence[Any]) -> None:
-        """Do together what saving each row in the plain way has left to do."""
+        """Do the work that the rows of one chunk have postponed."""
 
     def _values(
         self, row: Row, stored: models.Model | None, names: Collection[str], prefetch: Prefetch
@@ -218,7 +218,7 @@ class Saver:
         return ways.overrides(self.target.model, *methods, *["clean_fields"] * (not for_instances))
 
     def _unnamed_links(self, instance: models.Model, link: Field) -> Sequence[Any]:
-        """A link to a row that the file cannot name is not the file's to remove."""
+        """Keep the links to rows that the file is not allowed to name."""
         if takes_names(link):
             return ()
         allowed = self.target.related(link, for_instances=False)

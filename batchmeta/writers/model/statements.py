@@ -1,122 +1,151 @@
-"""The bulk way's statements: COPY on PostgreSQL, plain SQL, or else the ORM's.
+"""The bulk way's SQL. `statements_for` chooses the strategy that suits a writer's database."""
 
-Each returns how many rows it wrote, which a trigger can make fewer than it was given.
-"""
-
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from batchmeta.databases import dialect_of
 from batchmeta.writers.model import postgresql
-from batchmeta.writers.model.columns import Columns, build, database_columns, placeholders
+from batchmeta.writers.model.columns import FieldValues, build, database_columns, placeholders
 from batchmeta.writers.model.ids import automatic_id
 from batchmeta.writers.model.rows import Rows, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
 
 
-def insert(target: Target, rows: Rows) -> int:
-    """Insert rows in order. Either all have an id, or none has."""
-    columns = database_columns(target, rows, target.fields, add=True)
-    # COPY takes two round trips, and `executemany` one for each row on PostgreSQL.
-    if target.connection.vendor == "postgresql" and len(rows) > 1:
-        if columns and postgresql.can_copy(target, columns):
-            return postgresql.insert(target, columns)
-    elif columns and (sql := _insert_sql(target, columns)):
-        # `bulk_create` spends ten times as long on each value as SQLite does.
-        return _execute_many(target, sql, columns)
-    return _bulk_create(target, rows)
+def statements_for(target: Target) -> "Statements":
+    """Return the fastest strategy that the database, its driver and `copy=` allow."""
+    connection: Any = target.connection
+    if connection.vendor != "postgresql":
+        return Statements(target)
+    can_copy = target.copy and connection.Database.__name__ == "psycopg"
+    return (CopyStatements if can_copy else PostgreSQLStatements)(target)
 
 
-def insert_for_ids(target: Target, rows: Rows) -> Sequence[Any]:
-    """Insert rows as `insert` does, and return their primary keys. All must be written."""
-    field = automatic_id(target)
-    if field and rows.column(field)[0] is None:
-        if not (drawn := dialect_of(target.connection).draw_ids(field, len(rows))):
-            return _insert_each(target, rows)
-        rows = rows.with_columns({field.attname: drawn})
-    if any(map(is_expression, kinds_of(pks := pks_of(target, rows)))):
-        raise NeedsPlainWay("the database works out the primary key")
-    if insert(target, rows) != len(rows):
-        raise NeedsPlainWay("a trigger drops rows")
-    return pks
+class Statements:
+    """Writes by `executemany`, since `bulk_create` takes ten times as long as SQLite itself.
 
+    Writes return how many rows they wrote, which a trigger can make fewer than they were given.
+    """
 
-def update(target: Target, rows: Rows, fields: Sequence[Field]) -> int:
-    """Set `fields` in the rows that have these primary keys, in any order."""
-    keys = database_columns(target, rows, target.meta.pk_fields, add=False)
-    values = database_columns(target, rows, fields, add=False)
-    is_many = postgresql.is_worth_staging(rows)
-    if keys and values and is_many and postgresql.can_copy(target, keys | values):
-        return postgresql.update(target, keys, values)
-    if not (keys and values) or any(map(placeholders, keys | values)):
-        raise NeedsPlainWay("a value takes SQL to express")
-    changes, match = _list(target, values, "{} = %s"), _list(target, keys, "{} = %s", " AND ")
-    sql = f"UPDATE {_quote(target, target.meta.db_table)} SET {changes} WHERE {match}"
-    return _execute_many(target, sql, values | keys)
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._table = self._quote(target.meta.db_table)
 
-
-def pks_of(target: Target, rows: Rows) -> Sequence[Any]:
-    """Return the primary keys of rows that have them."""
-    columns = [*map(rows.column, target.meta.pk_fields)]
-    return columns[0] if len(columns) == 1 else [*zip(*columns, strict=True)]
-
-
-def _insert_sql(target: Target, columns: Columns) -> str | None:
-    if any(map(placeholders, columns)):
-        return None
-    table, slots = _quote(target, target.meta.db_table), _list(target, columns, "%s")
-    return f"INSERT INTO {table} ({_list(target, columns)}) VALUES ({slots})"
-
-
-def _bulk_create(target: Target, rows: Rows) -> int:
-    counts: list[int] = []
-
-    def count(execute: Callable[..., Any], *arguments: Any) -> Any:
-        result = execute(*arguments)
-        counts.append(arguments[-1]["cursor"].rowcount)
-        return result
-
-    instances = build(target, rows)
-    if target.connection.vendor != "postgresql":
-        return len(target.table.bulk_create(instances))
-    try:
-        with target.connection.execute_wrapper(count):
-            target.table.bulk_create(instances)
-    except AssertionError as error:  # Django expects an id back for each row.
-        raise NeedsPlainWay("a trigger drops rows") from error
-    return sum(counts)
-
-
-def _insert_each(target: Target, rows: Rows) -> list[int]:
-    columns, ids = database_columns(target, rows, target.fields, add=True), []
-    sql = columns and target.connection.vendor != "postgresql" and _insert_sql(target, columns)
-    if not (columns and sql):
-        raise NeedsPlainWay(
-            "the ids of new rows are needed, and only an INSERT for each tells them"
+    def insert(self, rows: Rows) -> int:
+        """Insert rows in order. Either all have an id, or none has."""
+        return self._insert(
+            rows, database_columns(self._target, rows, self._target.fields, add=True)
         )
-    with target.connection.cursor() as cursor:
-        for record in zip(*columns.values(), strict=True):
-            cursor.execute(sql, record)
-            if not cursor.rowcount:
-                raise NeedsPlainWay("a trigger drops rows")
-            ids.append(cursor.lastrowid)
-    return ids
+
+    def insert_for_ids(self, rows: Rows) -> Sequence[Any]:
+        """Insert rows as `insert` does, and return their primary keys. All must be written."""
+        target, field = self._target, automatic_id(self._target)
+        if field and rows.column(field)[0] is None:
+            if not (drawn := dialect_of(target.connection).draw_ids(field, len(rows))):
+                return self._insert_each(rows)
+            rows = rows.with_columns({field.attname: drawn})
+        if any(map(is_expression, kinds_of(pks := rows.pks(target)))):
+            raise NeedsPlainWay("the database works out the primary key")
+        if self.insert(rows) != len(rows):
+            raise NeedsPlainWay("a trigger drops rows")
+        return pks
+
+    def update(self, rows: Rows, fields: Sequence[Field]) -> int:
+        """Set `fields` in the rows that have these primary keys, in any order."""
+        keys = database_columns(self._target, rows, self._target.meta.pk_fields, add=False)
+        values = database_columns(self._target, rows, fields, add=False)
+        if not (keys and values):
+            raise NeedsPlainWay("a value takes SQL to express")
+        return self._update(rows, keys, values)
+
+    def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
+        if columns and (sql := self._insert_sql(columns)):
+            return self._execute_many(sql, columns)
+        return self._bulk_create(rows)
+
+    def _bulk_create(self, rows: Rows) -> int:
+        return len(self._target.table.bulk_create(build(self._target, rows)))
+
+    def _insert_each(self, rows: Rows) -> list[int]:
+        columns, ids = database_columns(self._target, rows, self._target.fields, add=True), []
+        if not (columns and (sql := self._insert_sql(columns))):
+            raise _needs_ids()
+        with self._target.connection.cursor() as cursor:
+            for record in zip(*columns.values(), strict=True):
+                cursor.execute(sql, record)
+                if not cursor.rowcount:
+                    raise NeedsPlainWay("a trigger drops rows")
+                ids.append(cursor.lastrowid)
+        return ids
+
+    def _update(self, rows: Rows, keys: FieldValues, values: FieldValues) -> int:
+        if any(map(placeholders, keys | values)):
+            raise NeedsPlainWay("a value takes SQL to express")
+        changes, match = ([f"{name} = %s" for name in self._names(each)] for each in (values, keys))
+        sql = f"UPDATE {self._table} SET {', '.join(changes)} WHERE {' AND '.join(match)}"
+        return self._execute_many(sql, values | keys)
+
+    def _insert_sql(self, columns: FieldValues) -> str | None:
+        if any(map(placeholders, columns)):
+            return None
+        names, slots = ", ".join(self._names(columns)), ", ".join(["%s"] * len(columns))
+        return f"INSERT INTO {self._table} ({names}) VALUES ({slots})"
+
+    def _execute_many(self, sql: str, columns: FieldValues) -> int:
+        records = list(zip(*columns.values(), strict=True))
+        with self._target.connection.cursor() as cursor:
+            if len(records) == 1:
+                cursor.execute(sql, records[0])
+            else:
+                cursor.executemany(sql, records)
+            return int(cursor.rowcount)
+
+    def _names(self, columns: FieldValues) -> list[str]:
+        return [self._quote(str(field.column)) for field in columns]
+
+    def _quote(self, name: str) -> str:
+        return self._target.connection.ops.quote_name(name).replace("%", "%%")
 
 
-def _execute_many(target: Target, sql: str, columns: Columns) -> int:
-    records = list(zip(*columns.values(), strict=True))
-    with target.connection.cursor() as cursor:
-        if len(records) == 1:
-            cursor.execute(sql, records[0])
-        else:
-            cursor.executemany(sql, records)
-        return int(cursor.rowcount)
+class PostgreSQLStatements(Statements):
+    """Inserts by `bulk_create`, since `executemany` takes a round trip for each row."""
+
+    def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
+        return super()._insert(rows, columns) if len(rows) == 1 else self._bulk_create(rows)
+
+    def _bulk_create(self, rows: Rows) -> int:
+        counts: list[int] = []
+
+        def count(execute: Callable[..., Any], *arguments: Any) -> Any:
+            result = execute(*arguments)
+            counts.append(arguments[-1]["cursor"].rowcount)
+            return result
+
+        instances = build(self._target, rows)
+        try:
+            with self._target.connection.execute_wrapper(count):
+                self._target.table.bulk_create(instances)
+        except AssertionError as error:  # Django expects an id back for each row.
+            raise NeedsPlainWay("a trigger drops rows") from error
+        return sum(counts)
+
+    def _insert_each(self, rows: Rows) -> list[int]:
+        raise _needs_ids()  # PostgreSQL has no `lastrowid`.
 
 
-def _list(target: Target, fields: Iterable[Field], each: str = "{}", between: str = ", ") -> str:
-    return between.join(each.format(_quote(target, str(field.column))) for field in fields)
+class CopyStatements(PostgreSQLStatements):
+    """Writes by COPY, unless there are too few rows to repay its extra round trips."""
+
+    def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
+        if len(rows) > 1 and columns and postgresql.can_copy(columns):
+            return postgresql.insert(self._target, columns)
+        return super()._insert(rows, columns)
+
+    def _update(self, rows: Rows, keys: FieldValues, values: FieldValues) -> int:
+        if len(rows) >= postgresql.MIN_STAGED_ROWS and postgresql.can_copy(keys | values):
+            return postgresql.update(self._target, keys, values)
+        return super()._update(rows, keys, values)
 
 
-def _quote(target: Target, name: str) -> str:
-    return target.connection.ops.quote_name(name).replace("%", "%%")
+def _needs_ids() -> NeedsPlainWay:
+    return NeedsPlainWay("the ids of new rows are needed, and only an INSERT for each tells them")

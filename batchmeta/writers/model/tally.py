@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from batchmeta.results.counters import Counters
-from batchmeta.writers.reporting import Change, ItemRefused, WriteReport
+from batchmeta.writers.isolation import Rejected
+from batchmeta.writers.reporting import Change, WriteReport
 
 
 class Tally:
@@ -25,9 +26,9 @@ class Tally:
         self.report.counters += Counters(**counts)
 
     def refuse(self, place: int, error: Exception) -> None:
-        """Leave an item out, or raise `ItemRefused` if its error is not tolerated."""
+        """Leave an item out, or raise `Rejected` if its error is not tolerated."""
         if not self._tolerates(error):
-            raise ItemRefused(place, error)
+            raise Rejected(error, place)
         self.report.refused[place] = error
 
     def add_change(self, place: int, change: Change) -> None:

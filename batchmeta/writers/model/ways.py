@@ -81,7 +81,7 @@ def by_values(target: Target, rows: Rows, *, sends_signals: bool) -> str | None:
 
 @contextmanager
 def noting_queries() -> Iterator[list[object]]:
-    """Yield a list of the block's queries. Code that has one must see the rows before its own."""
+    """Yield a list of the block's queries. Code that queries needs earlier rows to be stored."""
     queries: list[object] = []
 
     def note(execute: Callable[..., Any], sql: object, *arguments: Any) -> Any:

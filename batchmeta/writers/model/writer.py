@@ -6,32 +6,31 @@ from contextlib import nullcontext
 from functools import lru_cache, partial
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import models, transaction
 from django.forms import ModelForm
 
-from batchmeta.databases import internals
 from batchmeta.exceptions import OutputError
 from batchmeta.tables import decimal_commas
 from batchmeta.tables.cells.notation import Notation
-from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
+from batchmeta.writers.isolation import Rejected
 from batchmeta.writers.model import ids, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
+from batchmeta.writers.model.instances import instance_rows
 from batchmeta.writers.model.plain import PlainWay
-from batchmeta.writers.model.relations import id_field, related_field
-from batchmeta.writers.model.required import required
-from batchmeta.writers.model.rows import Row, Rows, comparable, is_expression
+from batchmeta.writers.model.relations import related_field
+from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, OnConflict, Target
 from batchmeta.writers.model.write_order import WriteOrder
-from batchmeta.writers.reporting import ItemRefused, WriteReport
+from batchmeta.writers.reporting import WriteReport
 from batchmeta.writers.step import StepWrites
 
 
@@ -118,8 +117,8 @@ class ModelWriter:
         try:
             with transaction.atomic(using=self._target.using):
                 return self.write_each(items, lambda error: False, step=StepWrites.current())
-        except ItemRefused as refusal:
-            error = refusal.error
+        except Rejected as rejected:
+            error = rejected.error or rejected
         raise error
 
     @fast_path_for("__call__")
@@ -132,13 +131,13 @@ class ModelWriter:
         *,
         step: StepWrites | None = None,
     ) -> WriteReport:
-        """Write the items that can be written. Raise `ItemRefused` for an error not tolerated."""
+        """Write the items that can be written. Raise `Rejected` for an error not tolerated."""
         target, step = self._target, step or StepWrites()
         rows, errors, reason = self._rows_and_way(items, step)
         tally = Tally(tolerates, retries, step.room)
         plain = partial(PlainWay, self._saver, step, tally, is_table=_is_table(items))
         with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
-            rows, taken = ids.kept_apart(target, rows, step) if rows else (rows, {})
+            rows, taken = ids.reserve_given_ids(target, rows, step) if rows else (rows, {})
             for place, error in sorted((errors | taken).items()):
                 tally.refuse(place, error)
             if rows and reason:
@@ -166,8 +165,8 @@ class ModelWriter:
         target = self._target
         return any(target.inserts or f in target.update_fields for f in target.parent_fields)
 
-    def write_order(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
-        """Return the items' places, in groups that can be written one after another."""
+    def split(self, items: Sequence[Any], step: StepWrites) -> list[list[int]]:
+        """Return the smallest groups of items that can be written one after another."""
         rows, errors = self._rows(items, step, checks=False)
         return [*([place] for place in sorted(errors)), *WriteOrder(self._target, rows).groups()]
 
@@ -200,23 +199,23 @@ class ModelWriter:
     ) -> tuple[Rows, dict[int, Exception]]:
         if columns := ItemColumns.of(items):
             return self._dict_rows(range(len(items)), columns, step, checks=checks)
-        rows: dict[int, Row] = {}
-        errors: dict[int, Exception] = {}
+        instances: list[int] = []
         alike: dict[tuple[type, tuple[str, ...]], list[int]] = defaultdict(list)
         for place, item in enumerate(items):
             if isinstance(item, (dict, Mapping)):
                 alike[TableRow if type(item) is TableRow else dict, tuple(item)].append(place)
-            elif isinstance(result := self._instance_row(item), Row):
-                rows[place] = result
             else:
-                errors[place] = result
+                self._require_instance(item)
+                instances.append(place)
+        rows, errors = instance_rows(self._target, instances, pick(items, instances))
+        parts = [rows]
         for (kind, keys), places in alike.items():
             cells = [[items[place][key] for place in places] for key in keys]
             columns = ItemColumns(keys, cells, kind)
             valid, invalid = self._dict_rows(places, columns, step, checks=checks)
-            rows |= valid.by_place()
+            parts.append(valid)
             errors |= invalid
-        return Rows.of({place: rows[place] for place in sorted(rows)}), errors
+        return Rows.merged(parts), errors
 
     def _dict_rows(
         self, places: Sequence[int], items: ItemColumns, step: StepWrites, *, checks: bool
@@ -229,34 +228,10 @@ class ModelWriter:
             items = step.cells.mark_others(items, mapping.json_keys)
         return mapping.rows(places, items)
 
-    def _instance_row(self, instance: Any) -> Row | Exception:
-        target = self._target
-        if not isinstance(instance, target.concrete_model) or not self._saver.takes_instances:
+    def _require_instance(self, item: Any) -> None:
+        if not (isinstance(item, self._target.concrete_model) and self._saver.takes_instances):
             takes = f" or {self.model.__name__} instances" * self._saver.takes_instances
-            raise OutputError(f"ModelWriter takes dicts{takes}, not {type(instance).__name__}.")
-        try:
-            internals.take_related_ids(instance)
-        except ValueError as error:
-            return error
-        values = {
-            field.attname: getattr(instance, field.attname)
-            for field in target.fields
-            # As with `save()`, a deferred field is not written.
-            if (target.inserts and field.attname in vars(instance))
-            or field in target.key
-            or field in target.update_fields
-        }
-        values |= target.scope.by_name
-        for field in target.foreign_keys:
-            try:
-                if not is_expression(value := values.get(field.attname)):
-                    comparable(id_field(field), value)
-            except (TypeError, ValueError, ValidationError):
-                return ValidationError({field.name: f"“{value}” is not an id."})
-        lacks_key = any(values[field.attname] is None for field in target.key)
-        if lacks_key and not (target.inserts or target.nulls_match):
-            return ValidationError(required(target.key))
-        return Row(values, instance)
+            raise OutputError(f"ModelWriter takes dicts{takes}, not {type(item).__name__}.")
 
     def _mapping(
         self, items: ItemColumns, step: StepWrites, *, checks: bool, comma_cell: str
