@@ -69,6 +69,12 @@ def may_give_tenant() -> bool:
     return bool(_labelling_callers())
 
 
+def setting_tenant() -> list[Callable[..., Any]]:
+    """Return `around` of each middleware that may label jobs with a tenant."""
+    owners = (getattr(method, "__self__", None) for method in _labelling_callers())
+    return [around for owner in owners if (around := getattr(owner, "around", None))]
+
+
 def launcher_label(user: Any, tenant: str) -> str | None:
     """Return the label `user` for a job of this tenant's that a user launches now.
 

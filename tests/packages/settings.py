@@ -19,7 +19,12 @@ INSTALLED_APPS = [
     "tests.packages.store",
 ]
 ROOT_URLCONF = "tests.packages.urls"
-MIDDLEWARE = [*MIDDLEWARE, "django.middleware.locale.LocaleMiddleware"]
+MIDDLEWARE = [
+    *MIDDLEWARE,
+    "django.middleware.locale.LocaleMiddleware",
+    "auditlog.middleware.AuditlogMiddleware",
+    "simple_history.middleware.HistoryRequestMiddleware",
+]
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "German")]
 PARLER_ENABLE_CACHING = False

@@ -4,6 +4,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from auditlog.models import LogEntry
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
@@ -118,6 +119,16 @@ def test_names(admin_client, model, language):
     model.objects.create(code="a", name="Old")
     admin_client.cookies["django_language"] = language
     compare(admin_client, model, NAMES)
+
+
+def test_auditlog_has_the_user_and_their_address(admin_client, admin_user):
+    load(admin_client, models.Audited, oracle.as_csv(NAMES))
+    models.Audited.objects.create(code="later", name="By nobody")
+    assert list(LogEntry.objects.order_by("pk").values_list("actor", "remote_addr")) == [
+        (admin_user.pk, "127.0.0.1"),
+        (admin_user.pk, "127.0.0.1"),
+        (None, None),
+    ]
 
 
 def test_modeltranslation(admin_client):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -17,6 +18,7 @@ from batchmeta import logs
 from batchmeta.admin.import_export.exports import RowsById, field_of
 from batchmeta.admin.import_export.import_limits import Limits
 from batchmeta.admin.import_export.saver import AdminSaver
+from batchmeta.admin.import_export.site_middleware import SiteMiddleware
 from batchmeta.admin.import_export.worker_request import Launcher, NeedsRealRequest, RebuiltRequest
 from batchmeta.decorators.jobs import define_batch_job
 from batchmeta.definitions import registry
@@ -73,13 +75,16 @@ class ModelJobs:
             request = RebuiltRequest(who, self.admin.admin_site.name)
             self._require_rights(request, may_add=may_add, may_change=may_change)
             limits = Limits(self.admin, request, who, scope)
+            middleware = SiteMiddleware(who, request.user, self.admin.import_exclude_middleware)
             writer = _AdminWriter(
+                middleware,
                 lambda target: AdminSaver(target, limits, request, may_add, may_change),
                 self.model,
                 **self._writer_options(json.loads(scope), limits.rows),
             )
             skip = Skip(*ROW_ERRORS, limit=self.admin.import_skip_limit)
-            run.chunks("import", reader=table, writer=writer, skip=skip)
+            with middleware:
+                run.chunks("import", reader=table, writer=writer, skip=skip)
 
     def dump(
         self,
@@ -145,9 +150,18 @@ class ModelJobs:
 
 
 class _AdminWriter(ModelWriter):
-    def __init__(self, saver: Callable[[Target], Saver], *args: Any, **kwargs: Any) -> None:
-        self._saver_of = saver
+    def __init__(
+        self,
+        middleware: SiteMiddleware,
+        saver: Callable[[Target], Saver],
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        self._middleware, self._saver_of = middleware, saver
         super().__init__(*args, **kwargs)
+
+    def write_each(self, *args: Any, **kwargs: Any) -> Any:
+        return self._middleware.around(partial(super().write_each, *args, **kwargs))
 
     def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
         return self._saver_of(self._target)

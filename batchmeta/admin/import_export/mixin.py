@@ -55,6 +55,8 @@ class ImportExportMixin(base.MixinBase):
     export_fields: Sequence[str] = ()
     """By default, `import_fields`."""
     import_skip_limit: int | None = 1000
+    import_exclude_middleware: Sequence[str] = ()
+    """The entries of the setting MIDDLEWARE that are not to run around an import."""
 
     def __init__(self, model: Any, admin_site: admin.AdminSite) -> None:
         super().__init__(model, admin_site)

@@ -1,20 +1,25 @@
-"""The request under which a worker runs a model admin's code."""
+"""The requests under which a worker runs a model admin's code and the site's middleware."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from io import BytesIO
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.conf import settings
 from django.contrib.auth import get_user_model
+from django.contrib.sessions.backends.signed_cookies import SessionStore
 from django.core.exceptions import ImproperlyConfigured
+from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest
 from django.urls import Resolver404, resolve
 from django.utils import timezone, translation
 
 from batchmeta.logs import logger
+
+CLIENT = ("REMOTE_ADDR", "HTTP_X_FORWARDED_FOR")
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,11 @@ class Launcher:
     lacks: list[str] = field(default_factory=lambda: ["session"])
     """The attributes that the request had, and a rebuilt one has not."""
     limits: dict[str, str] | None = None
-    """See `model_limits`. None for a job that release 0.2 stored."""
+    """See `import_limits`. None for a job that release 0.2 stored."""
     hooked: list[str] = field(default_factory=list)
+    scheme: str = "https"
+    client: dict[str, str] = field(default_factory=dict)
+    """The entries of `META` that give the user's address, which audit logs record."""
 
     @classmethod
     def of(cls, request: HttpRequest, limits: dict[str, str], hooked: list[str]) -> Self:
@@ -44,6 +52,8 @@ class Launcher:
             lacks=sorted({*public} - {"user", *vars(HttpRequest())}),
             limits=limits,
             hooked=hooked,
+            scheme=request.scheme or "https",
+            client={name: request.META[name][:200] for name in CLIENT if request.META.get(name)},
         )
 
     @classmethod
@@ -78,7 +88,7 @@ class RebuiltRequest(HttpRequest):
     def __init__(self, launcher: Launcher, current_app: str) -> None:
         self._lacks = {*launcher.lacks}
         super().__init__()
-        self.COOKIES = _NoCookies()  # type: ignore[assignment]
+        self.COOKIES = _Lacking("COOKIES")  # type: ignore[assignment]
         self.csrf_processing_done = True  # On the request that launched the import.
         self.method = "POST"
         self.path = self.path_info = launcher.path
@@ -96,17 +106,54 @@ class RebuiltRequest(HttpRequest):
         raise AttributeError(name)
 
 
-class _NoCookies(Mapping[str, str]):
+class MiddlewareRequest(WSGIRequest):
+    """The same POST as middleware sees it: with no cookies, and a session that stores nothing."""
+
+    def __init__(self, launcher: Launcher, user: Any) -> None:
+        environ = {
+            "REQUEST_METHOD": "POST",
+            "PATH_INFO": launcher.path.encode().decode("latin-1"),
+            "wsgi.input": BytesIO(),
+            "wsgi.url_scheme": launcher.scheme,
+        }
+        host = {"HTTP_HOST": launcher.host} if launcher.host else {}
+        super().__init__(environ | host | launcher.client)
+        self.user, self.session = user, SessionStore()
+        self.csrf_processing_done = True
+        self.LANGUAGE_CODE = translation.get_language()
+        self.has_reached_view = False
+        self._messages = _LoggedMessages()
+        with suppress(Resolver404):
+            self.resolver_match = resolve(launcher.path)
+
+    async def auser(self) -> Any:
+        return self.user
+
+    @contextmanager
+    def in_view(self) -> Iterator[None]:
+        """Within the block, reading the session or the cookies raises, as for `RebuiltRequest`."""
+        before = {"session": self.session, "COOKIES": self.COOKIES}
+        vars(self).update({name: _Lacking(name) for name in before}, has_reached_view=True)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+
+class _Lacking(Mapping[str, str]):
     """Answers only Django's CSRF protection, which a view of the admin may be wrapped in."""
 
+    def __init__(self, attribute: str) -> None:
+        self._attribute = attribute
+
     def __getitem__(self, name: str) -> str:
-        raise KeyError(name) if name == settings.CSRF_COOKIE_NAME else _lacking("COOKIES")
+        raise KeyError(name) if name == settings.CSRF_COOKIE_NAME else _lacking(self._attribute)
 
     def __iter__(self) -> Iterator[str]:
-        raise _lacking("COOKIES")
+        raise _lacking(self._attribute)
 
     def __len__(self) -> int:
-        raise _lacking("COOKIES")
+        raise _lacking(self._attribute)
 
 
 def _lacking(name: str) -> NeedsRealRequest:
