@@ -32,7 +32,7 @@ from batchmeta.databases.postgresql_rows import fetch, inserts, take_generated
 logger = logging.getLogger("batchmeta")
 
 LIMIT = "LIMIT :limit"
-ALTER_PATIENCE = "250ms"
+ALTER_LOCK_TIMEOUT = "250ms"
 # States of a connection, as libpq numbers them for both drivers.
 IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
@@ -467,7 +467,7 @@ class PostgreSQL(Dialect):
         def alter_or_give_way() -> None:
             with transaction.atomic(self.connection.alias):
                 before = self._execute("SHOW lock_timeout")
-                self._execute(f"SET LOCAL lock_timeout = '{ALTER_PATIENCE}'")
+                self._execute(f"SET LOCAL lock_timeout = '{ALTER_LOCK_TIMEOUT}'")
                 alter()
                 self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
 

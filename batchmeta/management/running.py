@@ -41,7 +41,7 @@ from batchmeta.management.verbs import (
 from batchmeta.tables.table import file_in
 from batchmeta.worker import inline, job_processes, startup, subprocesses
 from batchmeta.worker.connections.exhaustion import announce_connections
-from batchmeta.worker.connections.reconnecting import persistently
+from batchmeta.worker.connections.reconnecting import retry_through_outages
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
 from batchmeta.worker.supervisor.supervisor import Supervisor
@@ -252,7 +252,7 @@ def _writable(path: Path) -> Path:
 def _initialize_when_reachable() -> None:
     """Prepare the tables. If the database is down, wait here only if they must be created."""
     if conf.get().INITIALIZE_SCHEMA == "always":
-        persistently(schema.initialize)
+        retry_through_outages(schema.initialize)
     else:
         with suppress(OperationalError):
             schema.initialize()

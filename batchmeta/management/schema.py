@@ -14,7 +14,7 @@ from django.db.models import Model
 
 from batchmeta import conf
 from batchmeta.databases import dialect, dialect_of, offline
-from batchmeta.databases.postgresql import ALTER_PATIENCE
+from batchmeta.databases.postgresql import ALTER_LOCK_TIMEOUT
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
 
@@ -81,7 +81,7 @@ def _upgrade(connection: BaseDatabaseWrapper, applied: str) -> Iterator[str]:
         statements = (each for each in editor.collected_sql if not each.startswith("--"))
         for locks_table, some in groupby(statements, lambda each: each.startswith("ALTER TABLE")):
             if locks_table and connection.vendor == "postgresql":
-                yield f"SET lock_timeout = '{ALTER_PATIENCE}';"
+                yield f"SET lock_timeout = '{ALTER_LOCK_TIMEOUT}';"
                 yield from some
                 yield "RESET lock_timeout;"
             else:

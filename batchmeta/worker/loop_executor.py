@@ -16,7 +16,7 @@ from batchmeta.lifecycle.finish import end_from_outside
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.worker import job_processes
-from batchmeta.worker.connections.reconnecting import persistently
+from batchmeta.worker.connections.reconnecting import retry_through_outages
 from batchmeta.worker.runners import Runner, log_capture
 from batchmeta.worker.runners.loop import LoopRunner
 from batchmeta.worker.runners.shared_threads import SharedThreads
@@ -109,7 +109,7 @@ class LoopExecutor:
             outcome = AttemptOutcome.interrupted("Another job blocked its event loop.")
             for runner in loop.running():
                 runner.processes.end(is_stuck=True)
-                persistently(partial(end_from_outside, runner.job, outcome))
+                retry_through_outages(partial(end_from_outside, runner.job, outcome))
                 self._on_return(runner)
             connections.close_all()
 

@@ -52,7 +52,7 @@ def log_failure(error: Exception, message: str) -> None:
         logger.error("%s", message, exc_info=error)
 
 
-def persistently(work: Callable[[], object]) -> None:
+def retry_through_outages(work: Callable[[], object]) -> None:
     """Call `work` until it succeeds, for as long as the database is away or busy."""
     for pause in pauses():
         try:

@@ -29,7 +29,7 @@ from batchmeta.queue.claims import lock_claim
 from batchmeta.queue.complete import can_complete_in_bulk
 from batchmeta.utils import masked, text
 from batchmeta.worker.connections.isolation import CallerGuard, Guard
-from batchmeta.worker.connections.reconnecting import failovers, persistently
+from batchmeta.worker.connections.reconnecting import failovers, retry_through_outages
 from batchmeta.worker.job_processes import JobProcesses
 from batchmeta.worker.runners import log_capture
 from batchmeta.worker.runners.around import Around
@@ -143,7 +143,7 @@ class Runner:
         if defer_completion and self._is_simple(outcome):
             self.job.result, self.unrecorded = outcome.result, True
         else:
-            persistently(partial(end_owned, self.job, outcome))
+            retry_through_outages(partial(end_owned, self.job, outcome))
 
     def suspend(self) -> None:
         """Ask the job to stop at its next checkpoint, if another attempt can resume from there."""
@@ -211,7 +211,7 @@ class Runner:
             self._on_stuck(self, True)
         try:
             self.processes.end(is_stuck=True)
-            persistently(partial(end_from_outside, self.job, outcome))
+            retry_through_outages(partial(end_from_outside, self.job, outcome))
         finally:
             connections.close_all()
             if not holds_locks:

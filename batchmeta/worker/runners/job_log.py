@@ -14,7 +14,7 @@ from django.db.models import Max
 from batchmeta import conf, logs
 from batchmeta.models import Job, LogLine, clock
 from batchmeta.utils import text
-from batchmeta.worker.connections.reconnecting import persistently
+from batchmeta.worker.connections.reconnecting import retry_through_outages
 
 FIRST_LINES = 100
 LAST_LINES = 400
@@ -90,6 +90,6 @@ class JobLog:
     def store_rest(self) -> None:
         """Store what is left when the job has returned. A failure does not change its outcome."""
         try:
-            persistently(self.store)
+            retry_through_outages(self.store)
         except Exception as error:
             logs.logger.warning("The log of %s is incomplete: %s", self._job, text.summarise(error))
