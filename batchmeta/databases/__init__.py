@@ -1,4 +1,4 @@
-"""What differs by database, one module each."""
+"""What differs by database, in a module or a package for each."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,8 +9,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from batchmeta import conf
 from batchmeta.databases.base import Dialect
 from batchmeta.databases.mysql import MySQL
-from batchmeta.databases.postgresql import PostgreSQL
-from batchmeta.databases.psycopg2 import Psycopg2
+from batchmeta.databases.postgresql import PostgreSQL, Psycopg2
 from batchmeta.databases.sqlite import SQLite
 
 DIALECTS: dict[str, type[Dialect]] = {"mysql": MySQL, "postgresql": PostgreSQL, "sqlite": SQLite}

@@ -5,7 +5,8 @@ import threading
 import pytest
 from django.db import Error, connection, transaction
 
-from batchmeta.databases import dialect, postgresql
+from batchmeta.databases import dialect
+from batchmeta.databases.postgresql import eviction
 from batchmeta.lifecycle import recovery
 from batchmeta.models import Job
 from tests.support.processes import wait_until
@@ -50,7 +51,7 @@ def test_a_worker_that_freezes_while_it_recovers_a_job_does_not_keep_it(settings
 @pytest.mark.parametrize("how", ["named", "superseded", "expired"])
 @pytest.mark.parametrize("slow", [True, False])
 def test_a_commit_is_evicted_only_if_it_is_slow_and_its_job_is_taken(monkeypatch, how, slow):
-    monkeypatch.setattr(postgresql, "ENDING_SECONDS", 0 if slow else 3600)
+    monkeypatch.setattr(eviction, "ENDING_SECONDS", 0 if slow else 3600)
     record.enqueue(number=1)
     [claimed] = claim()
     expire(claimed)

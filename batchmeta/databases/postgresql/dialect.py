@@ -1,4 +1,4 @@
-"""PostgreSQL. Behind a pooler no setting outlives its transaction, so PgBouncer works."""
+"""The dialect of PostgreSQL."""
 
 import json
 import logging
@@ -17,7 +17,6 @@ from django.db.backends.signals import connection_created
 from django.db.models import Expression, JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from batchmeta.databases import keepalives, postgresql_read_only, postgresql_sequences
 from batchmeta.databases.base import (
     UNLEASED,
     Batch,
@@ -27,7 +26,8 @@ from batchmeta.databases.base import (
     silence_limit,
 )
 from batchmeta.databases.internals import instantiate, select_sql
-from batchmeta.databases.postgresql_rows import fetch, inserts, take_generated
+from batchmeta.databases.postgresql import errors, eviction, keepalives, read_only, sequences
+from batchmeta.databases.postgresql.rows import fetch, inserts, take_generated
 
 logger = logging.getLogger("batchmeta")
 
@@ -36,19 +36,6 @@ ALTER_LOCK_TIMEOUT = "250ms"
 # States of a connection, as libpq numbers them for both drivers.
 IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
-# Serialization failure, deadlock, lock timeout.
-CONTENTION = ("40001", "40P01", "55P03")
-# Data exceptions, which Django does not translate for COPY. Outside a view's CHECK OPTION. Too
-# large for an index or a page. Nested too deeply.
-BAD_VALUE = ("22", "44000", "54000", "54001")
-# These raise 54000 as well, for every write, when the server needs a VACUUM.
-OUT_OF_IDS = ("GetNewTransactionId", "GetNewMultiXactId")
-# Connection exceptions, shutdown or termination, idle timeout, too many connections.
-IDLE_IN_TRANSACTION = "25P03"
-OUTAGE = ("08", "57P", IDLE_IN_TRANSACTION, "53300")
-READ_ONLY, NEEDS_AUTOCOMMIT = "25006", "25001"
-# An error in connecting comes with no state. The last of these is PgBouncer's.
-FULL = re.compile("too many (clients|connections)|connection slots|no more connections")
 CONNECTION_LIMIT = """
     SELECT least(
         current_setting('max_connections')::int
@@ -64,10 +51,6 @@ VISIBLE_RELATIONS = """
           AND relnamespace <> 'pg_catalog'::regnamespace
     )
 """
-# When a server connection dies, PgBouncer adds an error of its own to the server's. If that answers
-# BEGIN or COMMIT, psycopg reports only that there were two results.
-TWO_ANSWERS = re.compile(r"received \d+ results from command")
-
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
 IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
@@ -89,47 +72,6 @@ CHANGES = """
 # A COMMIT has to run this cursor's query, which fails.
 SEALED = "batchmeta does not let this transaction commit"
 SEAL = f"DECLARE batchmeta_seal CURSOR WITH HOLD FOR SELECT current_setting('{SEALED}')"
-
-# A transaction that is already ending needs no eviction. Behind a pooler its connection is about
-# to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
-ENDING_SECONDS = 1
-NOT_ENDING = """
-    NOT (query IN ('COMMIT', 'ROLLBACK')
-         AND query_start > statement_timestamp() - %s * interval '1 second')
-"""
-
-# An owner is "<job_id>:<fencing token>". OFFSET 0 keeps the casts behind the pattern, and makes
-# the join one index lookup for each marked backend. An atomic job cannot renew its lease while the
-# server works on its COMMIT, which needs nothing more of the worker. So that is left to finish.
-SUPERSEDED = """
-    SELECT array_agg(application_name)
-    FROM (
-        SELECT application_name, state = 'active' AND query = 'COMMIT' AS committing,
-               split_part(application_name, ':', 2)::uuid AS job_id,
-               split_part(application_name, ':', 3)::bigint AS token
-        FROM pg_stat_activity
-        WHERE datname = current_database()
-          AND application_name ~ '^batchmeta:[0-9a-f]{{32}}:[0-9]{{1,18}}$'
-        OFFSET 0
-    ) AS owner
-    WHERE (
-        SELECT job.fencing_token > owner.token OR job.fencing_token = owner.token
-               AND (job.lease_expires_at IS NULL
-                    OR job.lease_expires_at < statement_timestamp() AND committing IS NOT TRUE)
-        FROM {jobs} AS job WHERE job.job_id = owner.job_id
-    )
-"""
-EVICT = f"""
-    SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
-    WHERE datname = current_database() AND application_name = ANY(%s) AND {NOT_ENDING}
-"""
-# A session belongs to the role that logged in, so the role of `assume_role` may not end it.
-# Keep that role only where it alone has been allowed to.
-AS_LOGIN_ROLE = """
-    SELECT set_config('role', 'none', true)
-    WHERE pg_has_role(session_user, 'pg_signal_backend', 'usage')
-       OR NOT pg_has_role(current_user, 'pg_signal_backend', 'usage')
-"""
 
 
 class PostgreSQL(Dialect):
@@ -232,7 +174,7 @@ class PostgreSQL(Dialect):
             driver.execute("SELECT")
 
     def is_duplicate(self, error: BaseException) -> bool:
-        return _sqlstate(error) in ("23505", "23P01")  # A unique or an exclusion constraint.
+        return errors.sqlstate(error) in errors.DUPLICATE
 
     def may_be_on(self, duplicate: BaseException, field: Any) -> bool:
         # As in "Key (shop_id, sku)=(7, A) already exists". Row security leaves that out.
@@ -246,27 +188,27 @@ class PostgreSQL(Dialect):
         )
 
     def draw_ids(self, field: Any, count: int) -> list[int]:
-        return postgresql_sequences.draw(self.connection, field, count)
+        return sequences.draw(self.connection, field, count)
 
     def advance_ids(self, field: Any) -> bool:
-        return postgresql_sequences.advance(self.connection, field, self.execute_all)
+        return sequences.advance(self.connection, field, self.execute_all)
 
     def _is_contention(self, driver_error: BaseException) -> bool:
-        return _state_of(driver_error) in CONTENTION
+        return errors.driver_sqlstate(driver_error) in errors.CONTENTION
 
     def _is_bad_value(self, driver_error: Any) -> bool:
-        if not (_state_of(driver_error) or "").startswith(BAD_VALUE):
+        if not (errors.driver_sqlstate(driver_error) or "").startswith(errors.BAD_VALUE):
             return False
-        return driver_error.diag.source_function not in OUT_OF_IDS
+        return driver_error.diag.source_function not in errors.OUT_OF_IDS
 
     def is_outage(self, error: BaseException) -> bool:
-        if state := _sqlstate(error):
-            return state.startswith(OUTAGE) or state == READ_ONLY
+        if state := errors.sqlstate(error):
+            return state.startswith(errors.OUTAGE) or state == errors.READ_ONLY
         # The driver gives no state for what it finds out by itself, such as a closed socket.
         if not type(error.__cause__).__module__.startswith("psycopg"):
             return False
         if isinstance(error, InternalError):
-            return bool(TWO_ANSWERS.match(str(error)))
+            return bool(errors.TWO_ANSWERS.match(str(error)))
         return isinstance(error, OperationalError | InterfaceError)
 
     def is_idle_timeout(self, error: BaseException) -> bool:
@@ -274,14 +216,14 @@ class PostgreSQL(Dialect):
             return False
         # The error of a savepoint that could not be rolled back hides the first.
         earlier = error.__context__
-        is_timeout = _state_of(error) == IDLE_IN_TRANSACTION
+        is_timeout = errors.driver_sqlstate(error) == errors.IDLE_IN_TRANSACTION
         return is_timeout or bool(earlier and self.is_idle_timeout(earlier))
 
     def is_read_only(self, error: BaseException) -> bool:
-        return _sqlstate(error) == READ_ONLY
+        return errors.sqlstate(error) == errors.READ_ONLY
 
     def is_full(self, error: BaseException) -> bool:
-        return self.is_outage(error) and bool(FULL.search(str(error)))
+        return self.is_outage(error) and bool(errors.FULL.search(str(error)))
 
     def connection_limit(self) -> int | None:
         return int(self._execute(CONNECTION_LIMIT))
@@ -315,31 +257,23 @@ class PostgreSQL(Dialect):
     def read_only(self) -> AbstractContextManager[None]:
         run, has_ended = self._ask_driver_each, self._has_left_transaction
         if self.connection.in_atomic_block:
-            return postgresql_read_only.in_transaction(run, has_ended)
-        return postgresql_read_only.in_autocommit(self.connection, run, has_ended)
+            return read_only.in_transaction(run, has_ended)
+        return read_only.in_autocommit(self.connection, run, has_ended)
 
     def _has_left_transaction(self) -> bool:
         """Whether an error or job code's own COMMIT has ended the server's transaction."""
         return self.connection.connection.info.transaction_status in (IDLE, IN_ERROR)
 
     def _is_refused_write(self, driver_error: BaseException) -> bool:
-        state = _state_of(driver_error)
+        state = errors.driver_sqlstate(driver_error)
         is_seal = state is not None and SEALED in str(driver_error)
-        return is_seal or state in (READ_ONLY, NEEDS_AUTOCOMMIT)
+        return is_seal or state in (errors.READ_ONLY, errors.NEEDS_AUTOCOMMIT)
 
     def check_constraints(self, *, validated: bool = False) -> None:
         self.execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
-        if owner:
-            names = [f"batchmeta:{owner}"]
-        elif not (names := self._execute(SUPERSEDED.format(jobs=self._quote(jobs)))):
-            return
-        with transaction.atomic(self.connection.alias):
-            self._execute(AS_LOGIN_ROLE)
-            self._execute(EVICT, [names, ENDING_SECONDS])
-            # This puts the role back, inside a caller's transaction too.
-            self.connection.set_rollback(True)
+        eviction.evict(self.connection, self._execute, jobs, owner)
 
     def cancel_statement(self) -> None:
         driver = self.connection.connection
@@ -464,14 +398,14 @@ class PostgreSQL(Dialect):
 
     def alter_table(self, table: str, alter: Callable[[], None]) -> None:
         # While ALTER waits for a long transaction, every other statement waits behind it.
-        def alter_or_give_way() -> None:
+        def alter_with_lock_timeout() -> None:
             with transaction.atomic(self.connection.alias):
                 before = self._execute("SHOW lock_timeout")
                 self._execute(f"SET LOCAL lock_timeout = '{ALTER_LOCK_TIMEOUT}'")
                 alter()
                 self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
 
-        self._until_unlocked(table, alter_or_give_way)
+        self._until_unlocked(table, alter_with_lock_timeout)
 
     def create_index(self, table: str, name: str, statement: str) -> None:
         def build() -> None:
@@ -516,15 +450,6 @@ class PostgreSQL(Dialect):
 
     def next_id(self, sequence: str) -> int:
         return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
-
-
-def _sqlstate(error: BaseException) -> str | None:
-    """The state of an error that Django passed on from the driver."""
-    return _state_of(error.__cause__)
-
-
-def _state_of(error: BaseException | None) -> str | None:
-    return getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)  # Or psycopg2's.
 
 
 def _zone_name(zone: tzinfo) -> str:

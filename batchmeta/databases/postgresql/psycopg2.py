@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import Any
 
-from batchmeta.databases import keepalives
 from batchmeta.databases.base import Batch, Dialect
-from batchmeta.databases.postgresql import ACTIVE, PostgreSQL
+from batchmeta.databases.postgresql import keepalives
+from batchmeta.databases.postgresql.dialect import ACTIVE, PostgreSQL
 
 
 class Psycopg2(PostgreSQL):
@@ -24,7 +24,7 @@ class Psycopg2(PostgreSQL):
         return False
 
     def skip_results(self, cursor: Any, count: int) -> None:
-        pass  # It keeps only the last.
+        pass  # psycopg2 keeps only the last result.
 
     def _probe(self, driver: Any) -> None:
         if driver.closed:

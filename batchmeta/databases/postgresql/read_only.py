@@ -1,6 +1,6 @@
 """Read-only access to PostgreSQL that rests on no setting of the connection, which may be pooled.
 
-Only a transaction can be read-only. So one is always open, while Django goes on as in autocommit.
+Only a transaction can be read-only. So one is always open, while Django acts as in autocommit.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,22 +28,22 @@ def in_autocommit(
         # A commit keeps the cursors of `iterator()`, which a reader may still need.
         run("ROLLBACK" if has_ended() else "COMMIT")
 
-    def begin_anew(*arguments: object) -> None:
+    def restart(*arguments: object) -> None:
         end()
         run(BEGIN, NO_IDLE_TIMEOUT)
 
-    def go_on(execute: Callable[..., Any], *arguments: Any) -> Any:
+    def restart_if_ended(execute: Callable[..., Any], *arguments: Any) -> Any:
         if has_ended() and not connection.in_atomic_block:
-            begin_anew()
+            restart()
         return execute(*arguments)
 
     try:
-        connection.execute_wrappers.insert(0, go_on)
-        vars(connection).update(dict.fromkeys(TRANSACTION_METHODS, begin_anew))
+        connection.execute_wrappers.insert(0, restart_if_ended)
+        vars(connection).update(dict.fromkeys(TRANSACTION_METHODS, restart))
         run(BEGIN, NO_IDLE_TIMEOUT)
         yield
     finally:
-        connection.execute_wrappers.remove(go_on)
+        connection.execute_wrappers.remove(restart_if_ended)
         for name in TRANSACTION_METHODS:
             vars(connection).pop(name, None)
         try:
