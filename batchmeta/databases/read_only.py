@@ -1,4 +1,4 @@
-"""Has the databases themselves refuse a thread's writes, whatever the statement looks like."""
+"""Makes the databases themselves refuse a thread's writes, whatever the statement looks like."""
 
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,7 +19,7 @@ def is_held(connection: Any) -> bool:
 class ReadOnly:
     """Within the block, this thread can only read through these aliases.
 
-    An alias is not connected to for this, but held from the moment that job code connects.
+    No connection is opened for this. One that job code opens is made read-only as it connects.
     """
 
     def __init__(self, aliases: Collection[str]) -> None:

@@ -41,13 +41,13 @@ class Session:
         self.is_touched = False
         """Whether code other than Django's and ours has had a cursor."""
         self.connection = connection
-        self._is_asking = False
+        self._in_wrapper = False
         for name in ("cursor", "chunked_cursor"):
             setattr(connection, name, self._watching(getattr(connection, name)))
 
     def note_connect(self) -> None:
-        """Take the session as it is now for the one that the site has set up."""
-        self.is_touched = self._is_asking = False  # A timeout may have left the second set.
+        """Record the session's present state as the one that the site has set up."""
+        self.is_touched = self._in_wrapper = False  # A timeout may have left the second set.
         driver = self._driver
         for name in DRIVER_METHODS:
             if hasattr(driver, "__dict__") and (method := getattr(type(driver), name, None)):
@@ -66,14 +66,14 @@ class Session:
     def _watching(self, method: Callable[..., Any]) -> Callable[..., Any]:
         def watched(*args: Any, **kwargs: Any) -> Any:
             # A backend may run statements of its own on the way to a cursor.
-            if self._is_asking:
+            if self._in_wrapper:
                 return method(*args, **kwargs)
             caller = _calling_module()
             try:
-                self._is_asking = True
+                self._in_wrapper = True
                 return method(*args, **kwargs)
             finally:
-                self._is_asking = False
+                self._in_wrapper = False
                 # Only now, as the call may have connected.
                 self.is_touched |= caller == RAW_QUERYSETS or not caller.startswith(TRUSTED)
 
@@ -85,7 +85,7 @@ class Session:
 
 
 class PostgreSQLSession(Session):
-    """Is reset and then set up again, as a pool would, which is much cheaper than connecting."""
+    """Resets the session and sets it up again, as a pool would. That is cheaper than connecting."""
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)
@@ -119,7 +119,7 @@ class PostgreSQLSession(Session):
 
 
 class MySQLSession(Session):
-    """Is left for a new one, as the drivers cannot reset a session and set it up again."""
+    """Replaces the connection, since the drivers cannot reset a session and set it up again."""
 
     def reset(self) -> bool:
         with closing(self._driver.cursor()) as cursor:
@@ -132,7 +132,7 @@ class MySQLSession(Session):
 
 
 class SQLiteSession(Session):
-    """Is kept if its settings and temporary tables are what they were, which is cheap to ask."""
+    """Keeps the connection if its settings and temporary tables are unchanged."""
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection)

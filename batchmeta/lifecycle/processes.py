@@ -27,7 +27,7 @@ def mark(worker_id: str) -> Callable[[], object]:
         if psutil.LINUX:
             limit = partial(Process().rlimit, psutil.RLIMIT_LOCKS)
             soft, hard = limit()
-            limit((_number(worker_id) << PID_BITS | os.getpid(), hard))
+            limit((_worker_hash(worker_id) << PID_BITS | os.getpid(), hard))
             return partial(limit, (soft, hard))
     return lambda: None
 
@@ -35,9 +35,9 @@ def mark(worker_id: str) -> Callable[[], object]:
 def started_here() -> set[Process]:
     """Return this process's descendants, and those with its mark that have lost their parent."""
     found = set(Process().children(recursive=True))
-    number, pid = _mark_of(this := Process())
-    if number > 0 and pid == this.pid:
-        found.update(each for each in _all() if _mark_of(each) == (number, pid))
+    worker, pid = _mark_of(this := Process())
+    if worker > 0 and pid == this.pid:
+        found.update(each for each in _all() if _mark_of(each) == (worker, pid))
     return found - {this}
 
 
@@ -45,12 +45,12 @@ def end_orphans(worker_id: str) -> None:
     """End what was started on this host by processes of a worker that are dead."""
 
     def is_orphan(process: Process) -> bool:
-        number, pid = _mark_of(process)
+        worker, pid = _mark_of(process)
         with suppress(psutil.NoSuchProcess):
-            return number == wanted and is_alive(process) and not is_alive(Process(pid))
+            return worker == wanted and is_alive(process) and not is_alive(Process(pid))
         return True
 
-    wanted = _number(worker_id)
+    wanted = _worker_hash(worker_id)
     # A scan misses the new child of a process that exits before it is looked at.
     for _ in range(2):
         end(suspend(lambda: filter(is_orphan, _all())))
@@ -103,14 +103,14 @@ def _all() -> Iterator[Process]:
 
 
 def _mark_of(process: Process) -> tuple[int, int]:
-    """Return the number of the worker that marked a process, and the id of that one's process."""
+    """Return the hash and the process id of the worker that marked a process."""
     with suppress(psutil.Error):
         if psutil.LINUX:
             return divmod(process.rlimit(psutil.RLIMIT_LOCKS)[0], 1 << PID_BITS)
     return 0, 0
 
 
-def _number(worker_id: str) -> int:
+def _worker_hash(worker_id: str) -> int:
     # A process id means something else in another container.
     namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
     return int.from_bytes(hashlib.sha256(f"{worker_id} {namespace}".encode()).digest()[:5]) + 1

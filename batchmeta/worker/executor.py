@@ -12,7 +12,7 @@ from batchmeta.logs import logger
 from batchmeta.worker.connections.isolation import ThreadGuard
 from batchmeta.worker.runners import Runner
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 
 
 class Executor(Protocol):
@@ -111,6 +111,6 @@ class ThreadExecutor:
         while True:
             guard.between_jobs()
             try:
-                return self._unstarted.get(timeout=LOOK_SECONDS)
+                return self._unstarted.get(timeout=POLL_SECONDS)
             except Empty:
                 continue

@@ -9,7 +9,7 @@ from batchmeta.models import Job
 from batchmeta.worker.lanes import Lane
 from batchmeta.worker.leases import LeaseRenewer
 from batchmeta.worker.runners import Runner
-from batchmeta.worker.starts import Starts
+from batchmeta.worker.start_reporter import StartReporter
 
 
 class Intake:
@@ -26,7 +26,7 @@ class Intake:
         """The queues that are believed to have a job with a fair key."""
         self.end_by = math.inf
         """The monotonic time at which any job that is still running times out."""
-        self.starts = Starts()
+        self.starts = StartReporter()
         self.submitted: dict[Runner, Lane] = {}
         """The jobs that an executor has, started or not."""
         self._lanes = lanes
@@ -34,7 +34,7 @@ class Intake:
         self._on_stuck = on_stuck
         self._isolated: tuple[Runner, Lane] | None = None
         self._locked: list[Runner] = []
-        self._allowance = max_jobs
+        self._jobs_left = max_jobs
 
     @property
     def is_idle(self) -> bool:
@@ -42,9 +42,9 @@ class Intake:
         return not (self.submitted or self._isolated or self._locked)
 
     @property
-    def is_spent(self) -> bool:
+    def has_reached_max_jobs(self) -> bool:
         """Whether `max_jobs` jobs have started."""
-        return self._allowance <= 0 and not (self.has_unstarted or self._waiting_isolated())
+        return self._jobs_left <= 0 and not (self.has_unstarted or self._waiting_isolated())
 
     @property
     def has_unstarted(self) -> bool:
@@ -97,8 +97,8 @@ class Intake:
         return lane
 
     def _fill(self, lane: Lane) -> bool:
-        jobs = lane.claim(self._allowance, self.fair_queues)
-        self._allowance -= len(jobs)
+        jobs = lane.claim(self._jobs_left, self.fair_queues)
+        self._jobs_left -= len(jobs)
         options = {"on_stuck": self._on_stuck, "on_loop": lane.on_loop, "end_by": self.end_by}
         runners = [self._leases.keep(job, **options) for job in jobs]
         for runner in runners:
@@ -126,7 +126,7 @@ class Intake:
 
     def _hand_back(self, runners: list[Runner]) -> None:
         """Give these jobs back, and any that could not be because its row was locked."""
-        self._allowance += len(runners)
+        self._jobs_left += len(runners)
         runners, self._locked = [*self._locked, *runners], []
         if not runners:
             return

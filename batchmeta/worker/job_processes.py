@@ -24,7 +24,7 @@ from psutil import Process
 from batchmeta.lifecycle import processes
 from batchmeta.logs import logger
 
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 TICK_SECONDS = 0.011
 """A process's start time is rounded down by less than this."""
 # These serve every job of the process, whichever has started them.
@@ -57,9 +57,9 @@ _scanner = _Scanner()
 
 @contextmanager
 def exclusively(worker_id: str) -> Iterator[None]:
-    """Take whatever starts within the block for a job's, if the process has nothing else to do.
+    """Treat every process that starts within the block as some job's.
 
-    That is so when its main thread is here. On another thread, a host may be serving requests.
+    Only on the main thread. On another, the host may be serving requests that start processes too.
     """
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -100,11 +100,11 @@ class JobProcesses:
         _running.add(self)
 
     def finish(self) -> None:
-        """Note that the job has no more use for any process."""
+        """Note that the job no longer needs any process."""
         _running.discard(self)
 
     def add_thread(self, thread: threading.Thread, since: float | None = None) -> None:
-        """Take the processes that a thread starts for the job's, by default since the job began."""
+        """Count the processes that a thread starts as the job's, by default since the job began."""
         self._threads[thread] = since or self._began
         _job_threads.add(thread)
 
@@ -143,7 +143,7 @@ class JobProcesses:
             processes.end(suspended)
 
     def end(self, *, is_stuck: bool = False) -> None:
-        """Return once no process is at work that may be the job's.
+        """Kill the job's processes, and return once none is running that may be the job's.
 
         A stuck job may have a pool, whose thread replaces what is killed. So those of unknown
         origin are left suspended, until the worker's exit.
@@ -152,28 +152,28 @@ class JobProcesses:
         suspended: set[Process] = set()
         until, has_warned = _now(), False
         while True:
-            left_over, doubtful = self._unknown(until)
+            left_over, ambiguous = self._unknown(until)
             if not is_stuck:
                 self._known |= left_over
             elif new := left_over - suspended:
                 suspended |= processes.suspend(partial(_with_descendants, new))
-                until = _now() + LOOK_SECONDS
+                until = _now() + POLL_SECONDS
             processes.end(processes.suspend(self.own))
-            if not doubtful and _now() >= until:
+            if not ambiguous and _now() >= until:
                 return
-            if doubtful and not has_warned:
+            if ambiguous and not has_warned:
                 has_warned = True
-                pids = ", ".join(str(process.pid) for process in doubtful)
+                pids = ", ".join(str(process.pid) for process in ambiguous)
                 logger.warning("A timed-out job waits for processes that may be its own: %s", pids)
                 self.before_waiting()
-            time.sleep(LOOK_SECONDS)
+            time.sleep(POLL_SECONDS)
 
     def _of_threads(self) -> set[Process]:
         return {
             child
             for thread, since in self._threads.copy().items()
             for child in _children_of(thread)
-            if _is_job_work(child, since)
+            if _is_started_since(child, since)
         }
 
     def _unknown(self, until: float) -> tuple[set[Process], set[Process]]:
@@ -181,7 +181,7 @@ class JobProcesses:
         if not _exclusive_since:
             return set(), set()
         everything, others = _scanner.scan(), _running.copy()
-        found = {each for each in everything if _is_job_work(each, self._began)}
+        found = {each for each in everything if _is_started_since(each, self._began)}
         if not found:
             return set(), set()
         placed = (everything - found).union(
@@ -189,7 +189,7 @@ class JobProcesses:
         )
         found -= _with_descendants(each for each in placed if not _is_shared(each))
         oldest = min((job._began for job in others), default=math.inf)
-        left_over = _with_descendants(each for each in found if not _is_job_work(each, oldest))
+        left_over = _with_descendants(each for each in found if not _is_started_since(each, oldest))
         return left_over, {each for each in found - left_over if _start_of(each) <= until}
 
 
@@ -232,10 +232,10 @@ def _with_descendants(parents: Iterable[Process]) -> set[Process]:
 
 
 def _started_since(moment: float) -> set[Process]:
-    return {process for process in _scanner.scan() if _is_job_work(process, moment)}
+    return {process for process in _scanner.scan() if _is_started_since(process, moment)}
 
 
-def _is_job_work(process: Process, since: float) -> bool:
+def _is_started_since(process: Process, since: float) -> bool:
     is_new = processes.is_alive(process) and _start_of(process) > since - TICK_SECONDS
     return is_new and not _is_shared(process)
 

@@ -19,13 +19,13 @@ from batchmeta.models import Job
 from batchmeta.models.clock import from_now
 from batchmeta.queue.claims import still_claimed, still_owned
 from batchmeta.utils import text
-from batchmeta.worker.connections.exhaustion import shortage
+from batchmeta.worker.connections.exhaustion import connection_waiters
 from batchmeta.worker.connections.reconnecting import close_connections
 from batchmeta.worker.runners import Runner, runner_for
 
 TICK_SECONDS = 0.1
 RETRY_SECONDS = 0.5
-EXCHANGE_SECONDS = 1.0
+SYNC_SECONDS = 1.0
 RENEW_AFTER = 1 / 3
 """How much of a lease passes before it is renewed."""
 
@@ -127,15 +127,15 @@ class LeaseRenewer:
         self.needs_connection = False
 
     def _loop(self) -> None:
-        exchange_at, failing = time.monotonic() + EXCHANGE_SECONDS, False
+        sync_at, failing = time.monotonic() + SYNC_SECONDS, False
         while not self._closed.is_set():
             try:
                 if self.needs_connection:
                     self._connect()
                 self.store_log()
                 self.renew()
-                if time.monotonic() >= exchange_at:
-                    exchange_at = time.monotonic() + EXCHANGE_SECONDS
+                if time.monotonic() >= sync_at:
+                    sync_at = time.monotonic() + SYNC_SECONDS
                     self.exchange()
                     reset_queries()
                     failing = False
@@ -147,7 +147,7 @@ class LeaseRenewer:
                         exc_info=not isinstance(error, Error),
                     )
                 failing = True
-                shortage.note_own(error)
+                connection_waiters.note_worker_error(error)
                 # A connection that is given up may go to somebody else.
                 if not dialect().is_contention(error):
                     close_connections()

@@ -23,7 +23,7 @@ from batchmeta.worker.runners.shared_threads import SharedThreads
 
 WATCH_SECONDS = 0.25
 BLOCKED_SECONDS = 1.0
-# Longer than a job's call in a shared thread has to unwind, which has a deadline of its own.
+# Longer than a job's call in a shared thread has to unwind, which has a timeout of its own.
 UNWIND_SECONDS = 2.0
 
 
@@ -37,7 +37,7 @@ class LoopExecutor:
         self._unstarted: deque[LoopRunner] = deque()
         self._threads = SharedThreads(threads)
         self._loop = self._new_loop()
-        self._has_lost_code = False
+        self._has_stuck_job = False
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="batchmeta-loop-watch", daemon=True).start()
 
@@ -63,13 +63,13 @@ class LoopExecutor:
         return taken
 
     def abandon(self, runner: Runner) -> None:
-        self._has_lost_code = True
+        self._has_stuck_job = True
         self._loop.forget(runner)
 
     def close(self) -> bool:
         self._closed.set()
         threads = [self._loop.close(), *self._threads.close()]
-        if self.runners or self._has_lost_code:
+        if self.runners or self._has_stuck_job:
             return False
         for thread in threads:
             thread.join()

@@ -8,7 +8,7 @@ from batchmeta.queue.claims import MAX_CLAIM
 
 AHEAD_SECONDS = 0.1
 MAX_AHEAD = 1000
-WORTH_A_CLAIM = 16
+MIN_CLAIM = 16
 STALE_SECONDS = 0.25
 
 
@@ -36,7 +36,7 @@ class Prefetch:
         ahead = len(self._finished_at) if len(self._finished_at) > size else 0
         room = min(size + ahead - taken, MAX_CLAIM)
         # While every thread has a job, wait until there is enough room to be worth a statement.
-        return room if room >= max(ahead // 2, min(ahead, WORTH_A_CLAIM), 1) else 0
+        return room if room >= max(ahead // 2, min(ahead, MIN_CLAIM), 1) else 0
 
     def is_stale(self) -> bool:
         """Whether jobs of the last claim that have not started should go to other workers."""

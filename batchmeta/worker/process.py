@@ -17,6 +17,7 @@ from batchmeta.queue import wake
 from batchmeta.worker import job_processes
 from batchmeta.worker.connections.reconnecting import close_connections, log_failure, pauses
 from batchmeta.worker.executor import ThreadExecutor
+from batchmeta.worker.health import HealthFile, SharedState, memory_used
 from batchmeta.worker.heartbeat import Heartbeat
 from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import MakeExecutor, make_lanes
@@ -26,9 +27,7 @@ from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.prefetch import STALE_SECONDS
 from batchmeta.worker.recorder import Recorder
-from batchmeta.worker.retirement import memory_used
 from batchmeta.worker.runners import Runner, log_capture
-from batchmeta.worker.vitals import HealthFile, Vitals
 
 CONNECT_SECONDS = 0.02
 MAX_FAILED_PASSES = 5
@@ -44,20 +43,20 @@ class _Stuck:
 
 
 class WorkerProcess:
-    """The main loop: `run_once` does what can be done, and `read_inbox` waits for news."""
+    """The main loop: `run_once` does what can be done, and `read_inbox` waits for a message."""
 
     def __init__(
         self,
         options: WorkerOptions,
         worker_id: str | None = None,
-        vitals: Vitals | None = None,
+        state: SharedState | None = None,
         make_executor: MakeExecutor = ThreadExecutor,
         maintenance: Maintenance | None = None,
     ) -> None:
         self.id = worker_id or new_worker_id()
         self._options = options
-        self._is_supervised = vitals is not None
-        self._vitals = vitals or Vitals()
+        self._is_supervised = state is not None
+        self._state = state or SharedState()
         self._health = HealthFile(None if self._is_supervised else options.health_file)
         # Threads and signal handlers reach the loop only through this. Its put() is reentrant.
         self._inbox: SimpleQueue[Runner | _Stuck | str] = SimpleQueue()
@@ -80,8 +79,8 @@ class WorkerProcess:
 
     def retire(self, reason: str) -> None:
         """Claim no more, and leave once the running jobs have ended, however long they take."""
-        if not self._vitals.retiring:
-            self._vitals.retiring = True
+        if not self._state.retiring:
+            self._state.retiring = True
             logger.info("Worker %s takes no more jobs: %s", self.id, reason)
 
     def run(self) -> bool:
@@ -97,7 +96,7 @@ class WorkerProcess:
             logger.info("Worker %s has stopped", self.id)
 
     def run_once(self) -> float | None:
-        """Do one pass. Return how long to wait for news before the next, or None to leave."""
+        """Do one pass. Return how long to wait for a message, or None to exit."""
         self._report_starts()
         self._record_completions()
         if self._stop_by is not None:
@@ -105,7 +104,7 @@ class WorkerProcess:
         intake, maintenance = self._intake, self._maintenance
         intake.hand_back_stale()
         self._check_limits()
-        if self._vitals.retiring:
+        if self._state.retiring:
             return self._wind_down()
 
         may_leave = self._options.burst and self._is_idle
@@ -150,7 +149,7 @@ class WorkerProcess:
     def _loop(self) -> Exception | None:
         backoff, failures, fatal = pauses(), 0, None
         while True:
-            self._vitals.passes += 1
+            self._state.passes += 1
             self._health.touch()
             may_claim = not self._leases.needs_connection
             try:
@@ -170,7 +169,7 @@ class WorkerProcess:
                     return fatal
                 time.sleep(next(backoff))
                 wait = self._maintenance.due_at = 0
-            self._vitals.running = len(self._intake.submitted)
+            self._state.running = len(self._intake.submitted)
             self.read_inbox(wait)
 
     @property
@@ -179,7 +178,7 @@ class WorkerProcess:
 
     def _check_limits(self) -> None:
         limit = self._options.max_memory
-        if self._intake.is_spent:
+        if self._intake.has_reached_max_jobs:
             self.retire(f"it has started {self._options.max_jobs} (--max-jobs)")
         # Not before its first job, or too low a limit would let no job run at all.
         elif limit and self._has_run_jobs and (used := memory_used()) > limit:
@@ -203,7 +202,7 @@ class WorkerProcess:
     def _record_completions(self) -> None:
         # While jobs are waiting to start, more completions are about to join the batch.
         more_to_come = self._intake.has_unstarted
-        leaving = self._stop_by or self._vitals.retiring
+        leaving = self._stop_by or self._state.retiring
         if leaving or not (more_to_come or self._intake.expects_jobs):
             self._recorder.record()
         elif not more_to_come or time.monotonic() >= self._recorder.due_at:

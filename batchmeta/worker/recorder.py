@@ -23,7 +23,7 @@ class Recorder:
         self._on_recorded = on_recorded
         self._completed: list[Runner] = []
         self._background = ThreadPoolExecutor(1, "batchmeta-recorder")
-        self._under_way: tuple[Future[list[Runner]], list[Runner]] | None = None
+        self._in_flight: tuple[Future[list[Runner]], list[Runner]] | None = None
 
     @property
     def has_unrecorded(self) -> bool:
@@ -49,7 +49,7 @@ class Recorder:
             self.record()
             return
         batch, self._completed = self._completed, []
-        self._under_way = self._background.submit(self._store_in_background, batch), batch
+        self._in_flight = self._background.submit(self._store_in_background, batch), batch
         self.due_at = time.monotonic() + WAIT_SECONDS
 
     def close(self) -> None:
@@ -59,8 +59,8 @@ class Recorder:
 
     def _collect(self) -> bool:
         """Wait for the batch that is under way. Take it back and return False if it failed."""
-        if self._under_way:
-            (future, batch), self._under_way = self._under_way, None
+        if self._in_flight:
+            (future, batch), self._in_flight = self._in_flight, None
             if future.exception():
                 self._completed += batch
                 return False

@@ -48,11 +48,11 @@ class Scheduler:
         rows = due.values_list("key", "next_tick", "unserved_from")
         before, self._still_due = self._still_due, {}
         # Those that are locked, failing or left to others must not hide the rest.
-        for key, tick, mark in rows[: len(before) + BATCH]:
-            waits = mark and now <= aware(mark) + unserved.WAIT_FOR_OTHERS
+        for key, tick, unserved_from in rows[: len(before) + BATCH]:
+            waits = unserved_from and now <= aware(unserved_from) + unserved.WAIT_FOR_OTHERS
             # A schedule that this worker brought back has ticks after the one that it leaves.
-            if waits and before.get(key) == (tick, mark) and key not in self._code:
-                self._still_due[key] = tick, mark
+            if waits and before.get(key) == (tick, unserved_from) and key not in self._code:
+                self._still_due[key] = tick, unserved_from
             else:
                 self._still_due[key] = None
                 yield partial(dialect().transact, partial(self._tick, key, now), 0)

@@ -11,28 +11,28 @@ from batchmeta.worker.options import WorkerOptions
 from batchmeta.worker.process import WorkerProcess
 
 CLAIM_SECONDS = 2.0
-PATIENCE_SECONDS = 5.0
-"""How long a visit may go without getting a job, as when the database refuses connections."""
-LOOK_SECONDS = 0.25
-"""How often, at most, it asks whether its host is stopping."""
+FIRST_CLAIM_SECONDS = 5.0
+"""How long the worker may try to get its first job, as when the database refuses connections."""
+POLL_SECONDS = 0.25
+"""How often, at most, the worker asks whether its host is stopping."""
 CLEAN_UP_SECONDS = 3.0
 """How long it may take to end a job that has timed out."""
 
 
 @dataclass(frozen=True)
-class Allowance:
-    """The seconds from the start of a visit at which each part of it ends."""
+class TimeBudget:
+    """The seconds from a short-lived worker's start at which each of its phases ends."""
 
     claim: float
-    """It takes no more jobs."""
+    """The worker claims no more jobs."""
     hand_back: float
     """A batch job goes back to the queue at its next checkpoint."""
     end: float
     """Whatever still runs times out."""
 
     @classmethod
-    def within(cls, time_limit: float | None, hand_back: float) -> "Allowance":
-        """Leave a last chunk, and then a timeout, enough of a time limit to end in."""
+    def within(cls, time_limit: float | None, hand_back: float) -> "TimeBudget":
+        """Divide a time limit so that a last chunk, and then a timeout, can end within it."""
         end = math.inf
         if time_limit:
             end = max(time_limit - max(time_limit / 5, CLEAN_UP_SECONDS), time_limit / 2)
@@ -43,7 +43,7 @@ class Allowance:
 class ShortLivedWorker(WorkerProcess):
     """Runs jobs one at a time until none is ready or its time is up.
 
-    The host lists itself under `worker_id`, and ends its visits by setting `stopping` on that row.
+    The host has a row in `workers` under `worker_id`. It sets `stopping` there to stop this worker.
     """
 
     def __init__(
@@ -51,22 +51,22 @@ class ShortLivedWorker(WorkerProcess):
         worker_id: str,
         queues: Sequence[str],
         maintenance: Maintenance,
-        allowance: Allowance,
+        budget: TimeBudget,
         on_first_job: Callable[[], None],
     ) -> None:
         # The host waits for a job that has no checkpoint, as it would for a task of its own.
         options = WorkerOptions(threads=1, queues=tuple(queues), burst=True, grace=math.inf)
         super().__init__(options, worker_id, maintenance=maintenance)
         self.has_claimed = False
-        self._allowance = allowance
+        self._budget = budget
         self._on_first_job = on_first_job
-        self._began = self._look_at = time.monotonic()
-        self._intake.end_by = self._began + allowance.end
+        self._began = self._poll_at = time.monotonic()
+        self._intake.end_by = self._began + budget.end
         self._exit: BaseException | None = None
 
     @property
     def is_stopped(self) -> bool:
-        """Whether the visit has ended because its host is stopping."""
+        """Whether the worker has stopped because its host is stopping."""
         return self._stop_by is not None
 
     def run(self) -> bool:
@@ -77,7 +77,7 @@ class ShortLivedWorker(WorkerProcess):
         return ended
 
     def run_once(self) -> float | None:
-        self._keep_time()
+        self._enforce_budget()
         wait = super().run_once()
         if self._intake.submitted and not self.has_claimed:
             self.has_claimed = True
@@ -87,20 +87,20 @@ class ShortLivedWorker(WorkerProcess):
     def read_inbox(self, wait: float) -> None:
         # Signals raise here, on the host's thread, and so never in a job's code.
         try:
-            super().read_inbox(min(wait, self._allowance.claim))
+            super().read_inbox(min(wait, self._budget.claim))
         except BaseException as error:
             self._exit = error
             # An `Exception` is a time limit, by which the job has timed out and is being ended.
             self.stop(None if isinstance(error, Exception) else 0)
 
-    def _keep_time(self) -> None:
+    def _enforce_budget(self) -> None:
         now = time.monotonic()
-        if now - self._began > (self._allowance.claim if self.has_claimed else PATIENCE_SECONDS):
-            self._vitals.retiring = True
-        if now - self._began > self._allowance.hand_back:
+        if now - self._began > (self._budget.claim if self.has_claimed else FIRST_CLAIM_SECONDS):
+            self._state.retiring = True
+        if now - self._began > self._budget.hand_back:
             for runner in self._intake.submitted:
                 runner.suspend_after_next_checkpoint()
-        if now >= self._look_at and not self.is_stopped:
-            self._look_at = now + LOOK_SECONDS
+        if now >= self._poll_at and not self.is_stopped:
+            self._poll_at = now + POLL_SECONDS
             if Worker.objects.filter(pk=self.id, stopping=True).exists():
                 self.stop()

@@ -7,7 +7,7 @@ from batchmeta import Rate, batch_job, operations
 from batchmeta.definitions import registry
 from batchmeta.models import Job, RateWindow
 from batchmeta.queue.claims import Claimer
-from batchmeta.worker import process, starts
+from batchmeta.worker import process, start_reporter
 from batchmeta.worker.intake import Intake
 from batchmeta.worker.lanes import Lane
 from batchmeta.worker.leases import LeaseRenewer
@@ -129,7 +129,7 @@ def test_a_locked_row_is_handed_back_or_completed_once_it_is_free():
 
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_that_leaves_at_once_has_told_the_rate_of_its_last_start(monkeypatch):
-    monkeypatch.setattr(starts, "CHECK_SECONDS", 3600)
+    monkeypatch.setattr(start_reporter, "CHECK_SECONDS", 3600)
     record.using(rate=Rate(1, per=60)).enqueue(number=1)
     worker, executor = make_worker(threads=1)
     wait_until(lambda: (worker.run_once(), executor.line)[1])

@@ -139,15 +139,15 @@ def test_a_main_loop_that_stands_still_is_unwell_unless_a_job_holds_the_gil(
 ):
     monkeypatch.setattr(supervisor._spawn.Process, "start", lambda process: None)
     options = WorkerOptions(health_file=tmp_path / "health")
-    watching, child = supervisor.Supervisor(options), supervisor.Child(options)
+    watching, child = supervisor.Supervisor(options), supervisor.SupervisedProcess(options)
     watching._children.append(child)
     watching._report_health()
-    child.vitals.passes = child.vitals.pulse = 1
+    child.state.passes = child.state.ticks = 1
     assert not child.is_stalled()
     assert not options.health_file.exists()
 
-    child.vitals.passes += passes
-    child.vitals.pulse += pulse
+    child.state.passes += passes
+    child.state.ticks += pulse
     later = supervisor.time.monotonic() + 2 * supervisor.STALLED_SECONDS
     monkeypatch.setattr(supervisor, "time", SimpleNamespace(monotonic=lambda: later))
     watching._report_health()

@@ -72,7 +72,7 @@ def expire_now(monkeypatch):
         if watched:
             threading.Thread(target=self._watch, args=[thread], daemon=True).start()
 
-    monkeypatch.setattr(deadline.Deadline, "__enter__", enter)
+    monkeypatch.setattr(deadline.ThreadTimeout, "__enter__", enter)
     monkeypatch.setattr(deadline, "UNWIND_SECONDS", 60)
     return expire
 

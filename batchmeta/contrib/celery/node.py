@@ -27,7 +27,7 @@ WAIT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Terms:
+class NodeConfig:
     """What a node tells its pool. The environment reaches a forked and a spawned process alike."""
 
     hand_back_after: float
@@ -37,7 +37,7 @@ class Terms:
 
     @classmethod
     def inherited(cls) -> Self:
-        """Return the terms of the node that this process belongs to."""
+        """Return the configuration of the node that this process belongs to."""
         if VARIABLE not in os.environ:
             raise ImproperlyConfigured(
                 "batchmeta's tasks run only in a `celery worker`. "
@@ -60,13 +60,15 @@ class Node:
             use_network_timeouts()
         visibility = float(self._app.conf.broker_transport_options.get("visibility_timeout") or 0)
         # Messages that the node has fetched ahead would be delivered again while they wait.
-        terms = Terms(min(hand_back_after, visibility / 2 or hand_back_after), _time_limit(worker))
-        os.environ[VARIABLE] = json.dumps(asdict(terms))
+        config = NodeConfig(
+            min(hand_back_after, visibility / 2 or hand_back_after), _time_limit(worker)
+        )
+        os.environ[VARIABLE] = json.dumps(asdict(config))
         self._worker = worker
-        self._heartbeat = Heartbeat(terms.worker_id, (), threads=1)
+        self._heartbeat = Heartbeat(config.worker_id, (), threads=1)
         self._has_ended: SimpleQueue[bool] = SimpleQueue()  # Its put() is safe in a signal handler.
         self._thread = threading.Thread(target=self._loop, name="batchmeta-node", daemon=True)
-        self._quiet = threading.RLock()
+        self._query_lock = threading.RLock()
 
     def start(self) -> None:
         """Called by Celery as the worker starts."""
@@ -101,14 +103,14 @@ class Node:
         connection.settings_dict = {**connection.settings_dict, "OPTIONS": options}
         has_ended = False
         while not has_ended:
-            wait = HEARTBEAT_SECONDS if self._list(self._queues()) else RETRY_SECONDS
+            wait = HEARTBEAT_SECONDS if self._write_heartbeat(self._queues()) else RETRY_SECONDS
             with suppress(Empty):
                 has_ended = self._has_ended.get(timeout=wait)
-        self._list(None)
+        self._write_heartbeat(None)
 
-    def _list(self, queues: tuple[str, ...] | None) -> bool:
+    def _write_heartbeat(self, queues: tuple[str, ...] | None) -> bool:
         """Write the row, or remove it if no queue is served. Say whether that worked."""
-        with self._quiet:
+        with self._query_lock:
             try:
                 if queues is not None:
                     self._heartbeat.queues, self._heartbeat.threads = (
@@ -127,11 +129,11 @@ class Node:
 
     def _hold_thread(self) -> None:
         """A process that was forked in the middle of a query would inherit the driver's locks."""
-        self._quiet.acquire(timeout=WAIT_SECONDS)
+        self._query_lock.acquire(timeout=WAIT_SECONDS)
 
     def _release_thread(self) -> None:
         with suppress(RuntimeError):
-            self._quiet.release()
+            self._query_lock.release()
 
 
 @cache

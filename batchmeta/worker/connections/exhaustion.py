@@ -1,4 +1,4 @@
-"""Shares out connections when the server has too few: first the worker's own, then the jobs'."""
+"""When the server has too few connections, the worker's own threads get one before jobs do."""
 
 import time
 from collections.abc import Callable
@@ -12,28 +12,29 @@ from batchmeta.worker.options import WorkerOptions
 
 RETRY_SECONDS = 0.5
 # Longer than the main loop pauses after a failure.
-OWN_SECONDS = 3.0
+WORKER_FIRST_SECONDS = 3.0
 WARN_SECONDS = 60.0
 
 
-class Shortage:
-    """Knows whether the server has lately refused this process a connection, for being full."""
+class ConnectionWaiters:
+    """Tracks which of this process's threads wait for a connection, as the server is full."""
 
     def __init__(self) -> None:
-        self._own_wait_until = self._jobs_wait_until = self._warn_at = 0.0
+        self._worker_waits_until = self._jobs_wait_until = self._warn_at = 0.0
 
-    def __bool__(self) -> bool:
+    @property
+    def exist(self) -> bool:
         """Whether any thread is waiting for a connection, so that others should give theirs up."""
-        return time.monotonic() < max(self._own_wait_until, self._jobs_wait_until)
+        return time.monotonic() < max(self._worker_waits_until, self._jobs_wait_until)
 
-    def note_own(self, error: BaseException) -> None:
+    def note_worker_error(self, error: BaseException) -> None:
         """Hold back jobs' connections, if this error has denied the worker one of its own."""
         if dialect().is_full(error):
-            self._own_wait_until = time.monotonic() + OWN_SECONDS
+            self._worker_waits_until = time.monotonic() + WORKER_FIRST_SECONDS
 
-    def connect_job(self, connect: Callable[[], None]) -> None:
+    def connect_when_free(self, connect: Callable[[], None]) -> None:
         """Connect a job's thread to batchmeta's database, waiting for as long as that is full."""
-        while time.monotonic() < self._own_wait_until or not self._try(connect):
+        while time.monotonic() < self._worker_waits_until or not self._try(connect):
             self._jobs_wait_until = time.monotonic() + 2 * RETRY_SECONDS
             time.sleep(RETRY_SECONDS)
 
@@ -52,7 +53,7 @@ class Shortage:
         return True
 
 
-shortage = Shortage()
+connection_waiters = ConnectionWaiters()
 
 
 def announce_connections(options: WorkerOptions) -> None:

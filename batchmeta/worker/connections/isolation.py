@@ -17,10 +17,10 @@ from django.db import connections
 from batchmeta import conf
 from batchmeta.databases import sessions
 from batchmeta.databases.internals import force_close
-from batchmeta.worker.connections.exhaustion import RETRY_SECONDS, shortage
+from batchmeta.worker.connections.exhaustion import RETRY_SECONDS, connection_waiters
 from batchmeta.worker.connections.reconnecting import failovers
 
-TRUST_SECONDS = 1.0
+HEALTH_CHECK_SECONDS = 1.0
 IDLE_SECONDS = 10.0
 
 
@@ -62,7 +62,7 @@ class ThreadGuard:
     """Does for a worker's thread what Django does around requests, but seldom reconnects."""
 
     def __init__(self) -> None:
-        self._watched = [_Watched(alias) for alias in connections]
+        self._watched = [_WatchedConnection(alias) for alias in connections]
         self._last_used = time.monotonic()
         self._failovers = failovers.count
         # Made outside the jobs' contexts, a cache's client serves them all.
@@ -77,19 +77,21 @@ class ThreadGuard:
         for watched in self._watched:
             connection = watched.connection
             if connection.connection is not None:
-                doubtful = connection.errors_occurred or now - self._last_used > TRUST_SECONDS
+                needs_check = (
+                    connection.errors_occurred or now - self._last_used > HEALTH_CHECK_SECONDS
+                )
                 connection.errors_occurred = False
                 aged = connection.settings_dict["CONN_MAX_AGE"] and now >= connection.close_at
                 expired = failed_over or (aged and not keep_old)
-                if expired or (doubtful and not connection.is_usable()):
+                if expired or (needs_check and not connection.is_usable()):
                     force_close(connection)
 
     def in_transaction(self) -> bool:
-        return any(map(_Watched.in_transaction, self._watched))
+        return any(map(_WatchedConnection.in_transaction, self._watched))
 
     def is_changed(self) -> bool:
         """Whether `restore` has anything to undo."""
-        return any(map(_Watched.is_changed, self._watched))
+        return any(map(_WatchedConnection.is_changed, self._watched))
 
     def restore(self) -> None:
         for watched in self._watched:
@@ -104,16 +106,16 @@ class ThreadGuard:
 
     def between_jobs(self) -> None:
         """Give up the thread's connections if they are long unused, or others need them."""
-        if shortage or time.monotonic() - self._last_used > IDLE_SECONDS:
+        if connection_waiters.exist or time.monotonic() - self._last_used > IDLE_SECONDS:
             held = [each.connection for each in self._watched if each.connection.connection]
             for connection in held:
                 force_close(connection)
-            if held and shortage:
-                # Or else this thread's next job would take the connection straight back.
+            if held and connection_waiters.exist:
+                # Otherwise this thread's next job would take the connection straight back.
                 time.sleep(2 * RETRY_SECONDS)
 
 
-class _Watched:
+class _WatchedConnection:
     """A thread's connection to one database."""
 
     def __init__(self, alias: str) -> None:
@@ -156,11 +158,11 @@ class _Watched:
         self._wrappers = list(self.connection.execute_wrappers)
 
     def _connect(self, connect: Callable[[], None]) -> None:
-        """Connect, and take what Django and the site set up then for no change of the job's."""
+        """Connect. What Django and the site set up now does not count as the job's change."""
         wrappers = self.connection.execute_wrappers
         of_job = [wrapper for wrapper in wrappers if wrapper not in self._wrappers]
         if self._alias == conf.get().DATABASE:
-            shortage.connect_job(connect)
+            connection_waiters.connect_when_free(connect)
         else:
             connect()
         self._session.note_connect()

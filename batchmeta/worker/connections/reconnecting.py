@@ -9,7 +9,7 @@ from batchmeta.databases import dialect
 from batchmeta.databases.internals import force_close, holds_test_transaction
 from batchmeta.logs import logger
 from batchmeta.utils import text
-from batchmeta.worker.connections.exhaustion import shortage
+from batchmeta.worker.connections.exhaustion import connection_waiters
 
 
 class Failovers:
@@ -46,7 +46,7 @@ def log_failure(error: Exception, message: str) -> None:
     """Log a database error in one line, and any other as `message` with its traceback."""
     if isinstance(error, Error):
         failovers.note(error)
-        shortage.note_own(error)
+        connection_waiters.note_worker_error(error)
         logger.warning("Waiting for the database: %s", text.summarise(error))
     else:
         logger.error("%s", message, exc_info=error)

@@ -32,9 +32,9 @@ from batchmeta.worker.connections.isolation import CallerGuard, Guard
 from batchmeta.worker.connections.reconnecting import failovers, retry_through_outages
 from batchmeta.worker.job_processes import JobProcesses
 from batchmeta.worker.runners import log_capture
-from batchmeta.worker.runners.around import Around
 from batchmeta.worker.runners.job_log import JobLog
-from batchmeta.worker.runners.timeout import Deadline, clean_up_after
+from batchmeta.worker.runners.middleware_stack import MiddlewareStack
+from batchmeta.worker.runners.timeout import ThreadTimeout, clean_up_after
 
 T = TypeVar("T")
 
@@ -61,8 +61,8 @@ class Runner:
     """What the job has logged, if anything."""
     started_at: float | None = None
     """The monotonic time at which the job's function was called."""
-    _deadline: Deadline | None = None
-    _around: Around | None = None
+    _thread_timeout: ThreadTimeout | None = None
+    _middleware: MiddlewareStack | None = None
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class Runner:
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         """Say how the attempt ends after `perform` has raised."""
-        if self._deadline and self._deadline.leave():
+        if self._thread_timeout and self._thread_timeout.leave():
             clean_up_after(error)
             self.processes.end()
             return self._timeout_outcome(error.__traceback__)
@@ -167,12 +167,12 @@ class Runner:
 
     def _enter_middleware(self) -> None:
         if conf.get().MIDDLEWARE:
-            self._around = Around(self.job)
-            self._around.enter()
+            self._middleware = MiddlewareStack(self.job)
+            self._middleware.enter()
 
     def _end(self, outcome: AttemptOutcome, defer_completion: bool, guard: Guard) -> None:
-        if self._around:
-            self._around.leave(outcome)
+        if self._middleware:
+            self._middleware.leave(outcome)
         log_capture.receiver.reset(self._capturing)
         guard.restore()
         if self.log:
@@ -192,12 +192,12 @@ class Runner:
         if not (seconds := self._timeout):
             return work()
         give_up = partial(self.give_up, threading.get_ident())
-        self._deadline = Deadline(
+        self._thread_timeout = ThreadTimeout(
             seconds, self.controls.checkpoint_lock, give_up, self.processes.ending
         )
-        with self._deadline:
+        with self._thread_timeout:
             result = work()
-        if self._deadline.leave():
+        if self._thread_timeout.leave():
             raise exceptions.TimedOut
         return result
 
@@ -205,7 +205,7 @@ class Runner:
         """End a timed-out attempt from another thread, since its own thread is stuck."""
         where = masked.traceback_of(thread) if thread else None
         outcome = self._timeout_outcome(where)
-        holds_locks = bool(self._deadline and not self._deadline.hang_up())
+        holds_locks = bool(self._thread_timeout and not self._thread_timeout.hang_up())
         # A process that is told may exit at once, so the end is stored first if it can be.
         if holds_locks:
             self._on_stuck(self, True)

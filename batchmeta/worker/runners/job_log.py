@@ -43,8 +43,8 @@ class JobLog:
     @property
     def is_due(self) -> bool:
         """Whether the renewing thread should store new lines now."""
-        news = self._first or self._last or self._unstored
-        return bool(news) and time.monotonic() >= self.due_at and not self._storing.locked()
+        pending = self._first or self._last or self._unstored
+        return bool(pending) and time.monotonic() >= self.due_at and not self._storing.locked()
 
     def add(self, record: logging.LogRecord) -> None:
         """Keep a record until it is stored."""

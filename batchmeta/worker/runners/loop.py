@@ -20,7 +20,7 @@ from batchmeta.worker.connections.isolation import ThreadGuard
 from batchmeta.worker.runners.base import LEFT_OPEN
 from batchmeta.worker.runners.plain import PlainRunner, is_async
 from batchmeta.worker.runners.shared_threads import JobCalls, SharedThreads
-from batchmeta.worker.runners.timeout import Deadline, clean_up_after
+from batchmeta.worker.runners.timeout import ThreadTimeout, clean_up_after
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class LoopRunner(PlainRunner):
             self.processes.finish()
             if self._timed_out:
                 await self._end_processes()
-            extras = self._around or self.log or self.controls.progress
+            extras = self._middleware or self.log or self.controls.progress
             if outcome and not extras and self._is_simple(outcome):
                 self.outcome = outcome
                 self.record(outcome, defer_completion=True)
@@ -103,21 +103,21 @@ class LoopRunner(PlainRunner):
 
     def _call(self, work: Callable[[], T], guard: ThreadGuard, on_stuck: Callable[[], None]) -> T:
         """Make one of the job's `sync_to_async` calls, which cancelling its task does not end."""
-        if self._around:
+        if self._middleware:
             work = middleware.inside("_around_call", self.job)(work)
         if self.ends_at == math.inf:
             result = work()
         else:
             stuck = partial(self._give_up_call, threading.get_ident(), on_stuck)
             left = self.ends_at - time.monotonic()
-            self._deadline = deadline = Deadline(
+            self._thread_timeout = timeout = ThreadTimeout(
                 left, threading.RLock(), stuck, self.processes.ending
             )
             try:
-                with deadline:
+                with timeout:
                     result = work()
             except BaseException as error:
-                if deadline.leave():
+                if timeout.leave():
                     clean_up_after(error)
                 raise
         if guard.in_transaction():

@@ -13,7 +13,7 @@ from django.db import connections
 from batchmeta.worker import job_processes
 from batchmeta.worker.connections.isolation import ThreadGuard
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 
 Work = Callable[[ThreadGuard], Any]
 Wrapper = Callable[[Callable[[], Any], ThreadGuard, Callable[[], None]], Any]
@@ -58,7 +58,7 @@ class SharedThread:
             if not self.jobs:
                 guard.between_jobs()
             try:
-                call = self._calls.get(timeout=LOOK_SECONDS)
+                call = self._calls.get(timeout=POLL_SECONDS)
             except Empty:
                 continue
             if call is None:

@@ -1,4 +1,4 @@
-"""Holds a thread to a job's `timeout`."""
+"""Enforces a job's `timeout` on its thread."""
 
 import ctypes
 import gc
@@ -19,7 +19,7 @@ CHECKPOINT_SECONDS = 1.0
 UNWIND_SECONDS = 1.0
 
 
-class Deadline:
+class ThreadTimeout:
     """Throws `TimedOut` into the thread that enters it, and calls `on_stuck` if that stays inside.
 
     The exception arrives with the thread's next line of Python. So a thread that is stuck in a
@@ -43,7 +43,7 @@ class Deadline:
         self._end = float("inf")
         self._left = threading.Event()
         self._lock = threading.Lock()
-        self._passed = False
+        self._expired = False
         self._databases: list[Dialect] = []
 
     def __enter__(self) -> None:
@@ -61,9 +61,9 @@ class Deadline:
         """
         with self._lock:
             if not self._left.is_set():
-                self._passed = time.monotonic() >= self._end
+                self._expired = time.monotonic() >= self._end
             self._left.set()
-        return self._passed
+        return self._expired
 
     def hang_up(self) -> bool:
         """From another thread, end the stuck one's transactions. Say whether none is left."""

@@ -11,10 +11,10 @@ from batchmeta.logs import logger
 from batchmeta.models import Job
 
 
-class Around:
+class MiddlewareStack:
     """The middleware that one job has entered.
 
-    This is no `with` block, because how the job ended is settled before any middleware is left.
+    This is not a `with` block, because how the job ended is settled before any middleware is left.
     Nothing that a middleware does then can undo a completion or hide a failure.
     """
 

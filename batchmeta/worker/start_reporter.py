@@ -12,7 +12,7 @@ from batchmeta.worker.runners import Runner
 CHECK_SECONDS = 0.02
 
 
-class Starts:
+class StartReporter:
     """Watches claimed jobs that have a rate. Only the worker's main thread calls these methods."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Starts:
             self._watched.add(runner)
 
     def note_return(self, runner: Runner) -> None:
-        """Take a job that ended before its function was called to have started now."""
+        """Count a job as started now, if it ended before its function was called."""
         if runner in self._watched:
             runner.started_at = runner.started_at or time.monotonic()
 

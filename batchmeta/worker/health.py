@@ -1,6 +1,8 @@
-"""The signs of life that a worker process gives, to its supervisor and to a liveness probe."""
+"""What a worker process reports about itself, to its supervisor and to a liveness probe."""
 
 import ctypes
+import mmap
+import sys
 import time
 from pathlib import Path
 
@@ -9,14 +11,14 @@ from batchmeta.logs import logger
 TOUCH_SECONDS = 1.0
 
 
-class Vitals(ctypes.Structure):
+class SharedState(ctypes.Structure):
     """Memory that a process writes and its supervisor reads."""
 
     _fields_ = [
-        ("pulse", ctypes.c_uint64),  # Rises while the process runs any Python.
+        ("ticks", ctypes.c_uint64),  # Rises while the process runs any Python.
         ("passes", ctypes.c_uint64),  # Rises while its main loop turns.
         ("running", ctypes.c_uint64),  # How many jobs it has.
-        ("working", ctypes.c_bool),  # It has started, and has not failed.
+        ("working", ctypes.c_bool),  # The worker has started, and has not failed.
         ("retiring", ctypes.c_bool),  # It claims no more jobs, and wants a replacement.
         ("leaving", ctypes.c_bool),  # It has nothing left to do but exit.
         ("finished", ctypes.c_bool),  # All its job code has ended.
@@ -24,7 +26,7 @@ class Vitals(ctypes.Structure):
 
 
 class HealthFile:
-    """The file of `--health-file`, whose time of modification says when all was last well."""
+    """The file of `--health-file`, which is touched while the worker is healthy."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
@@ -32,7 +34,7 @@ class HealthFile:
         self._failing = False
 
     def touch(self) -> None:
-        """Say that all is well now. The file is written at most once a second."""
+        """Report that the worker is healthy. The file is written at most once a second."""
         if not self._path or time.monotonic() < self._due_at:
             return
         self._due_at = time.monotonic() + TOUCH_SECONDS
@@ -43,3 +45,14 @@ class HealthFile:
             if not self._failing:
                 logger.error("The health file cannot be written: %s", error)
             self._failing = True
+
+
+def memory_used() -> int:
+    """Return this process's resident memory in bytes. Outside Linux, that is the most so far."""
+    try:
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    except FileNotFoundError:
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return peak if sys.platform == "darwin" else peak * 1024
