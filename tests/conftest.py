@@ -44,7 +44,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _databases_of(item):
-    named = [set(mark.args) for mark in item.iter_markers("db")]
+    named = [set(mark.args) for mark in item.iter_markers("db") if mark.args]
     databases = set.intersection(*named) if named else {"postgresql", "mysql", "sqlite"}
     if item.get_closest_marker("once") and "postgresql" not in databases:
         raise pytest.UsageError(f"CI would never run {item.nodeid}: `once` means on PostgreSQL.")
