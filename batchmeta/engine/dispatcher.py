@@ -1,12 +1,23 @@
 """How a step hands work to the queue, and leaves the job's function until that work has ended."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from batchmeta.definitions.definition import Request
-from batchmeta.engine.partition_plan import Part
 from batchmeta.exceptions import Unwind
 from batchmeta.repository.records import StepRecord
+
+
+@dataclass(frozen=True)
+class Part:
+    """One partition as it is stored in its step's checkpoint: a body's name and parameters."""
+
+    name: str
+    """`step:key`, which is also the name of its first step's row."""
+    body: str
+    payload: dict[str, Any]
+    defaulted: list[str] | None = None
 
 
 class Dispatcher(Protocol):
@@ -37,9 +48,9 @@ class Waiting(Unwind):
     """
 
     def __init__(
-        self, step: str, parts: Sequence[Part] = (), max_parallel: int | None = None
+        self, step: StepRecord, parts: Sequence[Part] = (), max_parallel: int | None = None
     ) -> None:
-        super().__init__(f"Waiting for the jobs of step {step!r}.")
+        super().__init__(f"Waiting for the jobs of step {step.name!r}.")
         self.step = step
         self.parts = parts
         self.max_parallel = max_parallel

@@ -11,9 +11,8 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.results import storable_result
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.dispatcher import Waiting
+from batchmeta.engine.dispatcher import Part, Waiting
 from batchmeta.engine.partition_flow import PartitionFlow
-from batchmeta.engine.partition_plan import Part
 from batchmeta.engine.run import Run
 from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step import exit_text

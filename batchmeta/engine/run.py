@@ -11,6 +11,7 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.engine.chunks.loop import ChunkLoop, ChunkPlan, require_plain_callable
+from batchmeta.engine.dispatcher import Part
 from batchmeta.engine.fanout.child_jobs import (
     ChildPlan,
     EachParameters,
@@ -19,10 +20,10 @@ from batchmeta.engine.fanout.child_jobs import (
     run_child_jobs,
 )
 from batchmeta.engine.fanout.partitions import run_partitioned
+from batchmeta.engine.fanout.split import Partitions, Wanted, keyed, require_body
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.function_step import run_atomic, run_without_transaction
 from batchmeta.engine.partition_flow import PartitionFlow
-from batchmeta.engine.partition_plan import Part, Partitions, Wanted, keyed, require_body
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.step_names import StepNames

@@ -5,14 +5,16 @@ from collections.abc import Collection
 from functools import partial
 
 from batchmeta.databases import dialect
-from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, Gate, JobStatus
+from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, JobStatus
 from batchmeta.exceptions import IllegalTransition, JobCancelled
-from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle import fan_outs, recovery
 from batchmeta.lifecycle.finish import end_locked, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
-from batchmeta.queue import children, claims, lineages, transitions
+from batchmeta.queue import claims, lineages, transitions
 from batchmeta.queue.complete import cancel_many
+from batchmeta.queue.fanout import children
+from batchmeta.queue.waiting import lock_waiting
 from batchmeta.repository import get_repository
 
 CANCEL_SECONDS = 10
@@ -26,12 +28,7 @@ def cancel_lineage(job: Job) -> Job:
     # Recover first: a dead worker would never answer a request to stop.
     recovery.sweep(Job.objects.attempts(job.root_job_id))
     recovery.sweep(Job.objects.filter(parent__root_job_id=job.root_job_id))
-
-    def cancel() -> Job:
-        children.lock_parent(job)
-        return cancel_locked(lineages.lock_latest(job))
-
-    latest = dialect().transact(cancel)
+    latest = dialect().transact(lambda: cancel_locked(lineages.lock_latest(job)))
     if latest.instance_key and FanOut.objects.filter(waiter__root_job_id=job.root_job_id).active():
         # Workers finish what is left, so that a request to cancel is answered soon.
         give_up = time.monotonic() + CANCEL_SECONDS
@@ -48,17 +45,13 @@ def check_cancel(job: Job) -> None:
 
 
 def cancel_locked(job: Job, reason: str = "It was cancelled while waiting.") -> Job:
-    """End a locked attempt that no worker has, or else ask its worker or partitions to stop."""
+    """End a locked attempt that no worker has, or else ask it to stop.
+
+    A waiting job ends once `stop_children` has ended its children.
+    """
     check_cancel(job)
     if job.status in UNCLAIMED:
         end_locked(job, AttemptOutcome.cancelled(reason))
-    elif job.status == JobStatus.WAITING:
-        partitions = list(Job.objects.live().partitions().filter(parent=job.pk).select_for_update())
-        _ask_execution_to_stop(job)
-        # Held partitions go first, so that cancelling another gives none of them a turn.
-        for partition in sorted(partitions, key=lambda each: each.gate != Gate.HELD):
-            cancel_locked(partition)
-        job.refresh_from_db()
     else:
         if job.status == JobStatus.RUNNING:
             transitions.move(job, JobStatus.CANCEL_REQUESTED)
@@ -78,7 +71,7 @@ def _stop_children(fan_out_id: int) -> bool:
     # Check again now that we have the lock: a restart may have come first.
     if not (fan_out and FanOut.objects.stopping().filter(pk=fan_out_id).exists()):
         return False
-    live = Job.objects.live().children_of(fan_out.parent_id)
+    live = fan_out.own_jobs().live()
     cancelled = cancel_many(live, JobCancelled(PARENT_STOPPED), CANCELS_IN_BULK)
     if cancelled == CANCELS_IN_BULK:
         return True
@@ -88,8 +81,9 @@ def _stop_children(fan_out_id: int) -> bool:
         cancel_locked(child, PARENT_STOPPED)
     if live.exists():
         return bool(cancelled or rest)
-    children.deactivate(fan_out)
-    if waiter := Job.objects.filter(status=JobStatus.WAITING).lock_by_id(fan_out.waiter_id):
+    waiter = lock_waiting(fan_out.waiter_id)
+    fan_outs.close(fan_out, waiter)
+    if waiter:
         end_locked(waiter, AttemptOutcome.cancelled())
     return True
 

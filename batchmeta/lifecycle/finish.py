@@ -1,6 +1,6 @@
 """Ends an attempt together with its execution, in one transaction.
 
-Locks are taken in one order: a partition's parent, the attempt, the execution, the step.
+Locks are taken in one order: the attempt, the execution, the step.
 """
 
 from dataclasses import replace
@@ -13,16 +13,15 @@ from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
-from batchmeta.engine.fanout.partitions import store_totals
 from batchmeta.engine.history import made_progress
 from batchmeta.exceptions import LeaseLost
+from batchmeta.lifecycle import fan_outs
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job
-from batchmeta.queue import admission, children, claims
+from batchmeta.queue import admission, claims
 from batchmeta.queue.complete import NextAttempt, end_attempt
 from batchmeta.repository import get_repository
-from batchmeta.utils import text
 
 STOPPING = (BatchStatus.STOPPING, BatchStatus.STOPPED)
 
@@ -31,7 +30,6 @@ def end_owned(claimed: Job, outcome: AttemptOutcome, *, patience: float = 15) ->
     """End an attempt and return it, or return None if the claim has been lost."""
 
     def end() -> Job | None:
-        children.lock_parent(claimed)
         if job := claims.lock_owned(claimed):
             end_locked(job, outcome)
         return job
@@ -46,7 +44,7 @@ def end_from_outside(claimed: Job, outcome: AttemptOutcome) -> None:
 
 
 def end_locked(job: Job, outcome: AttemptOutcome) -> None:
-    """End an attempt that the caller has locked, after its parent if it is a partition."""
+    """End an attempt that the caller has locked, or have it wait."""
     parent = Job.objects.get(pk=job.parent_id) if job.parent_id and job.partition else None
     execution_id = (parent or job).execution_id
     stopping = execution_id is not None and get_repository().status(execution_id) in STOPPING
@@ -55,7 +53,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         error = (outcome if outcome.lease_lost else AttemptOutcome.cancelled()).error
         outcome = AttemptOutcome(JobStatus.CANCELLED, error, progress=outcome.progress)
     if isinstance(outcome.error, Waiting) and outcome.status == JobStatus.WAITING:
-        _wait(job, outcome.error)
+        fan_outs.wait_for_children(job, outcome.error)
         return
 
     end_history = _end_partition if parent else _end_execution
@@ -68,9 +66,8 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         dialect().connection.on_commit(failed)
     end_attempt(job, outcome.status, outcome.error, following, **columns)
     dialect().connection.on_commit(lambda: _log(job, outcome.error))
-
-    if parent and execution_id is not None and not following:
-        _tell_parent(parent, job, execution_id, stopping=stopping)
+    if not following:
+        fan_outs.tell_parents([job])
 
 
 def _what_follows(job: Job, outcome: AttemptOutcome) -> tuple[AttemptOutcome, NextAttempt | None]:
@@ -113,33 +110,6 @@ def _end_partition(job: Job, execution_id: int, outcome: ExecutionOutcome) -> bo
             repository.end_step(step.id, outcome.status.value, outcome.exit_message)
             progressed |= step.commit_count > 0
     return progressed
-
-
-def _wait(job: Job, waiting: Waiting) -> None:
-    if not waiting.parts:
-        children.wait_for_children(job)
-        return
-    partitions = [
-        {
-            "type": part.body,
-            "partition": part.name,
-            "payload": part.payload,
-            "defaulted": part.defaulted,
-            "secrets": {k: v for k, v in job.secrets.items() if part.payload.get(k) == text.MASK},
-        }
-        for part in waiting.parts
-    ]
-    children.wait_for_partitions(job, partitions, waiting.max_parallel, waiting.step)
-
-
-def _tell_parent(parent: Job, partition: Job, execution_id: int, *, stopping: bool) -> None:
-    """Count a finished partition. After the last, the parent goes on or is cancelled."""
-    if children.count_finished(parent, partition):
-        store_totals(get_repository(), execution_id)
-        if stopping:
-            end_locked(parent, AttemptOutcome.cancelled())
-        else:
-            children.wake_parent(parent)
 
 
 def _log(job: Job, error: BaseException | None) -> None:

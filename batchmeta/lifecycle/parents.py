@@ -1,4 +1,4 @@
-"""Looks after the jobs that wait for child jobs. Any worker may; there is no leader."""
+"""Looks after the jobs that wait for children. Any worker may; there is no leader."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -8,11 +8,11 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import Deadlock
+from batchmeta.lifecycle import fan_outs
 from batchmeta.lifecycle.cancel import stop_children
 from batchmeta.lifecycle.finish import end_locked
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
-from batchmeta.queue import children
 from batchmeta.queue.fanout import deadlocks
 
 # A next attempt that is due at once would keep the key that the others need.
@@ -27,7 +27,7 @@ def sweep() -> bool:
     """
     changed = stop_children()
     for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
-        changed |= dialect().transact(partial(children.advance, pk), patience=1)
+        changed |= dialect().transact(partial(fan_outs.advance, pk), patience=1)
     if not changed and (cycle := deadlocks.find_cycle()):
         return dialect().transact(partial(_break, cycle), patience=1)
     return changed

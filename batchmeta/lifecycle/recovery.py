@@ -15,7 +15,6 @@ from batchmeta.lifecycle.processes import end_orphans
 from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.children import lock_parent
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
@@ -36,7 +35,7 @@ def evict_superseded() -> None:
 def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     """Recover attempts whose lease has expired, each in its own transaction. Return how many."""
     jobs = Job.objects.all() if jobs is None else jobs
-    columns = ("type", "job_id", "parent", "partition", "worker_id")
+    columns = ("type", "job_id", "worker_id")
     expired = list(jobs.expired().only(*columns)[:RECOVERIES_PER_SWEEP])
     # After the listing, so that no listed job's own transaction is left to block its recovery.
     evict_superseded()
@@ -56,7 +55,6 @@ def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
 
 
 def _recover(expired: Job) -> int:
-    lock_parent(expired)
     # The lock checks the status and the expiry again, so a job that finished is not revived.
     jobs = list(Job.objects.filter(pk=expired.pk).lock_expired(1))
     for job in jobs:

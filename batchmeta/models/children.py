@@ -1,4 +1,4 @@
-"""The child jobs of a `run.jobs` step. The children themselves are ordinary rows of `jobs`."""
+"""The jobs that a step waits for: its child jobs or its partitions. Each is a row of `jobs` too."""
 
 from typing import Any, Self
 
@@ -12,10 +12,11 @@ from batchmeta.definitions.statuses import LIVE, BatchStatus, JobStatus
 from batchmeta.models.base import PinnedModel, PinnedQuerySet, related_to_tenant
 from batchmeta.models.history import StepExecution
 from batchmeta.models.job import Job
+from batchmeta.models.job_queries import JobQuerySet
 
 
 class ChildRole(models.TextChoices):
-    """What a step has to watch about one of its children."""
+    """What a fan-out has to keep track of for one of its children."""
 
     OWN = "OWN"  # Nothing: the job names its parent, and tells it when it ends.
     HELD = "HELD"  # It waits for its turn under `max_parallel`.
@@ -43,8 +44,10 @@ class FanOutQuerySet(PinnedQuerySet["FanOut"]):
         has_free_turn = Q(
             Exists(children.filter(role=ChildRole.HELD)), Exists(turns.ended()) | ~Exists(turns)
         )
+        live = Job.objects.live()
         is_over = Q(
-            ~Exists(Job.objects.live().children_of(OuterRef("parent"))),
+            ~Exists(live.partitions().filter(parent=OuterRef("parent"))),
+            Q(of_partitions=True) | ~Exists(live.children_of(OuterRef("parent"))),
             ~Exists(children.filter(role=ChildRole.SHARED).live()),
             waiter__status=JobStatus.WAITING,
         )
@@ -59,7 +62,7 @@ def _reference(model: type[models.Model] | str) -> Any:
 
 
 class FanOut(PinnedModel):
-    """One `run.jobs` step of an instance, over all its executions."""
+    """One `run.jobs` step over all executions of its instance, or a partitioned step in one."""
 
     name = models.CharField(max_length=100)
     step = _reference(StepExecution)
@@ -69,6 +72,7 @@ class FanOut(PinnedModel):
     """The latest attempt that reached the step."""
     max_parallel = models.IntegerField(null=True)
     active_since = models.DateTimeField(null=True)
+    of_partitions = models.BooleanField(default=False, db_default=False)
 
     objects = FanOutQuerySet.as_manager()  # type: ignore[misc]
 
@@ -87,6 +91,12 @@ class FanOut(PinnedModel):
     @classmethod
     def of_tenant(cls, tenant: str) -> Q:
         return related_to_tenant(StepExecution, tenant, pk="step")
+
+    def own_jobs(self) -> JobQuerySet:
+        """Return the attempts of this kind that the parent has queued."""
+        if self.of_partitions:
+            return Job.objects.partitions().filter(parent=self.parent_id)
+        return Job.objects.children_of(self.parent_id)
 
 
 class ChildQuerySet(PinnedQuerySet["Child"]):
@@ -116,7 +126,7 @@ def latest_attempt(column: str, up_to: int | None = None) -> Subquery:
 
 
 class Child(PinnedModel):
-    """One dict of parameters that `run.jobs` was given, and the lineage that answers for it."""
+    """One place in a fan-out, and the lineage that fills it."""
 
     fan_out = _reference(FanOut)
     position = models.IntegerField()

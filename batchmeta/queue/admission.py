@@ -94,13 +94,6 @@ def admit_retry(job: Job, delay: timedelta | None, *, has_key: bool) -> None:
     job.gate = _once_it_has_its_key(job) if keeps_key else _first_gate(job, is_early=bool(delay))
 
 
-def admit_children(children: Sequence[Job], max_parallel: int | None) -> None:
-    """Hold back all but the first `max_parallel` of a parent's new jobs."""
-    for number, job in enumerate(children):
-        is_held = max_parallel and number >= max_parallel
-        job.gate = Gate.HELD.value if is_held else _last_gate(job)
-
-
 def hold_new(job: Job) -> None:
     """Have a new job wait for its turn under `max_parallel`, before it waits for anything else."""
     job.gate = Gate.HELD.value
@@ -112,7 +105,7 @@ def hold_new(job: Job) -> None:
 def admit_held(jobs: Sequence[Job]) -> None:
     """Let HELD jobs go on, now that their turn has come. Their own delay and limits still apply.
 
-    Lock their parent, or their fan-out, first.
+    Lock their fan-out first.
     """
     now = clock.now()
     for job in jobs:
@@ -249,13 +242,6 @@ def holding_nothing(jobs: JobQuerySet) -> JobQuerySet:
 def pass_keys(jobs: Iterable[Job]) -> None:
     """Give the free slots of these jobs' concurrency keys to the next jobs that wait for them."""
     _serve_rates_on_commit(_give_slots(jobs))
-
-
-def pass_turn(child: Job) -> None:
-    """Give a finished child's place under `max_parallel` to the next. Lock their parent first."""
-    held = Job.objects.at_gate(Gate.HELD).partitions().filter(parent=child.parent_id).order_by("pk")
-    if child.gate != Gate.HELD and (following := held.for_admission().first()):
-        admit_held([following])
 
 
 # Moving jobs

@@ -1,28 +1,22 @@
 """Writes the end of an attempt, and adds the next. `lifecycle.finish` decides what they are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from django.db import DatabaseError, transaction
+from django.db import transaction
 
 from batchmeta import conf, signals
-from batchmeta.databases import dialect
-from batchmeta.definitions.statuses import LEASED, UNCLAIMED, JobStatus
+from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock
-from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.models.results import to_column
-from batchmeta.queue import admission, children, transitions
-from batchmeta.queue.claims import claim_of, still_claimed, still_owned
+from batchmeta.queue import admission, transitions
 from batchmeta.queue.columns import INHERITED
 from batchmeta.queue.wake import announce
 from batchmeta.utils import text
-
-KEY_PATIENCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,6 @@ def end_attempt(
     transitions.move(job, status, **columns)
     if following is None:
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
-        children.tell_parents([job])
     has_key = bool(admission.held_key(job))
     admission.pass_on(job, add_attempt(job, following, has_key=has_key) if following else None)
 
@@ -69,59 +62,6 @@ def successor_of(job: Job, columns: Mapping[str, Any]) -> Job:
     )
 
 
-def can_complete_in_bulk(job: Job) -> bool:
-    """Whether a job has no history or receiver, so that `complete_many` can end it."""
-    entangled = job.execution_id or job.partition
-    return not (entangled or signals.lineage_finished.is_heard(job.type))
-
-
-def complete_many(jobs: Sequence[Job]) -> list[Job]:
-    """Complete claimed jobs, each with the `result` that is set on it, in few statements.
-
-    Return those that have to wait, because another transaction has locked their rows.
-    """
-
-    def complete_and_pass_keys() -> list[Job]:
-        locked = _complete(jobs)
-        admission.pass_keys(jobs)
-        return locked
-
-    if any(job.concurrency_key for job in jobs):
-        try:
-            return dialect().transact(complete_and_pass_keys, KEY_PATIENCE)
-        except DatabaseError as error:
-            # A waiting list is locked. Claims must not wait for it, so upkeep serves it later.
-            if not dialect().is_contention(error):
-                raise
-    return _complete(jobs)
-
-
-def complete_one(job: Job) -> bool:
-    """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held."""
-    if not Compiled(Job, **claim_of(job)).update(_complete_owned, result=job.result):
-        return False
-    admission.pass_keys([job])
-    children.tell_parents([job])
-    return True
-
-
-def _complete(jobs: Sequence[Job]) -> list[Job]:
-    results = {job.pk: to_column(job.result) for job in jobs if job.result is not None}
-    completed = _completed(dialect().json_by_id(results) if results else None)
-    count = sum(dialect().update_unlocked(owned, **completed) for owned in still_owned(jobs))
-    children.tell_parents(jobs)
-    return still_claimed(jobs) if count < len(jobs) else []
-
-
-def _complete_owned(id: Any, worker_id: Any, fencing_token: Any, result: Any) -> Update:
-    return Job.objects.owned([id], worker_id, fencing_token), _completed(result)
-
-
-def _completed(result: Any) -> dict[str, Any]:
-    ended = {"completion_time": clock.Now(), "lease_expires_at": None, "result": result}
-    return transitions.change(LEASED, JobStatus.COMPLETED, **ended)
-
-
 def _announce_end(job: Job, error: BaseException | None) -> None:
     signals.lineage_finished.emit(job.type, job=job, error=error)
     if error:
@@ -130,7 +70,7 @@ def _announce_end(job: Job, error: BaseException | None) -> None:
 
 def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> int:
     """Cancel up to `limit` of the unclaimed jobs whose end changes only their own row."""
-    simple = admission.holding_nothing(jobs).filter(execution=None, partition="")
+    simple = admission.holding_nothing(jobs).filter(execution=None)
     found = simple.select_for_update(skip_locked=True).values_list("pk", "type")[:limit]
     sent = (signals.lineage_finished, signals.lineage_failed)
     ids = [pk for pk, type in found if not any(signal.is_heard(type) for signal in sent)]

@@ -25,7 +25,7 @@ class Poll:
     next_rate_due: datetime | None
     has_expired: bool
     has_fan_out: bool
-    """Whether any job waits for child jobs."""
+    """Whether any job waits for child jobs or partitions."""
     waiting_gates: list[Gate]
     """The gates at which a job waits for a concurrency key or a rate."""
     next_tick: datetime | None

@@ -48,6 +48,7 @@ def fan_outs(name: str, instance_key: str | None) -> FanOutQuerySet:
     return FanOut.objects.filter(
         parent__execution__job_instance__job_name=name,
         parent__execution__job_instance__job_key=instance_key,
+        of_partitions=False,
     ).order_by("pk")
 
 

@@ -11,7 +11,7 @@ from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import FanOut, Job, Queue, clock
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import children
+from batchmeta.queue.fanout import children
 from batchmeta.queue.limits import keys, rates
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
@@ -55,8 +55,8 @@ class Reason:
 def reasons(job: Job) -> list[Reason]:
     """Return everything that holds a job up. A running or ended job has no reasons."""
     if job.status == JobStatus.WAITING:
-        has_children = FanOut.objects.active().filter(waiter=job.pk).exists()
-        return [Reason("children" if has_children else "partitions")]
+        of_partitions = FanOut.objects.active().filter(waiter=job.pk, of_partitions=True).exists()
+        return [Reason("partitions" if of_partitions else "children")]
     if job.status not in UNCLAIMED:
         return []
     ready = Job.objects.at_gate(Gate.FAIR if job.fair_key else Gate.OPEN).filter(queue=job.queue)

@@ -18,9 +18,9 @@ from batchmeta.lifecycle import recovery
 from batchmeta.lifecycle.cancel import cancel_lineage
 from batchmeta.models import Job
 from batchmeta.queue import lineages
-from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.enqueue import submit
+from batchmeta.queue.fanout.children import awaited_by
 from batchmeta.queue.instances import find_instance
 from batchmeta.queue.labels import tenant_for
 from batchmeta.repository import JobRepository, get_repository

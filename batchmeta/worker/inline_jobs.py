@@ -15,8 +15,8 @@ from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.lifecycle.upkeep import Upkeep
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.children import awaited_by
 from batchmeta.queue.claims import claim_now
+from batchmeta.queue.fanout.children import awaited_by
 from batchmeta.queue.poll import poll
 from batchmeta.worker.leases import new_worker_id
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.db import reset_queries
 
-from batchmeta.queue.complete import complete_many
+from batchmeta.lifecycle.completions import complete_many
 from batchmeta.worker.connections.reconnecting import close_connections
 from batchmeta.worker.runners import Runner
 

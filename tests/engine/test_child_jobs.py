@@ -31,9 +31,9 @@ from batchmeta.exceptions import (
     Unsupported,
 )
 from batchmeta.lifecycle import cancel, parents, recovery
+from batchmeta.lifecycle.completions import complete_many
 from batchmeta.models import Child, FanOut, Job, JobExecution, JobInstance, LogLine
 from batchmeta.queue import admission
-from batchmeta.queue.complete import complete_many
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim, expire, run, statuses
 from tests.testapp.jobs import record, record_once, write

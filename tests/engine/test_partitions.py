@@ -26,7 +26,7 @@ from batchmeta.exceptions import (
     InvalidParameters,
     Unsupported,
 )
-from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle import fan_outs, parents, recovery
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution, StepExecution
@@ -233,6 +233,45 @@ def test_two_partitions_that_end_together_wake_the_parent():
             wait_until(lambda: someone_is_blocked() or other.done())
         other.result()
     assert job.current().status == "QUEUED"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_sweep_makes_up_for_a_process_that_dies_just_after_a_partition(monkeypatch):
+    monkeypatch.setattr(fan_outs, "tell_parents", lambda ended: None)
+    job = define([{"start": 0}, {"start": 10}], max_parallel=1)[0].enqueue()
+    run(*claim())
+    for done in (1, 2):
+        run(*claim())
+        assert claim() == []
+        assert parents.sweep()
+        assert job.current().progress["done"] == done
+    assert StepExecution.objects.get(step_name="load").write_count == 20
+    assert run(*claim()).status == "COMPLETED"
+
+
+def test_a_partitioned_step_neither_awaits_nor_cancels_a_child_job_of_an_earlier_step():
+    @batch_job
+    def both(run, name: str):
+        run.jobs("note", record.using(queue="notes"), [{"number": 99}], max_failures=1)
+        run.partitions("load", tens, [{"start": 0}])
+
+    def wait_beside_a_retried_child(name):
+        job = both.enqueue(name=name)
+        run(*claim())
+        child = Job.objects.children_of(job.pk).get()
+        operations.cancel(child.job_id)
+        parents.sweep()
+        run(*claim())
+        return job, operations.retry(child.job_id)
+
+    operations.pause("notes")
+    job, child = wait_beside_a_retried_child("cancelled")
+    assert operations.cancel(job.job_id).status == "CANCELLED"
+    assert child.current().status == "RETRY_PENDING"
+
+    job, _ = wait_beside_a_retried_child("completed")
+    testing.drain()
+    assert statuses(job) == ["COMPLETED"]
 
 
 def script(function, **parameters):

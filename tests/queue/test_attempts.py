@@ -12,12 +12,12 @@ from batchmeta import Retry, RetryLater, batch_job, job, operations, signals, te
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import IllegalTransition, NotFound
 from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.completions import complete_many
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution
 from batchmeta.models.clock import from_now
 from batchmeta.queue import claims
-from batchmeta.queue.complete import complete_many
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim, elsewhere, expire, run, statuses
 from tests.testapp.jobs import one_step, record, write

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from batchmeta import operations
 from batchmeta.definitions.statuses import JobStatus
+from batchmeta.lifecycle.completions import complete_many, complete_one
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue import claims
-from batchmeta.queue.complete import complete_many, complete_one
 from batchmeta.results.jsonable import jsonable
 from tests.support.queue import claim
 from tests.testapp.jobs import record

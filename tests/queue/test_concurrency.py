@@ -7,11 +7,11 @@ from batchmeta import batch_job, job, operations
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import ConcurrencyKeyActive, InvalidParameters
 from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle.completions import complete_many
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue import admission
-from batchmeta.queue.complete import complete_many
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, numbers, run, someone_is_blocked
 from tests.testapp.jobs import record
@@ -136,7 +136,7 @@ def test_two_holders_that_end_together_fill_the_room_that_they_leave(limit, expe
 @pytest.mark.db("postgresql", "mysql")
 @pytest.mark.django_db(transaction=True)
 def test_a_locked_line_does_not_keep_a_completion_from_being_stored(monkeypatch):
-    monkeypatch.setattr("batchmeta.queue.complete.KEY_PATIENCE", 0)
+    monkeypatch.setattr("batchmeta.lifecycle.completions.KEY_PATIENCE", 0)
     _, waiting = record.using(concurrency_key="k").enqueue_many([{"number": 1}] * 2)
     [holder] = claim()
     with transaction.atomic(), elsewhere() as start:

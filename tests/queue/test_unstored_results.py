@@ -16,8 +16,8 @@ from batchmeta import batch_job, job, testing
 from batchmeta.api.serializers.jobs import JobDetail
 from batchmeta.engine.preview import StepPreview
 from batchmeta.exceptions import ResultNotStored
+from batchmeta.lifecycle.completions import complete_many
 from batchmeta.models import Job
-from batchmeta.queue.complete import complete_many
 from batchmeta.tasks.results import to_result
 from batchmeta.worker.runners import runner_for
 from batchmeta.writers.reporting import Change

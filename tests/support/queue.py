@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from django.db import OperationalError, connection, connections
 
 from batchmeta.definitions import registry
+from batchmeta.lifecycle import parents
 from batchmeta.models import Job
 from batchmeta.models.clock import from_now
 from batchmeta.queue import admission, claims
@@ -23,6 +24,8 @@ def claim(limit=10, worker="worker"):
 
 def run(job):
     runner_for(job).run()
+    if job.partition and connection.in_atomic_block:
+        parents.sweep()  # Nothing commits in a test's transaction, so the parent is not told.
     return Job.objects.get(pk=job.pk)
 
 

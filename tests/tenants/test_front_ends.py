@@ -196,7 +196,7 @@ def test_no_address_shows_or_changes_what_is_another_tenants(stored, boss):
 
 @pytest.mark.once
 def test_no_search_filter_or_action_reaches_another_tenants_rows(stored, boss, api):
-    before, fan_out = all_rows(), FanOut.objects.get()
+    before, fan_out = all_rows(), FanOut.objects.get(of_partitions=False)
     queries = [{"q": term} for term in (MARK, "load", f"text={MARK}", *stored["jobexecution"])]
     queries += [{"name": "load"}, {"status": "FAILED"}, {"q": stored["job_id"][0]}]
     of_jobs = [{"label": f"tenant={MARK}-a"}, {"queue": MARK}, {"parent": fan_out.parent_id}]

@@ -3,8 +3,8 @@ import threading
 import pytest
 from django.db import OperationalError
 
+from batchmeta.lifecycle import completions
 from batchmeta.models import Job
-from batchmeta.queue import complete
 from batchmeta.worker import recorder
 from batchmeta.worker.runners import runner_for
 from tests.support.queue import claim
@@ -30,7 +30,7 @@ def test_a_large_batch_is_stored_while_the_caller_goes_on(loaded, monkeypatch):
     made, released = loaded
     go = threading.Event()
     monkeypatch.setattr(
-        recorder, "complete_many", lambda b: go.wait(30) and complete.complete_many(b)
+        recorder, "complete_many", lambda b: go.wait(30) and completions.complete_many(b)
     )
     made.record_soon()
     assert (released, Job.objects.count_in(["RUNNING"])) == ([], 3)

@@ -80,7 +80,7 @@ def run_child_jobs(state: StepState, plan: ChildPlan, read: ReadChildren) -> Non
     # All children commit together. So none is queued twice, whatever `parameters` gives next time.
     with state.restoring_contexts():
         state.commit(resume if FAN_OUT in state.checkpoint else queue)
-    raise Waiting(state.step.name)
+    raise Waiting(state.row)
 
 
 def completion_of_children(session: Session, row: StepRecord) -> Callable[[StepState], None] | None:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from itertools import zip_longest
 
 from batchmeta.engine.autocommit import like_autocommit
-from batchmeta.engine.dispatcher import Waiting
+from batchmeta.engine.dispatcher import Part, Waiting
+from batchmeta.engine.fanout.split import Wanted, split
 from batchmeta.engine.history import History
-from batchmeta.engine.partition_plan import Part, Wanted, split
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import PartitionsFailed
@@ -41,7 +41,7 @@ def run_partitioned(
         completed = session.dispatcher.completed()
         unfinished = [part for part in parts if part.name not in completed]
         if unfinished and not state.continued:
-            raise Waiting(state.step.name, unfinished, max_parallel)
+            raise Waiting(state.row, unfinished, max_parallel)
         reasons = session.dispatcher.reasons()
         failures = {part.name: reasons.get(part.name, "It did not run.") for part in unfinished}
         _sum_up(state)

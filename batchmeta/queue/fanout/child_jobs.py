@@ -17,8 +17,8 @@ from batchmeta.logs import logger
 from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.models.children import ChildQuerySet, ChildRole, latest_attempt
 from batchmeta.queue import admission, lineages
-from batchmeta.queue.children import being_stopped
 from batchmeta.queue.enqueue import submit_many
+from batchmeta.queue.fanout.children import adopt, being_stopped, create_fan_out, first_role
 from batchmeta.queue.instances import find_instance, live_job_of_instance
 from batchmeta.queue.labels import tenant_for
 from batchmeta.queue.limits import keys
@@ -30,14 +30,7 @@ PAGE = 1000
 
 def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int | None) -> int:
     """Queue a child for each request, at most `limit` to run at once. Return the fan-out's id."""
-    fan_out = FanOut.objects.create(
-        name=step.name,
-        step_id=step.id,
-        parent_id=parent.pk,
-        waiter_id=parent.pk,
-        max_parallel=limit,
-        active_since=clock.Now(),
-    )
+    fan_out = create_fan_out(parent, step, limit)
     ancestors = list(_ancestors(Job.objects.get(pk=parent.pk)))
     inheriting = map(partial(_inherit_labels, parent), requests)
     position = complete = 0
@@ -52,7 +45,7 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
                     fan_out_id=fan_out.pk,
                     position=position,
                     root_job_id=job.root_job_id if job else None,
-                    role=_role(fan_out) if is_new else ChildRole.SHARED.value,
+                    role=first_role(fan_out) if is_new else ChildRole.SHARED.value,
                 )
             )
             position += 1
@@ -77,7 +70,7 @@ def resume(waiter: Job, fan_out_id: int, limit: int | None, *, retry: bool) -> b
     if not retry:
         return False
     # Children are still being cancelled. Wait, or those cancellations would count as new failures.
-    if Job.objects.live().children_of(fan_out.parent_id).filter(being_stopped()).exists():
+    if fan_out.own_jobs().live().filter(being_stopped()).exists():
         return True
     children = Child.objects.filter(fan_out=fan_out).annotate(
         attempt_id=latest_attempt("pk"), status=latest_attempt("status")
@@ -106,29 +99,19 @@ def _inherit_labels(parent: Job, request: Request) -> Request:
 
 def _submit(fan_out: FanOut, requests: Sequence[Request]) -> Iterator[tuple[Job | None, bool]]:
     """Yield each request's job, and whether it is new. A complete instance may have no job."""
-
-    def adopt(job: Job) -> Job:
-        job.parent_id = fan_out.parent_id
-        if fan_out.max_parallel:
-            admission.hold_new(job)
-        return job
-
+    adopting = partial(adopt, fan_out)
     definition = requests[0].definition
     if not isinstance(definition, BatchDefinition) or definition.repeatable:
-        yield from submit_many(requests, adopt)
+        yield from submit_many(requests, adopting)
         return
     for request in requests:
         try:
-            yield from submit_many([request], adopt)
+            yield from submit_many([request], adopting)
         except exceptions.JobAbandoned:
             raise
         except exceptions.JobAlreadyComplete:
             identity = identify(definition, request.arguments.values, tenant=tenant_for(request))
             yield _completing_job(*find_instance(definition, identity)), False
-
-
-def _role(fan_out: FanOut) -> str:
-    return ChildRole.HELD.value if fan_out.max_parallel else ChildRole.OWN.value
 
 
 def _ancestors(job: Job | None) -> Iterator[Job]:
@@ -165,7 +148,7 @@ def _retry(fan_out: FanOut, attempt_ids: set[int]) -> None:
     if fan_out.max_parallel:
         admission.hold(own)
     _children(fan_out, [job.root_job_id for job in own]).exclude(role=ChildRole.SHARED).update(
-        role=_role(fan_out)
+        role=first_role(fan_out)
     )
     for job in jobs:
         if job.instance_key and (other := _successor(job)):

@@ -90,7 +90,8 @@ class _Graph:
         self._waits: dict[Node, Wait] = {}
         shared = Child.objects.filter(fan_out=OuterRef("pk"), role=ChildRole.SHARED)
         waiting = FanOut.objects.active().filter(waiter__status=JobStatus.WAITING)
-        waiting = waiting.annotate(shares=Exists(shared))
+        # Partitions have no key and no children, so their parent is in no cycle.
+        waiting = waiting.filter(of_partitions=False).annotate(shares=Exists(shared))
         if waiting.filter(Q(shares=True) | Q(waiter__concurrency_key__isnull=False)).exists():
             going_on: Any = waiting.exclude(pk__in=FanOut.objects.stopping().values("pk"))
             self._read(going_on.values_list("pk", "parent", "waiter", "shares", named=True))

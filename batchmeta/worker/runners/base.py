@@ -22,11 +22,11 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.dispatcher import Waiting
+from batchmeta.lifecycle.completions import can_complete_in_bulk
 from batchmeta.lifecycle.finish import end_from_outside, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue.claims import lock_claim
-from batchmeta.queue.complete import can_complete_in_bulk
 from batchmeta.utils import masked, text
 from batchmeta.worker.connections.isolation import CallerGuard, Guard
 from batchmeta.worker.connections.reconnecting import failovers, retry_through_outages

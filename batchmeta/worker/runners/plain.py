@@ -16,10 +16,10 @@ from batchmeta.definitions.results import storable_result
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.exceptions import OwnershipLost, Stopped
+from batchmeta.lifecycle.completions import complete_one
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
-from batchmeta.queue.complete import complete_one
 from batchmeta.worker import job_processes
 from batchmeta.worker.context import JobContext
 from batchmeta.worker.runners.base import Runner

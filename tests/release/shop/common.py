@@ -1,6 +1,7 @@
 """What the shop's processes do in the same way under every release."""
 
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 
 from django.core.files.base import ContentFile
@@ -18,8 +19,10 @@ YEAR = timedelta(days=365)
 
 if IS_FIRST:
     from batchmeta import uploads
-else:
+elif find_spec("batchmeta.imports"):
     from batchmeta.imports import uploads
+else:
+    from batchmeta.operations import uploads
 
 
 def write_files():

@@ -132,3 +132,25 @@ def fan_out(run, tag: str, queue: str, batch: bool = False):
     logging.getLogger(__name__).warning("Handing out %s.", tag)
     child = (write_one if batch else note).using(queue=queue)
     run.jobs("all", child, [{"tag": tag, "number": n} for n in range(1, 7)], max_parallel=4)
+
+
+@partition(retry=Retry(OSError, attempts=2, backoff=60))
+def share(run, tag: str, number: int):
+    def sell_one(step):
+        if os.environ.get("FAULT") and tag == "limited":
+            if number == 1:
+                raise ValueError("It is not tried again.")
+            if number == 2:
+                raise OSError("It is tried again.")
+            if number == 3:
+                os._exit(9)
+        Sale.objects.create(tag=tag, number=number)
+
+    run.step("sell", sell_one)
+
+
+@batch_job
+def shared_out(run, tag: str, max_parallel: int | None = None):
+    run.partitions("first", share, [{"tag": f"before {tag}", "number": 0}])
+    shares = [{"tag": tag, "number": number} for number in range(7)]
+    run.partitions("shares", share, shares, max_parallel=max_parallel)

@@ -1,11 +1,11 @@
 """A partitioned step's split: which bodies run with which parameters, under which names."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from batchmeta.definitions.partition import PartitionDefinition
+from batchmeta.engine.dispatcher import Part
 from batchmeta.exceptions import InvalidParameters
 
 MAX_PARTITIONS = 1000
@@ -14,17 +14,6 @@ Parameters = Mapping[str, Any]
 Partitions = Iterable[Parameters] | Mapping[str, Parameters]
 Wanted = tuple[str, PartitionDefinition, Parameters]
 """A partition's key, body and parameters."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """One partition as it is stored in its step's checkpoint: a body's name and parameters."""
-
-    name: str
-    """`step:key`, which is also the name of its first step's row."""
-    body: str
-    payload: dict[str, Any]
-    defaulted: list[str] | None = None
 
 
 def keyed(
