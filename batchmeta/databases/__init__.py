@@ -9,7 +9,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from batchmeta import conf
 from batchmeta.databases.base import Dialect
 from batchmeta.databases.mysql import MySQL
-from batchmeta.databases.postgresql import PostgreSQL, Psycopg2
+from batchmeta.databases.postgresql.dialect import PostgreSQL
+from batchmeta.databases.postgresql.psycopg2 import Psycopg2
 from batchmeta.databases.sqlite import SQLite
 
 DIALECTS: dict[str, type[Dialect]] = {"mysql": MySQL, "postgresql": PostgreSQL, "sqlite": SQLite}

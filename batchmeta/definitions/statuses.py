@@ -39,7 +39,7 @@ CLAIMABLE = (Gate.OPEN, Gate.FAIR)
 # At these gates a job holds a slot of its concurrency key, until it ends.
 HOLDING = (*CLAIMABLE, Gate.THROTTLED)
 # For each gate at which a job waits for a key, the column that holds the key.
-LINES = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
+WAITING_LISTS = {Gate.BLOCKED: "concurrency_key", Gate.THROTTLED: "rate_key"}
 
 
 class BatchStatus(TextChoices):

@@ -14,7 +14,7 @@ from django.db.models import Model
 
 from batchmeta import conf
 from batchmeta.databases import dialect, dialect_of, offline
-from batchmeta.databases.postgresql import ALTER_LOCK_TIMEOUT
+from batchmeta.databases.postgresql.dialect import ALTER_LOCK_TIMEOUT
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
 

@@ -20,7 +20,14 @@ from django.db.models.functions import Coalesce, Greatest
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.options import MAX_DELAY
-from batchmeta.definitions.statuses import CLAIMABLE, HOLDING, LINES, UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import (
+    CLAIMABLE,
+    HOLDING,
+    UNCLAIMED,
+    WAITING_LISTS,
+    Gate,
+    JobStatus,
+)
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
 from batchmeta.models.job_queries import JobQuerySet
@@ -77,8 +84,8 @@ def join_waiting_lists(jobs: Iterable[Job], now: datetime) -> None:
     lists = defaultdict(list)
     for job in jobs:
         is_due = job.gate == Gate.DELAYED and job.not_before and job.not_before <= now
-        if is_due and (gate := Gate(_once_due(job))) in LINES:
-            lists[gate, getattr(job, LINES[gate])].append(job)
+        if is_due and (gate := Gate(_once_due(job))) in WAITING_LISTS:
+            lists[gate, getattr(job, WAITING_LISTS[gate])].append(job)
     for (gate, key), waiting in lists.items():
         # They must not overtake an earlier job of their key that is yet to be promoted.
         if len(waiting) >= LONG_WAITING_LIST and not (gate == Gate.BLOCKED and due.has_key(key)):
@@ -167,7 +174,7 @@ def serve_waiting_lists(gate: Gate, after: str = "") -> str:
     a holder's row is deleted, a process dies just after a commit, or the job that
     `join_waiting_lists` left to be promoted is cancelled first.
     """
-    column = LINES[gate]
+    column = WAITING_LISTS[gate]
     following = Job.objects.at_gate(gate).filter(**{f"{column}__gt": after}).order_by(column)
     waiting = list(following.for_admission()[:WAITING_JOBS_PER_PASS])
     if gate == Gate.THROTTLED:
@@ -302,4 +309,4 @@ def _store(jobs: Sequence[Job], **columns: Any) -> None:
         alike[job.gate, job.slot].append(job.pk)
     for (gate, slot), ids in alike.items():
         Job.objects.filter(pk__in=ids).update(gate=gate, slot=slot, **columns)
-    announce(*(job for job in jobs if job.gate not in LINES))
+    announce(*(job for job in jobs if job.gate not in WAITING_LISTS))

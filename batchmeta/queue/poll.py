@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet, Subquery
 
-from batchmeta.definitions.statuses import LINES, Gate
+from batchmeta.definitions.statuses import WAITING_LISTS, Gate
 from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule
 from batchmeta.models.clock import Now
 from batchmeta.models.compiled import Compiled
@@ -36,8 +36,8 @@ def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
     answers = Compiled.evaluate(_questions, tuple(queues))
     now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
-    waiting, heads = rest[: len(LINES)], rest[len(LINES) :]
-    waiting_gates = [gate for gate, first in zip(LINES, waiting, strict=True) if first]
+    waiting, heads = rest[: len(WAITING_LISTS)], rest[len(WAITING_LISTS) :]
+    waiting_gates = [gate for gate, first in zip(WAITING_LISTS, waiting, strict=True) if first]
     half = len(heads) // 2
     plain = _ready_queues(Gate.OPEN, heads[:half], look_between=not queues)
     fair = _ready_queues(Gate.FAIR, heads[half:], look_between=not queues)
@@ -71,7 +71,10 @@ def _questions(queues: tuple[str, ...]) -> list[Any]:
         first(FanOut.objects.active().order_by("active_since"), "pk"),
         first(Schedule.objects.order_by("next_tick"), "next_tick"),
         first(Deadline.objects.order_by("due_at"), "due_at"),
-        *(first(Job.objects.at_gate(gate).order_by(key), "pk") for gate, key in LINES.items()),
+        *(
+            first(Job.objects.at_gate(gate).order_by(key), "pk")
+            for gate, key in WAITING_LISTS.items()
+        ),
         *(first(head, "queue") for head in heads),
     ]
 

@@ -12,7 +12,7 @@ from django.db.backends.postgresql.psycopg_any import is_psycopg3
 from django.db.backends.signals import connection_created
 
 from batchmeta import signals
-from batchmeta.databases.postgresql import PostgreSQL
+from batchmeta.databases.postgresql.dialect import PostgreSQL
 from batchmeta.models import StepExecution
 from batchmeta.repository.orm import OrmRepository
 from tests.chaos import points

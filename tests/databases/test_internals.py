@@ -10,7 +10,7 @@ from batchmeta.models import Job, clock
 from tests.testapp.jobs import record
 from tests.testapp.models import Parent, Row, Strict
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from django.db import DatabaseError, connection, transaction
 from batchmeta.databases.savepoints import Savepoints
 from tests.engine.jobs import Boom, write, written
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 
 
 def test_only_the_pieces_that_raise_are_undone():

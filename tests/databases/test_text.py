@@ -7,7 +7,7 @@ from batchmeta.models import Job, JobInstance
 from tests.support.queue import claim
 from tests.testapp.jobs import record
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 
 ALIKE = ["key", "KEY", "kéy", "key ", "key🔑", "key🔒"]
 

@@ -16,6 +16,8 @@ from batchmeta.results.jsonable import jsonable
 from tests.support.queue import claim
 from tests.testapp.jobs import record
 
+pytestmark = pytest.mark.db
+
 results = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**53), 2**53) | st.text(max_size=5) | st.just("%s"),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),

@@ -16,7 +16,7 @@ from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, numbers, run, someone_is_blocked
 from tests.testapp.jobs import record
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 three = record.using(concurrency_key="k", concurrency=3)
 
 

@@ -10,7 +10,7 @@ from batchmeta.queue.poll import poll
 from tests.support.queue import claim, elsewhere
 from tests.testapp.jobs import record
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 PAST, FUTURE = (storable(datetime(year, 1, 1, tzinfo=UTC)) for year in (2020, 2999))
 DAY = timedelta(days=1)
 

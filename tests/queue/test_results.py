@@ -10,6 +10,8 @@ from batchmeta.models import Job
 from tests.support.queue import claim, run
 from tests.testapp.jobs import load_part, record, tally, write
 
+pytestmark = pytest.mark.db
+
 
 def test_waiting_for_a_real_worker(processes):
     plain, batch = record.enqueue(number=4), tally.enqueue(rows=3)

@@ -13,7 +13,7 @@ from batchmeta.queue.limits import due, rates
 from tests.support.queue import claim, expire, numbers
 from tests.testapp.jobs import record
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.db, pytest.mark.django_db]
 
 
 def enqueue_together(definition, count=3):

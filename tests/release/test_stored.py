@@ -15,6 +15,8 @@ from tests.release.store import STORED
 from tests.schema.scratch import Scratch
 from tests.support.mongodb import URL_VARIABLE
 
+pytestmark = pytest.mark.db
+
 SIX = range(1, 7)
 HISTORY = {"context": True, "skips": [[3, {"number": "two"}]]}
 

@@ -7,7 +7,7 @@ import pytest
 from tests.release.site import COMMITS, Site
 from tests.schema.scratch import Scratch
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.db, pytest.mark.slow]
 
 ROLES = """
     SELECT f.name, f.max_parallel, c.role, COUNT(*) FROM batch_job_fan_outs f

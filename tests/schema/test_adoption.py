@@ -5,6 +5,8 @@ from batchmeta.databases import dialect
 from batchmeta.models import JobInstance
 from tests.testapp.jobs import one_step
 
+pytestmark = pytest.mark.db
+
 INSTANCES = """
     CREATE TABLE batch_job_instance (
         JOB_INSTANCE_ID BIGINT NOT NULL PRIMARY KEY, VERSION BIGINT,

@@ -13,7 +13,7 @@ from tests.support.queue import expire
 from tests.testapp import jobs
 from tests.testapp.models import Row, Strict
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.db, pytest.mark.django_db(transaction=True)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from django.db import connection
 
 from tests.support.processes import wait_until
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.db, pytest.mark.django_db(transaction=True)]
 
 MISSING = r"^The table batch_\w+ is missing\. Run `manage\.py migrate --database scratch`\.$"
 VERBS = {"run": ["run", "no_steps"], "worker": ["worker", "--burst"]}

@@ -11,7 +11,7 @@ from batchmeta.management.schema import initialize
 from tests.schema.test_printed import printed
 from tests.support.processes import wait_until
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.db, pytest.mark.django_db(transaction=True)]
 
 ENQUEUE = """
     INSERT INTO batch_jobs (job_id, root_job_id, attempt_number, type, payload, secrets, queue,

@@ -5,6 +5,8 @@ from django.db import connection
 
 from tests.testapp.jobs import one_step
 
+pytestmark = pytest.mark.db
+
 
 @pytest.mark.db("mysql")
 def test_a_server_that_requires_primary_keys(scratch):

@@ -14,6 +14,8 @@ from tests.release.site import FIRST, Site
 from tests.schema.test_routers import TablesFromTheDba
 from tests.testapp.jobs import one_step
 
+pytestmark = pytest.mark.db
+
 
 def printed(*arguments):
     call_command("batch", "schema", *arguments, stdout=(output := io.StringIO()))

@@ -6,7 +6,7 @@ from batchmeta import Skip, batch_job, operations
 from batchmeta.models import Job, JobExecution, JobInstance, Queue
 from tests.support.queue import claim, run
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.db, pytest.mark.django_db(transaction=True)]
 
 
 class PrimaryReplica:

@@ -14,6 +14,8 @@ from tests.support.queue import cut_other_connections, expire, finished, statuse
 from tests.testapp import jobs
 from tests.testapp.models import Row
 
+pytestmark = pytest.mark.db
+
 
 def numbers(tag):
     return list(Row.objects.filter(tag=tag).order_by("number").values_list("number", flat=True))

@@ -9,7 +9,7 @@ from itertools import chain, count, groupby, islice, zip_longest
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
-from batchmeta.definitions.statuses import LINES, Gate
+from batchmeta.definitions.statuses import WAITING_LISTS, Gate
 from batchmeta.models import Job
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
 
@@ -41,7 +41,7 @@ class First(NamedTuple):
 def firsts(gate: Gate, keys: Iterable[str], passing: Collection[str] = ()) -> dict[str, First]:
     """Return the first job that waits for each key, leaving out the queues in `passing`."""
     # A subquery for each key would take fewer statements, but MariaDB answers it wrongly.
-    column, unseen, found = LINES[gate], set(keys), {}
+    column, unseen, found = WAITING_LISTS[gate], set(keys), {}
     waiting = Job.objects.at_gate(gate).exclude(queue__in=passing).order_by(column, *TURN_ORDER)
     while unseen:
         size = min(2 * len(unseen), KEYS_PAGE)
