@@ -13,13 +13,14 @@ from batchmeta.tables.table import Table
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
+USUAL_TRUTH = {spell(w): TRUTH[w] for w in TRUTH for spell in (str.lower, str.title, str.upper)}
 QUICK_PARSERS: dict[type, Callable[[str], Any]] = {
     int: int,
     float: float,
     Decimal: Decimal,
     date: date.fromisoformat,
     datetime: datetime.fromisoformat,
-    bool: lambda text: TRUTH[text.lower()],
+    bool: USUAL_TRUTH.__getitem__,
 }
 """For text in which `Notation.is_plain` finds nothing special."""
 

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
+from operator import attrgetter
 from types import NoneType, SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ from django.db.models.expressions import DatabaseDefault
 
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, native_type
 from batchmeta.writers.model.rows import Column, Row, Rows, kinds_of
-from batchmeta.writers.model.target import Field, Target, has_own_pre_save, is_stamp
+from batchmeta.writers.model.target import Field, Target, has_own_pre_save, is_djangos, is_stamp
 from batchmeta.writers.model.ways import NeedsPlainWay, noting_queries
 
 FieldValues: TypeAlias = dict[Field, Column]
@@ -84,7 +85,7 @@ def _or_default(field: Field, rows: Rows) -> Column:
     values = rows.columns.get(field.attname) or [UNSET] * len(rows)
     if not rows.has_all([field]):
         default, is_computed = field.get_default, field.has_default() and callable(field.default)
-        if is_computed or type(field).get_default is not models.Field.get_default:
+        if is_computed or not is_djangos(type(field).get_default):
             values = [default() if value is UNSET else value for value in values]
         else:
             constant = default()
@@ -119,7 +120,7 @@ def _sent_as_they_are(target: Target, field: Field, values: Column, kinds: set[t
     if datetime in kinds:
         # Other databases store no zone, so Django converts to theirs.
         has_zones = settings.USE_TZ and target.connection.features.supports_timezones
-        return has_zones and all(value is None or value.tzinfo for value in values)
+        return has_zones and all(map(attrgetter("tzinfo"), filter(None, values)))
     if Decimal in kinds:
         return all(map(Decimal.is_finite, filter(None, values)))
     return True
