@@ -14,9 +14,8 @@ from batchmeta.files import File
 from batchmeta.readers.base import Position
 from batchmeta.readers.stable_file import BLOCK, StableFile
 from batchmeta.readers.stream import Records, StreamReader
-from batchmeta.tables.audience import Audience
 from batchmeta.tables.formats import format_of
-from batchmeta.tables.table import Table, file_in
+from batchmeta.tables.table import Audience, Table, file_in
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from batchmeta.exceptions import InputError
 from batchmeta.files import File
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
-from batchmeta.tables.audience import Audience
+from batchmeta.tables.table import Audience
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from itertools import takewhile
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from batchmeta.exceptions import InputError
-from batchmeta.tables.audience import Audience
 from batchmeta.tables.cells import cell_text
 from batchmeta.tables.skip_export import EXTRA, WITHHELD, is_skip_export, withheld_names
 from batchmeta.tables.spreadsheet import NUMBER, TableRow, column_key
+from batchmeta.tables.table import Audience
 
 Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 

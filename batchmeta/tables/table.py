@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from enum import Enum, auto
 from typing import Any, Literal, Self
 
 from django.db.models.fields.files import FieldFile
@@ -142,6 +143,25 @@ class Table:
 
 
 OPTIONS = tuple(field.name for field in fields(Table) if field.name != "file")
+
+
+class Audience(Enum):
+    """Who reads an error, which decides the remedy that it suggests.
+
+    A reader's options are set by a programmer, and a `Table`'s by whoever has the file.
+    """
+
+    PROGRAMMER = auto()
+    UPLOADER = auto()
+
+    @classmethod
+    def of(cls, table: Table | None) -> "Audience":
+        """Return the audience of a step, given the `Table` that it reads, if any."""
+        return cls.UPLOADER if table else cls.PROGRAMMER
+
+    def advice(self, to_programmer: str, to_uploader: str) -> str:
+        """Choose between two wordings."""
+        return to_uploader if self is Audience.UPLOADER else to_programmer
 
 
 def file_in(value: object) -> File | None:

@@ -7,8 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from batchmeta.tables.audience import Audience
-from batchmeta.tables.table import Table
+from batchmeta.tables.table import Audience, Table
 
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False

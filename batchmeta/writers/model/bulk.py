@@ -17,9 +17,9 @@ from batchmeta.writers.model.relations import references_in, resolve
 from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.statements import statements_for
-from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
+from batchmeta.writers.reporting import Tally
 
 # The errors that one row's values can cause.
 ROW_ERRORS = (DatabaseError, NeedsPlainWay, OverflowError, TypeError, ValidationError, ValueError)

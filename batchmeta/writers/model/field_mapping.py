@@ -9,10 +9,10 @@ from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
 from batchmeta.exceptions import OutputError
-from batchmeta.tables.audience import Audience
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import column_key
+from batchmeta.tables.table import Audience
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.relations import id_field, name_field, related_field, takes_names
 from batchmeta.writers.model.required import missing_columns, required

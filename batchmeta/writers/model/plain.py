@@ -19,9 +19,9 @@ from batchmeta.writers.model.required import required
 from batchmeta.writers.model.row_write import RowWrite, Written
 from batchmeta.writers.model.rows import Key, Row, Rows, comparable
 from batchmeta.writers.model.saver import DuplicateKey, Saver
-from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import has_own_pre_save
 from batchmeta.writers.model.write_order import WriteOrder
+from batchmeta.writers.reporting import Tally
 from batchmeta.writers.step import StepWrites
 
 

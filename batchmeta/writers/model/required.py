@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.core.exceptions import ValidationError
 
 from batchmeta.exceptions import OutputError
-from batchmeta.tables.audience import Audience
+from batchmeta.tables.table import Audience
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, is_djangos
 

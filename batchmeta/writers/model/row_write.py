@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.databases.rehearsal import is_rehearsal
-from batchmeta.tables.audience import Audience
+from batchmeta.tables.table import Audience
 from batchmeta.writers.model import changes
 from batchmeta.writers.model.insert_watch import InsertWatch
 from batchmeta.writers.model.lookups import duplicates

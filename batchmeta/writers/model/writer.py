@@ -27,10 +27,9 @@ from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import related_field
 from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
-from batchmeta.writers.model.tally import Tally
 from batchmeta.writers.model.target import Field, OnConflict, Target
 from batchmeta.writers.model.write_order import WriteOrder
-from batchmeta.writers.reporting import WriteReport
+from batchmeta.writers.reporting import Tally, WriteReport
 from batchmeta.writers.step import StepWrites
 
 
