@@ -162,6 +162,7 @@ def history():
     return sorted((e.get_edited_object().sku, e.get_change_message()) for e in entries)
 
 
+@pytest.mark.db("postgresql", "sqlite")  # MySQL needs a unique key to match `a` with `A` in bulk.
 def test_a_stock_admin_writes_in_bulk_and_still_keeps_history(site):
     client = site(Article, import_fields=["sku", "name", "price"])
     Article.objects.create(sku="A", name="Old", price=1)

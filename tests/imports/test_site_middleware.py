@@ -24,6 +24,11 @@ class Remembers(MiddlewareMixin):
         current.user = request.user
 
 
+class KeepsRequest(MiddlewareMixin):
+    def process_request(self, request):
+        current.request = request
+
+
 class RemembersForView(MiddlewareMixin):
     def process_view(self, request, view, args, kwargs):
         current.user = request.user
@@ -97,6 +102,14 @@ def test_a_global_has_the_user_during_the_import_and_not_afterwards(load_with, m
     seen = []
     load(client, "sku,name,price", "B,x,1", before_running=lambda: seen.append(drained()))
     assert seen == ["AnonymousUser"]
+
+
+def test_the_middleware_runs_for_each_chunk_and_not_for_each_row(load_with):
+    requests = []
+    client, _ = load_with(["KeepsRequest"], name=lambda: requests.append(current.request) or "x")
+    requests.clear()
+    load(client, "sku,name,price", "B,x,1", "C,x,1", "D,x,1")
+    assert (len(requests), len({*map(id, requests)})) == (3, 1)
 
 
 def drained():

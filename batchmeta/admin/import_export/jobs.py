@@ -28,6 +28,7 @@ from batchmeta.exceptions import ReadError
 from batchmeta.files import File
 from batchmeta.models import Job
 from batchmeta.tables.table import Table
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers import CsvWriter, ModelWriter, XlsxWriter
 from batchmeta.writers.model.constraints import Constraints
 from batchmeta.writers.model.relations import id_field
@@ -160,6 +161,7 @@ class _AdminWriter(ModelWriter):
         self._middleware, self._saver_of = middleware, saver
         super().__init__(*args, **kwargs)
 
+    @fast_path_for("__call__")
     def write_each(self, *args: Any, **kwargs: Any) -> Any:
         return self._middleware.around(partial(super().write_each, *args, **kwargs))
 

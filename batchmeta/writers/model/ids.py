@@ -28,7 +28,8 @@ def advance_sequence(target: Target) -> bool:
 def largest_id(target: Target, field: Field) -> int:
     """Return the highest id that is stored, or 0."""
     table = models.QuerySet[models.Model](field.model, using=target.using)
-    return int(table.aggregate(id=models.Max(field.attname, default=0))["id"])
+    # Not `default=0`, which Django refuses as an id on MySQL.
+    return int(table.aggregate(id=models.Max(field.attname))["id"] or 0)
 
 
 def reserve_given_ids(

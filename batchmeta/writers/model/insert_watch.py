@@ -23,8 +23,8 @@ class InsertWatch:
         self._check, self._cursor = check, None
         try:
             save()
-        except TypeError:
-            # Django 5 fails like this when an INSERT returns no id.
+        except (TypeError, ValueError):
+            # When an INSERT returns no id, Django 5 fails at once, and Django 6 at the row's links.
             if self._cursor is None or self._count():
                 raise
             self._connection.set_rollback(False)
