@@ -1,6 +1,5 @@
 """The storages that keep uploads and exports beside history, and the one for SQL."""
 
-import asyncio
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -12,6 +11,7 @@ from typing import IO, Any, ParamSpec, TypeVar
 from uuid import UUID, uuid4
 
 from django.conf import settings
+from django.core.exceptions import SynchronousOnlyOperation
 from django.core.files import File as DjangoFile
 from django.core.files.storage import Storage
 from django.db import connections
@@ -82,10 +82,11 @@ def _outside_event_loop(method: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(method)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        if asyncio._get_running_loop() is None:
+        try:
             return method(*args, **kwargs)
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(in_thread, *args, **kwargs).result()
+        except SynchronousOnlyOperation:
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(in_thread, *args, **kwargs).result()
 
     return call
 
