@@ -16,6 +16,7 @@ from batchmeta.repository.records import StepRecord
 from batchmeta.results.jsonable import to_json
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
+from batchmeta.writers.key_log import KeyLog
 from batchmeta.writers.reporting import Change
 
 CHANGES_SAMPLED = 10
@@ -36,6 +37,7 @@ class StepPreview:
     changes: list[dict[str, Any]] = field(default_factory=list)
     errors: list[dict[str, Any]] = field(default_factory=list)
     errors_by_field: Counter[str] = field(default_factory=Counter)
+    key_log: KeyLog = field(default_factory=KeyLog)
     failure: str | None = None
     """What would end the real step, if anything."""
 
@@ -79,6 +81,7 @@ class Preview:
             "errors_by_field": dict(step.errors_by_field),
             "failure": step.failure or row.reason or None,
             **asdict(outcome.notes),
+            "notices": [*outcome.notes.notices, *step.key_log.notices()],
             "field_names": row.checkpoint.get(FIELD_NAMES, []),
         }
 

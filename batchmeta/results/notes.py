@@ -1,7 +1,8 @@
-"""`WriterNotes`: what a step's writers have to say besides their counts."""
+"""`WriterNotes`: what a step has to say about its rows besides their counts."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Self
 
 from django.utils.translation import gettext as _
@@ -10,6 +11,7 @@ WRITER_NOTES = "writers"
 """Where a checkpoint has them."""
 WAYS = "ways"
 READ_ONLY = "read_only"
+NOTICES = "notices"
 
 
 @dataclass(frozen=True)
@@ -19,16 +21,19 @@ class WriterNotes:
     ways: dict[str, str | None] = field(default_factory=dict)
     """By the model's label: why it was written row by row, or None if it was in bulk."""
     read_only: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Sentences about what refuses no row but may not be meant, such as a key on two lines."""
 
     @classmethod
     def of(cls, checkpoints: Iterable[Mapping[str, Any]]) -> Self:
         """Return the notes of a step, or of all its partitions."""
         ways: dict[str, str | None] = {}
-        read_only = set[str]()
+        read_only, notices = set[str](), list[str]()
         for notes in (checkpoint.get(WRITER_NOTES, {}) for checkpoint in checkpoints):
             ways |= {model: why or ways.get(model) for model, why in notes.get(WAYS, {}).items()}
             read_only.update(notes.get(READ_ONLY, ()))
-        return cls(ways, sorted(read_only))
+            notices += chain(*notes.get(NOTICES, {}).values())
+        return cls(ways, sorted(read_only), [*dict.fromkeys(notices)])
 
     def describe_ways(self) -> list[str]:
         """Return a sentence for each model."""

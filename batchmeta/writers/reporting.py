@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeGuard
 from batchmeta.results.counters import Counters
 from batchmeta.utils.fast_paths import has_fast_path
 from batchmeta.writers.isolation import Rejected
+from batchmeta.writers.key_log import WrittenKey
 from batchmeta.writers.step import StepWrites
 
 
@@ -32,6 +33,8 @@ class WriteReport:
     """What the writer alone can count, such as its rollbacks."""
     changes: dict[int, Change] = field(default_factory=dict)
     """In a preview: a sample of what it changed, by place."""
+    keys: list[tuple[int, WrittenKey]] = field(default_factory=list)
+    """In a preview: the keys of the rows that it took, each after its place."""
 
 
 class Tally:
@@ -82,6 +85,9 @@ class ReportingWriter(Protocol):
         `Rejected` with no error to be called again.
         `retries` is given an error and an item's place, and says whether to try that item again.
         """
+
+    def reword(self, error: Exception, items: Sequence[Any]) -> None:
+        """Word the error of a constraint that was checked only after the items were written."""
 
     @property
     def runs_site_code(self) -> bool:

@@ -7,10 +7,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from batchmeta.results.notes import READ_ONLY, WAYS
+from batchmeta.results.notes import NOTICES, READ_ONLY, WAYS
 from batchmeta.tables.read_cells import ReadCells
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
+from batchmeta.utils import text
+from batchmeta.writers.key_log import KeyLog
+
+NOTICES_PER_TOPIC = 10
+NOTICE_LENGTH = 500
 
 _current: ContextVar["StepWrites"] = ContextVar("batchmeta_step_writes")
 
@@ -35,6 +40,12 @@ class StepWrites:
     """The cells of those rows, where job code may have put strings of its own beside them."""
     read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
     """Gives all the rows of the step's file, if it reads one."""
+    reads_quotes: bool = False
+    """Whether the rows may come from text in which a quote joins lines."""
+    lines: Sequence[int] | None = None
+    """The line of each item that is being written, unless job code stands in between."""
+    key_log: KeyLog | None = None
+    """In a preview: the keys of the earlier chunks."""
 
     @classmethod
     def current(cls) -> "StepWrites":
@@ -60,6 +71,17 @@ class StepWrites:
         """Record that a model was written in bulk, or else why it was written row by row."""
         ways = self.notes.setdefault(WAYS, {})
         ways[model] = reason or ways.get(model)
+
+    def set_notices(self, topic: str, sentences: Sequence[str]) -> None:
+        """Replace what the step has to say on a topic, if there is anything to say."""
+        if sentences:
+            cleaned = [text.clean(str(sentence), NOTICE_LENGTH) for sentence in sentences]
+            self.notes.setdefault(NOTICES, {})[topic] = cleaned
+
+    def add_notice(self, topic: str, sentence: str) -> None:
+        """Add to what the step has to say on a topic. Only the first few sentences are kept."""
+        sentences = dict.fromkeys([*self.notes.get(NOTICES, {}).get(topic, ()), sentence])
+        self.set_notices(topic, [*sentences][:NOTICES_PER_TOPIC])
 
     def note_read_only(self, column: str) -> None:
         """Record that a value in this column was passed over, as the user may not set it."""

@@ -9,6 +9,7 @@ from batchmeta.engine.snapshots import clone, cloner
 from batchmeta.results.skips import Skipped
 from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.writers.isolation import Group
+from batchmeta.writers.key_log import WrittenKey
 from batchmeta.writers.reporting import Change
 
 
@@ -35,6 +36,8 @@ class Chunk:
     """The records that gave no item, each after the place of the item that follows it."""
     changes: dict[object, tuple[int | None, Change]] = field(default_factory=dict)
     """In a preview: a sample of what was written, each with its line if that is known."""
+    keys: dict[tuple[int, WrittenKey], None] = field(default_factory=dict)
+    """In a preview: the keys that were written, each after its place, and once despite retries."""
 
     @property
     def record_count(self) -> int:
@@ -68,6 +71,9 @@ class Chunk:
         if isinstance(items, ItemColumns):
             return items if items.is_text else map(clone, items)
         return map(cloner(items), items)
+
+    def written_keys(self) -> list[WrittenKey]:
+        return [key for place, key in self.keys if place not in self.skipped]
 
     def skips(self) -> list[Skipped]:
         """Return all that was set aside, in the order of the source."""

@@ -29,6 +29,7 @@ from batchmeta.engine.history import (
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
+from batchmeta.readers.file import FileReader
 from batchmeta.readers.sources import rereading, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
@@ -117,6 +118,9 @@ class ChunkLoop:
             room=self._preview.room if self._preview else Counter(),
             table=table_of(plan.reader),
             read_again=rereading(plan.reader),
+            reads_quotes=hasattr(plan.reader, "quotechar")
+            or not isinstance(plan.reader, FileReader),
+            key_log=self._preview.key_log if self._preview else None,
         )
         self._processor = partial(
             ChunkProcessor,
@@ -148,7 +152,7 @@ class ChunkLoop:
             if self._plan.exit_code:
                 self._state.step.exit_code = self._plan.exit_code(self._state.outcome())
             outputs = [*filter(None, [file.prepare() for file in self._files])]
-            ending = Advance(checkpoint={OUTPUTS: outputs} if outputs else {})
+            ending = Advance(checkpoint=self._notes() | ({OUTPUTS: outputs} if outputs else {}))
             self._state.commit_despite_contention(ending, completes=True, fenced=self._publish)
             self._reader.finished()
 
@@ -186,6 +190,7 @@ class ChunkLoop:
         self._fault_policy.uncommitted.clear()
         if self._preview:
             self._preview.add(chunk.changes.values(), chunk.skips())
+            self._preview.key_log.add(chunk.written_keys())
         for file in self._files:
             file.committed()
         self._report()
@@ -242,8 +247,7 @@ class ChunkLoop:
         checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
         if (progress := self._reader.progress()) is not None:
             checkpoint[PROGRESS] = progress
-        if self._writes.notes:
-            checkpoint[WRITER_NOTES] = copy.deepcopy(self._writes.notes)
+        checkpoint |= self._notes()
         if self._files:
             checkpoint[FILES] = [file.position() for file in self._files]
 
@@ -258,6 +262,11 @@ class ChunkLoop:
             commit_count=1,
         )
         return Advance(counters, checkpoint, chunk.skips())
+
+    def _notes(self) -> dict[str, Any]:
+        """Return the checkpoint's entry for the step's notes, with the reader's notices."""
+        self._writes.set_notices("reader", getattr(self._plan.reader, "notices", ()))
+        return {WRITER_NOTES: copy.deepcopy(self._writes.notes)} if self._writes.notes else {}
 
     def _open_files(self) -> None:
         """Have each file hold what is committed, and no more."""

@@ -120,6 +120,7 @@ class ChunkProcessor:
                 self.fault_policy.forget(self.chunk.skipped.pop(place))
         self._passed.update(at for at, output in enumerate(self._outputs) if output is not None)
         self.chunk.changes.clear()
+        self.chunk.keys.clear()
         self._first_failure, self._one_at_a_time = None, False
         self._counters = Counters(rollback_count=self._counters.rollback_count + 1)
 
@@ -285,6 +286,8 @@ class ChunkProcessor:
             return
         items, results = pick(self.chunk.outputs, group), list[object]()
         self._snapshots.append(snapshot := Snapshot(self._changeable(items)))
+        lines = pick(self.chunk.lines, group)
+        self.step.lines = lines
         try:
             if self._reporting and dirty:
                 results.append(
@@ -302,9 +305,10 @@ class ChunkProcessor:
                 )
             else:
                 for writer in self.writers:
+                    self.step.lines = lines if is_reporting_writer(writer) else None
                     results.append(writer(_fresh(items)))
                     self.transactions.require_intact()
-            self._check_constraints(validated=bool(self._reporting or self._one_at_a_time))
+            self._check_written(items)
         except Exception as error:
             snapshot.restore()
             self._snapshots.pop()
@@ -323,6 +327,16 @@ class ChunkProcessor:
                     # A writer of the job's own may have passed on other items than it was given.
                     line = self.chunk.lines[group[index]] if self._reporting else None
                     self.chunk.changes[group[0], index] = line, change
+                for index, key in report.keys:
+                    self.chunk.keys[group[min(index, len(group) - 1)], key] = None
+
+    def _check_written(self, items: Sequence[Any]) -> None:
+        try:
+            self._check_constraints(validated=bool(self._reporting or self._one_at_a_time))
+        except IntegrityError as error:
+            if self._reporting:
+                self._reporting.reword(error, items)
+            raise
 
     def _changeable(self, items: Sequence[Any]) -> Sequence[Any]:
         """Return the items that a writer may change. `ModelWriter` changes only instances."""

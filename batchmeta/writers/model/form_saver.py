@@ -93,6 +93,9 @@ class FormSaver(Saver):
         is_indirect = not field.editable or (not field.many_to_many and ways.own_descriptor(field))
         return field.name in self.fields or field in self.identifying or bool(is_indirect)
 
+    def takes_lines(self, field: Field) -> bool:
+        return isinstance(getattr(self.fields.get(field.name), "widget", None), forms.Textarea)
+
     def check(self, row: Row, stored: models.Model | None, prefetch: Prefetch) -> None:
         pass
 

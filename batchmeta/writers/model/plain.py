@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, models
 from batchmeta.databases import dialect_of
 from batchmeta.databases.savepoints import Savepoints
 from batchmeta.exceptions import TransactionBroken
-from batchmeta.writers.model import ids
+from batchmeta.writers.model import ids, refusals
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import id_field, reference_to
@@ -198,8 +198,8 @@ class PlainWay:
             return IntegrityError(*error.args)
         if self._dialect.is_bad_value(error) and not isinstance(error, DataError):
             refusal = DataError(*error.args)
-            refusal.__cause__ = error
-            return refusal
+            refusal.__cause__, error = error, refusal
+        refusals.reword(self._target, error, self._rows[self._place].values)
         return error
 
     @contextmanager

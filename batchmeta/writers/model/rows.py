@@ -26,6 +26,9 @@ class Reference:
     lookups: tuple[Field, ...]
     key: Key
 
+    def __str__(self) -> str:
+        return ", ".join("" if part is None else str(part) for part in self.key)
+
 
 class Row(NamedTuple):
     """One item's values by attribute name, and the item itself if it is an instance."""

@@ -98,6 +98,10 @@ class Saver:
         """Whether empty text is NULL in this nullable field, even outside a unique constraint."""
         return False
 
+    def takes_lines(self, field: Field) -> bool:
+        """Whether a user may type several lines into this `CharField`."""
+        return False
+
     def check(self, row: Row, stored: models.Model | None, prefetch: Prefetch) -> None:
         """Validate an item that leaves its stored row as it is."""
         self._values(row, stored, (), prefetch)

@@ -17,14 +17,16 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.isolation import Rejected
-from batchmeta.writers.model import ids, ways
+from batchmeta.writers.model import ids, refusals, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.instances import instance_rows
+from batchmeta.writers.model.open_quotes import swallowed_rows
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import related_field
+from batchmeta.writers.model.repeats import Repeats
 from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, OnConflict, Target
@@ -132,21 +134,37 @@ class ModelWriter:
     ) -> WriteReport:
         """Write the items that can be written. Raise `Rejected` for an error not tolerated."""
         target, step = self._target, step or StepWrites()
+        items = ItemColumns.of(items) or items
         rows, errors, reason = self._rows_and_way(items, step)
+        if step.reads_table and step.reads_quotes and isinstance(items, ItemColumns):
+            swallowed = swallowed_rows(self._saver, self._names, step, items)
+            rows, errors = rows.without(swallowed), errors | swallowed
         tally = Tally(tolerates, retries, step.room)
-        plain = partial(PlainWay, self._saver, step, tally, is_table=_is_table(items))
-        with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
-            rows, taken = ids.reserve_given_ids(target, rows, step) if rows else (rows, {})
-            for place, error in sorted((errors | taken).items()):
-                tally.refuse(place, error)
+        step.note_way(target.meta.label, reason)
+
+        def write(rows: Rows, tally: Tally) -> None:
+            plain = partial(PlainWay, self._saver, step, tally, is_table=_is_table(items))
             if rows and reason:
                 plain(rows).write()
             elif rows:
                 bulk = BulkWay(self._saver, tally, rows, self._recent, plain)
                 bulk.write(caller_undoes=target.using in undoes)
-                reason = bulk.reason
-        step.note_way(target.meta.label, reason)
+                step.note_way(target.meta.label, bulk.reason)
+
+        with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
+            rows, taken = ids.reserve_given_ids(target, rows, step) if rows else (rows, {})
+            for place, error in sorted((errors | taken).items()):
+                tally.refuse(place, error)
+            if rows and step.key_log:
+                Repeats(target, step.key_log, rows).write(write, tally, step.lines)
+            else:
+                write(rows, tally)
         return tally.report
+
+    def reword(self, error: Exception, items: Sequence[Any]) -> None:
+        """Word the error of a constraint that was checked only after the items were written."""
+        is_one_dict = len(items) == 1 and isinstance(items[0], Mapping)
+        refusals.reword(self._target, error, items[0] if is_one_dict else {})
 
     @property
     def field_names(self) -> list[str]:

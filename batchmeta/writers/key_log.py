@@ -1,0 +1,121 @@
+"""`KeyLog`: the keys that a preview has written, which the database forgets after each chunk."""
+
+import sqlite3
+import unicodedata
+import weakref
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+EXAMPLES = 10
+KEYS_PER_QUERY = 10_000
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+
+
+def appearance(text: str) -> str:
+    """Return one spelling for texts that differ only by Unicode form or the kind of a space."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(INVISIBLE)
+
+
+class WrittenKey(NamedTuple):
+    """The key of a row that was written."""
+
+    model: str
+    key: str
+    """As a message spells it, such as: sku “A”."""
+    line: int | None
+    checksum: int
+    """Of the row's values, if the writer tells an unchanged row from an updated one."""
+    replaces: bool
+    """Whether the row takes the place of an earlier one with its key."""
+    stored_lookalike: bool
+    """Whether a stored row has a key that only looks the same."""
+
+
+class KeyLog:
+    """Finds keys that repeat or look alike. They are kept on disk, so memory does not grow."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._examples: dict[str, list[str]] = defaultdict(list)
+
+    def checksums(self, model: str, keys: Sequence[str]) -> dict[str, int]:
+        """Return the checksum of the last row with each of these keys, where there was one."""
+        return {key: checksum for key, _line, checksum in self._alike(model, keys)}
+
+    def add(self, written: Sequence[WrittenKey]) -> None:
+        """Take in the keys of one chunk, in the order of its rows."""
+        for model in dict.fromkeys(each.model for each in written):
+            own = [each for each in written if each.model == model]
+            lines: dict[str, dict[str, int | None]] = defaultdict(dict)
+            for key, line, _checksum in self._alike(model, [each.key for each in own]):
+                lines[appearance(key)][key] = line
+            rows = []
+            for each in own:
+                spellings = lines[looks := appearance(each.key)]
+                if spellings or each.stored_lookalike:
+                    self._note(each, spellings)
+                line = spellings.setdefault(each.key, each.line)
+                rows.append((model, looks, each.key, line, each.checksum))
+            self._database.executemany("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", rows)
+
+    def notices(self) -> list[str]:
+        """Return a sentence for each of the first findings, and a count of the others."""
+        others = {
+            "repeat": _("More lines that repeat a key: %(count)s."),
+            "lookalike": _("More keys that only look like another: %(count)s."),
+        }
+        sentences = []
+        for kind, examples in self._examples.items():
+            more = self._counts[kind] - len(examples)
+            sentences += [*examples, *[others[kind] % {"count": f"{more:,}"}] * bool(more)]
+        return sentences
+
+    def _note(self, written: WrittenKey, earlier: dict[str, int | None]) -> None:
+        kind = "repeat" if written.key in earlier else "lookalike"
+        self._counts[kind] += 1
+        if self._counts[kind] > EXAMPLES:
+            return
+        first = earlier.get(written.key, next(iter(earlier.values()), None))
+        rows = _("Lines %(first)s and %(line)s") if first and written.line else _("Two rows")
+        if kind == "repeat" and written.replaces:
+            sentence = _("%(rows)s have the same %(key)s. The later one replaces the earlier one.")
+        elif kind == "repeat":
+            sentence = _("%(rows)s have the same %(key)s. The later one is left out.")
+        elif earlier:
+            sentence = _(
+                "%(rows)s seem to have the same %(key)s, but differ by a no-break space or in the "
+                "Unicode form of a character. If they are one row, type the key again in both."
+            )
+        else:
+            rows = _("Line %(line)s") if written.line else _("A row")
+            sentence = _(
+                "%(rows)s would add %(key)s, which differs from a stored one only by a no-break "
+                "space or in the Unicode form of a character. If they are one row, copy its key."
+            )
+        rows %= {"first": first, "line": written.line}
+        self._examples[kind].append(sentence % {"rows": rows, "key": written.key[:200]})
+
+    def _alike(self, model: str, keys: Sequence[str]) -> Iterator[tuple[str, int | None, int]]:
+        for start in range(0, len(keys), KEYS_PER_QUERY):
+            looks = [*map(appearance, keys[start : start + KEYS_PER_QUERY])]
+            yield from self._database.execute(
+                "SELECT key, line, checksum FROM keys "
+                f"WHERE model = ? AND looks IN ({', '.join('?' * len(looks))})",
+                [model, *looks],
+            )
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        # A database without a name is a temporary file, which even a killed process leaves no
+        # trace of.
+        database = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, database.close)
+        database.execute(
+            "CREATE TABLE keys (model, looks, key, line, checksum, "
+            "PRIMARY KEY (model, looks, key)) WITHOUT ROWID"
+        )
+        return database
