@@ -11,7 +11,9 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.tables.cells import JsonString, cell_text
+from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.kinds import parser
+from batchmeta.tables.cells.money import currency_of
 from batchmeta.tables.cells.notation import Notation, invalid
 from batchmeta.tables.cells.numbers import SEPARATED
 from batchmeta.tables.export_values import to_json
@@ -21,11 +23,17 @@ Converter: TypeAlias = Callable[[Any], Any]
 
 
 def converter(
-    field: Field, notation: Notation, *, from_table: bool = False, finishes: bool = True
+    field: Field,
+    notation: Notation,
+    *,
+    from_table: bool = False,
+    finishes: bool = True,
+    choices: Choices | None = None,
 ) -> Converter:
     """Return a function that gives a value of the field's type, and runs no validators.
 
-    Unless it `finishes`, a custom field's own `to_python` is left for the model to call.
+    Unless it `finishes`, a custom field's own `to_python` is left for the model to call. `choices`
+    are those whose labels a cell may hold, if they are not the field's own.
     """
     parse = parser(field, notation)
     if field.get_internal_type() == "ArrayField":
@@ -45,10 +53,19 @@ def converter(
                 if value is not given:
                     _refuse_printed_object(given, value)
         except (TypeError, ValueError, OverflowError):
-            raise invalid(ascii(value), f"does not fit a {type(field).__name__}") from None
+            problem = notation.audience.advice(
+                f"does not fit a {type(field).__name__}", "is not a value that this field can hold"
+            )
+            raise invalid(ascii(value), problem) from None
         return value
 
-    return convert
+    choices = choices or choices_of(field)
+    return partial(choices.read, convert) if choices else convert
+
+
+def choices_of(field: Field) -> Choices | None:
+    """Return a field's own choices. A relation's are rows, which a cell names by a key."""
+    return None if field.choices is None or field.is_relation else Choices(field.choices)
 
 
 def check_text(text: str) -> None:
@@ -86,6 +103,8 @@ def _typed_cell(field: Field, cell: Any) -> Any:
 
 def _parse_if_known(parse: Converter, value: Any) -> Any:
     """A custom field may have spellings of its own, such as `5 kg`. It cannot settle `1,5`."""
+    if isinstance(value, str) and currency_of(value):
+        return value  # The field may store a currency too, which must not be dropped.
     try:
         return parse(value)
     except ValidationError:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+from batchmeta.tables.cells.money import ONLY_NUMBERS, split_amount
 from batchmeta.tables.cells.numbers import POINT_OR_THOUSANDS
 from batchmeta.tables.item_columns import ItemColumns
 
@@ -49,4 +50,7 @@ def _first(texts: Iterable[str]) -> str:
 
 
 def _lines(cells: Iterable[Any]) -> str:
-    return "\n".join([cell for cell in cells if type(cell) is str])
+    texts = [cell for cell in cells if type(cell) is str]
+    if not ONLY_NUMBERS.fullmatch("".join(texts)):
+        texts = [amount.number if (amount := split_amount(text)) else text for text in texts]
+    return "\n".join(texts)

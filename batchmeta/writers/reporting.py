@@ -45,10 +45,11 @@ class Tally:
         tolerates: Callable[[Exception], bool],
         retries: Callable[[Exception, int], bool],
         room: Counter[str],
+        reworded: Callable[[Exception], Exception] = lambda error: error,
     ) -> None:
         self.report = WriteReport()
         self.retries, self.room = retries, room.copy()
-        self._tolerates = tolerates
+        self._tolerates, self._reworded = tolerates, reworded
 
     def count(self, **counts: int) -> None:
         """Add to the counters."""
@@ -56,7 +57,7 @@ class Tally:
 
     def refuse(self, place: int, error: Exception) -> None:
         """Leave an item out, or raise `Rejected` if its error is not tolerated."""
-        if not self._tolerates(error):
+        if not self._tolerates(error := self._reworded(error)):
             raise Rejected(error, place)
         self.report.refused[place] = error
 

@@ -10,7 +10,7 @@ from batchmeta import Skip, Table, batch_job, operations, testing
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Product
-from tests.oracle.models import Person, Reading, Seat, Stock
+from tests.oracle.models import Kit, Person, Reading, Seat, Stock
 
 pytestmark = pytest.mark.django_db
 UPSERT = {"on_conflict": "update", "unique_fields": ["sku"]}
@@ -98,6 +98,12 @@ def test_a_preview_counts_a_repeated_key_as_the_import_does(load, options, chunk
     assert sorted(new) == [2, 3, 5, 6, 9]
     said = ["Lines 2 and 7 have the same sku “a”", "Lines 3 and 8 have the same sku “b”"]
     assert [each.partition(".")[0] for each in report["notices"]] == (said if options else [])
+
+
+@pytest.mark.once
+def test_so_it_does_for_a_model_of_two_tables(load):
+    report = load(["sku,parts", "a,1", "a,2"], ModelWriter(Kit, **UPSERT), preview=True)
+    assert (report["created"], report["updated"], len(report["notices"])) == (1, 1, 1)
 
 
 @pytest.mark.once

@@ -17,6 +17,10 @@ class FormattedNumber:
     """What the author sees, such as `00123` or `15%`."""
     plain: str
     """The same without a percent sign or a unit, which is what `str` gives."""
+    currency: str = ""
+    """The currency that its format shows, which neither of those has."""
+    places: int | None = None
+    """The decimal places to which its format rounds it, if it does."""
 
     def __str__(self) -> str:
         return self.plain

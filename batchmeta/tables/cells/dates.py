@@ -1,27 +1,38 @@
 """Cells of dates, times and durations."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.forms.utils import from_current_timezone
-from django.utils.dateparse import parse_date, parse_datetime, parse_duration, parse_time
+from django.utils.dateparse import parse_date, parse_datetime, parse_duration
 from django.utils.timezone import get_default_timezone
 
 from batchmeta.tables.cells import (
     cell_text,
+    words,
 )
 from batchmeta.tables.cells.notation import Notation, invalid
 from batchmeta.tables.table import DATE_ORDERS
 
-UNAMBIGUOUS_DATES = ("%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
-NUMERIC_DATE = re.compile(
-    r"(\d{1,4}) ?[./-] ?(\d{1,2}) ?[./-] ?(\d{1,4})\.?"
-    r"(?:,? +(\d{1,2}:\d\d(?::\d\d)?) ?([AP]M)?)?",
+NUMERIC_DATE = re.compile(r"(\d{1,4}) ?[./\-年년] ?(\d{1,2}) ?[./\-月월] ?(\d{1,4})[.日일]?")
+CLOCK = re.compile(
+    r"(?P<hour>\d{1,2})(?:(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)|(?= ?[AP]\.? ?M))"
+    r" ?(?:(?P<half>[AP])\.? ?M\.?|Uhr|h)?",
     re.IGNORECASE,
 )
+DAY_AND_CLOCK = re.compile(
+    rf"(?P<day>.+?)(?:,? (?:at |um |à |a las |às )?|(?<=\d)T)(?P<clock>{CLOCK.pattern})"
+    r"(?: ?(?P<zone>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)",
+    re.IGNORECASE,
+)
+DATE_PART = re.compile(r"(\d+)(?:st\b|nd\b|rd\b|th\b|er\b|º)?|([^\d\s.,/-]+)", re.IGNORECASE)
+# As in "1st of March" and "1 de marzo de 2026". The last is short for "year" in Russian.
+FILLERS = ("of", "de", "del", "\u0433")
+MAX_LENGTH = 100
 # Most databases store a duration as 64 bits of microseconds.
 MAX_DURATION = timedelta(microseconds=2**63 - 1)
 ZONED_TIME = re.compile(r"[\d:.,]+\s*(?:Z|[+-][\d:]+)")
@@ -51,18 +62,17 @@ def parse_moment(notation: Notation, value: Any) -> datetime:
     """Return the date and time that a cell spells, or raise ValidationError."""
     text = str(value).strip()
     for date_format in notation.date_formats:
-        with suppress(ValueError):
-            parse = _in_order if date_format in DATE_ORDERS else datetime.strptime
-            return parse(text, date_format)
+        if date_format not in DATE_ORDERS:
+            with suppress(ValueError):
+                return datetime.strptime(text, date_format)
     try:
         moment = parse_datetime(text) or parse_date(text)
+        if moment is None and len(text) <= MAX_LENGTH:
+            moment = _as_written(notation, text)
     except ValueError:
         raise invalid(text, "is not a date that exists") from None
     if moment is not None:
         return _as_datetime(moment)
-    for date_format in UNAMBIGUOUS_DATES:
-        with suppress(ValueError):
-            return datetime.strptime(text, date_format)
     if notation.date_formats:
         option = notation.audience.advice("date_format=", "the date order")
         raise invalid(text, f"does not fit {option} {' or '.join(notation.date_formats)}")
@@ -86,7 +96,10 @@ def read_time(field: Any, notation: Notation, value: Any) -> Any:
         # In the zone in which a DateField takes its day.
         return value.astimezone(get_default_timezone()).time()
     if isinstance(value, str) and ZONED_TIME.fullmatch(value):
-        raise invalid(value, "has a time zone, which a TimeField cannot store")
+        raise invalid(value, "has a time zone, which a time of day cannot store")
+    if isinstance(value, str) and (match := CLOCK.fullmatch(" ".join(value.split()))):
+        with suppress(ValueError):
+            return _clock(match)
     return value
 
 
@@ -101,21 +114,68 @@ def read_duration(field: Any, notation: Notation, value: Any) -> Any:
     return value
 
 
-def _in_order(text: str, order: str) -> datetime:
-    """Read a date of three numbers, and any time after it, or raise ValueError."""
-    match = NUMERIC_DATE.fullmatch(text)
-    parts = dict(zip(order, match.groups(), strict=False)) if match else {}
-    if not (match and len(parts["Y"]) in (2, 4) and len(parts["D"]) < 3):
-        raise ValueError(text)
+def _as_written(notation: Notation, text: str) -> datetime | None:
+    """Read a day and any time after it as people write them. Raise ValueError if none is such."""
+    text = " ".join(text.split())
+    match = DAY_AND_CLOCK.fullmatch(text)
+    if not (day := _day(notation, match["day"] if match else text)):
+        return None
+    if not match:
+        return _as_datetime(day)
+    zone = match["offset"] or "Z" * bool(match["zone"])
+    return datetime.fromisoformat(f"{day}T{_clock(match)}{zone}")
+
+
+def _day(notation: Notation, text: str) -> date | None:
+    numeric = NUMERIC_DATE.fullmatch(text)
+    for date_format in notation.date_formats:
+        with suppress(ValueError):
+            if date_format not in DATE_ORDERS:
+                return datetime.strptime(text, date_format).date()
+            if numeric:
+                return _in_order(numeric.groups(), date_format)
+    if numeric:
+        return _in_order(numeric.groups(), "YMD") if len(numeric[1]) == 4 else None
+    return _with_month_name(notation, text)
+
+
+def _with_month_name(notation: Notation, text: str) -> date | None:
+    parts = [number or word for number, word in DATE_PART.findall(text)]
+    parts = [part for part in parts if part.lower() not in FILLERS]
+    if len(parts) == 4 and words.is_weekday(parts[0]):
+        del parts[0]
+    kinds = "".join("9" if part.isdecimal() else "M" for part in parts)
+    if kinds not in ("9M9", "M99") or not (month := words.month(parts[kinds.index("M")])):
+        return None
+    parts[kinds.index("M")] = str(month)
+    if kinds == "M99":
+        return _in_order(parts, "MDY")
+    if 4 in (len(parts[0]), len(parts[2])):
+        return _in_order(parts, "YMD" if len(parts[0]) == 4 else "DMY")
+    # Either end of `01-Mar-26` may be the year.
+    order = next((each for each in notation.date_formats if each in DATE_ORDERS), None)
+    return _in_order(parts, "YMD" if order == "YMD" else "DMY") if order else None
+
+
+def _in_order(numbers: Sequence[str], order: str) -> date:
+    """Read a date of three numbers, or raise ValueError."""
+    parts = dict(zip(order, numbers, strict=True))
+    if len(parts["Y"]) not in (2, 4) or len(parts["D"]) > 2:
+        raise ValueError(numbers)
     year = int(parts["Y"])
     if len(parts["Y"]) == 2:
         year += 1900 if year >= 69 else 2000  # As `strptime` does.
-    clock = parse_time(match[4] or "0:00") or time()
-    if half := match[5]:
-        if clock.hour > 12:
-            raise ValueError(text)
-        clock = clock.replace(hour=clock.hour % 12 + 12 * (half.upper() == "PM"))
-    return datetime.combine(date(year, int(parts["M"]), int(parts["D"])), clock)
+    return date(year, int(parts["M"]), int(parts["D"]))
+
+
+def _clock(match: re.Match[str]) -> time:
+    """Return the time of day that `CLOCK` has matched, or raise ValueError."""
+    hour = int(match["hour"])
+    if half := match["half"]:
+        if hour > 12:
+            raise ValueError(hour)
+        hour = hour % 12 + 12 * (half.upper() == "P")
+    return time.fromisoformat(f"{hour:02}{match['rest'] or ':00'}")
 
 
 def _as_datetime(day: date) -> datetime:

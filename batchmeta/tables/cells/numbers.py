@@ -2,12 +2,13 @@
 
 import math
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from batchmeta.tables.cells import FormattedFloat, FormattedInt, significant
+from batchmeta.tables.cells.money import split_amount
 from batchmeta.tables.cells.notation import Notation, invalid
 
 SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")
@@ -16,12 +17,15 @@ POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 SHORTENED = re.compile(r"-?\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)")
 GROUPED = {
     point: re.compile(
-        rf"[+-]?[1-9]\d{{0,2}}([{mark}'\u2019\s])\d{{3}}(?:\1\d{{3}})*(?:[{point}]\d*)?"
+        # In threes, or as in India: 12,34,567.
+        rf"[+-]?[1-9]\d{{0,2}}([{mark}'\u2019\s])(?:(?:\d{{3}}\1)*|(?:\d\d\1)+)\d{{3}}"
+        rf"(?:[{point}]\d*)?"
     )
     for point, mark in (".,", ",.")
 }
 # A few characters of exponent can otherwise ask for gigabytes of digits.
 MAX_DIGITS = 1000
+AS_SPREADSHEETS = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 
 
 def read_integer(field: Any, notation: Notation, value: Any) -> Any:
@@ -29,7 +33,9 @@ def read_integer(field: Any, notation: Notation, value: Any) -> Any:
         return int(value)
     if not isinstance(value, str | float | Decimal):
         return int(value) if isinstance(value, FormattedInt) else value
-    number = _decimal(notation, value, places=0)
+    # A count that is not whole is a mistake, even if its format hides the fraction.
+    exact = significant(value) if isinstance(value, FormattedFloat) else value
+    number = _decimal(notation, exact, places=0)
     if number != int(number):
         raise invalid(value, "is not a whole number")
     if isinstance(value, str) and SHORTENED.fullmatch(value) and int(number) % 10 == 0:
@@ -67,26 +73,45 @@ def _decimal(notation: Notation, value: Any, places: int) -> Any:
 
 def parse_number(notation: Notation, text: str) -> Decimal:
     """Return the number that a text spells, or raise ValidationError."""
-    plain = text
+    try:
+        return _parse_bare(notation, text)
+    except ValidationError:
+        amount = split_amount(text)
+        if amount is None or amount.number == text.strip():
+            raise
+    # An amount shows its own decimal separator, unless it is like `1,234`.
+    points = notation.point or ".,"
+    numbers = {_with_point(amount.number, point) for point in points} - {None}
+    if len(numbers) == 1 and (number := numbers.pop()) is not None:
+        return number
+    raise _not_a_number(notation, text)
+
+
+def _parse_bare(notation: Notation, text: str) -> Decimal:
     if notation.comma_cell and POINT_OR_THOUSANDS.fullmatch(text):
         raise _not_a_number(notation, text, f", since another cell has “{notation.comma_cell}”")
-    if notation.point:
-        if grouped := GROUPED[notation.point].fullmatch(text.strip()):
-            plain = text.replace(grouped[1], "")
-        if notation.point == ",":
-            # A point that groups no thousands is turned into something that cannot parse.
-            plain = plain.replace(".", "?").replace(",", ".")
-    try:
-        number = Decimal(plain)
-    except InvalidOperation:
-        raise _not_a_number(notation, text) from None
-    if not number.is_finite() or "_" in text:
+    if (number := _with_point(text, notation.point)) is None:
         raise _not_a_number(notation, text)
     return number
 
 
+def _with_point(text: str, point: str | None) -> Decimal | None:
+    """Return the number that a text spells if this is its decimal separator."""
+    if point and (grouped := GROUPED[point].fullmatch(text.strip())):
+        text = text.replace(grouped[1], "")
+    if point == ",":
+        # A point that groups no thousands is turned into something that cannot parse.
+        text = text.replace(".", "?").replace(",", ".")
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() and "_" not in text else None
+
+
 def _not_a_number(notation: Notation, text: str, why: str = "") -> ValidationError:
-    if not SEPARATED.fullmatch(text.strip()):
+    amount = split_amount(text)
+    if not SEPARATED.fullmatch(amount.number if amount else text.strip()):
         return invalid(text, "is not a number")
     if notation.point:
         option = notation.audience.advice("decimal_separator=", "the decimal separator ")
@@ -99,9 +124,24 @@ def _not_a_number(notation: Notation, text: str, why: str = "") -> ValidationErr
 
 def _without_noise(value: float, places: int) -> Decimal:
     if isinstance(value, FormattedFloat):
-        return significant(value)
+        return _as_seen(value, places)
     if value.is_integer():
         return Decimal(value)
     shortest = Decimal(repr(float(value)))
     fits = shortest.is_finite() and int(shortest.as_tuple().exponent) >= -places
     return shortest if fits else significant(value)
+
+
+def _as_seen(value: FormattedFloat, places: int) -> Decimal:
+    """Return all of a number's digits if the field has room, or else those that its cell shows."""
+    number = significant(value)
+    if value.places is None or _rounded(number, places) == number:
+        return number
+    seen = _rounded(number, value.places)
+    fitted = _rounded(seen, places)
+    # With too many places even then, the field refuses the number and its error shows them all.
+    return fitted if fitted == seen else number
+
+
+def _rounded(number: Decimal, places: int) -> Decimal:
+    return number.quantize(Decimal(1).scaleb(-places), context=AS_SPREADSHEETS)

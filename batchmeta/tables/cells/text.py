@@ -1,4 +1,4 @@
-"""Cells of text, truth values, choices, file names and bytes."""
+"""Cells of text, truth values, enumerations, file names and bytes."""
 
 import base64
 from datetime import date, datetime, time, timedelta
@@ -10,6 +10,7 @@ from django.db.models.fields.files import FieldFile
 from batchmeta.tables.cells import (
     FormattedNumber,
     cell_text,
+    words,
 )
 from batchmeta.tables.cells.notation import TRUTH, Notation, invalid
 
@@ -19,7 +20,11 @@ def read_text(field: Any, notation: Notation, value: Any) -> Any:
 
 
 def read_boolean(field: Any, notation: Notation, value: Any) -> Any:
-    return TRUTH.get(value.strip().lower(), value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if (meaning := TRUTH.get(value.strip().lower())) is None:
+        meaning = words.truth(value)
+    return value if meaning is None else meaning
 
 
 def write_choice(value: Enum) -> Any:

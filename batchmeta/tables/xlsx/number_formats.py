@@ -1,7 +1,8 @@
 """The text that a cell's number format, such as `00000` or `0.0%`, makes of a number.
 
 Two things are left out. Thousands separators and currency signs depend on the author's locale,
-and rounding would lose digits that the cell holds.
+and rounding would lose digits that the cell holds. The number carries its currency and its places
+beside the text, for the field that it goes to.
 """
 
 import operator
@@ -10,6 +11,7 @@ import unicodedata
 from decimal import Decimal
 
 from batchmeta.tables.cells import FormattedFloat, FormattedInt, significant
+from batchmeta.tables.cells.money import currency_named
 
 TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|.', re.DOTALL)
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
@@ -36,7 +38,7 @@ class NumberFormat:
             if token == ";":
                 sections.append([])
             else:
-                sections[-1].append("0" if token == "General" else token)
+                sections[-1].append(token)
         # Without conditions the later sections only restyle negative numbers and zero.
         self._sections = [_Section(tokens) for tokens in sections[:3]]
 
@@ -45,11 +47,14 @@ class NumberFormat:
         if self._is_general and (type(number) is int or SHOWN_AS_IS.fullmatch(repr(number))):
             return number
         section = next((each for each in self._sections if each.takes(number)), GENERAL)
-        plain, text = section.show(significant(number))
-        if text == plain == str(number):
+        plain, text = section.show(digits := significant(number))
+        places = section.rounds_to
+        is_rounded = places is not None and int(digits.as_tuple().exponent) < -places
+        if text == plain == str(number) and not (is_rounded or section.currency):
             return number
         formatted = FormattedInt(number) if isinstance(number, int) else FormattedFloat(number)
         formatted.plain, formatted.text = plain, text
+        formatted.currency, formatted.places = section.currency, places
         return formatted
 
 
@@ -58,10 +63,13 @@ class _Section:
 
     def __init__(self, tokens: list[str]) -> None:
         self._condition = next(filter(None, map(CONDITION.fullmatch, tokens)), None)
+        self.currency = _currency(tokens)
+        rounds = "General" not in tokens
+        tokens = ["0" if token == "General" else token for token in tokens]
         places = [index for index, token in enumerate(tokens) if token in DIGITS]
         if not places or {"E", "e", "/"} & set(tokens[places[0] :]):
             # Text, scientific and fractions all show the number as it is.
-            tokens, places = ["0"], [0]
+            tokens, places, rounds = ["0"], [0], False
         start = places[0] - (tokens[places[0] - 1 : places[0]] == ["."])
         body = tokens[start : places[-1] + 1]
         point = body.index(".") if body.count(".") == 1 else len(body)
@@ -69,6 +77,10 @@ class _Section:
         self._width = self._whole.count("0")
         self._places = body[point:].count("0")
         self._percent = "%" in tokens
+        # A comma after the digits shows thousands, which hides the number and does not round it.
+        rounds = rounds and tokens[places[-1] + 1 :][:1] != [","]
+        shown = sum(token in DIGITS for token in body[point:]) + 2 * self._percent
+        self.rounds_to = shown if rounds else None
         self._before = "".join(map(_literal, tokens[:start]))
         self._after = "".join(map(_literal, tokens[places[-1] + 1 :]))
         if not self._percent and ("," in tokens or any(map(_is_currency, tokens))):
@@ -114,6 +126,14 @@ def _literal(token: str) -> str:
     if token[0] in "[_*":
         return ""  # A colour, a condition, a locale or padding.
     return token[1:-1] if token[0] == '"' else token.removeprefix("\\")
+
+
+def _currency(tokens: list[str]) -> str:
+    for token in tokens:
+        if token.startswith("[$") and (name := token[2:-1].partition("-")[0]):
+            return currency_named(name) or name
+    literals = "".join(" " if token in DIGITS else _literal(token) for token in tokens)
+    return next(filter(None, map(currency_named, re.split(r"[\s(),.-]+", literals))), "")
 
 
 def _is_currency(token: str) -> bool:

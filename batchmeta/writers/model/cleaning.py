@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.tables.cells import JsonString
+from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.conversion import converter, json_cell
 from batchmeta.utils.text import UNSTORABLE
@@ -51,14 +52,22 @@ def native_type(field: Field) -> type | None:
 
 
 def cleaner(
-    field: Field, notation: Notation, *, from_table: bool, checks: bool = True, is_key: bool = False
+    field: Field,
+    notation: Notation,
+    *,
+    from_table: bool,
+    checks: bool = True,
+    is_key: bool = False,
+    choices: Choices | None = None,
 ) -> Cleaner:
     """Return a function that gives the value to store, or raises ValidationError.
 
     `from_table` says that the values are the cells of a CSV file, a workbook or a Parquet file.
     Without `checks` it only converts, and leaves validating to the model or the form.
     """
-    convert = converter(field, notation, from_table=from_table, finishes=checks or is_key)
+    convert = converter(
+        field, notation, from_table=from_table, finishes=checks or is_key, choices=choices
+    )
     if (is_json := isinstance(field, models.JSONField)) and from_table:
         convert = json_cell
     holds_text = field.empty_strings_allowed or (is_json and not from_table)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.core import validators
 from django.core.exceptions import ValidationError
 
+from batchmeta.tables.cells import JsonString
+from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
 from batchmeta.writers.model.column_check import check_column
@@ -30,7 +33,7 @@ class Cleaned(NamedTuple):
 class ColumnCleaner:
     """Cleans the cells of `field`. A relation's cells hold the values of its `lookups`.
 
-    Without `checks` it only converts them.
+    Without `checks` it only converts them. With `has_default`, an empty cell counts as not given.
     """
 
     def __init__(
@@ -43,6 +46,8 @@ class ColumnCleaner:
         null_texts: frozenset[str],
         checks: bool = True,
         is_key: bool = False,
+        has_default: bool = False,
+        choices: Choices | None = None,
     ) -> None:
         self._field = field
         self._notation = notation
@@ -57,7 +62,10 @@ class ColumnCleaner:
             if self._kind is not int or lookups != (id_field(field),):
                 self._kind = None
         else:
-            self._clean = cleaner(field, notation, is_key=is_key, **options)
+            self._clean = cleaner(field, notation, is_key=is_key, choices=choices, **options)
+        if has_default:
+            empty = ("", None) if from_table else ("",)
+            self._clean = partial(_unless_empty, self._clean, empty, len(lookups))
         # A value of any other field may be mutable, as a list is, so rows cannot share one.
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
         # Cleaning a relation runs no validators, so the check must not run them either.
@@ -118,6 +126,13 @@ class ColumnCleaner:
             return self._clean(cell)
         except ValidationError as error:
             return _without_frames(error)
+
+
+def _unless_empty(clean: Cleaner, empty: tuple[str | None, ...], width: int, cell: Any) -> Any:
+    """The cell of a relation that `width` columns name together is a tuple."""
+    parts = cell if width > 1 else (cell,)
+    is_empty = all(part in empty and not isinstance(part, JsonString) for part in parts)
+    return UNSET if is_empty else clean(cell)
 
 
 def _without_frames(error: ValidationError) -> ValidationError:

@@ -7,8 +7,10 @@ from difflib import get_close_matches
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
+from django.utils.translation import gettext as _
 
 from batchmeta.exceptions import OutputError
+from batchmeta.tables.cells.currencies import other_currencies
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import column_key
@@ -19,6 +21,9 @@ from batchmeta.writers.model.required import missing_columns, required
 from batchmeta.writers.model.rows import Column, Rows
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, Target, has_own_pre_save
+from batchmeta.writers.step import StepWrites
+
+AMOUNTS = (models.DecimalField, models.FloatField, models.IntegerField)
 
 
 class ColumnNames:
@@ -46,7 +51,7 @@ class ColumnNames:
         if len(target.meta.pk_fields) == 1:
             fields["pk"] = target.meta.pk_fields[0]
         for key in keys:
-            name, _, lookup = str(key).partition(LOOKUP_SEP)
+            name, _separator, lookup = str(key).partition(LOOKUP_SEP)
             if str(key).startswith("_") and name not in fields:
                 continue
             field = fields.get(name) or fields.get(column_key(name))
@@ -141,6 +146,8 @@ class FieldMapping:
             wanted = {*target.key, *target.update_fields}
             sources = {field: source for field, source in sources.items() if field in wanted}
         self._keys = {field: tuple(source) for field, source in sources.items()}
+        self._choices = {field: saver.choices(field.name) for field in sources}
+        self._amounts = [f for f in sources if isinstance(f, AMOUNTS) and not self._choices[f]]
         self._cleaners = {
             field: ColumnCleaner(
                 field,
@@ -150,6 +157,8 @@ class FieldMapping:
                 null_texts=_null_texts(saver, field, null_values),
                 checks=checks,
                 is_key=field in target.key,
+                has_default=_defaults_if_empty(saver, field),
+                choices=self._choices[field],
             )
             for field, source in sources.items()
         }
@@ -172,7 +181,9 @@ class FieldMapping:
         if self._missing and is_table:
             raise missing_columns(saver, self._missing, notation.audience)
 
-    def rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, dict[int, Exception]]:
+    def rows(
+        self, places: Sequence[int], items: ItemColumns, step: StepWrites
+    ) -> tuple[Rows, dict[int, Exception]]:
         """Return the rows of the valid items, and the errors of the others by place."""
         count, gaps = len(places), set()
         columns: dict[str, Column] = {k: [v] * count for k, v in self._target.scope.by_name.items()}
@@ -182,6 +193,10 @@ class FieldMapping:
             columns[field.attname] = cleaned.values
             gaps |= {field.attname} if cleaned.has_gaps else set()
             for index, error in cleaned.errors.items():
+                invalid[index][field.name] = error
+        for field in self._amounts:
+            cells = items.by_key()[self._keys[field][0]]
+            for index, error in other_currencies(str(field), cells, step.notes):
                 invalid[index][field.name] = error
         for index, found in invalid.items() if not self._checks else ():
             # No model will validate this row, and its author should see all of its mistakes.
@@ -195,11 +210,36 @@ class FieldMapping:
         }
         return Rows(places, columns, [None] * count, frozenset(gaps)).without(errors), errors
 
+    def note_clashes(self, items: ItemColumns, step: StepWrites) -> None:
+        """Give the step a notice of each cell that is one choice's value and another's label."""
+        for field, choices in self._choices.items():
+            if not (choices and choices.clashes):
+                continue
+            key = self._keys[field][0]
+            for cell in sorted(choices.clashes.keys() & map(str, items.by_key()[key])):
+                message = _(
+                    "In the column “%(key)s”, “%(cell)s” is read as the code of the choice "
+                    "“%(label)s”, although another choice is called “%(cell)s”."
+                )
+                params = {"key": key, "cell": cell, "label": choices.clashes[cell]}
+                step.add_notice("choices", message % params)
+
     def _clean(self, field: Field, items: ItemColumns) -> Cleaned:
         cells = [items.by_key()[key] for key in self._keys[field]]
         if len(cells) > 1:
             return self._cleaners[field](list(zip(*cells, strict=True)))
         return self._cleaners[field](cells[0], is_text=items.is_text)
+
+
+def _defaults_if_empty(saver: Saver, field: Field) -> bool:
+    """Whether a field has a default, and would refuse to be empty."""
+    has_default = field.has_default() and field.default not in (None, "")
+    if not (has_default or field.db_default is not models.NOT_PROVIDED) or field.many_to_many:
+        return False
+    # With its default, an empty key would find a stored row that the item does not name.
+    if field in saver.target.key and not callable(field.default):
+        return False
+    return field in saver.required if field.null else not field.blank and field.editable
 
 
 def _null_texts(saver: Saver, field: Field, null_values: frozenset[str]) -> frozenset[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.db import models
 
+from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.conversion import converter
 from batchmeta.tables.table import Table
@@ -29,6 +30,7 @@ CELL_TYPES: dict[type[forms.Field], Callable[[Any], Any]] = {
     forms.DateTimeField: lambda entry: models.DateTimeField(),
     forms.SplitDateTimeField: lambda entry: models.DateTimeField(),
     forms.DateField: lambda entry: models.DateField(),
+    forms.TimeField: lambda entry: models.TimeField(),
     forms.CharField: lambda entry: models.TextField(),
 }
 
@@ -44,6 +46,13 @@ def is_open(form: forms.BaseForm, name: str) -> bool:
     """Whether a user could type into the form's field. A file can only be uploaded."""
     entry = form.fields.get(name)
     return not (entry is None or entry.disabled or isinstance(entry, forms.FileField))
+
+
+def choices_of(entry: forms.Field | None) -> Choices | None:
+    """Return the choices of a form's field, unless they are rows."""
+    if isinstance(entry, forms.ChoiceField) and not isinstance(entry, forms.ModelChoiceField):
+        return Choices(entry.choices)  # type: ignore[arg-type]
+    return None
 
 
 def from_value(entry: forms.Field, value: Any) -> Any:
@@ -69,6 +78,8 @@ def from_cell(entry: forms.Field, cell: Any, lookup: str, table: Table | None) -
         convert = converter(by, notation, from_table=True)
         named = [Reference((by,), (comparable(by, convert(each)),)) for each in cells]
         cells = [*map(entry.prepare_value, choose(choices, named))]
+    elif labelled := choices_of(entry):
+        cells = [labelled.read(lambda value: value, each) for each in cells]
     elif kind := next((each for each in CELL_TYPES if isinstance(entry, each)), None):
         return from_value(
             entry, converter(CELL_TYPES[kind](entry), notation, from_table=True)(cell)

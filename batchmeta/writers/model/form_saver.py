@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import models, router
 from django.db.models.constants import LOOKUP_SEP
 
+from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.table import Table
 from batchmeta.writers.model import changes, form_data, ids, ways
 from batchmeta.writers.model.prefetch import Prefetch
@@ -92,6 +93,14 @@ class FormSaver(Saver):
         # A field that no form can have may still be set through one, as a price sets its currency.
         is_indirect = not field.editable or (not field.many_to_many and ways.own_descriptor(field))
         return field.name in self.fields or field in self.identifying or bool(is_indirect)
+
+    def choices(self, name: str) -> Choices | None:
+        field = self.target.field_named(name)
+        own = None if field and field.is_relation else form_data.choices_of(self.fields.get(name))
+        return own or super().choices(name)
+
+    def validators(self, name: str) -> Sequence[Any]:
+        return [*super().validators(name), *getattr(self.fields.get(name), "validators", ())]
 
     def takes_lines(self, field: Field) -> bool:
         return isinstance(getattr(self.fields.get(field.name), "widget", None), forms.Textarea)

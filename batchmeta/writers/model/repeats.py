@@ -80,6 +80,8 @@ class Repeats:
             for place, key, own in zip(self._rows.places, spelled, self._checksums, strict=True):
                 if key in last:
                     repeated[place], last[key] = (key, last[key] == own), own
+                elif key and self._target.spans_tables:
+                    last[key] = own  # A preview stores no such row, even for its own chunk.
         return repeated
 
     def _stored_lookalikes(self, fields: tuple[Field, ...]) -> set[int]:

@@ -10,6 +10,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, models
 
+from batchmeta.tables.cells.choices import Choices
+from batchmeta.tables.conversion import choices_of
 from batchmeta.writers.model import ways
 from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import may_dangle, reference_to, takes_names
@@ -97,6 +99,15 @@ class Saver:
     def takes_empty_as_null(self, field: Field) -> bool:
         """Whether empty text is NULL in this nullable field, even outside a unique constraint."""
         return False
+
+    def choices(self, name: str) -> Choices | None:
+        """Return what a user may choose from in the field of that name, unless it is a relation."""
+        field = self.target.field_named(name)
+        return choices_of(field) if field else None
+
+    def validators(self, name: str) -> Sequence[Any]:
+        """Return the validators of the field of that name."""
+        return getattr(self.target.field_named(name), "validators", ())
 
     def takes_lines(self, field: Field) -> bool:
         """Whether a user may type several lines into this `CharField`."""

@@ -20,6 +20,7 @@ from batchmeta.writers.isolation import Rejected
 from batchmeta.writers.model import ids, refusals, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures
 from batchmeta.writers.model.bulk_saver import BulkSaver
+from batchmeta.writers.model.field_errors import reworded
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.instances import instance_rows
@@ -139,7 +140,7 @@ class ModelWriter:
         if step.reads_table and step.reads_quotes and isinstance(items, ItemColumns):
             swallowed = swallowed_rows(self._saver, self._names, step, items)
             rows, errors = rows.without(swallowed), errors | swallowed
-        tally = Tally(tolerates, retries, step.room)
+        tally = Tally(tolerates, retries, step.room, partial(reworded, self._saver))
         step.note_way(target.meta.label, reason)
 
         def write(rows: Rows, tally: Tally) -> None:
@@ -243,7 +244,9 @@ class ModelWriter:
             mapping = self._mapping(items, step, checks=checks, comma_cell=cell)
         if step.cells:
             items = step.cells.mark_others(items, mapping.json_keys)
-        return mapping.rows(places, items)
+        if step.reads_table:
+            mapping.note_clashes(items, step)
+        return mapping.rows(places, items, step)
 
     def _require_instance(self, item: Any) -> None:
         if not (isinstance(item, self._target.concrete_model) and self._saver.takes_instances):
