@@ -168,7 +168,8 @@ def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Paramete
 
 
 def _table_option(key: str, option: str, text: Any) -> Any:
-    if option not in ("columns", "null_values", "header_line") or not isinstance(text, str):
+    is_json = option in ("columns", "null_values", "header_line", "footer_rows")
+    if not (is_json and isinstance(text, str)):
         return text
     try:
         return json.loads(text)

@@ -1,18 +1,22 @@
-"""A table's headings and first rows, so that its uploader can see how it will be read."""
+"""A table's headings, first rows and last rows, so that its uploader can see how it is read."""
 
 import re
-from contextlib import closing
+from collections import deque
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import islice
+from operator import length_hint
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import formats
+from django.utils.translation import gettext as _
 
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.file import table_reader
+from batchmeta.readers.file import Hints
 from batchmeta.readers.stream import with_bad_records
+from batchmeta.readers.table import TableReader, format_reader
 from batchmeta.tables.cells import cell_text
 from batchmeta.tables.cells.dates import NUMERIC_DATE
 from batchmeta.tables.cells.kinds import as_read
@@ -22,7 +26,11 @@ from batchmeta.tables.table import Table
 from batchmeta.utils import text
 
 ROWS_SHOWN = 8
+LAST_ROWS_SHOWN = 3
 ROWS_LOOKED_AT = 200
+MAX_CELLS_READ = 300_000
+"""A request does not read to the end of a longer table."""
+MAX_CHARACTERS_READ = 20_000_000
 MAX_COLUMNS = 300
 CELL_LENGTH = 60
 NUMBER_WITH_COMMA = re.compile(r"[+-]?[\d.]*\d,[\d,.]+")
@@ -41,11 +49,15 @@ class ShownRow(NamedTuple):
     line: int | None
     cells: list[Cell]
     error: str = ""
+    is_footer: bool = False
+    """Whether it is left out, or looks like totals."""
+    after_gap: bool = False
+    """Whether rows above it are not shown."""
 
 
 @dataclass
 class Sample:
-    """The top of a table, with all of its columns."""
+    """The top and the end of a table, with all of its columns."""
 
     kind: str | None
     headings: dict[str, str] = field(default_factory=dict)
@@ -56,37 +68,70 @@ class Sample:
     """Why the file cannot be read with these options."""
     unclear: dict[str, str] = field(default_factory=dict)
     """For an option that is not set, a cell that seems to need it."""
+    notices: list[str] = field(default_factory=list)
+    needs_columns: bool = False
+    """Whether a reader that does not know the fields may take the headings otherwise."""
 
 
-def sample(table: Table) -> Sample:
-    """Read the first rows of a table. What goes wrong is in the sample, and is not raised."""
+def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
+    """Read a table, whose headings may name `fields`. What goes wrong is in the sample."""
     format = format_of(table)
-    found, records = Sample(format.name if format else None), []
-    with closing(table_reader(replace(table, columns=None))) as reader:
+    found, table = Sample(format.name if format else None), replace(table, columns=None)
+    records: list[tuple[int | None, Any]] = []
+    last = deque[tuple[int | None, Any]](maxlen=LAST_ROWS_SHOWN)
+    count = cells = characters = 0
+    with closing(TableReader(table, Hints(tuple(fields)))) as reader:
         try:
-            for item in islice(with_bad_records(reader, None), ROWS_LOOKED_AT):
-                records.append((reader.line, item))
+            for count, item in enumerate(with_bad_records(reader, None), 1):
+                if count <= ROWS_LOOKED_AT:
+                    records.append((reader.line, item))
+                if count > ROWS_SHOWN:
+                    last.append((reader.line, item))
+                values = item.values() if isinstance(item, dict) else [str(item.item)] * 10
+                cells += len(values) or 1
+                characters += sum(map(length_hint, values))
+                if cells > MAX_CELLS_READ or characters > MAX_CHARACTERS_READ:
+                    last.clear()
+                    found.notices.append(_("The file is too long for its last rows to be shown."))
+                    break
         except (InputError, ImproperlyConfigured) as error:
-            found.error = text.with_short_file_names(str(error))
-    found.sheets = getattr(reader, "sheet_titles", [])
+            # What is wrong further down is the job's to report, after the rows above it.
+            if count < ROWS_LOOKED_AT or reader.footer:
+                found.error = text.with_short_file_names(str(error))
+            if not reader.footer:
+                last.clear()
+    found.notices += reader.notices
+    found.sheets = getattr(reader.rows, "sheet_titles", [])
     items = [item for _, item in records if isinstance(item, dict)]
-    if header := getattr(reader, "header", None):
+    if header := getattr(reader.rows, "header", None):
+        found.needs_columns = _headings_without_hints(table) != header.headings
         found.headings = {key: header.headings[index] for key, index in header.keys.items()}
     else:
         found.headings = {key: key for item in items for key in item}
     if len(found.headings) > MAX_COLUMNS:
         return Sample(found.kind, error=f"A table may have {MAX_COLUMNS} columns here.")
     read = Notation((), None).with_options_of(table)
-    for line, item in records[:ROWS_SHOWN]:
+
+    def shown(line: int | None, item: Any) -> ShownRow:
         if isinstance(item, ReadError):
-            found.rows.append(ShownRow(line, [], text.with_short_file_names(str(item))))
-        else:
-            cells = [_cell(item.get(key), table, read) for key in found.headings]
-            found.rows.append(ShownRow(line, cells))
+            return ShownRow(line, [], text.with_short_file_names(str(item)))
+        return ShownRow(line, [_cell(item.get(key), table, read) for key in found.headings])
+
+    found.rows = [shown(*record) for record in (*records[:ROWS_SHOWN], *last)]
+    if last and count > len(found.rows):
+        found.rows[ROWS_SHOWN] = found.rows[ROWS_SHOWN]._replace(after_gap=True)
+    found.rows += [shown(each.line, each.row)._replace(is_footer=True) for each in reader.footer]
     for cell in (each for item in items for each in item.values() if isinstance(each, str)):
         if isinstance(as_read(read, cell), str) and (option := _option_for(cell)):
             found.unclear.setdefault(option, cell)
     return found
+
+
+def _headings_without_hints(table: Table) -> list[str] | None:
+    with closing(format_reader(table)) as reader, suppress(InputError):
+        next(with_bad_records(reader, None), None)
+    header = getattr(reader, "header", None)
+    return header.headings if header else None
 
 
 def _cell(value: Any, table: Table, read: Notation) -> Cell:

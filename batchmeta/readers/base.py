@@ -27,6 +27,7 @@ class Reader(Protocol[T_co]):
       carry their record number.
     - `source`: the name of the file that it came from.
     - `table`: the `Table` that it reads, whose options then apply to the step's writers.
+    - `notices`: sentences about what it has read so far, which a preview shows.
     - `progress()`: the share of the source read so far, from 0 to 1, or None.
     - `close()`: called when the step ends, however it ends.
     - `finished(position)`: called once the step has completed, to delete what a restart needed.

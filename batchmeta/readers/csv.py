@@ -112,7 +112,8 @@ class CsvReader(TextReader[dict[str, Any]]):
         if sample:
             self._check_first_line(lines, sample[0])
         try:
-            rule, delimiters = self._rule.addressed_to(self.audience), self.delimiter or DELIMITERS
+            rule = self._rule.addressed_to(self.audience, self.hints.fields)
+            delimiters = self.delimiter or DELIMITERS
             delimiter, header = find_layout(
                 sample, rule, delimiters, self.quotechar, self.unescape_formulas
             )

@@ -3,18 +3,15 @@
 import copy
 import io
 import os
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any, Self, TypeAlias, TypeVar
 
 from django.db.models.fields.files import FieldFile
-from django.utils.module_loading import import_string
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.files import File
-from batchmeta.readers.base import Position
 from batchmeta.readers.stable_file import BLOCK, StableFile
-from batchmeta.readers.stream import Records, StreamReader
-from batchmeta.tables.formats import format_of
+from batchmeta.readers.stream import StreamReader
 from batchmeta.tables.table import Audience, Table, file_in
 
 T = TypeVar("T")
@@ -22,11 +19,22 @@ T = TypeVar("T")
 FileLike: TypeAlias = File | str | os.PathLike[str] | FieldFile
 
 
+@dataclass(frozen=True)
+class Hints:
+    """What whoever takes a table's rows knows about them."""
+
+    fields: tuple[str, ...] | None = None
+    """The names that headings may have, which tell the header from a note above it."""
+    null_values: frozenset[str] = frozenset()
+    """The texts that mean NULL. An error cell such as #N/A that is among them is read as text."""
+
+
 class FileReader(StreamReader[T]):
     """A reader of one file. `source` and `line` say where the last record came from."""
 
     table: Table | None = None
     """The table that it was made for, if any."""
+    hints = Hints()
 
     def __init__(self, file: FileLike) -> None:
         self.file = File.of(file)
@@ -38,46 +46,30 @@ class FileReader(StreamReader[T]):
         """Who is to read its errors."""
         return Audience.of(self.table)
 
+    @property
+    def notices(self) -> list[str]:
+        """Sentences that tell the file's author how rows were read, where that may surprise."""
+        return []
+
+    def position_basis(self) -> dict[str, Any]:
+        """Return what its positions rely on, as `DescribedReader` says."""
+        return {"kind": "a file"}
+
+    def progress(self) -> float | None:
+        """Return the share of the file that has been read, if that is known."""
+        return None
+
     def second_reader(self) -> Self:
         return self.for_file(self.file)
 
     def with_parameter(self, current: Any, other: Any) -> "FileReader[Any] | None":
-        if self.file != file_in(current):
-            return None
-        table = Table.of(other)
-        if self.table is None:
-            return self.for_file(table.file)
-        return table_reader(
-            table if self.table == current else replace(self.table, file=table.file)
-        )
+        return self.for_file(Table.of(other).file) if self.file == file_in(current) else None
 
     def for_file(self, file: File) -> Self:
         """Return a reader of another file with the same options. Call it before reading."""
         other = copy.copy(self)
         other.file, other.source = file, str(file)
         return other
-
-
-class _UnknownFormat(FileReader[dict[str, Any]]):
-    """Fails when it is read, so that the error is its step's, as with any unreadable file."""
-
-    def records(self, position: Position | None) -> Records[dict[str, Any]]:
-        raise InputError(
-            f"{self.source} is not a kind of file that can be read. Save it as .xlsx or .csv, "
-            "or give it the extension .jsonl or .parquet if it is one of those."
-        )
-
-
-def table_reader(table: Table) -> FileReader[dict[str, Any]]:
-    """Return the reader of a table's format, with the table's options."""
-    reader: FileReader[dict[str, Any]]
-    if format := format_of(table):
-        options = {name: getattr(table, name) for name in format.options}
-        reader = import_string(format.reader)(table.file, **options)
-    else:
-        reader = _UnknownFormat(table.file)
-    reader.table = table
-    return reader
 
 
 def open_file(file: File) -> io.BufferedReader:

@@ -57,6 +57,11 @@ class GroupedReader(StreamReader[dict[str, Any]]):
         finally:
             getattr(self.reader, "close", lambda: None)()
 
+    @property
+    def notices(self) -> list[str]:
+        """Those of the rows' reader."""
+        return getattr(self.reader, "notices", [])
+
     def position_basis(self) -> dict[str, Any]:
         """Return that of the rows' reader, with what groups them."""
         is_described = isinstance(self.reader, DescribedReader)

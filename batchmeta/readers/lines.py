@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -205,7 +206,15 @@ class TextReader(FileReader[T]):
 
     @contextmanager
     def open_lines(self) -> Iterator[Lines]:
-        """Open the file. Bad bytes that the block meets become an `InputError`."""
+        """Open the file as lines. Bad bytes that the block meets become an `InputError`."""
+        with self.open_text() as text:
+            self._lines = Lines(self.file, text, self.max_record_size, self.audience)
+            yield self._lines
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        """Open the file, and report text that cannot be decompressed or decoded."""
+        self._lines = None
         with ExitStack() as stack:
             self._stored = stored = stack.enter_context(open_file(self.file))
             self._size = self.file.size()
@@ -216,19 +225,19 @@ class TextReader(FileReader[T]):
                 self._size = self._size if self._is_compressed else 0
             if self._is_compressed:
                 binary = gzip.GzipFile(fileobj=binary, mode="rb")
-            # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
-            text = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
-            self._lines = lines = Lines(
-                self.file, stack.enter_context(text), self.max_record_size, self.audience
-            )
             try:
-                yield lines
+                encoding = self.encoding
+                if encoding == "utf-8-sig":
+                    # Excel's "Unicode text" is UTF-16 with a byte-order mark.
+                    encoding = json.detect_encoding(binary.peek(4)[:4])
+                # Decoding runs ahead of the lines, so a bad byte is kept until its line is reached.
+                with io.TextIOWrapper(binary, encoding, "surrogateescape", newline="") as text:
+                    yield text
             except UnicodeError as error:
-                raise InputError(
-                    f"{self.file}, after line {lines.number}: {error}. "
-                    f"{encoding_advice(self.audience)}"
-                ) from error
+                advice = encoding_advice(self.audience)
+                raise InputError(f"{self._where()}: {error}. {advice}") from error
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(
-                    f"{self.file}, after line {lines.number}: cannot decompress it: {error}."
-                ) from error
+                raise InputError(f"{self._where()}: cannot decompress it: {error}.") from error
+
+    def _where(self) -> str:
+        return f"{self.file}, after line {self._lines.number if self._lines else 0}"

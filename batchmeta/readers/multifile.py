@@ -35,6 +35,7 @@ class MultiFileReader(StreamReader[Any]):
         self.line: int | None = None
         self._listed: list[File] | None = None
         self._index = 0
+        self._notices: dict[int, list[str]] = {}
         self._current: Any = None
 
     def records(self, position: Position | None) -> Records[Any]:
@@ -60,6 +61,7 @@ class MultiFileReader(StreamReader[Any]):
                     self.line = getattr(reader, "line", None)
                     yield item, (index, checksum, reader.position())
             finally:
+                self._notices[index] = getattr(reader, "notices", [])
                 if hasattr(reader, "close"):
                     reader.close()
 
@@ -79,6 +81,12 @@ class MultiFileReader(StreamReader[Any]):
             self.line = getattr(reader, "line", None)
             self._position = (*self._position[:2], self._current.position())
         return block
+
+    @property
+    def notices(self) -> list[str]:
+        """Those of each file that has been read, after its name."""
+        found = self._notices | {self._index: getattr(self._current, "notices", [])}
+        return [f"{self.listed_files()[i].base_name}: {text}" for i in found for text in found[i]]
 
     def position_basis(self) -> dict[str, Any]:
         """Return the kind alone: the position checks the files."""

@@ -10,10 +10,11 @@ from django.db.models import Manager, QuerySet
 
 from batchmeta.files import File
 from batchmeta.readers.base import Reader
-from batchmeta.readers.file import table_reader
+from batchmeta.readers.file import Hints
 from batchmeta.readers.iterable import IterableReader
 from batchmeta.readers.queryset.reader import QuerySetReader
 from batchmeta.readers.stream import StreamReader, with_bad_records
+from batchmeta.readers.table import TableReader
 from batchmeta.tables.table import Table
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ Source: TypeAlias = Reader[Any] | Table | Iterable[Any]
 def as_reader(source: Reader[T] | Iterable[T] | Manager[Any] | Table) -> Reader[Any]:
     """Return the reader for whatever was given to `run.chunks`."""
     if isinstance(source, Table):
-        return table_reader(source)
+        return TableReader(source)
     if isinstance(source, QuerySet | Manager):
         return QuerySetReader(source)
     if isinstance(source, str | bytes | os.PathLike | File | DjangoFile):
@@ -43,6 +44,12 @@ def table_of(reader: Reader[Any]) -> Table | None:
     """Return the table that a reader reads, if it says so."""
     table = getattr(reader, "table", None)
     return table if isinstance(table, Table) else None
+
+
+def give_hints(reader: Reader[Any], hints: Hints) -> None:
+    """Tell the reader of a `Table` what the step's writers know. Call it before reading."""
+    if isinstance(reader, TableReader):
+        reader.expect(hints)
 
 
 def rereading(reader: Reader[Any]) -> Callable[[], Iterator[Mapping[str, Any]]] | None:

@@ -12,6 +12,7 @@ from batchmeta.readers.base import Position
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import open_file
 from batchmeta.readers.lines import Lines
+from batchmeta.readers.table import TableReader
 
 DECLARE = "Say how Java read it, as in reader=SpringFlatFile(CsvReader(file), lines_to_skip=1)."
 
@@ -118,6 +119,8 @@ def place_after(reader: object, count: int, *, all_written: bool) -> Place:
 
     `all_written` says that Java skipped and filtered none of them.
     """
+    if isinstance(reader, TableReader):
+        reader = reader.rows
     if isinstance(reader, CsvReader):
         if not all_written:
             raise Unclear(f"Java skipped or filtered records, and one may be a header. {DECLARE}")

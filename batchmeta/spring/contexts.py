@@ -67,7 +67,7 @@ def _deserialize(text: str) -> dict[str, Any]:
     try:
         from batchmeta.spring import serialized
     except ImportError:
-        raise ValueError("Java's serialization needs: pip install 'batchmeta[spring]'") from None
+        raise ValueError("Java's serialization needs: pip install javaobj-py3") from None
     return serialized.read(text)
 
 

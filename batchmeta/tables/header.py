@@ -1,6 +1,8 @@
 """A table's header: where it is, and the keys that it gives to the cells below it."""
 
 import copy
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -15,6 +17,8 @@ Columns: TypeAlias = Iterable[str] | Mapping[str, str]
 
 SAMPLE_LINES = 100
 MAX_TITLES_OVER_EMPTY_TABLE = 2
+MAX_NOTES = 20
+HAS_NUMBER = re.compile(r"\W{0,3}\d")
 
 
 class SampleRow(NamedTuple):
@@ -60,7 +64,30 @@ def below_titles(sample: list[SampleRow]) -> SampleRow | None:
             wider = [other.extent > above for other in sample[index + 1 :]]
             if row.filled > above and sum(wider) * 2 > len(wider):
                 return row
+    # A note may have two cells, or a comma. The header then stands over a column of numbers.
+    for index, row in enumerate(sample[:MAX_NOTES]):
+        above, below = sample[:index], sample[index + 1 :]
+        if row.line > first.line and _follows_notes(row, above) and _heads_numbers(row, below):
+            return row
     return first
+
+
+def _follows_notes(row: SampleRow, above: list[SampleRow]) -> bool:
+    return all(
+        other.filled < row.filled - 1
+        or other.filled == 1
+        or other.cells[0].endswith(":")
+        or other.filled == other.extent == 2 < row.filled
+        for other in above
+    )
+
+
+def _heads_numbers(row: SampleRow, below: list[SampleRow]) -> bool:
+    """Whether the row has words only, and most of the rows below are as wide and have numbers."""
+    if any(HAS_NUMBER.match(cell) for cell in row.cells) or row.filled < 2:
+        return False
+    fitting = [other for other in below if row.extent - 1 <= other.extent <= row.extent]
+    return sum(any(map(HAS_NUMBER.match, other.cells)) for other in fitting) * 2 > len(below)
 
 
 def _may_be_data(row: SampleRow, sample: list[SampleRow]) -> bool:
@@ -73,6 +100,16 @@ def _may_be_data(row: SampleRow, sample: list[SampleRow]) -> bool:
         narrow = sum(len(other.cells) == 1 for other in below)
         return narrow * 2 > len(below) and not row.after_blank
     return len(sample) > MAX_TITLES_OVER_EMPTY_TABLE + 1
+
+
+def _numbered(headings: list[str]) -> list[str]:
+    """Tell repeated headings apart, as `Note (1)` and `Note (2)`."""
+    keys = [*map(column_key, headings)]
+    counts, seen, numbered = Counter(keys), Counter[str](), []
+    for heading, key in zip(headings, keys, strict=True):
+        seen[key] += 1
+        numbered.append(f"{heading} ({seen[key]})" if key and counts[key] > 1 else heading)
+    return numbered
 
 
 class HeaderRule:
@@ -89,11 +126,13 @@ class HeaderRule:
         self.columns: dict[str, str] = dict(columns)
         self.line = line
         self.audience = Audience.PROGRAMMER
+        self.fields: set[str] | None = None
 
-    def addressed_to(self, audience: Audience) -> Self:
-        """Return the same rule, with its errors worded for that audience."""
+    def addressed_to(self, audience: Audience, fields: Iterable[str] | None = None) -> Self:
+        """Return the same rule for an audience, and any `fields` that headings may name."""
         rule = copy.copy(self)
         rule.audience = audience
+        rule.fields = None if fields is None else set(map(column_key, fields))
         return rule
 
     @property
@@ -109,11 +148,18 @@ class HeaderRule:
             return next((row for row in sample if row.line == self.line), None)
         if self.columns:
             return min(sample, key=lambda row: len(self.missing(row)), default=None)
-        return below_titles(sample)
+        found = below_titles(sample)
+        candidates = [found, *sample[:MAX_NOTES]]
+        return max(candidates, key=lambda row: self.fields_in(row) if row else 0)
+
+    def fields_in(self, row: SampleRow) -> int:
+        """Count the fields that a row names. One alone may be a value, or a note's label."""
+        count = len(self.fields.intersection(map(column_key, row.cells))) if self.fields else 0
+        return count if count > 1 else 0
 
     def missing(self, row: SampleRow) -> list[str]:
         """Return the names in `columns` that the row lacks."""
-        present = set(map(column_key, row.cells))
+        present = set(map(column_key, [*row.cells, *_numbered(row.cells)]))
         return [name for name in self.columns if column_key(name) not in present]
 
     def header(self, row: SampleRow | None, sample: list[SampleRow]) -> "Header":
@@ -128,7 +174,7 @@ class HeaderRule:
         row = row or sample[0]
         where = f"{self.source}, line {row.line}"
         guessed = self.line is None and not self.columns and row is not sample[0]
-        if guessed and _may_be_data(row, sample):
+        if guessed and not self.fields_in(row) and _may_be_data(row, sample):
             raise InputError(
                 f"{where}: this could be the header, or data under line {sample[0].line}. "
                 + self.audience.advice(
@@ -136,6 +182,11 @@ class HeaderRule:
                     "Say on which line the headings are.",
                 )
             )
+        if self.columns or self.fields is not None:
+            # A repeated heading that is needed stays as it is, for `keys` to refuse.
+            needed = set(map(column_key, self.columns or self.fields or ()))
+            pairs = zip(row.cells, _numbered(row.cells), strict=True)
+            row = row._replace(cells=[a if column_key(a) in needed else b for a, b in pairs])
         return Header(row, self.keys(row, where), self.audience, complete=not self.columns)
 
     def keys(self, row: SampleRow, where: str) -> dict[str, int]:

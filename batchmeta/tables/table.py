@@ -13,11 +13,12 @@ from batchmeta.files import File
 
 DATE_ORDERS = ("DMY", "MDY", "YMD")
 MAX_HEADER_LINE = 10_000
+MAX_FOOTER_ROWS = 100
 
 
 @dataclass(frozen=True, init=False)
 class Table:
-    """A CSV, xlsx, JSON Lines or Parquet file, and how to read it. Give it to `run.chunks`.
+    """A CSV file, a workbook or another file of rows, and how to read it. Give it to `run.chunks`.
 
     The file's extension says which kind it is. As a job's parameter, only the file identifies the
     instance, so a restart may read it with other options.
@@ -25,6 +26,8 @@ class Table:
     - `encoding`, `delimiter`: of a text file.
     - `sheet`: of a workbook in which several sheets have data.
     - `header_line`: where the headings are, if that is not evident.
+    - `footer_rows`: how many rows to leave out at the end. Unless it is set, if only to 0, a last
+      row that looks like totals is an error.
     - `columns`: maps each heading that is to be read to its key. Other columns are left out.
     - `date_format`: "DMY", "MDY", "YMD" or a format for `strptime`, or several.
     - `decimal_separator`: "." or ",".
@@ -42,6 +45,7 @@ class Table:
     columns: Mapping[str, str] | None
     delimiter: str | None
     header_line: int | None
+    footer_rows: int | None
 
     def __init__(
         self,
@@ -55,6 +59,7 @@ class Table:
         columns: Mapping[str, str] | None = None,
         delimiter: str | None = None,
         header_line: int | None = None,
+        footer_rows: int | None = None,
     ) -> None:
         if date_format and not isinstance(date_format, str):
             date_format = _texts("date_format", date_format)
@@ -68,6 +73,7 @@ class Table:
             columns=_columns(columns),
             delimiter=delimiter,
             header_line=header_line,
+            footer_rows=footer_rows,
         )
         self._check()
 
@@ -88,7 +94,10 @@ class Table:
     def options(self) -> dict[str, Any]:
         """The options that are not at their defaults, by name."""
         values = {name: getattr(self, name) for name in OPTIONS}
-        return {name: v for name, v in values.items() if v and (name, v) != ("encoding", "utf-8")}
+        given = {name: value for name, value in values.items() if value not in (None, "", ())}
+        return {
+            name: value for name, value in given.items() if (name, value) != ("encoding", "utf-8")
+        }
 
     def as_json(self) -> str | dict[str, Any]:
         """Return what a job stores. With no options that is what a `File` stores."""
@@ -119,6 +128,9 @@ class Table:
             raise ValueError("delimiter cannot be a quote or a line break")
         if not (line is None or (type(line) is int and 0 < line <= MAX_HEADER_LINE)):
             raise ValueError(f"header_line takes a number from 1 to {MAX_HEADER_LINE:,}")
+        rows = self.footer_rows
+        if not (rows is None or (type(rows) is int and 0 <= rows <= MAX_FOOTER_ROWS)):
+            raise ValueError(f"footer_rows takes a number from 0 to {MAX_FOOTER_ROWS}")
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
@@ -138,6 +150,7 @@ class Table:
             "null_values": texts,
             "columns": {"type": "object", "additionalProperties": text},
             "header_line": {"type": "integer"},
+            "footer_rows": {"type": "integer"},
         }
         return {"anyOf": [file, {"type": "object", "properties": properties, "required": ["file"]}]}
 

@@ -162,8 +162,8 @@ def test_a_value_without_a_heading_is_not_dropped(write):
     ("content", "options", "message"),
     [
         (b"a,b\n1,2\n3,caf\xe9\n", {}, r"line 3, column 6: .* 0xE9\. Set encoding="),
-        (CLEAN.encode("utf-16"), {}, "line 1, column 1: .* Set encoding="),
-        (CLEAN.encode("utf-16-le"), {}, "line 1, column 2: .* Set encoding="),
+        (CLEAN.encode("utf-16"), {"encoding": "ascii"}, "line 1, column 1: .* Set encoding="),
+        (CLEAN.encode("utf-16-le"), {"encoding": "ascii"}, "line 1, column 2: .* Set encoding="),
         (CLEAN, {"encoding": "utf-16"}, "Set encoding="),
         ("", {}, "is empty"),
         (b"PK\x03\x04\x14\x00", {}, "Try XlsxReader"),

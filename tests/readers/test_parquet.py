@@ -117,8 +117,8 @@ def test_large_rows_end_a_chunk_early(save):
         assert feed.take(1000).record_count < 45
 
 
-def test_without_pyarrow_it_names_the_extra(save, monkeypatch):
+def test_without_pyarrow_it_names_the_package(save, monkeypatch):
     path = save({"a": [1]})
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(ImproperlyConfigured, match=r"batchmeta\[arrow\]"):
+    with pytest.raises(ImproperlyConfigured, match="install the Python package pyarrow"):
         read_all(ParquetReader(path))

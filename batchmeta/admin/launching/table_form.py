@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from batchmeta.files import File
 from batchmeta.imports import samples
+from batchmeta.tables.formats import FORMATS
 from batchmeta.tables.spreadsheet import column_key
-from batchmeta.tables.table import MAX_HEADER_LINE, Table
+from batchmeta.tables.table import MAX_FOOTER_ROWS, MAX_HEADER_LINE, Table
 
 IGNORE = "-"
 ENCODINGS = {
@@ -49,12 +50,7 @@ DELIMITERS = {
     "\t": _("Tab"),
     "|": _("Vertical bar"),
 }
-ONLY_FOR = {
-    "encoding": ("csv", "jsonl"),
-    "delimiter": ("csv",),
-    "sheet": ("xlsx",),
-    "header_line": ("csv", "xlsx"),
-}
+OF_SOME_FORMATS = {option for format in FORMATS for option in format.options}
 
 
 class TableForm(forms.Form):
@@ -81,7 +77,7 @@ class TableForm(forms.Form):
             self._add(name, field)
         self.sample = None
         if file and self.is_valid():
-            self.sample = samples.sample(Table(file, **self._options()))
+            self.sample = samples.sample(Table(file, **self._options()), known)
             self._fit_to_sample(self.sample, matches)
             self.full_clean()
 
@@ -94,6 +90,7 @@ class TableForm(forms.Form):
         chosen = {key: self.cleaned_data[_field_name(key)] for key in headings}
         columns = {headings[key]: to for key, to in chosen.items() if to not in ("", IGNORE)}
         is_as_read = all(column_key(to) == column_key(key) for key, to in chosen.items())
+        is_as_read &= not self.sample.needs_columns
         return Table(self.file, columns=None if is_as_read else columns, **self._options())
 
     def problem(self) -> str:
@@ -107,8 +104,9 @@ class TableForm(forms.Form):
     def option_fields(self) -> list[BoundField]:
         """Return the fields of the options that apply to this kind of file."""
         kind = self.sample and self.sample.kind
+        taken = next((each.options for each in FORMATS if each.name == kind), OF_SOME_FORMATS)
         options = (field for field in self if not field.name.startswith("column-"))
-        return [f for f in options if not kind or kind in ONLY_FOR.get(f.name, [kind])]
+        return [f for f in options if f.name in taken or f.name not in OF_SOME_FORMATS]
 
     def column_fields(self) -> list[BoundField]:
         """Return a field for each of the file's headings, in order."""
@@ -126,10 +124,12 @@ class TableForm(forms.Form):
     def _add(self, name: str, field: forms.Field) -> None:
         """Add a field, which has its initial value unless the page that was sent had it."""
         self.fields[name] = field
-        self.data.setdefault(self.add_prefix(name), field.initial or "")  # type: ignore[attr-defined]
+        initial = "" if field.initial is None else field.initial
+        self.data.setdefault(self.add_prefix(name), initial)  # type: ignore[attr-defined]
 
     def _options(self) -> dict[str, Any]:
-        given = {k: v for k, v in self.cleaned_data.items() if v and not k.startswith("column-")}
+        filled = ((k, v) for k, v in self.cleaned_data.items() if v not in (None, ""))
+        given = {k: v for k, v in filled if not k.startswith("column-")}
         if self._before and given.get("date_format") == str(self._before.date_format):
             given["date_format"] = self._before.date_format
         texts = given.get("null_values", "").split(",")
@@ -210,5 +210,14 @@ def _option_fields(before: dict[str, Any]) -> dict[str, forms.Field]:
             min_value=1,
             max_value=MAX_HEADER_LINE,
             widget=forms.TextInput({"inputmode": "numeric"}),
+        ),
+        "footer_rows": forms.IntegerField(
+            label=_("Rows to leave out at the end"),
+            initial=before.get("footer_rows"),
+            required=False,
+            min_value=0,
+            max_value=MAX_FOOTER_ROWS,
+            widget=forms.TextInput({"inputmode": "numeric"}),
+            help_text=_("Such as totals. With 0, the last row is imported whatever it holds."),
         ),
     }

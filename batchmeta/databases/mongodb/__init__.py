@@ -3,7 +3,7 @@
 try:
     import pymongo  # noqa: F401
 except ImportError as error:
-    raise ImportError("MongoDB needs pymongo: pip install 'batchmeta[mongodb]'") from error
+    raise ImportError("MongoDB needs pymongo: pip install pymongo") from error
 
 from batchmeta.databases.mongodb.client import database
 

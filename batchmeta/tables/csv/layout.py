@@ -35,6 +35,12 @@ class Layout:
         """Whether the row has a cell for each heading, and no value past the last."""
         return row.extent <= self.header.extent <= len(row.cells)
 
+    def follows_title_of(self, other: "Layout") -> bool:
+        """Whether the header is the next row that the other has, and one cell to that one."""
+        first = next((row for row in other.body if row.line == self.header.line), None)
+        is_next = all(row.filled == 1 for row in other.body if row.line <= self.header.line)
+        return bool(first and is_next and self.body and all(map(self.fits, self.body)))
+
     @property
     def consistent(self) -> bool:
         """Whether at least half of the rows fit the header."""
@@ -78,11 +84,17 @@ def _likeliest(layouts: list[Layout], rule: HeaderRule) -> list[Layout]:
     if rule.line:
         split = [each for each in layouts if len(each.header.cells) > 1]
         return [each for each in split if each.consistent] or split or layouts[:1]
+    if named := [each for each in layouts if rule.fields_in(each.header)]:
+        return [max(named, key=lambda each: rule.fields_in(each.header))]
     consistent = [each for each in layouts if each.consistent]
     if not consistent:
         return [each for each in layouts if each.at_top]
     # A lower header counts only if it follows a blank row and does not fit the first table.
     top = min(consistent, key=lambda each: each.header.line)
+    # Or if that table is only a title with a comma, over rows that have decimal commas.
+    for lower in consistent:
+        if lower.follows_title_of(top):
+            return [lower]
     misfits = [row.line for row in top.body if row.after_blank and not top.fits(row)]
     return [each for each in consistent if each.header.line in (top.header.line, *misfits)]
 

@@ -7,9 +7,8 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
-
 from batchmeta.tables.export_values import simplified, to_cell
+from batchmeta.utils.extras import missing_library
 
 EPOCH = datetime(1970, 1, 1)
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}
@@ -23,7 +22,7 @@ def library() -> Any:
     try:
         import pyarrow.parquet
     except ImportError as error:
-        raise ImproperlyConfigured("Parquet needs: pip install 'batchmeta[arrow]'") from error
+        raise missing_library("read or write Parquet files", "pyarrow") from error
     return pyarrow
 
 

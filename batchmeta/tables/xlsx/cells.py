@@ -4,16 +4,17 @@ import math
 import re
 import sys
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
-from openpyxl.utils.datetime import from_excel, from_ISO8601
+from openpyxl.utils.datetime import from_excel, from_ISO8601, to_excel
 
 from batchmeta.tables.cells import CellError
-from batchmeta.tables.xlsx.archive import Archive, TooLarge, local_name
+from batchmeta.tables.workbook import UNCALCULATED, TooLarge
+from batchmeta.tables.xlsx.archive import Archive, local_name
 from batchmeta.tables.xlsx.number_formats import SHOWN_AS_IS, NumberFormat
 
 MAX_SHARED_STRING_BYTES = 250_000_000
@@ -21,6 +22,7 @@ MAX_FORMAT_LENGTH = 1000
 RECENT_NUMBERS = 4096
 MAX_RECENT_LENGTH = 30
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+FRACTION_OF_SECOND = re.compile(r"(?<=:\d\d)\.\d+")
 # Built-in formats whose code depends on the language: Chinese, Japanese, Korean or Thai.
 LOCAL_DATE_FORMATS = frozenset([*range(27, 37), *range(50, 59), *range(71, 82)])
 
@@ -33,23 +35,72 @@ class Style(NamedTuple):
     is_duration: bool
 
 
+class Styles:
+    """A workbook's number formats, which say whether a number is a date and how it is shown."""
+
+    def __init__(self, epoch: datetime) -> None:
+        self.epoch = epoch
+        self.format_ids: list[int] = []
+        """The id of each style's format."""
+        self._codes: dict[int, str] = dict(BUILTIN_FORMATS)
+
+    def add_format(self, format_id: int, code: str) -> None:
+        """Define a format of the workbook's own."""
+        if len(code) > MAX_FORMAT_LENGTH:
+            raise TooLarge(f"a number format is longer than {MAX_FORMAT_LENGTH:,} characters")
+        self._codes[format_id] = code
+
+    def code(self, style_id: int) -> str | None:
+        """Return a style's format, unless it is a built-in one that depends on the language."""
+        return self._codes.get(self._format_id(style_id))
+
+    def read(self, number: int | float, style_id: int) -> tuple[Any, Any]:
+        """Return the value of a number that has a style, and its raw value."""
+        code = self.code(style_id)
+        style = _style("General" if code is None else code)
+        if style.is_date:
+            moment = self._moment(number, style.is_duration)
+            return moment, moment
+        if code is None and self._format_id(style_id) in LOCAL_DATE_FORMATS:
+            return self._moment(number, is_duration=False), number
+        if not abs(number) < math.inf:
+            return CellError("#NUM!"), number
+        return style.number_format.apply(number), number
+
+    def _format_id(self, style_id: int) -> int:
+        return self.format_ids[style_id] if style_id < len(self.format_ids) else 0
+
+    def _moment(self, number: float, is_duration: bool) -> Any:
+        try:
+            return from_excel(number, self.epoch, is_duration)
+        except (OverflowError, ValueError):
+            return CellError("#VALUE!")
+
+
 class CellReader:
-    """Reads the cells of one workbook, whose shared strings and styles it keeps in memory."""
+    """Reads the cells of one workbook, whose shared strings and styles it keeps in memory.
+
+    Unless it `is_calculated`, its program has written 0 for each result that it did not know.
+    """
 
     def __init__(
-        self, archive: Archive, strings: str | None, styles: str | None, epoch: datetime
+        self,
+        archive: Archive,
+        strings: str | None,
+        styles: str | None,
+        epoch: datetime,
+        *,
+        is_calculated: bool,
     ) -> None:
-        self._epoch = epoch
+        self._is_calculated = is_calculated
         self._strings = list(_shared_strings(archive, strings)) if strings else []
-        self._codes: dict[int, str] = dict(BUILTIN_FORMATS)
-        self._format_ids: list[int] = []
+        self._styles = Styles(epoch)
         for parent, entry in archive.entries(styles, depth=2) if styles else ():
             if parent == "cellXfs":
-                self._format_ids.append(int(entry.get("numFmtId", 0)))
+                self._styles.format_ids.append(int(entry.get("numFmtId", 0)))
             elif parent == "numFmts":
-                self._add_format(int(entry.attrib["numFmtId"]), entry.get("formatCode", ""))
-        first = self._format_ids[0] if self._format_ids else 0
-        self._is_general_by_default = self._codes.get(first) == "General"
+                self._styles.add_format(int(entry.attrib["numFmtId"]), entry.get("formatCode", ""))
+        self._is_general_by_default = self._styles.code(0) == "General"
         # Dates and formatted numbers are slow to work out, and a table repeats them.
         self._recent_number = lru_cache(RECENT_NUMBERS)(self._number)
 
@@ -62,6 +113,8 @@ class CellReader:
         text = cell.findtext("v") if kind != "inlineStr" else _only_run(cell)
         if text is None or len(cell) > 1:
             text = _text(cell, kind)
+            if self._lacks_result(cell, kind, text):
+                return UNCALCULATED, text and self._number(text, int(cell.get("s") or 0))[1]
         if not text:
             return "", ""
         if kind == "n":
@@ -78,36 +131,40 @@ class CellReader:
         if kind == "b":
             value: Any = text == "true" or (text != "false" and bool(int(text)))
         elif kind == "d":
-            value = from_ISO8601(text)
+            return self._iso_moment(text, int(cell.get("s") or 0)), from_ISO8601(text)
         elif kind == "e":
             value = CellError(text)
         else:
             return _unescape(text), text
         return value, value
 
-    def _add_format(self, format_id: int, code: str) -> None:
-        if len(code) > MAX_FORMAT_LENGTH:
-            raise TooLarge(f"a number format is longer than {MAX_FORMAT_LENGTH:,} characters")
-        self._codes[format_id] = code
+    def _lacks_result(self, cell: Element, kind: str, text: str) -> bool:
+        if text and (self._is_calculated or (kind, text) != ("n", "0")):
+            return False
+        children = set(map(local_name, cell))
+        is_empty_text = kind in ("str", "inlineStr") and not children.isdisjoint({"v", "is"})
+        return "f" in children and not is_empty_text
 
     def _number(self, text: str, style_id: int) -> tuple[Any, Any]:
         number = float(text) if "." in text or "e" in text or "E" in text else int(text)
-        format_id = self._format_ids[style_id] if style_id < len(self._format_ids) else 0
-        style = _style(self._codes.get(format_id, "General"))
-        if style.is_date:
-            moment = self._moment(number, style.is_duration)
-            return moment, moment
-        if format_id in LOCAL_DATE_FORMATS and format_id not in self._codes:
-            return self._moment(number, is_duration=False), number
-        if abs(number) == math.inf:
-            return CellError("#NUM!"), number
-        return style.number_format.apply(number), number
+        return self._styles.read(number, style_id)
 
-    def _moment(self, number: float, is_duration: bool) -> Any:
-        try:
-            return from_excel(number, self._epoch, is_duration)
-        except (OverflowError, ValueError):
-            return CellError("#VALUE!")
+    def _iso_moment(self, text: str, style_id: int) -> Any:
+        """Excel's strict format spells out a float's error, so 11:00 is 10:59:59.99999999."""
+        moment = iso_moment(text)
+        if _style(self._styles.code(style_id) or "General").is_duration:
+            return from_excel(to_excel(moment, self._styles.epoch), timedelta=True)
+        return moment
+
+
+def iso_moment(text: str) -> Any:
+    """Return the date, time or duration that ISO 8601 spells, rounded to the millisecond."""
+    fraction = FRACTION_OF_SECOND.search(text)
+    moment = from_ISO8601(FRACTION_OF_SECOND.sub("", text))
+    rest = timedelta(milliseconds=round(float(fraction[0]) * 1000) if fraction else 0)
+    if isinstance(moment, time):
+        return (datetime.combine(date.min, moment) + rest).time()
+    return moment + rest
 
 
 @lru_cache(maxsize=1024)

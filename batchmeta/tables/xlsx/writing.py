@@ -8,10 +8,10 @@ from decimal import Decimal
 from importlib.util import find_spec
 from typing import IO, Any
 
-from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from batchmeta.tables.export_values import to_cell
+from batchmeta.utils.extras import missing_library
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -31,7 +31,7 @@ def is_available() -> bool:
 def require() -> None:
     """Raise `ImproperlyConfigured` unless the extra `xlsx` is installed."""
     if not is_available():
-        raise ImproperlyConfigured("Writing a workbook needs: pip install 'batchmeta[xlsx]'")
+        raise missing_library("write workbooks", "openpyxl")
 
 
 def as_cell(value: Any) -> Any:
