@@ -91,6 +91,14 @@ class ReportingWriter(Protocol):
         """Word the error of a constraint that was checked only after the items were written."""
 
     @property
+    def field_names(self) -> list[str]:
+        """The names of the fields that a dict may set."""
+
+    @property
+    def null_values(self) -> frozenset[str]:
+        """The texts that mean NULL."""
+
+    @property
     def runs_site_code(self) -> bool:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
 

@@ -29,8 +29,8 @@ from batchmeta.engine.history import (
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
-from batchmeta.readers.file import FileReader
-from batchmeta.readers.sources import rereading, table_of
+from batchmeta.readers.file import FileReader, Hints
+from batchmeta.readers.sources import give_hints, rereading, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
@@ -68,6 +68,17 @@ class ChunkPlan:
                 raise TypeError(f"Expected {kind.__name__}(...), not {policy!r}.")
         if not (callable(self.throttle) or isinstance(self.throttle, int | float | None)):
             raise TypeError(f"throttle= takes seconds or a callable, not {self.throttle!r}.")
+
+    @property
+    def hints(self) -> Hints:
+        """What the writers know about a table's rows, unless a processor stands between."""
+        writers = [*filter(is_reporting_writer, self.writers)]
+        if self.processor or not writers:
+            return Hints()
+        return Hints(
+            fields=tuple(name for writer in writers for name in writer.field_names),
+            null_values=frozenset.intersection(*(writer.null_values for writer in writers)),
+        )
 
     @property
     def has_job_code(self) -> bool:
@@ -110,6 +121,7 @@ class ChunkLoop:
             on_retry=partial(self._emit, signals.item_retried),
             preview=self._preview,
         )
+        give_hints(plan.reader, plan.hints)
         corrected_files.carry_over_position(plan.reader, state)
         self._reader = self._reader_at_checkpoint()
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)

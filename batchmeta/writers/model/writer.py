@@ -168,6 +168,11 @@ class ModelWriter:
         refusals.reword(self._target, error, items[0] if is_one_dict else {})
 
     @property
+    def null_values(self) -> frozenset[str]:
+        """The texts that mean NULL."""
+        return self._null_values
+
+    @property
     def field_names(self) -> list[str]:
         """The names of the fields that a dict may set."""
         return self._names.settable()
