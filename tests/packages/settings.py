@@ -29,3 +29,10 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "German")]
 PARLER_ENABLE_CACHING = False
 OSCAR_DELETE_IMAGE_FILES = False
+# The store has no migrations, so neither may the apps that its foreign keys point to.
+MIGRATION_MODULES = dict.fromkeys(
+    [
+        *("admin", "auth", "contenttypes", "auditlog", "reversion", "taggit"),
+        *("address", "catalogue", "partner"),
+    ]
+)
