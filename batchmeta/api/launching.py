@@ -23,21 +23,30 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.imports import uploads
 from batchmeta.imports.corrections import corrected_request
 from batchmeta.imports.file_access import FileAccess
+from batchmeta.imports.plans import Choice
 from batchmeta.models import Job
 from batchmeta.operations import launch_checks
 from batchmeta.operations.permissions import may_continue
 from batchmeta.reports.downloads import uploads_among
 
 KEY_HEADER = "Idempotency-Key"
+CHOICE = "earlier_import"
 PART = "payload."
 
 
-def one(request: HttpRequest) -> Request:
-    """Read one job from a JSON or multipart body. Uploads are stored only if all is valid."""
+def one(request: HttpRequest) -> tuple[Request, Choice | None]:
+    """Read one job from a JSON or multipart body, and what to do about an earlier import.
+
+    Uploads are stored only if all is valid.
+    """
     (body, parts), key = _body_and_parts(request), key_of(request)
+    if (choice := body.get(CHOICE)) not in (None, *Choice):
+        raise InvalidParameters({CHOICE: f"It must be one of {', '.join(Choice)}"})
+    body = {name: value for name, value in body.items() if name != CHOICE}
     if key and body.get("idempotency_key") not in (None, key):
         raise InvalidParameters({"idempotency_key": f"It differs from the {KEY_HEADER} header"})
-    return _validate(request.user, {**body, "idempotency_key": key} if key else body, parts)
+    validated = _validate(request.user, {**body, "idempotency_key": key} if key else body, parts)
+    return validated, Choice(choice) if choice else None
 
 
 def many(request: HttpRequest) -> list[Request]:
@@ -101,6 +110,8 @@ def key_of(request: HttpRequest) -> str | None:
 
 
 def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> Request:
+    if CHOICE in body:
+        raise InvalidParameters({CHOICE: "A job in a list cannot have it"})
     launch = Launch(data=body)
     if not launch.is_valid():
         raise InvalidParameters(field_errors(launch.errors))

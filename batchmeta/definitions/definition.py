@@ -40,6 +40,8 @@ class Request:
     """The primary key of the user who launches the job."""
     is_labelled: bool = False
     """Whether middleware has added its labels already, when the job's schedule was saved."""
+    follows: list[int] | None = None
+    """As `Job.follows`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

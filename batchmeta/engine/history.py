@@ -25,6 +25,8 @@ OWN_NAME = "name_in_partition"
 SPELLING = "spelling"
 RETRIES = "retries"
 SAVED = "saved"
+KEY = "key"
+LEFT_OUT = "left_out"
 # Only a step with `allow_start_if_complete` has these four.
 JOB_CONTEXT = "job_context"
 PROCESS = "process"
@@ -33,6 +35,8 @@ UNDONE = "undone"
 # Only a row that has failed has these two.
 OVER_LIMIT = "over_limit"
 FIELD_NAMES = "field_names"
+# A preview's report names the file of its refused rows under this one.
+REFUSED = "refused_file"
 
 Fate = Literal["start", "resume", "pass", "replay"]
 """A restart begins the step, resumes it, returns its old outcome, or raises its old failure."""

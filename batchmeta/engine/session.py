@@ -1,7 +1,7 @@
 """The state of one execution that its steps share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -51,6 +51,8 @@ class Session:
     """Gives the parameters that an earlier execution had, if they are known."""
     accepts_changes: bool = False
     """Whether to go on in a corrected file even if its committed records differ."""
+    follows: Sequence[int] = ()
+    """An execution of each earlier import whose rows are to be left out."""
     retries: int = 0
     """In a partition, how often its `Retry` has started it again."""
     look_ahead: LookAhead | None = None

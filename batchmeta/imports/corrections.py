@@ -5,15 +5,15 @@ from typing import Any
 
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
-from batchmeta.definitions.statuses import UNSUCCESSFUL, BatchStatus, JobStatus
+from batchmeta.definitions.statuses import UNSUCCESSFUL, BatchStatus
 from batchmeta.engine.history import History
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, JobAlreadyRunning, UnknownJob
-from batchmeta.imports.duplicates import has_written
+from batchmeta.imports import plans
+from batchmeta.imports.earlier import Import, Upload
 from batchmeta.models import InstanceAlias, Job
 from batchmeta.queue.instances import (
     add_alias,
     identity_of,
-    live_job_of_instance,
     locate,
 )
 from batchmeta.reports import contexts
@@ -42,10 +42,24 @@ def corrected_columns(job: Job, parameters: Mapping[str, Any]) -> dict[str, Any]
     arguments, definition = request.arguments, request.definition
     assert isinstance(definition, BatchDefinition)
     files = [name for name in parameters if file_in(arguments.values[name])]
+    columns = {name: getattr(arguments, name) for name in ("payload", "secrets", "defaulted")}
     if any(arguments.payload[name] != job.payload.get(name) for name in files):
         _require_no_split(job)
+        upload = Upload(definition, arguments.values, job.tenant)
+        _require_whole_file(job, upload)
+        columns["follows"] = plans.followed_by_correction(upload, job)
         _claim_key(job, definition, _identity(job, request))
-    return {name: getattr(arguments, name) for name in ("payload", "secrets", "defaulted")}
+    return columns
+
+
+def _require_whole_file(job: Job, upload: Upload) -> None:
+    if (name := upload.parameter) and plans.skipped_from(upload.values[name]):
+        before = upload.definition.signature.restore(job.parameters, job.defaulted).get(name)
+        if not (before and plans.skipped_from(before)):
+            raise IllegalTransition(
+                "This file has only the skipped rows. Start a new import with it, and resume this "
+                "one with the whole file."
+            )
 
 
 def _require_no_split(job: Job) -> None:
@@ -63,11 +77,14 @@ def _claim_key(job: Job, definition: BatchDefinition, identity: Identity) -> Non
     name, key, identity = locate(definition, identity)
     if (name, key) == (job.type, job.instance_key):
         return
-    history = get_repository().history(name, key)
+    other = Import(definition, name, key)
+    history = other.history
     busy = JobAlreadyRunning(f"Another job is loading that file into {name} now.")
-    if live_job_of_instance(name, key):
+    if other.is_live:
         raise busy
-    if history and (history[0].status == JobStatus.COMPLETED or has_written(history)):
+    if other.execution and any(other.execution.id == id for id in job.follows or ()):
+        return  # This import leaves out what that one wrote.
+    if other.is_complete or other.written:
         refusal = IllegalTransition(f"Execution {history[0].id} has already loaded that file.")
         refusal.execution_id = history[0].id
         raise refusal

@@ -17,22 +17,18 @@ from batchmeta.exceptions import (
 from batchmeta.imports.corrections import corrected_request, given_parameters
 from batchmeta.models import Job
 from batchmeta.queue import lineages
-from batchmeta.queue.enqueue import submit
 from batchmeta.reports.launches import Launch, confirmation_key
 from batchmeta.tables.table import file_in
 
 
-def confirm(job_id: UUID | str) -> tuple[Job, bool]:
-    """Launch the job that a completed preview tried. Return it, and whether it is new.
-
-    However often a preview is confirmed, it launches one job.
-    """
+def to_confirm(job_id: UUID | str) -> Job | Request:
+    """Return the job that a preview has launched, or else the request that would launch it."""
     launch = Launch(lineages.find(job_id).current())
     if launch.confirmed:
-        return launch.confirmed, False
+        return launch.confirmed
     if launch.is_preview and launch.status != JobStatus.COMPLETED:
         raise IllegalTransition(f"The preview is {launch.status}. It has to complete first.")
-    return submit(previewed_request(launch.job))
+    return replace(previewed_request(launch.job), follows=launch.job.follows)
 
 
 def previewed_request(preview: Job) -> Request:

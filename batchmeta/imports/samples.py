@@ -22,6 +22,7 @@ from batchmeta.tables.cells.dates import NUMERIC_DATE
 from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.formats import format_of
+from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
 
@@ -110,6 +111,10 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
         found.headings = {key: key for item in items for key in item}
     if len(found.headings) > MAX_COLUMNS:
         return Sample(found.kind, error=f"A table may have {MAX_COLUMNS} columns here.")
+    try:
+        table = with_carried_options(table, items)
+    except InputError as error:
+        found.error = text.with_short_file_names(str(error))
     read = Notation((), None).with_options_of(table)
 
     def shown(line: int | None, item: Any) -> ShownRow:

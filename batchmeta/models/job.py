@@ -144,6 +144,11 @@ class Job(PinnedModel):
     """Of a tick, what tells its instance from those of the job's other schedules."""
     confirm_options = models.JSONField(null=True, editable=False)
     """Of a preview, the limits that the job itself gets when the preview is confirmed."""
+    follows = models.JSONField(null=True, editable=False)
+    """Of an import, an execution of each earlier one whose rows it leaves out.
+
+    It is an empty list if the user has chosen to load every row.
+    """
 
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 

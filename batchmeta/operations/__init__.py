@@ -4,9 +4,9 @@ An operation that the state does not allow raises `IllegalTransition` or a `Refu
 id raises `NotFound`. `rules` has the table of when each is allowed.
 """
 
-from batchmeta.imports.previews import confirm
 from batchmeta.imports.uploads import upload
 from batchmeta.operations.executions import abandon, recover, restart, stop
+from batchmeta.operations.importing import confirm
 from batchmeta.operations.jobs import cancel, follow, retry
 from batchmeta.operations.launching import enqueue, enqueue_many, request, unfinished_import
 from batchmeta.operations.pruning import prune

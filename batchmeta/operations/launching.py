@@ -8,7 +8,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition, Request
 from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.middleware import launcher_label
-from batchmeta.imports import duplicates
+from batchmeta.imports.earlier import Upload
 from batchmeta.models import Job
 from batchmeta.operations.permissions import VIEW_EXECUTION
 from batchmeta.queue.enqueue import submit, submit_many
@@ -49,7 +49,9 @@ def unfinished_import(request: Request, user: Any = None) -> Execution | None:
     do not count, nor another tenant's, nor those that `user` may not follow.
     """
     sees_all = user is None or user.has_perm(VIEW_EXECUTION)
-    return duplicates.find_unfinished(request, launched_by=None if sees_all else user)
+    upload = Upload.of(request)
+    found = upload.unfinished(launched_by=None if sees_all else user) if upload else None
+    return found.execution if found else None
 
 
 def enqueue(request: Request) -> tuple[Job, bool]:

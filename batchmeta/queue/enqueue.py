@@ -122,6 +122,7 @@ def _build(
         schedule=request.schedule,
         run_id=run_id,
         labels=labels,
+        follows=request.follows,
     )
     job.concurrency, job.fair_key = options.concurrency or 1, options.fair_key or ""
     if rate := options.rate:

@@ -1,9 +1,11 @@
 """Which instance a batch job's request goes on with, and whether a job has it now."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.models import InstanceAlias, Job, clock
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import Identity, identify
@@ -51,3 +53,11 @@ def add_alias(identity: Identity, name: str, key: str) -> str:
         content_key=identity.content_key, job_name=name, defaults={"instance_key": key}
     )
     return alias.instance_key
+
+
+def values_in(definition: BatchDefinition, execution_id: int) -> dict[str, Any]:
+    """Return the parameters of an earlier execution, or none if they cannot be had."""
+    for job in Job.objects.filter(execution=execution_id):
+        with suppress(InvalidParameters):
+            return definition.signature.restore(job.parameters, job.defaulted)
+    return {}

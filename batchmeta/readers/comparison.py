@@ -1,15 +1,20 @@
-"""Compares a corrected file with the one whose first records are committed.
+"""Finds the records of a file that were already loaded from other files.
 
-A spreadsheet rewrites quotes, line ends and numbers, and people add and delete rows. So records are
-paired by their values, wherever they stand.
+A spreadsheet rewrites quotes, line ends and numbers, and people add, delete and sort rows. So
+records are paired by their values, wherever they stand.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+import re
+import zlib
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
-from itertools import islice, zip_longest
+from enum import Enum, auto
+from itertools import chain, islice, product, zip_longest
 from typing import Any, NamedTuple
 
 from batchmeta.exceptions import InputChanged, InputError, ReadError
@@ -18,57 +23,139 @@ from batchmeta.readers.stream import with_bad_records
 from batchmeta.tables.cells import FormattedNumber, cell_text, significant
 from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.skip_export import ADDED_COLUMNS, origin_of, with_carried_options
+from batchmeta.tables.spreadsheet import TableRow
+from batchmeta.tables.table import Table
 
 MAX_UNPAIRED = 200_000
+MAX_PAIRS_TRIED = 10_000
 RECORDS_PER_STOP_CHECK = 20_000
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
-KEEP_THE_ROWS = "Correct the earlier file again, and leave its rows and their order as they are."
+MAY_BE_NUMBER_OR_DATE = re.compile(r"\W{0,3}\d")
 
 
 class OldFileUnreadable(Exception):
     """The old file is gone, or no longer has the committed records."""
 
 
+class LineSet:
+    """A set of line numbers, which takes one bit for each line of the file."""
+
+    def __init__(self, stored: str = "") -> None:
+        self._bits = bytearray(zlib.decompress(b64decode(stored)) if stored else b"")
+
+    @classmethod
+    def of(cls, lines: Iterable[int]) -> "LineSet":
+        """Return the set of some lines."""
+        found = cls()
+        for line in lines:
+            found.add(line)
+        return found
+
+    def add(self, line: int) -> None:
+        self._bits += bytes(max(line // 8 + 1 - len(self._bits), 0))
+        self._bits[line // 8] |= 1 << line % 8
+
+    def __contains__(self, line: Any) -> bool:
+        return line // 8 < len(self._bits) and bool(self._bits[line // 8] >> line % 8 & 1)
+
+    def __len__(self) -> int:
+        return int.from_bytes(self._bits).bit_count()
+
+    def stored(self) -> str:
+        """Return the short text from which the constructor makes the same set."""
+        return b64encode(zlib.compress(self._bits)).decode() if self._bits else ""
+
+
+class Fate(Enum):
+    """What has become of a record."""
+
+    DONE = auto()
+    SKIPPED = auto()
+    UNREAD = auto()
+
+
 class Record(NamedTuple):
-    """An item or a bad record, and the position after it."""
+    """An item or a bad record, with its number among those that are compared."""
 
-    line: int | None
+    number: int
+    line: int
     item: Any
-    position: Position
+    fate: Fate
 
 
+class Unpaired(NamedTuple):
+    """A record without a partner. It has only hashes of its cells, since there may be many."""
+
+    number: int
+    line: int
+    cells: frozenset[int]
+    fate: Fate
+
+
+@dataclass
 class Side:
-    """One of the two files, with those of its records that have no partner in the other yet."""
+    """One of the two files. Of the old one, the records up to `position` are committed."""
 
-    def __init__(self, reader: Any, other: Any) -> None:
-        self.reader = reader
-        plain = Notation((), None)
-        self.notation = plain.with_options_of(reader.table)
-        # A cell that its own table's options cannot read may be in the other's format.
-        self._other_notation = plain.with_options_of(other.table)
-        self.unpaired: dict[int, deque[int]] = defaultdict(deque)
+    reader: Any
+    left_out: Container[int] = ()
+    position: Position | None = None
+    skipped: Container[int] = ()
 
-    def records(self) -> Iterator[Record]:
+    def __post_init__(self) -> None:
+        self.table: Table = self.reader.table or Table(self.reader.source or "-")
+        self.is_download = False
+        """Whether it is a download of skipped rows. Known once a record has been read."""
+        self.notations: list[Notation] = []
+
+    def records(
+        self, is_compared: Callable[[Any], bool] = lambda item: True, *, is_sample: bool = False
+    ) -> Generator[Record, None, None]:
+        """Yield the records that were not left out, and end at an error past the committed ones."""
+        is_committed, number = self.position is not None, 0
         with closing(self.reader) as reader:
-            for item in with_bad_records(reader, None):
-                cells = item.rows or item.item if isinstance(item, ReadError) else item
-                yield Record(reader.line, cells, reader.position())
+            try:
+                for count, item in enumerate(with_bad_records(reader, None), 1):
+                    line = reader.line or count
+                    if isinstance(item, ReadError):
+                        rows = item.rows or [item.item]
+                        item = rows[0] if len(rows) == 1 else rows
+                    if count == 1 and origin_of(item):
+                        self.table = with_carried_options(self.table, [item])
+                        self.is_download = True
+                    if line not in self.left_out and is_compared(item):
+                        fate = Fate.SKIPPED if line in self.skipped else Fate.DONE
+                        yield Record(number, line, item, fate if is_committed else Fate.UNREAD)
+                        number += 1
+                    if is_committed and [*reader.position()] == [*(self.position or ())]:
+                        is_committed = False
+            except InputError:
+                if self.position is None and not is_sample:
+                    raise
+        if is_committed:
+            raise OldFileUnreadable
 
-    def record(self, index: int) -> Record | None:
-        return next(islice(self.records(), index, None), None) if index >= 0 else None
+    def item_on(self, line: int) -> Any:
+        whole = Side(self.reader)
+        return next(record.item for record in whole.records() if record.line == line)
 
-    def indexes(self, below: int) -> list[int]:
-        return sorted(at for each in self.unpaired.values() for at in each if at < below)
+    def cells(self, item: Any) -> dict[str, Any]:
+        """Return the values of a record that are not empty, by column."""
+        named = item if isinstance(item, Mapping) else {"": item}
+        values = {str(k): self._value(v) for k, v in named.items() if k not in ADDED_COLUMNS}
+        return {key: value for key, value in values.items() if value != ""}
 
-    def value(self, cell: Any) -> Any:
+    def _value(self, cell: Any) -> Any:
         """Return one form for all that a spreadsheet might make of a value."""
         if isinstance(cell, Mapping):
-            values = ((str(key), self.value(each)) for key, each in cell.items())
-            return frozenset(pair for pair in values if pair[1] != "")
+            return frozenset(self.cells(cell).items())
         if isinstance(cell, list | tuple):
-            return tuple(map(self.value, cell))
-        is_code = isinstance(cell, FormattedNumber) and cell.text.isdecimal()
-        cell = as_read(self._other_notation, as_read(self.notation, cell.text if is_code else cell))
+            return tuple(map(self._value, cell))
+        if isinstance(cell, FormattedNumber) and cell.text.isdecimal():
+            cell = cell.text
+        for notation in self.notations:
+            if isinstance(cell, str) and MAY_BE_NUMBER_OR_DATE.match(cell):
+                cell = as_read(notation, cell)
         if type(cell) is not bool and isinstance(cell, int | float | Decimal):
             number = significant(cell) if isinstance(cell, float) else Decimal(cell)
             return str(number.normalize(EXACT))
@@ -78,128 +165,180 @@ class Side:
         return text.lower() if text.lower() in ("true", "false") else text
 
 
+@dataclass
 class Comparison:
-    """Works out `position`, where the new file goes on, and any `difference` before that."""
+    """Pairs the records of two files, and adds to `done` the new file's lines that are loaded."""
 
-    position: Position | None = None
-    difference = ""
+    old: Side
+    new: Side
+    done: LineSet
+    is_same_file: bool = False
+    """Whether only the options differ, so that a record is known by its line."""
+    is_correction: bool = False
+    """Whether the new file replaces the old one in its step, which keeps the skipped items."""
+    key: Sequence[str] | None = None
+    """The columns by which the writer finds a stored row. A row that has them cannot double."""
+    limit: int | None = None
+    """How many records of each file to look at."""
+    check_stop: Callable[[], None] = lambda: None
 
-    def __init__(self, old: Any, new: Any, position: Position, check_stop: Callable[[], None]):
-        self._old, self._new = Side(old, new), Side(new, old)
-        self._stored = position
-        self._committed: int | None = None
-        """How many of the old file's records are committed. None until that is known."""
-        # As indexes in the old file and in the new one. `done` is committed, and `todo` is not.
-        self._last_done = (-1, -1)
-        self._first_todo: tuple[int, int] | None = None
-        self._unpaired_count = 0
-        if ends := self._pair_all(check_stop):
-            self._settle(*ends)
+    shared: int = field(default=0, init=False)
+    """How many records are in both files, whether or not they have been loaded."""
+    changed: dict[int, int] = field(default_factory=dict, init=False)
+    """The old and the new line of each loaded record that has other values now."""
+    gone: list[int] = field(default_factory=list, init=False)
+    """The lines of the loaded records that the new file lacks."""
+    still_skipped: set[int] = field(default_factory=set, init=False)
+    """In a correction, the old lines of the skipped records that nobody has mended."""
 
-    def _pair_all(self, check_stop: Callable[[], None]) -> tuple[int, int] | None:
-        """Return how many records each file has, or None if the committed ones are the same."""
-        old, new, counts = self._old, self._new, [0, 0]
-        read_alike = vars(old.notation) == vars(new.notation)
-        with closing(self._old_records()) as olds, closing(new.records()) as news:  # type: ignore[type-var]
-            for index, (was, now) in enumerate(zip_longest(olds, news)):
-                if index % RECORDS_PER_STOP_CHECK == 0:
-                    check_stop()
-                counts = [counts[0] + bool(was), counts[1] + bool(now)]
-                if was and now and read_alike and was.item == now.item:
-                    self._pair(index, index)
-                else:
-                    self._offer(old, was, index)
-                    self._offer(new, now, index)
-                if index + 1 == self._committed and now and not self._unpaired_count:
-                    self.position = now.position
-                    return None
-                if self._unpaired_count > MAX_UNPAIRED:
-                    raise self._cannot_resume("differs from the earlier one in too many records")
-        return counts[0], counts[1]
+    def __post_init__(self) -> None:
+        self._unpaired: list[dict[int, list[Unpaired]]] = [{}, {}]
+        self._unshared_columns: set[str] = set()
+        self._last_pair, self._is_in_order = (-1, -1), True
+        is_sample = self.limit is not None
+        with (
+            closing(self.old.records(self._may_double, is_sample=is_sample)) as olds,
+            closing(self.new.records(self._is_compared, is_sample=is_sample)) as news,
+        ):
+            pairs = islice(zip_longest(olds, news), self.limit)
+            if first := next(pairs, None):
+                self._prepare(*first)
+                self._pair_equal(chain([first], pairs))
+        self._pair_similar()
 
-    def _old_records(self) -> Iterator[Record]:
-        try:
-            for count, record in enumerate(self._old.records(), 1):
-                if self._committed is None and list(record.position) == list(self._stored):
-                    self._committed = count
-                yield record
-        except InputError:
-            pass  # Past the checkpoint, this is likely to be what was corrected.
-        if self._committed is None:
-            raise OldFileUnreadable
-
-    def _offer(self, side: Side, record: Record | None, index: int) -> None:
-        if record is None:
-            return
-        other = self._new if side is self._old else self._old
-        digest = hash(side.value(record.item))
-        if digest not in other.unpaired:
-            side.unpaired[digest].append(index)
-            self._unpaired_count += 1
-            return
-        partner = other.unpaired[digest].popleft()
-        if not other.unpaired[digest]:
-            del other.unpaired[digest]
-        self._unpaired_count -= 1
-        self._pair(*((index, partner) if side is self._old else (partner, index)))
-
-    def _pair(self, old: int, new: int) -> None:
-        if self._committed is None or old < self._committed:
-            self._last_done = max(old, self._last_done[0]), max(new, self._last_done[1])
-        else:
-            first = self._first_todo or (old, new)
-            self._first_todo = min(old, first[0]), min(new, first[1])
-
-    def _settle(self, old_count: int, new_count: int) -> None:
-        """Find the end of the committed part, between the last pair in it and the first after."""
-        assert self._committed is not None
-        done, todo = self._last_done, self._first_todo or (old_count, new_count)
-        if done[1] > todo[1]:
-            raise self._cannot_resume("has its rows in another order")
-        old_gap, new_gap = todo[0] - done[0] - 1, todo[1] - done[1] - 1
-        committed_gap = self._committed - done[0] - 1 if new_gap else 0
-        if committed_gap and new_gap != old_gap:
-            raise self._cannot_resume(
-                "has rows changed and also added or deleted where the job stopped"
-            )
-        passed = done[1] + 1 + committed_gap
-        last = self._new.record(passed - 1)
-        self.position = last and last.position
-        gone, come = self._old.indexes(self._committed), self._new.indexes(passed)
-        if gone or come:
-            rest = f"the rows after line {last.line}" if last else "every row"
-            self.difference = (
-                f"{self._first_difference(gone, come)} Records that differ: "
-                f"{max(len(gone), len(come)):,} of the {self._committed:,} that are already done. "
-                f"Going on would leave those as they are, and load {rest} of the new file."
-            )
-
-    def _first_difference(self, gone: list[int], come: list[int]) -> str:
-        old, new, name = self._old, self._new, self._new.reader.source
-        was = old.record(gone[0]) if gone and gone[0] <= min(come, default=gone[0]) else None
-        now = new.record(come[0]) if come and come[0] <= min(gone, default=come[0]) else None
-        if not (was and now):
-            either, change = (was, "lacks what was") if was else (now, "has a new record on")
-            assert either
-            return f"{name} {change} line {either.line}: {_shown(either.item)}."
-        where, before, after = f"{name}, line {now.line}", was.item, now.item
+    def difference(self, old_line: int) -> str:
+        """Say how the loaded record on a line of the old file differs in the new one."""
+        name, before = self.new.reader.source, self.old.item_on(old_line)
+        if old_line not in self.changed:
+            return f"{name} lacks what was line {old_line}: {_shown(before)}."
+        line = self.changed[old_line]
+        where, after = f"{name}, line {line}", self.new.item_on(line)
         if isinstance(before, Mapping) and isinstance(after, Mapping):
-            keys = (
-                k
-                for k in {**before, **after}
-                if old.value(before.get(k)) != new.value(after.get(k))
-            )
-            key = next(keys)
+            was, now = self.old.cells(before), self.new.cells(after)
+            key = next(k for k in {**before, **after} if was.get(str(k)) != now.get(str(k)))
             where, before, after = f"{where}, column {key}", before.get(key), after.get(key)
             if before == after:
                 return f"{where}: {_shown(after)} is now read as another value."
         return f"{where}: {_shown(before)} is now {_shown(after)}."
 
-    def _cannot_resume(self, reason: str) -> InputChanged:
-        return InputChanged(
-            f"{self._new.reader.source} {reason}, so there is no telling which of its records are "
-            f"already done. {KEEP_THE_ROWS}"
-        )
+    def _may_double(self, item: Any) -> bool:
+        if self.key is None or not isinstance(item, Mapping):
+            return True
+        # A relation's column may be `brand`, `brand_id` or `brand__code`.
+        filled = {str(name).partition("__")[0] for name, v in item.items() if v not in ("", None)}
+        return any(filled.isdisjoint((name, f"{name}_id", "pk")) for name in self.key)
+
+    def _is_compared(self, item: Any) -> bool:
+        # A mended row of a download was skipped, though another row may have the same values.
+        source, line = origin_of(item) or ("", 0)
+        was_skipped = source == self.old.table.file.base_name and line in self.old.skipped
+        return not was_skipped and self._may_double(item)
+
+    def _prepare(self, was: Record | None, now: Record | None) -> None:
+        old, new = (Notation((), None).with_options_of(s.table) for s in (self.old, self.new))
+        # A cell that its own table's options cannot read may be in the other's format.
+        self.old.notations, self.new.notations = [old, new], [new, old]
+        same_nulls = self.old.table.null_values == self.new.table.null_values
+        self._is_read_alike = vars(old) == vars(new) and same_nulls
+        rows = [set(r.item) for r in (was, now) if r and isinstance(r.item, TableRow)]
+        if len(rows) == 2 and len(rows[0] & rows[1]) * 2 > min(map(len, rows)):
+            self._unshared_columns = rows[0] ^ rows[1]
+
+    def _pair_equal(self, pairs: Iterator[tuple[Record | None, Record | None]]) -> None:
+        olds, news = self._unpaired
+        for count, (was, now) in enumerate(pairs):
+            if count % RECORDS_PER_STOP_CHECK == 0:
+                self.check_stop()
+            is_past = not was or was.fate is Fate.UNREAD
+            if is_past and not (olds or self.limit):
+                return
+            if was and now and self._is_read_alike and not (olds or news) and was.item == now.item:
+                self._pair(was, now, is_equal=True)
+                continue
+            if was:
+                self._offer(self.old, was, olds, news)
+            if now:
+                self._offer(self.new, now, news, olds)
+            # Once a file has ended, the rest of the other is no sign that the two differ.
+            if was and now and len(olds) + len(news) > MAX_UNPAIRED:
+                raise InputChanged(
+                    f"{self.new.reader.source} differs from the earlier file in too many records, "
+                    "so there is no telling which are already done. Correct the earlier file "
+                    "again, and leave its rows in their order."
+                )
+
+    def _offer(
+        self,
+        side: Side,
+        record: Record,
+        own: dict[int, list[Unpaired]],
+        others: dict[int, list[Unpaired]],
+    ) -> None:
+        cells = side.cells(record.item)
+        shared = frozenset(pair for pair in cells.items() if pair[0] not in self._unshared_columns)
+        digest = record.line if self.is_same_file else hash(shared)
+        hashes = frozenset(map(hash, cells.items()))
+        offered = Unpaired(record.number, record.line, hashes, record.fate)
+        if digest not in others:
+            if record.fate is not Fate.UNREAD or len(own) <= MAX_UNPAIRED:
+                own.setdefault(digest, []).append(offered)
+            return
+        partner = others[digest].pop(0)
+        if not others[digest]:
+            del others[digest]
+        was, now = (offered, partner) if side is self.old else (partner, offered)
+        self._pair(was, now, is_equal=was.cells == now.cells)
+
+    def _pair(self, was: Record | Unpaired, now: Record | Unpaired, *, is_equal: bool) -> None:
+        self.shared += 1
+        self._is_in_order &= was.number > self._last_pair[0] and now.number > self._last_pair[1]
+        self._last_pair = was.number, now.number
+        if was.fate is Fate.DONE:
+            self.done.add(now.line)
+            if not is_equal:
+                self.changed[was.line] = now.line
+        elif was.fate is Fate.SKIPPED and self.is_correction and is_equal and self._is_read_alike:
+            self.done.add(now.line)
+            self.still_skipped.add(was.line)
+
+    def _pair_similar(self) -> None:
+        """Take a record for a change of one that stood in its place and has some of its values."""
+        olds, news = (self._gaps(unpaired) for unpaired in self._unpaired)
+        is_related = self.shared and self.old.is_download == self.new.is_download
+        taken: tuple[set[int], set[int]] = set(), set()
+        for gap in olds if is_related or self.is_correction else ():
+            for was, now in _likely_pairs(olds[gap], news[gap], in_order=self._is_in_order):
+                if was.line not in taken[0] and now.line not in taken[1]:
+                    taken[0].add(was.line)
+                    taken[1].add(now.line)
+                    if was.fate is Fate.DONE:
+                        self.done.add(now.line)
+                        self.changed[was.line] = now.line
+        lost = (was for gap in olds.values() for was in gap if was.line not in taken[0])
+        self.gone = [was.line for was in lost if was.fate is Fate.DONE]
+
+    def _gaps(self, unpaired: dict[int, list[Unpaired]]) -> dict[int, list[Unpaired]]:
+        """Group records by how many paired ones come before them, which is alike in both files."""
+        gaps = defaultdict(list)
+        for rank, record in enumerate(sorted(chain.from_iterable(unpaired.values()))):
+            gaps[record.number - rank if self._is_in_order else 0].append(record)
+        return gaps
+
+
+def _likely_pairs(
+    olds: list[Unpaired], news: list[Unpaired], *, in_order: bool
+) -> list[tuple[Unpaired, Unpaired]]:
+    """Return the records that may be versions of each other, the likeliest first."""
+
+    def likeness(pair: tuple[Unpaired, Unpaired]) -> float:
+        was, now = pair[0].cells, pair[1].cells
+        return len(was & now) / max(len(was), len(now), 1)
+
+    in_place = zip(olds, news, strict=True) if in_order and len(olds) == len(news) else ()
+    elsewhere = product(olds, news) if len(olds) * len(news) <= MAX_PAIRS_TRIED else ()
+    pairs = [*filter(likeness, in_place), *(pair for pair in elsewhere if likeness(pair) >= 0.5)]
+    # The sort is stable, so a record in the same place wins a tie.
+    return sorted(pairs, key=lambda pair: -likeness(pair))
 
 
 def _shown(value: Any) -> str:

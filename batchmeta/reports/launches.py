@@ -1,7 +1,9 @@
 """`Launch`: how a job is going, as whoever launched it wants to know."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -9,10 +11,12 @@ from django.utils.text import slugify
 
 from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.labels import USER
-from batchmeta.definitions.statuses import FINISHED, RESTARTABLE
-from batchmeta.engine.history import FIELD_NAMES, OVER_LIMIT
+from batchmeta.definitions.statuses import FINISHED, RESTARTABLE, BatchStatus, JobStatus
+from batchmeta.engine.history import FIELD_NAMES, LEFT_OUT, OVER_LIMIT, REFUSED
 from batchmeta.exceptions import CorrectionDiffers
-from batchmeta.models import Job, Label
+from batchmeta.files import File
+from batchmeta.models import Job
+from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.reports import contexts, downloads
 from batchmeta.reports.downloads import JobFile
 from batchmeta.reports.steps import StepReport, of_instance
@@ -20,8 +24,11 @@ from batchmeta.repository import get_repository
 from batchmeta.repository.outcomes import skips_of
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.results.outcome import StepOutcome
-from batchmeta.results.skips import Skips
+from batchmeta.results.skips import Skipped, Skips
+from batchmeta.tables.skip_export import CELL_OPTIONS
 from batchmeta.utils import text
+
+FOLLOWERS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Launch:
     @property
     def shown_status(self) -> str:
         """Its status in the admin, where a job that was stopped can be resumed or given up."""
+        if self.successor:
+            return Launch(self.successor).shown_status
         status = self.execution.status if self.execution and self.finished else None
         return status if status in ("STOPPED", "ABANDONED") else self.status
 
@@ -63,6 +72,31 @@ class Launch:
         key = confirmation_key(self.job)
         return Job.objects.by_idempotency_key(key, self.job.tenant) if self.is_preview else None
 
+    @cached_property
+    def successor(self) -> Job | None:
+        """The latest attempt of another launch that has taken up its unfinished import."""
+        job = self.job
+        if not (job.instance_key and self.finished and self.status != JobStatus.COMPLETED):
+            return None
+        if live := live_job_of_instance(job.type, job.instance_key):
+            return live
+        history = get_repository().history(job.type, job.instance_key)
+        last = Job.objects.filter(execution=history[0].id).first() if history else None
+        if last and last.pk > job.pk and last.root_job_id != job.root_job_id:
+            return last.current()
+        if not (history and history[0].status == BatchStatus.ABANDONED):
+            return None
+        later = Job.objects.filter(type=job.type, tenant=job.tenant, pk__gt=job.pk)
+        later = later.exclude(instance_key=None).exclude(follows=None).order_by("pk")
+        followers = (each for each in later[:FOLLOWERS_SEARCHED] if history[0].id in each.follows)
+        return next((each.current() for each in followers), None)
+
+    @property
+    def left_out(self) -> dict[str, Any] | None:
+        """How many rows it has left out because earlier imports wrote them, if it follows any."""
+        noted = (contexts.checkpoint(step.last).get(LEFT_OUT, {}) for step in self._steps)
+        return next((each["summary"] for each in noted if "summary" in each), None)
+
     @property
     def execution(self) -> Execution | None:
         """Its latest execution. Only a batch job that has started has one."""
@@ -75,8 +109,11 @@ class Launch:
 
     @property
     def skips(self) -> Skips:
-        """The items that its steps have skipped."""
-        return skips_of(self.counted, get_repository())
+        """The items that its steps have skipped or, in a preview, would skip."""
+        if not self.is_preview:
+            return skips_of(self.counted, get_repository())
+        steps = [step for step in (self.job.result or {}).values() if step.get(REFUSED)]
+        return Skips(sum(step["skipped"] for step in steps), partial(_refused, steps[:1]))
 
     @cached_property
     def files(self) -> list[JobFile]:
@@ -87,7 +124,12 @@ class Launch:
     def skips_response(self, format: str = "csv") -> HttpResponseBase:
         """Return the skipped items as a download, "csv" or "xlsx", to correct and upload again."""
         name = self.files[0].name.rpartition(".")[0] if self.files else self.job.type
-        return downloads.table_response(self.skips.rows(), slugify(f"{name} skipped"), format)
+        # Neither a preview nor release 0.2 keeps a table's options with its skipped items.
+        tables = [value for value in self.job.payload.values() if isinstance(value, dict)]
+        options = {k: v for table in tables[:1] for k, v in table.items() if k in CELL_OPTIONS}
+        skips = self.skips
+        rows = Skips(len(skips), lambda: (skip.read_with(options) for skip in skips)).rows()
+        return downloads.table_response(rows, slugify(f"{name} skipped"), format)
 
     @property
     def counted(self) -> list[StepRecord]:
@@ -97,7 +139,8 @@ class Launch:
     @property
     def is_resumable(self) -> bool:
         """Whether it has ended with its instance unfinished."""
-        return self.finished and bool(self.execution and self.execution.status in RESTARTABLE)
+        is_open = bool(self.execution and self.execution.status in RESTARTABLE)
+        return self.finished and is_open and not self.successor
 
     @property
     def awaits_acceptance(self) -> bool:
@@ -130,6 +173,12 @@ class Launch:
         return of_instance(self._executions)
 
 
+def _refused(steps: list[dict[str, Any]]) -> Iterator[Skipped]:
+    for step in steps:
+        with JobFile(File.of(step[REFUSED])).open() as stream:
+            yield from (Skipped.from_stored(json.loads(line)) for line in stream)
+
+
 def confirmation_key(preview: Job) -> str:
     """Return the idempotency key of the job that confirming a preview launches."""
     return f"confirmed:{preview.root_job_id}"
@@ -143,12 +192,13 @@ def over_limit(execution: Execution) -> list[dict[str, Any]]:
 
 def latest_of(user: Any, limit: int, types: list[str] | None = None) -> list[Job]:
     """Return the latest attempt of each job that a user has launched last."""
-    own = Label.objects.filter(name=USER, value=str(user.pk)).order_by("-root_job_id")
     # Partitions and child jobs have the label too, and may be many.
-    roots = list(own.values_list("root_job_id", flat=True)[:900])
-    attempts = Job.objects.filter(root_job_id__in=roots, parent=None).defer("secrets", "result")
-    attempts = attempts if types is None else attempts.filter(type__in=types)
+    own = Job.objects.labelled(**{USER: user.pk}).filter(parent=None)
+    own = own if types is None else own.filter(type__in=types)
     if middleware.may_give_tenant():
-        attempts = attempts.filter(tenant=middleware.current_tenant())
+        own = own.filter(tenant=middleware.current_tenant())
+    first = own.filter(attempt_number=1).order_by("-pk")
+    roots = list(first.values_list("root_job_id", flat=True)[:limit])
+    attempts = Job.objects.filter(root_job_id__in=roots).defer("secrets", "result")
     latest = {job.root_job_id: job for job in attempts.order_by("attempt_number")}
-    return [latest[root] for root in roots if root in latest][:limit]
+    return [latest[root] for root in roots]

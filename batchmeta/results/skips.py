@@ -3,8 +3,10 @@
 import csv
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -17,13 +19,16 @@ from batchmeta.results.jsonable import fields_of, jsonable
 from batchmeta.tables.cells import FormattedNumber, cell_text
 from batchmeta.tables.export_values import simplified
 from batchmeta.tables.skip_export import (
+    ADDED_COLUMNS,
     EXPLANATION,
     EXTRA,
+    OPTIONS,
     RAW,
     TYPES,
     WITHHELD,
     describe_types,
     needs_types,
+    option_cells,
     withheld_names,
 )
 from batchmeta.tables.spreadsheet import TableRow, escape_formula
@@ -31,6 +36,13 @@ from batchmeta.utils.text import with_short_file_names
 
 BRIEF_LENGTH = 300
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".tab"}
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+FRACTION = re.compile(r"-?\d+\.\d+")
+NOTATION = "notation"
+"""Where a checkpoint has the options by which the step's table spells its cells."""
+MENDED = "mended"
+"""Where it has the skips that a corrected file has outdated: their lines, by their step's row."""
 
 Phase = Literal["read", "process", "write"]
 
@@ -48,6 +60,8 @@ class Skipped:
     """Of a `ValidationError`: each field's errors, each with a `code` and a `message`."""
     rows: list[Any] | None = None
     """The table's rows that it came from, if the item is not just one such row."""
+    _notation: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The options by which its cells were read. They are stored with the step."""
 
     def __post_init__(self) -> None:
         # Here, so that it also holds for what earlier releases stored.
@@ -57,9 +71,13 @@ class Skipped:
         object.__setattr__(self, "item", withhold(item))
         object.__setattr__(self, "rows", rows and [*map(withhold, rows)])
 
+    def read_with(self, notation: Mapping[str, Any] | None) -> Self:
+        """Return it with the options of its table, unless it has them."""
+        return replace(self, _notation=notation) if notation and not self._notation else self
+
     def as_stored(self) -> dict[str, Any]:
         """Return its fields, with items as JSON text, which keeps the order of their columns."""
-        return vars(self) | {
+        return {name: value for name, value in vars(self).items() if name != "_notation"} | {
             "item": json.dumps(self.item),
             "rows": self.rows and json.dumps(self.rows),
         }
@@ -100,7 +118,7 @@ class Skips:
     def rows(self) -> Iterator[list[str]]:
         """Yield a header, then each item in its own columns, followed by where and why."""
         names = {name: None for _, cells in self._cells() for name in cells}
-        columns = sorted(names, key=lambda name: name in (EXTRA, RAW, WITHHELD))
+        columns = sorted(names, key=lambda name: name in ADDED_COLUMNS)
         typed = any(_has_types(skip) and needs_types(row, columns) for skip, row in self._cells())
         yield [*map(escape_formula, columns), *EXPLANATION, *[TYPES] * typed]
         for skip, cells in self._cells():
@@ -117,7 +135,7 @@ class Skips:
             # The text of a record that was split anyhow is kept, since the split may be wrong.
             raw = {RAW: skip.item} if isinstance(skip.item, str) else {}
             for row in skip.rows or [skip.item]:
-                yield skip, _cells(row) | raw
+                yield skip, _in_notation(skip, _cells(row)) | raw
 
     def write_csv(self, file: TextIO | str | os.PathLike[str]) -> None:
         """Export the items to an open text file or a path, to be corrected and imported again."""
@@ -151,7 +169,7 @@ def storable_item(item: Any) -> Any:
 
 def _storable_cell(value: Any) -> Any:
     if isinstance(value, FormattedNumber):
-        return str(value)
+        return float(value) if THOUSANDS.fullmatch(str(value)) else str(value)  # type: ignore[arg-type]
     return cell_text(value) if isinstance(value, datetime | timedelta) else value
 
 
@@ -174,6 +192,27 @@ def _cells(item: Any) -> dict[str, Any]:
     if withheld := [*absent, *(name for name, value in cells.items() if has_mask(value))]:
         cells |= dict.fromkeys(withheld, "") | {WITHHELD: ", ".join(withheld)}
     return cells
+
+
+def _in_notation(skip: Skipped, cells: dict[str, Any]) -> dict[str, Any]:
+    """Add the options that the cells are read by, and spell a workbook's numbers to suit them."""
+    options = skip._notation
+    if OPTIONS in cells:  # It comes from an export, whose options hold unless others were chosen.
+        with suppress(ValueError, TypeError):
+            options = json.loads(cells[OPTIONS]) | options
+    if not options:
+        return cells
+    is_text = TEXT_SUFFIXES.intersection(Path(skip.source.lower()).suffixes)
+    if options.get("decimal_separator") == "," and not (is_text or _has_types(skip)):
+        cells = {name: _with_comma(value) for name, value in cells.items()}
+    return cells | option_cells(options)
+
+
+def _with_comma(value: Any) -> Any:
+    # As text, 1.250 was a cell of text, and so a thousand. See `_storable_cell`.
+    is_fraction = isinstance(value, str) and FRACTION.fullmatch(value)
+    is_number = isinstance(value, float) or (is_fraction and not THOUSANDS.fullmatch(value))
+    return str(value).replace(".", ",") if is_number else value
 
 
 def _has_credentials(row: Any) -> bool:

@@ -5,10 +5,17 @@ an empty one. Where that matters, the `_types` column says which each was.
 """
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
+from batchmeta.exceptions import InputError
+from batchmeta.tables.cells.kinds import as_read
+from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.spreadsheet import column_key
+from batchmeta.tables.table import Table
 
 EXPLANATION = ("_source", "_line", "_phase", "_error")
 TYPES = "_types"
@@ -17,11 +24,69 @@ EXTRA = "_extra"
 RAW = "_item"
 WITHHELD = "_withheld"
 """Names the cells that are empty because history keeps no password or token."""
+OPTIONS = "_options"
+"""Holds the options by which the row's numbers, dates and missing values are read, as JSON."""
+CELL_OPTIONS = ("date_format", "decimal_separator", "null_values")
+EXAMPLE_NUMBER, EXAMPLE_DATE = "_1250", "_2_march"
+"""Hold those values in the row's notation, and so show whether a spreadsheet has misread it."""
+ADDED_COLUMNS = frozenset(
+    (*EXPLANATION, TYPES, EXTRA, RAW, WITHHELD, OPTIONS, EXAMPLE_NUMBER, EXAMPLE_DATE)
+)
+MISREAD = (
+    "A spreadsheet with other regional settings has changed the numbers or dates in {file}. "
+    "Download the skipped rows for Excel instead, which keeps them as they are."
+)
 
 
 def is_skip_export(headings: list[str]) -> bool:
     """Whether a file with these headings is an export of skipped items."""
     return {"_line", "_phase", "_error"}.issubset(headings)
+
+
+def origin_of(item: Any) -> tuple[str, int] | None:
+    """Return the file's name and the line that a row of an export was skipped on."""
+    if not (isinstance(item, Mapping) and "_phase" in item and "_error" in item):
+        return None
+    line = str(item.get("_line"))
+    return str(item.get("_source")), int(line) if line.isdecimal() and len(line) < 10 else 0
+
+
+def cell_options(table: Table) -> dict[str, Any]:
+    """Return those of a table's options that an export has to carry, as JSON values."""
+    options = {name: value for name, value in table.options.items() if name in CELL_OPTIONS}
+    return {name: [*v] if isinstance(v, tuple) else v for name, v in options.items()}
+
+
+def option_cells(options: Mapping[str, Any]) -> dict[str, str]:
+    """Return the cells in which an exported row carries `cell_options`."""
+    cells = {OPTIONS: json.dumps(options, ensure_ascii=False)}
+    if point := options.get("decimal_separator"):
+        cells[EXAMPLE_NUMBER] = "1.250" if point == "," else "1,250"
+    if (order := options.get("date_format")) in ("DMY", "MDY"):
+        cells[EXAMPLE_DATE] = "02/03/2001" if order == "DMY" else "03/02/2001"
+    return cells
+
+
+def with_carried_options(table: Table, rows: Sequence[Any]) -> Table:
+    """Return a table with the options that its rows carry, if it is an export of skipped items."""
+    if not (rows and isinstance(rows[0], Mapping) and OPTIONS in rows[0]):
+        return table
+    if not (row := next((row for row in rows if row.get(OPTIONS)), None)):
+        return table
+    try:
+        carried = json.loads(row[OPTIONS])
+        as_exported = replace(table, **{n: carried[n] for n in CELL_OPTIONS if n in carried})
+    except (ValueError, TypeError, RecursionError):
+        damage = f"the column {OPTIONS} is damaged. Restore it, or delete it and choose the options"
+        raise InputError(f"{table.file}: {damage}.") from None
+    # Whoever chooses another option has rewritten the cells, or chose wrongly the first time.
+    chosen = replace(as_exported, **cell_options(table))
+    notation = Notation((), None).with_options_of(as_exported)
+    examples = {EXAMPLE_NUMBER: 1250, EXAMPLE_DATE: datetime(2001, 3, 2)}
+    for name, meant in examples.items() if chosen == as_exported else ():
+        if row.get(name) and as_read(notation, row[name]) != meant:
+            raise InputError(MISREAD.format(file=table.file))
+    return chosen
 
 
 def withheld_names(cell: Any) -> list[str]:

@@ -16,7 +16,8 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 STORED_DIRECTORY = re.compile(r"storage://[^/\s]+/batchmeta-(?:uploads|exports)/[\w-]+/")
 OWN_ERRORS = re.compile(
     r"\b(?:StepFailed|PartitionsFailed|ChildJobsFailed|SkipLimitExceeded|ReadError|InputError"
-    r"|InputChanged|CorrectionDiffers|OutputError|ValidationError|JobCancelled|JobInterrupted): "
+    r"|InputChanged|CorrectionDiffers|OutputError|ValidationError|JobCancelled|JobInterrupted"
+    r"|IntegrityError|DataError|PermissionDenied): "
 )
 # PostgreSQL quotes every column of a row that it refuses, even those that the uploader may not see.
 FAILING_ROW = re.compile(

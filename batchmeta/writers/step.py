@@ -9,6 +9,7 @@ from typing import Any
 
 from batchmeta.results.notes import NOTICES, READ_ONLY, WAYS
 from batchmeta.tables.read_cells import ReadCells
+from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
@@ -64,6 +65,8 @@ class StepWrites:
     def note_read(self, items: Sequence[Any], *, by_job_code: bool) -> Sequence[Any]:
         """Take note of a chunk's items before job code, if any, sees them. Return those to use."""
         self.reads_table = bool(items) and isinstance(items[0], TableRow)
+        if self.reads_table and self.table:
+            self.table = with_carried_options(self.table, items)
         self.cells = ReadCells(items) if self.reads_table and by_job_code else None
         return self.cells.items if self.cells else items
 

@@ -19,7 +19,11 @@ def test_a_job_is_enqueued_with_its_options(api, double):
     assert {name: getattr(row, name) for name in options} == options
     assert body["payload"] == {"number": 2, "fail": 0, "token": None}
     assert body["not_before"] == "2100-01-01T00:00:00Z"
-    assert ok(api.get(response["Location"])) | {"unfinished_execution_id": None} == body
+    assert (
+        ok(api.get(response["Location"]))
+        | {"unfinished_execution_id": None, "earlier_import": None}
+        == body
+    )
     again = api.launch("double", {"number": 3}, **options)
     problem(again, 409, "concurrency_key_active")
 

@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from batchmeta.admin import ImportExportMixin
 from tests.admin.urls import site
-from tests.imports.models import Product, Shop
+from tests.imports.models import Article, Product, Shop
 
 
 class ProductAdmin(ImportExportMixin, admin.ModelAdmin):
@@ -22,5 +22,13 @@ class ProductAdmin(ImportExportMixin, admin.ModelAdmin):
         return {"shop_id": Shop.objects.get(name=request.user.get_username()).pk}
 
 
+class ArticleAdmin(ImportExportMixin, admin.ModelAdmin):
+    """It has no key."""
+
+    import_fields = ["sku", "name", "price", "launched"]
+    import_skip_limit = 3
+
+
+admin.site.register(Article, ArticleAdmin)
 admin.site.register(Product, ProductAdmin)
 site.register(Product, ProductAdmin)

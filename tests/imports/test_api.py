@@ -4,6 +4,7 @@ from rest_framework.test import APIClient
 
 from batchmeta import testing
 from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
+from tests.imports.models import Article
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/"
@@ -65,6 +66,33 @@ def test_a_launch_names_an_unfinished_import_and_a_preview_is_confirmed_once(lau
     assert api.get(preview_url).json()["result"]["load"]["created"] == 25
     assert launcher("launch_job_articles").post(f"{preview_url}confirm/").status_code == 403
     assert [api.post(f"{preview_url}confirm/").status_code for _ in range(2)] == [201, 200]
+
+
+def test_a_launch_says_that_rows_are_loaded_and_leaves_them_out_if_asked_to(launcher):
+    api, colleague = launcher("launch_job_articles"), launcher("launch_job_articles")
+    launch(api, BROKEN)
+    preview, _ = launch(colleague, GOOD, preview="true")
+    advice = {"case": "overlaps", "safe": "new_rows", "choices": ["new_rows", "all_rows"]}
+    assert (preview["earlier_import"], preview["unfinished_execution_id"]) == (advice, None)
+    preview, url = launch(colleague, GOOD, preview="true", earlier_import="new_rows")
+    assert colleague.get(url).json()["result"]["load"]["left_out"]["count"] == 20
+    assert colleague.post(f"{url}confirm/").status_code == 201
+    testing.drain()
+    assert skus() == SKUS
+
+
+def test_a_waiting_file_does_not_silently_keep_its_options(launcher):
+    api = launcher("launch_job_articles")
+
+    def send(**parts):
+        file = SimpleUploadedFile("a.csv", content(["A,,1.250,"]))
+        return api.post(f"{API}jobs/", {"type": "articles", "payload.table": file, **parts})
+
+    comma = {"payload.table.decimal_separator": ","}
+    answers = [send(), send(), send(**comma), send(**comma, earlier_import="replace")]
+    assert [answer.status_code for answer in answers] == [201, 200, 409, 201]
+    testing.drain()
+    assert Article.objects.get().price == 1250
 
 
 def test_an_operator_needs_the_right_to_launch_in_order_to_change_parameters(launcher):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from batchmeta import File, Table, batch_job, exceptions, operations, partition, testing
 from batchmeta.models import Job, JobInstance
 from batchmeta.readers import CsvReader, GroupedReader, StreamReader
-from batchmeta.readers.comparison import Comparison
+from batchmeta.readers.comparison import Comparison, LineSet, Side
 from batchmeta.spring.parameters import job_key
 from batchmeta.writers import ModelWriter
 from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, finish, skus, uploaded
@@ -65,7 +65,6 @@ def test_what_a_spreadsheet_rewrites_is_no_difference(failed, name, options):
         ),
         ([*GOOD[:19], "C20,Other,20.5,2026-01-20", *GOOD[20:]], "line 21, column name"),
         (GOOD[:4] + GOOD[5:], "lacks what was line 6: “C5, Crème"),
-        ([*GOOD[:4], "N,New,1,", *GOOD[4:]], "has a new record on line 6: “N, New"),
         (GOOD[20:], "20 of the 20 that are already done"),
     ],
 )
@@ -78,11 +77,20 @@ def test_a_committed_record_that_differs_is_named_and_can_be_accepted(failed, ro
     assert skus() == SKUS
 
 
-def test_a_file_in_another_order_is_never_accepted(failed):
-    refused = restart(failed, uploaded(GOOD[::-1]), accept_changes=True)
-    assert "has its rows in another order" in refused.reason
-    assert restart(refused, uploaded(GOOD)).status == "COMPLETED"
-    assert skus() == SKUS
+@pytest.mark.parametrize("rows", [GOOD[::-1], [*GOOD[:4], "N,New,1,", *GOOD[4:]]])
+def test_rows_may_be_sorted_anew_or_added_anywhere(failed, rows):
+    operations.restart(failed.execution_id, {"table": uploaded(rows)})
+    with testing.crash_after(1):
+        assert finish(failed).status == "COMPLETED"
+    assert sorted(skus()) == sorted(row.partition(",")[0] for row in rows)
+
+
+def test_skipped_rows_that_were_mended_are_loaded_and_no_longer_listed(articles):
+    failed = finish(articles.enqueue(table=uploaded(["X,,free,", "Y,,free,", *BROKEN])))
+    done = restart(failed, uploaded(["X,,1,", "Y,,free,", *GOOD]))
+    assert (done.status, sorted(skus())) == ("COMPLETED", sorted(["X", *SKUS]))
+    skips = operations.follow(done.job_id).skips
+    assert (len(skips), [skip.item["sku"] for skip in skips]) == (1, ["Y"])
 
 
 @pytest.mark.once
@@ -98,17 +106,13 @@ def test_going_on_never_repeats_a_committed_row_or_passes_another(tmp_path, edit
         content([r.format(n) for n, e in enumerate(edits) for r in edited[e]], "id,text")
     )
     position = position_after(CsvReader(old), committed)
-    try:
-        compared = Comparison(CsvReader(old), CsvReader(new), position, lambda: None)
-    except exceptions.InputChanged:
-        assert {*edits} & {"d", "i"}
-        return
-    rest = [int(row["id"]) for row in CsvReader(new).read(compared.position) if row["id"] != "new"]
-    if not compared.difference:
-        assert {*edits[:committed]} == {"k"}
-    # A row that is changed beside one that is deleted or inserted can pass for its neighbour.
-    if not ("c" in edits and {"d", "i"} <= {*edits}):
-        assert rest == [n for n in range(committed, len(edits)) if edits[n] != "d"]
+    done = LineSet()
+    sides = Side(CsvReader(old), position=position), Side(CsvReader(new))
+    compared = Comparison(*sides, done, is_correction=True)
+    left = (row["id"] for line, row in enumerate(CsvReader(new).read(None), 2) if line not in done)
+    rest = [int(id) for id in left if id != "new"]
+    assert bool(compared.changed or compared.gone) == bool({*edits[:committed]} & {"c", "d"})
+    assert rest == [n for n in range(committed, len(edits)) if edits[n] != "d"]
 
 
 def test_a_crash_after_a_correction_and_a_second_correction(articles):

@@ -9,7 +9,7 @@ from batchmeta.models import Job
 from batchmeta.readers import XlsxReader
 from tests.admin.browser import press, work
 from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, skus
-from tests.imports.models import Product
+from tests.imports.models import Article, Product
 
 pytestmark = [
     pytest.mark.once,
@@ -70,6 +70,36 @@ def test_a_launcher_sees_a_failure_corrects_the_file_and_loads_nothing_twice(
     press(page, "Launch")
     page.get_by_role("link", name="Show that run").click()
     expect(page.locator("#batch-heading")).to_contain_text("Completed")
+
+
+def test_mended_rows_and_then_the_corrected_file_load_each_row_once(log_in, staff):
+    page = log_in(staff("add_article", view=False), "../imports/article/import/")
+    main, form = page.locator("#batch-page"), page.url
+
+    def preview(name, data, separator=""):
+        page.goto(form)
+        choose(page, name, data)
+        press(page, "Continue")
+        page.get_by_label("Decimal separator").select_option(separator)
+        press(page, "Preview")
+        work()
+
+    rows = ["A;1.250", "B;?2.500", "C;?3,5"]
+    preview("list.csv", content(rows, "sku;price"), ",")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    press(page, "Confirm and import")
+    work()
+    preview("mended.csv", download.value.path().read_bytes().replace(b"?2.5", b"2.5"))
+    press(page, "Confirm and import")
+    work()
+    preview("list.csv", content(rows, "sku;price").replace(b"?", b""), ",")
+    expect(main).to_contain_text("an earlier import has written them: 2 rows")
+    expect(main.locator(".default")).to_have_text("Import the remaining rows")
+    press(page, "Import the remaining rows")
+    work()
+    stored = Article.objects.order_by("pk").values_list("sku", "price")
+    assert list(stored) == [("A", 1250), ("B", 2500), ("C", 3.5)]
 
 
 def test_import_preview_confirm_and_export_on_a_models_own_pages(log_in, staff, shops):

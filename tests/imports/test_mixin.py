@@ -116,7 +116,7 @@ def test_a_file_cannot_be_imported_twice_by_mistake(clerk):
     refused = preview(client, data)
     assert "This file has been imported before" in words(refused)
     assert page in refused.text
-    assert preview(client, data, **{"job-using-again": "on"}).status_code == 302
+    assert preview(client, data, earlier="all_rows").status_code == 302
 
 
 def test_an_export_has_the_filtered_or_selected_rows_and_imports_back_unchanged(clerk, shops):

@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 
 from batchmeta import Table, batch_job, exceptions, job, operations, partition, testing
 from batchmeta.definitions import registry
-from batchmeta.imports import duplicates
+from batchmeta.imports.plans import plan_for
 from batchmeta.models import Job, JobInstance
 from batchmeta.queue import admission
 from batchmeta.spring.parameters import job_key
@@ -221,6 +221,9 @@ def test_an_import_concerns_only_its_own_tenant(count, seen, failing):
         file = operations.upload(ContentFile(f"n\n1\n2\n3\n{last}\n".encode(), name))
         return load.request({"table": file})
 
+    def case_of(request):
+        return plan_for(request, may_see=bool, may_continue=bool).case
+
     failing.add("a")
     with tenant("a"):
         broken = operations.enqueue(request("x"))[0]
@@ -233,14 +236,15 @@ def test_an_import_concerns_only_its_own_tenant(count, seen, failing):
         operations.enqueue(request(4))
         testing.drain()
     with tenant("a"):
-        duplicates.check_not_done(corrected := request(4, "other name.csv"))
+        corrected = request(4, "other name.csv")
+        assert case_of(corrected) != "imported"
     operations.restart(broken.current().execution_id, corrected.arguments.values)
     testing.drain()
     assert len(seen_by(seen, "a")) == len(seen_by(seen, "b")) == 4
     for name in "ab":
-        with tenant(name), pytest.raises(exceptions.JobAlreadyComplete):
-            duplicates.check_not_done(request(4, "again.csv"))
-    duplicates.check_not_done(request(4))
+        with tenant(name):
+            assert case_of(request(4, "again.csv")) == "imported"
+    assert case_of(request(4)) == "new"
 
 
 def test_a_launch_belongs_to_a_user_of_one_tenant(monthly, django_user_model):

@@ -68,8 +68,8 @@ class ModelJobs:
     ) -> None:
         """Import a table as the user who launched the job.
 
-        `repeat` makes another instance of a file that was imported before, and `rows` one for each
-        set of rows that users see.
+        `rows` makes an instance for each set of rows that users see. Release 0.2 gave `repeat` to
+        a file that was imported again, and it is part of those instances' keys.
         """
         who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
         with who.locale():

@@ -5,14 +5,11 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from batchmeta import operations
 from batchmeta.admin.launching.launches import LaunchViews
-from batchmeta.definitions.definition import Request
 from batchmeta.models import Job
 from batchmeta.operations import permissions
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import Launch
-from batchmeta.repository.records import Execution
 
 
 class ModelLaunches(LaunchViews):
@@ -34,10 +31,6 @@ class ModelLaunches(LaunchViews):
     def is_own(self, request: HttpRequest, job: Job) -> bool:
         return self.may_follow(request, job)
 
-    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
-        # A colleague's import counts too, unless it has another scope.
-        return operations.unfinished_import(job_request)
-
     def may_continue(self, request: HttpRequest, job: Job) -> bool:
         return self.may_follow(request, job)
 
@@ -51,6 +44,11 @@ class ModelLaunches(LaunchViews):
         return (
             _("Import of %(rows)s") if "table" in launch.job.payload else _("Export of %(rows)s")
         ) % rows
+
+    def parameters(self, launch: Launch) -> dict[str, Any]:
+        # The others carry the user's rights and scope.
+        options = super().parameters(launch).items()
+        return {n.removeprefix("table."): v for n, v in options if n.startswith("table.")}
 
     def files(self, launch: Launch) -> list[downloads.JobFile]:
         return [each for each in launch.files if each.is_output or "table" in launch.job.payload]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core import checks
@@ -28,11 +27,9 @@ from batchmeta.admin.import_export.checks import check_fields
 from batchmeta.admin.import_export.exports import field_of
 from batchmeta.admin.import_export.jobs import ModelJobs
 from batchmeta.admin.import_export.launches import ModelLaunches
-from batchmeta.admin.launching.forms import OPTION, RequestForm
+from batchmeta.admin.launching.forms import RequestForm
 from batchmeta.admin.launching.table_form import IGNORE
 from batchmeta.definitions.definition import Request
-from batchmeta.exceptions import JobAlreadyComplete
-from batchmeta.imports import duplicates
 from batchmeta.models import Job
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import latest_of
@@ -123,9 +120,8 @@ class ImportExportMixin(base.MixinBase):
         fixed = cache(lambda: {**self._limits(request), **rights})
 
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
-            repeat = request.POST.get("click", "")[:32] if options.get("again") else None
             previews = self._jobs.imports.using(preview=True)
-            checked = previews.request({**given, **fixed(), "repeat": repeat})
+            checked = previews.request({**given, **fixed()})
             return replace(checked, user=str(request.user.pk))
 
         form = RequestForm(
@@ -137,7 +133,6 @@ class ImportExportMixin(base.MixinBase):
             **self._form_options(),
         )
         form["table"].label = _("File")
-        form.fields[f"{OPTION}again"] = forms.BooleanField(required=False)
         shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
         if isinstance(shown, HttpResponse):
             return shown
@@ -147,11 +142,10 @@ class ImportExportMixin(base.MixinBase):
             form=form,
             columns=self.import_fields,
             key=self.import_key,
-            repeats=form[f"{OPTION}again"].value(),
             formats=downloads.formats(),
             own=self._own(request, self._jobs.imports.name),
             **rights,
-            **(self._done_before(request, form) | shown),
+            **shown,
         )
 
     def template_view(self, request: HttpRequest, format: str) -> HttpResponseBase:
@@ -238,18 +232,6 @@ class ImportExportMixin(base.MixinBase):
             for heading, (first, *others) in columns.items()
             if not others and heading not in names
         }
-
-    def _done_before(self, request: HttpRequest, form: RequestForm) -> dict[str, Any]:
-        """Say as early as can be that this file has been imported, and offer to do it again."""
-        try:
-            if hasattr(form, "job_request") or form.is_valid():
-                duplicates.check_not_done(form.job_request)
-        except JobAlreadyComplete as done:
-            return {
-                "done_before": True,
-                "earlier": self.batch_launches.earlier(request, done.execution_id),
-            }
-        return {}
 
     def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str]]:
         jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])

@@ -54,6 +54,7 @@ class ParameterForm(forms.Form):
         self.has_new_upload = False
         self._definition, self._access = definition, access
         self._unstored: set[str] = set()
+        self._replaced: set[str] = set()
         for name, parameter in definition.signature.parameters.items():
             if only is None or name in only:
                 self.fields[name] = field = fields.for_parameter(parameter, access)
@@ -97,6 +98,8 @@ class ParameterForm(forms.Form):
             # Each kind of storage has errors of its own.
             logger.exception("An upload could not be stored")
             self._unstored.add(name)
+        if sent and data.getlist(key) not in ([], kept):
+            self._replaced.add(name)
         data.setlist(key, list(dict.fromkeys(kept)))
         self.has_new_upload |= bool(sent)
 
@@ -167,7 +170,7 @@ class RequestForm(ParameterForm):
             if definition.signature.parameters[name].is_table:
                 shown = self._file_shown(name)
                 prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
-                self._forget_encoding(prefix, before.get(name))
+                self._forget_encoding(name, before.get(name))
                 self.tables[name] = TableForm(sent, prefix, shown, before.get(name), known, matches)
 
     def parameters_with_tables(self) -> list[tuple[BoundField, TableForm | None]]:
@@ -195,10 +198,11 @@ class RequestForm(ParameterForm):
         key = f"click:{sha256(json.dumps(sent).encode()).hexdigest()[:32]}"
         return replace(request, options=request.options.merge({"idempotency_key": key}))
 
-    def _forget_encoding(self, prefix: str, before: Table | None) -> None:
-        """Read a corrected file as UTF-8. Unlike the old encoding, that fails if it is wrong."""
-        key = f"{prefix}-encoding"
-        if self.has_new_upload and before and self.data.get(key) == before.encoding:
+    def _forget_encoding(self, name: str, before: Table | None) -> None:
+        """Read a file that replaces another as UTF-8. Unlike most, that fails if it is wrong."""
+        key = f"{self.add_prefix(name)}-encoding"
+        is_inherited = before and self.data.get(key) == before.encoding
+        if name in self._replaced or (self.has_new_upload and is_inherited):
             self.data[key] = "utf-8"  # type: ignore[index]
 
     def _file_shown(self, name: str) -> File | None:
@@ -216,7 +220,9 @@ class LaunchForm(RequestForm):
         self, definition: Definition, data: Any = None, files: Any = None, *, user: Any
     ) -> None:
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
-            options |= {"preview": True} if self.tables and data.get("do") == "preview" else {}
+            # A button that answers a notice keeps to what was asked for before it.
+            action = data.get("then") if "earlier" in data else data.get("do")
+            options |= {"preview": True} if self.tables and action == "preview" else {}
             return operations.request(definition.name, given, options, user=user)
 
         super().__init__(definition, data, files, user=user, validate=validate)

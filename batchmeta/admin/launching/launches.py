@@ -1,6 +1,7 @@
 """The pages on which somebody follows a job that they launched, and confirms or corrects it."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -16,17 +17,18 @@ from django.utils.translation import gettext_noop
 from batchmeta import operations
 from batchmeta.admin import audit, base
 from batchmeta.admin.launching.forms import RequestForm
+from batchmeta.admin.launching.notices import Notice
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.exceptions import BatchError, JobAlreadyComplete, NotFound
-from batchmeta.imports import corrections, duplicates, previews
+from batchmeta.imports import corrections, previews
+from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
-from batchmeta.operations import permissions
+from batchmeta.operations import importing, permissions
 from batchmeta.reports import downloads, lost_workers, waiting
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
-from batchmeta.repository.records import Execution
 from batchmeta.results.skips import brief
 from batchmeta.tables.table import file_in
 
@@ -50,10 +52,6 @@ class LaunchViews:
         """Whether the user may confirm, correct or resume the job."""
         return permissions.may_continue(request.user, job)
 
-    def unfinished_import(self, request: HttpRequest, job_request: Request) -> Execution | None:
-        """Return an import whose rows the request might write again."""
-        return operations.unfinished_import(job_request, request.user)
-
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         """Return the keyword arguments that describe the table to a correction's form."""
         return {"known": launch.field_names}
@@ -62,6 +60,16 @@ class LaunchViews:
         """Return the heading of the job's page."""
         name = permissions.launch_name(launch.job)
         return _("Preview of %(name)s") % {"name": name} if launch.is_preview else name
+
+    def parameters(self, launch: Launch) -> dict[str, Any]:
+        """Return the parameters that the page shows, with the options of a table."""
+        shown = {}
+        for name, value in launch.job.payload.items():
+            if not any(downloads.uploads_among([value])):
+                shown[name] = value
+            elif isinstance(value, dict):
+                shown |= {f"{name}.{key}": each for key, each in value.items() if key != "file"}
+        return shown
 
     def files(self, launch: Launch) -> list[downloads.JobFile]:
         """Return the files that the page offers."""
@@ -87,15 +95,13 @@ class LaunchViews:
         if not form.is_valid() or request.POST.get("do") == "show":
             return {}
         job_request = form.once(form.job_request)
-        is_preview = registry.previewed(job_request.definition.name) is not None
         try:
-            if is_preview:
-                duplicates.check_not_done(job_request)
-                return self._launched(request, *operations.enqueue(job_request))
-            return self._start(request, job_request, lambda: operations.enqueue(job_request))
+            return self._start(request, job_request)
         except BatchError as refusal:
             is_done = form.tables and type(refusal) is JobAlreadyComplete
-            form.refuse(BatchError(_for_uploader(refusal)) if is_done else refusal)
+            form.refuse(
+                BatchError(_("This file has been imported before.")) if is_done else refusal
+            )
             return {"earlier": self.earlier(request, refusal.execution_id)}
 
     def page_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
@@ -114,12 +120,14 @@ class LaunchViews:
             reasons=reasons,
             has_no_worker=any(each.cause in ("no_worker", "unknown_name") for each in reasons),
             lease_expired=bool(lost_workers.among_jobs([job.pk])),
-            skips=[brief(skip) for skip in islice(launch.skips, SKIPS_SHOWN)],
+            skips=[] if launch.is_preview else [*map(brief, islice(launch.skips, SKIPS_SHOWN))],
             files=list(enumerate(self.files(launch), 1)),
             formats=downloads.formats(),
             may_stop=may_continue and job.status in LIVE and job.status != "CANCEL_REQUESTED",
             may_resume=may_continue and launch.is_resumable,
             may_correct=may_continue and self.is_correctable(launch),
+            successor_url=self._url_if_seen(request, launch.successor),
+            parameters=self.parameters(launch),
             confirmed_url=launch.confirmed and self.url(launch.confirmed),
             **(self._before_confirming(request, job) if is_ready and may_continue else {}),
         )
@@ -133,11 +141,8 @@ class LaunchViews:
         if not self.may_continue(request, job):
             raise PermissionDenied
         try:
-            if verb == "confirm" and launch.confirmed:
-                return HttpResponseRedirect(self.url(launch.confirmed))
             if verb == "confirm":
-                real = previews.previewed_request(job)
-                started = self._start(request, real, lambda: operations.confirm(job_id))
+                started = self._confirm(request, job)
                 return started if isinstance(started, HttpResponse) else HttpResponseRedirect(back)
             if verb == "stop":
                 operations.cancel(job_id)
@@ -215,18 +220,31 @@ class LaunchViews:
         """Whether the job has a file, and can go on with another."""
         return previews.is_correctable(launch)
 
-    def _start(
-        self, request: HttpRequest, job_request: Request, enqueue: Callable[[], tuple[Job, bool]]
-    ) -> HttpResponse | dict[str, Any]:
-        """Enqueue a job, unless the user has first to decide about an unfinished import."""
-        choice, notice = request.POST.get("unfinished"), self._unfinished(request, job_request)
-        if notice and choice == "resume" and notice["may_resume"]:
-            values = job_request.arguments.values
-            files = {name: value for name, value in values.items() if file_in(value)}
-            return self._restart(request, notice["execution"].id, files)
-        if notice and choice != "new":
-            return {"unfinished": notice}
-        return self._launched(request, *enqueue())
+    def _plan(self, request: HttpRequest, job_request: Request) -> Plan:
+        return plan_for(
+            job_request,
+            may_see=partial(self.may_follow, request),
+            may_continue=partial(self.may_continue, request),
+        )
+
+    def _start(self, request: HttpRequest, job_request: Request) -> HttpResponse | dict[str, Any]:
+        """Launch a job or its preview, unless the user has to choose first."""
+        plan, is_preview = self._plan(request, job_request), _is_preview(job_request)
+        choice = next((c for c in plan.choices if c == request.POST.get("earlier")), None)
+        # A preview does no harm, and its page asks again.
+        choice = choice or (plan.safe if is_preview else None)
+        if plan.case is not Case.NEW and not choice:
+            return {"notice": self._notice(request, plan, plan.safe), "previews": is_preview}
+        job, is_new = importing.start(job_request, plan, choice)
+        if choice is Choice.RESUME and not is_preview:
+            audit.record(request.user, job, gettext_noop("Corrected"))
+            return HttpResponseRedirect(self.url(job))
+        return self._launched(request, job, is_new)
+
+    def _confirm(self, request: HttpRequest, preview: Job) -> HttpResponse | dict[str, Any]:
+        if isinstance(real := previews.to_confirm(preview.job_id), Job):
+            return HttpResponseRedirect(self.url(real))
+        return self._start(request, real)
 
     def _launched(self, request: HttpRequest, job: Job, is_new: bool) -> HttpResponse:
         if is_new:
@@ -250,36 +268,30 @@ class LaunchViews:
 
     def _before_confirming(self, request: HttpRequest, preview: Job) -> dict[str, Any]:
         try:
-            duplicates.check_not_done(real := previews.previewed_request(preview))
+            plan = self._plan(request, previews.previewed_request(preview))
         except BatchError as refusal:
-            return {
-                "refusal": _for_uploader(refusal),
-                "earlier": self.earlier(request, refusal.execution_id),
-            }
-        return {"may_confirm": True, "unfinished": self._unfinished(request, real)}
+            return {"refusal": str(refusal)}
+        if plan.case is Case.NEW:
+            return {"may_confirm": True}
+        # Whoever has asked for a preview of every row has made their choice.
+        is_chosen = not plan.safe and importing.as_previewed(preview.follows) is Choice.ALL_ROWS
+        return {"notice": self._notice(request, plan, Choice.ALL_ROWS if is_chosen else plan.safe)}
 
-    def _unfinished(self, request: HttpRequest, job_request: Request) -> dict[str, Any] | None:
-        if not (execution := self.unfinished_import(request, job_request)):
-            return None
-        job = Job.objects.filter(execution=execution.id).first()
-        launch = job and Launch(job.current())
-        return {
-            "execution": execution,
-            "written": sum(step.write_count for step in operations.outcomes(execution.id)),
-            "url": self.earlier(request, execution.id),
-            "may_resume": launch and launch.is_resumable and self.may_continue(request, launch.job),
-        }
+    def _notice(self, request: HttpRequest, plan: Plan, highlighted: Choice | None) -> Notice:
+        job = plan.earlier.job if plan.earlier else None
+        return Notice(plan, self._url_if_seen(request, job), highlighted)
+
+    def _url_if_seen(self, request: HttpRequest, job: Job | None) -> str | None:
+        return self.url(job) if job and self.may_follow(request, job) else None
 
     def earlier(self, request: HttpRequest, execution_id: int | None) -> str | None:
         """Return the address of an execution's job, if the user may see that."""
         job = Job.objects.filter(execution=execution_id).first() if execution_id else None
-        return self.url(job) if job and self.may_follow(request, job) else None
+        return self._url_if_seen(request, job)
 
 
-def _for_uploader(refusal: BatchError) -> str:
-    if type(refusal) is not JobAlreadyComplete:
-        return str(refusal)
-    return _("This file has been imported before. Any rows that were skipped are on that page.")
+def _is_preview(job_request: Request) -> bool:
+    return registry.previewed(job_request.definition.name) is not None
 
 
 def own_page(site: admin.AdminSite, request: HttpRequest, job: Job) -> str | None:

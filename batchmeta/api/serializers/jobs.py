@@ -112,9 +112,18 @@ class JobDetail(Job):
         return job.latest.status in FINISHED
 
 
+class EarlierImport(BaseSerializer):
+    """How a job's file stands to an earlier import."""
+
+    case = serializers.CharField(help_text="`under_way`, `imported`, `overlaps` or `unfinished`.")
+    safe = serializers.CharField(allow_null=True, help_text="The choice that doubles no row.")
+    choices = serializers.ListField(child=serializers.CharField())
+
+
 class Launched(JobDetail):
     """A job that has just been enqueued."""
 
+    earlier_import = EarlierImport(allow_null=True)
     unfinished_execution_id = Long(
         allow_null=True,
         help_text="A recent import that has written part of another file. If the new file "

@@ -99,6 +99,11 @@ class Launch(Body):
     preview = serializers.BooleanField(
         required=False, help_text="Write nothing, and report in `result` what the job would do."
     )
+    earlier_import = serializers.CharField(
+        required=False,
+        help_text="What to do if an earlier import has rows of the file: `new_rows`, `all_rows`, "
+        "`resume` or `replace`. Not in a list of jobs.",
+    )
 
 
 class Restart(Body):

@@ -18,8 +18,9 @@ from batchmeta.api.pagination import JobPages, OldestFirst, SinglePage
 from batchmeta.api.serializers import history, jobs
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
+from batchmeta.imports.plans import Case
 from batchmeta.models import Job, LogLine, SkippedItem
-from batchmeta.operations import permissions
+from batchmeta.operations import importing, permissions
 from batchmeta.reports import children, downloads
 from batchmeta.reports.jobs import find
 from batchmeta.repository import rows
@@ -74,9 +75,11 @@ class Jobs(Resource):
         named `payload.NAME`: a file for a `File`, repeated for a list of them, or else text.
         An option of a `Table` is a part such as `payload.NAME.encoding`.
         """
-        validated = launching.one(request)
+        validated, choice = launching.one(request)
         unfinished = operations.unfinished_import(validated, request.user)
-        job, created = operations.enqueue(validated)
+        plan = importing.plan(validated, request.user)
+        job, created = importing.start_unattended(validated, plan, choice)
+        vars(job)["earlier_import"] = None if plan.case is Case.NEW else plan
         vars(job)["unfinished_execution_id"] = unfinished and unfinished.id
         url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]
         headers = {"Location": request.build_absolute_uri(url)}

@@ -122,7 +122,7 @@ class ChunkLoop:
             preview=self._preview,
         )
         give_hints(plan.reader, plan.hints)
-        corrected_files.carry_over_position(plan.reader, state)
+        self._source = corrected_files.reader_of_new_rows(plan.reader, self._writers, state)
         self._reader = self._reader_at_checkpoint()
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
         self._writes = StepWrites(
@@ -221,7 +221,7 @@ class ChunkLoop:
     def _reader_at_checkpoint(self) -> ChunkReader:
         position = reader_checkpoint.stored_position(self._state.checkpoint)
         records = self._state.totals.record_count
-        return ChunkReader(self._plan.reader, position, records, self._fault_policy)
+        return ChunkReader(self._source, position, records, self._fault_policy)
 
     def _read(self) -> Chunk:
         # Reading may be slow, so it holds no transaction.

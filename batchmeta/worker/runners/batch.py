@@ -1,7 +1,6 @@
 """The runners of batch jobs and their partitions. Both have the engine run their steps."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,12 +10,13 @@ from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
 from batchmeta.engine.execute import ExecutionOutcome, execute
 from batchmeta.engine.launch import launch, run_id_of
 from batchmeta.engine.session import Session
-from batchmeta.exceptions import InvalidParameters, OwnershipLost, Stopped
+from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
 from batchmeta.queue.claims import link, lock_claim
 from batchmeta.queue.fanout import child_jobs
 from batchmeta.queue.fanout.results import StoredChildren
+from batchmeta.queue.instances import values_in
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.worker.runners.base import Runner
@@ -98,6 +98,7 @@ class BatchRunner(EngineRunner):
             read_children=StoredChildren,
             values_in=partial(values_in, self.definition),
             accepts_changes=job.accepts_changes,
+            follows=job.follows or (),
             **arguments,
         )
 
@@ -149,14 +150,6 @@ class QueueDispatcher:
 
     def resume_children(self, fan_out_id: int, max_parallel: int | None, *, retry: bool) -> bool:
         return child_jobs.resume(self.parent, fan_out_id, max_parallel, retry=retry)
-
-
-def values_in(definition: BatchDefinition, execution_id: int) -> dict[str, Any]:
-    """Return the parameters of an earlier execution, or none if they cannot be had."""
-    for job in Job.objects.filter(execution=execution_id):
-        with suppress(InvalidParameters):
-            return definition.signature.restore(job.parameters, job.defaulted)
-    return {}
 
 
 def _join(

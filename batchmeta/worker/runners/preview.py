@@ -1,25 +1,35 @@
 """The runner of a preview: a batch job's function, with every chunk rolled back."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+from uuid import uuid4
 
+from django.core.files import File as DjangoFile
+
+from batchmeta import conf
 from batchmeta.databases.previews import RolledBack
 from batchmeta.definitions.definition import PreviewDefinition
 from batchmeta.engine.execute import ExecutionOutcome
-from batchmeta.engine.history import History
+from batchmeta.engine.history import LEFT_OUT, REFUSED, History
 from batchmeta.engine.launch import launch
 from batchmeta.engine.preview import ERRORS_SAMPLED, Preview
 from batchmeta.engine.session import Session
+from batchmeta.files import UPLOADS, File
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
 from batchmeta.queue.fanout.results import StoredChildren
+from batchmeta.queue.instances import values_in
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
 from batchmeta.results.skips import Skipped
 from batchmeta.worker.runners.batch import EngineRunner
+
+SPOOL_IN_MEMORY = 100_000
 
 
 class PreviewRunner(EngineRunner):
@@ -27,11 +37,13 @@ class PreviewRunner(EngineRunner):
 
     definition: PreviewDefinition
     _session: Session | None = None
+    _refused: IO[bytes] | None = None
 
     def open_session(self) -> Session:
         job, definition = self.job, self.definition.of
         self._undone = self._transactions()
-        repository = _FewSkips(self._undone, Store())
+        repository = _SpooledSkips(self._undone, Store())
+        repository.spool = self._refused = SpooledTemporaryFile(SPOOL_IN_MEMORY)  # noqa: SIM115
         values = definition.signature.restore(job.parameters, job.defaulted)
         self._session = Session(
             repository,
@@ -41,6 +53,8 @@ class PreviewRunner(EngineRunner):
             scheduled_for=clock.in_utc(job.scheduled_for),
             dry_run=True,
             preview=Preview(),
+            values_in=partial(values_in, definition),
+            follows=job.follows or (),
             read_children=StoredChildren,
         )
         return self._session
@@ -50,7 +64,16 @@ class PreviewRunner(EngineRunner):
             return super().execute(session)
 
     def perform(self) -> AttemptOutcome:
-        return replace(super().perform(), result=self._report())
+        try:
+            outcome, report = super().perform(), self._report()
+            if report and self._refused and self._refused.tell():
+                file = self._store(self._refused)
+                for step in report.values():
+                    step |= {REFUSED: str(file)} if step["skipped"] else {}
+        finally:
+            if self._refused:
+                self._refused.close()
+        return replace(outcome, result=report)
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         if isinstance(error, Exception):
@@ -71,15 +94,28 @@ class PreviewRunner(EngineRunner):
             step.name: session.preview.report(
                 outcome(step.name, step.rows, parts=step.parts), step.rows[-1]
             )
+            | {LEFT_OUT: step.rows[-1].checkpoint.get(LEFT_OUT, {}).get("summary")}
             for step in History(session.repository.executions()).steps()
         }
 
+    def _store(self, refused: IO[bytes]) -> File:
+        """Keep the refused rows beside the uploads, which are pruned once no job names them."""
+        file = File(f"{UPLOADS}/refused-{uuid4().hex}/rows.jsonl", conf.get().UPLOAD_STORAGE)
+        refused.seek(0)
+        file.backend.save(file.name, DjangoFile(refused))
+        return file
 
-class _FewSkips(MemoryRepository):
-    """Keeps only each step's first skipped items, as there may be a million."""
+
+class _SpooledSkips(MemoryRepository):
+    """Writes skipped items to `spool`, and keeps only the first, as there may be a million."""
+
+    spool: IO[bytes]
 
     def save_step(
         self, step: StepRecord, *, skips: Sequence[Skipped] = (), job_context: str | None = None
     ) -> StepRecord:
         room = max(ERRORS_SAMPLED - (step.skip_count - len(skips)), 0)
-        return super().save_step(step, skips=skips[:room], job_context=job_context)
+        saved = super().save_step(step, skips=skips[:room], job_context=job_context)
+        for skip in skips:
+            self.spool.write(f"{json.dumps(skip.as_stored())}\n".encode())
+        return saved

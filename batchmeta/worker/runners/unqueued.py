@@ -15,10 +15,11 @@ from batchmeta.exceptions import OwnershipLost, Unsupported
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job
 from batchmeta.queue.fanout.results import StoredChildren
+from batchmeta.queue.instances import values_in
 from batchmeta.queue.labels import labels_for
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T
-from batchmeta.worker.runners.batch import EngineRunner, values_in
+from batchmeta.worker.runners.batch import EngineRunner
 
 
 class UnqueuedRunner(EngineRunner):

@@ -178,6 +178,16 @@ class ModelWriter:
         return self._names.settable()
 
     @property
+    def columns_to_find_a_row(self) -> list[str] | None:
+        """The key's columns that a new row may leave empty, or None if no stored row is found."""
+        target = self._target
+        if not (target.key and (target.updates or target.on_conflict)):
+            return None
+        auto = target.meta.auto_field
+        optional = (f for f in target.key if f.null or f.has_default() or f is auto)
+        return [field.name for field in optional if field.attname not in target.scope.by_name]
+
+    @property
     def runs_site_code(self) -> bool:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
         return self._saver.runs_site_code()

@@ -1,0 +1,226 @@
+"""Finds the earlier imports that a new file may repeat, and what each has done."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Exists, OuterRef, QuerySet
+
+from batchmeta.definitions.definition import BatchDefinition, PreviewDefinition, Request
+from batchmeta.definitions.labels import TENANT_PARAMETER, USER
+from batchmeta.definitions.middleware import launcher_label
+from batchmeta.definitions.statuses import CLOSED, LIVE, RESTARTABLE, BatchStatus
+from batchmeta.engine.history import History, StepHistory
+from batchmeta.engine.loads import Load, is_same_table, loads_of
+from batchmeta.exceptions import InputError, InvalidParameters
+from batchmeta.models import Job, JobExecution, JobParameter
+from batchmeta.queue.instances import find_instance, live_job_of_instance, values_in
+from batchmeta.queue.labels import tenant_for
+from batchmeta.readers.comparison import Comparison, LineSet, OldFileUnreadable, Side
+from batchmeta.readers.table import TableReader
+from batchmeta.reports import contexts
+from batchmeta.repository import get_repository
+from batchmeta.repository.identity import Identity, identify
+from batchmeta.repository.records import Execution
+from batchmeta.tables.table import Table, file_in
+
+RECENT_EXECUTIONS = 20
+ROWS_COMPARED = 500
+
+
+class Overlap(NamedTuple):
+    """What the first rows of a new file have in common with an earlier import."""
+
+    shared: int = 0
+    """The rows that are in that import's files too."""
+    loaded: int = 0
+    """Those of them that it has written, and that would double if they were written again."""
+
+
+@dataclass(frozen=True)
+class Import:
+    """An instance of a batch job that takes a file, from the moment that it is queued."""
+
+    definition: BatchDefinition
+    name: str
+    key: str
+
+    @cached_property
+    def history(self) -> list[Execution]:
+        """Its executions, the newest first."""
+        return contexts.decodable(get_repository().history(self.name, self.key))
+
+    @property
+    def execution(self) -> Execution | None:
+        """Its newest execution."""
+        return next(iter(self.history), None)
+
+    @cached_property
+    def job(self) -> Job | None:
+        """Its waiting or running job, or else that of its newest execution."""
+        if live := live_job_of_instance(self.name, self.key):
+            return live
+        return Job.objects.filter(execution=self.execution.id).first() if self.execution else None
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The parameters of that job, if they can be had."""
+        with suppress(InvalidParameters):
+            if job := self.job:
+                return self.definition.signature.restore(job.parameters, job.defaulted)
+        return {}
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it waits or runs."""
+        return bool(self.job and self.job.status in LIVE)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it has failed or was stopped, and can be resumed."""
+        return not self.is_live and bool(self.execution and self.execution.status in RESTARTABLE)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has run to its end."""
+        return bool(self.execution and self.execution.status == BatchStatus.COMPLETED)
+
+    @property
+    def written(self) -> int:
+        """How many items it has written."""
+        return sum(step.write_count for execution in self.history for step in execution.steps)
+
+    @property
+    def skipped(self) -> int:
+        """How many items it has skipped."""
+        return sum(step.totals.skip_count for step in self._steps)
+
+    @property
+    def follows(self) -> list[int]:
+        """An execution of each import whose rows it leaves out."""
+        return (self.job and self.job.follows) or []
+
+    @property
+    def can_be_followed(self) -> bool:
+        """Whether a new instance may leave out its rows. Another step might clear the table."""
+        steps = self._steps
+        return len(steps) < 2 and not any(step.parts for step in steps)
+
+    def loads(self, parameter: str) -> list[Load]:
+        """Return what it has done with each file that a parameter has had."""
+        rows = [row for step in self._steps[:1] for row in step.rows]
+        return loads_of(
+            rows, lambda id: values_in(self.definition, id).get(parameter), get_repository()
+        )
+
+    def is_keyed(self, parameter: str) -> bool:
+        """Whether its writer finds every stored row by a key, so that no row can double."""
+        loads = self.loads(parameter)
+        return bool(loads) and loads[-1].key == []
+
+    def overlap(self, parameter: str, table: Table) -> Overlap:
+        """Compare the first rows of a table with those of its files."""
+        is_open, loads = self.is_live or self.is_unfinished, self.loads(parameter)
+        olds = [(load.side(TableReader(Table.of(load.value))), load.key) for load in loads]
+        current = self.values.get(parameter)
+        if is_open and isinstance(current, Table):
+            olds.append((Side(TableReader(current)), None))
+        shared, loaded = 0, LineSet()
+        for old, key in (each for each in olds if each[1] != []):
+            with suppress(InputError, ImproperlyConfigured, OldFileUnreadable):
+                new, is_same = Side(TableReader(table)), is_same_table(old.table, table)
+                compared = Comparison(old, new, loaded, is_same, key=key, limit=ROWS_COMPARED)
+                # A download of skipped rows is no new version of the file that they came from.
+                if old.is_download or not new.is_download:
+                    shared = max(shared, compared.shared)
+        return Overlap(shared, len(loaded))
+
+    @cached_property
+    def _steps(self) -> list[StepHistory]:
+        return History(self.history).steps()
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A request for a batch job, or for its preview, whose instance is identified by files."""
+
+    definition: BatchDefinition
+    values: Mapping[str, Any]
+    tenant: str
+
+    @classmethod
+    def of(cls, request: Request) -> "Upload | None":
+        """Return the request's upload, or None if it has none."""
+        definition = request.definition
+        definition = definition.of if isinstance(definition, PreviewDefinition) else definition
+        if not isinstance(definition, BatchDefinition):
+            return None
+        values = request.arguments.values
+        has_files = any(file_in(values.get(name)) for name in definition.identifying)
+        return cls(definition, values, tenant_for(request)) if has_files else None
+
+    @cached_property
+    def files(self) -> dict[str, Any]:
+        """Its files and tables, by their parameters' names."""
+        return {name: value for name, value in self.values.items() if file_in(value)}
+
+    @property
+    def parameter(self) -> str | None:
+        """The name of its only file, if that is an uploaded table, whose rows can be compared."""
+        (name, value), *others = self.files.items()
+        is_table = isinstance(value, Table) and value.file.upload_directory
+        return name if is_table and not (others or self.definition.repeatable) else None
+
+    def instance(self, run_id: int | None = None) -> Import:
+        """Return the import of these very files. A `run_id` numbers one after the first."""
+        return Import(self.definition, *find_instance(self.definition, self._identity(run_id)))
+
+    def recent(self, launched_by: Any = None) -> Iterator[Import]:
+        """Yield the latest imports that differ only in their files, the newest first.
+
+        With `launched_by`, only that user's count.
+        """
+        recent = self._similar_executions(launched_by).order_by("-pk")[:RECENT_EXECUTIONS]
+        for key in dict.fromkeys(recent.values_list("job_instance__job_key", flat=True)):
+            yield Import(self.definition, self.definition.name, key)
+
+    def waiting(self) -> Iterator[Import]:
+        """Yield the latest such imports that wait or run."""
+        live = Job.objects.live().filter(type=self.definition.name, tenant=self.tenant)
+        others = self.definition.identifying.difference(self.files)
+        keys = live.exclude(instance_key=None).order_by("-pk").values_list("instance_key")
+        for (key,) in keys[:RECENT_EXECUTIONS]:
+            found = Import(self.definition, self.definition.name, key or "")
+            if all(found.values.get(name) == self.values.get(name) for name in others):
+                yield found
+
+    def unfinished(self, launched_by: Any = None) -> Import | None:
+        """Return the latest unfinished import of another file, if it has written rows."""
+        for each in self.recent(launched_by):
+            if each.execution and each.execution.status not in CLOSED and each.written:
+                return None if each.key == self.instance().key else each
+        return None
+
+    def _identity(self, run_id: int | None = None) -> Identity:
+        return identify(self.definition, self.values, tenant=self.tenant, run_id=run_id)
+
+    def _similar_executions(self, launched_by: Any) -> QuerySet[JobExecution]:
+        name = self.definition.name
+        similar = JobExecution.objects.filter(job_instance__job_name=name)
+        for p in self._identity().parameters:
+            if p.identifying and p.name not in self.files:
+                similar = similar.filter(
+                    parameters__parameter_name=p.name, parameters__parameter_value=p.value
+                )
+        if not self.tenant:
+            tenants = JobParameter.objects.filter(
+                parameter_name=TENANT_PARAMETER, parameter_value__gt=""
+            )
+            similar = similar.exclude(Exists(tenants.filter(job_execution=OuterRef("pk"))))
+        if launched_by is not None:
+            own = Job.objects.labelled(**{USER: launcher_label(launched_by, self.tenant)})
+            similar = similar.filter(pk__in=own.filter(type=name).values("execution"))
+        return similar

@@ -1,0 +1,319 @@
+"""Whichever file comes next, the highlighted button puts each row in the table once."""
+
+import io
+import re
+from collections import Counter
+from decimal import Decimal
+from functools import partialmethod
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+from openpyxl import Workbook
+
+from batchmeta import Run, Table, batch_job, operations, testing
+from batchmeta.models import Job, Label
+from batchmeta.writers import ModelWriter
+from tests.admin.pages import words
+from tests.imports.admin import ProductAdmin
+from tests.imports.clerks import Clerk
+from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
+from tests.imports.models import Article, Order, Product, Shop
+
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
+
+CATALOGUE = "/admin/batchmeta/catalogue/articles/launch/"
+MIXIN = "/admin/imports/{}/import/"
+ROWS = range(1, 13)
+
+
+@pytest.fixture
+def clerks(staff, articles, monkeypatch):
+    """Two colleagues, who cannot see each other's imports. A fourth bad row fails an import."""
+    shop = Shop.objects.create(name="shared")
+    monkeypatch.setattr(ProductAdmin, "get_batch_scope", lambda self, _: {"shop_id": shop.pk})
+    monkeypatch.setattr(Run, "chunks", partialmethod(Run.chunks, chunk_size=3))
+    users = [staff("launch_job", view=False) for _ in range(2)]
+    for user in users:
+        user.user_permissions.add(*Permission.objects.filter(content_type__app_label="imports"))
+    return lambda form: [Clerk(user, form) for user in users]
+
+
+def work():
+    Job.objects.live().update(queue="default")
+    testing.drain(raise_errors=False)
+
+
+def price_list(bad=(), rows=ROWS):
+    """Its prices are thousands, which are misread without the decimal comma."""
+    lines = [f"C{n};Item {n};{'?' * (n in bad)}{n}.250;{n:02}.02.2026" for n in rows]
+    return content(lines, "sku;name;price;launched")
+
+
+GERMAN = {"decimal_separator": ",", "date_format": "DMY"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("form", "model"),
+    [(CATALOGUE, Article), (MIXIN.format("article"), Article), (MIXIN.format("product"), Product)],
+    ids=["catalogue", "no key", "key"],
+)
+def test_each_row_ends_up_in_the_table_once(clerks, monkeypatch, form, model):
+    monkeypatch.setattr(ProductAdmin, "import_skip_limit", 3)
+    people = clerks(form)
+    who, waits = st.sampled_from(people), st.sampled_from([False, False, True])
+
+    class Office(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.undone = transaction.atomic()
+            self.undone.__enter__()
+            self.pages, self.expected, self.bad = [], set(ROWS), set()
+
+        def send(self, clerk, data, waits, name="list.csv", **options):
+            if page := clerk.upload(data, name, **options):
+                self.pages.append((clerk, page))
+            Job.objects.live().update(queue="later") if waits else work()
+
+        @initialize(bad=st.sets(st.sampled_from(ROWS), min_size=2, max_size=6), waits=waits)
+        def first_upload(self, bad, waits):
+            self.bad = bad
+            self.send(people[0], price_list(bad), waits, **GERMAN)
+
+        @rule(clerk=who, waits=waits, mended=st.integers(0, 3), is_sorted=st.booleans())
+        def whole_file(self, clerk, waits, mended, is_sorted):
+            self.bad = set(sorted(self.bad)[mended:])
+            self.send(clerk, price_list(self.bad, ROWS[:: -1 if is_sorted else 1]), waits, **GERMAN)
+
+        @rule(clerk=who, waits=waits)
+        def other_options(self, clerk, waits):
+            self.send(clerk, price_list(self.bad), waits, **GERMAN, null_values="n/a")
+
+        @rule(clerk=who, waits=waits, mended=st.integers(1, 3))
+        def skipped_rows(self, clerk, waits, mended):
+            owner, page = self.pages[-1]
+            if b"?" in (data := owner.download(page)):
+                lines = data.splitlines(keepends=True)
+                lines[1 : mended + 1] = [x.replace(b"?", b"") for x in lines[1 : mended + 1]]
+                self.send(clerk, b"".join(lines), waits, "skipped.csv")
+
+        @rule(clerk=who)
+        def another_file(self, clerk):
+            work()
+            self.expected |= {20, 21}
+            self.send(clerk, price_list(rows=[20, 21]), False, "other.csv", **GERMAN)
+
+        @rule(verb=st.sampled_from(["close", "resume"]), back=st.integers(0, 1))
+        def give_up_or_resume(self, verb, back):
+            owner, page = self.pages[-1 - back % len(self.pages)]
+            owner.client.post(f"{page}do/{verb}/")
+            work()
+
+        @invariant()
+        def no_row_is_doubled_or_misread(self):
+            stored = list(model.objects.values_list("sku", "price", "launched__day"))
+            assert max(Counter(sku for sku, *_ in stored).values(), default=1) == 1
+            assert all((sku, price) == (f"C{day}", day * 1000 + 250) for sku, price, day in stored)
+
+        def teardown(self):
+            try:
+                work()
+                self.send(people[1], price_list(), False, **GERMAN)
+                stored = sorted(model.objects.values_list("launched__day", flat=True))
+                assert stored == sorted(self.expected)
+            finally:
+                transaction.set_rollback(True)
+                self.undone.__exit__(None, None, None)
+
+    quick = settings(
+        max_examples=6 if form == CATALOGUE else 3,
+        stateful_step_count=5,
+        derandomize=True,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Office, settings=quick)
+
+
+def test_a_waiting_file_takes_the_options_that_it_is_launched_with_again(clerks):
+    clerk, colleague = clerks(CATALOGUE)
+    data = content(["A,,1.250,01/02/2026"])
+    clerk.upload(data, decimal_separator=".", date_format="MDY")
+    assert colleague.upload(data, **GERMAN) is None
+    assert "with other options is under way. Somebody else started it." in colleague.read
+    page = clerk.upload(data, **GERMAN)
+    work()
+    assert Article.objects.values_list("price", "launched__month").get() == (1250, 2)
+    assert "table.date_format DMY" in words(clerk.client.get(page))
+
+
+def test_a_misread_file_is_loaded_again_with_other_options_where_rows_have_a_key(clerks):
+    clerk, _ = clerks(MIXIN.format("product"))
+    data = content(["A,Türkiye"], "sku,name")
+    for encoding, name in [("cp1252", "TÃ¼rkiye"), ("utf-8", "Türkiye")]:
+        clerk.upload(data, encoding=encoding)
+        work()
+        assert Product.objects.get().name == name
+
+
+def test_a_file_that_replaces_another_in_the_form_is_read_as_utf8(clerks):
+    clerk, _ = clerks(MIXIN.format("product"))
+    kept = operations.upload(SimpleUploadedFile("old.csv", b"sku,name\nA,T\xfcr\n"))
+    sent = {"job-table_kept": str(kept), "job-table-encoding": "cp1252"}
+    new = SimpleUploadedFile("new.csv", content(["A,Türkiye"], "sku,name"))
+    assert "Türkiye" in words(clerk.client.post(clerk.form, sent | {"job-table": new}))
+
+
+def test_a_changed_row_without_a_key_is_named_and_not_added_again(clerks):
+    clerk, colleague = clerks(MIXIN.format("article"))
+    clerk.upload(content(GOOD[:6]))
+    work()
+    changed = [GOOD[0], GOOD[1].replace("2.50", "9"), *GOOD[2:8]]
+    page = colleague.upload(content(changed), "secret.csv")
+    work()
+    assert skus() == SKUS[:8]
+    for shown in (colleague.read, words(colleague.client.get(page))):
+        assert "written them: 6 rows" in shown
+        assert "1 now have other values, first on these lines: 3." in shown
+        assert "list.csv" not in shown
+
+
+def test_rows_are_found_by_an_id_and_only_those_without_one_are_left_out(clerks, articles):
+    @batch_job
+    def by_id(run, table: Table):
+        run.chunks("load", reader=table, writer=ModelWriter(Article, on_conflict="update"))
+
+    clerk, _ = clerks(CATALOGUE.replace("articles", "by_id"))
+    id = Article.objects.create(sku="old", price=1).pk
+    for rows in ([f"{id},old,2", ",new,1"], [f"{id},old,3", ",new,1", ",newer,1"]):
+        clerk.upload(content(rows, "id,sku,price"))
+        work()
+    assert (skus(), Article.objects.get(pk=id).price) == (["old", "new", "newer"], 3)
+
+
+def test_a_job_with_another_step_is_resumed_and_never_followed(clerks):
+    @batch_job
+    def refill(run, table: Table):
+        run.step("clear", lambda step: Article.objects.all().delete())
+        run.chunks("load", reader=table, writer=ModelWriter(Article))
+
+    clerk, colleague = clerks(CATALOGUE.replace("articles", "refill"))
+    clerk.upload(content(BROKEN))
+    work()
+    assert colleague.upload(content(GOOD)) is None
+    clerk.upload(content(GOOD))
+    work()
+    assert skus() == SKUS
+
+
+def test_each_sheet_of_a_workbook_is_imported_once(clerks):
+    book, stream = Workbook(), io.BytesIO()
+    for title in "AB":
+        sheet = book.create_sheet(title)
+        sheet.append(["sku", "price"])
+        sheet.append([title, 1])
+    book.save(stream)
+    clerk, _ = clerks(CATALOGUE)
+    launched = []
+    for title in "ABAB":
+        launched.append(bool(clerk.upload(stream.getvalue(), "book.xlsx", sheet=title)))
+        work()
+    assert (launched, skus()) == ([True, True, False, False], ["A", "B"])
+
+
+def test_a_file_that_was_given_up_before_it_wrote_anything_starts_afresh(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    data = price_list()
+    page = clerk.upload(data, date_format="DMY")
+    work()
+    clerk.client.post(f"{page}do/close/")
+    clerk.upload(data, **GERMAN)
+    work()
+    assert (clerk.read, Article.objects.count()) == ("", len(ROWS))
+
+
+@pytest.mark.parametrize("rows", [GOOD, BROKEN])
+def test_a_page_shows_that_a_colleague_has_finished_its_import(clerks, rows):
+    clerk, colleague = clerks(CATALOGUE)
+    page = clerk.upload(content(BROKEN))
+    work()
+    theirs = colleague.upload(content(rows))
+    if rows is BROKEN:
+        work()
+        last = Job.objects.latest("pk").execution_id
+        operations.restart(
+            last, {"table": operations.upload(SimpleUploadedFile("a.csv", content(GOOD)))}
+        )
+    work()
+    shown = clerk.client.get(page)
+    assert "articles Completed" in words(shown)
+    assert "limit 3" in words(shown)
+    assert theirs not in shown.text
+    assert "Resume" not in words(shown)
+
+
+def test_skipped_rows_do_not_replace_the_file_of_a_failed_import(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    page = clerk.upload(content(["X,,?1,", *BROKEN]))
+    work()
+    mended = clerk.download(page).replace(b"?", b"")
+    file = operations.upload(SimpleUploadedFile("s.csv", mended), user=clerk.user)
+    refused = clerk.client.post(f"{page}correct/", {"job-table_kept": str(file)})
+    assert "This file has only the skipped rows." in words(refused)
+    clerk.upload(mended, "s.csv")
+    work()
+    fixed = operations.upload(
+        SimpleUploadedFile("b.csv", content(["X,,1,", *GOOD])), user=clerk.user
+    )
+    clerk.client.post(f"{page}correct/", {"job-table_kept": str(fixed)})
+    work()
+    assert sorted(skus()) == sorted(["X", *SKUS])
+
+
+def test_a_mended_row_is_loaded_though_another_has_the_same_values(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    page = clerk.upload(content(["A,,1,", "A,,?1,"]))
+    work()
+    clerk.upload(clerk.download(page).replace(b"?", b""), "skipped.csv")
+    work()
+    assert list(Article.objects.values_list("price", flat=True)) == [Decimal(1)] * 2
+
+
+@pytest.mark.parametrize("action", ["preview", "launch"])
+def test_a_page_words_what_the_database_refuses(clerks, action):
+    @batch_job
+    def orders(run, table: Table):
+        run.chunks("load", reader=table, writer=ModelWriter(Order))
+
+    clerk, _ = clerks(CATALOGUE.replace("articles", "orders"))
+    file = SimpleUploadedFile("a.csv", content([",1,A", ",1,B"], "id,number,customer"))
+    page = clerk.client.post(clerk.form, {"job-table": file, "do": action}).url
+    work()
+    shown = words(clerk.client.get(page))
+    assert "already" in shown
+    assert not re.search(r"\wError|None", shown)
+
+
+def test_a_launch_stays_among_the_latest_after_a_job_with_many_children(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    page = clerk.upload(content(GOOD))
+    parent = Job.objects.get()
+    children = Job.objects.bulk_create(
+        Job.first_attempt(type="articles", parent_id=parent.pk) for _ in range(900)
+    )
+    Label.objects.bulk_create(
+        Label(root_job_id=each.root_job_id, name="user", value=clerk.user.pk) for each in children
+    )
+    assert page in clerk.client.get("/admin/batchmeta/catalogue/").text
