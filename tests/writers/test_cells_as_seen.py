@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from batchmeta import Skip, testing
 from batchmeta.readers import CsvReader
+from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.conversion import converter
 from batchmeta.tables.spreadsheet import TableRow
@@ -65,6 +66,10 @@ def test_an_amount_shows_its_own_decimal_separator():
     for cell in NOT_AMOUNTS:
         with pytest.raises(ValidationError, match=r"is not a number|depends on the locale"):
             read(PRICE, cell)
+
+
+def test_without_a_field_a_code_is_not_taken_for_an_amount():
+    assert [as_read(Notation((), None), cell) for cell in ("PEN12", "12 €")] == ["PEN12", 12]
 
 
 def test_the_tables_decimal_separator_decides_for_an_amount():

@@ -22,7 +22,10 @@ def other_currencies(
     """
     if not _may_have_currency(cells):
         return
-    for index, currency in enumerate(map(currency_of, cells)):
+    currencies = [*map(currency_of, cells)]
+    if set(currencies) <= {"", notes.get(NOTE, {}).get(name)}:
+        return
+    for index, currency in enumerate(currencies):
         if currency and currency != (
             first := notes.setdefault(NOTE, {}).setdefault(name, currency)
         ):

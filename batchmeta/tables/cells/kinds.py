@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.fields.files import FieldFile
 
-from batchmeta.tables.cells import dates, numbers, ranges, text
+from batchmeta.tables.cells import dates, money, numbers, ranges, text
 from batchmeta.tables.cells.notation import Notation
 
 
@@ -80,6 +80,8 @@ def parser(field: "models.Field[Any, Any]", notation: Notation) -> Callable[[Any
 
 def as_read(notation: Notation, cell: Any) -> Any:
     """Return a cell as the number or the time that it spells, if any, or else as it is."""
+    if isinstance(cell, str) and money.currency_of(cell) and any(map(str.isalpha, cell)):
+        return cell  # Only a field can tell an amount from a code such as `PEN12`.
     # Leading zeros make a code, and not a number.
     if isinstance(cell, str) and not re.match(r"0\d+$|\D*$", cell):
         for parse in (numbers.parse_number, dates.parse_moment):

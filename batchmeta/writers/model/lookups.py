@@ -78,7 +78,7 @@ def is_compared_loosely(fields: Sequence[Field], alias: str) -> bool:
 def describe(lookups: Sequence[Field], key: Sequence[Any]) -> str:
     """Spell a key for a message, as in: code “A” and level “2”."""
     parts = zip(lookups, key, strict=True)
-    return " and ".join(f"no {f.name}" if v is None else f"{f.name} “{v}”" for f, v in parts)
+    return " and ".join(f"an empty {f.name}" if v is None else f"{f.name} “{v}”" for f, v in parts)
 
 
 def _query(
