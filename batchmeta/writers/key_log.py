@@ -1,5 +1,6 @@
 """`KeyLog`: the keys that a preview has written, which the database forgets after each chunk."""
 
+import re
 import sqlite3
 import unicodedata
 import weakref
@@ -12,12 +13,12 @@ from django.utils.translation import gettext as _
 
 EXAMPLES = 10
 KEYS_PER_QUERY = 10_000
-INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
 def appearance(text: str) -> str:
     """Return one spelling for texts that differ only by Unicode form or the kind of a space."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(INVISIBLE)
+    return INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
 
 
 class WrittenKey(NamedTuple):

@@ -1,13 +1,13 @@
 """Gives a preview the result of a key that an earlier chunk had, though that was rolled back."""
 
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice, product
 
 from django.db import IntegrityError
 
+from batchmeta.tables.item_columns import pick
 from batchmeta.writers.key_log import KeyLog, WrittenKey, appearance
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.refusals import taken
@@ -32,8 +32,8 @@ class Repeats:
         self._spelled = {fields: self._spell(fields) for fields in self._keys}
         self._checksums = [0] * len(rows)
         if target.skip_unchanged:
-            records = zip(*rows.columns.values(), strict=True)
-            self._checksums = [zlib.crc32(ascii(record).encode()) for record in records]
+            texts = (map(str, column) for column in rows.columns.values())
+            self._checksums = [*map(hash, zip(*texts, strict=True))]
 
     def write(
         self, write: Callable[[Rows, Tally], None], tally: Tally, lines: Sequence[int] | None
@@ -70,7 +70,12 @@ class Repeats:
         own = [field not in self._target.scope.values for field in fields]
         shown = [at for at, is_own in enumerate(own) if is_own or not any(own)]
         named = [fields[at] for at in shown]
-        return [describe(named, [k[at] for at in shown]) if k else "" for k in self._keys[fields]]
+        # Filling in one description is several times quicker than describing each key.
+        spell = describe(named, [f"{{{at}}}" for at in shown]).format
+        return [
+            "" if not key else describe(named, pick(key, shown)) if None in key else spell(*key)
+            for key in self._keys[fields]
+        ]
 
     def _repeated(self) -> dict[int, tuple[str, bool]]:
         """Return by place each key that an earlier chunk had, and whether with the same values."""
