@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from batchmeta.results.notes import NOTICES, READ_ONLY, WAYS
+from batchmeta.tables.header import Header
 from batchmeta.tables.read_cells import ReadCells
 from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
@@ -43,6 +44,8 @@ class StepWrites:
     """Gives all the rows of the step's file, if it reads one."""
     reads_quotes: bool = False
     """Whether the rows may come from text in which a quote joins lines."""
+    header: Callable[[], Header | None] = lambda: None
+    """Gives the header of the step's file, if its reader has one."""
     lines: Sequence[int] | None = None
     """The line of each item that is being written, unless job code stands in between."""
     key_log: KeyLog | None = None

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from batchmeta import Skip, testing
 from batchmeta.readers import CsvReader
+from batchmeta.tables.cells.dates import NUMERIC_DATE
 from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.conversion import converter
@@ -93,7 +94,9 @@ def test_a_day_that_is_ambiguous_or_does_not_exist_is_refused():
     for cell in ("01-Mar-26", "1 listopada 2026", "31 Feb 2026", "1 Mar 2026 13:00 PM", "Mar 2026"):
         with pytest.raises(ValidationError, match="is not a date"):
             read(field, cell)
-    assert read(field, "01-Mar-26", "DMY") == LATE.date()
+    for cell in ("01-Mar-26", "01/03/2026 11:59 PM"):
+        assert NUMERIC_DATE.fullmatch(cell), "The launch form would not ask for the order."
+        assert read(field, cell, "DMY") == LATE.date()
     for language, month in (("pl", 11), ("hr", 10)):
         with translation.override(language):
             assert read(field, "1 listopada 2026") == date(2026, month, 1)

@@ -71,9 +71,10 @@ def test_where_several_lines_may_be_meant_it_is_a_notice(load, why):
 
 
 @pytest.mark.once
-def test_a_line_break_that_holds_no_row_is_stored(load):
-    outcome = load(["sku,name,stock", 'A,"Axe,\nlarge",1'], ModelWriter(Product))
-    assert (Product.objects.get().name, outcome.notes.notices) == ("Axe,\nlarge", [])
+@pytest.mark.parametrize("name", ["Axe,\nlarge", "Axe, red, heavy\nlarge"], ids=ascii)
+def test_a_line_break_that_holds_no_row_is_stored(load, name):
+    outcome = load(["sku,name,stock", f'A,"{name}",1'], ModelWriter(Product))
+    assert (Product.objects.get().name, outcome.notes.notices) == (name, [])
 
 
 @pytest.mark.parametrize("chunk_size", [1, 4, 100])
@@ -123,6 +124,8 @@ def test_a_preview_names_keys_that_only_look_alike(load, keys, order):
 @pytest.mark.once
 def test_the_page_shows_a_readers_notices_and_only_the_first_repeats(load):
     class Hiding(CsvReader):
+        notices = ()
+
         def records(self, position):
             yield from super().records(position)
             self.notices = ["Row 3 is hidden."]

@@ -132,6 +132,7 @@ class ChunkLoop:
             read_again=rereading(plan.reader),
             reads_quotes=hasattr(plan.reader, "quotechar")
             or not isinstance(plan.reader, FileReader),
+            header=lambda: getattr(getattr(plan.reader, "rows", plan.reader), "header", None),
             key_log=self._preview.key_log if self._preview else None,
         )
         self._processor = partial(

@@ -18,7 +18,7 @@ from batchmeta.tables.cells import (
 from batchmeta.tables.cells.notation import Notation, invalid
 from batchmeta.tables.table import DATE_ORDERS
 
-NUMERIC_DATE = re.compile(r"(\d{1,4}) ?[./\-年년] ?(\d{1,2}) ?[./\-月월] ?(\d{1,4})[.日일]?")
+THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[./\-年년] ?(\d{1,2}) ?[./\-月월] ?(\d{1,4})[.日일]?")
 CLOCK = re.compile(
     r"(?P<hour>\d{1,2})(?:(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)|(?= ?[AP]\.? ?M))"
     r" ?(?:(?P<half>[AP])\.? ?M\.?|Uhr|h)?",
@@ -29,6 +29,11 @@ DAY_AND_CLOCK = re.compile(
     r"(?: ?(?P<zone>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?)",
     re.IGNORECASE,
 )
+NUMERIC_DATE = re.compile(
+    rf"(?:{THREE_NUMBERS.pattern}|\d\d?[ -][^\W\d]{{3}}[ -]\d\d)(?:,? +{CLOCK.pattern})?",
+    re.IGNORECASE,
+)
+"""A date that may take an order to read, such as `01/03/2026 23:59` or `01-Mar-26`."""
 DATE_PART = re.compile(r"(\d+)(?:st\b|nd\b|rd\b|th\b|er\b|º)?|([^\d\s.,/-]+)", re.IGNORECASE)
 # As in "1st of March" and "1 de marzo de 2026". The last is short for "year" in Russian.
 FILLERS = ("of", "de", "del", "\u0433")
@@ -127,7 +132,7 @@ def _as_written(notation: Notation, text: str) -> datetime | None:
 
 
 def _day(notation: Notation, text: str) -> date | None:
-    numeric = NUMERIC_DATE.fullmatch(text)
+    numeric = THREE_NUMBERS.fullmatch(text)
     for date_format in notation.date_formats:
         with suppress(ValueError):
             if date_format not in DATE_ORDERS:

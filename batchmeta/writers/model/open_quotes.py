@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext as _
 
+from batchmeta.tables.header import Header
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import DELIMITERS
 from batchmeta.tables.table import Audience
@@ -38,9 +39,10 @@ def swallowed_rows(
             continue
         field = next(iter(names.sources([key], Audience.of(step.table))[0]), None)
         for place, cell in () if isinstance(field, models.JSONField) else suspects:
-            if not (used := [each for each in delimiters if cell.count(each) >= max(width - 1, 1)]):
-                continue
             lines = LINE_BREAK.split(cell)
+            used = [d for d in delimiters if _may_be_rows(lines, d, width, key, step.header())]
+            if not used:
+                continue
             params = {"key": key, "lines": _span(step, place, len(lines))}
             if field and _holds_one_line(saver, field, cell):
                 message = _(
@@ -66,6 +68,18 @@ def _with_line_breaks(cells: Sequence[Any]) -> list[tuple[int, str]]:
     if "\n" not in joined and "\r" not in joined:
         return []
     return [(at, c) for at, c in enumerate(cells) if isinstance(c, str) and LINE_BREAK.search(c)]
+
+
+def _may_be_rows(
+    lines: list[str], delimiter: str, width: int, key: str, header: Header | None
+) -> bool:
+    """Whether the first line may be the end of one row, or the last the start of another."""
+    counts = [line.count(delimiter) for line in lines]
+    if header is None or (before := header.keys.get(key)) is None:
+        return sum(counts) >= max(width - 1, 1)
+    after = len(header.headings) - 1 - before
+    has_whole_row = sum(counts) >= max(1, *header.keys.values())
+    return has_whole_row and (counts[0] == after or counts[-1] == before)
 
 
 def _holds_one_line(saver: Saver, field: Field, cell: str) -> bool:
