@@ -11,7 +11,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -69,10 +69,23 @@ def may_give_tenant() -> bool:
     return bool(_labelling_callers())
 
 
-def setting_tenant() -> list[Callable[..., Any]]:
-    """Return `around` of each middleware that may label jobs with a tenant."""
-    owners = (getattr(method, "__self__", None) for method in _labelling_callers())
-    return [around for owner in owners if (around := getattr(owner, "around", None))]
+@contextmanager
+def as_tenant_of(job: Any) -> Iterator[None]:
+    """Run the block inside `around` of each middleware that may label jobs with a tenant."""
+    with ExitStack() as stack:
+        for method in _labelling_callers():
+            if around := getattr(getattr(method, "__self__", None), "around", None):
+                stack.enter_context(around(job))
+        yield
+
+
+def announce(job: Any, send: Callable[[], None]) -> None:
+    """Send a signal about an ended job as the job's tenant. An error is logged, and not raised."""
+    try:
+        with as_tenant_of(job) if job.tenant != current_tenant() else nullcontext():
+            send()
+    except Exception:
+        logger.exception("The end of job %s could not be announced as its tenant", job.job_id)
 
 
 def launcher_label(user: Any, tenant: str) -> str | None:

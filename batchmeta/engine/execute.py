@@ -6,7 +6,7 @@ from typing import Any
 
 from batchmeta import logs, signals
 from batchmeta.databases.rehearsal import rehearsing
-from batchmeta.definitions import registry
+from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.results import storable_result
@@ -118,7 +118,8 @@ def _run_here(parent: Session, part: Part) -> str | None:
     return text.summarise(outcome.error) if outcome.error else None
 
 
-def announce_end(repository: JobRepository, execution_id: int) -> None:
+def announce_end(repository: JobRepository, execution_id: int, job: object) -> None:
     """Send `after_job`. Call it once the execution's end has committed."""
     if signals.after_job.receivers and (execution := repository.execution(execution_id)):
-        signals.after_job.emit(execution.instance.name, execution=execution)
+        name = execution.instance.name
+        middleware.announce(job, lambda: signals.after_job.emit(name, execution=execution))

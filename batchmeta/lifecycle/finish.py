@@ -95,7 +95,7 @@ def _end_execution(job: Job, execution_id: int, outcome: ExecutionOutcome) -> bo
     """End a job's execution. Say whether it made progress, which resets the job's recoveries."""
     repository = get_repository()
     if outcome.record(repository, execution_id):
-        dialect().connection.on_commit(lambda: announce_end(repository, execution_id))
+        dialect().connection.on_commit(lambda: announce_end(repository, execution_id, job))
     key = job.instance_key or ""
     return bool(job.recoveries) and made_progress(repository.history(job.type, key))
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from batchmeta import conf, signals
+from batchmeta.definitions import middleware
 from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.exceptions import StepFailed
 from batchmeta.models import Job, clock
@@ -63,9 +64,11 @@ def successor_of(job: Job, columns: Mapping[str, Any]) -> Job:
 
 
 def _announce_end(job: Job, error: BaseException | None) -> None:
-    signals.lineage_finished.emit(job.type, job=job, error=error)
-    if error:
-        signals.lineage_failed.emit(job.type, job=job, error=error)
+    sent = (
+        [signals.lineage_finished, signals.lineage_failed] if error else [signals.lineage_finished]
+    )
+    for signal in (each for each in sent if each.is_heard(job.type)):
+        middleware.announce(job, partial(signal.emit, job.type, job=job, error=error))
 
 
 def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> int:

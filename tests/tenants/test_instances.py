@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from batchmeta import Table, batch_job, exceptions, job, operations, partition, testing
+from batchmeta import Table, batch_job, exceptions, job, operations, partition, signals, testing
 from batchmeta.definitions import registry
 from batchmeta.imports.plans import plan_for
 from batchmeta.models import Job, JobInstance
@@ -263,3 +263,21 @@ def test_a_launch_belongs_to_a_user_of_one_tenant(monthly, django_user_model):
     assert operations.follow(operators.job_id, user).job == operators
     with tenant("a"), pytest.raises(exceptions.NotFound):
         operations.follow(operators.job_id, user)
+
+
+@pytest.mark.parametrize("signal", [signals.after_job, signals.lineage_finished])
+def test_receivers_of_a_jobs_end_run_as_its_tenant(monthly, signal):
+    heard = []
+
+    def receiver(**arguments):
+        heard.append(current.get())
+
+    for name in ("a", "", "b"):
+        with tenant(name):
+            monthly.enqueue(month="12")
+    signal.connect(receiver)
+    try:
+        testing.drain()
+    finally:
+        signal.disconnect(receiver)
+    assert (heard, current.get()) == (["a", "", "b"], "")

@@ -116,8 +116,7 @@ class SiteMiddleware:
         """Restore the job's tenant, if a middleware that found no session has changed it."""
         with ExitStack() as stack:
             if job_middleware.current_tenant() != self._tenant:
-                for each in job_middleware.setting_tenant():
-                    stack.enter_context(each(self._job))
+                stack.enter_context(job_middleware.as_tenant_of(self._job))
             if job_middleware.current_tenant() != self._tenant:
                 raise ImproperlyConfigured(
                     "A middleware gives this import another tenant than its job has. "

@@ -78,7 +78,7 @@ class UnqueuedRunner(EngineRunner):
             raise self.raised  # Ctrl-C or sys.exit() goes on to the caller.
         # A receiver of after_job gets no `run`, so it could not tell that this is a dry run.
         if ended and not self._dry_run:
-            announce_end(repository, execution_id)
+            announce_end(repository, execution_id, self.job)
         self.execution = repository.execution(execution_id) or self.execution
 
     def _within_timeout(self, work: Callable[[], T]) -> T:
