@@ -20,7 +20,9 @@ from batchmeta.readers.table import TableReader, format_reader
 from batchmeta.tables.cells import cell_text
 from batchmeta.tables.cells.dates import NUMERIC_DATE
 from batchmeta.tables.cells.kinds import as_read
+from batchmeta.tables.cells.money import split_amount
 from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.cells.numbers import POINT_OR_THOUSANDS
 from batchmeta.tables.formats import format_of
 from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.table import Table
@@ -127,7 +129,7 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
         found.rows[ROWS_SHOWN] = found.rows[ROWS_SHOWN]._replace(after_gap=True)
     found.rows += [shown(each.line, each.row)._replace(is_footer=True) for each in reader.footer]
     for cell in (each for item in items for each in item.values() if isinstance(each, str)):
-        if isinstance(as_read(read, cell), str) and (option := _option_for(cell)):
+        if isinstance(as_read(read, cell), str) and (option := _option_for(cell, read)):
             found.unclear.setdefault(option, cell)
     return found
 
@@ -148,7 +150,10 @@ def _cell(value: Any, table: Table, read: Notation) -> Cell:
     return Cell(shown, "" if meant is value or str(meant) == shown else str(meant))
 
 
-def _option_for(cell: str) -> str | None:
+def _option_for(cell: str, read: Notation) -> str | None:
     if NUMERIC_DATE.fullmatch(cell):
         return "date_format"
+    if (amount := split_amount(cell)) and amount.currency:
+        is_open = POINT_OR_THOUSANDS.fullmatch(amount.number.replace(",", "."))
+        return "decimal_separator" if is_open and not read.point else None
     return "decimal_separator" if NUMBER_WITH_COMMA.fullmatch(cell) else None

@@ -16,6 +16,7 @@ subtrees:
     entries:
       - file: docs/batch-jobs
       - file: docs/readers-and-writers
+      - file: docs/cells
       - file: docs/partitions
       - file: docs/child-jobs
   - caption: Recipes
