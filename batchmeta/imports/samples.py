@@ -14,7 +14,7 @@ from django.utils import formats
 from django.utils.translation import gettext as _
 
 from batchmeta.exceptions import InputError, ReadError
-from batchmeta.readers.file import Hints
+from batchmeta.readers.file import FileReader, Hints
 from batchmeta.readers.stream import with_bad_records
 from batchmeta.readers.table import TableReader, format_reader
 from batchmeta.tables.cells import cell_text
@@ -78,8 +78,7 @@ class Sample:
 
 def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
     """Read a table, whose headings may name `fields`. What goes wrong is in the sample."""
-    format = format_of(table)
-    found, table = Sample(format.name if format else None), replace(table, columns=None)
+    found, table = Sample(None), replace(table, columns=None)
     records: list[tuple[int | None, Any]] = []
     last = deque[tuple[int | None, Any]](maxlen=LAST_ROWS_SHOWN)
     count = cells = characters = 0
@@ -104,9 +103,11 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
             if not reader.footer:
                 last.clear()
     found.notices += reader.notices
-    found.sheets = getattr(reader.rows, "sheet_titles", [])
+    rows = _unwrapped(reader.rows)
+    found.kind = format.name if (format := format_of(Table(rows.file))) else None
+    found.sheets = getattr(rows, "sheet_titles", [])
     items = [item for _, item in records if isinstance(item, dict)]
-    if header := getattr(reader.rows, "header", None):
+    if header := getattr(rows, "header", None):
         found.needs_columns = _headings_without_hints(table) != header.headings
         found.headings = {key: header.headings[index] for key, index in header.keys.items()}
     else:
@@ -134,10 +135,15 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
     return found
 
 
+def _unwrapped(reader: FileReader[Any]) -> FileReader[Any]:
+    """Return the reader of the file inside a zip archive, and any other as it is."""
+    return getattr(reader, "inner", None) or reader
+
+
 def _headings_without_hints(table: Table) -> list[str] | None:
     with closing(format_reader(table)) as reader, suppress(InputError):
         next(with_bad_records(reader, None), None)
-    header = getattr(reader, "header", None)
+    header = getattr(_unwrapped(reader), "header", None)
     return header.headings if header else None
 
 

@@ -66,8 +66,13 @@ class JsonLinesTableReader(JsonLinesReader):
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         for item, after in super().records(position):
             if self._columns and not isinstance(item, ReadError):
-                item = {key: item[name] for name, key in self._columns.items() if name in item}
+                item = chosen(item, self._columns)
             yield item, after
+
+
+def chosen(item: dict[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
+    """Return those of an object's values that `columns` names, under their new keys."""
+    return {key: item[name] for name, key in columns.items() if name in item}
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -27,7 +27,7 @@ from batchmeta.utils.fast_paths import fast_path_for
 
 DAMAGED = (
     *(BadZipFile, EOFError, NotImplementedError, zlib.error, ExpatError, struct.error),
-    *(LookupError, OverflowError, ValueError),
+    *(LookupError, OverflowError, RecursionError, ValueError),
 )
 HIDDEN_LINES_NAMED = 10
 
@@ -234,6 +234,27 @@ class WorkbookReader(FileReader[dict[str, Any]]):
             remedy = self.audience.advice("Set sheet= to one of them.", "Choose one of them.")
             raise InputError(f"{self.source} has the sheets {titles}. {remedy}")
         return chosen[0]
+
+
+class XlsReader(WorkbookReader):
+    """Reads a workbook of Excel 97 to 2003."""
+
+    extension = ".xls"
+    parser = "batchmeta.tables.xls.XlsWorkbook"
+
+
+class XlsbReader(WorkbookReader):
+    """Reads one of Excel's binary workbooks."""
+
+    extension = ".xlsb"
+    parser = "batchmeta.tables.xlsb.XlsbWorkbook"
+
+
+class OdsReader(WorkbookReader):
+    """Reads an OpenDocument spreadsheet."""
+
+    extension = ".ods"
+    parser = "batchmeta.tables.ods.sheets.OdsWorkbook"
 
 
 def _problem(cell: CellError) -> str:

@@ -18,6 +18,8 @@ class Format:
     """The options of a `Table` that the reader takes. The others are ignored."""
 
 
+OF_WORKBOOKS = ("sheet", "header_line", "columns")
+
 FORMATS = (
     Format(
         name="csv",
@@ -29,7 +31,31 @@ FORMATS = (
         name="xlsx",
         extensions=(".xlsx", ".xlsm"),
         reader="batchmeta.readers.xlsx.XlsxReader",
-        options=("sheet", "header_line", "columns"),
+        options=OF_WORKBOOKS,
+    ),
+    Format(
+        name="xls",
+        extensions=(".xls",),
+        reader="batchmeta.readers.workbook.XlsReader",
+        options=OF_WORKBOOKS,
+    ),
+    Format(
+        name="xlsb",
+        extensions=(".xlsb",),
+        reader="batchmeta.readers.workbook.XlsbReader",
+        options=OF_WORKBOOKS,
+    ),
+    Format(
+        name="ods",
+        extensions=(".ods",),
+        reader="batchmeta.readers.workbook.OdsReader",
+        options=OF_WORKBOOKS,
+    ),
+    Format(
+        name="json",
+        extensions=(".json",),
+        reader="batchmeta.readers.json_array.JsonArrayReader",
+        options=("encoding", "columns"),
     ),
     Format(
         name="jsonl",
@@ -42,6 +68,12 @@ FORMATS = (
         extensions=(".parquet",),
         reader="batchmeta.readers.parquet.ParquetReader",
         options=("columns",),
+    ),
+    Format(
+        name="zip",
+        extensions=(".zip",),
+        reader="batchmeta.readers.zipped.ZippedReader",
+        options=(),
     ),
 )
 

@@ -66,6 +66,13 @@ def place(cells: list[Any], column: int, value: Any) -> None:
         cells[column - 1] = value
 
 
+def checked_row(line: int, cells: list[Any], hidden: bool, merges: Sequence[Merge]) -> SheetRow:
+    """Return a row whose raw values are its values, unless it is too long."""
+    if sum(len(cell) for cell in cells if type(cell) is str) > MAX_ROW_CHARACTERS:
+        raise TooLarge(f"row {line} has more than {MAX_ROW_CHARACTERS:,} characters")
+    return SheetRow(line, cells, cells, hidden, [merge for merge in merges if merge.columns])
+
+
 def check_line(line: int, previous: int) -> None:
     """Refuse a row that a sheet cannot have after the previous one."""
     if line > MAX_ROWS:

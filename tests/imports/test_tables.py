@@ -80,8 +80,8 @@ def test_the_extension_chooses_the_kind(articles, tmp_path):
         table = Table(tmp_path / f"a.{kind}", columns={"Nr": "sku", "price": "price"})
         testing.run(articles, table=table)
     assert skus() == ["J", "P", "X"]
-    with pytest.raises(InputError, match=r"a\.ods is not a kind of file .* Save it as \.xlsx"):
-        testing.run(articles, table=tmp_path / "a.ods")
+    with pytest.raises(InputError, match=r"a\.pdf is not a kind of file .* Save it as \.xlsx"):
+        testing.run(articles, table=tmp_path / "a.pdf")
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ class Archive:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._zip = ZipFile(stream)
+        self.names = self._zip.namelist()
         self._entries = {_spelled(entry.filename): entry for entry in self._zip.infolist()}
 
     def __contains__(self, part: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -38,6 +38,8 @@ class Style(NamedTuple):
 class Styles:
     """A workbook's number formats, which say whether a number is a date and how it is shown."""
 
+    BUILT_IN = frozenset([*BUILTIN_FORMATS, *LOCAL_DATE_FORMATS])
+
     def __init__(self, epoch: datetime) -> None:
         self.epoch = epoch
         self.format_ids: list[int] = []
@@ -57,24 +59,13 @@ class Styles:
     def read(self, number: int | float, style_id: int) -> tuple[Any, Any]:
         """Return the value of a number that has a style, and its raw value."""
         code = self.code(style_id)
-        style = _style("General" if code is None else code)
-        if style.is_date:
-            moment = self._moment(number, style.is_duration)
-            return moment, moment
         if code is None and self._format_id(style_id) in LOCAL_DATE_FORMATS:
-            return self._moment(number, is_duration=False), number
-        if not abs(number) < math.inf:
-            return CellError("#NUM!"), number
-        return style.number_format.apply(number), number
+            return _moment(number, self.epoch, is_duration=False), number
+        value = read_number(number, code := code or "General", self.epoch)
+        return value, value if _style(code).is_date else number
 
     def _format_id(self, style_id: int) -> int:
         return self.format_ids[style_id] if style_id < len(self.format_ids) else 0
-
-    def _moment(self, number: float, is_duration: bool) -> Any:
-        try:
-            return from_excel(number, self.epoch, is_duration)
-        except (OverflowError, ValueError):
-            return CellError("#VALUE!")
 
 
 class CellReader:
@@ -93,7 +84,8 @@ class CellReader:
         is_calculated: bool,
     ) -> None:
         self._is_calculated = is_calculated
-        self._strings = list(_shared_strings(archive, strings)) if strings else []
+        entries = archive.elements(strings, depth=1) if strings else ()
+        self._strings = within_memory(_rich_text(e) for _, e in entries if local_name(e) == "si")
         self._styles = Styles(epoch)
         for parent, entry in archive.entries(styles, depth=2) if styles else ():
             if parent == "cellXfs":
@@ -157,6 +149,30 @@ class CellReader:
         return moment
 
 
+def read_number(number: int | float, code: str, epoch: datetime) -> Any:
+    """Return the date, the time or the number that a format makes of a cell's number."""
+    style = _style(code)
+    if style.is_date:
+        return _moment(number, epoch, style.is_duration)
+    return style.number_format.apply(number) if abs(number) < math.inf else CellError("#NUM!")
+
+
+def whole(number: float) -> int | float:
+    """Return a whole number as an `int`, as it is read from an .xlsx file."""
+    return int(number) if abs(number) < 1e15 and number == int(number) else number
+
+
+def within_memory(texts: Iterable[str]) -> list[str]:
+    """Return a workbook's shared strings, unless they are too large to keep."""
+    kept, size = [], 0
+    for text in texts:
+        size += sys.getsizeof(text)
+        if size > MAX_SHARED_STRING_BYTES:
+            raise TooLarge(f"its texts need over {MAX_SHARED_STRING_BYTES:,} bytes of memory")
+        kept.append(text)
+    return kept
+
+
 def iso_moment(text: str) -> Any:
     """Return the date, time or duration that ISO 8601 spells, rounded to the millisecond."""
     fraction = FRACTION_OF_SECOND.search(text)
@@ -172,15 +188,11 @@ def _style(code: str) -> Style:
     return Style(NumberFormat(code), is_date_format(code), is_timedelta_format(code))
 
 
-def _shared_strings(archive: Archive, part: str) -> Iterator[str]:
-    size = 0
-    for _, entry in archive.elements(part, depth=1):
-        if local_name(entry) == "si":
-            text = _rich_text(entry)
-            size += sys.getsizeof(text)
-            if size > MAX_SHARED_STRING_BYTES:
-                raise TooLarge(f"its texts need over {MAX_SHARED_STRING_BYTES:,} bytes of memory")
-            yield text
+def _moment(number: float, epoch: datetime, is_duration: bool) -> Any:
+    try:
+        return from_excel(number, epoch, is_duration)
+    except (OverflowError, ValueError):
+        return CellError("#VALUE!")
 
 
 def _only_run(cell: Element) -> str | None:
