@@ -26,6 +26,7 @@ subtrees:
       - file: docs/recipes/upload-view
       - file: docs/recipes/backfill
       - file: docs/recipes/paged-api
+      - file: docs/recipes/xml
   - caption: In production
     entries:
       - file: docs/operating

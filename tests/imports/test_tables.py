@@ -7,15 +7,17 @@ from decimal import Decimal
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
+from openpyxl import Workbook
 
 from batchmeta import Skip, Table, batch_job, operations, testing
 from batchmeta.exceptions import InputError, InvalidParameters, ReadError
+from batchmeta.imports import samples
 from batchmeta.readers import GroupedReader
 from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.xlsx.writing import write_workbook
 from batchmeta.writers import ModelWriter
-from tests.imports.files import GOOD, SAVED, content, finish, skus, uploaded
+from tests.imports.files import GOOD, SAVED, SKUS, content, finish, skus, uploaded
 from tests.imports.models import Article
 
 pytestmark = pytest.mark.django_db
@@ -66,6 +68,39 @@ def test_the_options_reach_a_writer_that_the_jobs_own_function_calls(tmp_path):
     ]
     with pytest.raises(ValidationError, match="Set decimal_separator="):
         ModelWriter(Article)([{"sku": "C", "price": "1,5"}])
+
+
+def test_a_failed_import_goes_on_without_its_totals(articles):
+    file = uploaded([*GOOD, "Summe,25 Artikel,337.50,"])
+    job = finish(articles.enqueue(table=file))
+    assert "line 27" in operations.follow(job.job_id).error
+    assert len(skus()) == 20
+    assert finish(articles.enqueue(table=Table(file, footer_rows=1))).status == "COMPLETED"
+    assert skus() == SKUS
+
+
+def test_the_writer_tells_the_reader_its_fields_and_texts_for_null(tmp_path):
+    @batch_job
+    def load(run, table: Table):
+        writer = ModelWriter(Article, ignore_unknown=True, null_values=["#N/A"])
+        run.chunks("load", reader=table, writer=writer)
+
+    workbook = Workbook()
+    for row in (["From", "ACME"], ["sku", "price", "launched", "x", "x"], ["A", 1, "#N/A"]):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "in.xlsx")
+    testing.run(load, table=tmp_path / "in.xlsx")
+    assert list(Article.objects.values_list("sku", "launched")) == [("A", None)]
+
+
+def test_a_sample_shows_the_last_rows_unless_they_are_far_away(monkeypatch):
+    table = Table(uploaded(GOOD), footer_rows=1)
+    rows = samples.sample(table).rows
+    assert [row.line for row in rows] == [*range(2, 10), 23, 24, 25, 26]
+    assert (rows[8].after_gap, rows[-2].is_footer, rows[-1].is_footer) == (True, False, True)
+    monkeypatch.setattr(samples, "MAX_CELLS_READ", 50)
+    sample = samples.sample(table)
+    assert (len(sample.rows), "too long" in sample.notices[0]) == (8, True)
 
 
 def test_the_extension_chooses_the_kind(articles, tmp_path):

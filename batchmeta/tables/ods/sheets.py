@@ -125,7 +125,10 @@ class OdsWorkbook:
         if kind in ("float", "percentage", "currency"):
             code = self._styles.code(style)
             code = "0%" if kind == "percentage" and "%" not in code else code
-            return read_number(whole(float(cell.attrib["office:value"])), code, WINDOWS_EPOCH)
+            number = whole(float(cell.attrib["office:value"]))
+            if number in (0, 1) and code == "General" and _text(cell).isalpha():
+                return bool(number)  # The result of a comparison, shown as TRUE or WAHR.
+            return read_number(number, code, WINDOWS_EPOCH)
         if kind == "boolean":
             return cell.get("office:boolean-value") in ("true", "1")
         if kind == "date":

@@ -31,7 +31,7 @@ KINDS = [
     ("time", time(11), "hh:mm"),
     ("duration", timedelta(hours=36), "[h]:mm"),
     ("short duration", timedelta(minutes=90), "[h]:mm"),
-    ("truth", True, '"TRUE";"TRUE";"FALSE"'),
+    ("truth", "=1=1", "General"),
     ("text", " Crème  brûlée\n😀", "General"),
     ("missing", "=NA()", "General"),
     ("failed", "=1/0", "General"),

@@ -1,0 +1,23 @@
+import pytest
+
+from batchmeta import testing
+from tests.docs.pages import blocks, module
+from tests.imports.models import Article
+
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
+
+
+def test_the_feed_is_loaded_once_despite_a_crash(tmp_path):
+    job = module("recipes/xml", Article=Article).import_feed
+    more = "".join(f'<product sku="C{n}"><price>{n or "x"}</price></product>' for n in range(1200))
+    [feed] = blocks("recipes/xml", "xml")
+    (file := tmp_path / "feed.xml").write_text(feed.replace("</products>", f"{more}</products>"))
+    with testing.crash_after(1):
+        testing.run(job, file=file)
+    assert 0 < Article.objects.count() < 1201
+    testing.run(job, file=file)
+    assert Article.objects.count() == 1201
+    assert Article.objects.values_list("name", "price").get(sku="B7") == (
+        "Saw & blade",
+        Decimal(19),
+    )
