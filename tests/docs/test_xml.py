@@ -19,5 +19,5 @@ def test_the_feed_is_loaded_once_despite_a_crash(tmp_path):
     assert Article.objects.count() == 1201
     assert Article.objects.values_list("name", "price").get(sku="B7") == (
         "Saw & blade",
-        Decimal(19),
+        19,
     )
