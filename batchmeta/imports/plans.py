@@ -3,6 +3,7 @@
 The mixin, the catalogue and the API all ask `plan_for`, and `operations.importing` carries it out.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -140,7 +141,10 @@ class _Planner:
         for each in found:  # It grows as it is read.
             ids = {execution.id for execution in each.history}
             later = [other for other in self._candidates if ids.intersection(other.follows)]
-            linked = dict.fromkeys([*later, *self._followed_by(each)])
+            mended = [
+                other for name in self._names(each) for other in self._downloads.get(name, ())
+            ]
+            linked = dict.fromkeys([*later, *mended, *self._followed_by(each)])
             found += [other for other in linked if other not in found]
         return found
 
@@ -242,11 +246,25 @@ class _Planner:
     @property
     def _sources(self) -> list[Import]:
         """Of a download of skipped rows, the latest import of a file with the name that it has."""
-        for each in self._candidates if self._source else ():
-            files = (file_in(load.value) for load in each.loads(self._parameter or ""))
-            if self._source in [file.base_name for file in files if file]:
-                return [each]
-        return []
+        candidates = self._candidates if self._source else []
+        return [each for each in candidates if self._source in self._names(each)][:1]
+
+    @cached_property
+    def _downloads(self) -> dict[str | None, list[Import]]:
+        """The imports of skipped rows, by the name of the file that those came from.
+
+        A preview's refused rows may be imported before the file is, and then follow nothing.
+        """
+        found = defaultdict(list)
+        for each in self._candidates:
+            table = each.values.get(self._parameter or "")
+            if isinstance(table, Table) and each.written and not each.follows:
+                found[skipped_from(table)].append(each)
+        return found
+
+    def _names(self, earlier: Import) -> list[str]:
+        files = (file_in(load.value) for load in earlier.loads(self._parameter or ""))
+        return [file.base_name for file in files if file]
 
     @property
     def _follows(self) -> list[int]:

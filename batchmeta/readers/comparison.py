@@ -250,15 +250,16 @@ class Comparison:
             if count % RECORDS_PER_STOP_CHECK == 0:
                 self.check_stop()
             is_past = not was or was.fate is Fate.UNREAD
-            if is_past and not (olds or self.limit):
+            is_settled = (is_past and not olds) or not (now or news or self.is_correction)
+            if is_settled and not self.limit:
                 return
-            if was and now and self._is_read_alike and not (olds or news) and was.item == now.item:
+            if was and now and self._is_read_alike and was.item == now.item:
                 self._pair(was, now, is_equal=True)
                 continue
             if was:
-                self._offer(self.old, was, olds, news)
+                self._offer(self.old, was, olds, news, is_alone=not now)
             if now:
-                self._offer(self.new, now, news, olds)
+                self._offer(self.new, now, news, olds, is_alone=not was)
             # Once a file has ended, the rest of the other is no sign that the two differ.
             if was and now and len(olds) + len(news) > MAX_UNPAIRED:
                 raise InputChanged(
@@ -273,6 +274,8 @@ class Comparison:
         record: Record,
         own: dict[int, list[Unpaired]],
         others: dict[int, list[Unpaired]],
+        *,
+        is_alone: bool,
     ) -> None:
         cells = side.cells(record.item)
         shared = frozenset(pair for pair in cells.items() if pair[0] not in self._unshared_columns)
@@ -280,7 +283,8 @@ class Comparison:
         hashes = frozenset(map(hash, cells.items()))
         offered = Unpaired(record.number, record.line, hashes, record.fate)
         if digest not in others:
-            if record.fate is not Fate.UNREAD or len(own) <= MAX_UNPAIRED:
+            # Once the other file has ended, only so many could still be versions of its records.
+            if not is_alone or len(own) <= len(others) + MAX_PAIRS_TRIED:
                 own.setdefault(digest, []).append(offered)
             return
         partner = others[digest].pop(0)

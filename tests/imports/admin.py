@@ -30,5 +30,6 @@ class ArticleAdmin(ImportExportMixin, admin.ModelAdmin):
 
 
 admin.site.register(Article, ArticleAdmin)
+site.register(Article, ArticleAdmin)
 admin.site.register(Product, ProductAdmin)
 site.register(Product, ProductAdmin)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from decimal import Decimal
 from functools import partialmethod
+from typing import Annotated
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -20,8 +21,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 from openpyxl import Workbook
+from pydantic import Field
 
 from batchmeta import Run, Table, batch_job, operations, testing
+from batchmeta.imports import earlier
 from batchmeta.models import Job, Label
 from batchmeta.writers import ModelWriter
 from tests.admin.pages import words
@@ -280,6 +283,33 @@ def test_skipped_rows_do_not_replace_the_file_of_a_failed_import(clerks):
     clerk.client.post(f"{page}correct/", {"job-table_kept": str(fixed)})
     work()
     assert sorted(skus()) == sorted(["X", *SKUS])
+
+
+@pytest.mark.parametrize("mends_first", [False, True])
+def test_mended_rows_far_down_a_file_are_not_loaded_with_it_again(clerks, monkeypatch, mends_first):
+    monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
+    clerk, _ = clerks(CATALOGUE)
+    data = content([*GOOD[:8], "X,,?1,"])
+    sent = {"job-table": SimpleUploadedFile("list.csv", data), "do": "preview"}
+    preview = clerk.client.post(clerk.form, sent).url
+    work()
+    mended = clerk.download(preview).replace(b"?", b"")
+    files = [(data, "list.csv"), (mended, "skipped.csv")][:: -1 if mends_first else 1]
+    for file in (*files, (data.replace(b"?", b""), "fixed.csv")):
+        assert clerk.upload(*file)
+        work()
+    assert sorted(skus()) == [*SKUS[:8], "X"]
+
+
+def test_a_form_does_not_show_a_parameters_pattern(clerks):
+    @batch_job
+    def coded(run, code: Annotated[str, Field(pattern=r"^[A-Z]{3}$")]):
+        pass
+
+    clerk, _ = clerks(CATALOGUE.replace("articles", "coded"))
+    shown = words(clerk.client.post(clerk.form, {"job-code": "1"}))
+    assert "not in the form that the job expects" in shown
+    assert "[A-Z]" not in shown
 
 
 def test_a_mended_row_is_loaded_though_another_has_the_same_values(clerks):

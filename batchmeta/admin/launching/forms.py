@@ -80,7 +80,9 @@ class ParameterForm(forms.Form):
         if not isinstance(refusal, InvalidParameters):
             self.add_error(None, str(refusal))
             return
-        for name, message in refusal.errors.items():
+        for name, reason in refusal.errors.items():
+            is_pattern = reason.startswith("String should match pattern")  # Pydantic quotes it.
+            message = _("This is not in the form that the job expects") if is_pattern else reason
             names = (OPTION + name, name) if own else (name, OPTION + name)
             field = next((f for f in names if f in self.fields), None)
             if field is None:
