@@ -104,7 +104,8 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
                 last.clear()
     found.notices += reader.notices
     rows = _unwrapped(reader.rows)
-    found.kind = format.name if (format := format_of(Table(rows.file))) else None
+    format = format_of(Table(rows.file))
+    found.kind = format.name if format else None
     found.sheets = getattr(rows, "sheet_titles", [])
     items = [item for _, item in records if isinstance(item, dict)]
     if header := getattr(rows, "header", None):

@@ -1,4 +1,8 @@
-"""The file formats in which a `Table` can be. To add one, write its reader and list it here."""
+"""The file formats in which a `Table` can be.
+
+To add one, write a `FileReader` in `readers/` and list it here. For a kind of workbook, write only
+a `Workbook` in this package, and name it in a subclass of `WorkbookReader`.
+"""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath

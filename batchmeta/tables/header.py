@@ -66,8 +66,8 @@ def below_titles(sample: list[SampleRow]) -> SampleRow | None:
                 return row
     # A note may have two cells, or a comma. The header then stands over a column of numbers.
     for index, row in enumerate(sample[:MAX_NOTES]):
-        above, below = sample[:index], sample[index + 1 :]
-        if row.line > first.line and _follows_notes(row, above) and _heads_numbers(row, below):
+        notes, below = sample[:index], sample[index + 1 :]
+        if row.line > first.line and _follows_notes(row, notes) and _heads_numbers(row, below):
             return row
     return first
 

@@ -1,7 +1,8 @@
 """Recognises a row of totals at the end of a table.
 
 No sign is enough alone: a product may be called Total, and 3 follows 1 and 2. A row is taken for
-totals when two of three agree: its label, its shape, and its being the sum of a column.
+totals when two of three agree: its label, its shape, and its being the sum of a column or the
+count of the rows.
 """
 
 import math
@@ -21,13 +22,14 @@ Column: TypeAlias = tuple[str, str]
 
 WORDS = (
     "(?:grand |sub-?)?tota(?:l|ls|le|li|les|ux|al|lt)|sum|summ[ae]|suma|somm[ae]|soma|som|count|"
-    "average|(?:gesamt|end|zwischen)(?:summe|betrag|ergebnis)|(?:ins)?gesamt|ergebnis|anzahl|"
+    "average|(?:end|zwischen)(?:summe|betrag)|(?:ins)?gesamt[a-z]*|ergebnis|anzahl|"
     "i alt|yhteensä|kokku|razem|ogółem|celkem|spolu|összesen|ukupno|skupaj|(?:genel )?toplam|"
     "σύνολο|итого?|всего|разом|всього|общо|المجموع|الإجمالي|合計|合计|総計|总计|總計|합계|총계|"
     "रकम|कुल|รวม|tổng(?: cộng)?|jumlah"
 )
 LABEL = re.compile(rf"\W*(?:{WORDS})(?:[\s:(].*|\W*)", re.IGNORECASE | re.DOTALL)
 AMOUNT = re.compile(r"(?:[A-Za-z]{1,3}[ $]|[^\w]){0,4}?(\d[\d.,'\u2019\s]*)\D{0,12}")
+COUNT = re.compile(r"(\d{1,9}) \D+")
 MAX_CELL_LENGTH = 60
 ROUNDING = 0.001
 """By what share a total may differ from the sum of the rounded numbers above it."""
@@ -41,7 +43,7 @@ class _Sum:
     def is_no_coincidence(self) -> bool:
         """Whether an ordinary row would hardly have this number by chance."""
         digits = f"{abs(self.total):.12g}".replace(".", "").strip("0")
-        return self.terms >= 8 or (self.terms >= 3 and len(digits) >= 3)
+        return self.terms >= 5 or (self.terms >= 3 and len(digits) >= 3)
 
 
 class LastRow:
@@ -52,6 +54,8 @@ class LastRow:
         self._amounts = _amounts(row, row)
         filled = [cell for cell in row.values() if _is_filled(cell)]
         self._has_label = bool(filled) and _is_label(filled[0])
+        counts = (COUNT.fullmatch(cell) for cell in filled if isinstance(cell, str))
+        self._counts = {int(count[1]) for count in counts if count}
         usual = [k for k in (above or [{}])[0] if all(_is_filled(each.get(k)) for each in above)]
         gaps = sum(not _is_filled(row.get(key)) for key in usual)
         shapes = {_shape(each[usual[0]]) for each in above} if usual else set()
@@ -81,10 +85,14 @@ class LastRow:
         if self._has_label and self._has_other_shape:
             return True
         sums, keys = defaultdict[Column, _Sum](_Sum), {key for key, _ in self._amounts}
+        count = 0
         for row in all_above:
+            count += 1
             for column, amount in _amounts(row, keys).items():
                 sums[column].total += amount
                 sums[column].terms += bool(amount)
+        if self.stands_out and count > 1 and count in self._counts:
+            return True
         found = ((amount, sums[column]) for column, amount in self._amounts.items() if amount)
         return any(self._is_sum(amount, above) for amount, above in found if above.total)
 
@@ -107,11 +115,12 @@ def _is_label(cell: Any) -> bool:
 
 
 def _shape(cell: Any) -> str:
-    """Tell a code or a number from words, and both from nothing."""
+    """Tell words, codes, counts such as `30 items`, and nothing apart."""
     if not _is_filled(cell):
         return ""
-    words = str(cell)[:MAX_CELL_LENGTH].split()[:1]
-    return "code" if any(map(str.isdigit, "".join(words))) else "words"
+    if COUNT.fullmatch(text := str(cell)[:MAX_CELL_LENGTH]):
+        return "count"
+    return "code" if any(map(str.isdigit, text.partition(" ")[0])) else "words"
 
 
 def _amounts(row: Row, keys: Iterable[str]) -> dict[Column, float]:

@@ -28,6 +28,8 @@ TOTALS = {
     "tax and a note": (CODES, ["Netto;;480,00", "MwSt;;91,20", "Preise ab Werk;;"]),
     "shaped like the rest": (NAMES, ["Guztira;dena;6,42"]),
     "labelled, with tax": (NAMES, ["Total;all;7,64"]),
+    "a count for a label": (CODES[:3], ["3 Stück;x;7,50"]),
+    "a count and no sum": (CODES, ["Guztira;30 gai;17,20"]),
     "one row": (NAMES[:1], ["Total;all;1,25"]),
     "credits": ([*CODES, "A31;Refund;-479,00"], ["Saldo;neu;1,00"]),
 }

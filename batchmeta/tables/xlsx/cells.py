@@ -145,7 +145,8 @@ class CellReader:
         """Excel's strict format spells out a float's error, so 11:00 is 10:59:59.99999999."""
         moment = iso_moment(text)
         if _style(self._styles.code(style_id) or "General").is_duration:
-            return from_excel(to_excel(moment, self._styles.epoch), timedelta=True)
+            days = to_excel(moment, self._styles.epoch)  # type: ignore[no-untyped-call]
+            return from_excel(days, timedelta=True)
         return moment
 
 
@@ -176,7 +177,7 @@ def within_memory(texts: Iterable[str]) -> list[str]:
 def iso_moment(text: str) -> Any:
     """Return the date, time or duration that ISO 8601 spells, rounded to the millisecond."""
     fraction = FRACTION_OF_SECOND.search(text)
-    moment = from_ISO8601(FRACTION_OF_SECOND.sub("", text))
+    moment: Any = from_ISO8601(FRACTION_OF_SECOND.sub("", text))
     rest = timedelta(milliseconds=round(float(fraction[0]) * 1000) if fraction else 0)
     if isinstance(moment, time):
         return (datetime.combine(date.min, moment) + rest).time()
