@@ -87,7 +87,7 @@ class Launch:
         if not (history and history[0].status == BatchStatus.ABANDONED):
             return None
         later = Job.objects.filter(type=job.type, tenant=job.tenant, pk__gt=job.pk)
-        later = later.exclude(instance_key=None).exclude(follows=None).order_by("pk")
+        later = later.filter(instance_key__isnull=False, follows__isnull=False).order_by("pk")
         followers = (each for each in later[:FOLLOWERS_SEARCHED] if history[0].id in each.follows)
         return next((each.current() for each in followers), None)
 

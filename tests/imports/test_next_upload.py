@@ -33,7 +33,7 @@ from tests.imports.clerks import Clerk
 from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
 from tests.imports.models import Article, Order, Product, Shop
 
-pytestmark = [pytest.mark.django_db, pytest.mark.once]
+pytestmark = pytest.mark.django_db
 
 CATALOGUE = "/admin/batchmeta/catalogue/articles/launch/"
 MIXIN = "/admin/imports/{}/import/"
@@ -67,6 +67,7 @@ GERMAN = {"decimal_separator": ",", "date_format": "DMY"}
 
 
 @pytest.mark.slow
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("form", "model"),
     [(CATALOGUE, Article), (MIXIN.format("article"), Article), (MIXIN.format("product"), Product)],
@@ -252,10 +253,11 @@ def test_a_page_shows_that_a_colleague_has_finished_its_import(clerks, rows):
     clerk, colleague = clerks(CATALOGUE)
     page = clerk.upload(content(BROKEN))
     work()
+    colleague.upload(content(["other,,1,"]))
     theirs = colleague.upload(content(rows))
     if rows is BROKEN:
         work()
-        last = Job.objects.latest("pk").execution_id
+        last = Job.objects.filter(status="FAILED").latest("pk").execution_id
         operations.restart(
             last, {"table": operations.upload(SimpleUploadedFile("a.csv", content(GOOD)))}
         )

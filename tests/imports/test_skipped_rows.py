@@ -79,7 +79,12 @@ def test_a_workbooks_numbers_are_spelled_as_its_texts_are(articles):
 
 @pytest.mark.parametrize(
     ("rewritten", "is_right"),
-    [(("1.250", 1250), True), (("1.250", 1.25), False), (("02/03/2001", date(2001, 2, 3)), False)],
+    [
+        (("1.250", 1250), True),
+        (("02/03/2001", date(2001, 3, 2)), True),
+        (("1.250", 1.25), False),
+        (("02/03/2001", date(2001, 2, 3)), False),
+    ],
 )
 def test_a_spreadsheet_that_misreads_the_cells_is_noticed(articles, german, rewritten, is_right):
     data = download(articles.enqueue(table=german), "xlsx")
