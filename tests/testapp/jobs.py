@@ -36,7 +36,8 @@ def reach(directory, point):
         while order.exists():
             time.sleep(0.01)
     elif action:
-        os.kill(os.getpid(), getattr(signal, action))
+        # To this thread, which would otherwise run on until another had taken the signal.
+        signal.raise_signal(getattr(signal, action))
 
 
 @job

@@ -118,6 +118,7 @@ def test_a_transaction_that_a_job_leaves_open_does_not_reach_the_next(processes)
 
 @pytest.mark.db("postgresql")
 def test_a_pool_smaller_than_the_threads_starves_nobody(processes, points, tmp_path):
+    pytest.importorskip("psycopg")  # Django has no pool for psycopg2.
     (tmp_path / "pooled.py").write_text(
         "from tests.settings import *\n"
         "DATABASES['default']['OPTIONS'] = {'pool': {'min_size': 1, 'max_size': 1, 'timeout': 2}}"

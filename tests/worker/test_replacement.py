@@ -28,7 +28,7 @@ from django.core.management import execute_from_command_line
 if __name__ == "__main__":
     import django
     django.setup()
-    from batchmeta.worker import supervisor
+    from batchmeta.worker.supervisor import supervisor
     supervisor.HUNG_SECONDS = 2.5
     execute_from_command_line(sys.argv)
 """

@@ -109,9 +109,11 @@ def test_a_job_runs_with_the_sites_settings(processes, tmp_path, script, command
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
 @pytest.mark.slow
-def test_a_spawned_process_has_the_scripts_functions_and_settings(processes, tmp_path, method):
+def test_a_spawned_process_has_the_scripts_functions_and_settings(
+    processes, tmp_path, tmp_path_factory, method
+):
     (script := tmp_path / "start.py").write_text(SCRIPT_WITH_POOLS % method)
-    (temporary := tmp_path / "temporary").mkdir()
+    temporary = tmp_path_factory.mktemp("t")  # Short, since the fork server's socket goes there.
     environment = {"PYTHONPATH": str(ROOT), "DJANGO_SETTINGS_MODULE": "", "TMPDIR": str(temporary)}
     worker = processes.python(str(script), env=environment)
     assert worker.finish() == 0

@@ -149,6 +149,7 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
     ],
 )
 def test_postgresql_copies_and_leaves_nothing_on_the_connection(model, options, item):
+    pytest.importorskip("psycopg")
     items = [item(n) for n in range(1, 51)]
     Product.objects.bulk_create(Product(pk=n, sku=str(n)) for n in range(1, 51))
     with CaptureQueriesContext(connection) as queries, transaction.atomic():
@@ -169,6 +170,8 @@ def test_copy_can_be_turned_off():
 @pytest.mark.db("postgresql")
 @pytest.mark.django_db(transaction=True)
 def test_a_chunk_without_failures_takes_few_statements():
+    pytest.importorskip("psycopg")
+
     def statements(chunks):
         Product.objects.all().delete()
         items = [{"sku": str(n), "name": "n"} for n in range(2 * chunks)]
