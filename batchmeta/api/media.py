@@ -13,7 +13,7 @@ from rest_framework.request import Request
 
 from batchmeta.api import limits
 from batchmeta.api.problems import LengthRequired, TooLarge
-from batchmeta.definitions.limits import MAX_DEPTH
+from batchmeta.definitions.payload_limits import MAX_DEPTH
 
 # Django decodes the query and the form with any codec that Content-Type names, even rot13.
 CHARSETS = ("utf-8", "ascii", "iso8859-1")

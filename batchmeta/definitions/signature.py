@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
-from batchmeta.definitions import json_round_trip, limits, long_numbers
+from batchmeta.definitions import json_round_trip, long_numbers, payload_limits
 from batchmeta.definitions.parameter import Parameter
 from batchmeta.definitions.values import SECRETS, SINGLE_VALUES, converted, walk
 from batchmeta.exceptions import InvalidParameters
@@ -71,10 +71,10 @@ class Signature:
         Refuse a value that would not reach the job as it is.
         """
         for name, value in given.items():
-            limits.check_depth(name, value)
+            payload_limits.check_depth(name, value)
         values = self.load(given)
         payload = {name: _to_json(self.parameters[name], value) for name, value in values.items()}
-        limits.check_payload(payload)
+        payload_limits.check_payload(payload)
         if names := [n for n, v in values.items() if not self.parameters[n].surely_keeps(v)]:
             payload |= {name: converted(payload[name], long_numbers.as_text) for name in names}
             self._check_arrival(given, {name: values[name] for name in names}, payload)

@@ -7,12 +7,12 @@ from functools import partial
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, JobStatus
 from batchmeta.exceptions import IllegalTransition, JobCancelled
-from batchmeta.lifecycle import fan_outs, recovery
+from batchmeta.lifecycle import fanout, recovery
 from batchmeta.lifecycle.finish import end_locked, end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
 from batchmeta.queue import claims, lineages, transitions
-from batchmeta.queue.complete import cancel_many
+from batchmeta.queue.endings import cancel_many
 from batchmeta.queue.fanout import children
 from batchmeta.queue.waiting import lock_waiting
 from batchmeta.repository import get_repository
@@ -82,7 +82,7 @@ def _stop_children(fan_out_id: int) -> bool:
     if live.exists():
         return bool(cancelled or rest)
     waiter = lock_waiting(fan_out.waiter_id)
-    fan_outs.close(fan_out, waiter)
+    fanout.close(fan_out, waiter)
     if waiter:
         end_locked(waiter, AttemptOutcome.cancelled())
     return True

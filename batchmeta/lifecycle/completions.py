@@ -8,7 +8,7 @@ from django.db import DatabaseError
 from batchmeta import signals
 from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LEASED, JobStatus
-from batchmeta.lifecycle.fan_outs import tell_parents
+from batchmeta.lifecycle.fanout import tell_parents
 from batchmeta.models import Job, clock
 from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.results import to_column

@@ -15,12 +15,12 @@ from batchmeta.engine.dispatcher import Waiting
 from batchmeta.engine.execute import ExecutionOutcome, announce_end
 from batchmeta.engine.history import made_progress
 from batchmeta.exceptions import LeaseLost
-from batchmeta.lifecycle import fan_outs
+from batchmeta.lifecycle import fanout
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job
 from batchmeta.queue import admission, claims
-from batchmeta.queue.complete import NextAttempt, end_attempt
+from batchmeta.queue.endings import NextAttempt, end_attempt
 from batchmeta.repository import get_repository
 
 STOPPING = (BatchStatus.STOPPING, BatchStatus.STOPPED)
@@ -53,7 +53,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         error = (outcome if outcome.lease_lost else AttemptOutcome.cancelled()).error
         outcome = AttemptOutcome(JobStatus.CANCELLED, error, progress=outcome.progress)
     if isinstance(outcome.error, Waiting) and outcome.status == JobStatus.WAITING:
-        fan_outs.wait_for_children(job, outcome.error)
+        fanout.wait_for_children(job, outcome.error)
         return
 
     end_history = _end_partition if parent else _end_execution
@@ -67,7 +67,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
     end_attempt(job, outcome.status, outcome.error, following, **columns)
     dialect().connection.on_commit(lambda: _log(job, outcome.error))
     if not following:
-        fan_outs.tell_parents([job])
+        fanout.tell_parents([job])
 
 
 def _what_follows(job: Job, outcome: AttemptOutcome) -> tuple[AttemptOutcome, NextAttempt | None]:

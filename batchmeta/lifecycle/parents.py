@@ -8,7 +8,7 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import Deadlock
-from batchmeta.lifecycle import fan_outs
+from batchmeta.lifecycle import fanout
 from batchmeta.lifecycle.cancel import stop_children
 from batchmeta.lifecycle.finish import end_locked
 from batchmeta.lifecycle.outcomes import AttemptOutcome
@@ -27,7 +27,7 @@ def sweep() -> bool:
     """
     changed = stop_children()
     for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
-        changed |= dialect().transact(partial(fan_outs.advance, pk), patience=1)
+        changed |= dialect().transact(partial(fanout.advance, pk), patience=1)
     if not changed and (cycle := deadlocks.find_cycle()):
         return dialect().transact(partial(_break, cycle), patience=1)
     return changed

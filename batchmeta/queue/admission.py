@@ -2,7 +2,7 @@
 
 A job passes the gates that apply to it in this order: its turn under `max_parallel` (HELD), its
 due time (DELAYED), its concurrency key (BLOCKED), and its rate (THROTTLED). Then it is OPEN, or
-FAIR if it has a fair key. Each gate has an index of its own, so waiting jobs never slow a claim.
+FAIR if it has a fair key. A claim's index has none of the jobs at the earlier gates.
 
 The modules in `queue.limits` choose which jobs go on. This module moves them.
 """

@@ -16,7 +16,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job, clock
 from batchmeta.queue import admission
-from batchmeta.queue.complete import NextAttempt, add_attempt, successor_of
+from batchmeta.queue.endings import NextAttempt, add_attempt, successor_of
 from batchmeta.queue.enqueue import check_history, check_key_is_free
 from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.queue.wake import insert_and_announce

@@ -10,7 +10,7 @@ from django.db.backends.utils import truncate_name
 
 from batchmeta import exceptions, signals
 from batchmeta.decorators.decorated import DecoratedJob
-from batchmeta.definitions import limits, registry
+from batchmeta.definitions import payload_limits, registry
 from batchmeta.definitions.policies import Retry
 from batchmeta.definitions.signature import Signature
 from batchmeta.tasks import announcing, compat
@@ -42,9 +42,9 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         self.validate_task(task)
         given = {"args": args, "kwargs": kwargs}
         for name, value in given.items():
-            limits.check_depth(name, value)
+            payload_limits.check_depth(name, value)
         parameters = compat.json.normalize_json(given)
-        limits.check_payload(parameters)
+        payload_limits.check_payload(parameters)
         options = {"priority": task.priority, "queue": task.queue_name, "run_after": task.run_after}
         job = self.define(task).using(**options).enqueue(**parameters)
         result = self._result([job], task)

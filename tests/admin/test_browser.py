@@ -92,6 +92,7 @@ def test_launch_watch_stop_restart_and_download(log_in, staff, tmp_path):
     assert (skipped["number"], skipped["_line"]) == ("'=A1", "2")
 
 
+@pytest.mark.slow
 def test_bulk_actions_and_their_confirmation(log_in, staff, load):
     jobs = [ended(load, tag=tag, fail_at=15) for tag in "ab"]
     load.using(queue="mail").enqueue(tag="c")

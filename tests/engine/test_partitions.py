@@ -26,7 +26,7 @@ from batchmeta.exceptions import (
     InvalidParameters,
     Unsupported,
 )
-from batchmeta.lifecycle import fan_outs, parents, recovery
+from batchmeta.lifecycle import fanout, parents, recovery
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, JobExecution, StepExecution
@@ -237,7 +237,7 @@ def test_two_partitions_that_end_together_wake_the_parent():
 
 @pytest.mark.django_db(transaction=True)
 def test_a_sweep_makes_up_for_a_process_that_dies_just_after_a_partition(monkeypatch):
-    monkeypatch.setattr(fan_outs, "tell_parents", lambda ended: None)
+    monkeypatch.setattr(fanout, "tell_parents", lambda ended: None)
     job = define([{"start": 0}, {"start": 10}], max_parallel=1)[0].enqueue()
     run(*claim())
     for done in (1, 2):

@@ -35,6 +35,7 @@ def s3(upload, settings, tmp_path):
 @pytest.mark.django_db
 @pytest.mark.parametrize("storage", ["s3", "default", "batchmeta-db"])
 @pytest.mark.parametrize("kind", WRITERS)
+@pytest.mark.slow
 def test_an_export_resumes_from_its_storage_alone(s3, settings, storage, kind):
     file = File(f"{kind}/out.{kind}", storage)
 

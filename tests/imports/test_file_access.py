@@ -54,6 +54,7 @@ def foreign(request, caller, tmp_path):
 
 
 @pytest.mark.parametrize("box", ["job-table_stored", "job-table_kept"])
+@pytest.mark.slow
 def test_no_page_shows_or_takes_it(articles, client_with, shops, foreign, box):
     client = client_with("launch_job", "view_schedule", "add_schedule", "add_product", view=False)
     sent = {"job-table": SimpleUploadedFile("mine.csv", content(BROKEN)), "job-limit": 0}

@@ -156,6 +156,7 @@ def test_a_column_that_cannot_be_imported_fails_a_check(attributes, problem):
     assert [message.id for message in careless.check()] == [f"batchmeta.{problem}"]
 
 
+@pytest.mark.slow
 def test_a_colleague_is_warned_of_an_unfinished_import_until_it_is_given_up(
     clerk, shops, monkeypatch
 ):

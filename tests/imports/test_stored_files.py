@@ -233,6 +233,7 @@ def test_what_is_in_the_default_storage_goes_on(articles, export, settings, medi
 
 @pytest.mark.once
 @pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.slow
 def test_an_export_goes_on_from_a_default_storage_on_s3(export, upload, settings, moved):
     settings.STORAGES = settings.STORAGES | {"default": settings.STORAGES["s3"]}
     settings.BATCHMETA = {"UPLOAD_STORAGE": "default"}

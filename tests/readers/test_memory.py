@@ -37,6 +37,7 @@ def saved(path, column, **options):
 
 
 @measured
+@pytest.mark.slow
 def test_parquet_files_under_512_megabytes(tmp_path):
     plain = {"use_dictionary": False}
     many = pa.nulls(10_000_000, pa.int8())

@@ -14,7 +14,8 @@ def call(site, function):
     return site.manage("shell", "--no-imports", "-c", code)
 
 
-@pytest.mark.parametrize("limit_set_calls", ["", pytest.param("1", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("limit_set_calls", ["", "1"])
 def test_jobs_and_pages_stay_in_their_schema(
     limit_set_calls, django_db_setup, django_db_blocker, tmp_path
 ):

@@ -166,6 +166,7 @@ def all_rows():
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_no_address_shows_or_changes_what_is_another_tenants(stored, boss):
     # The example site's models have the same pages as the product.
     found = [pattern for pattern in patterns() if not pattern.startswith("/admin/atlas/")]
@@ -195,6 +196,7 @@ def test_no_address_shows_or_changes_what_is_another_tenants(stored, boss):
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_no_search_filter_or_action_reaches_another_tenants_rows(stored, boss, api):
     before, fan_out = all_rows(), FanOut.objects.get(of_partitions=False)
     queries = [{"q": term} for term in (MARK, "load", f"text={MARK}", *stored["jobexecution"])]

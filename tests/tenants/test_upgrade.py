@@ -21,6 +21,7 @@ def upgrade(directory, url):
     assert printed == "All is well.\n"
 
 
+@pytest.mark.slow
 def test_history_in_sql(django_db_setup, django_db_blocker, tmp_path):
     with django_db_blocker.unblock(), Scratch("tenants_upgrade", tmp_path) as database:
         upgrade(tmp_path, database.url)

@@ -65,10 +65,11 @@ def logged_in(name):
 def load(client, rows):
     upload = SimpleUploadedFile("in.csv", f"sku,name\n{rows}".encode())
     shown = client.post(f"{ROOT}import/", {"job-table": upload}).text
-    if "imported before" in shown:
-        return None
     kept = re.search(r'name="job-table_kept" value="(.*?)"', shown)[1]
-    preview = client.post(f"{ROOT}import/", {"job-table_kept": kept, "click": "same"}).url
+    answer = client.post(f"{ROOT}import/", {"job-table_kept": kept, "click": "same"})
+    if "imported before" in answer.text:
+        return None
+    preview = answer.url
     settle()
     page = client.post(f"{preview}do/confirm/").url
     settle()
