@@ -1,4 +1,4 @@
-"""What one request may ask for. `definitions.payload_limits` has the limits on a job's parameters."""
+"""What one request may ask for. `definitions.payload_limits` limits a job's parameters."""
 
 MAX_JSON_BYTES = 2_000_000
 MAX_MULTIPART_BYTES = 1_000_000_000
