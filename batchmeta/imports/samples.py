@@ -1,6 +1,5 @@
 """A table's headings, first rows and last rows, so that its uploader can see how it is read."""
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -20,9 +19,9 @@ from batchmeta.readers.table import TableReader, format_reader
 from batchmeta.tables.cells import cell_text
 from batchmeta.tables.cells.dates import NUMERIC_DATE
 from batchmeta.tables.cells.kinds import as_read
-from batchmeta.tables.cells.money import split_amount
 from batchmeta.tables.cells.notation import Notation
-from batchmeta.tables.cells.numbers import POINT_OR_THOUSANDS
+from batchmeta.tables.cells.numbers import points_of
+from batchmeta.tables.evidence import has_open_date, has_open_number, notice, survey
 from batchmeta.tables.formats import format_of
 from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.table import Table
@@ -36,7 +35,6 @@ MAX_CELLS_READ = 300_000
 MAX_CHARACTERS_READ = 20_000_000
 MAX_COLUMNS = 300
 CELL_LENGTH = 60
-NUMBER_WITH_COMMA = re.compile(r"[+-]?[\d.]*\d,[\d,.]+")
 
 
 class Cell(NamedTuple):
@@ -82,6 +80,7 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
     records: list[tuple[int | None, Any]] = []
     last = deque[tuple[int | None, Any]](maxlen=LAST_ROWS_SHOWN)
     count = cells = characters = 0
+    whole: list[dict[str, Any]] = []  # All the rows, or none if the end was not reached.
     with closing(TableReader(table, Hints(tuple(fields)))) as reader:
         try:
             for count, item in enumerate(with_bad_records(reader, None), 1):
@@ -89,11 +88,14 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
                     records.append((reader.line, item))
                 if count > ROWS_SHOWN:
                     last.append((reader.line, item))
+                if isinstance(item, dict):
+                    whole.append(item)
                 values = item.values() if isinstance(item, dict) else [str(item.item)] * 10
                 cells += len(values) or 1
                 characters += sum(map(length_hint, values))
                 if cells > MAX_CELLS_READ or characters > MAX_CHARACTERS_READ:
                     last.clear()
+                    whole.clear()
                     found.notices.append(_("The file is too long for its last rows to be shown."))
                     break
         except (InputError, ImproperlyConfigured) as error:
@@ -102,6 +104,7 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
                 found.error = text.with_short_file_names(str(error))
             if not reader.footer:
                 last.clear()
+                whole.clear()
     found.notices += reader.notices
     rows = _unwrapped(reader.rows)
     format = format_of(Table(rows.file))
@@ -119,21 +122,33 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
         table = with_carried_options(table, items)
     except InputError as error:
         found.error = text.with_short_file_names(str(error))
-    read = Notation((), None).with_options_of(table)
+    read = _notations(table, whole, found)
 
     def shown(line: int | None, item: Any) -> ShownRow:
         if isinstance(item, ReadError):
             return ShownRow(line, [], text.with_short_file_names(str(item)))
-        return ShownRow(line, [_cell(item.get(key), table, read) for key in found.headings])
+        return ShownRow(line, [_cell(item.get(key), table, read[key]) for key in found.headings])
 
     found.rows = [shown(*record) for record in (*records[:ROWS_SHOWN], *last)]
     if last and count > len(found.rows):
         found.rows[ROWS_SHOWN] = found.rows[ROWS_SHOWN]._replace(after_gap=True)
     found.rows += [shown(each.line, each.row)._replace(is_footer=True) for each in reader.footer]
-    for cell in (each for item in items for each in item.values() if isinstance(each, str)):
-        if isinstance(as_read(read, cell), str) and (option := _option_for(cell, read)):
-            found.unclear.setdefault(option, cell)
+    for key, notation in read.items():
+        for cell in (item[key] for item in items if isinstance(item.get(key), str)):
+            if isinstance(as_read(notation, cell), str) and (option := _option_for(cell, notation)):
+                found.unclear.setdefault(option, cell)
     return found
+
+
+def _notations(table: Table, rows: list[dict[str, Any]], found: Sample) -> dict[str, Notation]:
+    """Return how each column is read, and add a notice of what the rows have settled."""
+    given = Notation((), None).with_options_of(table)
+    tests = [has_open_number] * (not given.point) + [has_open_date] * (not given.date_formats)
+    keys = [k for k in found.headings if any(test([row.get(k) for row in rows]) for test in tests)]
+    ruled_out = survey(rows) if keys else {}
+    sentences = (notice(found.headings[key], ruled_out.get(key, {})) for key in keys)
+    found.notices += dict.fromkeys(filter(None, sentences))
+    return {key: given.without(ruled_out.get(key)) for key in found.headings}
 
 
 def _unwrapped(reader: FileReader[Any]) -> FileReader[Any]:
@@ -160,7 +175,4 @@ def _cell(value: Any, table: Table, read: Notation) -> Cell:
 def _option_for(cell: str, read: Notation) -> str | None:
     if NUMERIC_DATE.fullmatch(cell):
         return "date_format"
-    if (amount := split_amount(cell)) and amount.currency:
-        is_open = POINT_OR_THOUSANDS.fullmatch(amount.number.replace(",", "."))
-        return "decimal_separator" if is_open and not read.point else None
-    return "decimal_separator" if NUMBER_WITH_COMMA.fullmatch(cell) else None
+    return "decimal_separator" if not read.point and len(points_of(cell)) == 2 else None

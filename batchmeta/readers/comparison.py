@@ -9,20 +9,23 @@ import zlib
 from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from enum import Enum, auto
+from functools import cached_property
 from itertools import chain, islice, product, zip_longest
 from typing import Any, NamedTuple
 
 from batchmeta.exceptions import InputChanged, InputError, ReadError
 from batchmeta.readers.base import Position
+from batchmeta.readers.sources import rereading
 from batchmeta.readers.stream import with_bad_records
 from batchmeta.tables.cells import FormattedNumber, cell_text, significant
 from batchmeta.tables.cells.kinds import as_read
 from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.evidence import BATCH, has_open_date, has_open_number, survey
 from batchmeta.tables.skip_export import ADDED_COLUMNS, origin_of, with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
@@ -106,13 +109,30 @@ class Side:
         self.table: Table = self.reader.table or Table(self.reader.source or "-")
         self.is_download = False
         """Whether it is a download of skipped rows. Known once a record has been read."""
-        self.notations: list[Notation] = []
+        self.sides: list[Side] = []
+        """Whose notations a cell is tried in."""
+        self._rows_again = rereading(self.reader)
+        self._is_sample = False
+
+    @cached_property
+    def notation(self) -> Notation:
+        """That of the table's options. Known once a record has been read."""
+        return Notation((), None).with_options_of(self.table)
+
+    @cached_property
+    def inferred(self) -> dict[str, Notation]:
+        """Each column's notation, with what the file shows. This reads the file again."""
+        with suppress(InputError):
+            rows = self._rows_again() if self._rows_again else ()
+            found = survey(islice(rows, BATCH if self._is_sample else None))
+            return {key: self.notation.without(each) for key, each in found.items()}
+        return {}
 
     def records(
         self, is_compared: Callable[[Any], bool] = lambda item: True, *, is_sample: bool = False
     ) -> Generator[Record, None, None]:
         """Yield the records that were not left out, and end at an error past the committed ones."""
-        is_committed, number = self.position is not None, 0
+        is_committed, number, self._is_sample = self.position is not None, 0, is_sample
         with closing(self.reader) as reader:
             try:
                 for count, item in enumerate(with_bad_records(reader, None), 1):
@@ -142,20 +162,21 @@ class Side:
     def cells(self, item: Any) -> dict[str, Any]:
         """Return the values of a record that are not empty, by column."""
         named = item if isinstance(item, Mapping) else {"": item}
-        values = {str(k): self._value(v) for k, v in named.items() if k not in ADDED_COLUMNS}
+        values = {str(k): self._value(k, v) for k, v in named.items() if k not in ADDED_COLUMNS}
         return {key: value for key, value in values.items() if value != ""}
 
-    def _value(self, cell: Any) -> Any:
+    def _value(self, key: str, cell: Any) -> Any:
         """Return one form for all that a spreadsheet might make of a value."""
         if isinstance(cell, Mapping):
             return frozenset(self.cells(cell).items())
         if isinstance(cell, list | tuple):
-            return tuple(map(self._value, cell))
+            return tuple(self._value(key, each) for each in cell)
         if isinstance(cell, FormattedNumber) and cell.text.isdecimal():
             cell = cell.text
-        for notation in self.notations:
-            if isinstance(cell, str) and MAY_BE_NUMBER_OR_DATE.match(cell):
-                cell = as_read(notation, cell)
+        if isinstance(cell, str) and MAY_BE_NUMBER_OR_DATE.match(cell):
+            for notation in self._notations(key, cell):
+                if not isinstance(cell := as_read(notation, cell), str):
+                    break
         if type(cell) is not bool and isinstance(cell, int | float | Decimal):
             number = significant(cell) if isinstance(cell, float) else Decimal(cell)
             return str(number.normalize(EXACT))
@@ -163,6 +184,12 @@ class Side:
             cell = datetime.combine(cell, time())
         text = "" if cell is None else "\n".join(cell_text(cell).splitlines())
         return text.lower() if text.lower() in ("true", "false") else text
+
+    def _notations(self, key: str, cell: str) -> Iterator[Notation]:
+        yield from (side.notation for side in self.sides)
+        if has_open_number([cell]) or has_open_date([cell]):
+            yield from (side.inferred[key] for side in self.sides if key in side.inferred)
+            yield Notation((), None)
 
 
 @dataclass
@@ -235,11 +262,10 @@ class Comparison:
         return not was_skipped and self._may_double(item)
 
     def _prepare(self, was: Record | None, now: Record | None) -> None:
-        old, new = (Notation((), None).with_options_of(s.table) for s in (self.old, self.new))
         # A cell that its own table's options cannot read may be in the other's format.
-        self.old.notations, self.new.notations = [old, new], [new, old]
+        self.old.sides, self.new.sides = [self.old, self.new], [self.new, self.old]
         same_nulls = self.old.table.null_values == self.new.table.null_values
-        self._is_read_alike = vars(old) == vars(new) and same_nulls
+        self._is_read_alike = vars(self.old.notation) == vars(self.new.notation) and same_nulls
         rows = [set(r.item) for r in (was, now) if r and isinstance(r.item, TableRow)]
         if len(rows) == 2 and len(rows[0] & rows[1]) * 2 > min(map(len, rows)):
             self._unshared_columns = rows[0] ^ rows[1]

@@ -24,7 +24,7 @@ from batchmeta.repository import get_repository
 from batchmeta.repository.outcomes import skips_of
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.results.outcome import StepOutcome
-from batchmeta.results.skips import Skipped, Skips
+from batchmeta.results.skips import NOTATION, Skipped, Skips
 from batchmeta.tables.skip_export import CELL_OPTIONS
 from batchmeta.utils import text
 
@@ -124,7 +124,7 @@ class Launch:
     def skips_response(self, format: str = "csv") -> HttpResponseBase:
         """Return the skipped items as a download, "csv" or "xlsx", to correct and upload again."""
         name = self.files[0].name.rpartition(".")[0] if self.files else self.job.type
-        # Neither a preview nor release 0.2 keeps a table's options with its skipped items.
+        # Release 0.2 did not keep a table's options with its skipped items.
         tables = [value for value in self.job.payload.values() if isinstance(value, dict)]
         options = {k: v for table in tables[:1] for k, v in table.items() if k in CELL_OPTIONS}
         skips = self.skips
@@ -176,7 +176,8 @@ class Launch:
 def _refused(steps: list[dict[str, Any]]) -> Iterator[Skipped]:
     for step in steps:
         with JobFile(File.of(step[REFUSED])).open() as stream:
-            yield from (Skipped.from_stored(json.loads(line)) for line in stream)
+            for line in stream:
+                yield Skipped.from_stored(json.loads(line)).read_with(step.get(NOTATION))
 
 
 def confirmation_key(preview: Job) -> str:

@@ -16,19 +16,23 @@ from django.db.models import Model
 
 from batchmeta.results.credentials import has_mask, is_credential, withhold
 from batchmeta.results.jsonable import fields_of, jsonable
-from batchmeta.tables.cells import FormattedNumber, cell_text
+from batchmeta.tables.cells import FormattedNumber, cell_text, significant
+from batchmeta.tables.cells.numbers import rounded
 from batchmeta.tables.export_values import simplified
 from batchmeta.tables.skip_export import (
     ADDED_COLUMNS,
     EXPLANATION,
     EXTRA,
+    NUMBERS,
     OPTIONS,
     RAW,
+    RULED_OUT,
     TYPES,
     WITHHELD,
     describe_types,
     needs_types,
     option_cells,
+    with_inferred,
     withheld_names,
 )
 from batchmeta.tables.spreadsheet import TableRow, escape_formula
@@ -135,7 +139,7 @@ class Skips:
             # The text of a record that was split anyhow is kept, since the split may be wrong.
             raw = {RAW: skip.item} if isinstance(skip.item, str) else {}
             for row in skip.rows or [skip.item]:
-                yield skip, _in_notation(skip, _cells(row)) | raw
+                yield skip, _with_numbers(_in_notation(skip, _cells(row))) | raw
 
     def write_csv(self, file: TextIO | str | os.PathLike[str]) -> None:
         """Export the items to an open text file or a path, to be corrected and imported again."""
@@ -150,7 +154,7 @@ def brief(skip: Skipped) -> dict[str, Any]:
     """Return where and why an item was skipped, with the start of the item as text."""
     item = skip.item
     if isinstance(item, dict):
-        item = ", ".join(f"{key}: {_text(value)}" for key, value in item.items())
+        item = ", ".join(f"{key}: {_text(value)}" for key, value in item.items() if key != NUMBERS)
     return {
         "line": skip.line,
         "error": skip.error[:BRIEF_LENGTH],
@@ -164,13 +168,45 @@ def storable_item(item: Any) -> Any:
     if isinstance(item, Model) and item._state.adding:
         # No row has these values, so they would be lost.
         item = fields_of(item)
-    return jsonable(item, _storable_cell if isinstance(item, TableRow) else simplified)
+    if not isinstance(item, TableRow):
+        return jsonable(item, simplified)
+    cells = {key: cell for key, cell in item.items() if key != NUMBERS}
+    numbers = {
+        key: described
+        for key, cell in cells.items()
+        if not is_credential(key) and (described := _described(cell))
+    }
+    return jsonable(cells | ({NUMBERS: numbers} if numbers else {}), _storable_cell)
 
 
 def _storable_cell(value: Any) -> Any:
     if isinstance(value, FormattedNumber):
-        return float(value) if THOUSANDS.fullmatch(str(value)) else str(value)  # type: ignore[arg-type]
+        return float(text) if THOUSANDS.fullmatch(text := _as_shown(value)) else text
     return cell_text(value) if isinstance(value, datetime | timedelta) else value
+
+
+def _as_shown(number: Any) -> str:
+    exact = significant(number)
+    seen = exact if number.places is None else rounded(exact, number.places)
+    return str(number) if seen == exact else f"{seen:f}"
+
+
+def _described(cell: Any) -> list[Any] | None:
+    """Return what `restore_numbers` needs of a number that its text would not give again."""
+    if isinstance(cell, FormattedNumber):
+        shown = _as_shown(cell)
+        if cell.currency or THOUSANDS.fullmatch(shown) or not shown == cell.plain == cell.text:
+            return [cell.real, cell.plain, cell.text, cell.places, cell.currency]  # type: ignore[attr-defined]
+    elif isinstance(cell, float) and THOUSANDS.fullmatch(text := str(cell)):
+        return [cell, text, text, None, ""]
+    return None
+
+
+def _with_numbers(cells: dict[str, Any]) -> dict[str, Any]:
+    """Add each described number's cell, by which an import tells whether it has been edited."""
+    if not isinstance(numbers := cells.get(NUMBERS), dict):
+        return cells
+    return cells | {NUMBERS: {key: [*n, _text(cells.get(key))] for key, n in numbers.items()}}
 
 
 def _has_types(skip: Skipped) -> bool:
@@ -203,8 +239,10 @@ def _in_notation(skip: Skipped, cells: dict[str, Any]) -> dict[str, Any]:
     if not options:
         return cells
     is_text = TEXT_SUFFIXES.intersection(Path(skip.source.lower()).suffixes)
-    if options.get("decimal_separator") == "," and not (is_text or _has_types(skip)):
-        cells = {name: _with_comma(value) for name, value in cells.items()}
+    if with_inferred(options)["decimal_separator"] == "," and not (is_text or _has_types(skip)):
+        # A separator that was inferred is known to apply only to the columns that showed it.
+        names = cells if "decimal_separator" in options else options[RULED_OUT]
+        cells = {k: _with_comma(v) if k in names else v for k, v in cells.items()}
     return cells | option_cells(options)
 
 

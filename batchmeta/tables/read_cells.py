@@ -47,6 +47,10 @@ class ReadCells:
         ]
         return replace(items, columns=columns, is_text=False)
 
+    def others(self, values: Sequence[Any]) -> list[Any]:
+        """Return those of the values that are not cells."""
+        return [value for value in values if id(value) not in self._ids]
+
     def _marked(self, value: Any) -> Any:
         if not isinstance(value, str) or id(value) in self._ids:
             return value
@@ -61,10 +65,11 @@ class ReadCells:
 def _cells_of(items: Sequence[Any]) -> Sequence[Sequence[Any]]:
     if isinstance(items, ItemColumns):
         return items.columns
-    return [[cell for row in _rows(items) for cell in row.values()]]
+    return [[cell for row in rows_in(items) for cell in row.values()]]
 
 
-def _rows(items: Sequence[Any]) -> Iterator[dict[str, Any]]:
+def rows_in(items: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    """Yield the items that are rows, and the rows of those that are groups."""
     for item in items:
         if isinstance(item, dict):
             yield item
@@ -83,7 +88,7 @@ def _unshared(items: Sequence[Any]) -> Sequence[Any]:
     if isinstance(items, ItemColumns):
         columns = [[*map(_own_object, column)] for column in items.columns]
         return replace(items, columns=columns, is_text=False)
-    for row in _rows(items):
+    for row in rows_in(items):
         row.update({key: _own_object(cell) for key, cell in row.items()})
     return items
 

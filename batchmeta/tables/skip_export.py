@@ -12,10 +12,11 @@ from datetime import datetime
 from typing import Any
 
 from batchmeta.exceptions import InputError
+from batchmeta.tables.cells import FormattedFloat, FormattedInt
 from batchmeta.tables.cells.kinds import as_read
-from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.cells.notation import POINTS, Notation, RuledOut, settled
 from batchmeta.tables.spreadsheet import column_key
-from batchmeta.tables.table import Table
+from batchmeta.tables.table import DATE_ORDERS, Table
 
 EXPLANATION = ("_source", "_line", "_phase", "_error")
 TYPES = "_types"
@@ -27,10 +28,14 @@ WITHHELD = "_withheld"
 OPTIONS = "_options"
 """Holds the options by which the row's numbers, dates and missing values are read, as JSON."""
 CELL_OPTIONS = ("date_format", "decimal_separator", "null_values")
+RULED_OUT = "ruled_out"
+"""Beside those options: what the rest of the row's file showed of each column's notation."""
+NUMBERS = "_numbers"
+"""Holds what a cell's text cannot say of a workbook's number, such as the digits that it hid."""
 EXAMPLE_NUMBER, EXAMPLE_DATE = "_1250", "_2_march"
 """Hold those values in the row's notation, and so show whether a spreadsheet has misread it."""
 ADDED_COLUMNS = frozenset(
-    (*EXPLANATION, TYPES, EXTRA, RAW, WITHHELD, OPTIONS, EXAMPLE_NUMBER, EXAMPLE_DATE)
+    (*EXPLANATION, TYPES, EXTRA, RAW, WITHHELD, OPTIONS, NUMBERS, EXAMPLE_NUMBER, EXAMPLE_DATE)
 )
 MISREAD = (
     "A spreadsheet with other regional settings has changed the numbers or dates in {file}. "
@@ -60,11 +65,33 @@ def cell_options(table: Table) -> dict[str, Any]:
 def option_cells(options: Mapping[str, Any]) -> dict[str, str]:
     """Return the cells in which an exported row carries `cell_options`."""
     cells = {OPTIONS: json.dumps(options, ensure_ascii=False)}
+    options = with_inferred(options)
     if point := options.get("decimal_separator"):
         cells[EXAMPLE_NUMBER] = "1.250" if point == "," else "1,250"
     if (order := options.get("date_format")) in ("DMY", "MDY"):
         cells[EXAMPLE_DATE] = "02/03/2001" if order == "DMY" else "03/02/2001"
     return cells
+
+
+def with_inferred(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return carried options, with a decimal separator and a date order that their file showed."""
+    columns = _evidence_in(options).values()
+    kinds = {"decimal_separator": POINTS, "date_format": DATE_ORDERS}
+    shown = {name: [settled(each, choices) for each in columns] for name, choices in kinds.items()}
+    return {name: next(filter(None, found), None) for name, found in shown.items()} | {**options}
+
+
+def carried_evidence(cell: str) -> dict[str, RuledOut]:
+    """Return what an `OPTIONS` cell says was ruled out, by column."""
+    try:
+        return _evidence_in(json.loads(cell))
+    except (ValueError, AttributeError, RecursionError):
+        return {}
+
+
+def _evidence_in(options: Mapping[str, Any]) -> dict[str, RuledOut]:
+    columns = options.get(RULED_OUT, {}).items()
+    return {key: {choice: str(cell) for choice, cell in each.items()} for key, each in columns}
 
 
 def with_carried_options(table: Table, rows: Sequence[Any]) -> Table:
@@ -76,12 +103,13 @@ def with_carried_options(table: Table, rows: Sequence[Any]) -> Table:
     try:
         carried = json.loads(row[OPTIONS])
         as_exported = replace(table, **{n: carried[n] for n in CELL_OPTIONS if n in carried})
-    except (ValueError, TypeError, RecursionError):
+        shown = with_inferred(carried)
+    except (ValueError, TypeError, AttributeError, RecursionError):
         damage = f"the column {OPTIONS} is damaged. Restore it, or delete it and choose the options"
         raise InputError(f"{table.file}: {damage}.") from None
     # Whoever chooses another option has rewritten the cells, or chose wrongly the first time.
     chosen = replace(as_exported, **cell_options(table))
-    notation = Notation((), None).with_options_of(as_exported)
+    notation = Notation(shown["date_format"] or (), shown["decimal_separator"])
     examples = {EXAMPLE_NUMBER: 1250, EXAMPLE_DATE: datetime(2001, 3, 2)}
     for name, meant in examples.items() if chosen == as_exported else ():
         if row.get(name) and as_read(notation, row[name]) != meant:
@@ -123,6 +151,20 @@ def restore_types(row: dict[str, Any]) -> dict[str, Any]:
             with suppress(ValueError, RecursionError):
                 item[key] = json.loads(cell)
     return item
+
+
+def restore_numbers(row: dict[str, Any]) -> None:
+    """Give an exported row the workbook's numbers again, in the cells that were not edited."""
+    try:
+        numbers = json.loads(row.get(NUMBERS) or "{}")
+        for key, (value, plain, text, places, currency, cell) in numbers.items():
+            if row.get(key) == cell:
+                number = FormattedInt(value) if isinstance(value, int) else FormattedFloat(value)
+                number.plain, number.text, number.currency = str(plain), str(text), str(currency)
+                number.places = None if places is None else min(abs(int(places)), 100)
+                row[key] = number
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise InputError(f"The column {NUMBERS} is damaged. Restore it, or delete it.") from None
 
 
 def _type(value: Any) -> str:

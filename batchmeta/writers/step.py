@@ -1,7 +1,7 @@
 """`StepWrites`: what a step tells its writers, and what they keep from chunk to chunk."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,11 +9,12 @@ from typing import Any
 
 from batchmeta.results.notes import NOTICES, READ_ONLY, WAYS
 from batchmeta.tables.header import Header
-from batchmeta.tables.read_cells import ReadCells
-from batchmeta.tables.skip_export import with_carried_options
+from batchmeta.tables.read_cells import ReadCells, rows_in
+from batchmeta.tables.skip_export import NUMBERS, restore_numbers, with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
+from batchmeta.writers.inference import Inference
 from batchmeta.writers.key_log import KeyLog
 
 NOTICES_PER_TOPIC = 10
@@ -40,8 +41,8 @@ class StepWrites:
     """Whether the items come from a table's rows, even if a processor has copied those."""
     cells: ReadCells | None = None
     """The cells of those rows, where job code may have put strings of its own beside them."""
-    read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
-    """Gives all the rows of the step's file, if it reads one."""
+    inference: Inference = field(default_factory=Inference)
+    """Finds what the file shows about ambiguous cells."""
     reads_quotes: bool = False
     """Whether the rows may come from text in which a quote joins lines."""
     header: Callable[[], Header | None] = lambda: None
@@ -70,6 +71,9 @@ class StepWrites:
         self.reads_table = bool(items) and isinstance(items[0], TableRow)
         if self.reads_table and self.table:
             self.table = with_carried_options(self.table, items)
+        if self.reads_table and NUMBERS in items[0]:
+            for row in rows_in(items := [*items]):
+                restore_numbers(row)
         self.cells = ReadCells(items) if self.reads_table and by_job_code else None
         return self.cells.items if self.cells else items
 

@@ -67,7 +67,7 @@ def test_the_options_reach_a_writer_that_the_jobs_own_function_calls(tmp_path):
         (2, None),
     ]
     with pytest.raises(ValidationError, match="Set decimal_separator="):
-        ModelWriter(Article)([{"sku": "C", "price": "1,5"}])
+        ModelWriter(Article)([{"sku": "C", "price": "1,500"}])
 
 
 def test_a_failed_import_goes_on_without_its_totals(articles):
@@ -140,7 +140,7 @@ def test_a_bad_option_is_refused_at_once(articles, bad):
         ((SAVED / "products.xlsx").read_bytes(), "give it the extension .xlsx"),
         (b"sku,Preis\na,1", "Match it to one of id, sku, name, price, launched, or ignore it"),
         (b"sku\na", "needs a column for 'price'"),
-        (b'sku,price\na,"1,5"', "Choose the decimal separator"),
+        (b'sku,price\na,"1,500"', "Choose the decimal separator"),
         (b"sku,price,launched\na,1,01/02/2026", "Choose the date order"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -175,7 +175,7 @@ def test_so_does_a_column_of_number_formats(code):
 def test_an_amounts_decimal_comma_casts_doubt_on_a_point():
     rows = [TableRow(sku=cell, name="a", weight=cell) for cell in ("1.234", "0,99 €")]
     [(place, error)] = ModelWriter(Product).write_each(rows, lambda error: True).refused.items()
-    assert (place, "another cell has “0,99”" in str(error)) == (0, True)
+    assert (place, "another cell has “0,99 €”" in str(error)) == (0, True)
 
 
 NAMES = ["sku", "name", "price", "stock", "checked", "size"]

@@ -87,12 +87,13 @@ def test_a_copy_of_a_row_gives_what_the_row_does(tmp_path, copy, is_wrapped):
 @pytest.mark.parametrize(
     ("cells", "stored"),
     [
-        (["1.234", "7", "1,5"], [7]),
-        (["1,5", "7", "1.234"], [7]),
+        (["1.234", "7", "1,5"], [1234, 7, 1.5]),
+        (["1,5", "7", "1.234"], [1.5, 7, 1234]),
         (["1.234", "7", "2.500"], [1.234, 7, 2.5]),
         (["0.5", "1.234"], [0.5, 1.234]),
-        (["1.234", "7", "1.234.567"], [7]),
-        (["1.234.567", "7", "1.234"], [7]),
+        (["1.234", "7", "1.234.567"], [1234, 7, 1234567]),
+        (["1.234.567", "7", "1.234"], [1234567, 7, 1234]),
+        (["0.5", "1.234", "1,5"], [0.5, 1.5]),
     ],
 )
 def test_a_point_may_group_thousands_in_a_file_with_decimal_commas(
@@ -116,6 +117,8 @@ def test_only_a_number_column_casts_doubt_on_a_point(tmp_path, rename, later):
     testing.run(one_step(reader=CsvReader(path), writer=ModelWriter(Specimen), **how))
     if later == "7":
         assert Specimen.objects.get(key=1).amount == Decimal("1.234")
+    elif not rename:
+        assert Specimen.objects.get(key=1).amount == 1234
     else:
         assert "since another cell has “2,5”" in outcome().skips[0].error
 

@@ -33,13 +33,13 @@ ENCODINGS = {
     "cp949": _("Korean (Windows)"),
 }
 DATE_ORDERS = {
-    "": _("Only dates such as 2026-01-31"),
+    "": _("As the file shows"),
     "DMY": _("Day first: 31.01.2026, 31/01/26"),
     "MDY": _("Month first: 01/31/2026"),
     "YMD": _("Year first: 2026.01.31"),
 }
 DECIMAL_SEPARATORS = {
-    "": _("Only plain numbers such as 1234.5"),
+    "": _("As the file shows"),
     ".": _("Point: 1,234.50"),
     ",": _("Comma: 1.234,50"),
 }

@@ -30,13 +30,16 @@ from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
 from batchmeta.readers.file import FileReader, Hints
+from batchmeta.readers.grouped import GroupedReader
 from batchmeta.readers.sources import give_hints, rereading, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
-from batchmeta.results.skips import brief
+from batchmeta.results.skips import NOTATION, brief
 from batchmeta.tables.item_columns import pick
+from batchmeta.tables.skip_export import RULED_OUT
 from batchmeta.writers.base import FileWriter, Writer, takes_columns
+from batchmeta.writers.inference import Inference
 from batchmeta.writers.reporting import is_reporting_writer
 from batchmeta.writers.step import StepWrites
 
@@ -125,11 +128,12 @@ class ChunkLoop:
         self._source = corrected_files.reader_of_new_rows(plan.reader, self._writers, state)
         self._reader = self._reader_at_checkpoint()
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
+        rows = plan.reader.reader if isinstance(plan.reader, GroupedReader) else plan.reader
         self._writes = StepWrites(
             notes=copy.deepcopy(state.checkpoint.get(WRITER_NOTES, {})),
             room=self._preview.room if self._preview else Counter(),
             table=table_of(plan.reader),
-            read_again=rereading(plan.reader),
+            inference=Inference(rereading(rows), isinstance(rows, FileReader)),
             reads_quotes=hasattr(plan.reader, "quotechar")
             or not isinstance(plan.reader, FileReader),
             header=lambda: getattr(getattr(plan.reader, "rows", plan.reader), "header", None),
@@ -277,9 +281,12 @@ class ChunkLoop:
         return Advance(counters, checkpoint, chunk.skips())
 
     def _notes(self) -> dict[str, Any]:
-        """Return the checkpoint's entry for the step's notes, with the reader's notices."""
+        """Return the checkpoint's entries for the step's notes and for what it has inferred."""
         self._writes.set_notices("reader", getattr(self._plan.reader, "notices", ()))
-        return {WRITER_NOTES: copy.deepcopy(self._writes.notes)} if self._writes.notes else {}
+        notes = {WRITER_NOTES: copy.deepcopy(self._writes.notes)} if self._writes.notes else {}
+        if self._writes.table and (found := self._writes.inference.for_download):
+            notes[NOTATION] = self._state.checkpoint.get(NOTATION, {}) | {RULED_OUT: found}
+        return notes
 
     def _open_files(self) -> None:
         """Have each file hold what is committed, and no more."""

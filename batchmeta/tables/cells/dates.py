@@ -1,12 +1,14 @@
 """Cells of dates, times and durations."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.forms.utils import from_current_timezone
 from django.utils.dateparse import parse_date, parse_datetime, parse_duration
 from django.utils.timezone import get_default_timezone
@@ -15,8 +17,8 @@ from batchmeta.tables.cells import (
     cell_text,
     words,
 )
-from batchmeta.tables.cells.notation import Notation, invalid
-from batchmeta.tables.table import DATE_ORDERS
+from batchmeta.tables.cells.notation import Notation, invalid, narrow
+from batchmeta.tables.table import DATE_ORDERS, Audience
 
 THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[./\-年년] ?(\d{1,2}) ?[./\-月월] ?(\d{1,4})[.日일]?")
 CLOCK = re.compile(
@@ -38,18 +40,21 @@ DATE_PART = re.compile(r"(\d+)(?:st\b|nd\b|rd\b|th\b|er\b|º)?|([^\d\s.,/-]+)", 
 # As in "1st of March" and "1 de marzo de 2026". The last is short for "year" in Russian.
 FILLERS = ("of", "de", "del", "\u0433")
 MAX_LENGTH = 100
+SERIAL = re.compile(r"\d+|\d{5}[.,]\d+")
+"""A date whose cell has lost its format, and shows a count of days."""
 # Most databases store a duration as 64 bits of microseconds.
 MAX_DURATION = timedelta(microseconds=2**63 - 1)
 ZONED_TIME = re.compile(r"[\d:.,]+\s*(?:Z|[+-][\d:]+)")
 
 
 def read_date(field: Any, notation: Notation, value: Any) -> Any:
-    return parse_moment(notation, value).date() if isinstance(value, str | int | float) else value
+    is_spelled = isinstance(value, str | int | float)
+    return parse_moment(notation, value, field).date() if is_spelled else value
 
 
 def read_datetime(field: Any, notation: Notation, value: Any) -> Any:
     if isinstance(value, str | int | float):
-        value = parse_moment(notation, value)
+        value = parse_moment(notation, value, field)
     elif isinstance(value, date):
         value = _as_datetime(value)
     if isinstance(value, datetime) and value.tzinfo is None and settings.USE_TZ:
@@ -63,7 +68,7 @@ def read_datetime(field: Any, notation: Notation, value: Any) -> Any:
     return value
 
 
-def parse_moment(notation: Notation, value: Any) -> datetime:
+def parse_moment(notation: Notation, value: Any, field: Any = None) -> datetime:
     """Return the date and time that a cell spells, or raise ValidationError."""
     text = str(value).strip()
     for date_format in notation.date_formats:
@@ -73,22 +78,29 @@ def parse_moment(notation: Notation, value: Any) -> datetime:
     try:
         moment = parse_datetime(text) or parse_date(text)
         if moment is None and len(text) <= MAX_LENGTH:
-            moment = _as_written(notation, text)
+            moment = _as_written(notation, narrow(text))
     except ValueError:
         raise invalid(text, "is not a date that exists") from None
     if moment is not None:
         return _as_datetime(moment)
+    if advice := notation.null_advice(field, text):
+        raise invalid(text, f"is not a date{advice}")
+    if SERIAL.fullmatch(text) and notation.audience is Audience.UPLOADER:
+        raise invalid(text, "is not a date, but a number. Format its column as dates")
     if notation.date_formats:
         option = notation.audience.advice("date_format=", "the date order")
         raise invalid(text, f"does not fit {option} {' or '.join(notation.date_formats)}")
-    remedy = notation.audience.advice(
-        'Set date_format=, such as "%d/%m/%Y"', "Choose the date order"
-    )
-    if text.isdecimal():
-        remedy = notation.audience.advice(
-            'Set date_format=, such as "%d%m%Y"', "Format its column as dates"
-        )
-    raise invalid(text, f"is not a date like 2024-01-31. {remedy}")
+    if NUMERIC_DATE.fullmatch(text):
+        raise _ambiguous(notation, text, "is not a date that shows which number is its year")
+    example = "%d%m%Y" if text.isdecimal() else "%d/%m/%Y"
+    remedy = notation.audience.advice(f'. Set date_format=, such as "{example}"', "")
+    raise invalid(text, f"is not a date like 2024-01-31{remedy}")
+
+
+def orders_of(text: str) -> Collection[str]:
+    """Return the orders in which a text is a date, if it is of a form that needs an order."""
+    match = NUMERIC_DATE.match(narrow(text).strip())
+    return _readings(match.group(1, 2, 3)) if match and match[1] and len(match[1]) < 4 else ()
 
 
 def read_time(field: Any, notation: Notation, value: Any) -> Any:
@@ -139,9 +151,42 @@ def _day(notation: Notation, text: str) -> date | None:
                 return datetime.strptime(text, date_format).date()
             if numeric:
                 return _in_order(numeric.groups(), date_format)
-    if numeric:
-        return _in_order(numeric.groups(), "YMD") if len(numeric[1]) == 4 else None
-    return _with_month_name(notation, text)
+    if not numeric:
+        return _with_month_name(notation, text)
+    if len(numeric[1]) == 4:
+        return _in_order(numeric.groups(), "YMD")
+    return None if notation.date_formats else _in_shown_order(notation, text, numeric.groups())
+
+
+def _in_shown_order(notation: Notation, text: str, numbers: tuple[str, ...]) -> date:
+    """Read a date in the orders that its column leaves, if they agree."""
+    if not (readings := _readings(numbers)):
+        raise ValueError(numbers)
+    ruled_out = notation.ruled_out
+    days = {day for order, day in readings.items() if order not in ruled_out}
+    if not days and len(readings) > 1:
+        days = set(readings.values())  # The column mixes orders, which cannot change 05/05/2026.
+    if len(days) == 1:
+        return days.pop()
+    if all(order in ruled_out for order in DATE_ORDERS):
+        cells = " and ".join(dict.fromkeys(f"“{ruled_out[order]}”" for order in DATE_ORDERS[:2]))
+        raise _ambiguous(notation, text, f"is ambiguous: its column mixes orders, as in {cells}")
+    meanings = " or ".join(f"{day.day} {day:%B %Y}" for day in sorted(days))
+    raise _ambiguous(notation, text, f"is ambiguous: it may be {meanings}")
+
+
+@lru_cache(maxsize=4096)
+def _readings(numbers: tuple[str, ...]) -> dict[str, date]:
+    readings = {}
+    for order in DATE_ORDERS:
+        with suppress(ValueError):
+            readings[order] = _in_order(numbers, order)
+    return readings
+
+
+def _ambiguous(notation: Notation, text: str, problem: str) -> ValidationError:
+    remedy = notation.audience.advice('Set date_format=, such as "DMY"', "Choose the date order")
+    return invalid(text, f"{problem}. {remedy}")
 
 
 def _with_month_name(notation: Notation, text: str) -> date | None:

@@ -2,17 +2,21 @@
 
 import math
 import re
+from collections.abc import Collection, Iterable
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal, InvalidOperation
+from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from batchmeta.tables.cells import FormattedFloat, FormattedInt, significant
-from batchmeta.tables.cells.money import split_amount
-from batchmeta.tables.cells.notation import Notation, invalid
+from batchmeta.tables.cells.money import MAX_LENGTH, split_amount
+from batchmeta.tables.cells.notation import POINTS, Notation, invalid, narrow, settled
 
 SEPARATED = re.compile(r"[+-]?\d+(?:[.,'\u2019\s]\d+)+")
 POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+HAS_MARK = re.compile(r"[.,][\d\-\u2013\u2014]")
+SHAPE = str.maketrans("23456789", "11111111")
 # How a spreadsheet shows, and saves, a number of twelve digits or more.
 SHORTENED = re.compile(r"-?\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)")
 GROUPED = {
@@ -35,7 +39,7 @@ def read_integer(field: Any, notation: Notation, value: Any) -> Any:
         return int(value) if isinstance(value, FormattedInt) else value
     # A count that is not whole is a mistake, even if its format hides the fraction.
     exact = significant(value) if isinstance(value, FormattedFloat) else value
-    number = _decimal(notation, exact, places=0)
+    number = _decimal(field, notation, exact, places=0)
     if number != int(number):
         raise invalid(value, "is not a whole number")
     if isinstance(value, str) and SHORTENED.fullmatch(value) and int(number) % 10 == 0:
@@ -46,20 +50,18 @@ def read_integer(field: Any, notation: Notation, value: Any) -> Any:
 def read_float(field: Any, notation: Notation, value: Any) -> Any:
     if not isinstance(value, str):
         return float(value) if isinstance(value, int | float) else value
-    if not math.isfinite(number := float(parse_number(notation, value))):
+    if not math.isfinite(number := float(parse_number(notation, value, field))):
         raise invalid(value, "is too large")
     return number
 
 
 def read_decimal(field: Any, notation: Notation, value: Any) -> Any:
-    return _decimal(notation, value, field.decimal_places)
+    return _decimal(field, notation, value, field.decimal_places)
 
 
-def _decimal(notation: Notation, value: Any, places: int) -> Any:
+def _decimal(field: Any, notation: Notation, value: Any, places: int) -> Any:
     if isinstance(value, str):
-        number = parse_number(notation, value)
-        if places < 3 and not notation.point and POINT_OR_THOUSANDS.fullmatch(value):
-            raise _not_a_number(notation, value)
+        number = parse_number(notation, value, field, fits_fraction=places >= 3)
     elif isinstance(value, float):
         number = _without_noise(value, places)
     elif isinstance(value, Decimal):
@@ -71,33 +73,45 @@ def _decimal(notation: Notation, value: Any, places: int) -> Any:
     return number
 
 
-def parse_number(notation: Notation, text: str) -> Decimal:
+def parse_number(
+    notation: Notation, text: str, field: Any = None, *, fits_fraction: bool = True
+) -> Decimal:
     """Return the number that a text spells, or raise ValidationError."""
-    try:
-        return _parse_bare(notation, text)
-    except ValidationError:
-        amount = split_amount(text)
-        if amount is None or amount.number == text.strip():
-            raise
-    # An amount shows its own decimal separator, unless it is like `1,234`.
-    points = notation.point or ".,"
-    numbers = {_with_point(amount.number, point) for point in points} - {None}
-    if len(numbers) == 1 and (number := numbers.pop()) is not None:
-        return number
-    raise _not_a_number(notation, text)
+    readings = _readings(text, notation.point or POINTS)
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    if not readings:
+        raise _not_a_number(field, notation, text)
+    if point := settled(notation.ruled_out, POINTS):
+        return readings[point]
+    if fits_fraction and notation.assumes_point and POINT_OR_THOUSANDS.fullmatch(text.strip()):
+        return readings["."]
+    raise _ambiguous(notation, text)
 
 
-def _parse_bare(notation: Notation, text: str) -> Decimal:
-    if notation.comma_cell and POINT_OR_THOUSANDS.fullmatch(text):
-        raise _not_a_number(notation, text, f", since another cell has “{notation.comma_cell}”")
-    if (number := _with_point(text, notation.point)) is None:
-        raise _not_a_number(notation, text)
-    return number
+def points_of(text: str) -> Collection[str]:
+    """Return the decimal separators with which a text is a number, if it has either mark."""
+    return _points_of(narrow(text).translate(SHAPE)) if len(text) <= MAX_LENGTH else ()
 
 
-def _with_point(text: str, point: str | None) -> Decimal | None:
+@lru_cache(maxsize=4096)
+def _points_of(shape: str) -> Collection[str]:
+    return tuple(_readings(shape, POINTS)) if HAS_MARK.search(shape) else ()
+
+
+def _readings(text: str, points: Iterable[str]) -> dict[str, Decimal]:
+    """Return the number or the amount that a text spells with each separator that fits it."""
+
+    def read(digits: str) -> dict[str, Decimal]:
+        return {p: number for p in points if (number := _with_point(digits, p)) is not None}
+
+    text = narrow(text)
+    return read(text) or (read(amount.number) if (amount := split_amount(text)) else {})
+
+
+def _with_point(text: str, point: str) -> Decimal | None:
     """Return the number that a text spells if this is its decimal separator."""
-    if point and (grouped := GROUPED[point].fullmatch(text.strip())):
+    if grouped := GROUPED[point].fullmatch(text.strip()):
         text = text.replace(grouped[1], "")
     if point == ",":
         # A point that groups no thousands is turned into something that cannot parse.
@@ -109,17 +123,23 @@ def _with_point(text: str, point: str | None) -> Decimal | None:
     return number if number.is_finite() and "_" not in text else None
 
 
-def _not_a_number(notation: Notation, text: str, why: str = "") -> ValidationError:
+def _not_a_number(field: Any, notation: Notation, text: str) -> ValidationError:
     amount = split_amount(text)
-    if not SEPARATED.fullmatch(amount.number if amount else text.strip()):
-        return invalid(text, "is not a number")
-    if notation.point:
+    if notation.point and SEPARATED.fullmatch(amount.number if amount else text.strip()):
         option = notation.audience.advice("decimal_separator=", "the decimal separator ")
         return invalid(text, f'is not a number with {option}"{notation.point}"')
+    return invalid(text, f"is not a number{notation.null_advice(field, text)}")
+
+
+def _ambiguous(notation: Notation, text: str) -> ValidationError:
+    why = ""
+    if cells := [f"“{cell}”" for cell in notation.ruled_out.values() if cell]:
+        why = f", since {'other cells have' if cells[1:] else 'another cell has'} "
+        why += " and ".join(cells)
     remedy = notation.audience.advice(
         'Set decimal_separator= to "." or ","', "Choose the decimal separator"
     )
-    return invalid(text, f"depends on the locale{why}. {remedy}")
+    return invalid(text, f"is ambiguous: it depends on the locale{why}. {remedy}")
 
 
 def _without_noise(value: float, places: int) -> Decimal:
@@ -135,13 +155,14 @@ def _without_noise(value: float, places: int) -> Decimal:
 def _as_seen(value: FormattedFloat, places: int) -> Decimal:
     """Return all of a number's digits if the field has room, or else those that its cell shows."""
     number = significant(value)
-    if value.places is None or _rounded(number, places) == number:
+    if value.places is None or rounded(number, places) == number:
         return number
-    seen = _rounded(number, value.places)
-    fitted = _rounded(seen, places)
+    seen = rounded(number, value.places)
+    fitted = rounded(seen, places)
     # With too many places even then, the field refuses the number and its error shows them all.
     return fitted if fitted == seen else number
 
 
-def _rounded(number: Decimal, places: int) -> Decimal:
+def rounded(number: Decimal, places: int) -> Decimal:
+    """Round as a spreadsheet does."""
     return number.quantize(Decimal(1).scaleb(-places), context=AS_SPREADSHEETS)

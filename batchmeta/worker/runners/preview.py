@@ -26,7 +26,7 @@ from batchmeta.queue.instances import values_in
 from batchmeta.repository.memory import MemoryRepository, Store
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
-from batchmeta.results.skips import Skipped
+from batchmeta.results.skips import NOTATION, Skipped
 from batchmeta.worker.runners.batch import EngineRunner
 
 SPOOL_IN_MEMORY = 100_000
@@ -95,6 +95,7 @@ class PreviewRunner(EngineRunner):
                 outcome(step.name, step.rows, parts=step.parts), step.rows[-1]
             )
             | {LEFT_OUT: step.rows[-1].checkpoint.get(LEFT_OUT, {}).get("summary")}
+            | {key: value for key, value in step.rows[-1].checkpoint.items() if key == NOTATION}
             for step in History(session.repository.executions()).steps()
         }
 

@@ -13,6 +13,7 @@ from batchmeta.tables.cells import JsonString
 from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.notation import Notation
 from batchmeta.tables.conversion import converter, json_cell
+from batchmeta.tables.table import Audience
 from batchmeta.utils.text import UNSTORABLE
 from batchmeta.writers.model.target import Field, has_fallback
 
@@ -71,8 +72,13 @@ def cleaner(
     if (is_json := isinstance(field, models.JSONField)) and from_table:
         convert = json_cell
     holds_text = field.empty_strings_allowed or (is_json and not from_table)
+    is_cell = from_table or notation.audience is Audience.UPLOADER
+    is_text = isinstance(field, models.CharField | models.TextField)
+    null_is_empty_text = is_cell and is_text and field.blank and not field.null
 
     def clean(value: Any) -> Any:
+        if value is None and null_is_empty_text:
+            value = ""
         is_blank = isinstance(value, str) and not value and not holds_text
         if value is None or (is_blank and not (is_json and isinstance(value, JsonString))):
             return empty(field, value, checks=checks)

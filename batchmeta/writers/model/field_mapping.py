@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from batchmeta.exceptions import OutputError
 from batchmeta.tables.cells.currencies import other_currencies
-from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.cells.notation import Notation, RuledOut
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import column_key
 from batchmeta.tables.table import Audience
@@ -133,6 +133,7 @@ class FieldMapping:
         saver: Saver,
         names: ColumnNames,
         notation: Notation,
+        ruled_out: Mapping[str, RuledOut],
         *,
         is_table: bool,
         from_table: bool,
@@ -152,7 +153,7 @@ class FieldMapping:
             field: ColumnCleaner(
                 field,
                 tuple(source.values()),
-                notation,
+                notation.without(ruled_out.get(self._keys[field][0])),
                 from_table=from_table,
                 null_texts=_null_texts(saver, field, null_values),
                 checks=checks,
@@ -163,12 +164,11 @@ class FieldMapping:
             for field, source in sources.items()
         }
         self.json_keys = [self._keys[f][0] for f in sources if isinstance(f, models.JSONField)]
-        numbers = [f for f in sources if isinstance(f, models.DecimalField | models.FloatField)]
-        has_fractions = any(getattr(field, "decimal_places", 3) >= 3 for field in numbers)
-        self.open_numbers = [
-            self._keys[f][0] for f in numbers if has_fractions and not notation.point
-        ]
-        """The keys of the number fields, if `1.234` would fit one of them as a fraction."""
+        self.numbers = [self._keys[f][0] for f in self._amounts if not notation.point]
+        """The keys of the number fields, unless an option gives the decimal separator."""
+        dates = [f for f in sources if isinstance(f, models.DateField)]
+        self.dates = [self._keys[f][0] for f in dates if not notation.date_formats]
+        """The keys of the date fields, unless an option gives their format."""
 
         given = {*sources, *target.scope.values}
         self._missing = [field for field in target.key if target.updates and field not in given]

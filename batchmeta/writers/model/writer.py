@@ -10,8 +10,8 @@ from django.db import models, transaction
 from django.forms import ModelForm
 
 from batchmeta.exceptions import OutputError
-from batchmeta.tables import decimal_commas
-from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables import evidence
+from batchmeta.tables.cells.notation import Notation, RuledOut
 from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
@@ -253,10 +253,12 @@ class ModelWriter:
     def _dict_rows(
         self, places: Sequence[int], items: ItemColumns, step: StepWrites, *, checks: bool
     ) -> tuple[Rows, dict[int, Exception]]:
-        mapping = self._mapping(items, step, checks=checks, comma_cell="")
-        numbers = mapping.open_numbers
-        if numbers and (cell := decimal_commas.find(items, numbers, step.notes, step.read_again)):
-            mapping = self._mapping(items, step, checks=checks, comma_cell=cell)
+        mapping = self._mapping(items, step, {}, checks=checks)
+        found = step.inference.for_chunk(items, mapping.numbers, mapping.dates, step.cells)
+        if found:
+            mapping = self._mapping(items, step, found, checks=checks)
+        for sentence in filter(None, map(evidence.notice, found, found.values())):
+            step.add_notice("notation", sentence)
         if step.cells:
             items = step.cells.mark_others(items, mapping.json_keys)
         if step.reads_table:
@@ -269,11 +271,12 @@ class ModelWriter:
             raise OutputError(f"ModelWriter takes dicts{takes}, not {type(item).__name__}.")
 
     def _mapping(
-        self, items: ItemColumns, step: StepWrites, *, checks: bool, comma_cell: str
+        self, items: ItemColumns, step: StepWrites, found: Mapping[str, RuledOut], *, checks: bool
     ) -> FieldMapping:
         is_table = items.kind is TableRow
         from_table = is_table or step.reads_table
-        return self._mappings(items.keys, step.table, is_table, from_table, checks, comma_cell)
+        ruled_out = tuple((key, tuple(each.items())) for key, each in found.items())
+        return self._mappings(items.keys, step.table, is_table, from_table, checks, ruled_out)
 
     def _make_mapping(
         self,
@@ -282,13 +285,14 @@ class ModelWriter:
         is_table: bool,
         from_table: bool,
         checks: bool,
-        comma_cell: str,
+        ruled_out: tuple[tuple[str, tuple[tuple[str, str], ...]], ...],
     ) -> FieldMapping:
         return FieldMapping(
             keys,
             self._saver,
             self._names,
-            self._notation.with_options_of(table, comma_cell=comma_cell),
+            self._notation.with_options_of(table),
+            {key: dict(each) for key, each in ruled_out},
             is_table=is_table,
             from_table=from_table,
             checks=checks,
