@@ -193,6 +193,13 @@ def test_every_field_comes_back_the_same(tmp_path, name, data):
 
 
 @pytest.mark.once
+def test_a_header_over_rows_with_one_value_is_not_taken_for_a_title(tmp_path):
+    items = [{"x": "", "y": "a,b"}, {"x": "", "y": "c,d"}]
+    written(CsvWriter(path := tmp_path / "out", delimiter=";"), items)
+    assert read_all(CsvReader(path)) == items
+
+
+@pytest.mark.once
 @settings(EXAMPLES, max_examples=150)
 @given(st.integers(1, 3), st.sampled_from(",;\t|"), st.data())
 def test_no_row_of_text_is_lost_or_split(tmp_path, width, delimiter, data):

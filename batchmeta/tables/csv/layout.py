@@ -38,7 +38,7 @@ class Layout:
     def follows_title_of(self, other: "Layout") -> bool:
         """Whether the header is the next row that the other has, and one cell to that one."""
         first = next((row for row in other.body if row.line == self.header.line), None)
-        is_next = all(row.filled == 1 for row in other.body if row.line <= self.header.line)
+        is_next = all(len(row.cells) == 1 for row in other.body if row.line <= self.header.line)
         return bool(first and is_next and self.body and all(map(self.fits, self.body)))
 
     @property
