@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from django.core.files import File as DjangoFile
 from django.db.models import Manager, QuerySet
 
+from batchmeta.exceptions import InputError
 from batchmeta.files import File
 from batchmeta.readers.base import Reader
 from batchmeta.readers.file import Hints
@@ -62,6 +63,11 @@ def rereading(reader: Reader[Any]) -> Callable[[], Iterator[Mapping[str, Any]]] 
 
     def rows() -> Iterator[Mapping[str, Any]]:
         with closing(second):
-            yield from (row for row in with_bad_records(second, None) if isinstance(row, Mapping))
+            try:
+                yield from (r for r in with_bad_records(second, None) if isinstance(r, Mapping))
+            except InputError:
+                # A row of totals comes after all the others, and the step reports it there.
+                if not getattr(second, "footer", None):
+                    raise
 
     return rows

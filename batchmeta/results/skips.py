@@ -35,7 +35,7 @@ from batchmeta.tables.skip_export import (
     with_inferred,
     withheld_names,
 )
-from batchmeta.tables.spreadsheet import TableRow, escape_formula
+from batchmeta.tables.spreadsheet import NUMBER, TableRow, escape_formula
 from batchmeta.utils.text import with_short_file_names
 
 BRIEF_LENGTH = 300
@@ -195,7 +195,8 @@ def _described(cell: Any) -> list[Any] | None:
     """Return what `restore_numbers` needs of a number that its text would not give again."""
     if isinstance(cell, FormattedNumber):
         shown = _as_shown(cell)
-        if cell.currency or THOUSANDS.fullmatch(shown) or not shown == cell.plain == cell.text:
+        is_plain = shown == cell.plain == cell.text and NUMBER.fullmatch(shown)
+        if cell.currency or THOUSANDS.fullmatch(shown) or not is_plain:
             return [cell.real, cell.plain, cell.text, cell.places, cell.currency]  # type: ignore[attr-defined]
     elif isinstance(cell, float) and THOUSANDS.fullmatch(text := str(cell)):
         return [cell, text, text, None, ""]

@@ -9,7 +9,14 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from batchmeta.exceptions import InputError
 from batchmeta.tables.cells import cell_text
-from batchmeta.tables.skip_export import EXTRA, WITHHELD, is_skip_export, withheld_names
+from batchmeta.tables.skip_export import (
+    EXTRA,
+    NUMBERS,
+    WITHHELD,
+    is_skip_export,
+    restore_numbers,
+    withheld_names,
+)
 from batchmeta.tables.spreadsheet import NUMBER, TableRow, column_key
 from batchmeta.tables.table import Audience
 
@@ -233,17 +240,20 @@ class Header:
             # Otherwise a row that had a cell too many would be loaded without it.
             self._unnamed = sorted([*self._unnamed, row.cells.index(EXTRA)])
         self._withholds = WITHHELD in row.cells and is_skip_export(row.cells)
+        self._has_numbers = NUMBERS in row.cells and is_skip_export(row.cells)
 
     def columns(self, cells: Sequence[Sequence[str]]) -> dict[str, Sequence[str]] | None:
         """Given each column's cells, return each key's, or None if `row` might refuse a record."""
-        if len(cells) not in self._widths or self._withholds:
+        if len(cells) not in self._widths or self._withholds or self._has_numbers:
             return None
         if any(any(cells[index]) for index in self._unnamed if index < len(cells)):
             return None
         return {key: cells[index] for key, index in self.keys.items()}
 
     def fits(self, cells: Sequence[Any]) -> bool:
-        """Whether `row` would take the cells. Empty cells at the end may be left out."""
+        """Whether `row` would take the cells as they are. Those at the end may be left out."""
+        if self._has_numbers:
+            return False
         if len(cells) > len(self.headings) or (self._withholds and self._still_withheld(cells)):
             return False
         return not self._unnamed or all(cells[i] == "" for i in self._unnamed if i < len(cells))
@@ -261,6 +271,8 @@ class Header:
                 f"{', '.join(names)} was left out of the skipped rows; enter it again, delete its "
                 f"column, or empty {WITHHELD} to import it as empty"
             )
+        if self._has_numbers:
+            cells = restore_numbers(self.headings, cells)
         return TableRow(zip(self.keys, map(cells.__getitem__, self.keys.values()), strict=True))
 
     def _still_withheld(self, cells: Sequence[Any]) -> list[str]:

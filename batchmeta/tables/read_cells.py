@@ -65,11 +65,10 @@ class ReadCells:
 def _cells_of(items: Sequence[Any]) -> Sequence[Sequence[Any]]:
     if isinstance(items, ItemColumns):
         return items.columns
-    return [[cell for row in rows_in(items) for cell in row.values()]]
+    return [[cell for row in _rows(items) for cell in row.values()]]
 
 
-def rows_in(items: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """Yield the items that are rows, and the rows of those that are groups."""
+def _rows(items: Sequence[Any]) -> Iterator[dict[str, Any]]:
     for item in items:
         if isinstance(item, dict):
             yield item
@@ -88,7 +87,7 @@ def _unshared(items: Sequence[Any]) -> Sequence[Any]:
     if isinstance(items, ItemColumns):
         columns = [[*map(_own_object, column)] for column in items.columns]
         return replace(items, columns=columns, is_text=False)
-    for row in rows_in(items):
+    for row in _rows(items):
         row.update({key: _own_object(cell) for key, cell in row.items()})
     return items
 

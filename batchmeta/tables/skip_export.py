@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from batchmeta.exceptions import InputError
@@ -32,6 +33,7 @@ RULED_OUT = "ruled_out"
 """Beside those options: what the rest of the row's file showed of each column's notation."""
 NUMBERS = "_numbers"
 """Holds what a cell's text cannot say of a workbook's number, such as the digits that it hid."""
+MAX_PLACES = 100
 EXAMPLE_NUMBER, EXAMPLE_DATE = "_1250", "_2_march"
 """Hold those values in the row's notation, and so show whether a spreadsheet has misread it."""
 ADDED_COLUMNS = frozenset(
@@ -153,18 +155,25 @@ def restore_types(row: dict[str, Any]) -> dict[str, Any]:
     return item
 
 
-def restore_numbers(row: dict[str, Any]) -> None:
-    """Give an exported row the workbook's numbers again, in the cells that were not edited."""
+def restore_numbers(headings: Sequence[str], cells: Sequence[Any]) -> list[Any]:
+    """Return an exported row's cells with the workbook's numbers, where they were not edited."""
     try:
-        numbers = json.loads(row.get(NUMBERS) or "{}")
-        for key, (value, plain, text, places, currency, cell) in numbers.items():
-            if row.get(key) == cell:
-                number = FormattedInt(value) if isinstance(value, int) else FormattedFloat(value)
-                number.plain, number.text, number.currency = str(plain), str(text), str(currency)
-                number.places = None if places is None else min(abs(int(places)), 100)
-                row[key] = number
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise InputError(f"The column {NUMBERS} is damaged. Restore it, or delete it.") from None
+        numbers = json.loads(dict(zip(headings, cells, strict=False)).get(NUMBERS) or "{}")
+        pairs = zip_longest(cells, headings[: len(cells)])
+        return [_number(cell, *numbers[key]) if key in numbers else cell for cell, key in pairs]
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise ValueError(f"the {NUMBERS} cell is damaged; restore it or empty it") from None
+
+
+def _number(
+    cell: Any, value: float, plain: str, text: str, places: int | None, currency: str, written: str
+) -> Any:
+    if cell != written:
+        return cell
+    number = FormattedInt(value) if isinstance(value, int) else FormattedFloat(value)
+    number.plain, number.text, number.currency = str(plain), str(text), str(currency)
+    number.places = None if places is None else min(abs(int(places)), MAX_PLACES)
+    return number
 
 
 def _type(value: Any) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 
 from batchmeta.results.notes import NOTICES, READ_ONLY, WAYS
 from batchmeta.tables.header import Header
-from batchmeta.tables.read_cells import ReadCells, rows_in
-from batchmeta.tables.skip_export import NUMBERS, restore_numbers, with_carried_options
+from batchmeta.tables.read_cells import ReadCells
+from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
@@ -71,9 +71,6 @@ class StepWrites:
         self.reads_table = bool(items) and isinstance(items[0], TableRow)
         if self.reads_table and self.table:
             self.table = with_carried_options(self.table, items)
-        if self.reads_table and NUMBERS in items[0]:
-            for row in rows_in(items := [*items]):
-                restore_numbers(row)
         self.cells = ReadCells(items) if self.reads_table and by_job_code else None
         return self.cells.items if self.cells else items
 

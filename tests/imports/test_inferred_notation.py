@@ -9,8 +9,10 @@ from django.core.exceptions import ValidationError
 from openpyxl import Workbook
 
 from batchmeta import Skip, Table, batch_job, testing
+from batchmeta.exceptions import InputError
 from batchmeta.imports.samples import sample
 from batchmeta.readers import GroupedReader
+from batchmeta.readers.comparison import Comparison, LineSet, Side
 from batchmeta.readers.table import TableReader
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Specimen
@@ -107,6 +109,14 @@ def test_the_file_decides_for_the_rows_of_groups():
     assert stored("ratio") == [1234, 1.5]
 
 
+def test_a_row_of_totals_fails_the_step_only_when_it_is_reached():
+    rows = [f"{key};1.000;0,5" for key in range(9)]
+    file = upload("\n".join(["key;big;ratio", *rows, "Summe;9.000;4,5"]).encode(), "a.csv")
+    with pytest.raises(InputError, match="totals"):
+        load(Table(file), chunk_size=1)
+    assert stored("big") == [1000] * 9
+
+
 def test_a_restart_knows_what_the_committed_rows_showed():
     failures = [RuntimeError()]
 
@@ -131,6 +141,12 @@ def test_a_download_carries_what_was_inferred(specimens, format, preview):
     second = download(specimens.enqueue(table=mended(first, format, ())), format)
     finish(specimens.enqueue(table=mended(second, format)))
     assert stored("ratio", "day")[0] == (1234, FEB_1)
+
+
+def test_a_file_that_is_saved_in_another_notation_is_recognised():
+    old = table("ratio;day", ["1.234;01/02/2026", "1,5;31/01/2026"])
+    new = table("ratio;day", ["1234;2026-02-01", "1.5;2026-01-31"])
+    assert Comparison(Side(TableReader(old)), Side(TableReader(new)), LineSet()).shared == 2
 
 
 def test_a_download_does_not_settle_what_its_file_left_open(specimens):

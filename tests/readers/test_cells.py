@@ -243,12 +243,10 @@ def test_a_skipped_cell_is_imported_again_as_it_would_have_been(
 ):
     rows = read(["key", field], [number("1"), cell])
     [row], _ = by_skips(tmp_path / "skipped.csv", rows, source="in.xlsx")
-    if (cell[2], field) == (r"000\-00\-0000", "big") or (field == "time" and float(cell[1]) > 1):
+    if field == "time" and float(cell[1]) > 1:
         with pytest.raises(ValidationError):
             stored(row, field)
         return
-    # A percentage or a quantity is exported as its number, which is what most fields need.
-    expected = {"7%": "0.07", "12.50%": "0.125", "2.5 kg": "2.5"}.get(expected, expected)
     assert stored(row, field) == expected
 
 
