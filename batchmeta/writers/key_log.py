@@ -5,7 +5,7 @@ import sqlite3
 import unicodedata
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,12 +13,14 @@ from django.utils.translation import gettext as _
 
 EXAMPLES = 10
 KEYS_PER_QUERY = 10_000
+SLOTS = 2**22
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
 def appearance(text: str) -> str:
     """Return one spelling for texts that differ only by Unicode form or the kind of a space."""
-    return INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    text = unicodedata.normalize("NFKC", text)
+    return text if text.isprintable() else INVISIBLE.sub("", text)
 
 
 class WrittenKey(NamedTuple):
@@ -42,25 +44,31 @@ class KeyLog:
     def __init__(self) -> None:
         self._counts = Counter[str]()
         self._examples: dict[str, list[str]] = defaultdict(list)
+        self._taken = bytearray()
+        """Marks each key's hash, so that most new keys need no query. Its size is fixed."""
 
     def checksums(self, model: str, keys: Sequence[str]) -> dict[str, int]:
         """Return the checksum of the last row with each of these keys, where there was one."""
-        return {key: checksum for key, _line, checksum in self._alike(model, keys)}
+        alike = self._alike(model, map(appearance, keys))
+        return {key: checksum for key, _line, checksum in alike}
 
     def add(self, written: Sequence[WrittenKey]) -> None:
         """Take in the keys of one chunk, in the order of its rows."""
         for model in dict.fromkeys(each.model for each in written):
             own = [each for each in written if each.model == model]
-            lines: dict[str, dict[str, int | None]] = defaultdict(dict)
-            for key, line, _checksum in self._alike(model, [each.key for each in own]):
-                lines[appearance(key)][key] = line
-            rows = []
-            for each in own:
-                spellings = lines[looks := appearance(each.key)]
+            looks = [appearance(each.key) for each in own]
+            lines: dict[str, dict[str, int | None]] = {}
+            for key, line, _checksum in self._alike(model, looks):
+                lines.setdefault(appearance(key), {})[key] = line
+            rows, taken = [], self._taken or bytearray(SLOTS)
+            for look, each in zip(looks, own, strict=True):
+                spellings = lines.setdefault(look, {})
                 if spellings or each.stored_lookalike:
                     self._note(each, spellings)
                 line = spellings.setdefault(each.key, each.line)
-                rows.append((model, looks, each.key, line, each.checksum))
+                rows.append((model, look, each.key, line, each.checksum))
+                taken[hash(look) % SLOTS] = True
+            self._taken = taken
             self._database.executemany("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", rows)
 
     def notices(self) -> list[str]:
@@ -100,9 +108,11 @@ class KeyLog:
         rows %= {"first": first, "line": written.line}
         self._examples[kind].append(sentence % {"rows": rows, "key": written.key[:200]})
 
-    def _alike(self, model: str, keys: Sequence[str]) -> Iterator[tuple[str, int | None, int]]:
-        for start in range(0, len(keys), KEYS_PER_QUERY):
-            looks = [*map(appearance, keys[start : start + KEYS_PER_QUERY])]
+    def _alike(self, model: str, all_looks: Iterable[str]) -> Iterator[tuple[str, int | None, int]]:
+        taken = self._taken
+        likely = [look for look in all_looks if taken[hash(look) % SLOTS]] if taken else []
+        for start in range(0, len(likely), KEYS_PER_QUERY):
+            looks = likely[start : start + KEYS_PER_QUERY]
             yield from self._database.execute(
                 "SELECT key, line, checksum FROM keys "
                 f"WHERE model = ? AND looks IN ({', '.join('?' * len(looks))})",

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from django.db import IntegrityError
 
@@ -57,13 +57,13 @@ class Repeats:
                 else:
                     tally.count(updated_count=1)
         write(rows.without(repeated), tally)
-        label, refused = target.meta.label, tally.report.refused
+        label, updates, refused = target.meta.label, target.updates, tally.report.refused
         for fields, spelled in self._spelled.items():
             alike = lookalikes[fields]
             for place, key, checksum in zip(rows.places, spelled, self._checksums, strict=True):
                 if key and place not in refused:
                     line = lines[place] if lines else None
-                    written = WrittenKey(label, key, line, checksum, target.updates, place in alike)
+                    written = WrittenKey(label, key, line, checksum, updates, place in alike)
                     tally.report.keys.append((place, written))
 
     def _spell(self, fields: tuple[Field, ...]) -> list[str]:
@@ -79,18 +79,22 @@ class Repeats:
 
     def _repeated(self) -> dict[int, tuple[str, bool]]:
         """Return by place each key that an earlier chunk had, and whether with the same values."""
-        repeated = {}
+        repeated, spans_tables = {}, self._target.spans_tables
         for spelled in self._spelled.values():
             last = self._log.checksums(self._target.meta.label, spelled)
+            if not (last or spans_tables):
+                continue
             for place, key, own in zip(self._rows.places, spelled, self._checksums, strict=True):
                 if key in last:
                     repeated[place], last[key] = (key, last[key] == own), own
-                elif key and self._target.spans_tables:
+                elif key and spans_tables:
                     last[key] = own  # A preview stores no such row, even for its own chunk.
         return repeated
 
     def _stored_lookalikes(self, fields: tuple[Field, ...]) -> set[int]:
         """Return the places of the rows whose key is not stored, though one that looks so is."""
+        if not _has_other_spellings("".join(map(str, chain(*filter(None, self._keys[fields]))))):
+            return set()
         target, keys = self._target, dict(zip(self._rows.places, self._keys[fields], strict=True))
         # A related row that is named by a natural key has no id yet, so any will do.
         at = [i for i, f in enumerate(fields) if not f.is_relation or f in target.scope.values]
