@@ -146,7 +146,8 @@ def test_a_download_carries_what_was_inferred(specimens, format, preview):
 def test_a_file_that_is_saved_in_another_notation_is_recognised():
     old = table("ratio;day", ["1.234;01/02/2026", "1,5;31/01/2026"])
     new = table("ratio;day", ["1234;2026-02-01", "1.5;2026-01-31"])
-    assert Comparison(Side(TableReader(old)), Side(TableReader(new)), LineSet()).shared == 2
+    sides = Side(TableReader(old)), Side(TableReader(new))
+    assert Comparison(*sides, LineSet(), limit=10).shared == 2
 
 
 def test_a_download_does_not_settle_what_its_file_left_open(specimens):
