@@ -32,8 +32,13 @@ def reword(target: Target, error: Exception, values: Mapping[str, Any]) -> None:
 
     The error keeps its class, which `Skip` goes by, and the driver's own error as its cause.
     """
-    if isinstance(error, IntegrityError | DataError) and error.__cause__:
-        error.args = (message,) if (message := _message(target, error, values)) else error.args
+    if not isinstance(error, IntegrityError | DataError):
+        return
+    # On MySQL, Django raises some of them in place of the driver's, without naming a cause.
+    if not error.__cause__ and getattr(error.__context__, "args", None) == error.args:
+        error.__cause__ = error.__context__
+    if error.__cause__ and (message := _message(target, error, values)):
+        error.args = (message,)
 
 
 def _message(target: Target, error: Exception, values: Mapping[str, Any]) -> str | None:
