@@ -193,6 +193,16 @@ def test_oscar(admin_client, stock_record):
     compare(admin_client, product, rows, lambda row: row | kind)
 
 
+def test_oscars_stock_by_its_partners_name(admin_client, stock_record, monkeypatch):
+    model = type(stock_record)
+    model_admin = site.get_model_admin(model)
+    monkeypatch.setattr(model_admin, "import_key", ["partner__name", "partner_sku"])
+    fields = ["partner__name", "partner_sku", "num_in_stock"]
+    monkeypatch.setattr(model_admin, "import_fields", fields)
+    rows = [{"partner__name": "P", "partner_sku": "s", "num_in_stock": 50}]
+    compare(admin_client, model, rows, lambda row: row | {"partner": stock_record.partner_id})
+
+
 def test_unfold(admin_client):
     models.Plain.objects.create(code="a", name="Old", checked="2026-01-31T08:30Z")
     rows = [row | {"price": "1.50", "in_stock": row["code"] == "b"} for row in NAMES]

@@ -3,6 +3,7 @@ from contextlib import suppress
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
+from django.forms import modelform_factory
 
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Brand, Category, Product
@@ -95,3 +96,27 @@ def test_a_rejected_parent_takes_its_descendants_along():
         range(3), ValidationError
     )
     assert parents() == {"fine": None}
+
+
+@pytest.mark.parametrize("way", ["bulk", "save", "form"])
+def test_a_key_may_name_a_related_row_by_its_own_key(acme, way, monkeypatch):
+    if way == "save":
+        monkeypatch.setattr(Product, "save", lambda self, **kw: super(Product, self).save(**kw))
+    form = modelform_factory(Product, fields=["sku", "name", "brand"]) if way == "form" else None
+    by_key = {"on_conflict": "update", "unique_fields": ["brand", "name"]}
+    writer = ModelWriter(Product, form=form, queryset=Product.objects.all(), **by_key)
+    Product.objects.create(sku="old", name="a", brand=acme)
+    writer([product(brand__code="ACME"), product(sku="B", brand__code="ACME-US")])
+    assert dict(Product.objects.values_list("brand__code", "sku")) == {"ACME": "A", "ACME-US": "B"}
+    with pytest.raises(ValidationError, match="No brand has code “NONE”"):
+        writer([product(sku="C", brand__code="NONE")])
+
+
+def test_a_key_may_name_a_parent_that_the_same_chunk_adds():
+    by_key = {"on_conflict": "update", "unique_fields": ["parent", "code"]}
+    writer = ModelWriter(Category, queryset=Category.objects.all(), **by_key)
+    root = Category.objects.create(code="root")
+    items = [{"code": "b", "parent__code": "a"}, {"code": "a", "parent__code": "root"}]
+    writer(items)
+    writer(items)
+    assert parents() == {root.code: None, "a": "root", "b": "a"}

@@ -17,9 +17,9 @@ from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import id_field, reference_to
 from batchmeta.writers.model.required import required
 from batchmeta.writers.model.row_write import RowWrite, Written
-from batchmeta.writers.model.rows import Key, Row, Rows, comparable
+from batchmeta.writers.model.rows import Key, Reference, Row, Rows, comparable
 from batchmeta.writers.model.saver import DuplicateKey, Saver
-from batchmeta.writers.model.target import has_own_pre_save
+from batchmeta.writers.model.target import Field, has_own_pre_save
 from batchmeta.writers.model.write_order import WriteOrder
 from batchmeta.writers.reporting import Tally
 from batchmeta.writers.step import StepWrites
@@ -36,7 +36,7 @@ class PlainWay:
         self._connection, self._dialect = target.connection, dialect_of(target.connection)
         keys = rows.keys(target)
         self._rows, self._keys = rows.by_place(), dict(zip(rows.places, keys, strict=True))
-        self._prefetch = Prefetch(target, rows, keys)
+        self._prefetch = Prefetch(target, rows)
         self._row = RowWrite(saver, step, self._prefetch, tally.room, is_table=is_table)
         self._savepoints = Savepoints(self._connection)
         self._counts, self._deferred = Counter[str](), list[Any]()
@@ -76,7 +76,7 @@ class PlainWay:
                     tally.add_change(place, each.change)
 
     def _write_one(self) -> Written:
-        row, key = self._rows[self._place], self._keys[self._place]
+        row, key = self._rows[self._place], self._key()
         if (stored := self._find(row, key)) is None:
             self._before_insert(row)
         try:
@@ -106,7 +106,7 @@ class PlainWay:
             for self._place, names in later.items():
                 row = self._rows[self._place]
                 values = {name: v for name, v in row.values.items() if name not in names}
-                if (stored := self._find(row, self._keys[self._place])) is None:
+                if (stored := self._find(row, self._key())) is None:
                     self._before_insert(row)
                     values |= {name: self._stand_in(name, row.values[name]) for name in names}
                 written[self._place] = self._row.save(Row(values, row.instance), stored)
@@ -125,6 +125,20 @@ class PlainWay:
             last = self._row.update(parents, first.instance, names)
             return last if first.effect == "unchanged_count" else first
         return first
+
+    def _key(self) -> Key | None:
+        """Return the current row's key, with an id for each related row that it names."""
+        if (key := self._keys[self._place]) is None:
+            return None
+        parts = zip(self._target.key, key, strict=True)
+        return tuple(self._id_of(f, p) if isinstance(p, Reference) else p for f, p in parts)
+
+    def _id_of(self, field: Field, reference: Reference) -> Any:
+        try:
+            related = self._prefetch.related(field, reference)
+        except ValidationError as error:
+            raise ValidationError({field.name: error}) from None
+        return comparable(field, getattr(related, id_field(field).attname))
 
     def _find(self, row: Row, key: Key | None) -> models.Model | None:
         """Return the stored row that an item's key finds, if any."""

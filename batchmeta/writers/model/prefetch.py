@@ -10,8 +10,8 @@ from typing import Any
 from django.db import models
 
 from batchmeta.writers.model.lookups import Found, find, is_compared_loosely, lock
-from batchmeta.writers.model.relations import find_related, only_match, references_in
-from batchmeta.writers.model.rows import Key, Reference, Rows
+from batchmeta.writers.model.relations import find_related, only_match, references_in, resolve
+from batchmeta.writers.model.rows import Key, Reference, Rows, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
 NOT_WRITES = ("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")
@@ -24,7 +24,7 @@ class Prefetch:
     once one has written to a table, it fetches that table's rows as they are needed.
     """
 
-    def __init__(self, target: Target, rows: Rows, keys: list[Key | None]) -> None:
+    def __init__(self, target: Target, rows: Rows) -> None:
         self._target, self._rows = target, rows
         self._objects = target.stored(for_instances=rows.are_instances)
         self._own_tables = _tables(target.model)
@@ -33,7 +33,7 @@ class Prefetch:
         self._tables_in = lru_cache(16)(names.findall)
         self._written = set[str]()
         self._related: dict[Field, dict[Reference, list[Any]]] = {}
-        self._unused_keys = {*filter(None, keys)}
+        self._unused_keys = {*filter(None, _with_ids_in_key(target, rows).keys(target))}
         if self._unused_keys and target.updates:
             # `save()` writes every column, and would undo what somebody changes meanwhile.
             lock(target, self._unused_keys)
@@ -81,6 +81,15 @@ class Prefetch:
     def _find(self, field: Field, references: set[Reference]) -> dict[Reference, list[Any]]:
         objects = self._target.related(field, for_instances=self._rows.are_instances)
         return find_related(objects, references, None)
+
+
+def _with_ids_in_key(target: Target, rows: Rows) -> Rows:
+    """Return the rows whose keys name only stored related rows, with the ids of those."""
+    for field in target.key:
+        if field.is_relation and Reference in kinds_of(rows.column(field)):
+            rows, unmatched = resolve(target, field, rows)
+            rows = rows.without(unmatched)
+    return rows
 
 
 def _tables(model: Any) -> set[str]:
