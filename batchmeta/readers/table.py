@@ -18,7 +18,7 @@ from batchmeta.tables.cells import CELL_BYTES, cell_text
 from batchmeta.tables.formats import FORMATS, format_of
 from batchmeta.tables.item_columns import join
 from batchmeta.tables.table import Table
-from batchmeta.tables.totals import LastRow, Row
+from batchmeta.tables.totals import LastRow, Row, has_subtotal, is_subtotal
 from batchmeta.utils.fast_paths import fast_path_for
 
 LAST_ROWS = 5
@@ -57,6 +57,7 @@ class TableReader(FileReader[dict[str, Any]]):
         self.rows = format_reader(table)
         self.expect(hints or Hints())
         self._kept = LAST_ROWS if table.footer_rows is None else table.footer_rows
+        self._refuses_subtotals = table.footer_rows != 0
 
     def expect(self, hints: Hints) -> None:
         """Take what the step's writers know. Call it before reading."""
@@ -128,6 +129,8 @@ class TableReader(FileReader[dict[str, Any]]):
     def _read(self, position: Position | None) -> Generator[Record, None, None]:
         with closing(self.rows) as rows:
             for item in with_bad_records(rows, position):
+                if self._refuses_subtotals and isinstance(item, Mapping) and is_subtotal(item):
+                    item = self._subtotal_error(item, rows.line)
                 yield Record(item, rows.line, rows.position())
 
     def _read_ahead(self, count: int) -> bool:
@@ -153,12 +156,13 @@ class TableReader(FileReader[dict[str, Any]]):
         line, end = self.rows.line or 0, self.rows.position()
         items = join([[record.item for record in first], block.items]) if first else block.items
         self._ahead.clear()
+        if self._refuses_subtotals and has_subtotal(block.items):
+            self._read_singly(first, start)
+            return None
         if not self._read_ahead(self._kept):
             last = [*items[-COMPARED_ROWS - LAST_ROWS :], *(each.row for each in self._ahead)]
             if self.table.footer_rows or self._error or self._suspects(last, line):
-                # A block has no position for each record, so it is read again one by one.
-                self._ahead, self._unread = deque(first), self._read(start)
-                self._has_ended, self._in_blocks, self._error = False, False, None
+                self._read_singly(first, start)
                 return None
             self._is_end_ordinary = True
         self._recent.extend(items[-COMPARED_ROWS:])
@@ -166,6 +170,11 @@ class TableReader(FileReader[dict[str, Any]]):
         lines = block.lines or range(line - len(block.items) + 1, line + 1)
         size = block.size + sum(map(_size, first))
         return Block(items, size, [*(record.line or 0 for record in first), *lines])
+
+    def _read_singly(self, kept: list[Record], start: Position) -> None:
+        """Go back before a block, which has no position for each of its records."""
+        self._ahead, self._unread = deque(kept), self._read(start)
+        self._has_ended, self._in_blocks, self._error = False, False, None
 
     def _footer_size(self) -> int:
         if self.table.footer_rows is not None:
@@ -193,6 +202,14 @@ class TableReader(FileReader[dict[str, Any]]):
     def _rows_above(self, record: Record) -> Iterator[Row]:
         with closing(self.second_reader()._read(None)) as records:
             yield from (r.row for r in takewhile(lambda r: r.line != record.line, records))
+
+    def _subtotal_error(self, row: Row, line: int | None) -> ReadError:
+        return ReadError(
+            f"{self.source}, line {line}: this row is a subtotal. If it is to be imported, set "
+            "“Rows to leave out at the end” (footer_rows) to 0.",
+            item=row,
+            rows=[row],
+        )
 
     def _totals_error(self) -> InputError:
         first, count = self.footer[0], len(self.footer)

@@ -1,4 +1,4 @@
-"""Recognises a row of totals at the end of a table.
+"""Recognises a row of totals at the end of a table, and subtotals anywhere.
 
 No sign is enough alone: a product may be called Total, and 3 follows 1 and 2. A row is taken for
 totals when two of three agree: its label, its shape, and its being the sum of a column or the
@@ -16,6 +16,8 @@ from decimal import Decimal
 from statistics import median
 from typing import Any, TypeAlias
 
+from batchmeta.tables.item_columns import ItemColumns
+
 Row: TypeAlias = Mapping[str, Any]
 Column: TypeAlias = tuple[str, str]
 """A key, and the decimal separator with which its texts are read."""
@@ -28,6 +30,11 @@ WORDS = (
     "रकम|कुल|รวม|tổng(?: cộng)?|jumlah"
 )
 LABEL = re.compile(rf"\W*(?:{WORDS})(?:[\s:(].*|\W*)", re.IGNORECASE | re.DOTALL)
+SUBTOTAL = re.compile(
+    r"(?:sub[- ]?tota(?:l|le|al)|sous-total|zwischen(?:summe|total|ergebnis)|teilergebnis|delsumma|"
+    r"mezisoučet|подытог|小計|小计|소계)(?:[ :(].*)?$",
+    re.IGNORECASE,
+)
 AMOUNT = re.compile(r"(?:[A-Za-z]{1,3}[ $]|[^\w]){0,4}?(\d[\d.,'\u2019\s]*)\D{0,12}")
 COUNT = re.compile(r"(\d{1,9}) \D+")
 MAX_CELL_LENGTH = 60
@@ -104,6 +111,21 @@ class LastRow:
             has_terms = self._has_label or above.terms > 1
             return has_terms and math.isclose(amount, above.total, rel_tol=ROUNDING)
         return above.is_no_coincidence() and math.isclose(amount, above.total, rel_tol=1e-11)
+
+
+def is_subtotal(row: Row) -> bool:
+    """Whether a row's first cell calls it a subtotal, and it has an amount."""
+    first = next(iter(row.values()), None)
+    return isinstance(first, str) and bool(SUBTOTAL.match(first) and _amounts(row, row))
+
+
+def has_subtotal(rows: Sequence[Row]) -> bool:
+    """Whether `is_subtotal` holds for any row. Columns are not made into rows just to see."""
+    if not isinstance(rows, ItemColumns):
+        return any(map(is_subtotal, rows))
+    first = rows.columns[0]
+    texts = first if rows.is_text else [cell for cell in first if isinstance(cell, str)]
+    return any(map(SUBTOTAL.match, texts)) and any(map(is_subtotal, rows))
 
 
 def _is_filled(cell: Any) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batchmeta import Table
-from batchmeta.exceptions import InputError
+from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers import as_reader
 from batchmeta.tables.xlsx.writing import write_workbook
 from tests.readers.driving import position_after, read_all
@@ -75,6 +75,17 @@ def test_an_ordinary_last_row_is_read(write, case):
     path = write(text(ORDINARY[case]))
     for size in (1, 1000):
         assert len(in_chunks(as_reader(Table(path)), size)) == len(ORDINARY[case])
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "Zwischensumme Garten", "SOUS-TOTAL:"])
+def test_a_subtotal_is_a_bad_record_wherever_it_is(write, label):
+    path = write(text([*CODES[:10], f"{label};;160,00", *CODES[10:]]))
+    for size in (1, 4, 1000):
+        found = in_chunks(as_reader(Table(path)), size)
+        assert [row["sku"] for _, row in found] == [line.split(";")[0] for line in CODES]
+    with pytest.raises(ReadError, match="line 12: this row is a subtotal"):
+        list(as_reader(Table(path)).read(None))
+    assert read_all(as_reader(Table(path, footer_rows=0)))[10]["sku"] == label
 
 
 def test_totals_are_found_in_any_format(tmp_path):

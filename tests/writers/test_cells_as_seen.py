@@ -39,6 +39,7 @@ AMOUNTS = {
     "0.99": ["0,99 €", "0,99\u00a0€", "€0.99", "$.99", "0.99 euro"],
     "5": ["EUR 5", "5 EUR", "5€", "US$5", "R$ 5,00", "5,00 zł", "kr. 5,-", "Fr. 5.\u2013", "+$5"],
     "-5": ["-$5", "$-5", "($5.00)", "$(5.00)", "(5,00 €)", "\u22125 €", "5,00- €", "(5.00)"],
+    "0": ["- €", "$ -", " $-   ", "\u2013 EUR"],
     "12": ["12,- €", "12,-- €", "12,-", "$12.00"],
     "1234.5": ["1.234,50 €", "CHF 1'234.50", "$1,234.50", "1\u202f234,5 €", "$   1,234.50"],
     "1234567": ["1.234.567 €", "¥1,234,567", "₹12,34,567.00"],
@@ -107,6 +108,12 @@ def test_truth_values_are_read_in_any_language():
     assert [read(models.BooleanField(), cell) for cell in cells] == [True] * 5 + [False] * 5
     with pytest.raises(ValidationError):
         read(models.BooleanField(), "NA")
+
+
+@pytest.mark.django_db
+def test_the_error_of_a_truth_value_says_what_to_write():
+    with pytest.raises(ValidationError, match="“x”: Write yes or no"):
+        ModelWriter(Product)([{"sku": "A", "name": "a", "active": "x"}])
 
 
 def test_a_label_names_its_choice_in_any_of_the_sites_languages(settings):

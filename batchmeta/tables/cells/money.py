@@ -47,6 +47,8 @@ AMOUNT = re.compile(
     rf"(?P<digits>[.,]?\d(?:[\d.,'\u2019\s]*\d)?)(?:(?P<point>[.,])[-\u2013\u2014]{{1,2}})?"
     rf"(?P<third>{MINUS})?(?P<inner_close>\))?(?:\s*(?P<after>{NAME}))?(?P<close>\))?"
 )
+ZERO = re.compile(rf"(?P<before>{NAME})\s*{MINUS}|{MINUS}\s*(?P<after>{NAME})")
+"""How a spreadsheet's accounting format shows zero, as in `- €`."""
 ONLY_NUMBERS = re.compile(r"[0-9.,+-]*")
 """Matches a column's cells, joined, if none needs `split_amount`."""
 MAX_LENGTH = 100
@@ -70,8 +72,12 @@ def currency_named(name: str) -> str:
 
 def split_amount(text: str) -> Amount | None:
     """Take the currency and an accountant's minus off a number. Return None for other text."""
-    if len(text) > MAX_LENGTH or not (match := AMOUNT.fullmatch(text.strip())):
+    if len(text) > MAX_LENGTH:
         return None
+    if not (match := AMOUNT.fullmatch(text.strip())):
+        zero = ZERO.fullmatch(text.strip())
+        currency = currency_named(zero["before"] or zero["after"]) if zero else ""
+        return Amount("0", currency) if currency else None
     currencies = {currency_named(name) for name in match.group("before", "after") if name}
     opened = [*filter(None, match.group("open", "inner_open"))]
     closed = [*filter(None, match.group("close", "inner_close"))]

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
+from django.db import models
 from django.utils.translation import gettext as _
 
 from batchmeta.results.credentials import is_credential
@@ -30,6 +31,8 @@ def _reworded(saver: Saver, name: str, error: ValidationError) -> ValidationErro
         return choices.refusal(value)
     if error.code in ABOUT_A_NUMBER and "value" in params:
         problem = message
+    elif error.code == "invalid" and isinstance(field, models.BooleanField) and "value" in params:
+        problem = _("Write yes or no, true or false, or 1 or 0.")
     elif any(_is_only_a_pattern(each, message) for each in saver.validators(name)):
         problem = _("It is not written as this field requires.")
         problem += f" {field.help_text}" if field and field.help_text else ""
