@@ -16,6 +16,7 @@ from batchmeta.definitions.statuses import CLOSED, LIVE, RESTARTABLE, BatchStatu
 from batchmeta.engine.history import History, StepHistory
 from batchmeta.engine.loads import Load, is_same_table, loads_of
 from batchmeta.exceptions import InputError, InvalidParameters
+from batchmeta.imports.sketches import rows_in_common
 from batchmeta.models import Job, JobExecution, JobParameter
 from batchmeta.queue.instances import find_instance, live_job_of_instance, values_in
 from batchmeta.queue.labels import tenant_for
@@ -32,7 +33,7 @@ ROWS_COMPARED = 500
 
 
 class Overlap(NamedTuple):
-    """What the first rows of a new file have in common with an earlier import."""
+    """What a sample of a new file's rows has in common with an earlier import."""
 
     shared: int = 0
     """The rows that are in that import's files too."""
@@ -121,14 +122,14 @@ class Import:
         loads = self.loads(parameter)
         return bool(loads) and loads[-1].key == []
 
-    def overlap(self, parameter: str, table: Table) -> Overlap:
-        """Compare the first rows of a table with those of its files."""
+    def overlap(self, parameter: str, table: Table, *, searches: bool) -> Overlap:
+        """Compare a table's first rows with those of its files and, if it `searches`, the rest."""
         is_open, loads = self.is_live or self.is_unfinished, self.loads(parameter)
         olds = [(load.side(TableReader(Table.of(load.value))), load.key) for load in loads]
         current = self.values.get(parameter)
         if is_open and isinstance(current, Table):
             olds.append((Side(TableReader(current)), None))
-        shared, loaded = 0, LineSet()
+        shared, loaded, further_down = 0, LineSet(), 0
         for old, key in (each for each in olds if each[1] != []):
             with suppress(InputError, ImproperlyConfigured, OldFileUnreadable):
                 new, is_same = Side(TableReader(table)), is_same_table(old.table, table)
@@ -136,7 +137,16 @@ class Import:
                 # A download of skipped rows is no new version of the file that they came from.
                 if old.is_download or not new.is_download:
                     shared = max(shared, compared.shared)
-        return Overlap(shared, len(loaded))
+                    if searches and compared.is_cut_short and not len(loaded):
+                        found = rows_in_common(old.table, table, key)
+                        shared = max(shared, found)
+                        further_down += found if old.position is not None else 0
+        return Overlap(shared, len(loaded) + further_down)
+
+    def has_read(self, parameter: str, table: Table) -> bool:
+        """Whether one of its files is the same sheet of the same bytes."""
+        tables = [self.values.get(parameter), *(load.value for load in self.loads(parameter))]
+        return any(file_in(old) and is_same_table(old, table) for old in tables)
 
     @cached_property
     def _steps(self) -> list[StepHistory]:

@@ -15,9 +15,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import UNCLAIMED
-from batchmeta.engine.loads import is_same_table
 from batchmeta.exceptions import InputError
 from batchmeta.imports.earlier import Import, Overlap, Upload
+from batchmeta.imports.sketches import ROWS_SEARCHED
 from batchmeta.models import Job
 from batchmeta.readers.comparison import Side
 from batchmeta.readers.table import TableReader
@@ -102,7 +102,7 @@ def followed_by_correction(upload: Upload, job: Job) -> list[int] | None:
     own = Import(upload.definition, job.type, job.instance_key or "")
     # Which earlier imports it follows was chosen when it began.
     since = own.history[-1].id if own.history else 0
-    later = {e.id for each in planner.related if each != own for e in each.history[:1]}
+    later = {e.id for each in planner.related(own) if each != own for e in each.history[:1]}
     return sorted({*own.follows, *(id for id in later if id > since)}) or job.follows
 
 
@@ -134,10 +134,9 @@ class _Planner:
             return Plan(run_id=run_id)  # The restart compares what the options make of the rows.
         return self._of_ended_imports()
 
-    @cached_property
-    def related(self) -> list[Import]:
-        """The imports that have rows of this file, and those that follow or precede them."""
-        found = [*self._overlaps, *self._sources]
+    def related(self, *known: Import) -> list[Import]:
+        """Return the imports that have rows of this file, and those that follow or precede them."""
+        found = [*dict.fromkeys([*known, *self._overlaps, *self._sources])]
         for each in found:  # It grows as it is read.
             ids = {execution.id for execution in each.history}
             later = [other for other in self._candidates if ids.intersection(other.follows)]
@@ -157,7 +156,7 @@ class _Planner:
             closes=[each.history[0].id for each in unfinished],
             run_id=self._next_run_id,
         )
-        same = [each for each, _ in reversed(self._own) if each in overlaps]
+        same = self._of_same_table
         imported = [each for each in same if each.is_complete]
         others = [each for each in unfinished if each not in same]
         if not (earlier := next(iter(unfinished[:1] * bool(written) + imported + others), None)):
@@ -200,7 +199,7 @@ class _Planner:
             Case.UNDER_WAY,
             live,
             Choice.REPLACE if is_replaceable and self._may_continue(live.job) else None,
-            is_same_file=live in dict(self._own),
+            is_same_file=live in self._of_same_table,
             follows=self._follows,
         )
 
@@ -215,6 +214,13 @@ class _Planner:
             found.append((instance, run_id))
         return found
 
+    @cached_property
+    def _of_same_table(self) -> list[Import]:
+        """Those of them that have read the same sheet, the newest first."""
+        name = self._parameter or ""
+        own = (each for each, _ in reversed(self._own))
+        return [each for each in own if name and each.has_read(name, self._upload.values[name])]
+
     @property
     def _next_run_id(self) -> int | None:
         return len(self._own) + 1 if self._own else None
@@ -228,12 +234,13 @@ class _Planner:
     @cached_property
     def _overlaps(self) -> dict[Import, Overlap]:
         """The imports of this table, and those that have some of its rows."""
-        found, name = {}, self._parameter or ""
+        found, name, searched = {}, self._parameter or "", 0
         for each in self._candidates:
             table = self._upload.values[name]
-            tables = [each.values.get(name), *(load.value for load in each.loads(name))]
-            overlap = each.overlap(name, table)
-            if any(file_in(old) and is_same_table(old, table) for old in tables):
+            # The user waits for this, so only the latest imports are searched throughout.
+            overlap = each.overlap(name, table, searches=searched < ROWS_SEARCHED)
+            searched += each.written
+            if each.has_read(name, table):
                 found[each] = overlap._replace(shared=max(overlap.shared, 1))
             elif overlap.loaded or (overlap.shared and (each.is_live or each.is_unfinished)):
                 found[each] = overlap
@@ -268,7 +275,7 @@ class _Planner:
 
     @property
     def _follows(self) -> list[int]:
-        with_rows = (each for each in self.related if each.written and each.can_be_followed)
+        with_rows = (each for each in self.related() if each.written and each.can_be_followed)
         return sorted(each.history[0].id for each in with_rows)
 
     def _followed_by(self, later: Import) -> list[Import]:

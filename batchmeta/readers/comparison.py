@@ -33,6 +33,8 @@ from batchmeta.tables.table import Table
 MAX_UNPAIRED = 200_000
 MAX_PAIRS_TRIED = 10_000
 RECORDS_PER_STOP_CHECK = 20_000
+ALIKE = 0.5
+COLUMN_BITS = 0xFFFFFF
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 MAY_BE_NUMBER_OR_DATE = re.compile(r"\W{0,3}\d")
 
@@ -93,7 +95,13 @@ class Unpaired(NamedTuple):
     number: int
     line: int
     cells: frozenset[int]
+    """The lowest bits of each hash depend only on its column."""
     fate: Fate
+    origin: int | None
+    """In a download of skipped rows, a hash of where and why it was skipped."""
+
+
+Pair = tuple[Unpaired, Unpaired]
 
 
 @dataclass
@@ -109,6 +117,8 @@ class Side:
         self.table: Table = self.reader.table or Table(self.reader.source or "-")
         self.is_download = False
         """Whether it is a download of skipped rows. Known once a record has been read."""
+        self.passed = 0
+        """How many of the records read so far were left out."""
         self.sides: list[Side] = []
         """Whose notations a cell is tried in."""
         self._rows_again = rereading(self.reader)
@@ -143,7 +153,9 @@ class Side:
                     if count == 1 and origin_of(item):
                         self.table = with_carried_options(self.table, [item])
                         self.is_download = True
-                    if line not in self.left_out and is_compared(item):
+                    if line in self.left_out:
+                        self.passed += 1
+                    elif is_compared(item):
                         fate = Fate.SKIPPED if line in self.skipped else Fate.DONE
                         yield Record(number, line, item, fate if is_committed else Fate.UNREAD)
                         number += 1
@@ -211,6 +223,8 @@ class Comparison:
 
     shared: int = field(default=0, init=False)
     """How many records are in both files, whether or not they have been loaded."""
+    is_cut_short: bool = field(default=False, init=False)
+    """Whether it has reached the limit, so that a file may have more records."""
     changed: dict[int, int] = field(default_factory=dict, init=False)
     """The old and the new line of each loaded record that has other values now."""
     gone: list[int] = field(default_factory=list, init=False)
@@ -249,11 +263,7 @@ class Comparison:
         return f"{where}: {_shown(before)} is now {_shown(after)}."
 
     def _may_double(self, item: Any) -> bool:
-        if self.key is None or not isinstance(item, Mapping):
-            return True
-        # A relation's column may be `brand`, `brand_id` or `brand__code`.
-        filled = {str(name).partition("__")[0] for name, v in item.items() if v not in ("", None)}
-        return any(filled.isdisjoint((name, f"{name}_id", "pk")) for name in self.key)
+        return may_double(item, self.key)
 
     def _is_compared(self, item: Any) -> bool:
         # A mended row of a download was skipped, though another row may have the same values.
@@ -275,6 +285,7 @@ class Comparison:
         for count, (was, now) in enumerate(pairs):
             if count % RECORDS_PER_STOP_CHECK == 0:
                 self.check_stop()
+            self.is_cut_short = count + 1 == self.limit
             is_past = not was or was.fate is Fate.UNREAD
             is_settled = (is_past and not olds) or not (now or news or self.is_correction)
             if is_settled and not self.limit:
@@ -306,8 +317,10 @@ class Comparison:
         cells = side.cells(record.item)
         shared = frozenset(pair for pair in cells.items() if pair[0] not in self._unshared_columns)
         digest = record.line if self.is_same_file else hash(shared)
-        hashes = frozenset(map(hash, cells.items()))
-        offered = Unpaired(record.number, record.line, hashes, record.fate)
+        hashes = frozenset(hash(c) & ~COLUMN_BITS | hash(c[0]) & COLUMN_BITS for c in cells.items())
+        origin = origin_of(record.item)
+        skip = hash((origin, str(record.item["_error"]))) if origin else None
+        offered = Unpaired(record.number, record.line, hashes, record.fate, skip)
         if digest not in others:
             # Once the other file has ended, only so many could still be versions of its records.
             if not is_alone or len(own) <= len(others) + MAX_PAIRS_TRIED:
@@ -332,20 +345,39 @@ class Comparison:
             self.still_skipped.add(was.line)
 
     def _pair_similar(self) -> None:
-        """Take a record for a change of one that stood in its place and has some of its values."""
-        olds, news = (self._gaps(unpaired) for unpaired in self._unpaired)
-        is_related = self.shared and self.old.is_download == self.new.is_download
-        taken: tuple[set[int], set[int]] = set(), set()
-        for gap in olds if is_related or self.is_correction else ():
-            for was, now in _likely_pairs(olds[gap], news[gap], in_order=self._is_in_order):
-                if was.line not in taken[0] and now.line not in taken[1]:
-                    taken[0].add(was.line)
-                    taken[1].add(now.line)
-                    if was.fate is Fate.DONE:
-                        self.done.add(now.line)
-                        self.changed[was.line] = now.line
-        lost = (was for gap in olds.values() for was in gap if was.line not in taken[0])
-        self.gone = [was.line for was in lost if was.fate is Fate.DONE]
+        """Take records for changes of others, if the new file is a version of the old one."""
+        old_gaps, new_gaps = (self._gaps(unpaired) for unpaired in self._unpaired)
+        olds, news = ([*chain.from_iterable(gaps.values())] for gaps in (old_gaps, new_gaps))
+        mended_again = [*_of_same_skip(olds, news)]
+        filled_in = [*_equal_where_both_are_filled(olds, news)]
+        likely = (
+            _likely_pairs(old_gaps[gap], new_gaps[gap], in_order=self._is_in_order)
+            for gap in old_gaps
+        )
+        pairs = _one_to_one(chain(mended_again, filled_in, *likely))
+        mended = (pair for pair in pairs if pair[0].fate is Fate.SKIPPED)
+        kept = len(_one_to_one(chain(filled_in, mended)))
+        if not self._is_new_version(kept, olds, news):
+            pairs = _one_to_one(mended_again)
+        for was, now in pairs:
+            if was.fate is Fate.DONE:
+                self.done.add(now.line)
+                self.changed[was.line] = now.line
+        self.gone = [w.line for w in olds if w.fate is Fate.DONE and w.line not in self.changed]
+
+    def _is_new_version(self, kept: int, olds: list[Unpaired], news: list[Unpaired]) -> bool:
+        """Whether the new file has most of the old one. Otherwise a similar record is a new one.
+
+        `kept` of the unpaired old records are there too, mended or with another column filled.
+        """
+        if self.is_correction:
+            return True
+        if self.old.is_download or self.new.is_download:
+            # Mended rows belong to a whole file, most of which other imports have loaded.
+            return not self.new.is_download and self.new.passed > len(news)
+        found = self.shared + kept + min(self.old.passed, self.new.passed)
+        read = self.shared + sum(was.fate is not Fate.UNREAD for was in olds) + self.old.passed
+        return found * 2 > read
 
     def _gaps(self, unpaired: dict[int, list[Unpaired]]) -> dict[int, list[Unpaired]]:
         """Group records by how many paired ones come before them, which is alike in both files."""
@@ -355,20 +387,63 @@ class Comparison:
         return gaps
 
 
-def _likely_pairs(
-    olds: list[Unpaired], news: list[Unpaired], *, in_order: bool
-) -> list[tuple[Unpaired, Unpaired]]:
+def may_double(item: Any, key: Sequence[str] | None) -> bool:
+    """Whether a record lacks one of the columns by which the writer finds a stored row."""
+    if key is None or not isinstance(item, Mapping):
+        return True
+    # A relation's column may be `brand`, `brand_id` or `brand__code`.
+    filled = {str(name).partition("__")[0] for name, v in item.items() if v not in ("", None)}
+    return any(filled.isdisjoint((name, f"{name}_id", "pk")) for name in key)
+
+
+def _one_to_one(pairs: Iterable[Pair]) -> list[Pair]:
+    """Keep only the first pair that each record is in."""
+    kept, olds, news = [], set(), set()
+    for was, now in pairs:
+        if was.line not in olds and now.line not in news:
+            olds.add(was.line)
+            news.add(now.line)
+            kept.append((was, now))
+    return kept
+
+
+def _of_same_skip(olds: list[Unpaired], news: list[Unpaired]) -> Iterator[Pair]:
+    """Pair the versions of a skipped row. Two files may have one name, so they must be alike."""
+    skips = {was.origin: was for was in olds if was.origin is not None}
+    pairs = ((skips[now.origin], now) for now in news if now.origin in skips)
+    return (pair for pair in pairs if _likeness(pair) >= ALIKE)
+
+
+def _equal_where_both_are_filled(olds: list[Unpaired], news: list[Unpaired]) -> Iterator[Pair]:
+    """Pair the records that differ only in columns which one side leaves empty throughout."""
+    before, after = ({c & COLUMN_BITS for r in side for c in r.cells} for side in (olds, news))
+    both = before & after
+    if before == after or len(both) < len(before | after) * ALIKE:
+        return
+
+    def digest(record: Unpaired) -> int:
+        return hash(frozenset(cell for cell in record.cells if cell & COLUMN_BITS in both))
+
+    waiting = defaultdict(list)
+    for was in reversed(olds):
+        waiting[digest(was)].append(was)
+    for now in news:
+        if partners := waiting.get(digest(now)):
+            yield partners.pop(), now
+
+
+def _likeness(pair: Pair) -> float:
+    was, now = pair[0].cells, pair[1].cells
+    return len(was & now) / max(len(was), len(now), 1)
+
+
+def _likely_pairs(olds: list[Unpaired], news: list[Unpaired], *, in_order: bool) -> list[Pair]:
     """Return the records that may be versions of each other, the likeliest first."""
-
-    def likeness(pair: tuple[Unpaired, Unpaired]) -> float:
-        was, now = pair[0].cells, pair[1].cells
-        return len(was & now) / max(len(was), len(now), 1)
-
     in_place = zip(olds, news, strict=True) if in_order and len(olds) == len(news) else ()
     elsewhere = product(olds, news) if len(olds) * len(news) <= MAX_PAIRS_TRIED else ()
-    pairs = [*filter(likeness, in_place), *(pair for pair in elsewhere if likeness(pair) >= 0.5)]
+    pairs = [*filter(_likeness, in_place), *(p for p in elsewhere if _likeness(p) >= ALIKE)]
     # The sort is stable, so a record in the same place wins a tie.
-    return sorted(pairs, key=lambda pair: -likeness(pair))
+    return sorted(pairs, key=lambda pair: -_likeness(pair))
 
 
 def _shown(value: Any) -> str:

@@ -75,6 +75,7 @@ GERMAN = {"decimal_separator": ",", "date_format": "DMY"}
 )
 def test_each_row_ends_up_in_the_table_once(clerks, monkeypatch, form, model):
     monkeypatch.setattr(ProductAdmin, "import_skip_limit", 3)
+    monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
     people = clerks(form)
     who, waits = st.sampled_from(people), st.sampled_from([False, False, True])
 
@@ -117,6 +118,13 @@ def test_each_row_ends_up_in_the_table_once(clerks, monkeypatch, form, model):
             work()
             self.expected |= {20, 21}
             self.send(clerk, price_list(rows=[20, 21]), False, "other.csv", **GERMAN)
+
+        @rule(clerk=who)
+        def next_file_with_a_similar_row(self, clerk):
+            self.another_file(clerk)
+            self.expected |= {22}
+            data = price_list(rows=[20, 22]).replace(b"Item 22", b"Item 21")
+            self.send(clerk, data, False, "next.csv", **GERMAN)
 
         @rule(verb=st.sampled_from(["close", "resume"]), back=st.integers(0, 1))
         def give_up_or_resume(self, verb, back):
@@ -194,6 +202,68 @@ def test_a_changed_row_without_a_key_is_named_and_not_added_again(clerks):
         assert "list.csv" not in shown
 
 
+def import_each(clerk, *files, **options):
+    for rows in files:
+        clerk.upload(content(rows), **options)
+        work()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("rows", [GOOD[::-1], [*GOOD[12:], *GOOD[10:12]]], ids=["sorted", "end"])
+def test_shared_rows_are_recognised_wherever_they_stand(clerks, monkeypatch, rows):
+    monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
+    import_each(clerks(CATALOGUE)[0], GOOD[:12], rows)
+    assert sorted(skus()) == sorted(SKUS)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_column_that_is_filled_in_later_doubles_no_row(clerks, monkeypatch, order):
+    monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
+    without_dates = [row.rpartition(",")[0] + "," for row in GOOD[:12]]
+    import_each(clerks(CATALOGUE)[0], without_dates, GOOD[:13][::order])
+    assert skus() == SKUS[:13]
+
+
+@pytest.mark.once
+def test_a_similar_row_is_new_unless_its_file_is_a_correction(clerks):
+    first = ["rent,,900,2027-01-01", "taxi,,18,2027-01-04", "post,,4,2027-01-05"]
+    second = [first[2], "soap,,6,2027-01-13", "taxi,,18,2027-01-14"]
+    import_each(clerks(CATALOGUE)[0], [*first, "soap,,6,2027-01-06"], second)
+    assert skus() == ["rent", "taxi", "post", "soap", "soap", "taxi"]
+
+
+@pytest.mark.once
+def test_a_skipped_row_that_is_mended_twice_is_stored_once(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    page = clerk.upload(content([*GOOD[:3], "X,Nut,?,2026-02-01"]))
+    work()
+    for price in (b"200", b"20"):
+        last = clerk.upload(clerk.download(page).replace(b"?", price, 1), "skipped.csv")
+        work()
+    assert "other values" in words(clerk.client.get(last))
+    import_each(clerk, [*GOOD[:3], "X,Nut,2,2026-02-01"])
+    assert skus() == [*SKUS[:3], "X"]
+
+
+@pytest.mark.once
+def test_a_resumed_import_leaves_out_its_mended_rows_though_no_row_is_recognised(
+    clerks, monkeypatch
+):
+    monkeypatch.setattr(earlier, "ROWS_COMPARED", 2)
+    monkeypatch.setattr(earlier, "rows_in_common", lambda *tables: 0)
+    clerk, _ = clerks(CATALOGUE)
+    page = clerk.upload(content(["X,,?1,", *BROKEN]))
+    work()
+    clerk.upload(clerk.download(page).replace(b"?", b""), "skipped.csv")
+    work()
+    fixed = SimpleUploadedFile("b.csv", content([*GOOD[::-1], "X,,1,"]))
+    kept = operations.upload(fixed, user=clerk.user)
+    clerk.client.post(f"{page}correct/", {"job-table_kept": str(kept)})
+    work()
+    assert sorted(skus()) == sorted(["X", *SKUS])
+
+
 def test_rows_are_found_by_an_id_and_only_those_without_one_are_left_out(clerks, articles):
     @batch_job
     def by_id(run, table: Table):
@@ -228,13 +298,14 @@ def test_each_sheet_of_a_workbook_is_imported_once(clerks):
         sheet = book.create_sheet(title)
         sheet.append(["sku", "price"])
         sheet.append([title, 1])
+        sheet.append(["both", 5])
     book.save(stream)
     clerk, _ = clerks(CATALOGUE)
     launched = []
     for title in "ABAB":
         launched.append(bool(clerk.upload(stream.getvalue(), "book.xlsx", sheet=title)))
         work()
-    assert (launched, skus()) == ([True, True, False, False], ["A", "B"])
+    assert (launched, skus()) == ([True, True, False, False], ["A", "both", "B"])
 
 
 def test_a_file_that_was_given_up_before_it_wrote_anything_starts_afresh(clerks):
