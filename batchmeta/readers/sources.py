@@ -1,8 +1,10 @@
 """What `run.chunks` takes as its `reader`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 from django.core.files import File as DjangoFile
@@ -10,12 +12,13 @@ from django.db.models import Manager, QuerySet
 
 from batchmeta.exceptions import InputError
 from batchmeta.files import File
-from batchmeta.readers.base import Reader
+from batchmeta.readers.base import Reader, reads_blocks
 from batchmeta.readers.file import Hints
 from batchmeta.readers.iterable import IterableReader
 from batchmeta.readers.queryset.reader import QuerySetReader
 from batchmeta.readers.stream import StreamReader, with_bad_records
 from batchmeta.readers.table import TableReader
+from batchmeta.tables.evidence import BATCH
 from batchmeta.tables.table import Table
 
 T = TypeVar("T")
@@ -54,20 +57,40 @@ def give_hints(reader: Reader[Any], hints: Hints) -> None:
 
 
 def rereading(reader: Reader[Any]) -> Callable[[], Iterator[Mapping[str, Any]]] | None:
-    """Return a function that yields all rows of the reader's files, and leaves the reader alone.
+    """Do `rereading_in_batches`, but for one row at a time."""
+    batches = rereading_in_batches(reader)
+    return (lambda: chain.from_iterable(batches())) if batches else None
 
-    Call this before the reader has read anything.
+
+def rereading_in_batches(
+    reader: Reader[Any],
+) -> Callable[[], Iterator[Sequence[Mapping[str, Any]]]] | None:
+    """Return a function that yields all rows of the reader's files in batches.
+
+    It leaves the reader alone. Call this before the reader has read anything.
     """
     if not (isinstance(reader, StreamReader) and (second := reader.second_reader())):
         return None
+    return partial(_batches, second)
 
-    def rows() -> Iterator[Mapping[str, Any]]:
-        with closing(second):
-            try:
-                yield from (r for r in with_bad_records(second, None) if isinstance(r, Mapping))
-            except InputError:
-                # A row of totals comes after all the others, and the step reports it there.
-                if not getattr(second, "footer", None):
-                    raise
 
-    return rows
+def _batches(reader: Any) -> Iterator[Sequence[Mapping[str, Any]]]:
+    rows: list[Mapping[str, Any]] = []
+    in_blocks = reads_blocks(reader)
+    with closing(reader):
+        try:
+            for row in with_bad_records(reader, None):
+                if not isinstance(row, Mapping):
+                    continue
+                rows.append(row)
+                # A block that cannot be had costs as much as one that can, so few are asked for.
+                block = reader.read_block(BATCH) if in_blocks and len(rows) == 1 else None
+                if block or len(rows) == BATCH:
+                    yield from filter(None, (rows, block.items if block else ()))
+                    rows = []
+        except InputError:
+            # A row of totals comes after all the others, and the step reports it there.
+            if not getattr(reader, "footer", None):
+                raise
+    if rows:
+        yield rows

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from batchmeta.tables.cells import dates, numbers
 from batchmeta.tables.cells.notation import POINTS, RuledOut, settled
+from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.skip_export import OPTIONS, carried_evidence
 from batchmeta.tables.table import DATE_ORDERS
 
@@ -22,6 +23,7 @@ BATCH = 1000
 CELL_LENGTH = 50
 THREE_PLACES = re.compile(r"[.,\uff0e\uff0c]\d\d\d")
 OPEN_NUMBER = re.compile(r"(?<!\d)[1-9\uff11-\uff19]\d{0,2}[.,\uff0e\uff0c]\d{3}(?![.,]?\d)")
+TWO_POINTS = re.compile(r"\.\d{2,3}\.")
 OPEN_DATE = re.compile(r"\0\s*\d\d? ?[./\-\uff0d-\uff0f]")
 
 Row = Mapping[str, Any]
@@ -48,13 +50,18 @@ class Evidence:
         """If the rows are a download of skipped rows: what their first file ruled out."""
 
     def add(
-        self, rows: Iterable[Row], number_keys: Collection[str], date_keys: Collection[str]
+        self,
+        batches: Iterable[Sequence[Row]],
+        number_keys: Collection[str],
+        date_keys: Collection[str],
     ) -> None:
-        """Take in these columns of the rows."""
-        for batch in _batches(rows):
+        """Take in these columns of some batches of rows."""
+        for batch in batches:
             for key in number_keys:
-                _rule_out(self._of_numbers[key], _texts(batch, key), POINTS, numbers.points_of)
-            for key in date_keys:
+                found = self._of_numbers[key]
+                if "," not in found or _may_rule_out_point(_joined(_cells(batch, key))):
+                    _rule_out(found, _texts(batch, key), POINTS, numbers.points_of)
+            for key in (key for key in date_keys if has_open_date(_cells(batch, key))):
                 _rule_out(self._of_dates[key], _texts(batch, key), DATE_ORDERS, dates.orders_of)
             for cell in _texts(batch, OPTIONS) if OPTIONS in batch[0] else ():
                 for key, ruled_out in carried_evidence(cell).items():
@@ -79,7 +86,7 @@ def survey(rows: Iterable[Row]) -> dict[str, RuledOut]:
     first = [*islice(remaining := iter(rows), BATCH)]
     keys = [key for key in {key: None for row in first for key in row} if str(key)[:1] != "_"]
     number_keys = [key for key in keys if _are_mostly_numbers(_texts(first, key))]
-    (evidence := Evidence()).add(chain(first, remaining), number_keys, keys)
+    (evidence := Evidence()).add(_batches(chain(first, remaining)), number_keys, keys)
     of_numbers = dict.fromkeys(number_keys, evidence.of_numbers(number_keys))
     return of_numbers | {key: found for key in keys if (found := evidence.of_dates(key))}
 
@@ -123,8 +130,18 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
+def _may_rule_out_point(text: str) -> bool:
+    return "," in text or not text.isascii() or bool(TWO_POINTS.search(text))
+
+
+def _cells(rows: Sequence[Row], key: str) -> Sequence[Any]:
+    if isinstance(rows, ItemColumns) and key in rows.keys:
+        return rows.by_key()[key]
+    return [row.get(key) for row in rows]
+
+
 def _texts(rows: Sequence[Row], key: str) -> Iterable[str]:
-    return {cell: None for row in rows if isinstance(cell := row.get(key), str)}
+    return {cell: None for cell in _cells(rows, key) if isinstance(cell, str)}
 
 
 def _joined(cells: Iterable[Any]) -> str:

@@ -1,12 +1,12 @@
 """`Inference`: finds what a step's file shows about its ambiguous numbers and dates."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from batchmeta.tables.cells.notation import RuledOut
-from batchmeta.tables.evidence import BATCH, Evidence, has_open_date, has_open_number
+from batchmeta.tables.evidence import Evidence, has_open_date, has_open_number
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.read_cells import ReadCells
 
@@ -18,8 +18,8 @@ class Inference:
     A restart reads it again, since the rest of the file may have been corrected.
     """
 
-    read_again: Callable[[], Iterator[Mapping[str, Any]]] | None = None
-    """Gives all the rows of the step's files, if it reads files."""
+    read_again: Callable[[], Iterator[Sequence[Mapping[str, Any]]]] | None = None
+    """Gives all the rows of the step's files in batches, if it reads files."""
     is_one_file: bool = False
     found: dict[str, RuledOut] = field(default_factory=dict)
     """What the file rules out, by the key of each column that was looked at."""
@@ -39,7 +39,7 @@ class Inference:
         if not keys:
             return {}
         if not self.read_again:
-            (evidence := Evidence()).add(items, numbers, ())
+            (evidence := Evidence()).add([items], numbers, ())
             return {key: _doubt(evidence.of_numbers(numbers)) for key in keys if key in numbers}
         if not self.found.keys() >= {*keys}:
             self._read(self.read_again(), items.keys, numbers, dates)
@@ -62,12 +62,12 @@ class Inference:
 
     def _read(
         self,
-        rows: Iterable[Mapping[str, Any]],
+        batches: Iterator[Sequence[Mapping[str, Any]]],
         keys: Sequence[str],
         numbers: Sequence[str],
         dates: Sequence[str],
     ) -> None:
-        first = [*islice(remaining := iter(rows), BATCH)]
+        first = next(batches, ())
         headings = {key: None for row in first for key in row}
         renamed = {key for key in (*numbers, *dates) if not any(key in row for row in first)}
         sources = [*numbers]
@@ -75,7 +75,7 @@ class Inference:
             # A processor has renamed a number's column, so it may be any that the items lack.
             sources += [key for key in headings if key not in keys]
             renamed.update(numbers)
-        (evidence := Evidence()).add(chain(first, remaining), sources, dates)
+        (evidence := Evidence()).add(chain([first], batches), sources, dates)
         self._renamed |= renamed
         self.found |= dict.fromkeys(numbers, evidence.of_numbers(sources))
         self.found |= {key: evidence.of_dates(key) for key in dates}

@@ -73,6 +73,15 @@ def test_the_whole_file_decides(name, cells, values, chunk_size):
     assert all("is ambiguous" in skip.error and "Choose the" in skip.error for skip in skips)
 
 
+@pytest.mark.parametrize("late", ["1,5", "1.234.567"])
+@pytest.mark.parametrize("place", [1, 1001, 2099])
+def test_a_contradiction_is_found_anywhere(late, place):
+    rows = ["1.234", *["0.5"] * 2100]
+    rows[place], rows[500] = late, "one;too many"
+    with pytest.raises(ValidationError, match=f"ambiguous.*“{late}” and “0.5”"):
+        load(table("ratio", rows), chunk_size=1, skip=None)
+
+
 def test_numbers_are_taken_together_and_dates_by_column():
     file = table("big;ratio;day;moment", ["1.000;2;01/02/2026;", "3;0,5;31/01/2026;01/02/2026"])
     result, shown = load(file), sample(file)

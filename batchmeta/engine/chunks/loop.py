@@ -31,7 +31,7 @@ from batchmeta.exceptions import OutputError, SkipLimitExceeded
 from batchmeta.readers import Reader
 from batchmeta.readers.file import FileReader, Hints
 from batchmeta.readers.grouped import GroupedReader
-from batchmeta.readers.sources import give_hints, rereading, table_of
+from batchmeta.readers.sources import give_hints, rereading_in_batches, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
 from batchmeta.results.outcome import StepOutcome
@@ -133,7 +133,7 @@ class ChunkLoop:
             notes=copy.deepcopy(state.checkpoint.get(WRITER_NOTES, {})),
             room=self._preview.room if self._preview else Counter(),
             table=table_of(plan.reader),
-            inference=Inference(rereading(rows), isinstance(rows, FileReader)),
+            inference=Inference(rereading_in_batches(rows), isinstance(rows, FileReader)),
             reads_quotes=hasattr(plan.reader, "quotechar")
             or not isinstance(plan.reader, FileReader),
             header=lambda: getattr(getattr(plan.reader, "rows", plan.reader), "header", None),
