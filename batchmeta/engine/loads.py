@@ -12,6 +12,9 @@ from batchmeta.repository.records import StepRecord
 from batchmeta.tables.formats import are_read_alike
 from batchmeta.tables.table import Table, file_in
 
+CHANGED_LINES = "changed_lines"
+"""Where a summary of left-out rows has the `LineSet` of those that only resemble loaded ones."""
+
 
 @dataclass(frozen=True)
 class Load:

@@ -27,6 +27,8 @@ from batchmeta.tables.skip_export import origin_of
 from batchmeta.tables.table import Table, file_in
 
 Permission = Callable[[Job], bool]
+RowCounter = Callable[[int], int | None]
+"""Counts the rows of the table that is imported into, up to a limit, if that is known."""
 
 
 class Case(StrEnum):
@@ -69,6 +71,10 @@ class Plan:
     is_same_file: bool = False
     is_keyed: bool = False
     """Whether stored rows are found by a key, so that all rows are written and none doubles."""
+    lacks_rows: bool = False
+    """Whether the table has fewer rows than an earlier import wrote, so some have been deleted."""
+    is_emptied: bool = False
+    """Whether all have been."""
     follows: list[int] = field(default_factory=list)
     """An execution of each import whose rows are left out."""
     closes: list[int] = field(default_factory=list)
@@ -82,7 +88,13 @@ class Plan:
         return (self.safe, *self.others) if self.safe else self.others
 
 
-def plan_for(request: Request, *, may_see: Permission, may_continue: Permission) -> Plan:
+def plan_for(
+    request: Request,
+    *,
+    may_see: Permission,
+    may_continue: Permission,
+    count_rows: RowCounter | None = None,
+) -> Plan:
     """Decide what a request for a batch job, or for its preview, would do.
 
     An import that the user may not see counts only if it has rows of this file.
@@ -93,7 +105,7 @@ def plan_for(request: Request, *, may_see: Permission, may_continue: Permission)
     key = request.options.idempotency_key if request.definition is upload.definition else None
     if key and Job.objects.by_idempotency_key(key, upload.tenant):
         return Plan()
-    return _Planner(upload, may_see, may_continue).plan()
+    return _Planner(upload, may_see, may_continue, count_rows).plan()
 
 
 def followed_by_correction(upload: Upload, job: Job) -> list[int] | None:
@@ -116,7 +128,14 @@ def skipped_from(table: Table) -> str | None:
 
 
 class _Planner:
-    def __init__(self, upload: Upload, may_see: Permission, may_continue: Permission) -> None:
+    def __init__(
+        self,
+        upload: Upload,
+        may_see: Permission,
+        may_continue: Permission,
+        count_rows: RowCounter | None = None,
+    ) -> None:
+        self._count_rows = count_rows
         self._upload, self._parameter = upload, upload.parameter
         self._may_see, self._may_continue = may_see, may_continue
 
@@ -170,6 +189,11 @@ class _Planner:
         if not all(each.can_be_followed for each in (earlier, *written)):
             safe = Choice.RESUME if resume else None
             return replace(plan, case=case, safe=safe, others=(Choice.ALL_ROWS,), follows=[])
+        if self._count_rows and written and not is_keyed:
+            most = max(each.written for each in written)
+            if (stored := self._count_rows(most)) == 0:
+                return replace(plan, case=case, safe=Choice.ALL_ROWS, is_emptied=True)
+            plan = replace(plan, lacks_rows=stored is not None and stored < most)
         is_all_in = case is Case.IMPORTED and not earlier.skipped
         if is_all_in and (self._is_read_alike(earlier) or not is_keyed):
             return replace(plan, case=case, others=(Choice.ALL_ROWS,))

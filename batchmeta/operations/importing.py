@@ -50,7 +50,7 @@ def start(request: Request, plan: Plan, choice: Choice | None = None) -> tuple[J
         return executions.restart(plan.earlier.history[0].id, files), True
 
     def take_over() -> tuple[Job, bool]:
-        for execution_id in () if loads_all else plan.closes:
+        for execution_id in () if loads_all and not plan.is_emptied else plan.closes:
             executions.abandon(execution_id)
         return submit(request, plan.run_id)
 

@@ -94,7 +94,7 @@ def test_mended_rows_and_then_the_corrected_file_load_each_row_once(log_in, staf
     press(page, "Confirm and import")
     work()
     preview("list.csv", content(rows, "sku;price").replace(b"?", b""), ",")
-    expect(main).to_contain_text("an earlier import has written them: 2 rows")
+    expect(main).to_contain_text("they were imported earlier: 2 rows")
     expect(main.locator(".default")).to_have_text("Import the remaining rows")
     press(page, "Import the remaining rows")
     work()

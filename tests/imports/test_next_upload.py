@@ -168,7 +168,7 @@ def test_a_waiting_file_takes_the_options_that_it_is_launched_with_again(clerks)
     page = clerk.upload(data, **GERMAN)
     work()
     assert Article.objects.values_list("price", "launched__month").get() == (1250, 2)
-    assert "table.date_format DMY" in words(clerk.client.get(page))
+    assert "Date order Day first" in words(clerk.client.get(page))
 
 
 def test_a_misread_file_is_loaded_again_with_other_options_where_rows_have_a_key(clerks):
@@ -197,8 +197,8 @@ def test_a_changed_row_without_a_key_is_named_and_not_added_again(clerks):
     work()
     assert skus() == SKUS[:8]
     for shown in (colleague.read, words(colleague.client.get(page))):
-        assert "written them: 6 rows" in shown
-        assert "1 now have other values, first on these lines: 3." in shown
+        assert "imported earlier: 6 rows" in shown
+        assert "1 now has other values, on line 3." in shown
         assert "list.csv" not in shown
 
 
@@ -262,6 +262,67 @@ def test_a_resumed_import_leaves_out_its_mended_rows_though_no_row_is_recognised
     clerk.client.post(f"{page}correct/", {"job-table_kept": str(kept)})
     work()
     assert sorted(skus()) == sorted(["X", *SKUS])
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("form", [CATALOGUE, MIXIN.format("article")])
+def test_a_row_that_was_taken_for_a_changed_one_can_be_downloaded_and_imported(clerks, form):
+    clerk, _ = clerks(form)
+    for data in (price_list(rows=range(1, 5)), price_list(rows=range(1, 6)).replace(b"C2", b"D2")):
+        page = clerk.upload(data, **GERMAN)
+        work()
+    assert f"{page}changed.csv" in clerk.client.get(page).text
+    for _ in range(2):
+        clerk.upload(clerk.client.get(f"{page}changed.csv").getvalue(), "changed.csv")
+        work()
+    assert skus() == [*SKUS[:5], "D2"]
+    assert Article.objects.values_list("price", "launched__day").get(sku="D2") == (2250, 2)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("kept", [0, 1, 2])
+def test_the_page_allows_for_rows_that_were_deleted(clerks, kept):
+    clerk, _ = clerks(MIXIN.format("article"))
+    rows = ["A,,1,01/02/2027", "B,,2,13/02/2027", "C,,3,03/04/2027"]
+    import_each(clerk, rows, date_format="MDY")
+    Article.objects.exclude(sku__in=skus()[:kept]).delete()
+    import_each(clerk, rows, date_format="DMY")
+    assert skus() == [["A", "B", "C"], ["A"], ["A", "C", "B"]][kept]
+    assert ("deleted since, choose “Import every row again”" in clerk.read) == bool(kept)
+    assert ("fewer rows than were imported" in clerk.read) == (kept == 1)
+
+
+@pytest.mark.once
+def test_no_button_is_highlighted_when_no_rows_remain(clerks):
+    clerk, _ = clerks(MIXIN.format("article"))
+    import_each(clerk, GOOD[:3])
+    assert clerk.upload(content(GOOD[:1])) is None
+    assert "No rows remain" in clerk.read
+    assert "imported earlier: 1 row." in clerk.read
+
+
+@pytest.mark.once
+def test_a_preview_that_would_stop_highlights_changing_the_file(clerks):
+    clerk, _ = clerks(CATALOGUE)
+    sent = {"job-table": SimpleUploadedFile("a.csv", price_list(bad=ROWS)), "do": "preview"}
+    page = clerk.client.post(clerk.form, sent).url
+    work()
+    highlighted = re.findall(r'class="button default"[^>]*>([^<]*)', clerk.client.get(page).text)
+    assert highlighted == ["Change the file or its options"]
+
+
+@pytest.mark.once
+def test_a_file_that_is_not_utf8_keeps_the_encoding_that_the_form_shows(clerks):
+    clerk, _ = clerks(MIXIN.format("product"))
+    kept = operations.upload(SimpleUploadedFile("old.csv", b"sku,name\nA,T\xfcr\n"))
+
+    def shown(encoding):
+        new = SimpleUploadedFile("new.csv", b"sku,name\nA,T\xfcrkiye\n")
+        sent = {"job-table_kept": str(kept), "job-table-encoding": encoding, "job-table": new}
+        return words(clerk.client.post(clerk.form, sent))
+
+    assert "Türkiye" in shown("cp1252")
+    assert "no rows below" not in shown("utf-8")
 
 
 def test_rows_are_found_by_an_id_and_only_those_without_one_are_left_out(clerks, articles):
@@ -338,6 +399,8 @@ def test_a_page_shows_that_a_colleague_has_finished_its_import(clerks, rows):
     assert "limit 3" in words(shown)
     assert theirs not in shown.text
     assert "Resume" not in words(shown)
+    assert "Nothing after" not in words(shown)
+    assert "Failed" not in words(clerk.client.get("/admin/batchmeta/catalogue/"))
 
 
 def test_skipped_rows_do_not_replace_the_file_of_a_failed_import(clerks):

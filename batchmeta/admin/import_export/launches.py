@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from batchmeta.admin.launching.launches import LaunchViews
+from batchmeta.admin.launching.notices import worded_options
 from batchmeta.models import Job
 from batchmeta.operations import permissions
 from batchmeta.reports import downloads
@@ -47,8 +48,11 @@ class ModelLaunches(LaunchViews):
 
     def parameters(self, launch: Launch) -> dict[str, Any]:
         # The others carry the user's rights and scope.
-        options = super().parameters(launch).items()
-        return {n.removeprefix("table."): v for n, v in options if n.startswith("table.")}
+        table = launch.job.payload.get("table")
+        return worded_options(table) if isinstance(table, dict) else {}
+
+    def count_rows(self, limit: int) -> int:
+        return int(self.owner.model._base_manager.order_by()[:limit].count())
 
     def files(self, launch: Launch) -> list[downloads.JobFile]:
         return [each for each in launch.files if each.is_output or "table" in launch.job.payload]

@@ -233,13 +233,10 @@ class ImportExportMixin(base.MixinBase):
             if not others and heading not in names
         }
 
-    def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str]]:
+    def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str, str]]:
         jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])
-        return [
-            (job, self.batch_launches.url(job))
-            for job in jobs
-            if self.batch_launches.may_follow(request, job)
-        ]
+        views = self.batch_launches
+        return views.listed(job for job in jobs if views.may_follow(request, job))
 
 
 def _export_action(format: str) -> Any:

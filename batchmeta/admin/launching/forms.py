@@ -170,10 +170,7 @@ class RequestForm(ParameterForm):
             if name in uploads:
                 field.initial = fields.ChosenFiles([str(uploads[name])], "")
             if definition.signature.parameters[name].is_table:
-                shown = self._file_shown(name)
-                prefix, sent = self.add_prefix(name), self.data if self.is_bound else QueryDict()
-                self._forget_encoding(name, before.get(name))
-                self.tables[name] = TableForm(sent, prefix, shown, before.get(name), known, matches)
+                self.tables[name] = self._table_form(name, before.get(name), known, matches)
 
     def parameters_with_tables(self) -> list[tuple[BoundField, TableForm | None]]:
         """Return the field of each parameter, with its options if it is a table."""
@@ -200,12 +197,21 @@ class RequestForm(ParameterForm):
         key = f"click:{sha256(json.dumps(sent).encode()).hexdigest()[:32]}"
         return replace(request, options=request.options.merge({"idempotency_key": key}))
 
-    def _forget_encoding(self, name: str, before: Table | None) -> None:
-        """Read a file that replaces another as UTF-8. Unlike most, that fails if it is wrong."""
-        key = f"{self.add_prefix(name)}-encoding"
-        is_inherited = before and self.data.get(key) == before.encoding
-        if name in self._replaced or (self.has_new_upload and is_inherited):
-            self.data[key] = "utf-8"  # type: ignore[index]
+    def _table_form(
+        self, name: str, before: Table | None, known: Sequence[str], matches: Mapping[str, str]
+    ) -> TableForm:
+        """Try UTF-8 first on a file that replaces another. Unlike most, it fails if it is wrong."""
+        prefix, file = self.add_prefix(name), self._file_shown(name)
+        sent: Any = self.data.copy() if self.is_bound else QueryDict()  # type: ignore[attr-defined]
+        as_sent = TableForm(sent, prefix, file, before, known, matches)
+        encoding = as_sent.data[key := f"{prefix}-encoding"]
+        is_inherited = self.has_new_upload and before and encoding == before.encoding
+        if encoding == "utf-8" or not (name in self._replaced or is_inherited):
+            return as_sent
+        sent[key] = "utf-8"
+        as_utf8 = TableForm(sent, prefix, file, before, known, matches)
+        error, otherwise = (form.sample and form.sample.error for form in (as_utf8, as_sent))
+        return as_sent if error and error != otherwise else as_utf8
 
     def _file_shown(self, name: str) -> File | None:
         try:

@@ -1,6 +1,7 @@
 """The pages on which somebody follows a job that they launched, and confirms or corrects it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -17,12 +18,13 @@ from django.utils.translation import gettext_noop
 from batchmeta import operations
 from batchmeta.admin import audit, base
 from batchmeta.admin.launching.forms import RequestForm
-from batchmeta.admin.launching.notices import Notice
+from batchmeta.admin.launching.notices import Notice, worded_options
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.exceptions import BatchError, JobAlreadyComplete, NotFound
 from batchmeta.imports import corrections, previews
+from batchmeta.imports.changed_rows import changed_rows
 from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
 from batchmeta.operations import importing, permissions
@@ -63,13 +65,26 @@ class LaunchViews:
 
     def parameters(self, launch: Launch) -> dict[str, Any]:
         """Return the parameters that the page shows, with the options of a table."""
-        shown = {}
-        for name, value in launch.job.payload.items():
-            if not any(downloads.uploads_among([value])):
+        shown, payload = {}, launch.job.payload
+        uploads = [name for name, value in payload.items() if any(downloads.uploads_among([value]))]
+        for name, value in payload.items():
+            if name not in uploads:
                 shown[name] = value
             elif isinstance(value, dict):
-                shown |= {f"{name}.{key}": each for key, each in value.items() if key != "file"}
+                prefix = f"{name}: " if len(uploads) > 1 else ""
+                shown |= {prefix + label: text for label, text in worded_options(value).items()}
         return shown
+
+    def count_rows(self, limit: int) -> int | None:
+        """Count the rows of the table that is imported into, up to a limit, if that is known."""
+        return None
+
+    def listed(self, jobs: Iterable[Job]) -> list[tuple[Job, str, str]]:
+        """Return each job with the address of its page, and the status which that shows."""
+        return [
+            (job, self.url(job), Launch(job).shown_status if job.status == "FAILED" else job.status)
+            for job in jobs
+        ]
 
     def files(self, launch: Launch) -> list[downloads.JobFile]:
         """Return the files that the page offers."""
@@ -83,6 +98,7 @@ class LaunchViews:
             route(f"{start}/correct/", self.correct_view, "correct"),
             route(f"{start}/do/<verb>/", self.operate_view, "continue"),
             route(f"{start}/skipped.<format>", self.skips_view, "skipped"),
+            route(f"{start}/changed.<format>", self.changed_view, "changed"),
             route(f"{start}/files/<int:number>/", self.file_view, "file"),
         ]
 
@@ -128,6 +144,7 @@ class LaunchViews:
             may_correct=may_continue and self.is_correctable(launch),
             successor_url=self._url_if_seen(request, launch.successor),
             parameters=self.parameters(launch),
+            would_stop=is_ready and _would_stop(job),
             confirmed_url=launch.confirmed and self.url(launch.confirmed),
             **(self._before_confirming(request, job) if is_ready and may_continue else {}),
         )
@@ -201,6 +218,11 @@ class LaunchViews:
         """Download the items that the job has skipped."""
         return self._find(request, job_id).skips_response(format)
 
+    def changed_view(self, request: HttpRequest, job_id: UUID, format: str) -> HttpResponseBase:
+        """Download the rows that the job has left out as changes of imported ones."""
+        rows = changed_rows(self._find(request, job_id)).rows()
+        return downloads.table_response(rows, "changed-rows", format)
+
     def file_view(self, request: HttpRequest, job_id: UUID, number: int) -> HttpResponseBase:
         """Download one of the job's files."""
         launch = self._find(request, job_id)
@@ -225,6 +247,7 @@ class LaunchViews:
             job_request,
             may_see=partial(self.may_follow, request),
             may_continue=partial(self.may_continue, request),
+            count_rows=self.count_rows,
         )
 
     def _start(self, request: HttpRequest, job_request: Request) -> HttpResponse | dict[str, Any]:
@@ -275,7 +298,10 @@ class LaunchViews:
             return {"may_confirm": True}
         # Whoever has asked for a preview of every row has made their choice.
         is_chosen = not plan.safe and importing.as_previewed(preview.follows) is Choice.ALL_ROWS
-        return {"notice": self._notice(request, plan, Choice.ALL_ROWS if is_chosen else plan.safe)}
+        notice = self._notice(request, plan, Choice.ALL_ROWS if is_chosen else plan.safe)
+        steps = (preview.result or {}).values()
+        remain = any(step["read"] or step["skipped"] for step in steps)
+        return {"notice": replace(notice, rows_remain=remain, would_stop=_would_stop(preview))}
 
     def _notice(self, request: HttpRequest, plan: Plan, highlighted: Choice | None) -> Notice:
         job = plan.earlier.job if plan.earlier else None
@@ -288,6 +314,10 @@ class LaunchViews:
         """Return the address of an execution's job, if the user may see that."""
         job = Job.objects.filter(execution=execution_id).first() if execution_id else None
         return self._url_if_seen(request, job)
+
+
+def _would_stop(preview: Job) -> bool:
+    return any(step.get("failure") for step in (preview.result or {}).values())
 
 
 def _is_preview(job_request: Request) -> bool:

@@ -1,9 +1,14 @@
-"""Words an import's plan for the page: what has happened, and what each button would do."""
+"""Words an import's plan and options for the page: what has happened, and what can be done."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from django.http import QueryDict
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
+from batchmeta.admin.launching.table_form import TableForm
 from batchmeta.imports.plans import Case, Choice, Plan
 
 
@@ -13,7 +18,17 @@ class Notice:
 
     plan: Plan
     url: str | None
-    highlighted: Choice | None
+    advised: Choice | None
+    rows_remain: bool = True
+    would_stop: bool = False
+    """These two are what a preview has found."""
+
+    @property
+    def highlighted(self) -> Choice | None:
+        """The advised choice, unless it would fail, do nothing, or may leave out deleted rows."""
+        is_idle = not (self.rows_remain or self.plan.closes)
+        is_doubtful = self.advised is Choice.NEW_ROWS and (is_idle or self.plan.lacks_rows)
+        return None if self.would_stop or is_doubtful else self.advised
 
     @property
     def headline(self) -> str:
@@ -30,8 +45,10 @@ class Notice:
             return _("Some rows of this file have been imported before.")
         if plan.is_same_file or not self.url:
             return _("An earlier import of these rows is unfinished.")
-        headline = _(
-            "An earlier import is unfinished, and has written %(count)s rows of another file."
+        headline = ngettext(
+            "An earlier import is unfinished, and has written %(count)s row of another file.",
+            "An earlier import is unfinished, and has written %(count)s rows of another file.",
+            earlier.written,
         )
         return headline % {"count": f"{earlier.written:,}"}
 
@@ -43,6 +60,8 @@ class Notice:
             return _("It is still waiting, so you can cancel it and import this file in its place.")
         if plan.case is Case.UNDER_WAY:
             return _("Come back when it has ended.")
+        if plan.is_emptied:
+            return _("The table is empty now, so every row can be imported again.")
         if plan.safe is Choice.ALL_ROWS:
             return _(
                 "This file seems to have other rows, so it is imported on its own. Resume that "
@@ -50,15 +69,31 @@ class Notice:
             )
         if plan.is_keyed:
             effect = _("Rows that exist are found by their key, so none is added a second time.")
-        elif plan.safe is Choice.NEW_ROWS:
+        elif plan.safe is Choice.NEW_ROWS and self.rows_remain:
             effect = _(
-                "The rows that are already imported stay as they are, and only the others are "
-                "added. Importing every row would add those a second time."
+                "“Import the remaining rows” leaves out those that were imported earlier, and adds "
+                "only the others."
             )
+        elif plan.safe is Choice.NEW_ROWS:
+            effect = _("No rows remain to be added.")
         else:
             effect = _("A new import of every row could add rows a second time.")
         is_closed = plan.closes and plan.safe is Choice.NEW_ROWS
-        return f"{effect} {_('This import takes its place.')}" if is_closed else effect
+        sentences = [effect, _("This import takes its place.") if is_closed else ""]
+        if plan.lacks_rows:
+            sentences.append(_("The table now has fewer rows than were imported."))
+        if (
+            Choice.ALL_ROWS in plan.others
+            and not plan.is_keyed
+            and plan.case is not Case.UNFINISHED
+        ):
+            sentences.append(
+                _(
+                    "If the rows that were imported earlier have been deleted since, choose "
+                    "“Import every row again”. It adds any that are still there a second time."
+                )
+            )
+        return " ".join(filter(None, sentences))
 
     @property
     def buttons(self) -> list[tuple[str, str, bool]]:
@@ -73,3 +108,18 @@ class Notice:
             Choice.REPLACE: _("Cancel it and import this file"),
         }
         return [(c.value, labels[c], c is self.highlighted) for c in self.plan.choices]
+
+
+def worded_options(table: Mapping[str, Any]) -> dict[str, str]:
+    """Return the options in a table's payload as its form names them."""
+    fields, worded = TableForm(QueryDict(), "", None).fields, {}
+    for name, value in table.items():
+        if name == "columns" and isinstance(value, Mapping):
+            matches = (old if old == new else f"{old} → {new}" for old, new in value.items())
+            worded[_("Columns")] = ", ".join(matches)
+        elif name != "file":
+            field = fields.get(name)
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            label = field.label if field else name.replace("_", " ").capitalize()
+            worded[str(label)] = str(dict(getattr(field, "choices", ())).get(text, text))
+    return worded

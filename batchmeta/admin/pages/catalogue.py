@@ -67,10 +67,7 @@ class CatalogueAdmin(Pages):
             page=page,
             term=term,
             sees_jobs=sees_jobs,
-            own=[
-                (job, self.batch_launches.url(job))
-                for job in latest_of(user, LAUNCHES_SHOWN, _types())
-            ],
+            own=self.batch_launches.listed(latest_of(user, LAUNCHES_SHOWN, _types())),
         )
 
     @sensitive_variables()

@@ -7,7 +7,7 @@ from typing import Any
 
 from batchmeta.engine.chunks import reader_checkpoint
 from batchmeta.engine.history import KEY, LEFT_OUT, POSITION, History
-from batchmeta.engine.loads import Load, is_same_table, loads_of
+from batchmeta.engine.loads import CHANGED_LINES, Load, is_same_table, loads_of
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
 from batchmeta.exceptions import CorrectionDiffers, InputError, ReadError
@@ -97,6 +97,8 @@ class _LoadedRows:
             lines = sorted(self._changed)[:CHANGES_NAMED]
             summary = {"count": self._followed, "changed": len(self._changed), "lines": lines}
             checkpoint[LEFT_OUT]["summary"] = summary
+            if self._changed:
+                summary[CHANGED_LINES] = LineSet.of(self._changed).stored()
         if is_correction:
             checkpoint[POSITION] = position
             checkpoint.pop(reader_checkpoint.BASIS, None)
