@@ -122,7 +122,7 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
         table = with_carried_options(table, items)
     except InputError as error:
         found.error = text.with_short_file_names(str(error))
-    read = _notations(table, whole, found)
+    read = _notations(table, whole, found, reader.expects_point)
 
     def shown(line: int | None, item: Any) -> ShownRow:
         if isinstance(item, ReadError):
@@ -140,9 +140,11 @@ def sample(table: Table, fields: Sequence[str] = ()) -> Sample:
     return found
 
 
-def _notations(table: Table, rows: list[dict[str, Any]], found: Sample) -> dict[str, Notation]:
+def _notations(
+    table: Table, rows: list[dict[str, Any]], found: Sample, expects_point: bool
+) -> dict[str, Notation]:
     """Return how each column is read, and add a notice of what the rows have settled."""
-    given = Notation((), None).with_options_of(table)
+    given = Notation((), None).with_options_of(table, expects_point=expects_point)
     tests = [has_open_number] * (not given.point) + [has_open_date] * (not given.date_formats)
     keys = [k for k in found.headings if any(test([row.get(k) for row in rows]) for test in tests)]
     ruled_out = survey(rows) if keys else {}

@@ -83,6 +83,12 @@ class CsvReader(TextReader[dict[str, Any]]):
         """The file's header, once it has been opened."""
         return self._dialect.header if self._dialect else None
 
+    @property
+    def expects_point(self) -> bool:
+        """Whether commas separate the cells, which they do not where decimal commas are usual."""
+        dialect = self._dialect
+        return bool(dialect and dialect.delimiter == "," and dialect.header.headings[1:])
+
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which lines are records."""
         if (dialect := self._dialect) is None:

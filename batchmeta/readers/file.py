@@ -47,6 +47,14 @@ class FileReader(StreamReader[T]):
         return Audience.of(self.table)
 
     @property
+    def expects_point(self) -> bool:
+        """Whether such a file has decimal points unless its cells show otherwise, once it is open.
+
+        A format for programs has them. One that people type in may be in any locale.
+        """
+        return False
+
+    @property
     def notices(self) -> list[str]:
         """Sentences that tell the file's author how rows were read, where that may surprise."""
         return []

@@ -20,6 +20,8 @@ NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 class JsonArrayReader(TextReader[dict[str, Any]]):
     """Reads the objects of one JSON array as a stream. An object's `line` is its number."""
 
+    expects_point = True
+
     def __init__(self, file: FileLike, *, encoding: str, columns: Mapping[str, str] | None) -> None:
         super().__init__(file, encoding, MAX_RECORD_SIZE)
         self._columns = columns

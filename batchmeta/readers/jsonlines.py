@@ -14,6 +14,8 @@ from batchmeta.readers.stream import Records
 class JsonLinesReader(TextReader[dict[str, Any]]):
     """Reads one JSON object from each line. `parse_float=Decimal` keeps every digit."""
 
+    expects_point = True
+
     def __init__(
         self,
         file: FileLike,

@@ -29,6 +29,8 @@ class ParquetReader(FileReader[dict[str, Any]]):
     `columns` names the columns to read, or maps their names to keys. The others are not decoded.
     """
 
+    expects_point = True
+
     def __init__(self, file: FileLike, *, columns: Columns | None = None) -> None:
         super().__init__(file)
         self._rule = HeaderRule(self.source, columns, None)

@@ -69,6 +69,10 @@ class TableReader(FileReader[dict[str, Any]]):
         return self.rows.notices
 
     @property
+    def expects_point(self) -> bool:
+        return self.rows.expects_point
+
+    @property
     def quotechar(self) -> str | None:
         """That of the format's reader. Of a format without quotes, it is an `AttributeError`."""
         return self.rows.quotechar  # type: ignore[attr-defined,no-any-return]

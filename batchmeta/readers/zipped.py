@@ -49,6 +49,10 @@ class ZippedReader(FileReader[dict[str, Any]]):
     quotechar = '"'
     """The table may be a CSV file."""
 
+    @property
+    def expects_point(self) -> bool:
+        return bool(self.inner and self.inner.expects_point)
+
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the table's records after `position`."""
         with self._unpacked() as member, closing(format_reader(self.table, member)) as inner:

@@ -47,6 +47,8 @@ class StepWrites:
     """Whether the rows may come from text in which a quote joins lines."""
     header: Callable[[], Header | None] = lambda: None
     """Gives the header of the step's file, if its reader has one."""
+    expects_point: Callable[[], bool] = lambda: False
+    """Says whether the step's file has decimal points unless its cells show otherwise."""
     lines: Sequence[int] | None = None
     """The line of each item that is being written, unless job code stands in between."""
     key_log: KeyLog | None = None

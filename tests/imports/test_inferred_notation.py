@@ -73,6 +73,20 @@ def test_the_whole_file_decides(name, cells, values, chunk_size):
     assert all("is ambiguous" in skip.error and "Choose the" in skip.error for skip in skips)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "values"),
+    [
+        ("a.csv", "key,ratio\n1,1.250\n2,12.500", [1.25, 12.5]),
+        ("a.csv", 'key,ratio\n1,1.250\n2,"1,5"', [1250, 1.5]),
+        ("a.csv", "key\tratio\n1\t1.250", []),
+        ("a.jsonl", '{"key": 1, "ratio": "1.250"}', [1.25]),
+    ],
+)
+def test_a_format_that_programs_write_has_decimal_points(name, content, values):
+    load(Table(upload(content.encode(), name)))
+    assert stored("ratio") == values
+
+
 @pytest.mark.parametrize("late", ["1,5", "1.234.567"])
 @pytest.mark.parametrize("place", [1, 1001, 2099])
 def test_a_contradiction_is_found_anywhere(late, place):

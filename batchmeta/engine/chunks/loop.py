@@ -137,6 +137,7 @@ class ChunkLoop:
             reads_quotes=hasattr(plan.reader, "quotechar")
             or not isinstance(plan.reader, FileReader),
             header=lambda: getattr(getattr(plan.reader, "rows", plan.reader), "header", None),
+            expects_point=lambda: isinstance(rows, FileReader) and rows.expects_point,
             key_log=self._preview.key_log if self._preview else None,
         )
         self._processor = partial(

@@ -1,5 +1,6 @@
 """`Notation`: how one table spells its numbers and dates."""
 
+import copy
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, datetime
@@ -41,6 +42,7 @@ class Notation:
         *,
         ruled_out: RuledOut | None = None,
         audience: Audience = Audience.PROGRAMMER,
+        expects_point: bool = True,
     ) -> None:
         if decimal_separator not in (None, ".", ","):
             raise ValueError('decimal_separator= takes "." or ",".')
@@ -48,21 +50,30 @@ class Notation:
         self.point = decimal_separator
         self.audience = audience
         self.ruled_out = ruled_out or {}
+        self.expects_point = expects_point
 
-    def with_options_of(self, table: Table | None) -> "Notation":
-        """Return a copy in which the table's options, where it has any, take precedence."""
+    def with_options_of(self, table: Table | None, *, expects_point: bool = False) -> "Notation":
+        """Return a copy in which the table's options, where it has any, take precedence.
+
+        `expects_point` is that of the table's reader.
+        """
         date_format = (table and table.date_format) or self.date_formats
         point = (table and table.decimal_separator) or self.point
-        return Notation(date_format, point, audience=Audience.of(table))
+        expects_point = expects_point or table is None
+        return Notation(
+            date_format, point, audience=Audience.of(table), expects_point=expects_point
+        )
 
     def without(self, ruled_out: RuledOut | None) -> "Notation":
         """Return a copy for a column of which the file rules this out."""
-        return Notation(self.date_formats, self.point, ruled_out=ruled_out, audience=self.audience)
+        notation = copy.copy(self)
+        notation.ruled_out = ruled_out or {}
+        return notation
 
     @property
     def assumes_point(self) -> bool:
-        """Whether `1.234` is what it is in Python, as for a programmer until a cell disagrees."""
-        return self.audience is Audience.PROGRAMMER and "." not in self.ruled_out
+        """Whether `1.234` is what it is in Python."""
+        return self.expects_point and "." not in self.ruled_out
 
     def is_plain(self, kind: type, texts: Sequence[str]) -> bool:
         """Whether Python's own parser for `kind`, if it takes these texts, reads them rightly."""

@@ -276,12 +276,15 @@ class ModelWriter:
         is_table = items.kind is TableRow
         from_table = is_table or step.reads_table
         ruled_out = tuple((key, tuple(each.items())) for key, each in found.items())
-        return self._mappings(items.keys, step.table, is_table, from_table, checks, ruled_out)
+        return self._mappings(
+            items.keys, step.table, step.expects_point(), is_table, from_table, checks, ruled_out
+        )
 
     def _make_mapping(
         self,
         keys: tuple[str, ...],
         table: Table | None,
+        expects_point: bool,
         is_table: bool,
         from_table: bool,
         checks: bool,
@@ -291,7 +294,7 @@ class ModelWriter:
             keys,
             self._saver,
             self._names,
-            self._notation.with_options_of(table),
+            self._notation.with_options_of(table, expects_point=expects_point),
             {key: dict(each) for key, each in ruled_out},
             is_table=is_table,
             from_table=from_table,
