@@ -1,27 +1,31 @@
 """Tells whether two long tables have rows in common, in whatever order and place.
 
 Each is read once in a process, and kept as the smallest hashes of its rows. Equal rows have equal
-hashes, so both tables keep the same ones.
+hashes, so both tables keep the same ones. Parsing cells costs far more than reading them, so only
+the rows at either end are also hashed by value, which holds whatever a spreadsheet has rewritten.
 """
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from heapq import nsmallest
 from itertools import islice
+from typing import Any
 
-from batchmeta.readers.comparison import Side, may_double
+from batchmeta.readers.comparison import Record, Side, may_double
 from batchmeta.readers.table import TableReader
 from batchmeta.tables.table import Table
 
 ROWS_SEARCHED = 200_000
+ROWS_AT_EACH_END = 1000
 HASHES_KEPT = 50_000
 
 
 def rows_in_common(old: Table, new: Table, key: Sequence[str] | None) -> int:
-    """Count sampled rows of `old` that `new` has, perhaps with one more cell filled in."""
+    """Estimate how many rows of `old` are in `new`, perhaps with one more cell filled in."""
     columns = None if key is None else tuple(key)
     before = _sketch(_Source(_name(old), old, columns, may_have_gained=False))
     after = _sketch(_Source(_name(new), new, columns, may_have_gained=True))
@@ -39,18 +43,30 @@ class _Source:
 
 @lru_cache(maxsize=32)
 def _sketch(source: _Source) -> Sequence[int]:
-    return array("q", nsmallest(HASHES_KEPT, _hashes(source)))
-
-
-def _hashes(source: _Source) -> Iterator[int]:
     side = Side(TableReader(source.table))
     side.sides = [side]
+    first: list[Any] = []
+    last: deque[Any] = deque(maxlen=ROWS_AT_EACH_END)
+
+    def as_written(records: Iterator[Record]) -> Iterator[int]:
+        for number, _, item, _ in islice(records, ROWS_SEARCHED):
+            (first if number < ROWS_AT_EACH_END else last).append(item)
+            if isinstance(item, Mapping):
+                cells = {key: str(cell) for key, cell in item.items() if cell not in ("", None)}
+                yield from _hashes(cells, source)
+
     with closing(side.records(lambda item: may_double(item, source.key), is_sample=True)) as rows:
-        for row in islice(rows, ROWS_SEARCHED):
-            cells = frozenset(side.cells(row.item).items())
-            yield hash(cells)
-            if source.may_have_gained:
-                yield from (hash(cells - {cell}) for cell in cells)
+        sketch = array("q", nsmallest(HASHES_KEPT, as_written(rows)))
+    for item in (*first, *last):
+        sketch.extend(_hashes(side.cells(item), source))
+    return sketch
+
+
+def _hashes(cells: Mapping[str, Any], source: _Source) -> Iterator[int]:
+    whole = frozenset(cells.items())
+    yield hash(whole)
+    if source.may_have_gained:
+        yield from (hash(whole - {cell}) for cell in whole)
 
 
 def _name(table: Table) -> str:

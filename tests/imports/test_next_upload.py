@@ -24,7 +24,7 @@ from openpyxl import Workbook
 from pydantic import Field
 
 from batchmeta import Run, Table, batch_job, operations, testing
-from batchmeta.imports import earlier
+from batchmeta.imports import earlier, sketches
 from batchmeta.models import Job, Label
 from batchmeta.writers import ModelWriter
 from tests.admin.pages import words
@@ -209,8 +209,17 @@ def import_each(clerk, *files, **options):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("rows", [GOOD[::-1], [*GOOD[12:], *GOOD[10:12]]], ids=["sorted", "end"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        GOOD[::-1],
+        [*GOOD[12:19], GOOD[6], *GOOD[19:]],
+        [row.replace(".50", ".5") for row in GOOD[::-1]],
+    ],
+    ids=["sorted", "middle", "sorted and rewritten"],
+)
 def test_shared_rows_are_recognised_wherever_they_stand(clerks, monkeypatch, rows):
+    monkeypatch.setattr(sketches, "ROWS_AT_EACH_END", 2)
     monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
     import_each(clerks(CATALOGUE)[0], GOOD[:12], rows)
     assert sorted(skus()) == sorted(SKUS)
