@@ -37,6 +37,8 @@ def limit():
     yield set_limits
     connection_created.disconnect(on_connect)
     connection.close()
+    if getattr(connection, "pool", None):
+        connection.close_pool()  # Its connections would keep the limits for later tests.
 
 
 @pytest.fixture

@@ -197,6 +197,9 @@ class PostgreSQL(Dialect):
         return errors.driver_sqlstate(driver_error) in errors.CONTENTION
 
     def _is_bad_value(self, driver_error: Any) -> bool:
+        if isinstance(driver_error, OverflowError):
+            # With server-side binding, psycopg packs an integer to its column's size.
+            return "to convert" in str(driver_error)
         if not (errors.driver_sqlstate(driver_error) or "").startswith(errors.BAD_VALUE):
             return False
         return driver_error.diag.source_function not in errors.OUT_OF_IDS
