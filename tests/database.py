@@ -4,8 +4,10 @@ Without `DB` the tests use `DATABASE_URL`, else PostgreSQL if it is installed, e
 """
 
 import os
+import shutil
 import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -35,11 +37,17 @@ def pytest_load_initial_conftests(early_config):
     if name in SERVERS and not only_hands_out_tests:
         # The tests that need SQL beside MongoDB get SQLite.
         variable = mongodb.URL_VARIABLE if name == "mongodb" else "DATABASE_URL"
-        os.environ[variable] = stack.enter_context(SERVERS[name]()).url
+        os.environ[variable] = stack.enter_context(SERVERS[name](inside=_in_memory())).url
 
 
 def pytest_report_header():
     return f"database: {_chosen() or 'the one in DATABASE_URL'}"
+
+
+def _in_memory():
+    """Emptying the tables after a test makes a new file for each, which is slow on a disk."""
+    memory = Path("/dev/shm")
+    return memory if memory.is_dir() and shutil.disk_usage(memory).free > 8 << 30 else None
 
 
 def _chosen():

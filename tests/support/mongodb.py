@@ -29,7 +29,8 @@ def site_settings(url=None):
 
 
 class MongoDB:
-    def __init__(self, replica_set=True):
+    def __init__(self, replica_set=True, inside=None):
+        self.inside = inside
         self.port = free_port()
         self.url = f"mongodb://127.0.0.1:{self.port}/batchmeta?{URL_OPTIONS}"
         self.replica_set = replica_set
@@ -40,7 +41,7 @@ class MongoDB:
         return shutil.which(Path(prefix, "bin/mongod")) or shutil.which("mongod")
 
     def __enter__(self):
-        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-mongodb-"))
+        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-mongodb-", dir=self.inside))
         command = [
             self.program(),
             *("--bind_ip=127.0.0.1", f"--port={self.port}", "--nounixsocket"),

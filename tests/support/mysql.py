@@ -42,13 +42,14 @@ NOT_DURABLE = [
 
 
 class Server:
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, inside=None):
+        self.inside = inside
         self.port = free_port()
         self.url = f"mysql://batchmeta@127.0.0.1:{self.port}/batchmeta"
         self.tuning = [] if durable else NOT_DURABLE
 
     def __enter__(self):
-        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-mysql-"))
+        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-mysql-", dir=self.inside))
         # A server that starts deletes the temporary tables in its tmpdir, even another server's.
         (self.directory / "tmp").mkdir()
         paths = [f"--datadir={self.directory}/data", f"--tmpdir={self.directory}/tmp"]

@@ -28,7 +28,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, inside=None):
+        self.inside = inside
         self.port = free_port()
         self.url = f"postgres://batchmeta@127.0.0.1:{self.port}/postgres"
         self.options = f"-h 127.0.0.1 -p {self.port} -k '' -N 300" + ("" if durable else " -F")
@@ -36,7 +37,7 @@ class Postgres:
         self.user = "nobody" if os.geteuid() == 0 else None
 
     def __enter__(self):
-        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-postgres-"))
+        self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-postgres-", dir=self.inside))
         if self.user:
             shutil.chown(self.directory, self.user)
         self._run("initdb", "-U", "batchmeta", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")

@@ -220,6 +220,7 @@ class PostgreSQL(Dialect):
         # The error of a savepoint that could not be rolled back hides the first.
         earlier = error.__context__
         is_timeout = errors.driver_sqlstate(error) == errors.IDLE_IN_TRANSACTION
+        is_timeout |= errors.IDLE_MESSAGE in str(error)
         return is_timeout or bool(earlier and self.is_idle_timeout(earlier))
 
     def is_read_only(self, error: BaseException) -> bool:

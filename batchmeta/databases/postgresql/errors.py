@@ -11,6 +11,8 @@ BAD_VALUE = ("22", "44000", "54000", "54001")
 OUT_OF_IDS = ("GetNewTransactionId", "GetNewMultiXactId")
 DUPLICATE = ("23505", "23P01")  # A unique or an exclusion constraint.
 IDLE_IN_TRANSACTION = "25P03"
+# Early versions of psycopg 3.2 give this error no state, but quote the server.
+IDLE_MESSAGE = "terminating connection due to idle-in-transaction timeout"
 # Connection exceptions, shutdown or termination, idle timeout, too many connections.
 OUTAGE = ("08", "57P", IDLE_IN_TRANSACTION, "53300")
 READ_ONLY, NEEDS_AUTOCOMMIT = "25006", "25001"
