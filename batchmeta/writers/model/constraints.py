@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from django.db import models
-from django.db.backends.base.features import BaseDatabaseFeatures
 
 Field: TypeAlias = "models.Field[Any, Any]"
 
@@ -22,16 +21,6 @@ class UniqueKey:
     def nulls_match(self) -> bool:
         """Whether NULL counts as a value, and so is equal to another NULL."""
         return self.constraint is not None and self.constraint.nulls_distinct is False
-
-    def has_upsert_index(self, features: BaseDatabaseFeatures) -> bool:
-        """Whether `ON CONFLICT` can name it. Django leaves out what a database does not support."""
-        if self.constraint is None:
-            return True
-        if self.constraint.nulls_distinct is not None:
-            supported = features.supports_nulls_distinct_unique_constraints
-        else:
-            supported = features.supports_covering_indexes or not self.constraint.include
-        return bool(supported) and not self.constraint.deferrable
 
 
 class Constraints:
