@@ -64,9 +64,6 @@ class CsvWriter(TableWriter):
             self._append(self._lines([[heading] for heading in self.columns]))
             self._header = self.columns
 
-    def __call__(self, items: Sequence[Any], /) -> None:
-        self.write_columns(items)
-
     @fast_path_for("__call__")
     def write_columns(self, items: Sequence[Any]) -> None:
         if not items:

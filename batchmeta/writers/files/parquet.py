@@ -52,9 +52,6 @@ class ParquetWriter(TableWriter):
         for chunk in self._chunks(self.flushed_part()):
             self._types = self._widened(chunk.schema)
 
-    def __call__(self, items: Sequence[Any], /) -> None:
-        self.write_columns(items)
-
     @fast_path_for("__call__")
     def write_columns(self, items: Sequence[Any]) -> None:
         """Append the items as an Arrow stream, since a Parquet file cannot be cut or continued."""

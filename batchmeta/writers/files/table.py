@@ -41,6 +41,13 @@ class TableWriter(PartWriter):
     def position(self) -> dict[str, Any]:
         return super().position() | {"header": self._header}
 
+    def __call__(self, items: Sequence[Any], /) -> None:
+        self.write_columns(items)
+
+    def write_columns(self, items: Sequence[Any]) -> None:
+        """Append the items, which may be `ItemColumns`. A subclass declares it as a fast path."""
+        raise NotImplementedError
+
     def as_columns(self, items: Sequence[Any]) -> tuple[list[Any], list[Sequence[Any]]]:
         """Return the header, and the items' values under each heading. A missing one is None."""
         alike, header = ItemColumns.of(items), self._header

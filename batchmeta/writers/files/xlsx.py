@@ -59,9 +59,6 @@ class XlsxWriter(TableWriter):
     def position(self) -> dict[str, Any]:
         return super().position() | {"rows": self._row_count}
 
-    def __call__(self, items: Sequence[Any], /) -> None:
-        self.write_columns(items)
-
     @fast_path_for("__call__")
     def write_columns(self, items: Sequence[Any]) -> None:
         """Append the items as lines of JSON, since a workbook cannot be cut or continued."""
