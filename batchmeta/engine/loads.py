@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from batchmeta.engine.history import KEY, LEFT_OUT, POSITION
-from batchmeta.readers.comparison import LineSet, Side
+from batchmeta.readers.comparison import Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.repository import JobRepository
 from batchmeta.repository.records import StepRecord
 from batchmeta.tables.formats import are_read_alike

@@ -9,7 +9,8 @@ from batchmeta.engine.loads import CHANGED_LINES
 from batchmeta.exceptions import NotFound
 from batchmeta.imports import previews
 from batchmeta.imports.earlier import Upload
-from batchmeta.readers.comparison import LineSet, Side
+from batchmeta.readers.comparison import Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
 from batchmeta.reports import contexts
 from batchmeta.reports.launches import Launch

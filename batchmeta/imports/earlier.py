@@ -20,7 +20,8 @@ from batchmeta.imports.sketches import rows_in_common
 from batchmeta.models import Job, JobExecution, JobParameter
 from batchmeta.queue.instances import find_instance, live_job_of_instance, values_in
 from batchmeta.queue.labels import tenant_for
-from batchmeta.readers.comparison import Comparison, LineSet, OldFileUnreadable, Side
+from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
 from batchmeta.reports import contexts
 from batchmeta.repository import get_repository

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from batchmeta import File, Table, batch_job, exceptions, operations, partition, testing
 from batchmeta.models import Job, JobInstance
 from batchmeta.readers import CsvReader, GroupedReader, StreamReader
-from batchmeta.readers.comparison import Comparison, LineSet, Side
+from batchmeta.readers.comparison import Comparison, Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.spring.parameters import job_key
 from batchmeta.writers import ModelWriter
 from tests.imports.files import BROKEN, GOOD, SAVED, SKUS, content, finish, skus, uploaded

@@ -12,7 +12,8 @@ from batchmeta import Skip, Table, batch_job, testing
 from batchmeta.exceptions import InputError
 from batchmeta.imports.samples import sample
 from batchmeta.readers import GroupedReader
-from batchmeta.readers.comparison import Comparison, LineSet, Side
+from batchmeta.readers.comparison import Comparison, Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Specimen

@@ -14,7 +14,8 @@ from batchmeta.exceptions import CorrectionDiffers, InputError, ReadError
 from batchmeta.logs import logger
 from batchmeta.readers import Position, Reader, StreamReader
 from batchmeta.readers.base import DescribedReader
-from batchmeta.readers.comparison import Comparison, LineSet, OldFileUnreadable, Side
+from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
+from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.sources import table_of
 from batchmeta.readers.stream import with_bad_records
 from batchmeta.repository import get_repository
