@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta import Skip, Table, batch_job, signals, testing
-from batchmeta.engine.chunks.chunk import Chunk
+from batchmeta.engine.chunks.piece import Piece
 from batchmeta.exceptions import ReadError
 from batchmeta.writers import ModelWriter
 from tests.imports.files import uploaded
@@ -38,7 +38,7 @@ def test_a_bad_row_in_each_chunk_keeps_no_earlier_chunk_in_memory(bad_row, proce
         # Not after every chunk, as walking the suite's whole heap is slow.
         if next(numbers) in (3, CHUNKS):
             gc.collect()
-            held.append(sum(type(each) is Chunk for each in gc.get_objects()))
+            held.append(sum(type(each) is Piece for each in gc.get_objects()))
 
     signals.after_chunk.connect(count_chunks)
     request.addfinalizer(lambda: signals.after_chunk.disconnect(count_chunks))

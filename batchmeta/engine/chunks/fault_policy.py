@@ -1,6 +1,6 @@
 """Decides what becomes of an error in a chunk: a retry, a skip, or the end of the step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NoReturn
 
 from django.core.exceptions import ImproperlyConfigured
@@ -9,7 +9,7 @@ from django.db import DataError
 from batchmeta import exceptions
 from batchmeta.databases.transactions import close_failed_connection, failed_connection
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.chunks.chunk import FailedItem
+from batchmeta.engine.chunks.piece import FailedItem
 from batchmeta.engine.contention import Contention
 from batchmeta.engine.preview import REFUSALS, StepPreview
 from batchmeta.engine.session import Session
@@ -45,7 +45,7 @@ class FaultPolicy:
     ) -> None:
         self.enabled = bool(skip or retry or preview)
         self.uncommitted: list[Skipped] = []
-        """What the current chunk has skipped, and any item that went over the limit."""
+        """What has been skipped since the last commit, and any item that went over the limit."""
         self._preview = preview
         self._session = session
         self._transactions = session.repository.transactions
@@ -105,6 +105,11 @@ class FaultPolicy:
         """Take back a skip that was rolled back."""
         self.uncommitted = [each for each in self.uncommitted if each is not skipped]
         self._skip_count -= 1
+
+    def settle(self, skips: Iterable[Skipped]) -> None:
+        """Let go of skips that will not be taken back."""
+        settled = set(map(id, skips))
+        self.uncommitted = [each for each in self.uncommitted if id(each) not in settled]
 
     def needs_new_transaction(self, error: Exception) -> bool:
         """Whether the error is the whole transaction's, and no item's."""

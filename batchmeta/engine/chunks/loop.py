@@ -1,22 +1,21 @@
 """The chunk loop."""
 
 import copy
-import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from batchmeta import signals
-from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.chunks import corrected_files, reader_checkpoint, write_back
-from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
-from batchmeta.engine.chunks.processor import BeginAgain, ChunkProcessor
+from batchmeta.engine.chunks.feed import Feed
+from batchmeta.engine.chunks.piece import Piece
+from batchmeta.engine.chunks.plan import ChunkPlan
+from batchmeta.engine.chunks.processor import BeginAgain, PieceProcessor
 from batchmeta.engine.chunks.reader import ChunkReader
 from batchmeta.engine.history import (
     FIELD_NAMES,
@@ -28,75 +27,19 @@ from batchmeta.engine.history import (
 )
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
-from batchmeta.readers import Reader
-from batchmeta.readers.file import FileReader, Hints
+from batchmeta.readers.file import FileReader
 from batchmeta.readers.grouped import GroupedReader
 from batchmeta.readers.sources import give_hints, rereading_in_batches, table_of
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import WRITER_NOTES
-from batchmeta.results.outcome import StepOutcome
-from batchmeta.results.skips import NOTATION, brief
+from batchmeta.results.skips import NOTATION, Skipped, brief
 from batchmeta.tables.item_columns import pick
 from batchmeta.tables.skip_export import RULED_OUT
-from batchmeta.writers.base import FileWriter, Writer, takes_columns
+from batchmeta.writers.base import FileWriter, takes_columns
 from batchmeta.writers.inference import Inference
-from batchmeta.writers.reporting import is_reporting_writer
 from batchmeta.writers.step import StepWrites
 
 OVER_LIMIT_KEPT = 200
-
-
-@dataclass(frozen=True)
-class ChunkPlan:
-    """The validated arguments of `run.chunks`."""
-
-    reader: Reader[Any]
-    processor: Callable[[Any], Any] | None
-    writers: Sequence[Writer]
-    chunk_size: int
-    skip: Skip | None
-    retry: Retry | None
-    throttle: float | Callable[[], object] | None
-    exit_code: Callable[[StepOutcome], str | None] | None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.chunk_size, int) or self.chunk_size < 1:
-            raise ValueError(f"chunk_size must be at least 1, not {self.chunk_size!r}.")
-        for writer in self.writers:
-            require_plain_callable(writer, "A writer")
-        if self.processor is not None:
-            require_plain_callable(self.processor, "A processor")
-        for policy, kind in ((self.skip, Skip), (self.retry, Retry)):
-            if not (policy is None or isinstance(policy, kind)):
-                raise TypeError(f"Expected {kind.__name__}(...), not {policy!r}.")
-        if not (callable(self.throttle) or isinstance(self.throttle, int | float | None)):
-            raise TypeError(f"throttle= takes seconds or a callable, not {self.throttle!r}.")
-
-    @property
-    def hints(self) -> Hints:
-        """What the writers know about a table's rows, unless a processor stands between."""
-        writers = [*filter(is_reporting_writer, self.writers)]
-        if self.processor or not writers:
-            return Hints()
-        return Hints(
-            fields=tuple(name for writer in writers for name in writer.field_names),
-            null_values=frozenset.intersection(*(writer.null_values for writer in writers)),
-        )
-
-    @property
-    def has_job_code(self) -> bool:
-        """Whether the job's own code may stand between the reader and a `ModelWriter`."""
-        others = (writer for writer in self.writers if not isinstance(writer, FileWriter))
-        return any(self.processor or not is_reporting_writer(writer) for writer in others)
-
-
-def require_plain_callable(function: object, role: str) -> None:
-    """Refuse what would return without doing its work, which would then be counted as done."""
-    if not callable(function):
-        raise TypeError(f"{role} must be callable, not {function!r}.")
-    lazy = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
-    if any(test(function) for test in lazy):
-        raise TypeError(f"{role} cannot be `async def` or a generator: nothing would run it.")
 
 
 class ChunkLoop:
@@ -125,9 +68,11 @@ class ChunkLoop:
             preview=self._preview,
         )
         give_hints(plan.reader, plan.hints)
-        self._source = corrected_files.reader_of_new_rows(plan.reader, self._writers, state)
-        self._reader = self._reader_at_checkpoint()
+        source = corrected_files.reader_of_new_rows(plan.reader, self._writers, state)
+        position = reader_checkpoint.stored_position(state.checkpoint)
+        self._reader = ChunkReader(source, position, state.totals.record_count, fault_policy)
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
+        self._feed = Feed(plan, state, self._reader, locks_rows=self._locks_rows)
         rows = plan.reader.reader if isinstance(plan.reader, GroupedReader) else plan.reader
         self._writes = StepWrites(
             notes=copy.deepcopy(state.checkpoint.get(WRITER_NOTES, {})),
@@ -141,7 +86,7 @@ class ChunkLoop:
             key_log=self._preview.key_log if self._preview else None,
         )
         self._processor = partial(
-            ChunkProcessor,
+            PieceProcessor,
             processor=write_back.passing_over_gone(plan.processor)
             if self._locks_rows
             else plan.processor,
@@ -156,7 +101,7 @@ class ChunkLoop:
         """Run the step from its checkpoint until it has completed."""
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
-            stack.callback(lambda: self._reader.close())
+            stack.callback(self._reader.close)
             stack.enter_context(self._writes.as_current())
             for file in self._files:
                 stack.callback(self._close_file, file)
@@ -189,97 +134,106 @@ class ChunkLoop:
 
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
+        chunk: list[PieceProcessor] = []
         with self._state.restoring_contexts():
-            if getattr(self._plan.reader, "reopens", True):
-                chunk = self._state.despite_contention(self._read, self._read_again)
-            else:
-                chunk = self._read()
+            has_records = self._feed.begin_chunk()
             # Checked again, since some settings are known only once the source is open.
             reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
-            if not chunk.record_count:
+            if not has_records:
                 return False
             self._emit(signals.before_chunk)
-            chunk.items = self._writes.note_read(chunk.items, by_job_code=self._plan.has_job_code)
-            processor = self._processor(chunk, row_locks=self._row_locks(chunk))
             self._state.despite_contention(
-                partial(self._commit, chunk, processor), partial(self._start_over, processor)
+                partial(self._commit, chunk), partial(self._start_over, chunk)
             )
+        self._feed.end_chunk()
         self._files_are_ahead = False
-        self._fault_policy.uncommitted.clear()
-        if self._preview:
-            self._preview.add(chunk.changes.values(), chunk.skips())
-            self._preview.key_log.add(chunk.written_keys())
         for file in self._files:
             file.committed()
         self._report()
-        for skip in chunk.skips():
-            self._emit(signals.item_skipped, skip=skip)
+        for piece in (processor.piece for processor in chunk):
+            self._fault_policy.settle(skips := piece.skips())
+            if self._preview:
+                self._preview.add(piece.changes.values(), skips)
+                self._preview.key_log.add(piece.written_keys())
+            for skip in skips:
+                self._emit(signals.item_skipped, skip=skip)
         self._emit(signals.after_chunk)
-        return not self._reader.exhausted
+        return not self._feed.exhausted
 
-    def _row_locks(self, chunk: Chunk) -> write_back.RowLocks | None:
+    def _commit(self, chunk: list[PieceProcessor]) -> None:
+        while True:
+            with suppress(BeginAgain), self._state.restoring_contexts():
+                return self._state.commit(partial(self._write_chunk, chunk))
+
+    def _start_over(self, chunk: list[PieceProcessor]) -> None:
+        for processor in reversed(chunk):
+            processor.start_over()
+        self._reader.rewind()
+        if self._files_are_ahead:
+            self._open_files()
+
+    def _write_chunk(self, chunk: list[PieceProcessor]) -> Advance:
+        """Write the pieces that an earlier try has left in `chunk`, and add others that fit."""
+        counters, skips = Counters(commit_count=1), list[Skipped]()
+        for index, processor in enumerate(self._processors(chunk)):
+            counters += self._write_piece(processor, is_first=not index)
+            skips += processor.piece.skips()
+        return Advance(counters, self._checkpoint(chunk[-1].piece), skips)
+
+    def _processors(self, chunk: list[PieceProcessor]) -> Iterator[PieceProcessor]:
+        yield from chunk
+        while piece := self._feed.next_piece():
+            chunk.append(self._processor_of(piece))
+            yield chunk[-1]
+
+    def _processor_of(self, piece: Piece) -> PieceProcessor:
+        piece.items = self._writes.note_read(piece.items, by_job_code=self._plan.has_job_code)
+        piece.cells = self._writes.cells
+        return self._processor(piece, row_locks=self._row_locks(piece))
+
+    def _row_locks(self, piece: Piece) -> write_back.RowLocks | None:
         if not self._locks_rows:
             return None
         # Without savepoints, what a processor wrote for a stale row could not be undone.
         can_wait = self._plan.processor and self._session.repository.transactions.has_savepoints
-        return write_back.RowLocks(self._plan.reader, chunk, first=not can_wait)
+        return write_back.RowLocks(self._plan.reader, piece, first=not can_wait)
 
-    def _reader_at_checkpoint(self) -> ChunkReader:
-        position = reader_checkpoint.stored_position(self._state.checkpoint)
-        records = self._state.totals.record_count
-        return ChunkReader(self._source, position, records, self._fault_policy)
-
-    def _read(self) -> Chunk:
-        # Reading may be slow, so it holds no transaction.
-        with self._state.restoring_contexts(), self._state.outside_transaction():
-            return self._reader.take(self._plan.chunk_size)
-
-    def _read_again(self) -> None:
-        for skip in self._fault_policy.uncommitted:
-            self._fault_policy.forget(skip)
-        self._reader = self._reader_at_checkpoint()
-
-    def _commit(self, chunk: Chunk, processor: ChunkProcessor) -> None:
-        write = partial(self._write_chunk, chunk, processor)
-        while True:
-            with suppress(BeginAgain), self._state.restoring_contexts():
-                return self._state.commit(write)
-
-    def _start_over(self, processor: ChunkProcessor) -> None:
-        processor.start_over()
-        if self._files_are_ahead:
-            self._open_files()
-
-    def _write_chunk(self, chunk: Chunk, processor: ChunkProcessor) -> Advance:
-        counters = processor.process()
-        written = chunk.survivors(chunk.places)
+    def _write_piece(self, processor: PieceProcessor, *, is_first: bool) -> Counters:
+        counters = processor.process() if is_first else self._process_in_savepoint(processor)
+        piece = processor.piece
+        written = piece.survivors(piece.places)
         self._files_are_ahead = bool(self._files)
         if self._files and written:
-            items: Any = pick(chunk.outputs, written)
+            items: Any = pick(piece.outputs, written)
             for file in self._files:
                 if takes_columns(file):
                     file.write_columns(items)
                 else:
                     file(list(items))
+        skipped = Counter(skip.phase for skip in piece.skipped.values())
+        return counters + Counters(
+            read_count=len(piece.places),
+            write_count=len(written),
+            filter_count=len(piece.places) - len(piece.skipped) - len(written),
+            read_skip_count=len(piece.unreadable),
+            process_skip_count=skipped["process"],
+            write_skip_count=skipped["write"],
+        )
 
-        checkpoint = reader_checkpoint.store(self._plan.reader, self._reader.position)
-        if (progress := self._reader.progress()) is not None:
-            checkpoint[PROGRESS] = progress
+    def _process_in_savepoint(self, processor: PieceProcessor) -> Counters:
+        savepoint = self._session.repository.transactions.savepoint
+        while True:
+            with suppress(BeginAgain), self._state.restoring_contexts(), savepoint():
+                return processor.process()
+
+    def _checkpoint(self, last: Piece) -> dict[str, Any]:
+        checkpoint = reader_checkpoint.store(self._plan.reader, last.position)
+        if last.progress is not None:
+            checkpoint[PROGRESS] = last.progress
         checkpoint |= self._notes()
         if self._files:
             checkpoint[FILES] = [file.position() for file in self._files]
-
-        skipped = Counter(skip.phase for skip in chunk.skipped.values())
-        counters += Counters(
-            read_count=len(chunk.places),
-            write_count=len(written),
-            filter_count=len(chunk.places) - len(chunk.skipped) - len(written),
-            read_skip_count=len(chunk.unreadable),
-            process_skip_count=skipped["process"],
-            write_skip_count=skipped["write"],
-            commit_count=1,
-        )
-        return Advance(counters, checkpoint, chunk.skips())
+        return checkpoint
 
     def _notes(self) -> dict[str, Any]:
         """Return the checkpoint's entries for the step's notes and for what it has inferred."""

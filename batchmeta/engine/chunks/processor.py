@@ -4,7 +4,7 @@ A write that fails is halved under savepoints until the bad item is found, unles
 name that item. Items are processed once, unless the processor itself writes, to the database or to
 a context: then its writes roll back with the writer's, and it runs again.
 
-Most chunks have no failure, so the first try takes no savepoint: it rolls back the transaction.
+Most pieces have no failure, so the first try takes no savepoint of its own: the caller rolls back.
 """
 
 from collections import Counter
@@ -17,8 +17,8 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta.databases.transactions import Transactions, Watch
-from batchmeta.engine.chunks.chunk import Chunk
 from batchmeta.engine.chunks.fault_policy import FaultPolicy, fail
+from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.write_back import RowLocks
 from batchmeta.engine.session import CallAgain
 from batchmeta.engine.snapshots import ROWS, Snapshot
@@ -34,14 +34,14 @@ from batchmeta.writers.step import StepWrites
 
 
 class BeginAgain(Exception):
-    """Roll the chunk's transaction back, and call `process` in a new one."""
+    """Roll back the piece's transaction or savepoint, and call `process` in a new one."""
 
 
 @dataclass
-class ChunkProcessor:
-    """Processes and writes one chunk's items, and retries or skips those that fail."""
+class PieceProcessor:
+    """Processes and writes one piece's items, and retries or skips those that fail."""
 
-    chunk: Chunk
+    piece: Piece
     processor: Callable[[Any], Any] | None
     writers: Sequence[Writer]
     step: StepWrites
@@ -66,8 +66,8 @@ class ChunkProcessor:
         """Whether items have been written singly, which leaves deferred constraints to the end."""
         self._failures: Counter[tuple[Phase, int, int]] = Counter()
         self._counters = Counters()
-        self._outputs: list[Any] = [None] * len(self.chunk.places) if self.processor else []
-        self.chunk.outputs = self._outputs if self.processor else self.chunk.items
+        self._outputs: list[Any] = [None] * len(self.piece.places) if self.processor else []
+        self.piece.outputs = self._outputs if self.processor else self.piece.items
         self._first_failure: Rejected | None = None
         self._processing_is_pure = True
         """Whether processing has so far touched neither the database nor a context."""
@@ -85,9 +85,9 @@ class ChunkProcessor:
     def process(self) -> Counters:
         """Leave each item written, filtered or skipped. Return the writers' own counters.
 
-        Call it first in the transaction, since it may raise `BeginAgain`.
+        Call it first in a transaction or a savepoint, since it may raise `BeginAgain`.
         """
-        places = self.chunk.places
+        places, self.step.cells = self.piece.places, self.piece.cells
         work = self._process_and_write if self.processor else self._write
         if self._first_failure:
             self._isolate(self._regroup(places, self._first_failure), work)
@@ -106,7 +106,7 @@ class ChunkProcessor:
             raise BeginAgain
         if self._one_at_a_time:
             self._check_all_items()
-        if any(self._outputs[at] is None for at in self._passed - self.chunk.skipped.keys()):
+        if any(self._outputs[at] is None for at in self._passed - self.piece.skipped.keys()):
             # The processor may remember these items from that transaction, as a set of keys does.
             raise CallAgain
         return self._counters
@@ -115,12 +115,12 @@ class ChunkProcessor:
         """Forget what has become of the items, as their transaction has been rolled back."""
         while self._snapshots:
             self._snapshots.pop().restore()
-        for place, skip in [*self.chunk.skipped.items()]:
+        for place, skip in [*self.piece.skipped.items()]:
             if skip.phase == "write" or place not in self._settled:
-                self.fault_policy.forget(self.chunk.skipped.pop(place))
+                self.fault_policy.forget(self.piece.skipped.pop(place))
         self._passed.update(at for at, output in enumerate(self._outputs) if output is not None)
-        self.chunk.changes.clear()
-        self.chunk.keys.clear()
+        self.piece.changes.clear()
+        self.piece.keys.clear()
         self._first_failure, self._one_at_a_time = None, False
         self._counters = Counters(rollback_count=self._counters.rollback_count + 1)
 
@@ -137,7 +137,7 @@ class ChunkProcessor:
         savepoint = self.transactions.savepoint if self.fault_policy.enabled else nullcontext
 
         def attempt(group: Group) -> list[Group]:
-            rejected = self._try(group := self.chunk.unskipped(group), work, savepoint)
+            rejected = self._try(group := self.piece.unskipped(group), work, savepoint)
             return self._regroup(group, rejected) if rejected else []
 
         isolate(groups, attempt)
@@ -157,7 +157,7 @@ class ChunkProcessor:
         else:
             return None
         if rejected.error and self.fault_policy.needs_new_transaction(rejected.error):
-            fail(rejected.error, self.chunk.ends(group))
+            fail(rejected.error, self.piece.ends(group))
         self._counters += Counters(rollback_count=1)
         return rejected
 
@@ -180,11 +180,11 @@ class ChunkProcessor:
             # processed again.
             rest = halves(singly(group[index:])) if phase == "write" else [group[index:]]
             return [group[:index], *rest]
-        if not (group := self.chunk.unskipped(group)):
+        if not (group := self.piece.unskipped(group)):
             raise error
         if self._retries(phase, error, group):
             return [group]
-        ends = self.chunk.ends(group)
+        ends = self.piece.ends(group)
         self.fault_policy.require_skippable(error, ends)
         if not self.transactions.has_savepoints:
             fail(_cannot_isolate(error), ends)
@@ -206,11 +206,11 @@ class ChunkProcessor:
 
     def _parts(self, group: Group) -> list[Group]:
         """Return the smallest parts into which the writers allow a group to be split."""
-        chunk = self.chunk
-        if not (self._linking and (ready := chunk.survivors(group))):
+        piece = self.piece
+        if not (self._linking and (ready := piece.survivors(group))):
             return singly(group)
-        parts = self._linking.split(pick(chunk.outputs, ready), self.step)
-        filtered = [place for place in chunk.unskipped(group) if chunk.outputs[place] is None]
+        parts = self._linking.split(pick(piece.outputs, ready), self.step)
+        filtered = [place for place in piece.unskipped(group) if piece.outputs[place] is None]
         return [*(pick(ready, part) for part in parts), *singly(filtered)]
 
     def _retries(self, phase: Phase, error: Exception, group: Group) -> bool:
@@ -222,7 +222,7 @@ class ChunkProcessor:
             self._skip(phase, error, place)
 
     def _skip(self, phase: Phase, error: Exception, place: int) -> None:
-        self.chunk.skipped[place] = self.fault_policy.skip(phase, error, self.chunk.record(place))
+        self.piece.skipped[place] = self.fault_policy.skip(phase, error, self.piece.record(place))
 
     def _process_and_write(self, group: Group) -> None:
         with self.transactions.watch() as watch, self.restoring_contexts() as changed:
@@ -234,7 +234,7 @@ class ChunkProcessor:
             )
             wrote = watch.touched()
             dirty = wrote or changed()
-            if self.row_locks and (stale := self.row_locks.stale(self.chunk.unskipped(group))):
+            if self.row_locks and (stale := self.row_locks.stale(self.piece.unskipped(group))):
                 if dirty:
                     raise Rejected(None, phase="process")
                 self._process(stale, watch, changed)
@@ -246,7 +246,7 @@ class ChunkProcessor:
             # A writer's snapshots are still needed, but only a fault policy leaves any by now.
             self._snapshots = self._snapshots if self.fault_policy.enabled else []
         if not dirty:
-            self._isolate(self._to_write(self.chunk.survivors(group)), self._write)
+            self._isolate(self._to_write(self.piece.survivors(group)), self._write)
             return
         try:
             if wrote:
@@ -256,13 +256,13 @@ class ChunkProcessor:
         self._write(group, dirty=True)
 
     def _process(self, group: Group, watch: Watch, changed: Callable[[], bool]) -> None:
-        chunk, processor, outputs = self.chunk, self.processor, self._outputs
+        piece, processor, outputs = self.piece, self.processor, self._outputs
         assert processor
         # It may change an item, which a retry or a skip needs as it was read.
         tolerant = self.fault_policy.enabled
-        items = chunk.copies(group) if tolerant else pick(chunk.items, group)
+        items = piece.copies(group) if tolerant else pick(piece.items, group)
         if not tolerant:
-            self._snapshots.append(Snapshot(chunk.items))
+            self._snapshots.append(Snapshot(piece.items))
         for place, item in zip(group, items, strict=True):
             while True:
                 try:
@@ -276,17 +276,17 @@ class ChunkProcessor:
                         self._processing_is_pure = False
                         raise Rejected(error, place, "process") from None
                     self._retry_or_skip("process", error, place)
-                if place in chunk.skipped:
+                if place in piece.skipped:
                     break
-                [item] = chunk.copies([place])
+                [item] = piece.copies([place])
 
     def _write(self, group: Group, *, dirty: bool = False) -> None:
         """`dirty` says that the processor has written, so a skip has to roll the group back."""
-        if not ((group := self.chunk.survivors(group)) and self.writers):
+        if not ((group := self.piece.survivors(group)) and self.writers):
             return
-        items, results = pick(self.chunk.outputs, group), list[object]()
+        items, results = pick(self.piece.outputs, group), list[object]()
         self._snapshots.append(snapshot := Snapshot(self._changeable(items)))
-        lines = pick(self.chunk.lines, group)
+        lines = pick(self.piece.lines, group)
         self.step.lines = lines
         try:
             if self._reporting and dirty:
@@ -325,10 +325,10 @@ class ChunkProcessor:
                     self._skip("write", refused, group[index])
                 for index, change in report.changes.items():
                     # A writer of the job's own may have passed on other items than it was given.
-                    line = self.chunk.lines[group[index]] if self._reporting else None
-                    self.chunk.changes[group[0], index] = line, change
+                    line = self.piece.lines[group[index]] if self._reporting else None
+                    self.piece.changes[group[0], index] = line, change
                 for index, key in report.keys:
-                    self.chunk.keys[group[min(index, len(group) - 1)], key] = None
+                    self.piece.keys[group[min(index, len(group) - 1)], key] = None
 
     def _check_written(self, items: Sequence[Any]) -> None:
         try:

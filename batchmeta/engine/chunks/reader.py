@@ -1,12 +1,14 @@
-"""The read phase: fills chunks from a reader, through its errors."""
+"""The read phase: fills pieces from a reader, through its errors."""
 
+import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-from batchmeta.engine.chunks.chunk import Chunk, FailedItem
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.memory import ChunkMemory
+from batchmeta.engine.chunks.piece import FailedItem, Piece
 from batchmeta.engine.snapshots import clone
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.logs import logger
@@ -21,7 +23,7 @@ FIRST_PAUSE = 8
 
 
 class ChunkReader:
-    """Takes a step's chunks from its reader, and retries or skips what cannot be read."""
+    """Takes a step's records from its reader, and retries or skips what cannot be read."""
 
     def __init__(
         self,
@@ -40,26 +42,49 @@ class ChunkReader:
         self._opened = False
         self._unread: Position | None = None
         """What the reader gives as its position before it has read anything."""
+        self._unfinished: tuple[Piece, Position | None, int] | None = None
+        """The piece that is being filled, with the position and the count before it."""
 
-    def take(self, size: int) -> Chunk:
-        """Return the next `size` records: fewer at the end, or if they take too much memory."""
+    def take(
+        self, size: int, memory: ChunkMemory | None = None, deadline: float = math.inf
+    ) -> Piece:
+        """Return the next `size` records: fewer at the end, or once `memory` is full.
+
+        Past the monotonic `deadline`, it goes no further than a block's worth.
+        """
         if isinstance(self._reader, QuerySetReader):
             self._reader.begin_chunk(size)
-        chunk = self._fill(size)
-        if chunk.record_count and not self._fault_policy.enabled:
-            self._mark()
-        return chunk
+        piece = Piece()
+        self._unfinished = piece, self.position, self._records
+        self._fill(piece, size, memory or ChunkMemory(), deadline)
+        if piece.record_count:
+            if not self._fault_policy.enabled:
+                self._mark()
+            piece.position, piece.progress = self.position, self.progress()
+        self._unfinished = None
+        return piece
 
-    def _fill(self, size: int) -> Chunk:
-        chunk, memory, failures = Chunk(), ChunkMemory(), 0
+    def rewind(self) -> None:
+        """If `take` has raised, have the next call begin where that one did."""
+        if self._unfinished:
+            piece, self.position, self._records = self._unfinished
+            for skip in piece.skips():
+                self._fault_policy.forget(skip)
+            self._items, self._unfinished = None, None
+            self._opened = self.exhausted = False
+
+    def _fill(self, piece: Piece, size: int, memory: ChunkMemory, deadline: float) -> None:
+        failures, least = 0, self._records + BLOCK_RECORDS
         parts: list[Sequence[Any]] = []
         singles: list[Any] = []
         in_blocks, end = reads_blocks(self._reader), self._records + size
         next_block_at, pause = 0, FIRST_PAUSE
         while self._records < end and not memory.is_full:
+            if self._records >= least and time.monotonic() > deadline:
+                break
             try:
                 if in_blocks and self._items and self._records >= next_block_at:
-                    if items := self._block(min(end - self._records, BLOCK_RECORDS), chunk, memory):
+                    if items := self._block(min(end - self._records, BLOCK_RECORDS), piece, memory):
                         parts += singles, items
                         singles, pause = [], FIRST_PAUSE
                         continue
@@ -75,18 +100,17 @@ class ChunkReader:
                 if self._retries(error, failures):
                     continue
                 item = error.item if isinstance(error, ReadError) else None
-                chunk.unreadable.append((len(chunk.lines), self._skip(error, item)))
+                piece.unreadable.append((len(piece.lines), self._skip(error, item)))
             else:
                 line, source = self._count()
                 singles.append(item)
-                chunk.lines.append(line)
-                chunk.sources.append(source)
+                piece.lines.append(line)
+                piece.sources.append(source)
             failures = 0
             memory.add(item)
             if self._fault_policy.enabled:
                 self._mark()
-        chunk.items = join([*filter(None, [*parts, singles])])
-        return chunk
+        piece.items = join([*filter(None, [*parts, singles])])
 
     def progress(self) -> float | None:
         """Return the share of the source that has been handed on, if the reader knows it."""
@@ -128,15 +152,15 @@ class ChunkReader:
             return self._records, None
         return line, getattr(self._reader, "source", None) or ""
 
-    def _block(self, size: int, chunk: Chunk, memory: ChunkMemory) -> Sequence[Any]:
+    def _block(self, size: int, piece: Piece, memory: ChunkMemory) -> Sequence[Any]:
         block = cast(BlockReader, self._reader).read_block(size)
         if not (block and (count := len(block.items))):
             return ()
         self._mark()
         memory.bytes += block.size
         last, source = self._count(count)
-        chunk.lines += block.lines or range(last - count + 1, last + 1)
-        chunk.sources += [source] * count
+        piece.lines += block.lines or range(last - count + 1, last + 1)
+        piece.sources += [source] * count
         return block.items
 
     def _retries(self, error: Exception, failures: int) -> bool:

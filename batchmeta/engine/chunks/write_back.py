@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Model
 
-from batchmeta.engine.chunks.chunk import Chunk
+from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.snapshots import ATOMS, clone
 from batchmeta.readers import QuerySetReader
 from batchmeta.readers.queryset.reader import Gone
@@ -28,14 +28,14 @@ def passing_over_gone(processor: Callable[[Any], Any] | None) -> Callable[[Any],
 
 
 class RowLocks:
-    """Locks a chunk's rows in its transaction, and gives the chunk their current values.
+    """Locks a piece's rows in its transaction, and gives the piece their current values.
 
     Unless `first` is set, the first try locks after the processor has run, since that may be slow.
     """
 
-    def __init__(self, reader: Any, chunk: Chunk, *, first: bool) -> None:
+    def __init__(self, reader: Any, piece: Piece, *, first: bool) -> None:
         self._reader: QuerySetReader = reader
-        chunk.items = self._items = list(chunk.items)
+        piece.items = self._items = list(piece.items)
         self._first = first or reader.for_update
         self._as_read: list[Any] = []
         self._fields = [field.attname for field in reader.queryset.model._meta.concrete_fields]

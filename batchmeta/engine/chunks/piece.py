@@ -1,4 +1,4 @@
-"""`Chunk`: the items that commit together, and what has become of each."""
+"""`Piece`: the items of a chunk that are written together, and what has become of each."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from batchmeta.engine.snapshots import clone, cloner
+from batchmeta.readers import Position
 from batchmeta.results.skips import Skipped
 from batchmeta.tables.item_columns import ItemColumns, pick
+from batchmeta.tables.read_cells import ReadCells
 from batchmeta.writers.isolation import Group
 from batchmeta.writers.key_log import WrittenKey
 from batchmeta.writers.reporting import Change
@@ -23,7 +25,7 @@ class FailedItem(NamedTuple):
 
 
 @dataclass
-class Chunk:
+class Piece:
     """Items are stored in parallel lists, with no wrapper for each. A `place` is an index there."""
 
     items: Sequence[Any] = ()
@@ -38,6 +40,11 @@ class Chunk:
     """In a preview: a sample of what was written, each with its line if that is known."""
     keys: dict[tuple[int, WrittenKey], None] = field(default_factory=dict)
     """In a preview: the keys that were written, each after its place, and once despite retries."""
+    position: Position = None
+    """Just after the last record."""
+    progress: float | None = None
+    """The share of the source up to there, if the reader knows it."""
+    cells: ReadCells | None = None
 
     @property
     def record_count(self) -> int:
@@ -66,7 +73,7 @@ class Chunk:
         return places if len(kept) == len(places) else kept
 
     def copies(self, places: Group) -> Iterable[Any]:
-        """Return items that may be changed, while the chunk keeps them as they were read."""
+        """Return items that may be changed, while the piece keeps them as they were read."""
         items = pick(self.items, places)
         if isinstance(items, ItemColumns):
             return items if items.is_text else map(clone, items)

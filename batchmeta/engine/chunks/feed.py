@@ -1,0 +1,121 @@
+"""Decides which records go into a chunk, and hands them out a piece at a time.
+
+A large chunk is written in pieces, and can end after any of them. So when items suddenly turn
+slow, a stop, the progress and other writers wait for one piece, and not for all that was planned.
+"""
+
+import math
+import time
+from collections import deque
+
+from django.db.models import Model
+
+from batchmeta.engine.chunks.memory import ChunkMemory
+from batchmeta.engine.chunks.piece import Piece
+from batchmeta.engine.chunks.plan import ChunkPlan
+from batchmeta.engine.chunks.reader import ChunkReader
+from batchmeta.engine.chunks.sizing import FIRST_SIZE, LARGEST_SIZE, LATE_SECONDS, ChunkSizer
+from batchmeta.engine.step import StepState
+
+BULK_PIECE = 5000
+"""The records of a piece for which none of the site's code runs."""
+
+
+class Feed:
+    """The pieces of a step's chunks. A given `chunk_size` is one piece."""
+
+    def __init__(
+        self, plan: ChunkPlan, state: StepState, reader: ChunkReader, *, locks_rows: bool
+    ) -> None:
+        self._plan, self._state, self._reader = plan, state, reader
+        self._controls = state.session.controls
+        # Neither a test nor the rows that are written may depend on how fast the machine is.
+        is_fixed = plan.links_items or not self._controls.waits_in_real_time
+        self._given = plan.chunk_size or (FIRST_SIZE if is_fixed else None)
+        self._sizer = ChunkSizer()
+        has_savepoints = state.session.repository.transactions.has_savepoints
+        # Locked rows are those of a live table, whose users wait for each chunk.
+        is_capped = plan.has_own_writer or plan.throttle or locks_rows
+        if is_capped or not (has_savepoints or plan.only_writes_files):
+            self._sizer.stop_growing()
+        bulk = LARGEST_SIZE if plan.only_writes_files else BULK_PIECE
+        self._piece_size = self._given or (FIRST_SIZE if plan.runs_code_for_each_item else bulk)
+        self._ahead: deque[Piece] = deque()
+        """What has been read, and is in no chunk yet."""
+        self._memory = ChunkMemory()
+        self._taken = 0
+        self._began = 0.0
+        self._may_end_early = True
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every record has been handed out."""
+        return self._reader.exhausted and not self._ahead
+
+    def begin_chunk(self) -> bool:
+        """Read what is to be read with no transaction open. Say whether there is any record."""
+        self._began, self._taken, self._memory = time.monotonic(), 0, ChunkMemory()
+        self._may_end_early = True
+        if not self._ahead:
+            with self._state.restoring_contexts() as has_changed:
+                self._read_ahead()
+                # The contexts would run ahead of the position if a piece were left for later.
+                self._may_end_early = not has_changed()
+        if not self._may_end_early:
+            self._sizer.stop_growing()
+        return bool(self._ahead)
+
+    def next_piece(self) -> Piece | None:
+        """Return another piece for the chunk, or None once that is complete."""
+        if self._taken and self._is_complete():
+            return None
+        if not self._ahead and self._plan.reads_local_file and self._has_room(self._taken):
+            self._take(self._size - self._taken)
+        if not self._ahead:
+            return None
+        self._taken += self._ahead[0].record_count
+        return self._ahead.popleft()
+
+    def end_chunk(self) -> None:
+        """Note that the chunk has committed."""
+        self._sizer.note(self._taken, time.monotonic() - self._began)
+
+    @property
+    def _size(self) -> int:
+        return self._given or self._sizer.size
+
+    @property
+    def _deadline(self) -> float:
+        return math.inf if self._given else self._began + LATE_SECONDS
+
+    def _is_complete(self) -> bool:
+        is_due = self._controls.halted or time.monotonic() > self._deadline
+        return self._may_end_early and (self._taken >= self._size or is_due)
+
+    def _has_room(self, records: int) -> bool:
+        is_full = records >= self._size or self._memory.is_full
+        return not (is_full or self._reader.exhausted or time.monotonic() > self._deadline)
+
+    def _read_ahead(self) -> None:
+        """Read the chunk's records, as that may be slow. Of a local file, read only one piece."""
+        records = self._read(self._size)
+        while not self._plan.reads_local_file and self._has_room(records):
+            records += self._read(self._size - records)
+
+    def _read(self, most: int) -> int:
+        def read() -> int:
+            with self._state.restoring_contexts(), self._state.outside_transaction():
+                return self._take(most)
+
+        if not getattr(self._plan.reader, "reopens", True):
+            return read()
+        return self._state.despite_contention(read, self._reader.rewind)
+
+    def _take(self, most: int) -> int:
+        piece = self._reader.take(min(most, self._piece_size), self._memory, self._deadline)
+        if piece.record_count:
+            self._ahead.append(piece)
+        if self._plan.processor and piece.lines and isinstance(piece.items[0], Model):
+            # The processor may save it, so it must not wait long after it has been read.
+            self._sizer.stop_growing()
+        return piece.record_count
