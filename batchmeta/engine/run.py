@@ -10,7 +10,8 @@ from batchmeta import conf, signals
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
 from batchmeta.definitions.policies import Retry, Skip
-from batchmeta.engine.chunks.loop import ChunkLoop, ChunkPlan, require_plain_callable
+from batchmeta.engine.chunks.loop import ChunkLoop
+from batchmeta.engine.chunks.plan import ChunkPlan, require_plain_callable
 from batchmeta.engine.dispatcher import Part
 from batchmeta.engine.fanout.child_jobs import (
     ChildPlan,
@@ -102,7 +103,7 @@ class Run:
         reader: Source,
         writer: Writer | Sequence[Writer],
         processor: Callable[[Any], Any] | None = None,
-        chunk_size: int = 1000,
+        chunk_size: int | None = None,
         skip: Skip | None = None,
         retry: Retry | None = None,
         throttle: float | Callable[[], object] | None = None,
@@ -117,7 +118,7 @@ class Run:
             reader: A reader, a `Table`, a queryset or any iterable.
             writer: Called with each chunk's list of items, in its transaction. Or a list of such.
             processor: Returns what to write for an item, or None to filter it out.
-            chunk_size: The most items in a chunk. Very large items make it smaller.
+            chunk_size: The items in a chunk. Without it, chunks take about a quarter of a second.
             skip: Which errors set an item aside, instead of failing the step.
             retry: Which errors are tried again, and how often.
             throttle: Seconds to wait between chunks, or a function to call there.
