@@ -8,10 +8,11 @@ from batchmeta.databases import dialect
 from batchmeta.definitions.statuses import LIVE, RUNNING, UNCLAIMED, BatchStatus, JobStatus
 from batchmeta.exceptions import IllegalTransition, JobCancelled
 from batchmeta.lifecycle import fanout, recovery
-from batchmeta.lifecycle.finish import end_locked, end_owned
+from batchmeta.lifecycle.finish import end_locked, end_owned, log_end
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
-from batchmeta.queue import claims, lineages, transitions
+from batchmeta.models.clock import Now
+from batchmeta.queue import admission, claims, lineages, transitions
 from batchmeta.queue.endings import cancel_many
 from batchmeta.queue.fanout import children
 from batchmeta.queue.waiting import lock_waiting
@@ -20,6 +21,7 @@ from batchmeta.repository import get_repository
 CANCEL_SECONDS = 10
 CANCELS_IN_BULK = 2000
 CANCELS_ONE_BY_ONE = 100
+WHILE_WAITING = "It was cancelled while waiting."
 PARENT_STOPPED = "Its parent was stopped."
 
 
@@ -38,13 +40,40 @@ def cancel_lineage(job: Job) -> Job:
     return latest
 
 
+def cancel_together(jobs: Collection[Job]) -> list[Job]:
+    """Do `cancel_lineage` in a few statements, for the attempts that have no history to end.
+
+    Return those. The others, and any whose row is locked, are left as they are.
+    """
+    # A batch job's later attempt may have inherited children, which have to be stopped.
+    ids = [job.pk for job in jobs if not (job.instance_key and job.attempt_number > 1)]
+    rows = Job.objects.filter(pk__in=ids, execution=None)
+
+    def cancel() -> tuple[list[Job], list[Job]]:
+        ended = cancel_many(rows, JobCancelled(WHILE_WAITING), len(ids))
+        fanout.tell_parents(ended)
+        # A dead worker would never answer, and a partition is stopped through its execution.
+        running = rows.filter(status=JobStatus.RUNNING, lease_expires_at__gte=Now(), partition="")
+        asked = list(running.select_for_update(skip_locked=True))
+        request = transitions.change([JobStatus.RUNNING], JobStatus.CANCEL_REQUESTED)
+        Job.objects.filter(pk__in=[job.pk for job in asked]).update(**request)
+        for job in asked:
+            vars(job).update(request)
+        return ended, asked
+
+    ended, asked = dialect().transact(cancel) if ids else ([], [])
+    for job in ended:
+        log_end(job)
+    return ended + asked
+
+
 def check_cancel(job: Job) -> None:
     """Raise `IllegalTransition` if the attempt has already ended."""
     if job.status not in LIVE:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
 
 
-def cancel_locked(job: Job, reason: str = "It was cancelled while waiting.") -> Job:
+def cancel_locked(job: Job, reason: str = WHILE_WAITING) -> Job:
     """End a locked attempt that no worker has, or else ask it to stop.
 
     A waiting job ends once `stop_children` has ended its children.
@@ -72,8 +101,10 @@ def _stop_children(fan_out_id: int) -> bool:
     if not (fan_out and FanOut.objects.stopping().filter(pk=fan_out_id).exists()):
         return False
     live = fan_out.own_jobs().live()
-    cancelled = cancel_many(live, JobCancelled(PARENT_STOPPED), CANCELS_IN_BULK)
-    if cancelled == CANCELS_IN_BULK:
+    # Those first that hold no key, or it would pass to a sibling, which might start.
+    waiting = admission.holding_nothing(live)
+    cancelled = cancel_many(waiting, JobCancelled(PARENT_STOPPED), CANCELS_IN_BULK)
+    if len(cancelled) == CANCELS_IN_BULK:
         return True
     unasked = live.exclude(children.being_stopped())
     rest = list(unasked.select_for_update(skip_locked=True)[:CANCELS_ONE_BY_ONE])

@@ -1,11 +1,13 @@
 """The operations on a job. Each takes the `job_id` of any attempt, and acts on the latest."""
 
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 from uuid import UUID
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.tenants import unconfined
-from batchmeta.lifecycle.cancel import cancel_lineage
+from batchmeta.exceptions import BatchError
+from batchmeta.lifecycle.cancel import cancel_lineage, cancel_together
 from batchmeta.models import Job
 from batchmeta.operations import permissions, rules
 from batchmeta.queue import lineages
@@ -42,3 +44,43 @@ def retry(job_id: UUID | str) -> Job:
 
     with unconfined():
         return dialect().transact(add_attempt)
+
+
+def apply_to_many(verb: str, jobs: Collection[Job]) -> Iterator[tuple[Job, Job | BatchError]]:
+    """Cancel or retry the lineages of these attempts, in a few statements for all without history.
+
+    Yield the last given attempt of each lineage, with what the verb returned for it or its refusal.
+    An attempt that is not its lineage's latest is refused.
+    """
+    alone, together = _ALONE_AND_TOGETHER[verb]
+    given = {job.root_job_id: job for job in sorted(jobs, key=lambda job: job.attempt_number)}
+    attempts = Job.objects.filter(root_job_id__in=given).order_by("attempt_number")
+    latest = {job.root_job_id: job for job in attempts}
+    current = [job for root, job in latest.items() if job == given[root]]
+    with unconfined():
+        done = {job.root_job_id: job for job in together(current)}
+    yield from ((given.pop(root), job) for root, job in done.items())
+    for root, job in given.items():
+        result: Job | BatchError
+        try:
+            if (last := latest.get(root, job)) != job:
+                raise rules.already_retried(last)
+            with unconfined():
+                rules.JOB[verb].check(last)
+            result = alone(job.job_id)
+        except BatchError as refusal:
+            result = refusal
+        yield job, result
+
+
+def _retry_together(jobs: Collection[Job]) -> list[Job]:
+    """Retry the attempts that nothing but their status could refuse. Return the new attempts."""
+    rows = Job.objects.filter(pk__in=[job.pk for job in jobs], status__in=lineages.RETRIABLE)
+    plain = rows.filter(instance_key=None, partition="").exclude(if_active="reject")
+    locking = plain.order_by("pk").select_for_update()
+    return dialect().transact(lambda: lineages.start_many_again(list(locking.all())))
+
+
+_ALONE_AND_TOGETHER: dict[
+    str, tuple[Callable[[UUID], Job], Callable[[Collection[Job]], list[Job]]]
+] = {"cancel": (cancel, cancel_together), "retry": (retry, _retry_together)}

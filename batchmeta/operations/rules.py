@@ -89,17 +89,17 @@ def wrong_status(execution: Execution, operation: str) -> IllegalTransition:
     return IllegalTransition(f"Execution {execution.id} is {execution.status}. Only {allowed}.")
 
 
-def require_latest(row: Job | JobExecution) -> None:
-    """Refuse an attempt or an execution that is not the latest, since verbs act on the latest."""
-    if isinstance(row, Job):
-        if (latest := Job.objects.attempts(row.root_job_id).last()) and latest.pk != row.pk:
-            raise IllegalTransition(
-                f"This job has been retried. See its latest attempt, job {latest.job_id}."
-            )
-    elif later := JobExecution.objects.filter(
-        job_instance=row.job_instance_id, pk__gt=row.pk
-    ).last():
+def require_latest(row: JobExecution) -> None:
+    """Refuse an execution that is not the latest, since verbs act on the latest."""
+    if later := JobExecution.objects.filter(job_instance=row.job_instance_id, pk__gt=row.pk).last():
         raise _already_restarted(row.pk, later.pk)
+
+
+def already_retried(latest: Job) -> IllegalTransition:
+    """Return the error for an attempt that a later one has followed."""
+    return IllegalTransition(
+        f"This job has been retried. See its latest attempt, job {latest.job_id}."
+    )
 
 
 def _already_restarted(execution_id: int, latest_id: int) -> IllegalTransition:

@@ -239,6 +239,12 @@ def pass_on(job: Job, successor: Job | None) -> None:
         _serve_rates_on_commit([job])
 
 
+def pass_on_many(cancelled: Collection[Job]) -> None:
+    """Do `pass_on` for unclaimed attempts that were cancelled together."""
+    pass_keys(list(filter(held_key, cancelled)))
+    _serve_rates_on_commit(cancelled)
+
+
 def holding_nothing(jobs: JobQuerySet) -> JobQuerySet:
     """Narrow jobs to the unclaimed ones that have nothing to pass on when they end."""
     unlimited = Q(concurrency_key=None, rate_key=None)

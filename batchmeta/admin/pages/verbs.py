@@ -1,8 +1,8 @@
 """Operations as buttons and as bulk actions. Both call `perform`."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,7 @@ from batchmeta.definitions.statuses import JobStatus
 from batchmeta.exceptions import BatchError
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
+from batchmeta.operations.jobs import apply_to_many
 from batchmeta.operations.permissions import OPERATIONS
 from batchmeta.reports import search
 
@@ -101,17 +102,18 @@ def perform(
     if asks and "confirmed" not in request.POST:
         return _ask(pages, request, verb, subjects, back)
 
-    refusals, done = [], Counter[str]()
-    for subject in _one_for_each_lineage(subjects):
-        try:
-            past_tense = _apply(request, verb, subject)
-        except BatchError as refusal:
-            refusals.append(str(refusal))
-        else:
-            audit.record(request.user, subject, past_tense)
-            done[past_tense] += 1
-    for past_tense, count in done.items():
-        messages.success(request, f"{_(past_tense)}: {_counted(count, subjects[0])}.")
+    refusals, done = [], defaultdict(list)
+    try:
+        for subject, result in _apply(request, verb, subjects):
+            if isinstance(result, BatchError):
+                refusals.append(str(result))
+            else:
+                done[_past_tense(verb, result)].append(subject)
+    finally:
+        for past_tense, changed in done.items():
+            audit.record_many(request.user, changed, past_tense)
+    for past_tense, changed in done.items():
+        messages.success(request, f"{_(past_tense)}: {_counted(len(changed), subjects[0])}.")
     for reason in refusals[:REFUSALS_SHOWN]:
         said = {"verb": verb.label.lower(), "reason": with_listed_ids(reason)}
         messages.error(request, _("Cannot %(verb)s: %(reason)s") % said)
@@ -130,13 +132,23 @@ def with_listed_ids(message: str) -> str:
     return JOB_ID.sub(number, message)
 
 
-def _apply(request: HttpRequest, verb: Verb, subject: Any) -> str:
-    """Apply a verb to one subject, and return a text that describes the result."""
-    if isinstance(subject, Job | JobExecution):
-        rules.require_latest(subject)
+def _apply(request: HttpRequest, verb: Verb, subjects: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Apply a verb, and yield each subject with what the operation returned, or its refusal."""
+    if isinstance(subjects[0], Job):
+        yield from apply_to_many(verb.name, subjects)
+        return
     who = {"user": request.user} if verb.name == "pause" else {}
-    key = subject.job_id if isinstance(subject, Job) else subject.pk
-    result = getattr(operations, verb.name)(key, **who)
+    for subject in subjects:
+        try:
+            if isinstance(subject, JobExecution):
+                rules.require_latest(subject)
+            result = getattr(operations, verb.name)(subject.pk, **who)
+        except BatchError as refusal:
+            result = refusal
+        yield subject, result
+
+
+def _past_tense(verb: Verb, result: Any) -> str:
     if verb.name == "cancel" and result.status != JobStatus.CANCELLED:
         return gettext_noop("Asked to cancel")
     return (
@@ -144,14 +156,6 @@ def _apply(request: HttpRequest, verb: Verb, subject: Any) -> str:
         if verb.name == "stop" and not result.is_running
         else verb.past_tense
     )
-
-
-def _one_for_each_lineage(subjects: Sequence[Any]) -> Iterable[Any]:
-    """Of several attempts at one job, keep the latest."""
-    if not isinstance(subjects[0], Job):
-        return subjects
-    in_order = sorted(subjects, key=lambda job: job.attempt_number)
-    return {job.root_job_id: job for job in in_order}.values()
 
 
 def _ask(
