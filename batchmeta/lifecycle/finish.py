@@ -65,7 +65,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         failed = partial(middleware.notify, "_after_failure", job, outcome.error)
         dialect().connection.on_commit(failed)
     end_attempt(job, outcome.status, outcome.error, following, **columns)
-    dialect().connection.on_commit(lambda: _log(job, outcome.error))
+    dialect().connection.on_commit(lambda: log_end(job, outcome.error))
     if not following:
         fanout.tell_parents([job])
 
@@ -112,7 +112,8 @@ def _end_partition(job: Job, execution_id: int, outcome: ExecutionOutcome) -> bo
     return progressed
 
 
-def _log(job: Job, error: BaseException | None) -> None:
+def log_end(job: Job, error: BaseException | None = None) -> None:
+    """Log how an attempt has ended."""
     fields = {"job": job.type, "job_id": job.job_id, "execution": job.execution_id}
     fields["job_status"] = job.status
     summary = f"Attempt {job.attempt_number} of {job} is {job.status}"

@@ -71,15 +71,19 @@ def _announce_end(job: Job, error: BaseException | None) -> None:
         middleware.announce(job, partial(signal.emit, job.type, job=job, error=error))
 
 
-def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> int:
-    """Cancel up to `limit` of the unclaimed jobs whose end changes only their own row."""
-    simple = admission.holding_nothing(jobs).filter(execution=None)
-    found = simple.select_for_update(skip_locked=True).values_list("pk", "type")[:limit]
-    sent = (signals.lineage_finished, signals.lineage_failed)
-    ids = [pk for pk, type in found if not any(signal.is_heard(type) for signal in sent)]
-    ended = {"completion_time": clock.Now(), **_error_columns(error)}
+def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> list[Job]:
+    """Do `end_attempt` for up to `limit` unclaimed jobs that have no execution, and return them."""
+    unclaimed = jobs.filter(status__in=UNCLAIMED, execution=None)
+    if not (found := list(unclaimed.select_for_update(skip_locked=True)[:limit])):
+        return []
+    ended = {"completion_time": clock.now(), **_error_columns(error)}
     cancelled = transitions.change(UNCLAIMED, JobStatus.CANCELLED, **ended)
-    return Job.objects.filter(pk__in=ids).update(**cancelled)
+    Job.objects.filter(pk__in=[job.pk for job in found]).update(**cancelled)
+    for job in found:
+        vars(job).update(cancelled)
+        transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
+    admission.pass_on_many(found)
+    return found
 
 
 def _error_columns(error: BaseException | None) -> dict[str, str]:
