@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.history import OWN_NAME
@@ -36,7 +35,7 @@ class PartitionFlow(Flow):
         known = (self._row_names.get(name) for name in (rules.name, *rules.former_names))
         fresh = f"{self._partition}:{rules.name}" if self.has_row else self._partition
         name = self._row_names[rules.name] = next(filter(None, known), fresh)
-        notes: dict[str, Any] = {PARTITION: self._partition, OWN_NAME: rules.name}
+        notes = {**rules.notes, PARTITION: self._partition, OWN_NAME: rules.name}
         try:
             return super().run(replace(rules, name=name, was=(), notes=notes), body)
         except StepFailed as failure:

@@ -1,9 +1,9 @@
 """A step while it runs, and the commits that advance it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 from typing import Any, TypeVar
 
 from django.utils import timezone
@@ -13,6 +13,7 @@ from batchmeta.engine.autocommit import like_autocommit
 from batchmeta.engine.contention import Contention
 from batchmeta.engine.history import (
     ALWAYS,
+    ATOMIC,
     FIELD_NAMES,
     OVER_LIMIT,
     PROGRESS,
@@ -22,6 +23,7 @@ from batchmeta.engine.history import (
     UNDONE,
     WROTE,
     StepHistory,
+    without_bad_items,
 )
 from batchmeta.engine.rerun import MustNotWrite, Rerun
 from batchmeta.engine.session import Session
@@ -39,6 +41,7 @@ from batchmeta.utils import text
 T = TypeVar("T")
 
 EXIT_TEXT_LENGTH = 2500
+SKIPS_PER_SAVE = 1000
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Advance:
 
     counters: Counters = field(default_factory=Counters)
     checkpoint: Mapping[str, Any] = field(default_factory=dict)
-    skips: Sequence[Skipped] = ()
+    skips: Iterable[Skipped] = ()
 
 
 class Step:
@@ -90,10 +93,10 @@ class StepState:
         self.session = session
         self.refusal = refusal
         """If the step runs only to decide the function's way, what to raise should it write."""
-        self.earlier = history.rows if history.fate == "resume" else []
+        self.earlier = [*map(without_bad_items, history.rows)] if history.fate == "resume" else []
         inherited = self.earlier[-1].stored_context if self.earlier else ""
         context, self.checkpoint = contexts.split(inherited)
-        for key in (OVER_LIMIT, FIELD_NAMES, RETRIES):
+        for key in (OVER_LIMIT, FIELD_NAMES, RETRIES, ATOMIC):
             self.checkpoint.pop(key, None)
         self.checkpoint |= notes
         self.failure_notes: dict[str, Any] = {}
@@ -140,6 +143,12 @@ class StepState:
         rows = [*self.earlier, self.row]
         return step_outcome(self.row.name, rows, self.session.repository, self.parts)
 
+    def report_progress(self, uncommitted: int = 0, share: float | None = None) -> None:
+        """Tell whoever runs the job how many records are done, and what share that is."""
+        done = self.totals.record_count + uncommitted
+        share = share if uncommitted else self.checkpoint.get(PROGRESS)
+        self.session.controls.report(done, round(done / share) if share else None, self.step.name)
+
     def restoring_contexts(self) -> AbstractContextManager[Callable[[], bool]]:
         """Roll both contexts back if the block raises before it has committed."""
         row = self.row
@@ -177,7 +186,10 @@ class StepState:
                     row = _ended(row, BatchStatus.COMPLETED, self.step.exit_code)
                 job_context = session.encoded_context()
                 changed = job_context if job_context != session.saved_context else None
-                row = repository.save_step(row, skips=advance.skips, job_context=changed)
+                skips = iter(advance.skips)
+                while len(some := [*islice(skips, SKIPS_PER_SAVE)]) == SKIPS_PER_SAVE:
+                    row = repository.save_step(row, skips=some)
+                row = repository.save_step(row, skips=some, job_context=changed)
                 fenced()
                 saved = row, checkpoint, job_context
         except Exception as error:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from batchmeta.engine.history import PROGRESS, PROGRESS_AT_START
+from batchmeta import conf
+from batchmeta.engine.history import ATOMIC, PROGRESS, PROGRESS_AT_START
+from batchmeta.models import Job
 from batchmeta.reports import contexts
-from batchmeta.repository.records import StepRecord
+from batchmeta.repository.records import PARTITION, StepRecord
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,25 @@ def of_step(step: StepRecord) -> Progress:
     if not step.is_running or share is None or share <= at_start:
         return Progress(share, rate, None)
     return Progress(share, rate, _time_left(elapsed.total_seconds(), share, at_start))
+
+
+def of_atomic_step(step: StepRecord) -> Progress | None:
+    """Measure a running atomic step by what its job reports, as it commits nothing on the way."""
+    noted = contexts.checkpoint(step) if step.is_running else {}
+    if not (noted.get(ATOMIC) and conf.has_queue()):
+        return None
+    jobs = Job.objects.leased().defer("secrets", "result")
+    if partition := noted.get(PARTITION):
+        job = jobs.filter(parent__execution=step.execution_id, partition=partition).first()
+    else:
+        job = jobs.filter(execution=step.execution_id).first()
+    reported = job and job.progress
+    seconds = (step.duration or timedelta()).total_seconds()
+    if not (reported and reported["message"] == step.name and reported["done"] and seconds):
+        return None
+    done, total = reported["done"], reported["total"]
+    share = min(done / total, 1) if total else None
+    return Progress(share, done / seconds, _time_left(seconds, share, 0) if share else None)
 
 
 def of_partitioned_step(

@@ -29,6 +29,8 @@ class StepReport:
     partitions: Sequence[Partition] = ()
     is_lost: bool = False
     """Whether history shows the step as running, though its worker or a partition's is lost."""
+    uncommitted: Progress | None = None
+    """How far it has got, if it is an atomic step that is running."""
 
     @property
     def name(self) -> str:
@@ -57,7 +59,7 @@ class StepReport:
     @property
     def progress(self) -> Progress:
         """How far the step has got, measured by its partitions if it has any."""
-        measured, is_idle = progress.of_step(self.last), self.is_lost
+        measured, is_idle = self.uncommitted or progress.of_step(self.last), self.is_lost
         if self.partitions and self.last.is_running:
             shares = [(each.share, each.share_at_start) for each in self.partitions]
             measured = progress.of_partitioned_step(self.last, shares, self.totals.record_count)
@@ -149,7 +151,8 @@ def _alone(row: StepRecord, split: Sequence[Partition], is_lost: bool) -> StepRe
     """Report a row without the step's earlier ones."""
     fate: Fate = "pass" if row.status == BatchStatus.COMPLETED else "resume"
     parts = [part for partition in split for part in partition.rows]
-    return StepReport(StepHistory(row.name, fate, [row], [row], parts), split, is_lost)
+    history = StepHistory(row.name, fate, [row], [row], parts)
+    return StepReport(history, split, is_lost, progress.of_atomic_step(row))
 
 
 def _next_record(rows: Sequence[StepRecord]) -> int | None:

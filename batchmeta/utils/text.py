@@ -17,7 +17,7 @@ STORED_DIRECTORY = re.compile(r"storage://[^/\s]+/batchmeta-(?:uploads|exports)/
 OWN_ERRORS = re.compile(
     r"\b(?:StepFailed|PartitionsFailed|ChildJobsFailed|SkipLimitExceeded|ReadError|InputError"
     r"|InputChanged|CorrectionDiffers|OutputError|ValidationError|JobCancelled|JobInterrupted"
-    r"|IntegrityError|DataError|PermissionDenied): "
+    r"|IntegrityError|DataError|PermissionDenied|BadItems): "
 )
 # PostgreSQL quotes every column of a row that it refuses, even those that the uploader may not see.
 FAILING_ROW = re.compile(

@@ -42,8 +42,14 @@ class FaultPolicy:
         skip_count: int,
         on_retry: Callable[..., None],
         preview: StepPreview | None = None,
+        atomic: bool = False,
     ) -> None:
-        self.enabled = bool(skip or retry or preview)
+        self.enabled = bool(skip or retry or preview or atomic)
+        self.postponed: Exception | None = None
+        """What is to fail an atomic step, once that has found all its bad items."""
+        self._lists_all = bool(preview or atomic)
+        self._fatal: dict[int, tuple[Exception, FailedItem]] = {}
+        """The errors of those uncommitted skips that `Skip` does not allow, by the skip's `id`."""
         self.uncommitted: list[Skipped] = []
         """What has been skipped since the last commit, and any item that went over the limit."""
         self._preview = preview
@@ -59,7 +65,7 @@ class FaultPolicy:
         return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
 
     def may_skip(self, error: Exception) -> bool:
-        takes = self._takes(error) or bool(self._preview and self._is_among(REFUSALS, error))
+        takes = self._takes(error) or (self._lists_all and self._is_among(REFUSALS, error))
         # The loss of any database says nothing about an item.
         return takes and self._tolerable(error) and not failed_connection(error)
 
@@ -94,9 +100,11 @@ class FaultPolicy:
         )
         self.uncommitted.append(skipped)
         if failure := self._failure(error):
-            if not self._preview:
+            if not self._lists_all:
                 fail(failure, [record])
-            if not self._preview.failure:
+            if not self._preview:
+                self._fatal[id(skipped)] = error, record
+            elif not self._preview.failure:
                 self._preview.failure = text.summarise(_located(failure, [record]))
         self._skip_count += 1
         return skipped
@@ -104,11 +112,15 @@ class FaultPolicy:
     def forget(self, skipped: Skipped) -> None:
         """Take back a skip that was rolled back."""
         self.uncommitted = [each for each in self.uncommitted if each is not skipped]
+        self._fatal.pop(id(skipped), None)
         self._skip_count -= 1
 
     def settle(self, skips: Iterable[Skipped]) -> None:
         """Let go of skips that will not be taken back."""
-        settled = set(map(id, skips))
+        settled = dict.fromkeys(map(id, skips))
+        for key in filter(self._fatal.__contains__, settled):
+            error, record = self._fatal.pop(key)
+            self.postponed = self.postponed or _located(error, [record])
         self.uncommitted = [each for each in self.uncommitted if id(each) not in settled]
 
     def needs_new_transaction(self, error: Exception) -> bool:

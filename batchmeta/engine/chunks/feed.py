@@ -5,11 +5,15 @@ slow, a stop, the progress and other writers wait for one piece, and not for all
 """
 
 import math
+import sys
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import nullcontext
 
 from django.db.models import Model
 
+from batchmeta.engine.chunks.atomic import SizeLimit
 from batchmeta.engine.chunks.memory import ChunkMemory
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.plan import ChunkPlan
@@ -22,7 +26,7 @@ BULK_PIECE = 5000
 
 
 class Feed:
-    """The pieces of a step's chunks. A given `chunk_size` is one piece."""
+    """The pieces of a step's chunks. A given `chunk_size` is one piece, if memory allows."""
 
     def __init__(
         self, plan: ChunkPlan, state: StepState, reader: ChunkReader, *, locks_rows: bool
@@ -40,6 +44,9 @@ class Feed:
             self._sizer.stop_growing()
         bulk = LARGEST_SIZE if plan.only_writes_files else BULK_PIECE
         self._piece_size = self._given or (FIRST_SIZE if plan.runs_code_for_each_item else bulk)
+        # A preview rolls each chunk back anyway.
+        self._may_be_long = has_savepoints and not state.session.preview
+        self._limit = SizeLimit(plan.reader, state.totals.record_count) if plan.atomic else None
         self._ahead: deque[Piece] = deque()
         """What has been read, and is in no chunk yet."""
         self._memory = ChunkMemory()
@@ -51,6 +58,13 @@ class Feed:
     def exhausted(self) -> bool:
         """Whether every record has been handed out."""
         return self._reader.exhausted and not self._ahead
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the chunk that has begun has to go on past what memory holds."""
+        # Up to the usual size, memory ends a chunk. Whoever asks for more may count on it.
+        is_cut = self._memory.is_full and (self._plan.chunk_size or 0) > FIRST_SIZE
+        return self._may_be_long and (self._plan.atomic or is_cut)
 
     def begin_chunk(self) -> bool:
         """Read what is to be read with no transaction open. Say whether there is any record."""
@@ -75,6 +89,19 @@ class Feed:
             return None
         self._taken += self._ahead[0].record_count
         return self._ahead.popleft()
+
+    def pieces_of_long_chunk(self) -> Iterator[Piece]:
+        """Yield the chunk's pieces, each of which is sized as a chunk would be."""
+        left = sys.maxsize if self._plan.atomic else self._size
+        is_local = self._plan.reads_local_file
+        while self._ahead:
+            records = self._ahead[0].record_count
+            yield self._ahead.popleft()
+            self._sizer.note(records, time.monotonic() - self._began)
+            self._began, self._memory, left = time.monotonic(), ChunkMemory(), left - records
+            if left and not (self._ahead or self._reader.exhausted):
+                with nullcontext() if is_local else self._state.outside_transaction():
+                    self._take(min(left, self._size))
 
     def end_chunk(self) -> None:
         """Note that the chunk has committed."""
@@ -115,6 +142,8 @@ class Feed:
         piece = self._reader.take(min(most, self._piece_size), self._memory, self._deadline)
         if piece.record_count:
             self._ahead.append(piece)
+            if self._limit:
+                self._limit.add(piece.record_count, piece.progress)
         if self._plan.processor and piece.lines and isinstance(piece.items[0], Model):
             # The processor may save it, so it must not wait long after it has been read.
             self._sizer.stop_growing()

@@ -2,17 +2,18 @@
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from batchmeta import signals
 from batchmeta.definitions.statuses import BatchStatus
-from batchmeta.engine.chunks import corrected_files, reader_checkpoint, write_back
+from batchmeta.engine.chunks import atomic, corrected_files, reader_checkpoint, write_back
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.feed import Feed
+from batchmeta.engine.chunks.long_chunk import LongChunk
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.plan import ChunkPlan
 from batchmeta.engine.chunks.processor import BeginAgain, PieceProcessor
@@ -66,6 +67,7 @@ class ChunkLoop:
             skip_count=state.totals.skip_count,
             on_retry=partial(self._emit, signals.item_retried),
             preview=self._preview,
+            atomic=plan.atomic,
         )
         give_hints(plan.reader, plan.hints)
         source = corrected_files.reader_of_new_rows(plan.reader, self._writers, state)
@@ -99,6 +101,8 @@ class ChunkLoop:
 
     def run(self) -> None:
         """Run the step from its checkpoint until it has completed."""
+        if self._plan.atomic:
+            atomic.require_one_transaction(self._plan, self._session.repository.transactions)
         reader_checkpoint.require_same_basis(self._plan.reader, self._state.checkpoint)
         with ExitStack() as stack:
             stack.callback(self._reader.close)
@@ -106,7 +110,7 @@ class ChunkLoop:
             for file in self._files:
                 stack.callback(self._close_file, file)
             self._open_files()
-            self._report()
+            self._state.report_progress()
             try:
                 self._chunks()
             except Exception as error:
@@ -126,7 +130,7 @@ class ChunkLoop:
 
     def _note_failure(self, error: Exception) -> None:
         plan, notes = self._plan, self._state.failure_notes
-        if isinstance(error, SkipLimitExceeded):
+        if isinstance(error, SkipLimitExceeded) and not plan.atomic:
             latest = self._fault_policy.uncommitted[-OVER_LIMIT_KEPT:]
             notes[OVER_LIMIT] = [brief(skip) for skip in sorted(latest, key=lambda s: s.line)]
         if self._writes.table and not plan.processor and len(plan.writers) == 1:
@@ -134,7 +138,6 @@ class ChunkLoop:
 
     def _chunk(self) -> bool:
         """Commit one chunk, and say whether there may be another."""
-        chunk: list[PieceProcessor] = []
         with self._state.restoring_contexts():
             has_records = self._feed.begin_chunk()
             # Checked again, since some settings are known only once the source is open.
@@ -142,23 +145,45 @@ class ChunkLoop:
             if not has_records:
                 return False
             self._emit(signals.before_chunk)
-            self._state.despite_contention(
-                partial(self._commit, chunk), partial(self._start_over, chunk)
-            )
+            if self._feed.is_long:
+                self._long_chunk()
+            else:
+                self._short_chunk()
+        return not self._feed.exhausted
+
+    def _short_chunk(self) -> None:
+        """Commit a chunk whose pieces stay in memory, to be written again after contention."""
+        chunk: list[PieceProcessor] = []
+        self._state.despite_contention(
+            partial(self._commit, chunk), partial(self._start_over, chunk)
+        )
         self._feed.end_chunk()
+        skips: list[Skipped] = []
+        for piece in (processor.piece for processor in chunk):
+            skips += piece.skips()
+            if self._preview:
+                self._preview.add(piece.changes.values(), piece.skips())
+                self._preview.key_log.add(piece.written_keys())
+        self._fault_policy.settle(skips)
+        self._after_commit(skips)
+
+    def _long_chunk(self) -> None:
+        written = (
+            (piece, self._write_piece(self._processor_of(piece), in_savepoint=True))
+            for piece in self._feed.pieces_of_long_chunk()
+        )
+        with closing(LongChunk(self._plan, self._state, self._fault_policy)) as chunk:
+            chunk.commit(written, self._checkpoint, self._notation)
+            self._after_commit(chunk.skips())
+
+    def _after_commit(self, skips: Iterable[Skipped]) -> None:
         self._files_are_ahead = False
         for file in self._files:
             file.committed()
-        self._report()
-        for piece in (processor.piece for processor in chunk):
-            self._fault_policy.settle(skips := piece.skips())
-            if self._preview:
-                self._preview.add(piece.changes.values(), skips)
-                self._preview.key_log.add(piece.written_keys())
-            for skip in skips:
-                self._emit(signals.item_skipped, skip=skip)
+        self._state.report_progress()
+        for skip in skips:
+            self._emit(signals.item_skipped, skip=skip)
         self._emit(signals.after_chunk)
-        return not self._feed.exhausted
 
     def _commit(self, chunk: list[PieceProcessor]) -> None:
         while True:
@@ -176,7 +201,7 @@ class ChunkLoop:
         """Write the pieces that an earlier try has left in `chunk`, and add others that fit."""
         counters, skips = Counters(commit_count=1), list[Skipped]()
         for index, processor in enumerate(self._processors(chunk)):
-            counters += self._write_piece(processor, is_first=not index)
+            counters += self._write_piece(processor, in_savepoint=index > 0)
             skips += processor.piece.skips()
         return Advance(counters, self._checkpoint(chunk[-1].piece), skips)
 
@@ -198,8 +223,8 @@ class ChunkLoop:
         can_wait = self._plan.processor and self._session.repository.transactions.has_savepoints
         return write_back.RowLocks(self._plan.reader, piece, first=not can_wait)
 
-    def _write_piece(self, processor: PieceProcessor, *, is_first: bool) -> Counters:
-        counters = processor.process() if is_first else self._process_in_savepoint(processor)
+    def _write_piece(self, processor: PieceProcessor, *, in_savepoint: bool) -> Counters:
+        counters = self._process_in_savepoint(processor) if in_savepoint else processor.process()
         piece = processor.piece
         written = piece.survivors(piece.places)
         self._files_are_ahead = bool(self._files)
@@ -239,9 +264,13 @@ class ChunkLoop:
         """Return the checkpoint's entries for the step's notes and for what it has inferred."""
         self._writes.set_notices("reader", getattr(self._plan.reader, "notices", ()))
         notes = {WRITER_NOTES: copy.deepcopy(self._writes.notes)} if self._writes.notes else {}
+        return notes | self._notation()
+
+    def _notation(self) -> dict[str, Any]:
+        """Return the checkpoint's entry that a download of skipped rows needs."""
         if self._writes.table and (found := self._writes.inference.for_download):
-            notes[NOTATION] = self._state.checkpoint.get(NOTATION, {}) | {RULED_OUT: found}
-        return notes
+            return {NOTATION: self._state.checkpoint.get(NOTATION, {}) | {RULED_OUT: found}}
+        return {}
 
     def _open_files(self) -> None:
         """Have each file hold what is committed, and no more."""
@@ -276,8 +305,3 @@ class ChunkLoop:
             self._plan.throttle()
         elif self._plan.throttle and not self._session.dry_run:
             self._session.wait(self._plan.throttle)
-
-    def _report(self) -> None:
-        done, share = self._state.totals.record_count, self._state.checkpoint.get(PROGRESS)
-        total = round(done / share) if share else None
-        self._session.controls.report(done, total, self._state.step.name)

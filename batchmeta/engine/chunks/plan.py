@@ -25,6 +25,7 @@ class ChunkPlan:
     retry: Retry | None
     throttle: float | Callable[[], object] | None
     exit_code: Callable[[StepOutcome], str | None] | None
+    atomic: bool = False
 
     def __post_init__(self) -> None:
         if not (
@@ -40,6 +41,8 @@ class ChunkPlan:
                 raise TypeError(f"Expected {kind.__name__}(...), not {policy!r}.")
         if not (callable(self.throttle) or isinstance(self.throttle, int | float | None)):
             raise TypeError(f"throttle= takes seconds or a callable, not {self.throttle!r}.")
+        if self.atomic and self.throttle:
+            raise ValueError("throttle= cannot go with atomic=True: it would pause holding locks.")
 
     @property
     def hints(self) -> Hints:
