@@ -131,6 +131,10 @@ class SkipLimitExceeded(BatchError):
     """One more item failed than `Skip.limit` allows. `__cause__` is its error."""
 
 
+class BadItems(SkipLimitExceeded):
+    """An atomic step has written nothing, as items failed. Its skipped items are all of those."""
+
+
 class TransactionBroken(BatchError):
     """Job code swallowed a database error, so its transaction cannot commit."""
 

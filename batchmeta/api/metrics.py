@@ -32,7 +32,7 @@ class Collector(prometheus.Collector):
     def collect(self) -> Iterable[Metric]:
         yield from _queues()
         yield from _limits()
-        expired, workers = Job.objects.expired().count(), len(overview.serving_workers())
+        expired, workers = Job.objects.lost().count(), len(overview.serving_workers())
         yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
         yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
         yield from _successes()

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -27,6 +27,7 @@ RETRIES = "retries"
 SAVED = "saved"
 KEY = "key"
 LEFT_OUT = "left_out"
+ATOMIC = "atomic"
 # Only a step with `allow_start_if_complete` has these four.
 JOB_CONTEXT = "job_context"
 PROCESS = "process"
@@ -128,9 +129,13 @@ class History:
         rows = self._rows_named(names)
         if not rows:
             return StepHistory(name, "start", [], [])
-        latest_pass = _passes(rows)[-1]
+        latest_pass = [*map(without_bad_items, _passes(rows)[-1])]
+        if latest_pass[-1].id == rows[-1].id:
+            latest_pass[-1] = rows[-1]
         split = rows[-1].checkpoint.get(SPLIT, ())
         parts = [row for part in split for row in self._partitions[part["name"]]]
+        latest = {row.name: row for row in parts}
+        parts = [row if row is latest[row.name] else without_bad_items(row) for row in parts]
         return StepHistory(name, self._fate(rows[-1], names), latest_pass, rows, parts)
 
     def launches(self, rows: Iterable[StepRecord]) -> set[Launch]:
@@ -225,6 +230,16 @@ def _was_interrupted(execution: Execution) -> bool:
     if execution.status == BatchStatus.STOPPED:
         return error not in ("", JobCancelled.__name__, "KeyboardInterrupt", "SystemExit")
     return error == LeaseLost.__name__
+
+
+def without_bad_items(row: StepRecord) -> StepRecord:
+    """Return a row as it counts once its step has started again.
+
+    An atomic step that has rolled back lists its bad items, and the next start reads them again.
+    """
+    if row.commit_count or not (row.skip_count and row.checkpoint.get(ATOMIC)):
+        return row
+    return replace(row, read_count=0, read_skip_count=0, process_skip_count=0, write_skip_count=0)
 
 
 def committed(row: StepRecord) -> bool:

@@ -24,6 +24,7 @@ from batchmeta.engine.fanout.partitions import run_partitioned
 from batchmeta.engine.fanout.split import Partitions, Wanted, keyed, require_body
 from batchmeta.engine.flow import Flow, StepRules
 from batchmeta.engine.function_step import run_atomic, run_without_transaction
+from batchmeta.engine.history import ATOMIC
 from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
@@ -104,6 +105,7 @@ class Run:
         writer: Writer | Sequence[Writer],
         processor: Callable[[Any], Any] | None = None,
         chunk_size: int | None = None,
+        atomic: bool = False,
         skip: Skip | None = None,
         retry: Retry | None = None,
         throttle: float | Callable[[], object] | None = None,
@@ -119,6 +121,8 @@ class Run:
             writer: Called with each chunk's list of items, in its transaction. Or a list of such.
             processor: Returns what to write for an item, or None to filter it out.
             chunk_size: The items in a chunk. Without it, chunks take about a quarter of a second.
+            atomic: Commit every item or none, in one transaction of up to a million. If any is
+                bad and not skipped, the step fails with all the bad ones as its skipped items.
             skip: Which errors set an item aside, instead of failing the step.
             retry: Which errors are tried again, and how often.
             throttle: Seconds to wait between chunks, or a function to call there.
@@ -131,10 +135,24 @@ class Run:
         """
         writers = writer if isinstance(writer, Sequence) else [writer]
         plan = ChunkPlan(
-            as_reader(reader), processor, writers, chunk_size, skip, retry, throttle, exit_code
+            as_reader(reader),
+            processor,
+            writers,
+            chunk_size,
+            skip,
+            retry,
+            throttle,
+            exit_code,
+            atomic,
         )
         rules = StepRules(
-            name, was, allow_start_if_complete, start_limit, reads=True, reader=plan.reader
+            name,
+            was,
+            allow_start_if_complete,
+            start_limit,
+            reads=True,
+            reader=plan.reader,
+            notes={ATOMIC: atomic},
         )
         return self._flow.run(rules, lambda state: ChunkLoop(plan, state, self._emit).run())
 

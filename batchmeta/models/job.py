@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from uuid_utils.compat import uuid7
 
 from batchmeta import conf
+from batchmeta.databases import long_write
 from batchmeta.databases.internals import instantiate
 from batchmeta.definitions.labels import TENANT, VALUE_LENGTH
 from batchmeta.definitions.rate import Rate
@@ -208,6 +209,16 @@ class Job(PinnedModel):
         # Without RETURNING, an INSERT does not return what the database fills in.
         if unknown := [k for k, v in vars(self).items() if isinstance(v, models.Expression)]:
             self.refresh_from_db(fields=unknown)
+
+    @classmethod
+    def from_db(cls, *args: Any, **kwargs: Any) -> "Job":
+        """Load a row, with the progress that its job cannot store while it holds SQLite's lock."""
+        job = super().from_db(*args, **kwargs)
+        loaded = vars(job)
+        holder = long_write.holder() if loaded.get("status") in LEASED else None
+        if holder and "job_id" in loaded and holder.job_id == job.job_id.hex:
+            job.progress = holder.progress
+        return job
 
     @classmethod
     def of_tenant(cls, tenant: str) -> Q:

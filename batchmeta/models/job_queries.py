@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Expression, Max, Min, OuterRef, Q
 
+from batchmeta.databases import long_write
 from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.databases.internals import instantiate
 from batchmeta.definitions.middleware import current_tenant
@@ -106,6 +107,10 @@ class JobQuerySet(PinnedQuerySet["Job"]):
     def expired(self) -> Self:
         """Claimed attempts whose lease has run out, oldest first."""
         return self.leased().filter(lease_expires_at__lt=Now()).order_by("lease_expires_at", "id")
+
+    def lost(self) -> Self:
+        """Do as `expired`, but give none while a long write keeps all leases from renewal."""
+        return self.none() if long_write.holder() else self.expired()
 
     def lock_expired(self, limit: int) -> Self:
         """Lock the first expired attempts, skipping those that are locked."""

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 from uuid import UUID
 
-from batchmeta.databases import dialect
+from django.db.models import Q
+
+from batchmeta.databases import dialect, long_write
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.exceptions import BatchError
 from batchmeta.lifecycle.cancel import cancel_lineage, cancel_together
@@ -29,7 +31,11 @@ def cancel(job_id: UUID | str) -> Job:
     """Cancel a waiting job at once, or ask a running one to stop. Return the latest attempt."""
     job = lineages.find(job_id)
     rules.JOB["cancel"].check(Job.objects.attempts(job.root_job_id).last() or job)
-    with unconfined():
+    ours = Q(root_job_id=job.root_job_id) | Q(parent__root_job_id=job.root_job_id)
+    with (
+        unconfined(),
+        long_write.asking_to_stop(lambda id: Job.objects.filter(ours, job_id=id).exists()),
+    ):
         return cancel_lineage(job)
 
 

@@ -18,7 +18,7 @@ def in_executions(ids: Iterable[int]) -> dict[int, set[str]]:
     lost = defaultdict(set)
     if (ids := set(ids)) and conf.has_queue():
         ours = Q(execution__in=ids) | (Q(parent__execution__in=ids) & ~Q(partition=""))
-        expired = Job.objects.expired().filter(ours)
+        expired = Job.objects.lost().filter(ours)
         for own, parents, partition in expired.values_list(
             "execution", "parent__execution", "partition"
         ):
@@ -34,7 +34,7 @@ def of_step(step: StepRecord) -> bool:
 
 def among_jobs(ids: Collection[int]) -> set[int]:
     """Return those of the jobs that have lost their worker, or that of one of their partitions."""
-    expired = Job.objects.expired().filter(Q(pk__in=ids) | (Q(parent__in=ids) & ~Q(partition="")))
+    expired = Job.objects.lost().filter(Q(pk__in=ids) | (Q(parent__in=ids) & ~Q(partition="")))
     found = list(expired.values_list("pk", "parent", "partition"))
     lost = {pk for pk, _, _ in found} | {parent for _, parent, partition in found if partition}
     return {pk for pk in ids if pk in lost}

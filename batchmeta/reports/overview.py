@@ -121,7 +121,7 @@ def problems(states: list[QueueState], workers: int, max_wait: timedelta | None)
     """Yield a sentence for each thing that should fail a health check."""
     if not workers:
         yield "No worker is alive."
-    if expired := Job.objects.expired().count():
+    if expired := Job.objects.lost().count():
         yield f"{expired:,} lease(s) have expired and are not yet recovered."
     for state in states:
         if state.paused:

@@ -100,6 +100,8 @@ def counters_add_up(load):
     skips.update(map(tags.get, SkippedItem.objects.values_list(_SKIPS_EXECUTION, flat=True)))
     for tag, kind in load.accepted.items():
         wanted = load.expected(kind, tag).counters
+        if wanted and "commit" not in wanted:  # Its chunks size themselves.
+            del totals[tag]["commit"]
         if wanted and (totals[tag], skips[tag]) != (Counter(wanted), wanted["write_skip"]):
             yield f"{tag} counts {dict(totals[tag])} with {skips[tag]} skips stored, not {wanted}"
 

@@ -13,6 +13,7 @@ from django.db.backends.signals import connection_created
 
 from batchmeta import signals
 from batchmeta.databases.postgresql.dialect import PostgreSQL
+from batchmeta.engine.chunks import feed, sizing
 from batchmeta.models import StepExecution
 from batchmeta.repository.orm import OrmRepository
 from tests.chaos import points
@@ -20,6 +21,8 @@ from tests.chaos.points import reach
 
 
 def install():
+    # So that a small input has chunks of several sizes, and of several pieces.
+    sizing.FIRST_SIZE = feed.FIRST_SIZE = 5
     signals.before_step.connect(_as_a_step_starts)
     signals.before_chunk.connect(_before_a_chunk)
     connection_created.connect(_watch_statements)

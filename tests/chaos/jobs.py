@@ -47,6 +47,35 @@ def import_rows(run, tag, file, last_writer):
 
 
 @batch_job
+def sized_import(run, tag: str, file: File):
+    conclude(run, tag, _import_slowly(run, tag, file, 0.012))
+
+
+@batch_job
+def atomic_import(run, tag: str, file: File):
+    conclude(run, tag, _import_slowly(run, tag, file, 0.004, atomic=True))
+
+
+def _import_slowly(run, tag, file, seconds, **options):
+    """With no `chunk_size`, and with neither a throttle nor a writer that would limit it."""
+
+    def process(item):
+        time.sleep(seconds)
+        if item["number"].endswith("0"):
+            reach(points.IN_CHUNK)
+        return None if item["wanted"] == "no" else {"tag": tag, "number": item["number"]}
+
+    return run.chunks(
+        "load",
+        reader=CsvReader(file),
+        processor=process,
+        writer=ModelWriter(Row),
+        skip=Skip(ValidationError, limit=None),
+        **options,
+    )
+
+
+@batch_job
 def export(run, tag: str, directory: str):
     writers = [CsvWriter(f"{directory}/{tag}.csv"), _inside_chunk]
     load = run.chunks("load", reader=_sources(), writer=writers, **CHUNKED)

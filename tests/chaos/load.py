@@ -20,6 +20,7 @@ MALFORMED = [n for n in RECORDS[10::31] if n not in UNWANTED]
 MIX = {
     **{"chunked_import": 2, "timed_import": 1, "export": 1, "partitioned": 1},
     **{"timed_partitioned": 1, "atomic": 1, "keyed": 2, "plain": 1},
+    **{"sized_import": 1, "atomic_import": 1},
     **limits.MIX,
     **children.MIX,
 }
@@ -73,7 +74,7 @@ class Load:
         definition, parameters, key = getattr(jobs, kind), {}, self._random.choice(KEYS)
         if kind == "keyed":
             parameters["key"] = key
-        elif kind in ("chunked_import", "timed_import"):
+        elif kind.endswith("_import"):
             parameters["file"] = self._input
         elif kind in ("export", "partitioned", "timed_partitioned"):
             parameters["directory"] = str(self.exports)
@@ -105,6 +106,11 @@ def _expected(kind, tag):
             kept = [n for n in RECORDS if n not in UNWANTED and n not in MALFORMED]
             dropped = {"write": len(kept), "filter": len(UNWANTED), "write_skip": len(MALFORMED)}
             return Expected([-len(kept), *kept], counters=everything | dropped)
+        case "sized_import" | "atomic_import":
+            expected = _expected("chunked_import", tag)
+            del expected.counters["commit"]
+            expected.counters |= {"commit": 1} if kind == "atomic_import" else {}
+            return expected
         case "export":
             return Expected([-len(RECORDS)], {f"{tag}.csv": _export(RECORDS)}, copied)
         case "partitioned" | "timed_partitioned":

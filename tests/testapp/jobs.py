@@ -5,6 +5,7 @@ import re
 import signal
 import threading
 import time
+from itertools import count
 from pathlib import Path
 
 from django.conf import settings
@@ -38,6 +39,24 @@ def reach(directory, point):
     elif action:
         # To this thread, which would otherwise run on until another had taken the signal.
         signal.raise_signal(getattr(signal, action))
+
+
+@batch_job
+def load_atomically(run, directory: str):
+    """Goes on, a slow piece at a time, for as long as the test holds the point "go-on"."""
+
+    def numbers():
+        yield from range(100)
+        more = count(100)
+        while Path(directory, "go-on.order").exists():
+            time.sleep(0.005)
+            yield next(more)
+
+    def write_piece(piece):
+        write(piece)
+        reach(directory, f"piece-{piece[0]}")
+
+    run.chunks("load", reader=numbers(), writer=write_piece, chunk_size=10, atomic=True)
 
 
 @job

@@ -46,7 +46,7 @@ class OverviewAdmin(Pages):
             busy = overview.jobs_by_worker()
             context["workers"] = [(worker, busy[worker.pk]) for worker in overview.live_workers()]
             context["any_worker"] = any(not worker.stopping for worker, busy in context["workers"])
-            context["expired"] = Job.objects.expired().count()
+            context["expired"] = Job.objects.lost().count()
         if "schedule" in panels:
             found = Schedules()
             context["schedules"] = [(state, ()) for state in found.summary(SCHEDULES_SHOWN)]

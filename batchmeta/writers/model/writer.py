@@ -168,6 +168,11 @@ class ModelWriter:
         refusals.reword(self._target, error, items[0] if is_one_dict else {})
 
     @property
+    def using(self) -> str:
+        """The alias of the database that it writes to."""
+        return self._target.using
+
+    @property
     def null_values(self) -> frozenset[str]:
         """The texts that mean NULL."""
         return self._null_values
