@@ -13,6 +13,7 @@ from batchmeta import conf
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, Cron
 from batchmeta.definitions.labels import VALUE_LENGTH
 from batchmeta.models.base import PinnedModel, related_to_tenant
+from batchmeta.models.clock import storable
 
 NAME_LENGTH = 150
 REFUSAL_LENGTH = 500
@@ -23,6 +24,15 @@ NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 def digest(*parts: object) -> str:
     """Return a schedule's key, made of what identifies it."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def tick_after(cron: Cron, now: datetime) -> datetime:
+    """Return the `next_tick` to store.
+
+    Without USE_TZ, a time in an hour that the clocks repeat is read back as that hour's first
+    pass. The second pass would be due at once, again and again, so it is passed over.
+    """
+    return next(tick for tick in map(storable, cron.ticks(now)) if tick > storable(now))
 
 
 class Schedule(PinnedModel):
@@ -96,7 +106,7 @@ class Schedule(PinnedModel):
     def cron(self) -> Cron | None:
         """Return the stored times, or None if this process cannot read them."""
         try:
-            return Cron(self.expression, zone=self.zone)
+            return Cron.stored(self.expression, self.zone)
         except ValueError:
             # 0.1.0 stored no expression, and a host may lack a time zone.
             return None

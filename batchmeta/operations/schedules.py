@@ -19,7 +19,7 @@ from batchmeta.definitions.middleware import launcher_label
 from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
 from batchmeta.imports.file_access import names_file
 from batchmeta.models import Job, Schedule, clock
-from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest
+from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest, tick_after
 from batchmeta.operations.launching import request
 from batchmeta.queue.labels import labels_for_schedule
 from batchmeta.queue.schedules import code, deadlines, ticks
@@ -112,8 +112,8 @@ def resume_schedule(name: str) -> None:
 
     def resume(row: Schedule, now: datetime) -> None:
         if row.paused_at:
-            following = Cron(row.expression, zone=row.zone).next_tick(now)
-            row.paused_at, row.next_tick = None, clock.storable(following)
+            following = tick_after(Cron.stored(row.expression, row.zone), now)
+            row.paused_at, row.next_tick = None, following
             row.save()
 
     _change(name, resume)
@@ -232,7 +232,7 @@ def _labelled(job: str, cron: Cron, given: Labels | None) -> dict[str, Any]:
 def _store(row: Schedule, columns: dict[str, Any], cron: Cron, now: datetime) -> Schedule:
     # A tick that is already due stays due: a worker is just about to enqueue it.
     if not row.paused_at and clock.aware(row.next_tick) > now:
-        row.next_tick = clock.storable(cron.next_tick(now))
+        row.next_tick = tick_after(cron, now)
     if row.expect_within and not cron.expect_within:
         deadlines.forget(row)
     for name, value in columns.items():

@@ -3,10 +3,11 @@ from datetime import timedelta
 import pytest
 
 from batchmeta import Cron, batch_job, job, operations, testing
-from batchmeta.models import Job, JobInstance
+from batchmeta.models import Job, JobInstance, Schedule
 from batchmeta.models.clock import in_utc
+from batchmeta.models.schedules import tick_after
 from batchmeta.reports.schedules import state_of
-from tests.schedules.support import utc
+from tests.schedules.support import ticks, utc
 
 
 @pytest.fixture(params=["in code", "at run time"])
@@ -38,6 +39,21 @@ def test_an_hourly_schedule_goes_by_elapsed_time_through_the_change(ticks_betwee
     cron = Cron("0 * * * *", zone="Europe/Berlin")
     ticks = ticks_between(cron, "2026-10-24T23:10", "2026-10-25T02:10")
     assert ticks == ["25 00:00", "25 01:00", "25 02:00"]
+
+
+def test_without_time_zones_a_repeated_hour_does_not_keep_a_tick_due(settings):
+    settings.USE_TZ, settings.TIME_ZONE = False, "Europe/Berlin"
+    following = tick_after(Cron("0 * * * *"), utc("2026-10-25T00:00:01"))
+    assert f"{following:%d %H:%M}" == "25 03:00"
+
+
+def test_a_step_that_an_earlier_release_stored_goes_on_ticking(time, sync):
+    operations.schedule("acme", "sync", Cron("0 * * * *", zone="UTC"))
+    Schedule.objects.update(expression="*/90 * * * *")
+    operations.pause_schedule("acme")
+    operations.resume_schedule("acme")
+    time.run("1 14:10", time.start())
+    assert ticks() == ["1 13:00", "1 14:00"]
 
 
 def test_of_missed_ticks_only_the_latest_runs(ticks_between):

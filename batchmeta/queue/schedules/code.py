@@ -14,7 +14,7 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.logs import logger
 from batchmeta.models import Schedule
 from batchmeta.models.clock import aware, storable
-from batchmeta.models.schedules import digest
+from batchmeta.models.schedules import digest, tick_after
 from batchmeta.utils import text
 
 PREFIX = "code:"
@@ -66,7 +66,7 @@ class InCode:
 
     def new_row(self, now: datetime) -> Schedule:
         """Return an unsaved row that starts with the next tick."""
-        return Schedule(self.key, next_tick=storable(self.cron.next_tick(now)), **self.columns())
+        return Schedule(self.key, next_tick=tick_after(self.cron, now), **self.columns())
 
     def copy_to(self, row: Schedule) -> Schedule:
         """Make a row say what this code says, without saving it."""

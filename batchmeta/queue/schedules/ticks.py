@@ -10,7 +10,7 @@ from batchmeta.exceptions import BatchError, IllegalTransition, Refusal, Unknown
 from batchmeta.logs import logger
 from batchmeta.models import Job, Schedule
 from batchmeta.models.clock import aware, storable
-from batchmeta.models.schedules import REFUSAL_LENGTH
+from batchmeta.models.schedules import REFUSAL_LENGTH, tick_after
 from batchmeta.queue.enqueue import submit
 from batchmeta.queue.schedules import deadlines
 from batchmeta.queue.schedules.code import Code
@@ -49,7 +49,7 @@ def plan_for(row: Schedule, code: Code) -> Plan:
             reason = text.mask(str(error)) if isinstance(error, Refusal) else text.summarise(error)
             problem = f"Its parameters no longer fit {row.type}: {reason}"
             raise IllegalTransition(problem) from None
-    cron = Cron(row.expression, zone=row.zone)
+    cron = Cron.stored(row.expression, row.zone)
     return Plan(cron, replace(request, schedule=row.name, is_labelled=True), f"schedule:{row.key}")
 
 
@@ -68,10 +68,10 @@ def enqueue_due(row: Schedule, plan: Plan, now: datetime) -> Job | None:
     try:
         job, _ = _submit(plan, tick, tick.isoformat())
     except Refusal as refusal:
-        leave_out(row, tick, plan.cron.next_tick(now), str(refusal))
+        leave_out(row, tick, tick_after(plan.cron, now), str(refusal))
         return None
     deadlines.expect(row, tick, job)
-    _move_on(row, tick, plan.cron.next_tick(now), job)
+    _move_on(row, tick, tick_after(plan.cron, now), job)
     return job
 
 

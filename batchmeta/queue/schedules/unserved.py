@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from batchmeta.definitions import registry
 from batchmeta.models import Schedule
 from batchmeta.models.clock import aware, storable
+from batchmeta.models.schedules import tick_after
 from batchmeta.queue.schedules import deadlines, ticks
 
 WAIT_FOR_START = timedelta(minutes=5)
@@ -62,6 +63,6 @@ def _leave_out(row: Schedule, reason: str, now: datetime) -> None:
         row.delete()
     elif cron:
         row.abandoned = row.in_code
-        ticks.leave_out(row, cron.latest_tick(due, now), cron.next_tick(now), reason)
+        ticks.leave_out(row, cron.latest_tick(due, now), tick_after(cron, now), reason)
     else:
         ticks.leave_out(row, due, now + UNREADABLE_FOR, reason)
