@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.duration import duration_iso_string
 from pydantic_core import to_jsonable_python
 
@@ -35,6 +36,16 @@ def simplified(value: Any) -> Any:
         if applies(value):
             return write(value)
     return value
+
+
+def wall_clock(moment: datetime) -> datetime:
+    """Return a time in the current zone, and without the zone wherever that loses nothing."""
+    if not moment.tzinfo or moment.year in (MINYEAR, MAXYEAR):
+        return moment
+    local = timezone.localtime(moment)
+    # An hour that comes twice, as the clocks go back, needs its offset.
+    is_ambiguous = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
+    return local if is_ambiguous else local.replace(tzinfo=None)
 
 
 def _for_json(value: Any) -> Any:

@@ -180,3 +180,28 @@ def test_an_hour_that_comes_twice_keeps_its_offset():
         datetime(2024, 10, 27, h, 30, tzinfo=UTC) for h in (0, 1)
     ]
     assert cells[2].isoformat() == "2024-10-27T03:30:00"
+
+
+@pytest.mark.once
+def test_a_workbook_keeps_long_texts_and_the_ends_of_time(tmp_path):
+    values = ["line\r\n" * 5000, "<&>" * 10_000, datetime.max, time.max, timedelta.max, date.min]
+    written(XlsxWriter(tmp_path / "a.xlsx"), [{"v": value} for value in values])
+    read = XlsxReader(tmp_path / "a.xlsx", strip=False).read(None)
+    assert [row["v"] for row in read] == [*map(str, values)]
+    with pytest.raises(OutputError, match="32,767 characters"):
+        written(XlsxWriter(tmp_path / "a.xlsx"), [{"a": "😀" * 20_000}])
+
+
+@pytest.mark.once
+def test_a_workbook_goes_on_from_a_part_of_release_0_2(tmp_path):
+    before, after = XlsxWriter(tmp_path / "a.xlsx"), XlsxWriter(tmp_path / "a.xlsx")
+    before.open(None, instance="step", execution=1)
+    before.append(b'["a", ["date", "2026-01-31"]]\n[null, ["Decimal", "1.5"]]\n')
+    position = before.position() | {"rows": 2, "header": ["x", "y"]}
+    before.close(completed=False)
+    after.open(position, instance="step", execution=2)
+    after([{"x": "[b]", "y": 2}])
+    after.publish()
+    after.close(completed=True)
+    rows = [[*row.values()] for row in XlsxReader(tmp_path / "a.xlsx").read(None)]
+    assert rows == [["a", datetime(2026, 1, 31)], ["", 1.5], ["[b]", 2]]

@@ -3,16 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import chain
 from typing import IO, Any
 
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.xlsx import writing
 from batchmeta.utils.fast_paths import fast_path_for
+from batchmeta.writers.files.parts import BLOCK
 from batchmeta.writers.files.table import TableWriter
 
 SHEET_NAME = re.compile(r"[^\\/?*\[\]:\x00-\x1f]{1,31}")
@@ -61,7 +61,7 @@ class XlsxWriter(TableWriter):
 
     @fast_path_for("__call__")
     def write_columns(self, items: Sequence[Any]) -> None:
-        """Append the items as lines of JSON, since a workbook cannot be cut or continued."""
+        """Append the items' rows to the part. A workbook itself cannot be cut or continued."""
         if not items:
             return
         header, columns = self.as_columns(items)
@@ -69,29 +69,33 @@ class XlsxWriter(TableWriter):
             raise self._no_room(f"1 to {writing.MAX_COLUMNS:,} columns")
         if self._row_count + len(items) >= writing.MAX_ROWS:
             raise self._no_room(f"{writing.MAX_ROWS:,} rows")
-        with self.spelling_json():
-            cells = [[*map(writing.as_cell, column)] for column in columns]
-        if any(isinstance(cell, str) and len(cell) > writing.MAX_TEXT for cell in chain(*cells)):
-            raise self._no_room(f"{writing.MAX_TEXT:,} characters in a cell")
-        lines = (json.dumps(row, default=_tagged) + "\n" for row in zip(*cells, strict=True))
-        self.append("".join(lines).encode())
+        self.append(self._xml(columns, self._row_count + 2))
         self._header, self._row_count = header, self._row_count + len(items)
 
     def finish(self, target: IO[bytes]) -> None:
-        """Convert the part."""
-        self.copy_part(lambda block: None)
-        rows = chain([[*map(str, self._header)]], self._rows())
-        writing.write_workbook(rows, target, self.sheet)
+        """Put the header and the part into a workbook."""
+        with writing.workbook(target, self.sheet, self.length) as write:
+            write(self._xml([[str(each)] for each in self._header], 1) if self._header else b"")
+            self.copy_part(lambda block: None)
+            with self.flushed_part().open("rb") as part:
+                line = 2
+                while part.peek(1).startswith(b"["):
+                    write(self._xml(_of_release_0_2(part.readline()), line))
+                    line += 1
+                while block := part.read(BLOCK):
+                    write(block)
 
-    def _rows(self) -> Iterator[list[Any]]:
-        with self.flushed_part().open("rb") as part:
-            for row in map(json.loads, part):
-                yield [PARSERS[cell[0]](cell[1]) if type(cell) is list else cell for cell in row]
+    def _xml(self, columns: Sequence[Sequence[Any]], first: int) -> bytes:
+        try:
+            with self.spelling_json():
+                return writing.rows_xml(columns, first)
+        except writing.TextTooLong:
+            raise self._no_room(f"{writing.MAX_TEXT:,} characters in a cell") from None
 
     def _no_room(self, limit: str) -> OutputError:
         return OutputError(f"Cannot write {self.path}: a sheet holds {limit}. Export it as CSV.")
 
 
-def _tagged(value: Any) -> list[Any]:
-    stored = value.total_seconds() if isinstance(value, timedelta) else str(value)
-    return [type(value).__name__, stored]
+def _of_release_0_2(line: bytes) -> list[list[Any]]:
+    """Return the columns of one row of a part that was begun as JSON."""
+    return [[PARSERS[c[0]](c[1]) if type(c) is list else c] for c in json.loads(line)]
