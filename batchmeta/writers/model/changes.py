@@ -6,7 +6,7 @@ that encrypts. In doubt, a row counts as changed.
 
 import copy
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import compress
 from operator import ne
@@ -16,6 +16,7 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 from django.utils.timezone import get_default_timezone, make_naive
+from django.utils.translation import gettext as _
 
 from batchmeta.results.credentials import is_credential
 from batchmeta.utils.text import MASK
@@ -23,6 +24,7 @@ from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.lookups import describe
 from batchmeta.writers.model.relations import id_field, may_keep_order, takes_names
 from batchmeta.writers.model.rows import Column, is_expression, kinds_of
+from batchmeta.writers.model.shown import in_current_zone, visibly
 from batchmeta.writers.model.target import Field, Target, is_djangos
 from batchmeta.writers.reporting import Change
 
@@ -96,13 +98,27 @@ def sample(
     for name, pair in pairs.items():
         field = target.by_attname.get(name)
         if field not in target.scope.values and not getattr(field, "auto_now", False):
-            is_secret = is_credential(name)
-            shown[field.name if field else name] = [
-                MASK if each and is_secret else _shown(target, field, each) for each in pair
-            ]
+            shown[field.name if field else name] = _shown_pair(target, name, pair, is_new=is_new)
     own_key = [field for field in own_key if not is_new or key.get(field.attname) is not None]
-    described = describe(own_key, [key.get(field.attname) for field in own_key])
+    described = describe(own_key, [in_current_zone(key.get(field.attname)) for field in own_key])
     return Change("create" if is_new else "update", described, shown)
+
+
+def _shown_pair(target: Target, name: str, pair: Sequence[Any], *, is_new: bool) -> list[Any]:
+    field = target.by_attname.get(name)
+    if is_credential(name):
+        old, new = (MASK if each else _shown(target, field, each) for each in pair)
+        return [old, _("%s (another)") % MASK if old == new == MASK else new]
+    old, new = (in_current_zone(_shown(target, field, each)) for each in pair)
+    if field and field.is_relation and old == new:
+        # Related rows may share a name.
+        old, new = (f"{old} ({_ids(field, each)})" for each in pair)
+    return [old, new] if is_new else visibly(old, new)
+
+
+def _ids(field: Field, value: Any) -> str:
+    members = value if field.many_to_many else [value]
+    return ", ".join(str(getattr(each, "pk", each)) for each in members)
 
 
 def _shown(target: Target, field: Any, value: Any) -> Any:
