@@ -35,7 +35,7 @@ from batchmeta.tables.skip_export import (
     with_inferred,
     withheld_names,
 )
-from batchmeta.tables.spreadsheet import NUMBER, TableRow, escape_formula
+from batchmeta.tables.spreadsheet import EXPORTED, NUMBER, TableRow, escape_formula
 from batchmeta.utils.text import with_short_file_names
 
 BRIEF_LENGTH = 300
@@ -154,7 +154,8 @@ def brief(skip: Skipped) -> dict[str, Any]:
     """Return where and why an item was skipped, with the start of the item as text."""
     item = skip.item
     if isinstance(item, dict):
-        item = ", ".join(f"{key}: {_text(value)}" for key, value in item.items() if key != NUMBERS)
+        shown = (key for key in item if key not in (NUMBERS, EXPORTED))
+        item = ", ".join(f"{key}: {_text(item[key])}" for key in shown)
     return {
         "line": skip.line,
         "error": skip.error[:BRIEF_LENGTH],

@@ -8,6 +8,8 @@ from typing import Any
 DELIMITERS = ",;\t|"
 LIST_SEPARATOR = "|"
 """Between the values of a many-to-many cell."""
+EXPORTED = "_exported"
+"""The column in which a model admin's export says what each row was."""
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
 FORMULA = re.compile(r"['\s]*[\t\r=+\-@\uff1d\uff0b\uff0d\uff20]")
 FORMULA_START = re.compile(r"\0['\s=+\-@\uff1d\uff0b\uff0d\uff20]")

@@ -31,7 +31,9 @@ def export(client, model):
     client.post(f"/admin/imports/{model._meta.model_name}/export/", {"format": "csv"})
     testing.drain()
     *_, file = operations.follow(Job.objects.latest("pk").job_id).files
-    return file.open().read().decode("utf-8-sig").split()
+    lines = file.open().read().decode("utf-8-sig").split()
+    assert lines[0].endswith(",_exported")
+    return [line.rpartition(",")[0] for line in lines]
 
 
 def test_save_related_sees_the_stored_inline_rows(site):

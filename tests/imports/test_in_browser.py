@@ -137,3 +137,30 @@ def test_import_preview_confirm_and_export_on_a_models_own_pages(log_in, staff, 
         page.get_by_role("link", name="Download products.xlsx").click()
     assert [row["sku"] for row in XlsxReader(download.value.path()).read(None)] == sorted(SKUS)
     assert Job.objects.count() == 3
+
+
+def test_an_edited_export_keeps_what_a_colleague_has_changed(log_in, staff, shops):
+    for sku in "ABC":
+        Product.objects.create(shop=shops[0], sku=sku, name=f"Old {sku}", price=1)
+    page = log_in(staff("add_product", "change_product", view=False), "../imports/product/")
+    main = page.locator("#batch-page")
+    page.get_by_role("link", name="Export", exact=True).click()
+    press(page, "Export as CSV")
+    work()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download products.csv").click()
+    data = download.value.path().read_bytes()
+    Product.objects.update(price=9)
+
+    page.goto("../imports/product/import/")
+    choose(page, "products.csv", data.replace(b"Old A", b"New A").replace(b"B,1.00", b"B,5"))
+    press(page, "Continue")
+    press(page, "Preview")
+    work()
+    expect(main).to_contain_text("You changed it to “5”, but since the export it has become “9.00”")
+    expect(page.locator(".batch-changes ins")).to_have_text(["New A"])
+    press(page, "Confirm and import")
+    work()
+    expect(page.locator("#batch-heading")).to_contain_text("Completed")
+    stored = Product.objects.order_by("sku").values_list("name", "price")
+    assert list(stored) == [("New A", 9), ("Old B", 9), ("Old C", 9)]

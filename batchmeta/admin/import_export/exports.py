@@ -10,6 +10,7 @@ from django.core.exceptions import FieldDoesNotExist
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
+from batchmeta.admin.import_export.marks import Marks
 from batchmeta.databases.large_results import with_row_size
 from batchmeta.files import File
 from batchmeta.readers import JsonLinesReader, Position, StreamReader
@@ -17,7 +18,7 @@ from batchmeta.readers.queryset.pages import fitting
 from batchmeta.readers.queryset.rows import SIZE
 from batchmeta.readers.stream import Records
 from batchmeta.tables.export_values import to_cell
-from batchmeta.tables.spreadsheet import LIST_SEPARATOR
+from batchmeta.tables.spreadsheet import EXPORTED, LIST_SEPARATOR
 from batchmeta.writers.model.relations import may_keep_order, name_field, takes_names
 
 IDS_PER_QUERY = 900
@@ -26,25 +27,29 @@ IDS_PER_QUERY = 900
 class RowsById(StreamReader[dict[str, Any]]):
     """Reads some columns of the rows that a file names, and passes over those that are gone."""
 
-    def __init__(self, ids: File, rows: models.QuerySet[Any], columns: Sequence[str]) -> None:
-        self._ids, self._rows = JsonLinesReader(ids), rows
-        self._fields = {name: field_of(rows.model, name) for name in columns}
-        self._attributes = [name for name, field in self._fields.items() if field is None]
-        self._lists = [
-            n for n, f in self._fields.items() if f and (f.many_to_many or f.one_to_many)
-        ]
-        self._plain = [name for name in columns if name not in (*self._lists, *self._attributes)]
+    def __init__(
+        self,
+        ids: File,
+        rows: models.QuerySet[Any],
+        columns: Sequence[str],
+        marks: Marks | None = None,
+    ) -> None:
+        self._ids, self._columns, self._marks = JsonLinesReader(ids), Columns(rows, columns), marks
         self.progress = self._ids.progress
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         lines: Iterator[Any] = self._ids.records(position)
         for page in self._pages(lines):
-            found = self._fetch([line["pk"] for line, _ in page])
+            found = self._columns.by_pk([line["pk"] for line, _ in page])
+            if self._marks and found:
+                values = {n: [row.get(n) for row in found.values()] for n in self._columns.names}
+                for row, mark in zip(found.values(), self._marks.write(values), strict=True):
+                    row[EXPORTED] = mark
             yield from ((found[line["pk"]], end) for line, end in page if line["pk"] in found)
 
     def _pages(self, lines: Iterator[Any]) -> Iterator[list[Any]]:
         """Yield as many lines at a time as name rows that fit in memory together."""
-        sized = with_row_size(self._rows.order_by().values_list("pk", *self._plain), SIZE)
+        sized = self._columns.sized()
         while page := list(islice(lines, IDS_PER_QUERY)):
             ids = [line["pk"] for line, _ in page]
             found = () if sized is None else sized.filter(pk__in=ids).values_list("pk", SIZE)
@@ -55,8 +60,31 @@ class RowsById(StreamReader[dict[str, Any]]):
                 yield page[:count]
                 del page[:count], entries[:count]
 
-    def _fetch(self, ids: list[str]) -> dict[str, dict[str, Any]]:
-        rows = self._rows.filter(pk__in=ids).order_by()
+
+class Columns:
+    """Fetches rows' values as an export has them."""
+
+    def __init__(self, rows: models.QuerySet[Any], names: Sequence[str]) -> None:
+        self._rows, self.names = rows.order_by(), names
+        self._fields = {name: field_of(rows.model, name) for name in names}
+        self._attributes = [name for name, field in self._fields.items() if field is None]
+        self._lists = [
+            n for n, f in self._fields.items() if f and (f.many_to_many or f.one_to_many)
+        ]
+        self._plain = [name for name in names if name not in (*self._lists, *self._attributes)]
+
+    def sized(self) -> models.QuerySet[Any] | None:
+        """Return the rows with about each one's bytes as `SIZE`, unless all are small."""
+        return with_row_size(self._rows.values_list("pk", *self._plain), SIZE)
+
+    def by_pk(self, ids: Sequence[Any]) -> dict[str, dict[str, Any]]:
+        """Return the values of each row that exists, by the text of its primary key."""
+        found: dict[str, dict[str, Any]] = {}
+        for start in range(0, len(ids), IDS_PER_QUERY):
+            found |= self._fetch(self._rows.filter(pk__in=ids[start : start + IDS_PER_QUERY]))
+        return found
+
+    def _fetch(self, rows: models.QuerySet[Any]) -> dict[str, dict[str, Any]]:
         found = {
             str(pk): dict(zip(self._plain, values, strict=True))
             for pk, *values in rows.values_list("pk", *self._plain)

@@ -10,13 +10,15 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import DataError, IntegrityError, models
 from django.db.models.constants import LOOKUP_SEP
 from django.http import HttpRequest
-from django.utils import translation
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from batchmeta import logs
+from batchmeta.admin.import_export.edits import Edits
+from batchmeta.admin.import_export.edits_writer import EditsWriter
 from batchmeta.admin.import_export.exports import RowsById, field_of
 from batchmeta.admin.import_export.import_limits import Limits
+from batchmeta.admin.import_export.marks import Marks, can_mark
 from batchmeta.admin.import_export.saver import AdminSaver
 from batchmeta.admin.import_export.site_middleware import SiteMiddleware
 from batchmeta.admin.import_export.worker_request import Launcher, NeedsRealRequest, RebuiltRequest
@@ -27,9 +29,10 @@ from batchmeta.engine.run import Run
 from batchmeta.exceptions import ReadError
 from batchmeta.files import File
 from batchmeta.models import Job
+from batchmeta.tables.spreadsheet import EXPORTED
 from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
-from batchmeta.writers import CsvWriter, ModelWriter, XlsxWriter
+from batchmeta.writers import CsvWriter, XlsxWriter
 from batchmeta.writers.model.constraints import Constraints
 from batchmeta.writers.model.relations import id_field
 from batchmeta.writers.model.saver import Saver
@@ -79,6 +82,7 @@ class ModelJobs:
             middleware = SiteMiddleware(who, request.user, self.admin.import_exclude_middleware)
             writer = _AdminWriter(
                 middleware,
+                Edits(self.admin, request, scope),
                 lambda target: AdminSaver(target, limits, request, may_add, may_change),
                 self.model,
                 **self._writer_options(json.loads(scope), limits.rows),
@@ -95,6 +99,7 @@ class ModelJobs:
         format: Literal["csv", "xlsx"],
         language: str | None = None,
         hidden: str | None = None,
+        time_zone: str | None = None,
     ) -> None:
         """Export the rows whose primary keys are in a file, in that order.
 
@@ -104,16 +109,20 @@ class ModelJobs:
         columns = [column for column in every if column not in (hidden or "").split()]
         meta = self.model._meta
         file = run.output(f"{slugify(meta.verbose_name_plural) or 'export'}.{format}")
+        marks = Marks(self.admin, scope)
+        # Release 0.2 stored no zone, and an export that it began has no column for the marks.
+        is_marked = time_zone is not None and can_mark(self.admin, columns)
         options: dict[str, Any] = {
-            "columns": columns,
+            "columns": [*columns, EXPORTED] if is_marked else columns,
             "json_columns": [
                 f.name for f in meta.fields if isinstance(f, models.JSONField) and f.name in columns
             ],
         }
-        with translation.override(language or translation.get_language()):
+        rows = self.model._base_manager.filter(**json.loads(scope))
+        with Launcher("", language, time_zone).locale():
             run.chunks(
                 "export",
-                reader=RowsById(ids, self.model._base_manager.filter(**json.loads(scope)), columns),
+                reader=RowsById(ids, rows, columns, marks if is_marked else None),
                 writer=XlsxWriter(file, **options)
                 if format == "xlsx"
                 else CsvWriter(file, encoding="utf-8-sig", **options),
@@ -150,16 +159,17 @@ class ModelJobs:
         return options | matching | {"queryset": rows}
 
 
-class _AdminWriter(ModelWriter):
+class _AdminWriter(EditsWriter):
     def __init__(
         self,
         middleware: SiteMiddleware,
+        edits: Edits,
         saver: Callable[[Target], Saver],
         *args: Any,
         **kwargs: Any,
     ) -> None:
         self._middleware, self._saver_of = middleware, saver
-        super().__init__(*args, **kwargs)
+        super().__init__(edits, *args, **kwargs)
 
     @fast_path_for("__call__")
     def write_each(self, *args: Any, **kwargs: Any) -> Any:

@@ -17,6 +17,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpRespons
 from django.template.response import TemplateResponse
 from django.urls import URLPattern
 from django.utils.text import slugify
+from django.utils.timezone import get_current_timezone_name
 from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
@@ -27,6 +28,7 @@ from batchmeta.admin.import_export.checks import check_fields
 from batchmeta.admin.import_export.exports import field_of
 from batchmeta.admin.import_export.jobs import ModelJobs
 from batchmeta.admin.import_export.launches import ModelLaunches
+from batchmeta.admin.import_export.marks import can_mark
 from batchmeta.admin.launching.forms import RequestForm
 from batchmeta.admin.launching.table_form import IGNORE
 from batchmeta.definitions.definition import Request
@@ -166,6 +168,7 @@ class ImportExportMixin(base.MixinBase):
         if (format := request.POST.get("format", "")) in downloads.formats():
             return self._export(request, rows.queryset, format)
         hidden = export_limits.hidden_columns(self, request, rows.queryset)
+        columns = [c for c in self.export_fields or self.import_fields if c not in hidden]
         return base.render(
             *(
                 self,
@@ -175,7 +178,8 @@ class ImportExportMixin(base.MixinBase):
             ),
             count=rows.result_count,
             is_filtered=bool(rows.has_active_filters or rows.query),
-            columns=[c for c in self.export_fields or self.import_fields if c not in hidden],
+            columns=columns,
+            is_marked=can_mark(self, columns),
             formats=[(each, FORMAT_NAMES[each]) for each in downloads.formats()],
             own=self._own(request, self._jobs.exports.name),
         )
@@ -187,6 +191,7 @@ class ImportExportMixin(base.MixinBase):
             "scope": self._scope(request),
             "format": format,
             "language": get_language(),
+            "time_zone": get_current_timezone_name(),
             "hidden": " ".join(export_limits.hidden_columns(self, request, rows)) or None,
         }
         checked = replace(self._jobs.exports.request(given), user=str(request.user.pk))

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import repeat
+from operator import is_
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -12,13 +14,14 @@ from django.utils.translation import gettext as _
 from batchmeta.exceptions import OutputError
 from batchmeta.tables.cells.currencies import other_currencies
 from batchmeta.tables.cells.notation import Notation, RuledOut
-from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.item_columns import ItemColumns, pick
 from batchmeta.tables.spreadsheet import column_key
 from batchmeta.tables.table import Audience
+from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.column_cleaning import Cleaned, ColumnCleaner
 from batchmeta.writers.model.relations import id_field, name_field, related_field, takes_names
 from batchmeta.writers.model.required import missing_columns, required
-from batchmeta.writers.model.rows import Column, Rows
+from batchmeta.writers.model.rows import Column, Rows, with_gaps
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Field, Target, has_own_pre_save
 from batchmeta.writers.step import StepWrites
@@ -125,6 +128,7 @@ class FieldMapping:
 
     `is_table` says that every item of the step has these keys, and `from_table` that the values are
     a table's cells, in which JSON is text. Without `checks`, values are only converted.
+    A cell that is `UNSET` counts as not given.
     """
 
     def __init__(
@@ -204,6 +208,7 @@ class FieldMapping:
                 if other := cleaner.simple_error(columns[field.attname][index]):
                     found.setdefault(field.name, other)
         columns |= {name: items.by_key()[key] for name, key in self._others.items()}
+        gaps |= with_gaps(columns, self._others)
         errors: dict[int, Exception] = {
             places[index]: ValidationError(required(self._missing) | invalid[index])
             for index in (range(count) if self._missing else list(invalid))
@@ -226,9 +231,15 @@ class FieldMapping:
 
     def _clean(self, field: Field, items: ItemColumns) -> Cleaned:
         cells = [items.by_key()[key] for key in self._keys[field]]
-        if len(cells) > 1:
-            return self._cleaners[field](list(zip(*cells, strict=True)))
-        return self._cleaners[field](cells[0], is_text=items.is_text)
+        clean = self._cleaners[field]
+        column = list(zip(*cells, strict=True)) if len(cells) > 1 else cells[0]
+        if items.is_text or not any(map(is_, cells[0], repeat(UNSET))):
+            return clean(column, is_text=items.is_text and len(cells) == 1)
+        given = [index for index, cell in enumerate(cells[0]) if cell is not UNSET]
+        cleaned, values = clean(pick(column, given)), [UNSET] * len(column)
+        for index, value in zip(given, cleaned.values, strict=True):
+            values[index] = value
+        return Cleaned(values, {given[at]: e for at, e in cleaned.errors.items()}, has_gaps=True)
 
 
 def _defaults_if_empty(saver: Saver, field: Field) -> bool:

@@ -117,6 +117,14 @@ def fill(form: forms.BaseForm, entered: Mapping[str, Any]) -> None:
         widget.value_omitted_from_data = lambda data, files, name: False
 
 
+def keep_blanks(form: "forms.ModelForm[Any]", entered: Mapping[str, Any]) -> None:
+    """Keep the form from turning a stored NULL into empty text, or the reverse."""
+    for name, entry in form.fields.items():
+        is_blank = name in form.initial and form.initial[name] in (None, "")
+        if is_blank and name not in entered and isinstance(entry, forms.CharField):
+            entry.empty_value = form.initial[name]
+
+
 def _keep(bound: forms.BoundField) -> None:
     """Have a field submit its initial value, exactly as it is."""
     entry: Any = bound.field

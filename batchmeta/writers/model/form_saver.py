@@ -140,6 +140,8 @@ class FormSaver(Saver):
         assign(target, typed, {name: values[name] for name in plain})
         entered, locked = self._entries(form, values, typed, stored, step.table)
         form_data.fill(form, entered)
+        if self.keeps_blanks and stored is not None:
+            form_data.keep_blanks(form, entered)
         if self._only_key_is_unique and type(form).validate_unique is DJANGOS_UNIQUE_CHECK:
             form.validate_unique = partial(self._validate_unique, form, row)  # type: ignore[method-assign]
         is_changed = stored is None or form.has_changed()

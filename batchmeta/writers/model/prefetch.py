@@ -33,7 +33,7 @@ class Prefetch:
         self._tables_in = lru_cache(16)(names.findall)
         self._written = set[str]()
         self._related: dict[Field, dict[Reference, list[Any]]] = {}
-        self._unused_keys = {*filter(None, _with_ids_in_key(target, rows).keys(target))}
+        self._unused_keys = {*filter(None, with_ids_in_key(target, rows).keys(target))}
         if self._unused_keys and target.updates:
             # `save()` writes every column, and would undo what somebody changes meanwhile.
             lock(target, self._unused_keys)
@@ -83,7 +83,7 @@ class Prefetch:
         return find_related(objects, references, None)
 
 
-def _with_ids_in_key(target: Target, rows: Rows) -> Rows:
+def with_ids_in_key(target: Target, rows: Rows) -> Rows:
     """Return the rows whose keys name only stored related rows, with the ids of those."""
     for field in target.key:
         if field.is_relation and Reference in kinds_of(rows.column(field)):

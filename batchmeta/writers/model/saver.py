@@ -44,6 +44,8 @@ class Saver:
     sends_signals = takes_instances = True
     checks_required = False
     """Whether `edit` itself refuses a row that lacks a value."""
+    keeps_blanks = False
+    """Whether a field that an item lacks stays NULL or empty, where a form would swap the two."""
 
     def __init__(self, target: Target, clean: bool | None = None) -> None:
         self.target, self.name = target, target.model.__name__
