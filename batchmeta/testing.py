@@ -16,8 +16,8 @@ from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
 from batchmeta.lifecycle.upkeep import Upkeep
-from batchmeta.models import Job, clock
-from batchmeta.queue import claims
+from batchmeta.models import Job, Wait, clock
+from batchmeta.queue import alarms, claims
 from batchmeta.queue.limits import rates
 from batchmeta.queue.poll import Poll, poll
 from batchmeta.repository.records import Execution
@@ -26,15 +26,23 @@ from batchmeta.worker import inline, runners
 from batchmeta.worker.leases import new_worker_id
 from batchmeta.worker.scheduler import Scheduler
 
-__all__ = ["crash_after", "drain", "run", "tick"]
+__all__ = ["crash_after", "drain", "expire", "run", "tick"]
 
 
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
-    """Run or resume a batch job, and return its execution. If it fails, raise its own error."""
+    """Run or resume a batch job, and return its execution. If it fails, raise its own error.
+
+    A sleep takes no time. A wait for a message that has not been sent is an error.
+    """
     request = definition.request(parameters)
     execution, error = inline.drive(request, Controls(waits_in_real_time=False), _run_job)
     if execution.status == "FAILED":
         _raise_own(error)
+    if execution.is_running:
+        raise AssertionError(
+            f"{definition.name} waits for a message. Enqueue it instead, and call drain() "
+            "before and after operations.send()."
+        )
     return execution
 
 
@@ -50,16 +58,19 @@ def drain(
 
     Retries do not wait. Nor do rates, unless `keep_rates` leaves the jobs that a rate holds back.
     A job that fails for good raises its own error. A child job's error is raised only if it fails
-    its parent.
+    its parent. A job that waits for a message is left waiting, and so is one that sleeps, unless
+    `include_delayed`.
     """
     require_queue()
     waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.due_by())
     hurried = waiting if include_delayed else waiting.filter(status=JobStatus.RETRY_PENDING)
     claimer = claims.Claimer(new_worker_id(), registry.runnable())
     ended: list[Job] = []
-    child_error = None
+    child_error, waits = None, 0
     while True:
         hurried.update(not_before=clock.due_by())
+        if include_delayed:
+            alarms.hurry(Wait.objects.filter(name=""))
         found = _after_upkeep(queues)
         if found.waiting_gates and not keep_rates:
             rates.review_all(forget_starts=True)
@@ -69,6 +80,8 @@ def drain(
         runner = _run_job(jobs[0], Controls(waits_in_real_time=False))
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
             ended.append(job)
+        elif Wait.objects.filter(waiter=job.pk).exists() and (waits := waits + 1) > limit:
+            raise AssertionError(f"The queue is not empty after {limit} sleeps and waits.")
         if raise_errors and job.status == JobStatus.FAILED and job.finished:
             error = inline.root_cause(runner.error, child_error)
             if job.is_child:
@@ -77,6 +90,16 @@ def drain(
                 _raise_own(error)
         if len(ended) > limit:
             raise AssertionError(f"The queue is not empty after {limit} attempts.")
+
+
+def expire(job: Job) -> None:
+    """Have the time of a job's present sleep or wait run out. Then call `drain`."""
+    latest = job.current()
+    if not alarms.hurry(Wait.objects.filter(waiter=latest.pk)):
+        raise AssertionError(
+            f"{latest} is {latest.status}, and has no sleep or timeout that could run out. "
+            "Call drain() first."
+        )
 
 
 def tick(at: datetime | timedelta) -> list[Job]:

@@ -52,6 +52,9 @@ class Controls:
         while self.waits_in_real_time and not self.halted and (left := end - time.monotonic()) > 0:
             time.sleep(min(left, CHECK_SECONDS))
 
+    def note_wait(self, description: str) -> None:
+        """Called by `.run()` when it can do nothing until a sleep or a wait is over."""
+
     def report(self, done: int, total: int | None = None, message: str = "") -> None:
         """Keep the job's latest progress, for its worker to store."""
         if self._outer:

@@ -1,7 +1,8 @@
-"""How a step hands work to the queue, and leaves the job's function until that work has ended."""
+"""How a step hands work to the queue, and leaves the job's function until its wait is over."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, Protocol
 
 from batchmeta.definitions.definition import Request
@@ -41,16 +42,39 @@ class Dispatcher(Protocol):
         """
 
 
-class Waiting(Unwind):
-    """Leaves the function until a step's jobs have ended. It is then called again from the top.
+class Waits(Protocol):
+    """What the engine needs of a queue in which a job can sleep, or wait for a message."""
 
-    `parts` are the partitions to queue. Child jobs have been queued already.
+    def begin(self, step_name: str, name: str, until: datetime | timedelta | None) -> int:
+        """Store a wait in the caller's transaction, and return its id. A sleep has no `name`."""
+
+    def is_over(self, wait_id: int) -> bool:
+        """Say whether the wait can end. Call it with no transaction open."""
+
+    def take(self, wait_id: int) -> bool:
+        """Take the wait's message in the caller's transaction. Say whether there was one."""
+
+    def answer(self, wait_id: int) -> Any:
+        """Return the value that an ended wait has taken, or raise `WaitTimeout`."""
+
+
+class Waiting(Unwind):
+    """Leaves the function until a step's wait is over. It is then called again from the top.
+
+    `parts` are the partitions to queue. Child jobs have been queued already. With a `wait_id`, the
+    step has no jobs, and waits for a time or a message.
     """
 
     def __init__(
-        self, step: StepRecord, parts: Sequence[Part] = (), max_parallel: int | None = None
+        self,
+        step: StepRecord,
+        parts: Sequence[Part] = (),
+        max_parallel: int | None = None,
+        *,
+        wait_id: int | None = None,
     ) -> None:
-        super().__init__(f"Waiting for the jobs of step {step.name!r}.")
+        super().__init__(f"Waiting in step {step.name!r}.")
+        self.wait_id = wait_id
         self.step = step
         self.parts = parts
         self.max_parallel = max_parallel

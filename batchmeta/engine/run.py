@@ -29,6 +29,7 @@ from batchmeta.engine.partition_flow import PartitionFlow
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import Step, StepState
 from batchmeta.engine.step_names import StepNames
+from batchmeta.engine.waits import Until, WaitSteps
 from batchmeta.exceptions import StepFailed, Unsupported
 from batchmeta.files import EXPORTS, File
 from batchmeta.readers import as_reader
@@ -61,6 +62,7 @@ class Run:
         self.exit_code: str | None = None
         """Set it to end with another code than the status."""
         self._flow = (PartitionFlow if session.partition else Flow)(session, self._emit, names)
+        self._waits = WaitSteps(session, self._flow)
         self._run_here = run_here
         self._session = session
 
@@ -257,7 +259,30 @@ class Run:
             failure.outcome = with_children(failure.outcome)
             raise
 
-    def _check_can_wait(self, what: str, max_parallel: int | None) -> None:
+    def sleep(self, name: str, until: Until, *, was: str | Iterable[str] = ()) -> None:
+        """Wait until a datetime, or for a timedelta or seconds. The deadline is stored once.
+
+        The job gives up its thread while it waits, and its function is then called again from
+        the top. In a loop the name may be repeated.
+        """
+        self._check_can_wait("sleeps")
+        self._waits.sleep(name, until, was)
+
+    def wait_for(
+        self, name: str, *, timeout: Until | None = None, was: str | Iterable[str] = ()
+    ) -> Any:
+        """Wait for a message from `operations.send`, as `sleep` waits, and return its value.
+
+        Each call with one name takes the next message of that name. Every later execution gets
+        the same answer.
+
+        Raises:
+            WaitTimeout: No message was sent within `timeout`, which is as `until` of `sleep`.
+        """
+        self._check_can_wait("waits")
+        return self._waits.wait_for(name, timeout, was)
+
+    def _check_can_wait(self, what: str, max_parallel: int | None = None) -> None:
         if self.partition:
             raise RuntimeError(f"Partition {self.partition!r} cannot have {what} of its own.")
         if max_parallel is not None and not (is_count(max_parallel) and max_parallel):

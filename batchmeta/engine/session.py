@@ -8,7 +8,7 @@ from typing import Any
 
 from batchmeta.definitions.statuses import RUNNING, BatchStatus
 from batchmeta.engine.controls import Controls
-from batchmeta.engine.dispatcher import Dispatcher
+from batchmeta.engine.dispatcher import Dispatcher, Waits
 from batchmeta.engine.history import CAUGHT, History
 from batchmeta.engine.look_ahead import LookAhead
 from batchmeta.engine.preview import Preview
@@ -41,6 +41,8 @@ class Session:
     """Without one, partitions run one after another in this thread, and no child job runs."""
     read_children: ReadChildren | None = None
     """None where there is no queue."""
+    waits: Waits | None = None
+    """None where there is no queue. A dry run only reads from it."""
     partition: str | None = None
     """The name of the partition that is running, or None for the job's own function."""
     guard: Callable[[], None] = lambda: None

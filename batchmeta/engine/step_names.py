@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-STEP_METHODS = {"step", "chunks", "jobs", "partitions", "parallel"}
+STEP_METHODS = {"step", "chunks", "jobs", "partitions", "parallel", "sleep", "wait_for"}
 NAMES_A_STEP = "step"
 PLACEHOLDER = re.compile(r"\{[^{}]*\}|%(?:\(\w+\))?\d*[sd]")
 

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
-from batchmeta.engine.history import OWN_NAME, SPELLING, StepHistory
+from batchmeta.engine.history import OWN_NAME, REPEATS, SPELLING, StepHistory
 from batchmeta.engine.look_ahead import LookAhead
 from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step_names import StepNames
@@ -30,6 +31,7 @@ class StepOrder:
         """Raise unless the step may run now. If it may not write, return the error for that."""
         if step.fate == "start":
             self._require_none_renamed()
+            self._require_same_rounds(step)
         if not (unmet := self.unmet(before=step.first_id)):
             return None
         session, look_ahead = self._session, self._session.look_ahead
@@ -64,6 +66,27 @@ class StepOrder:
                     f"was={name!r}; otherwise keep an empty step of the old name until the "
                     "instance has finished."
                 )
+
+    def _require_same_rounds(self, step: StepHistory) -> None:
+        """Refuse a step that would act on the message of a round that its loop has left out."""
+        for wait, follower, next_wait in self._rounds:
+            is_left_out = wait in self.visited and self.visited.isdisjoint([follower, next_wait])
+            # A step that the code spells otherwise comes after the loop, or is new in it.
+            if is_left_out and self._names.spellings(follower) == self._names.spellings(step.name):
+                raise CheckpointPassedBy(
+                    f"The message of the wait {wait!r} was for step {follower!r}, but would now "
+                    f"go to step {step.name!r}. A loop that repeats a wait must go through the "
+                    "same items each time. Otherwise put the item's key in the wait's name."
+                )
+
+    @cached_property
+    def _rounds(self) -> list[tuple[str, str, str]]:
+        """Each wait for a message that was repeated, the step after it, and its repetition."""
+        steps = self._session.history.steps()
+        followers = {step.name: follower.name for step, follower in pairwise(steps)}
+        repeated = ((step.rows[-1].checkpoint.get(REPEATS), step.name) for step in steps)
+        rounds = ((wait, followers[wait], again) for wait, again in repeated if wait in followers)
+        return [(wait, follower, again) for wait, follower, again in rounds if follower != again]
 
     def reload(self) -> None:
         """Read history again, once a step has completed that the function had not got to."""

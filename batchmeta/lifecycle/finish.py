@@ -19,7 +19,7 @@ from batchmeta.lifecycle import fanout
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.logs import logger
 from batchmeta.models import Job
-from batchmeta.queue import admission, claims
+from batchmeta.queue import admission, alarms, claims
 from batchmeta.queue.endings import NextAttempt, end_attempt
 from batchmeta.repository import get_repository
 
@@ -53,7 +53,10 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         error = (outcome if outcome.lease_lost else AttemptOutcome.cancelled()).error
         outcome = AttemptOutcome(JobStatus.CANCELLED, error, progress=outcome.progress)
     if isinstance(outcome.error, Waiting) and outcome.status == JobStatus.WAITING:
-        fanout.wait_for_children(job, outcome.error)
+        if outcome.error.wait_id:
+            alarms.set_for(job, outcome.error.wait_id)
+        else:
+            fanout.wait_for_children(job, outcome.error)
         return
 
     end_history = _end_partition if parent else _end_execution

@@ -14,7 +14,7 @@ from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
-from batchmeta.reports import children, contexts
+from batchmeta.reports import children, contexts, waiting
 from batchmeta.reports.history import find_execution
 from batchmeta.reports.jobs import find
 from batchmeta.repository import get_repository
@@ -62,9 +62,12 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     found = children.of_job(find(given["parent"])[0]) if given["parent"] else Job.objects.all()
     found = found.filter(**{field: value for field, value in filters.items() if value})
     found = found.labelled(**labels.parse(given["label"] or (), "="))
-    records = [{f: getattr(job, f) for f in JOB_FIELDS} for job in found.order_by("-pk")[:limit]]
-    for record in records:
-        record["result"], record["result_error"] = split_result(record["result"])
+    waits = waiting.waits_of(listed := list(found.order_by("-pk")[:limit]))
+    records = [{field: getattr(job, field) for field in JOB_FIELDS} for job in listed]
+    for job, record in zip(listed, records, strict=True):
+        record["result"], record["result_error"] = split_result(job.result)
+        if wait := waits.get(job.pk):
+            record["reason"] = f"It {wait.description}."
     columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
     output.listing(records, *columns, empty="No job matches.")
 

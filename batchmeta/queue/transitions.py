@@ -22,14 +22,14 @@ TRANSITIONS: Mapping[str, set[JobStatus]] = {
         *_ENDED,
         JobStatus.INTERRUPTED,  # It lost its lease or was postponed, and a new attempt follows.
         JobStatus.CANCEL_REQUESTED,
-        JobStatus.WAITING,  # It queued partitions or child jobs.
+        JobStatus.WAITING,  # It waits for partitions, child jobs, a time or a message.
         JobStatus.QUEUED,  # Its worker handed it back without starting it.
         JobStatus.RETRY_PENDING,  # The same, for a later attempt.
     },
     # A job that does not notice the request may still complete or fail.
     JobStatus.CANCEL_REQUESTED: _ENDED,
     JobStatus.WAITING: {
-        JobStatus.QUEUED,  # The last of those ended.
+        JobStatus.QUEUED,  # Its wait is over.
         JobStatus.CANCELLED,
         JobStatus.FAILED,  # It was in a deadlock.
     },

@@ -20,7 +20,10 @@ def lock_waiting(pk: int) -> Job | None:
     return Job.objects.filter(status=JobStatus.WAITING).lock_by_id(pk)
 
 
-def wake(job: Job) -> None:
-    """Queue a locked job again. Its wait for a worker is measured from `execution_time`."""
-    transitions.move(job, JobStatus.QUEUED, execution_time=clock.now())
-    announce(job)
+def wake(*jobs: Job) -> None:
+    """Queue locked jobs again. Their wait for a worker is measured from `execution_time`."""
+    if jobs:
+        old = {job.status for job in jobs}
+        queued = transitions.change(old, JobStatus.QUEUED, execution_time=clock.now())
+        Job.objects.filter(pk__in=[job.pk for job in jobs]).update(**queued)
+        announce(*jobs)

@@ -1,6 +1,6 @@
 """Why a job is not running."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -9,18 +9,22 @@ from django.db.models import Q, Subquery
 
 from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
-from batchmeta.models import FanOut, Job, Queue, clock
+from batchmeta.models import FanOut, Job, Message, Queue, Wait, clock
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import messages
 from batchmeta.queue.fanout import children
 from batchmeta.queue.limits import keys, rates
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
 
 MOST_COUNTED = 10_000
+MESSAGES_SHOWN = 20
 
 Cause = Literal[
     "partitions",
     "children",
+    "sleep",
+    "message",
     "max_parallel",
     "not_due",
     "paused",
@@ -45,6 +49,9 @@ class Reason:
     other_holders: int = 0
     free_at: datetime | None = None
     """When its rate next has room."""
+    wait: Wait | None = None
+    is_over: bool = False
+    """Whether that wait only needs a worker to notice its message or its deadline."""
 
     @property
     def capped(self) -> bool:
@@ -54,6 +61,9 @@ class Reason:
 
 def reasons(job: Job) -> list[Reason]:
     """Return everything that holds a job up. A running or ended job has no reasons."""
+    if wait := wait_of(job):
+        reason = Reason("message" if wait.name else "sleep", wait=wait, is_over=_is_over(wait))
+        return [reason, *_unserved(job)] if reason.is_over else [reason]
     if job.status == JobStatus.WAITING:
         of_partitions = FanOut.objects.active().filter(waiter=job.pk, of_partitions=True).exists()
         return [Reason("partitions" if of_partitions else "children")]
@@ -65,10 +75,40 @@ def reasons(job: Job) -> list[Reason]:
     return list(_obstacles(job)) or [Reason(cause, ahead=_count_ahead(job, ready))]
 
 
+def wait_of(job: Job) -> Wait | None:
+    """Return the sleep or the wait for a message that an attempt is in."""
+    is_waiting = job.status == JobStatus.WAITING
+    return Wait.objects.filter(waiter=job.pk).first() if is_waiting else None
+
+
+def waits_of(jobs: Iterable[Job]) -> dict[int | None, Wait]:
+    """Do `wait_of` for many attempts, and return the waits by the attempt's id."""
+    ids = [job.pk for job in jobs if job.status == JobStatus.WAITING]
+    return {wait.waiter_id: wait for wait in Wait.objects.filter(waiter__in=ids)}
+
+
+def open_wait(job: Job) -> Wait | None:
+    """Return the wait of an attempt that a message would end now."""
+    wait = wait_of(job)
+    return wait if wait and wait.name and not _is_over(wait) else None
+
+
+def messages_to(job: Job) -> list[Message]:
+    """Return the latest messages to a job, without their values."""
+    sent = Message.objects.filter(root_job_id=messages.address_of(job)).with_taken()
+    return list(sent.order_by("-pk")[:MESSAGES_SHOWN])
+
+
+def _is_over(wait: Wait) -> bool:
+    return bool(wait.deadline and wait.deadline <= clock.now()) or wait.answers().exists()
+
+
 def held_up(job: Job) -> Job | None:
     """Return the job that a started execution waits for, if nothing is running."""
     if job.status != JobStatus.WAITING:
         return job if job.status in UNCLAIMED else None
+    if wait_of(job):
+        return job
     live = [jobs.live() for jobs in children.awaited_by(job.pk)]
     if any(jobs.leased().exists() for jobs in live):
         return None
@@ -95,6 +135,10 @@ def _obstacles(job: Job) -> Iterator[Reason]:
     if job.rate_key and job.gate == Gate.THROTTLED:
         ahead = _count_ahead(job, rates.waiting_for(job.rate_key).in_turn_order())
         yield Reason("rate", ahead=ahead, free_at=rate_free_at(job.rate_key))
+    yield from _unserved(job)
+
+
+def _unserved(job: Job) -> Iterator[Reason]:
     workers = [worker for worker in serving_workers() if worker.serves(job.queue)]
     if not workers:
         yield Reason("no_worker")

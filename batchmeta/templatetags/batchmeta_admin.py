@@ -36,7 +36,7 @@ COUNTER_COLUMNS = ("record", "write", "filter", "skip", "commit", "rollback")
 LABELS = {
     "QUEUED": gettext_lazy("Queued"),
     "RETRY_PENDING": gettext_lazy("Retry pending"),
-    "WAITING": gettext_lazy("Waiting for its jobs"),
+    "WAITING": gettext_lazy("Waiting"),
     "RUNNING": gettext_lazy("Running"),
     "CANCEL_REQUESTED": gettext_lazy("Cancel requested"),
     "COMPLETED": gettext_lazy("Completed"),

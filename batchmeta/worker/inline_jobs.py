@@ -1,5 +1,6 @@
 """The jobs that `.run()` works through itself: its own, and all those that it waits for."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,14 +14,16 @@ from batchmeta.definitions.statuses import CLAIMABLE, UNCLAIMED, Gate, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.lifecycle.upkeep import Upkeep
-from batchmeta.models import Job
+from batchmeta.models import Job, Wait
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import alarms
 from batchmeta.queue.claims import claim_now
 from batchmeta.queue.fanout.children import awaited_by
 from batchmeta.queue.poll import poll
 from batchmeta.worker.leases import new_worker_id
 
 PAGE = 200
+POLL_SECONDS = 0.2
 
 
 class InlineJobs:
@@ -29,6 +32,8 @@ class InlineJobs:
     def __init__(self, job: Job, controls: Controls) -> None:
         self._job = job
         self._waits_in_real_time = controls.waits_in_real_time
+        self._controls = controls
+        self._noted: set[int] = set()
         self._candidates: Iterator[int] = iter(())
         self._upkeep = Upkeep(self._members)
 
@@ -46,6 +51,23 @@ class InlineJobs:
     def upkeep(self) -> bool:
         """Do a worker's upkeep, but recover only these jobs. Say whether anything changed."""
         return self._upkeep.upkeep(poll(), idle=True)
+
+    def pause(self) -> bool:
+        """Let time pass, as none of the jobs can start. Say whether one may go on afterwards.
+
+        In a test a sleep takes no time, and nobody could send a message meanwhile.
+        """
+        if not self._waits_in_real_time:
+            waits = [Wait.objects.filter(waiter__in=jobs.values("pk")) for jobs in self._members()]
+            if any(alarms.hurry(each.filter(name="")) for each in waits):
+                return True
+            if any(each.exclude(name="").exists() for each in waits):
+                return False
+        for wait in Wait.objects.filter(waiter=self._job.pk).exclude(pk__in=self._noted):
+            self._noted.add(wait.pk)
+            self._controls.note_wait(f"Job {self._job.job_id} {wait.description}.")
+        time.sleep(POLL_SECONDS)
+        return True
 
     def _claim_candidate(self) -> Job | None:
         for pk in self._candidates:

@@ -52,6 +52,9 @@ spec:
             -- A schedule's tick, or its expect_within.
             WHEN (SELECT min(next_tick) FROM batch_schedules) < now() + interval '1 minute' THEN 1
             WHEN (SELECT min(due_at) FROM batch_deadlines) < now() + interval '1 minute' THEN 1
+            -- The end of a sleep or a wait, or a message that has just been sent.
+            WHEN (SELECT min(check_at) FROM batch_job_waits) < now() + interval '1 minute' THEN 1
+            WHEN (SELECT min(check_at) FROM batch_job_messages) IS NOT NULL THEN 1
             -- A job whose rate has room again.
             WHEN EXISTS (
               SELECT FROM (SELECT DISTINCT rate_key FROM unclaimed WHERE gate = 'THROTTLED') line

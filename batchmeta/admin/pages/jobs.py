@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from batchmeta.admin import audit, filters
+from batchmeta.admin.base import back_after_login
 from batchmeta.admin.launching import launches
-from batchmeta.admin.pages import verbs
+from batchmeta.admin.pages import answers, verbs
 from batchmeta.admin.pages.lists import titled
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import LIVE, JobStatus
@@ -47,6 +50,26 @@ class JobAdmin(verbs.OperablePages):
     actions = [verbs.bulk_action(name) for name in ("cancel", "retry")]
     has_cancel_permission = verbs.permission_check("cancel")
     has_retry_permission = verbs.permission_check("retry")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [*super().get_urls(), self.route("<object_id>/answer/", self.answer_view, "answer")]
+
+    def answer_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """Send the message that a job waits for."""
+        row = self.find_row(object_id)
+        back = self.url("job_change", row.pk)
+        if request.method != "POST":
+            return back_after_login(request, back)
+        if not answers.may_answer(request):
+            raise PermissionDenied
+        form = answers.AnswerForm(request.POST)
+        if form.send(row, request.user):
+            messages.success(request, _("The message was sent."))
+        elif "value" in form.errors:
+            return self.page(request, row, form)
+        else:
+            messages.error(request, " ".join(map(str, form.non_field_errors())))
+        return HttpResponseRedirect(back)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         parent = Job.objects.filter(pk=OuterRef("parent")).values("execution")
@@ -112,7 +135,9 @@ class JobAdmin(verbs.OperablePages):
             search.jobs_with_parameter(queryset, term),
         ]
 
-    def page(self, request: HttpRequest, row: Job) -> HttpResponse:
+    def page(
+        self, request: HttpRequest, row: Job, refused: answers.AnswerForm | None = None
+    ) -> HttpResponse:
         lineage = activity.with_start(Job.objects.attempts(row.root_job_id).reverse())
         if not (attempts := list(lineage[:ATTEMPTS_SHOWN])):
             raise self.gone()
@@ -134,7 +159,10 @@ class JobAdmin(verbs.OperablePages):
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
             labels=sorted(row.labels.items()),
             log_lines=jobs.log(latest.root_job_id),
-            live=latest.status in LIVE,
+            live=latest.status in LIVE and not refused,
+            answerable=answers.may_answer(request) and waiting.open_wait(latest),
+            answer_form=refused or answers.AnswerForm(),
+            sent_messages=waiting.messages_to(latest),
             parent=parent,
             is_preview=registry.previewed(latest.type) is not None,
             queued_by=queued_by,

@@ -17,6 +17,7 @@ from batchmeta.queue.claims import link, lock_claim
 from batchmeta.queue.fanout import child_jobs
 from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.instances import values_in
+from batchmeta.queue.wait_steps import StoredWaits
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.worker.runners.base import Runner
@@ -96,6 +97,7 @@ class BatchRunner(EngineRunner):
             controls=self.controls,
             dispatcher=QueueDispatcher(job, execution.instance.id),
             read_children=StoredChildren,
+            waits=StoredWaits(job),
             values_in=partial(values_in, self.definition),
             accepts_changes=job.accepts_changes,
             follows=job.follows or (),

@@ -17,6 +17,7 @@ from batchmeta.models import Job
 from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.instances import values_in
 from batchmeta.queue.labels import labels_for
+from batchmeta.queue.wait_steps import StoredWaits
 from batchmeta.repository import JobRepository
 from batchmeta.worker.runners.base import T
 from batchmeta.worker.runners.batch import EngineRunner
@@ -62,6 +63,7 @@ class UnqueuedRunner(EngineRunner):
         )
         if conf.has_queue():
             session.read_children = StoredChildren
+            session.waits = StoredWaits(self.job)
             session.values_in = partial(values_in, self.definition)
         return session
 

@@ -1,0 +1,44 @@
+"""Sending a message to a job, for its `run.wait_for`."""
+
+from typing import Any
+from uuid import UUID
+
+from batchmeta.definitions import registry
+from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.messages import check_name, encode
+from batchmeta.definitions.statuses import LIVE
+from batchmeta.definitions.tenants import unconfined
+from batchmeta.exceptions import IllegalTransition
+from batchmeta.logs import logger
+from batchmeta.models import Job, Message
+from batchmeta.queue import lineages, messages
+
+
+def send(job_id: UUID | str, name: str, value: Any = None, *, user: Any = None) -> Message:
+    """Send a JSON value to a batch job, as part of the caller's transaction.
+
+    The job's next `run.wait_for(name)` returns it, and until then it is kept. The message's
+    `is_awaited` says whether the job is waiting for it now. `user` is recorded as its sender.
+    """
+    check_name(name)
+    stored = encode(value)
+    job = lineages.find(job_id)
+    latest = Job.objects.attempts(job.root_job_id).last() or job
+    _check_send(latest)
+    sender = user.get_username()[:150] if user else ""
+    with unconfined():
+        message = messages.add(latest, name, stored, sender)
+    logger.info("The message %r is sent to %s%s", name, latest, sender and f" by {sender!r}")
+    return message
+
+
+def _check_send(job: Job) -> None:
+    if job.status not in LIVE:
+        raise IllegalTransition(f"Job {job.job_id} is {job.status}, and takes no more messages.")
+    # The sender's code may lack the job's definition.
+    definition = registry.runnable().get(job.type)
+    if job.partition or (definition and not isinstance(definition, BatchDefinition)):
+        raise IllegalTransition(
+            f"Job {job.job_id} would never take the message. Only a batch job can wait for one, "
+            "and not a plain job, a partition or a preview."
+        )

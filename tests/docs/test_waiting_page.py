@@ -1,0 +1,24 @@
+import sys
+
+import pytest
+from django.core import mail
+
+from batchmeta import operations, testing
+from tests.docs.pages import module
+
+pytestmark = [pytest.mark.django_db, pytest.mark.once]
+
+
+@pytest.mark.parametrize(("test", "mails"), [("test_an_approval", 1), ("test_no_answer", 0)])
+def test_the_refund_and_its_tests(monkeypatch, test, mails):
+    monkeypatch.setitem(sys.modules, "tests.docs.jobs", module("waiting", "# shop/jobs.py"))
+    module("waiting", "# shop/tests.py").RefundTests(test).debug()
+    assert len(mail.outbox) == mails
+
+
+def test_the_ballot():
+    queued = module("waiting", "# shop/jobs.py").ballot.enqueue(motion="lunch")
+    for vote in (True, False):
+        assert testing.drain() == []
+        operations.send(queued.job_id, "vote", vote)
+    assert [each.result for each in testing.drain()] == [False]

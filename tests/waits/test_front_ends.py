@@ -1,0 +1,173 @@
+"""Waits and messages in the admin, the API and the commands."""
+
+import io
+import json
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.core.management import CommandError, call_command
+from playwright.sync_api import expect
+
+from batchmeta import batch_job, operations, testing
+from batchmeta.models import Message, Wait
+from tests.admin import pages
+from tests.admin.browser import press, work
+from tests.api.conftest import ok, problem
+from tests.tenants.middleware import tenant
+from tests.waits.test_waiting import started
+
+pytestmark = pytest.mark.django_db
+
+
+def page(job):
+    return f"job/{job.pk}/change/"
+
+
+def answer(client, job, value, wait=None):
+    wait = wait or Wait.objects.active().get().pk
+    return pages.post(client, f"job/{job.pk}/answer/", wait=wait, value=value)
+
+
+def batch(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    call_command("batch", *map(str, arguments), stdout=out, stderr=err)
+    return out.getvalue(), err.getvalue()
+
+
+def test_the_pages_say_what_a_job_waits_for(client_with, refund, nap):
+    client, waiting, sleeping = (
+        client_with("send_message", "launch_job"),
+        started(refund),
+        started(nap),
+    )
+    for path in (page(waiting), pages.page(waiting)):
+        assert "It waits for the message approval until " in pages.read(client, path)
+    text = pages.read(client, page(sleeping))
+    assert "It sleeps in the step cooling off until " in text
+    assert "Answer" not in text
+    for path in pages.every_page(waiting):
+        assert "Worker lost" not in pages.read(client, path)
+
+    operations.send(waiting.job_id, "aproval", "hush")
+    operations.send(waiting.job_id, "approval", "hush")
+    text = pages.read(client, page(waiting))
+    assert "is over, and it is about to go on. No live worker" in text
+    assert "Answer" not in text
+    testing.drain()
+    text = pages.read(client, page(waiting)).replace('Result "hush"', "")
+    assert (text.count("No wait has taken it."), "hush" in text) == (1, False)
+
+
+def test_only_a_permitted_user_answers_and_that_is_logged(client_with, refund):
+    waiting, viewer = started(refund), client_with("cancel_job")
+    assert "Answer" not in pages.read(viewer, page(waiting))
+    for client in (viewer, client_with("send_message", view=False)):
+        posted = {"wait": Wait.objects.get().pk}
+        assert client.post(f"{pages.ROOT}job/{waiting.pk}/answer/", posted).status_code == 403
+    text = answer(client_with("send_message"), waiting, "[]")
+    sender = LogEntry.objects.get().user.get_username()
+    assert f"Message sent by {sender}" in text
+    assert Message.objects.get().sent_by == sender
+    assert [each.result for each in testing.drain()] == [[]]
+
+
+@pytest.mark.parametrize(("value", "reason"), [("yes", "This is not JSON"), ("NaN", "be NaN")])
+def test_a_bad_answer_is_shown_again(client_with, refund, value, reason):
+    assert reason in answer(client_with("send_message"), started(refund), value)
+    assert not Message.objects.exists()
+
+
+def test_a_stale_page_answers_no_later_wait(client_with):
+    @batch_job
+    def votes(run):
+        return [run.wait_for("vote"), run.wait_for("vote")]
+
+    client, waiting = client_with("send_message"), started(votes)
+    first = Wait.objects.get().pk
+    assert "The message was sent" in answer(client, waiting, "1", first)
+    assert "Nothing was sent" in answer(client, waiting, "1", first)
+    testing.drain()
+    assert "Nothing was sent" in answer(client, waiting, "1", first)
+    assert Message.objects.count() == 1
+
+
+@pytest.mark.once
+@pytest.mark.slow
+@pytest.mark.urls("tests.admin.urls")
+@pytest.mark.django_db(transaction=True)
+def test_answering_in_the_browser(log_in, staff, refund):
+    queued = refund.enqueue()
+    browser = log_in(staff("send_message", "cancel_job"), page(queued))
+    work()
+    expect(browser.get_by_text("It waits for the message approval until")).to_be_visible()
+    browser.get_by_label("Value").fill("{by: finance}")
+    operations.send(queued.job_id, "aproval")
+    expect(browser.get_by_text("No wait has taken it.")).to_be_visible()
+    expect(browser.get_by_label("Value")).to_have_value("{by: finance}")
+    press(browser, "Send")
+    expect(browser.get_by_text("This is not JSON")).to_be_visible()
+    browser.get_by_label("Value").fill('{"by": "finance"}')
+    press(browser, "Send")
+    work()
+    expect(browser.locator("#batch-heading")).to_contain_text("Completed")
+    assert queued.current().result == {"by": "finance"}
+
+
+def test_the_api_shows_the_wait_and_sends(caller, refund, nap):
+    sender, waiting = caller("view_job", "send_message"), started(refund)
+    route = f"jobs/{waiting.job_id}/"
+    wait = ok(sender.get(route))["wait"]
+    assert (wait["step"], wait["message"], wait["until"][-1]) == ("approval", "approval", "Z")
+    assert ok(sender.get(f"jobs/{started(nap).job_id}/"))["wait"]["message"] is None
+
+    assert not ok(sender.post(f"{route}send/", {"name": "aproval"}))["awaited"]
+    assert ok(sender.post(f"{route}send/", {"name": "approval", "value": "1"}))["awaited"]
+    assert Message.objects.latest("pk").sent_by.startswith("u0")
+    testing.drain()
+    ended = ok(sender.get(route))
+    assert (ended["result"], ended["wait"]) == ("1", None)
+    problem(sender.post(f"{route}send/", {"name": "approval"}), 409, "illegal_transition")
+
+
+def test_the_api_refuses_bad_messages(api, caller, refund):
+    route = f"jobs/{started(refund).job_id}/send/"
+    problem(caller("view_job", "launch_job").post(route, {"name": "a"}), 403, "permission_denied")
+    assert "name" in problem(api.post(route, {}), 400, "invalid")
+    assert "valu" in problem(api.post(route, {"name": "a", "valu": 1}), 400, "invalid")
+    assert "value" in problem(api.post(route, '{"name": "a", "value": NaN}'), 400, "invalid")
+    problem(api.post(route, {"name": "a", "value": "x" * 1_000_001}), 413, "too_large")
+    assert not Message.objects.exists()
+
+
+def test_a_tenant_answers_only_its_own_jobs(settings, api, client_with, refund):
+    settings.BATCHMETA = {
+        **settings.BATCHMETA,
+        "MIDDLEWARE": ["tests.tenants.middleware.Middleware"],
+    }
+    with tenant("a"):
+        waiting, client = started(refund), client_with("send_message")
+    route, wait = f"jobs/{waiting.job_id}/send/", Wait.objects.get().pk
+    with tenant("b"):
+        problem(api.post(route, {"name": "approval"}), 404, "not_found")
+        assert "was sent" not in answer(client, waiting, "1", wait)
+    assert not Message.objects.exists()
+    with tenant("a"):
+        assert "No wait has taken it" in answer(client, waiting, "2", wait)
+        assert not ok(api.post(route, {"name": "approval"}))["awaited"]
+    assert [each.result for each in testing.drain()] == [2]
+
+
+def test_the_commands_show_the_wait_and_send(refund, monkeypatch):
+    id = started(refund).job_id
+    assert "It waits for the message 'approval' until " in batch("jobs")[0]
+    out, warning = batch("send", id, "aproval")
+    assert "'aproval' is kept" in out
+    assert "the job waits for the message 'approval'" in warning
+    with pytest.raises(CommandError, match="not JSON"):
+        batch("send", id, "approval", "yes")
+    monkeypatch.setattr("sys.stdin", io.StringIO('{"by": "finance"}'))
+    assert "goes on" in batch("send", id, "approval", "-")[0]
+    testing.drain()
+    assert json.loads(batch("jobs", "--json")[0])[0]["result"] == {"by": "finance"}
+    with pytest.raises(CommandError, match="is COMPLETED"):
+        batch("send", id, "approval")
