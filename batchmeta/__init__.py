@@ -9,7 +9,7 @@ from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.rate import Rate
 from batchmeta.engine.run import Run
 from batchmeta.engine.step import Step
-from batchmeta.exceptions import RetryLater, StepFailed
+from batchmeta.exceptions import RetryLater, StepFailed, WaitTimeout
 from batchmeta.files import File
 from batchmeta.results.children import ChildFailure, JobsOutcome
 from batchmeta.results.outcome import StepOutcome
@@ -33,6 +33,7 @@ __all__ = [
     "StepFailed",
     "StepOutcome",
     "Table",
+    "WaitTimeout",
     "__version__",
     "batch_job",
     "job",

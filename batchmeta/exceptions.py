@@ -94,6 +94,10 @@ class InsideTransaction(Refusal):
     """`.run()` or `.wait()` was called inside `atomic()`, where the job could not commit."""
 
 
+class WaitTimeout(Refusal, TimeoutError):
+    """No message was sent before the timeout of `run.wait_for`. A restart gets the same answer."""
+
+
 class DuplicateStep(BatchError):
     """One execution used a step name twice."""
 

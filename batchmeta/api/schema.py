@@ -44,6 +44,7 @@ SETTINGS = {
 BODIES = {
     "jobs_create": requests.Launch,
     "jobs_bulk": requests.BulkLaunch,
+    "jobs_send": requests.Message,
     "uploads_create": requests.Upload,
     "executions_restart": requests.Restart,
     "executions_recover": requests.Recovery,

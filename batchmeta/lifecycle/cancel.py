@@ -12,7 +12,7 @@ from batchmeta.lifecycle.finish import end_locked, end_owned, log_end
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
 from batchmeta.models.clock import Now
-from batchmeta.queue import admission, claims, lineages, transitions
+from batchmeta.queue import admission, alarms, claims, lineages, transitions
 from batchmeta.queue.endings import cancel_many
 from batchmeta.queue.fanout import children
 from batchmeta.queue.waiting import lock_waiting
@@ -76,10 +76,10 @@ def check_cancel(job: Job) -> None:
 def cancel_locked(job: Job, reason: str = WHILE_WAITING) -> Job:
     """End a locked attempt that no worker has, or else ask it to stop.
 
-    A waiting job ends once `stop_children` has ended its children.
+    A waiting parent ends once `stop_children` has ended its children.
     """
     check_cancel(job)
-    if job.status in UNCLAIMED:
+    if job.status in UNCLAIMED or alarms.clear(job):
         end_locked(job, AttemptOutcome.cancelled(reason))
     else:
         if job.status == JobStatus.RUNNING:

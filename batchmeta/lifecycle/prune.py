@@ -20,7 +20,9 @@ from batchmeta.models import (
     JobInstance,
     Label,
     LogLine,
+    Message,
     StepExecution,
+    Wait,
     clock,
 )
 from batchmeta.models.job_queries import JobQuerySet
@@ -78,8 +80,8 @@ class Pruner:
                 )
 
         if not self._dry_run:
-            yield from self._prune_orphans(Label)
-            yield from self._prune_orphans(LogLine)
+            for model in (Label, LogLine, Wait, Message):
+                yield from self._prune_orphans(model)
             yield from self._prune_aliases()
         for directory in stored_files.unused(self._cutoff, self._gone_instances):
             if not self._dry_run:
@@ -113,7 +115,7 @@ class Pruner:
         before, self._gone_fan_outs = self._gone_fan_outs, gone
         return gone != before
 
-    def _prune_orphans(self, model: type[Label | LogLine]) -> Iterator[Pruned]:
+    def _prune_orphans(self, model: type[Label | LogLine | Wait | Message]) -> Iterator[Pruned]:
         """Delete the rows whose lineage has gone, whoever deleted it."""
         first = Job.objects.filter(job_id=OuterRef("root_job_id")).values("queued_at")
         rest = rows = model.objects.order_by("pk").values_list("pk", Subquery(first))

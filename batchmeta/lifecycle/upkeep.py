@@ -9,7 +9,7 @@ from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import parents, recovery
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import admission
+from batchmeta.queue import admission, alarms
 from batchmeta.queue.poll import Poll
 
 PARENTS_SECONDS = 1.0
@@ -48,6 +48,8 @@ class Upkeep:
             changed |= self._try(self._sweep_parents)
         if found.next_due and found.next_due <= found.now:
             changed |= self._promote(found.now - found.next_due)
+        if found.next_alarm and found.next_alarm <= found.now:
+            changed |= self._try(alarms.wake_due)
         if found.next_rate_due and found.next_rate_due <= found.now:
             changed |= self._try(admission.serve_due_rates)
         if found.waiting_gates and self._every(WAITING_LISTS_SECONDS, "waiting lists"):

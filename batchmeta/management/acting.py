@@ -1,6 +1,8 @@
 """The verbs that change a job, an execution or a queue."""
 
+import json
 import shutil
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from batchmeta.imports import old_files
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
-from batchmeta.reports import downloads
+from batchmeta.reports import downloads, waiting
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
@@ -91,6 +93,25 @@ def cancel(output: Output, job: str, **_: Any) -> None:
 def retry(output: Output, job: str, **_: Any) -> None:
     """Add an attempt to a failed or cancelled job."""
     _tell(output, operations.retry(job))
+
+
+@verb(
+    JOB,
+    argument("name", metavar="NAME", help="The name that the job waits for."),
+    argument("value", nargs="?", default="null", metavar="JSON", help="- reads standard input."),
+)
+def send(output: Output, job: str, name: str, value: str, **_: Any) -> None:
+    """Send a message to a batch job, which takes it with run.wait_for."""
+    try:
+        parsed = json.loads(sys.stdin.read() if value == "-" else value)
+    except (ValueError, RecursionError):
+        raise CommandError("""The value is not JSON. Quote text twice, as in '"yes"'.""") from None
+    if operations.send(job, name, parsed).is_awaited:
+        output.line(f"Job {job} has been sent {name!r}, and goes on.")
+        return
+    output.line(f"The message {name!r} is kept until job {job} waits for it.")
+    if wait := waiting.wait_of(operations.follow(job).job):
+        output.warning(f"It does not end the present wait: the job {wait.description}.")
 
 
 @verb(QUEUE)

@@ -195,6 +195,7 @@ class _ProgressBar(Controls):
 
     def __init__(self, output: Output) -> None:
         super().__init__()
+        self._output = output
         self.bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -204,6 +205,9 @@ class _ProgressBar(Controls):
             transient=True,
             disable=not output.console.is_terminal,
         )
+
+    def note_wait(self, description: str) -> None:
+        self._output.warning(f"{description} This command waits with it.")
 
     def report(self, done: int, total: int | None = None, message: str = "") -> None:
         super().report(done, total, message)

@@ -20,6 +20,8 @@ from batchmeta.models.runtime import Queue, Worker
 from batchmeta.models.schedules import Deadline as Deadline
 from batchmeta.models.schedules import Schedule
 from batchmeta.models.skips import SkippedItem
+from batchmeta.models.waits import Message as Message
+from batchmeta.models.waits import Wait as Wait
 
 __all__ = [
     "Job",

@@ -9,6 +9,7 @@ from batchmeta.operations.executions import abandon, recover, restart, stop
 from batchmeta.operations.importing import confirm
 from batchmeta.operations.jobs import cancel, follow, retry
 from batchmeta.operations.launching import enqueue, enqueue_many, request, unfinished_import
+from batchmeta.operations.messages import send
 from batchmeta.operations.pruning import prune
 from batchmeta.operations.queues import pause, resume
 from batchmeta.operations.schedules import (
@@ -39,6 +40,7 @@ __all__ = [
     "retry",
     "run_schedule",
     "schedule",
+    "send",
     "stop",
     "unfinished_import",
     "unschedule",

@@ -19,6 +19,7 @@ OPERATIONS: Mapping[str, str] = {
     "recover": "batchmeta.recover_jobexecution",
     "cancel": "batchmeta.cancel_job",
     "retry": "batchmeta.retry_job",
+    "send": "batchmeta.send_message",
     "pause": "batchmeta.pause_queue",
     "resume": "batchmeta.resume_queue",
 }

@@ -138,8 +138,8 @@ def _check_recover(state: ExecutionState) -> None:
         raise wrong_status(execution, "recover")
     if attempt and attempt.status not in LEASED:
         raise IllegalTransition(
-            f"Execution {execution.id} waits for its partitions or child jobs, "
-            "which recover by themselves."
+            f"Execution {execution.id} is waiting, and has no worker to lose. "
+            "Any partitions or child jobs recover by themselves."
         )
     if attempt and not state.force and not Job.objects.expired().filter(pk=attempt.pk).exists():
         raise IllegalTransition(

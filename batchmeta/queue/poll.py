@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import WAITING_LISTS, Gate
-from batchmeta.models import Deadline, FanOut, Job, RateWindow, Schedule
+from batchmeta.models import Deadline, FanOut, Job, Message, RateWindow, Schedule, Wait
 from batchmeta.models.clock import Now
 from batchmeta.models.compiled import Compiled
 
@@ -30,12 +30,14 @@ class Poll:
     """The gates at which a job waits for a concurrency key or a rate."""
     next_tick: datetime | None
     next_deadline: datetime | None
+    next_alarm: datetime | None
+    """When a sleep, a wait or a new message is next to be checked."""
 
 
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
     answers = Compiled.evaluate(_questions, tuple(queues))
-    now, next_due, next_rate_due, expired, fan_out, tick, deadline, *rest = answers
+    now, next_due, next_rate_due, expired, fan_out, tick, deadline, wait, message, *rest = answers
     waiting, heads = rest[: len(WAITING_LISTS)], rest[len(WAITING_LISTS) :]
     waiting_gates = [gate for gate, first in zip(WAITING_LISTS, waiting, strict=True) if first]
     half = len(heads) // 2
@@ -52,6 +54,7 @@ def poll(queues: Collection[str] = ()) -> Poll:
         waiting_gates,
         tick,
         deadline,
+        min(filter(None, (wait, message)), default=None),
     )
 
 
@@ -71,6 +74,8 @@ def _questions(queues: tuple[str, ...]) -> list[Any]:
         first(FanOut.objects.active().order_by("active_since"), "pk"),
         first(Schedule.objects.order_by("next_tick"), "next_tick"),
         first(Deadline.objects.order_by("due_at"), "due_at"),
+        first(Wait.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
+        first(Message.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
         *(
             first(Job.objects.at_gate(gate).order_by(key), "pk")
             for gate, key in WAITING_LISTS.items()

@@ -1,6 +1,5 @@
 """`.run()`: a batch job in the calling thread, under a lease like any other."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -31,8 +30,6 @@ from batchmeta.worker.inline_jobs import InlineJobs
 from batchmeta.worker.leases import LeaseRenewer, new_worker_id
 from batchmeta.worker.runners import Runner
 from batchmeta.worker.runners.unqueued import UnqueuedRunner, batch_definition
-
-POLL_SECONDS = 0.2
 
 Perform = Callable[[Job, Controls], Runner]
 
@@ -106,8 +103,8 @@ def drive(
                 error = runner.error
             elif runner.outcome and runner.outcome.status == JobStatus.FAILED:
                 inner_error = root_cause(runner.error, inner_error)
-        elif not jobs.upkeep():
-            time.sleep(POLL_SECONDS)
+        elif not (jobs.upkeep() or jobs.pause()):
+            break
         if controls.halted:
             _stop(job)
         job = Job.objects.get(pk=job.pk)

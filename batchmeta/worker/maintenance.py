@@ -67,7 +67,8 @@ class Maintenance(Upkeep):
             changed |= self._try(task)
         changed |= self._try(self._prune)
 
-        due = [clock.aware(moment) for moment in (found.next_due, found.next_rate_due) if moment]
+        awaited = (found.next_due, found.next_rate_due, found.next_alarm)
+        due = [clock.aware(moment) for moment in awaited if moment]
         scheduled = (found.next_tick, found.next_deadline)
         upcoming = [*due, *(clock.aware(moment) for moment in scheduled if moment)]
         waits = [(moment - now).total_seconds() for moment in upcoming if moment > now]

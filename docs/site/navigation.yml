@@ -19,6 +19,7 @@ subtrees:
       - file: docs/cells
       - file: docs/partitions
       - file: docs/child-jobs
+      - file: docs/waiting
   - caption: Recipes
     entries:
       - file: docs/recipes/price-feed

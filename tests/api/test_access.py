@@ -24,6 +24,7 @@ NEEDS = {
     "GET jobs/{job_id}/child-counts/": ["view_job"],
     "POST jobs/{job_id}/cancel/": ["view_job", "cancel_job"],
     "POST jobs/{job_id}/retry/": ["view_job", "retry_job"],
+    "POST jobs/{job_id}/send/": ["view_job", "send_message"],
     "GET instances/": ["view_jobinstance"],
     "GET instances/{id}/": ["view_jobinstance"],
     "GET executions/": [EXECUTION],

@@ -30,3 +30,9 @@ def slow_to_begin(run, seconds: float):
     time.sleep(seconds)
     run.step("always", lambda step: None, allow_start_if_complete=True)
     run.chunks("load", reader=range(15), writer=write, chunk_size=10)
+
+
+@batch_job
+def approved(run):
+    run.sleep("pause", 0.5)
+    return run.wait_for("approval")

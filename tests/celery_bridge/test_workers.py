@@ -11,7 +11,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from batchmeta import Rate, operations
-from batchmeta.models import Job, StepExecution, Worker
+from batchmeta.models import Job, StepExecution, Wait, Worker
 from batchmeta.reports.overview import problems, queue_states
 from batchmeta.reports.waiting import reasons
 from tests.celery_bridge import jobs as own
@@ -66,6 +66,14 @@ def test_every_kind_of_work_gets_its_message(site, points):
 
     zones = own.swaps_time_zone.enqueue_many([{}] * 5)
     assert {completed(job).result for job in zones} == {"UTC"}
+
+
+def test_a_sleep_ends_and_a_message_arrives_without_beat(site):
+    site.set_up().worker()
+    queued = own.approved.enqueue()
+    wait_until(Wait.objects.active().filter(name="approval", check_at=None).exists)
+    operations.send(queued.job_id, "approval", "yes")
+    assert completed(queued).result == "yes"
 
 
 def test_limits_hold_over_the_pool_and_free_up_without_beat(site, tmp_path):

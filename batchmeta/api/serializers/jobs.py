@@ -9,6 +9,7 @@ from batchmeta.api.serializers.requests import Rate
 from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
+from batchmeta.reports import waiting
 
 NOT_STORED = "Why the result was not stored. If this is set, `result` is null and means nothing."
 
@@ -89,6 +90,28 @@ class Job(Attempt):
         return job.partition or None
 
 
+class Wait(BaseSerializer):
+    """A sleep, or a wait for a message."""
+
+    step = serializers.CharField(source="step_name")
+    message = serializers.SerializerMethodField(help_text="The name to send. A sleep has none.")
+    until = Moment(source="deadline", allow_null=True)
+
+    def get_message(self, wait: Any) -> str | None:
+        return wait.name or None
+
+
+class SentMessage(BaseSerializer):
+    """A message that has been accepted."""
+
+    name = serializers.CharField()
+    sent_at = Moment()
+    awaited = serializers.BooleanField(
+        source="is_awaited",
+        help_text="Whether it ends the job's present wait. If not, it is kept for a later one.",
+    )
+
+
 class JobDetail(Job):
     """A job, and how far its lineage has got."""
 
@@ -101,11 +124,13 @@ class JobDetail(Job):
     result = Result(source="latest.result", allow_null=True, help_text="What the job returned.")
     result_error = ResultError(source="latest.result", allow_null=True, help_text=NOT_STORED)
     progress = Progress(source="latest.progress", allow_null=True)
+    wait = Wait(allow_null=True, help_text="The sleep or the wait that the job is in now.")
     latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
 
     def to_representation(self, instance: Row) -> dict[str, Any]:
         # One read, so that the state and the result belong together.
-        vars(instance)["latest"] = instance.current()
+        vars(instance)["latest"] = latest = instance.current()
+        vars(instance)["wait"] = waiting.wait_of(latest)
         return super().to_representation(instance)
 
     def get_finished(self, job: Any) -> bool:

@@ -10,6 +10,7 @@ from rest_framework import serializers
 from batchmeta.api import limits
 from batchmeta.api.serializers.fields import BaseSerializer, Labels, Object
 from batchmeta.definitions import rate
+from batchmeta.definitions.messages import NAME_LENGTH
 from batchmeta.definitions.options import MAX_CONCURRENCY
 
 
@@ -132,6 +133,15 @@ class Upload(Body):
     """A file to store."""
 
     file = Content(allow_empty_file=True)
+
+
+class Message(Body):
+    """A message to a batch job."""
+
+    name = serializers.CharField(
+        max_length=NAME_LENGTH, trim_whitespace=False, help_text="The name that the job waits for."
+    )
+    value = serializers.JSONField(required=False, allow_null=True, help_text="Any JSON value.")
 
 
 class Recovery(Body):

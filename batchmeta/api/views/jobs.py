@@ -15,7 +15,7 @@ from batchmeta import operations
 from batchmeta.api import access, launching, media
 from batchmeta.api.filters import ChildFilter, JobFilter
 from batchmeta.api.pagination import JobPages, OldestFirst, SinglePage
-from batchmeta.api.serializers import history, jobs
+from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
 from batchmeta.imports.plans import Case
@@ -50,6 +50,7 @@ class Jobs(Resource):
         "outcomes": history.Outcome,
         "skips": history.SkippedItem,
         "files": jobs.JobFile,
+        "send": jobs.SentMessage,
     }
 
     def allows(self, user: Any) -> bool:
@@ -171,6 +172,13 @@ class Jobs(Resource):
     def retry(self, request: Request, job_id: UUID) -> Response:
         """Add an attempt to a failed or cancelled lineage."""
         return self.answer(operations.retry(self._find(job_id).job_id))
+
+    @action(["post"], detail=True, parser_classes=[media.JsonParser])
+    def send(self, request: Request, job_id: UUID) -> Response:
+        """Send a message to a batch job. One that it does not wait for yet is kept."""
+        job, body = self._find(job_id), requests.Message(data=media.body_of(request))
+        body.is_valid(raise_exception=True)
+        return self.answer(operations.send(job.job_id, **body.validated_data, user=request.user))
 
     def _find(self, job_id: UUID) -> Job:
         job, parent = find(job_id)

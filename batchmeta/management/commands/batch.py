@@ -19,7 +19,7 @@ VERBS = {
         *(running.run, running.enqueue, running.worker),
         *(listing.definitions, listing.jobs, listing.history, acting.files, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.recover),
-        *(acting.cancel, acting.retry, acting.confirm),
+        *(acting.cancel, acting.retry, acting.send, acting.confirm),
         *(acting.pause, acting.resume, acting.prune, acting.move_files),
         *(schedules.schedules, schedules.schedule, schedules.unschedule),
         *(schedules.pause_schedule, schedules.resume_schedule, schedules.run_schedule),
