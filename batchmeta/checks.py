@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import Any
+from uuid import uuid4
 
 from django.apps import apps
 from django.conf import settings
@@ -15,9 +16,10 @@ from django.utils.module_loading import import_string
 from batchmeta import conf
 from batchmeta.databases import DIALECTS, dialect
 from batchmeta.databases.transactions import Transactions, configured
-from batchmeta.definitions import middleware, registry
-from batchmeta.exceptions import Refusal
+from batchmeta.definitions import middleware, registry, webhooks
+from batchmeta.exceptions import InvalidParameters, Refusal
 from batchmeta.imports import old_files
+from batchmeta.queue import hooks
 
 SHORT_LEASE_SECONDS = 5
 TENANTS_MIDDLEWARE = "batchmeta.contrib.tenants.Middleware"
@@ -33,6 +35,12 @@ def check_definitions(**kwargs: Any) -> list[checks.CheckMessage]:
 def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
     """Report a repository, a middleware or a database that batchmeta cannot rely on."""
     return list(_settings())
+
+
+@checks.register("batchmeta")
+def check_hooks(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Report an `on_finish`, an ON_FAILURE or a webhook that would tell nobody."""
+    return [*_hooks(), *_endpoints()]
 
 
 @checks.register("batchmeta")
@@ -148,6 +156,33 @@ def _settings() -> Iterator[checks.CheckMessage]:
         )
 
 
+def _hooks() -> Iterator[checks.CheckMessage]:
+    for definition in registry.definitions.values():
+        try:
+            hooks.hooks_for(definition.options, uuid4())
+        except Refusal as error:
+            message = f"{definition.name} cannot be enqueued: {error}."
+            yield checks.Error(message, id="batchmeta.E013")
+    if (alert := conf.get().ON_FAILURE) and not conf.has_sql_history():
+        message = "ON_FAILURE needs the queue, and so history in the SQL database."
+        yield checks.Error(message, id="batchmeta.E013")
+    elif alert:
+        try:
+            hooks.hook_for(alert, uuid4())
+        except InvalidParameters as error:
+            message = f"ON_FAILURE cannot be used: {'; '.join(error.errors.values())}."
+            yield checks.Error(message, id="batchmeta.E013")
+
+
+def _endpoints() -> Iterator[checks.CheckMessage]:
+    for name, endpoint in conf.get().WEBHOOKS.items():
+        for read in (webhooks.url_of, webhooks.signing_key):
+            try:
+                read(endpoint)
+            except ImproperlyConfigured as error:
+                yield checks.Error(f"WEBHOOKS[{name!r}]: {error}", id="batchmeta.E014")
+
+
 def _tenants() -> Iterator[checks.CheckMessage]:
     from django_tenants.utils import get_public_schema_name, get_tenant_types
 
@@ -180,6 +215,17 @@ def _deployment() -> Iterator[checks.CheckMessage]:
             "worker its jobs.",
             id="batchmeta.W003",
         )
+    if options.ON_FAILURE == hooks.MAIL_ADMINS and not settings.ADMINS:
+        yield checks.Warning(
+            "ON_FAILURE mails ADMINS, which is empty, so nobody is told of a failure.",
+            id="batchmeta.W006",
+        )
+    for name, endpoint in options.WEBHOOKS.items():
+        if not endpoint.URL.lower().startswith("https:"):
+            yield checks.Warning(
+                f"WEBHOOKS[{name!r}] does not use https, so others may read why a job failed.",
+                id="batchmeta.W007",
+            )
     database = settings.DATABASES.get(options.DATABASE, {})
     if "sqlite" in database.get("ENGINE", ""):
         sqlite = str(database.get("OPTIONS", {})).upper()

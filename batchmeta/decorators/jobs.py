@@ -70,22 +70,35 @@ def job(
     - `rate`: a `Rate`, which limits how often the job starts over all workers.
     - `concurrency`: how many jobs with its `concurrency_key`, or else its name, run at once.
     - `fair_key`: at equal priority, jobs with different fair keys take turns.
+    - `debounce`: a `Debounce`, which makes one run of a burst of enqueues.
+    - `on_finish`: a job that takes `job_id`, to be queued when this one ends, however it ends.
+    - `webhook`: the name of an endpoint in WEBHOOKS, to be told of that end.
 
     The options of `.using()` are accepted as defaults. Here a key may be a template over the
     parameters, as in `concurrency_key="customer:{customer_id}"`.
     """
 
     def define(function: Function) -> DecoratedJob[...]:
-        definition: DecoratedJob[...] = DecoratedJob(
-            signature=Signature(function, leading=int(takes_context)),
-            takes_context=takes_context,
-            atomic=atomic,
-            **_fields(function, **common),
-        )
+        definition = define_job(function, takes_context, atomic, **common)
         registry.register(definition)
         return definition
 
     return define(function) if function else define
+
+
+def define_job(
+    function: Function,
+    takes_context: bool = False,
+    atomic: bool = False,
+    **common: Unpack[SharedArguments],
+) -> DecoratedJob[...]:
+    """Do what `@job` does, short of registering the job."""
+    return DecoratedJob(
+        signature=Signature(function, leading=int(takes_context)),
+        takes_context=takes_context,
+        atomic=atomic,
+        **_fields(function, **common),
+    )
 
 
 @overload

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from string import Formatter
 from typing import Any, Self, Unpack
+from uuid import UUID
 
 from django.db.backends.utils import truncate_name
 
@@ -76,7 +77,9 @@ class Definition:
             if limit is not None and not limit > 0:
                 raise ValueError(f"The timeout and lease of {self.name} must be positive.")
         usable = {p.name for p in self.signature.parameters.values() if not p.is_secret}
-        for option, template in self.key_templates.items():
+        if self.options.debounce and "idempotency_key" in self.key_templates:
+            raise ValueError(f"{self.name} has an idempotency key, so it is never debounced.")
+        for option, template in self._templates.items():
             for _, placeholder, _, _ in Formatter().parse(template):
                 if (
                     placeholder is not None
@@ -109,6 +112,30 @@ class Definition:
         """The length of the job's lease: its own, or else LEASE_SECONDS."""
         return self.lease or conf.get().LEASE_SECONDS
 
+    @property
+    def _templates(self) -> Mapping[str, str]:
+        # A debounce's key is always one: taken as it is, it would merge jobs that differ.
+        debounce = self.options.debounce
+        return {**self.key_templates, "debounce": debounce.key} if debounce else self.key_templates
+
+    def check_as_hook(self, *given: str) -> None:
+        """Raise `ValueError` unless an end can queue this job, with `job_id` and those `given`."""
+        options, parameters = self.options, self.signature.parameters
+        keyed = options.idempotency_key or "idempotency_key" in self.key_templates
+        if "job_id" not in parameters or not {UUID, str, Any} & {*parameters["job_id"].types}:
+            problem = "must take the parameter `job_id: UUID`"
+        elif more := [
+            n for n, p in parameters.items() if p.required and n not in ("job_id", *given)
+        ]:
+            problem = f"is given only `job_id`, so `{more[0]}` needs a default"
+        elif keyed or options.debounce or options.if_active == "reject":
+            problem = 'runs for each end, so it can have no idempotency key, debounce or "reject"'
+        elif options.preview or isinstance(options.run_after, datetime):
+            problem = "cannot be a preview, or have a fixed time"
+        else:
+            return
+        raise ValueError(f"{self.name} {problem}")
+
     def using(self, **options: Unpack[OptionArguments]) -> Self:
         """Return a copy with other options, as in `job.using(priority=5).enqueue(...)`.
 
@@ -128,11 +155,16 @@ class Definition:
             raise InvalidParameters({"preview": "Only a batch job has a preview"})
         arguments = self.signature.bind(parameters)
         keys: dict[str, Any] = {}
-        for key, text in self.key_templates.items():
+        for key, text in self._templates.items():
             try:
                 keys[key] = text.format_map(arguments.values)
             except (LookupError, AttributeError, TypeError, ValueError, OverflowError):
                 raise InvalidParameters({key: f"The parameters do not fit {text!r}"}) from None
+        if debounce := self.options.debounce:
+            try:
+                keys["debounce"] = replace(debounce, key=keys["debounce"])
+            except ValueError as error:
+                raise InvalidParameters({"debounce": str(error)}) from None
         if self.options.concurrency and not self.options.concurrency_key:
             keys.setdefault("concurrency_key", self.name)
         if (rate := self.options.rate) and ("rate" in keys or not rate.key):
@@ -163,6 +195,11 @@ class BatchDefinition(Definition):
         super().__post_init__()
         if inspect.iscoroutinefunction(self.function):
             raise TypeError(f"{self.name} cannot be `async def`: its steps hold transactions.")
+        if self.options.debounce and not self.repeatable:
+            raise ValueError(
+                f"{self.name} completes only once with the same parameters, so an enqueue while it "
+                "runs could not cause another run. To debounce it, give it repeatable=True."
+            )
         for parameter in self.signature.parameters.values():
             if not parameter.is_scalar or len(parameter.name) > 100:
                 raise TypeError(
@@ -179,6 +216,7 @@ class BatchDefinition(Definition):
     def for_previews(self) -> "PreviewDefinition":
         """Return the definition that previews this job. It holds none of the job's keys."""
         kept = {"queue", "priority", "run_after", "labels", "fair_key", "idempotency_key"}
+        kept.add("webhook")
         name, *was = (
             truncate_name(f"{PREVIEW}{n}", 100, hash_len=8) for n in (self.name, *self.was)
         )
@@ -199,6 +237,9 @@ class BatchDefinition(Definition):
         options: Any = dict(confirm_options)
         if options.get("rate"):
             options["rate"] = Rate(**options["rate"])
+        # The job's own hook may have options that its name does not give.
+        if options.get("on_finish") == _name_of(self.options.on_finish):
+            options.pop("on_finish", None)
         return self.using(**options)
 
 
@@ -212,7 +253,12 @@ class PreviewDefinition(Definition):
     of: BatchDefinition
 
     def confirm_options(self) -> dict[str, Any]:
-        """Return the limits of the job itself as JSON, except those that a template gives."""
+        """Return the job's own limits and hooks as JSON, except those that a template gives."""
         options, templates = self.of.options, self.of.key_templates
         limits = {name: getattr(options, name) for name in LIMITS if name not in templates}
+        limits |= {"on_finish": _name_of(options.on_finish), "webhook": options.webhook}
         return {name: asdict(v) if isinstance(v, Rate) else v for name, v in limits.items()}
+
+
+def _name_of(hook: Definition | str | None) -> str | None:
+    return hook.name if isinstance(hook, Definition) else hook

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, Protocol, Self, TypedDict
 
 from django.conf import settings
 from django.utils import timezone
 from pydantic import BaseModel, Field, InstanceOf, ValidationError, ValidationInfo, field_validator
 
 from batchmeta.definitions import labels
+from batchmeta.definitions.debounce import Debounce
 from batchmeta.definitions.rate import Rate
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.utils.text import field_errors
@@ -20,6 +21,12 @@ MAX_DELAY = timedelta(days=365 * 1000)
 
 Key = Annotated[str, Field(min_length=1, max_length=255, pattern=NO_NUL)]
 QueueName = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=100)]
+
+
+class Hook(Protocol):
+    """What `on_finish` takes beside a name: a function under `@job` or `@batch_job`."""
+
+    def check_as_hook(self) -> None: ...
 
 
 class OptionArguments(TypedDict, total=False):
@@ -36,6 +43,9 @@ class OptionArguments(TypedDict, total=False):
     rate: Rate | None
     fair_key: str | None
     preview: bool
+    debounce: Debounce | None
+    on_finish: Hook | str | None
+    webhook: str | None
 
 
 class Options(BaseModel, frozen=True, extra="forbid"):
@@ -53,6 +63,29 @@ class Options(BaseModel, frozen=True, extra="forbid"):
     rate: InstanceOf[Rate] | None = None
     fair_key: Key | None = None
     preview: bool = Field(default=False, strict=True)
+    debounce: InstanceOf[Debounce] | None = None
+    on_finish: Any = None
+    webhook: Key | None = None
+
+    @field_validator("debounce")
+    @classmethod
+    def _can_merge(cls, value: Debounce | None, info: ValidationInfo) -> Debounce | None:
+        if value and info.data.get("run_after") is not None:
+            raise ValueError("It decides when the job is due, so there can be no run_after")
+        if value and info.data.get("if_active") == "reject":
+            raise ValueError('It accepts every enqueue, so there can be no if_active="reject"')
+        if value and (info.data.get("concurrency") or 1) > 1:
+            raise ValueError("One run must end before the next begins, so concurrency must be 1")
+        return value
+
+    @field_validator("on_finish")
+    @classmethod
+    def _is_hook(cls, value: Any) -> Any:
+        if hasattr(value, "check_as_hook"):
+            value.check_as_hook()
+        elif not (value is None or (value and isinstance(value, str))):
+            raise ValueError("It must be a function under @job, or the name of one")
+        return value
 
     @field_validator("concurrency")
     @classmethod

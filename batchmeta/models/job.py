@@ -151,6 +151,16 @@ class Job(PinnedModel):
     It is an empty list if the user has chosen to load every row.
     """
 
+    debounce_key = models.CharField(max_length=255, null=True)
+    debounced_at = models.DateTimeField(null=True)
+    """When the enqueue was made whose parameters the job has."""
+    debounce_until = models.DateTimeField(null=True)
+    """The latest time to which enqueues can postpone the job."""
+    on_finish = models.JSONField(null=True, editable=False)
+    """The jobs that the lineage's end queues, as `queue.hooks` stores them."""
+    caused_by = models.UUIDField(null=True)
+    """The attempt whose end queued this job, or the ON_FAILURE job that enqueued it."""
+
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):
@@ -198,6 +208,8 @@ class Job(PinnedModel):
             _index("type", "type", "status", "completion_time"),
             _index("queued", "queued_at"),
             _index("tenant", "tenant", "queued_at", tenant__gt=""),
+            _index("debounce", "debounce_key", debounce_key__isnull=False, status__in=_UNCLAIMED),
+            _index("caused_by", "caused_by", caused_by__isnull=False),
         ]
 
     def __str__(self) -> str:
@@ -285,6 +297,17 @@ class Job(PinnedModel):
         if self.rate_limit and self.rate_period:
             return Rate(self.rate_limit, self.rate_period, self.rate_key)
         return None
+
+    @property
+    def hook_names(self) -> list[str]:
+        """The names of the jobs that `on_finish` has named."""
+        return [hook["type"] for hook in self.on_finish or () if "endpoint" not in hook["payload"]]
+
+    @property
+    def webhooks(self) -> list[str]:
+        """The names of the endpoints that are told of the lineage's end."""
+        payloads = (hook["payload"] for hook in self.on_finish or ())
+        return [payload["endpoint"] for payload in payloads if "endpoint" in payload]
 
     @property
     def owner(self) -> str:

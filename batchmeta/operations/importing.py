@@ -7,6 +7,7 @@ from uuid import UUID
 
 from batchmeta.databases import dialect
 from batchmeta.definitions.definition import PreviewDefinition, Request
+from batchmeta.definitions.tenants import unconfined
 from batchmeta.exceptions import (
     BatchError,
     IllegalTransition,
@@ -18,6 +19,7 @@ from batchmeta.imports import previews
 from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
 from batchmeta.operations import executions, jobs, permissions
+from batchmeta.queue import hooks
 from batchmeta.queue.enqueue import submit
 from batchmeta.tables.table import file_in
 
@@ -47,7 +49,9 @@ def start(request: Request, plan: Plan, choice: Choice | None = None) -> tuple[J
         return dialect().transact(partial(_replace, request, plan))
     if choice is Choice.RESUME and plan.earlier:
         files = {name: value for name, value in request.arguments.values.items() if file_in(value)}
-        return executions.restart(plan.earlier.history[0].id, files), True
+        return dialect().transact(
+            partial(_resume, request, plan.earlier.history[0].id, files)
+        ), True
 
     def take_over() -> tuple[Job, bool]:
         for execution_id in () if loads_all and not plan.is_emptied else plan.closes:
@@ -89,6 +93,13 @@ def as_previewed(follows: list[int] | None) -> Choice | None:
     if follows is None:
         return None
     return Choice.NEW_ROWS if follows else Choice.ALL_ROWS
+
+
+def _resume(request: Request, execution_id: int, files: dict[str, Any]) -> Job:
+    job = executions.restart(execution_id, files)
+    with unconfined():
+        hooks.add_to(job, hooks.hooks_for(request.options, job.root_job_id))
+    return job
 
 
 def _replace(request: Request, plan: Plan) -> tuple[Job, bool]:

@@ -16,6 +16,7 @@ from batchmeta.models import Job, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, transitions
 from batchmeta.queue.columns import INHERITED
+from batchmeta.queue.hooks import queue_hooks
 from batchmeta.queue.wake import announce
 from batchmeta.utils import text
 
@@ -35,10 +36,11 @@ def end_attempt(
     following: NextAttempt | None,
     **columns: Any,
 ) -> None:
-    """End a locked attempt, add the one `following` it, and pass on its concurrency key."""
+    """End a locked attempt, add the one `following` it or else its hooks, and pass on its key."""
     columns |= {"completion_time": clock.now(), "lease_expires_at": None, **_error_columns(error)}
     transitions.move(job, status, **columns)
     if following is None:
+        queue_hooks([job])
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
     has_key = bool(admission.held_key(job))
     admission.pass_on(job, add_attempt(job, following, has_key=has_key) if following else None)
@@ -82,6 +84,7 @@ def cancel_many(jobs: JobQuerySet, error: BaseException, limit: int) -> list[Job
     for job in found:
         vars(job).update(cancelled)
         transaction.on_commit(partial(_announce_end, job, error), conf.get().DATABASE)
+    queue_hooks(found)
     admission.pass_on_many(found)
     return found
 

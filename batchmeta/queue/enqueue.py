@@ -1,7 +1,7 @@
 """Accepts jobs, as part of the caller's transaction."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from itertools import groupby, islice
@@ -9,11 +9,13 @@ from itertools import groupby, islice
 from django.db import IntegrityError, transaction
 
 from batchmeta import conf, exceptions
+from batchmeta.databases import dialect
 from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition, Request
 from batchmeta.definitions.statuses import LIVE
 from batchmeta.models import Job, clock
-from batchmeta.queue import admission
+from batchmeta.queue import admission, bursts, hooks
+from batchmeta.queue.columns import option_columns
 from batchmeta.queue.instances import identity_of, live_job_of_instance, reserve_instance
 from batchmeta.queue.labels import index_labels, labels_for
 from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
@@ -39,6 +41,9 @@ def submit(request: Request, run_id: int | None = None) -> tuple[Job, bool]:
 
 
 def _submit(job: Job, request: Request) -> tuple[Job, bool]:
+    if job.debounce_key:
+        with _transaction():
+            return _join_or_insert([job])[0]
     if _may_collide(job):
         return _insert_or_find(job, request)
     with transaction.atomic(conf.get().DATABASE) if job.labels else nullcontext():
@@ -52,7 +57,7 @@ def enqueue_many(requests: Iterable[Request]) -> list[Job]:
 
 
 def submit_many(
-    requests: Iterable[Request], adjust: Callable[[Job], Job] = lambda job: job
+    requests: Iterable[Request], adjust: Callable[[Job], Job] | None = None
 ) -> list[tuple[Job, bool]]:
     """Do `submit` for many requests in one transaction. `adjust` sees each job unsaved."""
     conf.require_queue()
@@ -76,9 +81,12 @@ def submit_many(
         labelled = [(request, labels_for(request)) for request in requests]
         stack.enter_context(tenants.unconfined())
         is_limited = any(r.options.concurrency_key or r.options.rate for r, _ in labelled)
-        built = ((adjust(_build(request, labels, now)), request) for request, labels in labelled)
-        for may_collide, run in groupby(built, lambda pair: _may_collide(pair[0])):
-            if may_collide:
+        built = ((_build(r, labels, now, adjust=adjust), r) for r, labels in labelled)
+        for (is_debounced, may_collide), run in groupby(built, lambda pair: _kind(pair[0])):
+            if is_debounced:
+                while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
+                    answers += _join_or_insert(jobs)
+            elif may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)
             else:
                 start = len(answers)
@@ -105,7 +113,11 @@ def check_key_is_free(job: Job) -> None:
 
 
 def _build(
-    request: Request, labels: dict[str, str], now: Callable[[], datetime], run_id: int | None = None
+    request: Request,
+    labels: dict[str, str],
+    now: Callable[[], datetime],
+    run_id: int | None = None,
+    adjust: Callable[[Job], Job] | None = None,
 ) -> Job:
     definition, options, tick = request.definition, request.options, request.scheduled_for
     job = Job.first_attempt(
@@ -113,20 +125,21 @@ def _build(
         payload=request.arguments.payload,
         secrets=request.arguments.secrets,
         defaulted=request.arguments.defaulted,
-        queue=options.queue,
-        priority=options.priority,
         idempotency_key=options.idempotency_key,
-        concurrency_key=options.concurrency_key,
         if_active=options.if_active,
         scheduled_for=tick and clock.storable(tick),
         schedule=request.schedule,
         run_id=run_id,
         labels=labels,
         follows=request.follows,
+        caused_by=hooks.running_alert(),
+        **option_columns(options),
     )
-    job.concurrency, job.fair_key = options.concurrency or 1, options.fair_key or ""
-    if rate := options.rate:
-        job.rate_key, job.rate_limit, job.rate_period = rate.key, rate.limit, rate.per
+    if options.on_finish or options.webhook:
+        job.on_finish = hooks.hooks_for(options, job.root_job_id)
+    if options.debounce:
+        job.concurrency_key = job.concurrency_key or bursts.turn_key(options.debounce, job.tenant)
+        now = cache(now)
     admission.admit_new(job, options.run_after, now)
     if isinstance(definition, BatchDefinition):
         identity = identity_of(job, definition, request.arguments.values)
@@ -134,12 +147,35 @@ def _build(
             job.type, job.instance_key = reserve_instance(definition, identity)
     elif isinstance(definition, PreviewDefinition):
         job.confirm_options = definition.confirm_options()
+    job = adjust(job) if adjust else job
+    if options.debounce:
+        bursts.mark(job, options.debounce, now())
     return job
+
+
+def _transaction() -> AbstractContextManager[None]:
+    """Open a transaction in which a read may precede a write, or a savepoint in the caller's."""
+    database = dialect()
+    if database.connection.get_autocommit():
+        return database.transaction()
+    return transaction.atomic(database.connection.alias)
+
+
+def _join_or_insert(jobs: list[Job]) -> list[tuple[Job, bool]]:
+    answers = [(one, one is job) for job, one in zip(jobs, bursts.join(jobs), strict=True)]
+    if new := [job for job, is_new in answers if is_new]:
+        insert_and_announce(new)
+        index_labels(new)
+    return answers
 
 
 def _insert(job: Job) -> None:
     insert_and_announce([job])
     index_labels([job])
+
+
+def _kind(job: Job) -> tuple[bool, bool]:
+    return bool(job.debounce_key), _may_collide(job)
 
 
 def _may_collide(job: Job) -> bool:
@@ -177,6 +213,8 @@ def _find(job: Job, request: Request) -> Job | None:
             "which has another name or other parameters."
         )
     if live := live_job_of_instance(job.type, job.instance_key):
-        return live
+        with _transaction() if job.on_finish else nullcontext():
+            if hooks.add_to(live, job.on_finish):
+                return live
     check_key_is_free(job)
     return None

@@ -61,3 +61,11 @@ def index_labels(jobs: Iterable[Job]) -> None:
     ]
     if rows:
         Label.objects.bulk_create(rows, ROWS_PER_INSERT)
+
+
+def replace_labels(job: Job, before: Mapping[str, str]) -> None:
+    """Index the labels of a locked job in place of those that it had."""
+    rows = Label.objects.filter(root_job_id=job.root_job_id).values_list("pk", flat=True)
+    ids = [pk for name, value in before.items() for pk in rows.filter(name=name, value=value)]
+    Label.objects.filter(pk__in=ids).delete()
+    index_labels([job])

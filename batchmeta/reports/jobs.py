@@ -1,11 +1,12 @@
 """A job, and the jobs and steps that are related to it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import Case, CharField, Q, QuerySet, Value, When
 
-from batchmeta.definitions.statuses import LEASED
+from batchmeta.definitions.statuses import LEASED, JobStatus
 from batchmeta.models import Job, LogLine, StepExecution, clock
 from batchmeta.queue import lineages
 
@@ -58,3 +59,15 @@ def partition_attempts(job: Job) -> list[tuple[str, int]]:
         shown=Case(When(lost, then=Value("LOST")), default="status", output_field=CharField())
     )
     return sorted(Counter(shown.values_list("shown", flat=True)).items())
+
+
+def cause(job: Job) -> Job | None:
+    """Return the attempt whose end queued a job, unless that has been pruned."""
+    return Job.objects.by_job_id(job.caused_by) if job.caused_by else None
+
+
+def hooks(attempts: Iterable[Job]) -> list[Job]:
+    """Return the latest attempt of each job that the end of one of these has queued."""
+    ids = [job.job_id for job in attempts if job.on_finish or job.status == JobStatus.FAILED]
+    found = Job.objects.filter(caused_by__in=ids).order_by("pk")
+    return list({job.root_job_id: job for job in found}.values())

@@ -10,6 +10,7 @@ subtrees:
       - file: docs/jobs-and-queue
       - file: docs/schedules
       - file: docs/limits
+      - file: docs/when-a-job-ends
       - file: docs/middleware
       - file: docs/testing
   - caption: Batch jobs

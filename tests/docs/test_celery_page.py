@@ -27,6 +27,17 @@ def test_a_job_that_postpones_itself_gives_up(page):
     assert (len(attempts), attempts[-1].result) == (10, False)
 
 
+def test_a_hook_reports_a_failure(page, mailoutbox):
+    page.send_or_report.enqueue(customer_id=0)
+    testing.drain(raise_errors=False)
+    assert [mail.subject for mail in mailoutbox] == ["A receipt was not sent"]
+
+
+def test_a_burst_runs_once(page):
+    page.reindex.enqueue_many([{"shop_id": 7}] * 3)
+    assert [job.result for job in testing.drain(include_delayed=True)] == [7]
+
+
 def test_tenants_take_turns(page):
     page.push_to_crm.enqueue_many({"tenant": tenant} for tenant in "aaab")
     assert "b" in [job.result for job in testing.drain()][:2]

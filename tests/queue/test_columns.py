@@ -1,6 +1,7 @@
 """Every column of a job survives the hand-written SQL of enqueue and claim, and a retry."""
 
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 from django.db import transaction
@@ -26,6 +27,7 @@ def unusual_values():
     for number, field in enumerate(Job._meta.concrete_fields, start=1000):
         samples = {"Char": f"é'{number}", "Text": f"%s\n{number}", "JSON": {"n": [number, None]}}
         samples |= {"DateTime": past - timedelta(seconds=number), "Boolean": not field.default}
+        samples |= {"UUID": UUID(int=number)}
         values[field.attname] = samples.get(field.get_internal_type().removesuffix("Field"), number)
     return {name: value for name, value in values.items() if name not in GENERATED} | MEANINGFUL
 

@@ -74,6 +74,20 @@ class Job(Attempt):
     concurrency = serializers.IntegerField()
     rate = Rate(allow_null=True)
     fair_key = serializers.SerializerMethodField()
+    debounce_key = serializers.CharField(
+        allow_null=True, help_text="Until it starts, a launch with this key gets this job."
+    )
+    on_finish = serializers.ListField(
+        source="hook_names",
+        child=serializers.CharField(),
+        help_text="The jobs that its end queues.",
+    )
+    webhooks = serializers.ListField(
+        child=serializers.CharField(), help_text="The endpoints that are told of its end."
+    )
+    caused_by = serializers.UUIDField(
+        allow_null=True, help_text="The `job_id` of the attempt whose end queued it."
+    )
     scheduled_for = Moment(allow_null=True)
     parent_job_id = serializers.UUIDField(
         source="parent.job_id",

@@ -100,6 +100,10 @@ class Launch(Body):
     preview = serializers.BooleanField(
         required=False, help_text="Write nothing, and report in `result` what the job would do."
     )
+    webhook = _key(
+        "The name of an endpoint in the site's settings, and never a URL. "
+        "A `WebhookEvent` is posted there when the job ends."
+    )
     earlier_import = serializers.CharField(
         required=False,
         help_text="What to do if an earlier import has rows of the file: `new_rows`, `all_rows`, "
