@@ -5,6 +5,7 @@ from pydantic import Secret
 from batchmeta.decorators.jobs import batch_job, job
 from batchmeta.decorators.partitions import partition
 from batchmeta.definitions.cron import Cron
+from batchmeta.definitions.debounce import Debounce
 from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.definitions.rate import Rate
 from batchmeta.engine.run import Run
@@ -20,6 +21,7 @@ from batchmeta.worker.context import JobContext
 __all__ = [
     "ChildFailure",
     "Cron",
+    "Debounce",
     "File",
     "JobContext",
     "JobsOutcome",

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
 from django.db.backends.utils import truncate_name
 from django.dispatch import receiver
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 
 from batchmeta.exceptions import Unsupported
 from batchmeta.utils.text import field_errors
@@ -20,6 +20,13 @@ IsolationLevel = Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
 ORM_REPOSITORY = "batchmeta.repository.orm.OrmRepository"
 DATABASE_STORAGE = "batchmeta-db"
 """The alias of the storage that keeps files in the database. It needs no entry in STORAGES."""
+
+
+class Endpoint(BaseModel, frozen=True, extra="forbid"):
+    """One of WEBHOOKS. `definitions.webhooks` reads it, and a system check reports a mistake."""
+
+    URL: str = Field(repr=False)
+    SECRET: SecretStr
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -41,6 +48,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     NOTIFY: bool = True
     MIDDLEWARE: tuple[str, ...] = ()
     RETENTION: timedelta | None = Field(None, gt=timedelta(0))
+    ON_FAILURE: str | None = Field(None, min_length=1, max_length=100, pattern=r"^[^\x00]*$")
+    WEBHOOKS: dict[str, Endpoint] = {}
 
 
 @cache

@@ -191,6 +191,14 @@ class JobInterrupted(BatchError):
     """The attempt's worker shut down before it finished."""
 
 
+class WebhookFailed(BatchError):
+    """An endpoint did not accept a webhook, which is tried again."""
+
+
+class WebhookGone(Refusal):
+    """An endpoint answered 410, so the webhook is not tried again."""
+
+
 class RetryLater(Exception):
     """Raise in a job to run it again after a delay, at no cost in attempts."""
 

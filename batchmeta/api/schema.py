@@ -9,7 +9,7 @@ from drf_spectacular.settings import SPECTACULAR_DEFAULTS, patched_settings
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
-from batchmeta.api import launching, problems
+from batchmeta.api import launching, problems, webhooks
 from batchmeta.api.serializers import requests, runtime, schedules
 from batchmeta.definitions.statuses import BatchStatus, JobStatus
 
@@ -25,6 +25,7 @@ SETTINGS = {
         for name, value in SPECTACULAR_DEFAULTS.items()
         if not name.startswith("SERVE_") and name != "DEFAULT_GENERATOR_CLASS"
     },
+    **webhooks.SETTINGS,
     "TITLE": "batchmeta",
     "VERSION": "1",
     "DESCRIPTION": DESCRIPTION,

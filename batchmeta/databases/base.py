@@ -136,6 +136,10 @@ class Dialect:
     def require_current_snapshot(self) -> None:
         """Fail with contention if this transaction does not see what others have committed."""
 
+    def stale_lock_ends_transaction(self) -> bool:
+        """Whether locking a row that has changed since the snapshot may roll everything back."""
+        return False
+
     def advance_ids(self, field: Any) -> bool:
         """Move the next automatic id past all stored ones. Say whether the last was not."""
         return False

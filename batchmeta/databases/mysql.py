@@ -178,6 +178,10 @@ class MySQL(Dialect):
     def _probe(self, driver: Any) -> None:
         driver.cursor().execute("DO 0")
 
+    def stale_lock_ends_transaction(self) -> bool:
+        connection: Any = self.connection  # With innodb_snapshot_isolation, MariaDB's default.
+        return bool(connection.mysql_is_mariadb and connection.isolation_level != "read committed")
+
     def is_duplicate(self, error: BaseException) -> bool:
         return _code(error) == 1062
 

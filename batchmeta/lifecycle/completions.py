@@ -19,8 +19,8 @@ KEY_PATIENCE = 1.5
 
 
 def can_complete_in_bulk(job: Job) -> bool:
-    """Whether a job has no history or receiver, so that `complete_many` can end it."""
-    entangled = job.execution_id or job.partition
+    """Whether a job has no history, hook or receiver, so that `complete_many` can end it."""
+    entangled = job.execution_id or job.partition or job.on_finish
     return not (entangled or signals.lineage_finished.is_heard(job.type))
 
 

@@ -148,7 +148,7 @@ class Pruner:
         old = old.filter(pk__in=locked)
         attempts = self._lock(list(theirs.values_list("root_job_id", flat=True)))
         # Check again now that we have the locks: a launch or a restart may have come first.
-        going_on = attempts.filter(~Q(completion_time__lt=self._cutoff) | self._is_child())
+        going_on = attempts.filter(~Q(completion_time__lt=self._cutoff) | self._is_needed())
         kept = theirs.filter(root_job_id__in=going_on.values("root_job_id")).values(
             "execution__job_instance"
         )
@@ -195,7 +195,7 @@ class Pruner:
         in_history = attempts.filter(
             Exists(JobExecution.objects.filter(pk=OuterRef("execution")))
             | Q(~Q(partition=""), Exists(Job.objects.filter(pk=OuterRef("parent"))))
-            | self._is_child()
+            | self._is_needed()
         )
         roots -= set(in_history.values_list("root_job_id", flat=True))
         if not self._dry_run:
@@ -207,6 +207,11 @@ class Pruner:
         attempts = Job.objects.filter(root_job_id__in=roots)
         list(attempts.select_for_update().order_by("pk").values_list("pk"))
         return attempts
+
+    def _is_needed(self) -> Q:
+        """A job is kept for its parent, and until the hooks that its end queued have ended."""
+        hooks = Job.objects.live().filter(caused_by=OuterRef("job_id"))
+        return Q(self._is_child()) | Q(Exists(hooks))
 
     def _is_child(self) -> Exists:
         """A child job is kept as long as its parent's instance, which reads it in a restart."""

@@ -25,6 +25,7 @@ JOB_FIELDS = (
     *("queued_at", "not_before", "execution_time", "completion_time", "worker_id", "execution_id"),
     *("idempotency_key", "concurrency_key", "result", "progress", "reason", "error", "labels"),
     *("gate", "concurrency", "rate_key", "rate_limit", "rate_period", "fair_key"),
+    *("debounce_key", "webhooks", "caused_by"),
 )
 NAME = argument("name", nargs="?", metavar="NAME")
 
@@ -66,6 +67,7 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     records = [{field: getattr(job, field) for field in JOB_FIELDS} for job in listed]
     for job, record in zip(listed, records, strict=True):
         record["result"], record["result_error"] = split_result(job.result)
+        record["on_finish"] = job.hook_names
         if wait := waits.get(job.pk):
             record["reason"] = f"It {wait.description}."
     columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")

@@ -106,6 +106,8 @@ def run(
     argument("--rate-key", help="With --rate. By default, the job's name."),
     argument("--fair-key"),
     argument("--if-active", choices=["wait", "reject"]),
+    argument("--on-finish", metavar="NAME", help="A job to queue when this one ends."),
+    argument("--webhook", metavar="NAME", help="An endpoint of WEBHOOKS to tell of its end."),
     argument("--preview", action="store_const", const=True, help="Only report what it would do."),
     LABEL,
     JSON,
@@ -116,7 +118,7 @@ def enqueue(output: Output, name: str, parameters: list[str], **given: Any) -> N
     if given["rate_key"] is not None:
         given["rate"] = _with_key(given["rate"], given["rate_key"])
     options = {
-        option: given[option] for option in Options.model_fields if given[option] is not None
+        option: given[option] for option in Options.model_fields if given.get(option) is not None
     }
     request = _request(name, parameters, options)
     _warn_of_unfinished_import(output, request)

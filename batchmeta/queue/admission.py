@@ -189,6 +189,14 @@ def hold(jobs: Sequence[Job]) -> None:
     Job.objects.filter(pk__in=[job.pk for job in jobs]).update(gate=Gate.HELD)
 
 
+def start_over(job: Job) -> None:
+    """Have a locked job that was handed back wait for its due time and its limits again."""
+    Job.objects.filter(pk=job.pk).update(gate=Gate.DELAYED)
+    pass_on(job, None)
+    job.gate = Gate.DELAYED.value
+    announce(job)
+
+
 def admit_now(job: Job) -> None:
     """Open a locked job's gate ahead of its turn, for `.run()`. A running job keeps its key.
 

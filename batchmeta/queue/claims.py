@@ -16,7 +16,7 @@ from batchmeta.models import Job, Queue
 from batchmeta.models.clock import Now, from_now
 from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import admission, transitions
+from batchmeta.queue import admission, bursts, transitions
 from batchmeta.queue.columns import CLAIMED
 from batchmeta.queue.fair_claims import FairClaimer
 from batchmeta.queue.wake import POLL, wake
@@ -40,6 +40,13 @@ class Claimer:
 
         Jobs with a fair key are looked for only in `fair_queues`, so others pay nothing for them.
         """
+        while claimed := self._take(queues, limit, fair_queues):
+            # A debounced job goes back to wait if its burst has gone on.
+            if jobs := bursts.merge(claimed):
+                return jobs
+        return []
+
+    def _take(self, queues: Collection[str], limit: int, fair_queues: Collection[str]) -> list[Job]:
         if not (queues and self._names):
             return []
         claim_plain = self._for_queues(frozenset(queues))

@@ -48,6 +48,12 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
             "and the queue needs history in the SQL database."
         )
 
+    if (request.options.on_finish or request.options.webhook) and not conf.has_queue():
+        raise exceptions.Unsupported(
+            f"{request.definition.name} has a hook, which only the queue can run, "
+            "and the queue needs history in the SQL database."
+        )
+
     def perform(job: Job, controls: Controls) -> Runner:
         runner = leases.keep(job, controls=controls)
         runner.run()

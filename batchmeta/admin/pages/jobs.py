@@ -166,6 +166,8 @@ class JobAdmin(verbs.OperablePages):
             parent=parent,
             is_preview=registry.previewed(latest.type) is not None,
             queued_by=queued_by,
+            cause=jobs.cause(latest),
+            hooks=jobs.hooks(attempts),
             child_counts=children.latest_counts(latest.type, latest.instance_key),
             steps=jobs.steps_of_partition(latest, parent) if parent else (),
             partition_attempts=() if parent else jobs.partition_attempts(latest),

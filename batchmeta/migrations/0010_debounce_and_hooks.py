@@ -11,7 +11,7 @@ from batchmeta.models.indexes import Index
 class Migration(PinnedMigration):
     atomic = False
 
-    dependencies = [("batchmeta", "0008_followed_imports")]
+    dependencies = [("batchmeta", "0009_waits")]
 
     operations = [
         AddColumn("job", "debounce_key", models.CharField(max_length=255, null=True)),
