@@ -105,12 +105,14 @@ class CsvReader(TextReader[dict[str, Any]]):
         if not (found := self._dialect.columns(ahead, self.max_record_size)):
             return None
         items, starts = found
-        numbers = [*map((lines.number + 1).__add__, starts[:-1])]
+        first, numbers = lines.number + 1, None
+        if starts[-1] > len(items):
+            numbers = [*map(first.__add__, starts[:-1])]
         try:
             length = lines.advance(starts[-1])
         except UnicodeError:
             return None  # Reading one record at a time names the line that has the bad byte.
-        self.line, self._position = numbers[-1], lines.position()
+        self.line, self._position = first + starts[-2], lines.position()
         return Block(items, length + CELL_BYTES * len(items.keys) * len(items), numbers)
 
     def _pass_header(self, lines: Lines) -> Dialect:

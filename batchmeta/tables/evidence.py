@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from batchmeta.tables.cells import dates, numbers
 from batchmeta.tables.cells.notation import POINTS, RuledOut, settled
-from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.item_columns import ItemColumns, joined_texts
 from batchmeta.tables.skip_export import OPTIONS, carried_evidence
 from batchmeta.tables.table import DATE_ORDERS
 
@@ -23,19 +23,25 @@ BATCH = 1000
 CELL_LENGTH = 50
 THREE_PLACES = re.compile(r"[.,\uff0e\uff0c]\d\d\d")
 OPEN_NUMBER = re.compile(r"(?<!\d)[1-9\uff11-\uff19]\d{0,2}[.,\uff0e\uff0c]\d{3}(?![.,]?\d)")
+SHAPES = str.maketrans("123456789,", "000000000.")
 TWO_POINTS = re.compile(r"\.\d{2,3}\.")
 OPEN_DATE = re.compile(r"\0\s*\d\d? ?[./\-\uff0d-\uff0f]")
 
 Row = Mapping[str, Any]
 
 
-def has_open_number(cells: Iterable[Any]) -> bool:
+def has_open_number(cells: Sequence[Any]) -> bool:
     """Whether some cell may be like `1.234`."""
     text = _joined(cells)
+    if text.isascii():
+        # Counting is many times quicker than searching, and rules out most columns.
+        shape = text.translate(SHAPES)
+        if shape.count(".000") == shape.count(".0000"):
+            return False
     return bool(THREE_PLACES.search(text) and OPEN_NUMBER.search(text))
 
 
-def has_open_date(cells: Iterable[Any]) -> bool:
+def has_open_date(cells: Sequence[Any]) -> bool:
     """Whether some cell may be like `01/02/2026`."""
     return bool(OPEN_DATE.search("\0" + _joined(cells)))
 
@@ -144,8 +150,5 @@ def _texts(rows: Sequence[Row], key: str) -> Iterable[str]:
     return {cell: None for cell in _cells(rows, key) if isinstance(cell, str)}
 
 
-def _joined(cells: Iterable[Any]) -> str:
-    try:
-        return "\0".join(cells)
-    except TypeError:
-        return "\0".join(cell for cell in cells if isinstance(cell, str))
+def _joined(cells: Sequence[Any]) -> str:
+    return joined_texts(cells, "\0")

@@ -85,5 +85,14 @@ def join(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
     return [*chain(*parts)]
 
 
+def joined_texts(cells: Sequence[Any], separator: str = "") -> str:
+    """Join those of the cells that are text, to search a whole column at once."""
+    try:
+        return separator.join(cells)
+    except TypeError:
+        has_text = any(issubclass(kind, str) for kind in set(map(type, cells)))
+        return separator.join([cell for cell in cells if isinstance(cell, str)] if has_text else ())
+
+
 def _holds_text(items: ItemColumns) -> bool:
     return items.is_text or set(map(type, chain(*items.columns))) == {str}

@@ -7,7 +7,9 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import compress, repeat
+from operator import attrgetter, mod
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -38,6 +40,11 @@ class WrittenKey(NamedTuple):
     """Whether a stored row has a key that only looks the same."""
 
 
+def written_keys(*columns: Iterable[Any]) -> Iterator[WrittenKey]:
+    """Return a `WrittenKey` for each row of its fields' columns, with no call in Python."""
+    return map(tuple.__new__, repeat(WrittenKey), zip(*columns, strict=False))
+
+
 class KeyLog:
     """Finds keys that repeat or look alike. They are kept on disk, so memory does not grow."""
 
@@ -49,27 +56,40 @@ class KeyLog:
 
     def checksums(self, model: str, keys: Sequence[str]) -> dict[str, int]:
         """Return the checksum of the last row with each of these keys, where there was one."""
-        alike = self._alike(model, map(appearance, keys))
+        alike = self._alike(model, _appearances(keys))
         return {key: checksum for key, _line, checksum in alike}
 
     def add(self, written: Sequence[WrittenKey]) -> None:
         """Take in the keys of one chunk, in the order of its rows."""
-        for model in dict.fromkeys(each.model for each in written):
-            own = [each for each in written if each.model == model]
-            looks = [appearance(each.key) for each in own]
-            lines: dict[str, dict[str, int | None]] = {}
-            for key, line, _checksum in self._alike(model, looks):
-                lines.setdefault(appearance(key), {})[key] = line
-            rows, taken = [], self._taken or bytearray(SLOTS)
-            for look, each in zip(looks, own, strict=True):
-                spellings = lines.setdefault(look, {})
-                if spellings or each.stored_lookalike:
-                    self._note(each, spellings)
-                line = spellings.setdefault(each.key, each.line)
-                rows.append((model, look, each.key, line, each.checksum))
-                taken[hash(look) % SLOTS] = True
-            self._taken = taken
+        models = dict.fromkeys(map(attrgetter("model"), written))
+        for model in models:
+            own = written if len(models) == 1 else [each for each in written if each.model == model]
+            keys = [*map(attrgetter("key"), own)]
+            looks = _appearances(keys)
+            lines = self._first_lines(model, own, looks)
+            self._taken = self._taken or bytearray(SLOTS)
+            for slot in _slots(looks):
+                self._taken[slot] = True
+            rows = zip(repeat(model), looks, keys, lines, map(attrgetter("checksum"), own))
             self._database.executemany("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", rows)
+
+    def _first_lines(
+        self, model: str, written: Sequence[WrittenKey], looks: Sequence[str]
+    ) -> Iterable[int | None]:
+        """Note the keys that repeat or look alike. Return the line on which each first came."""
+        lines: dict[str, dict[str, int | None]] = {}
+        for key, line, _checksum in self._alike(model, looks):
+            lines.setdefault(appearance(key), {})[key] = line
+        are_new = not lines and len(set(looks)) == len(looks)
+        if are_new and not any(map(attrgetter("stored_lookalike"), written)):
+            return map(attrgetter("line"), written)
+        first = []
+        for look, each in zip(looks, written, strict=True):
+            spellings = lines.setdefault(look, {})
+            if spellings or each.stored_lookalike:
+                self._note(each, spellings)
+            first.append(spellings.setdefault(each.key, each.line))
+        return first
 
     def notices(self) -> list[str]:
         """Return a sentence for each of the first findings, and a count of the others."""
@@ -108,9 +128,9 @@ class KeyLog:
         rows %= {"first": first, "line": written.line}
         self._examples[kind].append(sentence % {"rows": rows, "key": written.key[:200]})
 
-    def _alike(self, model: str, all_looks: Iterable[str]) -> Iterator[tuple[str, int | None, int]]:
+    def _alike(self, model: str, all_looks: Sequence[str]) -> Iterator[tuple[str, int | None, int]]:
         taken = self._taken
-        likely = [look for look in all_looks if taken[hash(look) % SLOTS]] if taken else []
+        likely = [*compress(all_looks, map(taken.__getitem__, _slots(all_looks)))] if taken else []
         for start in range(0, len(likely), KEYS_PER_QUERY):
             looks = likely[start : start + KEYS_PER_QUERY]
             yield from self._database.execute(
@@ -130,3 +150,12 @@ class KeyLog:
             "PRIMARY KEY (model, looks, key)) WITHOUT ROWID"
         )
         return database
+
+
+def _appearances(keys: Sequence[str]) -> Sequence[str]:
+    joined = " ".join(keys)
+    return keys if appearance(joined) == joined else [*map(appearance, keys)]
+
+
+def _slots(looks: Iterable[str]) -> Iterator[int]:
+    return map(mod, map(hash, looks), repeat(SLOTS))

@@ -53,6 +53,10 @@ class StepWrites:
     """The line of each item that is being written, unless job code stands in between."""
     key_log: KeyLog | None = None
     """In a preview: the keys of the earlier chunks."""
+    read_ahead: Callable[[], Sequence[Any] | None] | None = None
+    """Gives the items of the next call early, for a writer that has to wait for the database."""
+    converted: Any = None
+    """What the writer has made of those items."""
 
     @classmethod
     def current(cls) -> "StepWrites":

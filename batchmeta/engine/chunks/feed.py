@@ -8,8 +8,9 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from typing import Any
 
 from django.db.models import Model
 
@@ -20,6 +21,7 @@ from batchmeta.engine.chunks.plan import ChunkPlan
 from batchmeta.engine.chunks.reader import ChunkReader
 from batchmeta.engine.chunks.sizing import FIRST_SIZE, LARGEST_SIZE, LATE_SECONDS, ChunkSizer
 from batchmeta.engine.step import StepState
+from batchmeta.writers.reporting import is_reporting_writer
 
 BULK_PIECE = 5000
 """The records of a piece for which none of the site's code runs."""
@@ -36,16 +38,17 @@ class Feed:
         # Neither a test nor the rows that are written may depend on how fast the machine is.
         is_fixed = plan.links_items or not self._controls.waits_in_real_time
         self._given = plan.chunk_size or (FIRST_SIZE if is_fixed else None)
-        self._sizer = ChunkSizer()
+        bulk = LARGEST_SIZE if plan.only_writes_files else BULK_PIECE
+        self._piece_size = self._given or (FIRST_SIZE if plan.runs_code_for_each_item else bulk)
+        # A preview learns a chunk's keys once that has ended, and has no commit to save.
+        self._is_preview = bool(state.session.preview)
+        self._sizer = ChunkSizer(self._piece_size if self._is_preview else LARGEST_SIZE)
         has_savepoints = state.session.repository.transactions.has_savepoints
         # Locked rows are those of a live table, whose users wait for each chunk.
         is_capped = plan.has_own_writer or plan.throttle or locks_rows
         if is_capped or not (has_savepoints or plan.only_writes_files):
             self._sizer.stop_growing()
-        bulk = LARGEST_SIZE if plan.only_writes_files else BULK_PIECE
-        self._piece_size = self._given or (FIRST_SIZE if plan.runs_code_for_each_item else bulk)
-        # A preview rolls each chunk back anyway.
-        self._may_be_long = has_savepoints and not state.session.preview
+        self._may_be_long = has_savepoints and not self._is_preview
         self._limit = SizeLimit(plan.reader, state.totals.record_count) if plan.atomic else None
         self._ahead: deque[Piece] = deque()
         """What has been read, and is in no chunk yet."""
@@ -53,6 +56,8 @@ class Feed:
         self._taken = 0
         self._began = 0.0
         self._may_end_early = True
+        self._read_error: Exception | None = None
+        """What `read_ahead` has met, which is raised when the step gets there."""
 
     @property
     def exhausted(self) -> bool:
@@ -65,6 +70,13 @@ class Feed:
         # Up to the usual size, memory ends a chunk. Whoever asks for more may count on it.
         is_cut = self._memory.is_full and (self._plan.chunk_size or 0) > FIRST_SIZE
         return self._may_be_long and (self._plan.atomic or is_cut)
+
+    @property
+    def may_read_ahead(self) -> bool:
+        """Whether the one database writer gets the items as they are read, from a local file."""
+        plan = self._plan
+        is_direct = not plan.has_job_code and sum(map(is_reporting_writer, plan.writers)) == 1
+        return is_direct and plan.reads_local_file and not (self._given or plan.retry)
 
     def begin_chunk(self) -> bool:
         """Read what is to be read with no transaction open. Say whether there is any record."""
@@ -85,10 +97,20 @@ class Feed:
             return None
         if not self._ahead and self._plan.reads_local_file and self._has_room(self._taken):
             self._take(self._size - self._taken)
-        if not self._ahead:
-            return None
-        self._taken += self._ahead[0].record_count
-        return self._ahead.popleft()
+        return self._hand_out() if self._ahead else None
+
+    def read_ahead(self) -> Sequence[Any] | None:
+        """Return the next piece's items while one is being written. It may be the next chunk's."""
+        if not (self._ahead or self._read_error or self._reader.exhausted or self._memory.is_full):
+            left = 0 if self._plan.atomic or self._is_preview else self._size - self._taken
+            try:
+                self._take(left if left > 0 else self._size)
+            except Exception as error:
+                self._read_error = error
+            except BaseException:
+                self._reader.rewind()
+                raise
+        return self._ahead[0].items if self._ahead else None
 
     def pieces_of_long_chunk(self) -> Iterator[Piece]:
         """Yield the chunk's pieces, each of which is sized as a chunk would be."""
@@ -96,7 +118,7 @@ class Feed:
         is_local = self._plan.reads_local_file
         while self._ahead:
             records = self._ahead[0].record_count
-            yield self._ahead.popleft()
+            yield self._hand_out()
             self._sizer.note(records, time.monotonic() - self._began)
             self._began, self._memory, left = time.monotonic(), ChunkMemory(), left - records
             if left and not (self._ahead or self._reader.exhausted):
@@ -115,8 +137,15 @@ class Feed:
     def _deadline(self) -> float:
         return math.inf if self._given else self._began + LATE_SECONDS
 
+    def _hand_out(self) -> Piece:
+        piece = self._ahead.popleft()
+        self._taken += piece.record_count
+        if self._limit:
+            self._limit.add(piece.record_count, piece.progress)
+        return piece
+
     def _is_complete(self) -> bool:
-        is_due = self._controls.halted or time.monotonic() > self._deadline
+        is_due = self._is_preview or self._controls.halted or time.monotonic() > self._deadline
         return self._may_end_early and (self._taken >= self._size or is_due)
 
     def _has_room(self, records: int) -> bool:
@@ -139,11 +168,12 @@ class Feed:
         return self._state.despite_contention(read, self._reader.rewind)
 
     def _take(self, most: int) -> int:
+        if error := self._read_error:
+            self._read_error = None
+            raise error
         piece = self._reader.take(min(most, self._piece_size), self._memory, self._deadline)
         if piece.record_count:
             self._ahead.append(piece)
-            if self._limit:
-                self._limit.add(piece.record_count, piece.progress)
         if self._plan.processor and piece.lines and isinstance(piece.items[0], Model):
             # The processor may save it, so it must not wait long after it has been read.
             self._sizer.stop_growing()

@@ -86,6 +86,7 @@ class ChunkLoop:
             header=lambda: getattr(getattr(plan.reader, "rows", plan.reader), "header", None),
             expects_point=lambda: isinstance(rows, FileReader) and rows.expects_point,
             key_log=self._preview.key_log if self._preview else None,
+            read_ahead=self._feed.read_ahead if self._feed.may_read_ahead else None,
         )
         self._processor = partial(
             PieceProcessor,

@@ -327,8 +327,10 @@ class PieceProcessor:
                     # A writer of the job's own may have passed on other items than it was given.
                     line = self.piece.lines[group[index]] if self._reporting else None
                     self.piece.changes[group[0], index] = line, change
-                for index, key in report.keys:
-                    self.piece.keys[group[min(index, len(group) - 1)], key] = None
+                keys = report.keys
+                if not (self._reporting and group == self.piece.places):
+                    keys = [(group[min(index, len(group) - 1)], key) for index, key in keys]
+                self.piece.keys.update(dict.fromkeys(keys))
 
     def _check_written(self, items: Sequence[Any]) -> None:
         try:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, IntegrityError, OperationalError, transaction
 
 from batchmeta.databases import dialect_of
 from batchmeta.writers.isolation import Group, Rejected, halves, isolate, singly
+from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.bulk_write import BulkWrite
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import references_in, resolve
@@ -43,13 +45,14 @@ class BulkWay:
         rows: Rows,
         recent: RecentFailures,
         plain: Callable[[Rows], PlainWay],
+        ahead: NextPiece[Any],
     ) -> None:
         self.reason: str | None = None
         """Why some valid rows went the plain way, if they did."""
         self._saver, self._target, self._tally = saver, saver.target, tally
         self._rows, self._recent, self._plain = rows, recent, plain
         self._finds_duplicates = recent.duplicates
-        self._statements = statements_for(saver.target)
+        self._statements = statements_for(saver.target, ahead)
 
     def write(self, *, caller_undoes: bool) -> None:
         """Write or refuse each row. With `caller_undoes`, the first try may take no savepoint."""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, groupby
-from operator import not_
+from operator import itemgetter, not_
 from types import NoneType
 from typing import Any
 
@@ -62,16 +62,22 @@ class BulkWrite:
             # Without a lock, a row could leave the queryset before it is updated.
             lock(target, known)
         wanted = [*target.meta.pk_fields, *self._compared(rows)]
-        matches = [*map(find(objects, target.key, known, wanted).get, keys)]  # type: ignore[arg-type]
+        with self._statements.reading_ahead():
+            stored = find(objects, target.key, known, wanted)
+        matches = [*map(stored.get, keys)]  # type: ignore[arg-type]
         found = [*filter(None, matches)]
         if max(map(len, found), default=1) > 1:
             raise NeedsPlainWay("a key finds several rows")
         if target.updates and not self._saver.may_change:
             self.left.update(compress(rows.places, matches))
         elif target.updates and found:
-            columns = [*zip(*(each[0] for each in found), strict=True)][len(target.key) :]
-            self._update(rows.where(matches), dict(zip(wanted, columns, strict=True)))
-        self._insert(rows.where(map(not_, matches)))
+            records, fields = [*map(itemgetter(0), found)], enumerate(wanted, len(target.key))
+            columns: dict[Field, Column] = {
+                field: [*map(itemgetter(at), records)] for at, field in fields
+            }
+            self._update(rows if len(found) == len(rows) else rows.where(matches), columns)
+        if len(found) < len(rows):
+            self._insert(rows.where(map(not_, matches)) if found else rows)
 
     def _compared(self, rows: Rows) -> list[Field]:
         """Return the fields whose stored values are needed."""

@@ -14,7 +14,7 @@ from batchmeta.tables.cells.notation import Notation
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
 from batchmeta.writers.model.column_check import check_column
 from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
-from batchmeta.writers.model.rows import Column
+from batchmeta.writers.model.rows import CleanedValues, Column
 from batchmeta.writers.model.target import Field
 
 SLICE = 1000
@@ -76,7 +76,7 @@ class ColumnCleaner:
         """`is_text` says that the cells are known to be `str`."""
         if nulls := self._null_texts:
             cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
-        values: list[Any] = []
+        values = CleanedValues()
         errors, has_gaps = {}, False
         known: dict[Any, Any] = {}
         for start in range(0, len(cells), SLICE):

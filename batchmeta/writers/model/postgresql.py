@@ -1,11 +1,13 @@
 """Writes rows by COPY."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import islice
 from types import NoneType
+from typing import Any
 from uuid import UUID
 
 from batchmeta.tables.export_values import printed
@@ -30,9 +32,23 @@ def can_copy(fields: Iterable[Field]) -> bool:
     return all(hook.__module__.startswith(only_casts) for f in fields for hook in placeholders(f))
 
 
-def insert(target: Target, columns: FieldValues) -> int:
-    """Copy rows straight into the table."""
-    return _copy(target, _quote(target, target.meta.db_table), columns)
+def insert(target: Target, columns: FieldValues, meanwhile: Callable[[], object] | None) -> int:
+    """Copy rows straight into the table, and call `meanwhile` while the server stores them."""
+    return _copy(target, _quote(target, target.meta.db_table), columns, meanwhile)
+
+
+def during_queries(target: Target, meanwhile: Callable[[], object]) -> AbstractContextManager[None]:
+    """Within the block, call `meanwhile` between sending a query and waiting for its answer."""
+    connection = target.connection
+
+    def send_first(execute: Callable[..., Any], *arguments: Any) -> Any:
+        with connection.wrap_database_errors, connection.connection.pipeline():
+            result = execute(*arguments)
+            connection.connection.pgconn.flush()
+            meanwhile()
+        return result
+
+    return connection.execute_wrapper(send_first)
 
 
 def update(target: Target, keys: FieldValues, values: FieldValues) -> int:
@@ -71,7 +87,9 @@ def _stage(target: Target, columns: FieldValues) -> str:
     return stage
 
 
-def _copy(target: Target, table: str, columns: FieldValues) -> int:
+def _copy(
+    target: Target, table: str, columns: FieldValues, meanwhile: Callable[[], object] | None = None
+) -> int:
     connection = target.connection
     connection.validate_no_broken_transaction()
     with connection.cursor() as cursor, connection.wrap_database_errors:
@@ -85,6 +103,9 @@ def _copy(target: Target, table: str, columns: FieldValues) -> int:
             else:
                 for row in zip(*columns.values(), strict=True):
                     copy.write_row(row)
+            if meanwhile:
+                connection.connection.pgconn.flush()
+                meanwhile()
         return int(cursor.rowcount)
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, compress, repeat
-from operator import is_, is_not
+from operator import is_
 from types import NoneType
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -76,7 +77,9 @@ class Rows:
 
     @property
     def has_instances(self) -> bool:
-        return any(map(is_not, self.instances, repeat(None)))
+        # Counting is quick only for None, as an instance would be compared.
+        first = self.instances[0] if self.instances else None
+        return first is not None or self.instances.count(None) < len(self)
 
     def row(self, index: int) -> Row:
         """Return the row at an index, which is not its place."""
@@ -169,9 +172,17 @@ class Rows:
         return [None if all(part in (None, "") for part in parts) else key for key, parts in pairs]
 
 
+class CleanedValues(list[Any]):
+    """A column that will not change, and so looks only once at the types of its values."""
+
+    @cached_property
+    def kinds(self) -> set[type]:
+        return set(map(type, self))
+
+
 def kinds_of(column: Column) -> set[type]:
     """Return the types of a column's values."""
-    return set(map(type, column))
+    return set(column.kinds) if isinstance(column, CleanedValues) else set(map(type, column))
 
 
 def is_expression(value: Any) -> bool:

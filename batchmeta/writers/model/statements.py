@@ -1,10 +1,12 @@
 """The bulk way's SQL. `statements_for` chooses the strategy that suits a writer's database."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from batchmeta.databases import dialect_of
 from batchmeta.writers.model import postgresql
+from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.columns import FieldValues, build, database_columns, placeholders
 from batchmeta.writers.model.ids import automatic_id
 from batchmeta.writers.model.rows import Rows, is_expression, kinds_of
@@ -12,13 +14,13 @@ from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
 
 
-def statements_for(target: Target) -> "Statements":
+def statements_for(target: Target, ahead: NextPiece[Any] | None = None) -> "Statements":
     """Return the fastest strategy that the database, its driver and `copy=` allow."""
     connection: Any = target.connection
     if connection.vendor != "postgresql":
-        return Statements(target)
+        return Statements(target, ahead)
     can_copy = target.copy and connection.Database.__name__ == "psycopg"
-    return (CopyStatements if can_copy else PostgreSQLStatements)(target)
+    return (CopyStatements if can_copy else PostgreSQLStatements)(target, ahead)
 
 
 class Statements:
@@ -27,9 +29,13 @@ class Statements:
     Writes return how many rows they wrote, which a trigger can make fewer than they were given.
     """
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, ahead: NextPiece[Any] | None) -> None:
+        self._target, self._ahead = target, ahead if ahead and ahead.is_offered else None
         self._table = self._quote(target.meta.db_table)
+
+    def reading_ahead(self) -> AbstractContextManager[None]:
+        """Around a long query: read the step's next piece during it, if the driver can."""
+        return nullcontext()
 
     def insert(self, rows: Rows) -> int:
         """Insert rows in order. Either all have an id, or none has."""
@@ -136,9 +142,15 @@ class PostgreSQLStatements(Statements):
 class CopyStatements(PostgreSQLStatements):
     """Writes by COPY, unless there are too few rows to repay its extra round trips."""
 
+    def reading_ahead(self) -> AbstractContextManager[None]:
+        if not self._ahead:
+            return nullcontext()
+        return postgresql.during_queries(self._target, self._ahead.read)
+
     def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
         if len(rows) > 1 and columns and postgresql.can_copy(columns):
-            return postgresql.insert(self._target, columns)
+            meanwhile = self._ahead.read_and_convert if self._ahead else None
+            return postgresql.insert(self._target, columns, meanwhile)
         return super()._insert(rows, columns)
 
     def _update(self, rows: Rows, keys: FieldValues, values: FieldValues) -> int:
