@@ -31,6 +31,8 @@ class EditsWriter(ModelWriter):
     def write_each(self, items: Sequence[Any], *args: Any, **kwargs: Any) -> WriteReport:
         if not (items and EXPORTED in items[0]):
             return super().write_each(items, *args, **kwargs)
+        if step := kwargs.get("step"):
+            step.read_ahead = None  # Narrowing the next piece would need the database.
         # The rows stay locked from the comparison until they are written.
         with transaction.atomic(using=self._target.using, savepoint=False):
             report: WriteReport = super().write_each(items, *args, **kwargs)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from math import prod
+from operator import itemgetter
 from typing import Any
 
 from django.db import models
@@ -19,7 +20,7 @@ def key_filters(
     objects: models.QuerySet[Any], fields: Sequence[Field], keys: Sequence[Key]
 ) -> list[Any]:
     """Return filters for the rows with these keys, and maybe some more. None finds NULL."""
-    columns = [set(column) for column in zip(*keys, strict=True)]
+    columns = [set(map(itemgetter(at), keys)) for at in range(len(fields))]
     # A queryset that rewrites its filters, as for a translated field, knows only Django's lookups.
     if not all(is_djangos(getattr(objects, name)) for name in ("filter", "_filter_or_exclude")):
         return list(map(partial(_one_of, is_quick=False), fields, columns))

@@ -13,7 +13,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from batchmeta.tables.header import Header
-from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.item_columns import ItemColumns, joined_texts
 from batchmeta.tables.spreadsheet import DELIMITERS
 from batchmeta.tables.table import Audience
 from batchmeta.utils.text import UNSTORABLE
@@ -61,10 +61,7 @@ def swallowed_rows(
 
 
 def _with_line_breaks(cells: Sequence[Any]) -> list[tuple[int, str]]:
-    try:
-        joined = "".join(cells)
-    except TypeError:  # A processor has converted some.
-        joined = "".join([cell for cell in cells if isinstance(cell, str)])
+    joined = joined_texts(cells)
     if "\n" not in joined and "\r" not in joined:
         return []
     return [(at, c) for at, c in enumerate(cells) if isinstance(c, str) and LINE_BREAK.search(c)]

@@ -3,12 +3,12 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain, islice, product
+from itertools import chain, compress, islice, product, repeat
 
 from django.db import IntegrityError
 
-from batchmeta.tables.item_columns import pick
-from batchmeta.writers.key_log import KeyLog, WrittenKey, appearance
+from batchmeta.tables.item_columns import joined_texts, pick
+from batchmeta.writers.key_log import KeyLog, appearance, written_keys
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.refusals import taken
 from batchmeta.writers.model.rows import Key, Rows
@@ -59,12 +59,12 @@ class Repeats:
         write(rows.without(repeated), tally)
         label, updates, refused = target.meta.label, target.updates, tally.report.refused
         for fields, spelled in self._spelled.items():
-            alike = lookalikes[fields]
-            for place, key, checksum in zip(rows.places, spelled, self._checksums, strict=True):
-                if key and place not in refused:
-                    line = lines[place] if lines else None
-                    written = WrittenKey(label, key, line, checksum, updates, place in alike)
-                    tally.report.keys.append((place, written))
+            at = pick(lines, rows.places) if lines else [None] * len(rows)
+            alike = map(lookalikes[fields].__contains__, rows.places)
+            columns = repeat(label), spelled, at, self._checksums, repeat(updates), alike
+            pairs = zip(rows.places, written_keys(*columns), strict=True)
+            keyed = compress(pairs, spelled)
+            tally.report.keys += [pair for pair in keyed if pair[0] not in refused]
 
     def _spell(self, fields: tuple[Field, ...]) -> list[str]:
         own = [field not in self._target.scope.values for field in fields]
@@ -93,7 +93,8 @@ class Repeats:
 
     def _stored_lookalikes(self, fields: tuple[Field, ...]) -> set[int]:
         """Return the places of the rows whose key is not stored, though one that looks so is."""
-        if not _has_other_spellings("".join(map(str, chain(*filter(None, self._keys[fields]))))):
+        parts = [*chain.from_iterable(filter(None, self._keys[fields]))]
+        if not _has_other_spellings(joined_texts(parts)):
             return set()
         target, keys = self._target, dict(zip(self._rows.places, self._keys[fields], strict=True))
         # A related row that is named by a natural key has no id yet, so any will do.

@@ -19,6 +19,7 @@ from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.isolation import Rejected
 from batchmeta.writers.model import ids, refusals, ways
 from batchmeta.writers.model.bulk import BulkWay, RecentFailures
+from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_errors import reworded
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
@@ -136,7 +137,8 @@ class ModelWriter:
         """Write the items that can be written. Raise `Rejected` for an error not tolerated."""
         target, step = self._target, step or StepWrites()
         items = ItemColumns.of(items) or items
-        rows, errors, reason = self._rows_and_way(items, step)
+        ahead = NextPiece(target, step, self._rows_and_way)
+        rows, errors, reason = ahead.converted(items)
         if step.reads_table and step.reads_quotes and isinstance(items, ItemColumns):
             swallowed = swallowed_rows(self._saver, self._names, step, items)
             rows, errors = rows.without(swallowed), errors | swallowed
@@ -148,7 +150,7 @@ class ModelWriter:
             if rows and reason:
                 plain(rows).write()
             elif rows:
-                bulk = BulkWay(self._saver, tally, rows, self._recent, plain)
+                bulk = BulkWay(self._saver, tally, rows, self._recent, plain, ahead)
                 bulk.write(caller_undoes=target.using in undoes)
                 step.note_way(target.meta.label, bulk.reason)
 
