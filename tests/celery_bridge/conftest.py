@@ -1,6 +1,5 @@
 import json
 import os
-import socket
 import subprocess
 
 import pytest
@@ -10,29 +9,29 @@ from redis import Redis
 from batchmeta.contrib.celery import install
 from batchmeta.definitions import relays
 from batchmeta.models import Worker
+from tests.support.postgres import free_port
 from tests.support.processes import wait_until
+from tests.support.servers import listens
 
 
 class RedisServer:
     """A broker on loopback that keeps nothing on disk."""
 
     def __init__(self, directory):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = Redis.from_url(self.url)
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.process = subprocess.Popen(command, cwd=directory, stdout=subprocess.DEVNULL)
-        wait_until(self._listens)
+        wait_until(lambda: listens(self.port))
+
+    def length(self, queue):
+        return self.client.llen(queue)
 
     def close(self):
         self.client.close()
         self.process.kill()
         self.process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 class Site:
@@ -68,7 +67,7 @@ class Site:
     def waiting(self, queue="celery"):
         """Return how many messages the broker has, once this process has sent what it will."""
         relays.installed[0].flush()
-        return self.broker.client.llen(queue)
+        return self.broker.length(queue)
 
 
 @pytest.fixture(autouse=True)

@@ -127,3 +127,22 @@ def test_a_green_pool_is_refused(app):
     install(app)
     with pytest.raises(ImproperlyConfigured, match="gevent pool"):
         Node(SimpleNamespace(app=app, pool_cls=TaskPool), relays.installed[0].routes, 300)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("queues", [None, {"default": "routed"}])
+def test_routing_and_sending_add_no_queue_that_a_plain_worker_would_consume(app, queues):
+    app.conf.task_routes = {"batchmeta.*": {"queue": "routed"}}
+    install(app, queues=queues)
+    app.finalize()
+    jobs.record.enqueue(number=1)
+    assert taken(app, "routed") == 1
+    assert [*app.amqp.queues] == [*app.amqp.queues.consume_from] == [app.conf.task_default_queue]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_route_need_not_name_a_queue(app):
+    app.conf.task_routes = {"*": {"priority": 3}}
+    install(app)
+    jobs.record.enqueue(number=1)
+    assert taken(app) == 1

@@ -3,6 +3,7 @@
 import signal
 import time
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
 from itertools import pairwise
 
@@ -11,10 +12,13 @@ from django.db import transaction
 from django.urls import reverse
 
 from batchmeta import Rate, operations
+from batchmeta.definitions import relays
 from batchmeta.models import Job, StepExecution, Wait, Worker
 from batchmeta.reports.overview import problems, queue_states
 from batchmeta.reports.waiting import reasons
 from tests.celery_bridge import jobs as own
+from tests.celery_bridge.conftest import RedisServer
+from tests.support.postgres import free_port
 from tests.support.processes import wait_until
 from tests.support.queue import finished, statuses
 from tests.testapp import jobs
@@ -239,3 +243,22 @@ def test_an_enqueue_does_not_wait_for_a_broker_that_is_frozen_or_gone(site, capl
     site.broker.close()
     wait_until(lambda: "broker cannot be told" in caplog.text)
     assert Job.objects.count() == 3
+
+
+def test_the_second_broker_is_used_while_the_first_is_down(site, caplog):
+    down = [site.broker.url.replace(str(site.broker.port), str(free_port())) for _ in range(2)]
+    site.set_up({"broker_url": [*down, site.broker.url]})
+    jobs.record.enqueue(number=1)
+    relays.installed[0].flush()
+    assert "broker cannot be told" not in caplog.text
+    wait_until(lambda: site.waiting() == 1)
+
+
+@pytest.mark.parametrize("retries", [True, False])
+def test_the_second_broker_is_used_once_the_first_has_died(site, tmp_path, retries):
+    with closing(RedisServer(tmp_path)) as first:
+        site.set_up({"broker_url": f"{first.url};{site.broker.url}", "task_publish_retry": retries})
+        jobs.record.enqueue(number=1)
+        assert (site.waiting(), first.length("celery")) == (0, 1)
+    jobs.record.enqueue(number=2)
+    assert site.waiting() == 1

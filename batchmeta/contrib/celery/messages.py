@@ -1,11 +1,14 @@
 """Sends the messages that tell Celery's workers to look at the queue. None names a job."""
 
 import atexit
+import copy
 import math
 import os
 import threading
 import time
 from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
 
 from celery import Celery
 from django.core.exceptions import ImproperlyConfigured
@@ -21,6 +24,7 @@ MAINTAIN = "batchmeta.maintain"
 BEAT_SECONDS = 5.0
 PAUSE_SECONDS = 0.1
 FLUSH_SECONDS = 5.0
+AT_ONCE = {"interval_start": 0, "interval_step": 0, "interval_max": 0}
 
 
 class Routes:
@@ -55,8 +59,20 @@ class Routes:
             return () if self._routed() in targets else None
         return tuple(queue for queue, target in self.named.items() if target in targets) or None
 
+    def router(self) -> Any:
+        """Return a router like the app's, which leaves the app's list of queues as it is.
+
+        Celery lists each queue that it routes to, and before 5.7 a worker without -Q consumes all.
+        """
+        return self._app.amqp.Router(self._celery_queues)
+
+    @cached_property
+    def _celery_queues(self) -> Any:
+        return copy.copy(self._app.amqp.queues)
+
     def _routed(self) -> str:
-        return str(self._app.amqp.router.route({}, WORK)["queue"].name)
+        queue = self.router().route({}, WORK).get("queue")
+        return str(queue.name if queue else self._app.conf.task_default_queue)
 
 
 class Messenger:
@@ -135,10 +151,19 @@ class Messenger:
         messages += [(MAINTAIN, [True], self.routes.first)] if alarm else []
         for task, arguments, target in messages:
             with self.app.producer_or_acquire() as producer:
-                # Or Celery would go on trying for many seconds, and keep a command from exiting.
-                producer.connection.ensure_connection(max_retries=0)
+                # Each broker gets one try. Celery's many would keep a command from exiting.
+                brokers = len(producer.connection.alt) or 1
+                producer.connection.ensure_connection(max_retries=brokers - 1)
                 self.app.send_task(
-                    task, arguments, queue=target, producer=producer, ignore_result=True
+                    task,
+                    arguments,
+                    queue=target,
+                    router=self.routes.router(),
+                    producer=producer,
+                    ignore_result=True,
+                    # Only sending shows that a pooled connection's broker has gone.
+                    retry=True,
+                    retry_policy={"max_retries": brokers, **AT_ONCE},
                 )
 
     def _note_failure(self, error: Exception) -> None:

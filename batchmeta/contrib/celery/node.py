@@ -14,6 +14,7 @@ from celery import signals
 from django.core.exceptions import ImproperlyConfigured
 
 from batchmeta import conf
+from batchmeta.contrib.celery import prefetch
 from batchmeta.contrib.celery.messages import WORK, Routes
 from batchmeta.databases import dialect, network_timeouts
 from batchmeta.models import clock
@@ -58,10 +59,8 @@ class Node:
             conf.require_queue()
             _require_real_threads(worker)
             use_network_timeouts()
-        visibility = float(self._app.conf.broker_transport_options.get("visibility_timeout") or 0)
-        # Messages that the node has fetched ahead would be delivered again while they wait.
         config = NodeConfig(
-            min(hand_back_after, visibility / 2 or hand_back_after), _time_limit(worker)
+            min(hand_back_after, prefetch.time_allowed(self._app) / 2), _time_limit(worker)
         )
         os.environ[VARIABLE] = json.dumps(asdict(config))
         self._worker = worker

@@ -4,6 +4,7 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
+from batchmeta.contrib.celery import prefetch
 from batchmeta.contrib.celery.messages import BEAT_SECONDS, MAINTAIN, WORK, Messenger
 from batchmeta.definitions import middleware
 
@@ -13,7 +14,7 @@ TASK_OPTIONS = {"acks_late": False, "ignore_result": True}
 
 
 def register(app: Celery, messenger: Messenger, hand_back_after: float) -> None:
-    """Add the tasks, the beat entry, and a step that each worker runs as it starts."""
+    """Add the tasks, the beat entry, and the steps that each worker runs as it starts."""
 
     def work(target: str, sent_at: float) -> None:
         from batchmeta.contrib.celery import slot
@@ -34,6 +35,11 @@ def register(app: Celery, messenger: Messenger, hand_back_after: float) -> None:
         def close(self, worker: Any) -> None:
             self.obj.note_stopping()
 
+    class BatchmetaConsumer(bootsteps.Step):  # type: ignore[misc]
+        def create(self, consumer: Any) -> None:
+            if messenger.routes.served_by(app.amqp.queues.consume_from) is not None:
+                consumer.loop = prefetch.reconnecting(consumer.loop)
+
     def add_beat_entry(**kwargs: Any) -> None:
         entry = {"task": MAINTAIN, "schedule": BEAT_SECONDS}
         entry["options"] = {"queue": messenger.routes.first}
@@ -46,6 +52,7 @@ def register(app: Celery, messenger: Messenger, hand_back_after: float) -> None:
     app.task(name=WORK, **TASK_OPTIONS)(work)
     app.task(name=MAINTAIN, **TASK_OPTIONS)(maintain)
     app.steps["worker"].add(Batchmeta)
+    app.steps["consumer"].add(BatchmetaConsumer)
     # As late as can be, since the site may still assign a `beat_schedule` of its own.
     app.on_after_finalize.connect(add_beat_entry, weak=False)
     if app.finalized:
