@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from batchmeta.models import Job, JobExecution, StepExecution
 from batchmeta.worker import runners
 from batchmeta.worker.runners import timeout as deadline
 from batchmeta.writers import CsvWriter
+from tests.support.processes import wait_until
 from tests.support.queue import claim, run, statuses
 from tests.testapp.jobs import write
 from tests.testapp.models import Row
@@ -209,3 +211,26 @@ def test_a_timeout_on_the_way_out_of_any_block_leaves_none_open(
             assert (len(connection.atomic_blocks), connection.needs_rollback) == (1, False)
         assert_resumes(job, directory)
     assert committed == {2, 4}
+
+
+def test_a_timeout_that_strikes_as_the_job_leaves_keeps_no_lock():
+    """Python 3.14 can raise between taking a lock and entering its `with` block."""
+    striking = threading.Event()
+
+    @contextmanager
+    def once_the_job_waits_to_leave():
+        striking.set()
+        wait_until(lambda: sys._current_frames()[thread.ident].f_code.co_name == "leave")
+        yield
+
+    timeout = deadline.ThreadTimeout(0, threading.RLock(), list, once_the_job_waits_to_leave)
+    expired = []
+
+    def work():
+        with suppress(TimedOut), timeout:
+            striking.wait()
+        expired.append(timeout.leave())
+
+    (thread := threading.Thread(target=work, daemon=True)).start()
+    wait_until(lambda: expired == [True], timeout=10)
+    assert timeout.hang_up()

@@ -42,7 +42,7 @@ class ThreadTimeout:
         self._on_stuck = on_stuck
         self._end = float("inf")
         self._left = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._expired = False
         self._databases: list[Dialect] = []
 
@@ -59,10 +59,15 @@ class ThreadTimeout:
 
         Call it again after catching `TimedOut`, which may have interrupted the first call.
         """
-        with self._lock:
+        # `TimedOut` arrives just as the lock is taken. On Python 3.14 `with` would then keep it.
+        try:
+            self._lock.acquire()
             if not self._left.is_set():
                 self._expired = time.monotonic() >= self._end
             self._left.set()
+        finally:
+            with suppress(RuntimeError):  # It was not taken yet, which only an RLock can tell.
+                self._lock.release()
         return self._expired
 
     def hang_up(self) -> bool:
