@@ -26,6 +26,7 @@ from batchmeta.definitions.values import SECRETS, SINGLE_VALUES, converted, walk
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.files import File
 from batchmeta.tables.table import Table
+from batchmeta.utils.annotations import signature_of
 from batchmeta.utils.text import MASK, field_errors, summarise
 
 UNFIT_AS_JSON = "It would not fit once it is stored as JSON"
@@ -147,7 +148,7 @@ class Signature:
 
 
 def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Parameter]:
-    declared = list(inspect.signature(function).parameters.values())
+    declared = list(signature_of(function).parameters.values())
     if len(declared) < leading:
         raise TypeError(f"{function.__name__}() must take the run or context as first argument.")
     declared = declared[leading:]

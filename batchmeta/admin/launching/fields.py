@@ -16,6 +16,7 @@ from batchmeta.admin.filters import MomentField
 from batchmeta.definitions.parameter import Parameter
 from batchmeta.files import File
 from batchmeta.imports.file_access import FileAccess
+from batchmeta.utils.annotations import annotations_of
 
 # Not type="number": a browser would read 1,50 as 150.
 INPUTS: dict[Any, dict[str, str]] = {
@@ -143,7 +144,7 @@ def _example(kind: Any, depth: int = 3) -> Any:
         return [_example(inner[0] if inner else str, depth - 1)] * 2
     if origin is dict and depth:
         return {"name": _example(inner[-1] if inner else str, depth - 1)}
-    if (members := getattr(kind, "__annotations__", None)) and depth and not _is_enumerated(kind):
+    if (members := annotations_of(kind)) and depth and not _is_enumerated(kind):
         return {name: _example(each, depth - 1) for name, each in members.items()}
     scalars = {int: 1, float: 1.5, Decimal: "1.50", bool: True, date: "2026-01-31"}
     return scalars.get(origin, "text")
