@@ -1,15 +1,14 @@
 """`File`: a reference to a file, which can be stored as a job's parameter."""
 
-import copy
 import os
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Self, cast
+from typing import IO, Any, Self
 
 from django.conf import DEFAULT_STORAGE_ALIAS, settings
+from django.core.files import File as DjangoFile
 from django.core.files.storage import Storage, storages
 from django.db.models.fields.files import FieldFile
 from django.utils.module_loading import import_string
@@ -18,10 +17,10 @@ from pydantic_core import core_schema
 from batchmeta import conf
 from batchmeta.conf import DATABASE_STORAGE
 from batchmeta.logs import logger
+from batchmeta.utils import any_storage
 from batchmeta.utils.text import summarise
 
 SCHEME = "storage://"
-MAX_DOWNLOAD_IN_MEMORY = 8_000_000
 UPLOADS = "batchmeta-uploads"
 """In UPLOAD_STORAGE. An upload's directory is named CONTENT or CONTENT-TENANT, both hashed."""
 EXPORTS = "batchmeta-exports"
@@ -114,13 +113,20 @@ class File:
         """Open the file to read its bytes. A large download is kept on disk, not in memory."""
         if self.storage is None:
             return Path(self.name).open("rb")
-        return cast(IO[bytes], _spooling(self._holder()).open(self.name, "rb"))
+        return any_storage.open_stored(self._holder(), self.name)
+
+    def store(self, content: "DjangoFile[bytes]") -> None:
+        """Of a stored file, replace its content. If that fails, it keeps what it had."""
+        if self.storage == DATABASE_STORAGE:
+            self.backend.save(self.name, content)
+        else:
+            any_storage.replace(self.backend, self.name, content)
 
     def size(self) -> int:
         """Return the file's size in bytes, as it is stored."""
         if self.storage is None:
             return Path(self.name).stat().st_size
-        return self._holder().size(self.name)
+        return any_storage.size(self._holder(), self.name)
 
     def exists(self) -> bool:
         """Of a stored file, whether it is there."""
@@ -145,7 +151,7 @@ class File:
     def listing(self) -> "tuple[list[File], list[File]]":
         """Of a directory in a storage, return its directories and its files."""
         try:
-            directories, files = self.backend.listdir(self.name)
+            directories, files = any_storage.listdir(self.backend, self.name)
         except (FileNotFoundError, NotADirectoryError, NotImplementedError):
             return [], []
         return [*map(self.inside, directories)], [*map(self.inside, files)]
@@ -192,15 +198,3 @@ def fingerprint(stream: IO[bytes]) -> dict[str, int]:
     while block := stream.read(1 << 20):
         size, checksum = size + len(block), zlib.crc32(block, checksum)
     return {"size": size, "checksum": checksum}
-
-
-@lru_cache(maxsize=32)
-def _spooling_copy(storage: Any) -> Any:
-    storage = copy.copy(storage)
-    storage.max_memory_size = MAX_DOWNLOAD_IN_MEMORY
-    return storage
-
-
-def _spooling(storage: Storage) -> Storage:
-    """Bound django-storages' `max_memory_size`, whose default of 0 means the whole file."""
-    return _spooling_copy(storage) if getattr(storage, "max_memory_size", None) == 0 else storage

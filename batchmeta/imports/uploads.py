@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -39,16 +40,12 @@ def reference_to(upload: "DjangoFile[bytes]") -> File:
 def save(upload: "DjangoFile[bytes]", file: File, user: Any = None) -> None:
     """Store an upload under its `reference_to`, once the rest of the request has proved valid."""
     storage = file.backend
-    if not storage.exists(file.name):
-        _add(file, upload)
-    elif storage.size(file.name) != upload.size:
-        # An earlier request was cut off while it wrote this file.
-        storage.delete(file.name)
-        _add(file, upload)
-    else:
+    # The size differs if an earlier request was cut off, or if the storage compresses.
+    if storage.exists(file.name) and storage.size(file.name) == upload.size:
         # Mark the upload as used, or pruning could delete it before a job refers to it.
-        storage.delete((mark := file.directory.inside(LAST_USED)).name)
-        _add(mark, ContentFile(b""))
+        _add(file.directory.inside(LAST_USED), ContentFile(b""))
+    else:
+        _add(file, upload)
     if user is not None and not storage.exists((mark := _sender_mark(file, user)).name):
         _add(mark, ContentFile(b""))
 
@@ -64,9 +61,8 @@ def has_sent(user: Any, file: File) -> bool:
 
 
 def _add(file: File, content: "DjangoFile[bytes]") -> None:
-    if (saved := file.backend.save(file.name, content)) != file.name:
-        # A simultaneous request has stored the same bytes.
-        file.backend.delete(saved)
+    with suppress(FileExistsError):  # A simultaneous request has stored the same bytes.
+        file.store(content)
 
 
 def _sender_mark(file: File, user: Any) -> File:

@@ -19,8 +19,8 @@ from django.utils.encoding import force_bytes
 
 from batchmeta.databases import dialect
 from batchmeta.databases.base import UNLEASED
-from batchmeta.files import MAX_DOWNLOAD_IN_MEMORY
 from batchmeta.models import FileBlock, StoredFile, clock
+from batchmeta.utils.any_storage import MAX_DOWNLOAD_IN_MEMORY
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
-from batchmeta import files
 from batchmeta.readers import CsvReader
+from batchmeta.utils import any_storage
 from tests.readers.driving import position_after, read_all
 from tests.support.s3 import server, upload  # noqa: F401
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.once
 
 
 def test_one_row_does_not_take_the_size_of_the_file_in_memory(upload, monkeypatch):
-    monkeypatch.setattr(files, "MAX_DOWNLOAD_IN_MEMORY", 100_000)
+    monkeypatch.setattr(any_storage, "MAX_DOWNLOAD_IN_MEMORY", 100_000)
     read_all(CsvReader(upload("small.csv", b"a,b\n1,2\n")))
     reader = CsvReader(upload("large.csv", b"a,b\n" + b"1,2\n" * 10_000_000))
     tracemalloc.start()

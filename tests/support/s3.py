@@ -1,31 +1,19 @@
 """An S3 server on loopback, and the storage "s3" in it."""
 
-import socket
-import subprocess
 import sys
 
 import pytest
 
 from batchmeta import File
-from tests.support.processes import wait_until
+from tests.support.postgres import free_port
+from tests.support.servers import serving
 
 
 @pytest.fixture(scope="module")
 def server():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(address) == 0
-
-    command = [sys.executable, "-m", "moto.server", "-H", address[0], "-p", str(address[1])]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_until(listens)
-            yield "http://{}:{}".format(*address)
-        finally:
-            process.kill()
+    port = free_port()
+    with serving(port, sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port):
+        yield f"http://127.0.0.1:{port}"
 
 
 @pytest.fixture

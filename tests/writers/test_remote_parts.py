@@ -1,6 +1,7 @@
 """An export's pieces in a storage that is not a directory."""
 
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.storage import InMemoryStorage, storages
 
 from batchmeta import File, batch_job, testing
@@ -78,3 +79,37 @@ def test_a_finished_export_does_not_fail_for_pieces_that_cannot_be_deleted(
     monkeypatch.setattr(storages["remote"], "delete", delete)
     assert testing.run(export).status == "COMPLETED"
     assert "parts is left behind: ConnectionError" in caplog.text
+
+
+@pytest.mark.parametrize("backend", ["InMemoryStorage", "FileSystemStorage"])
+@pytest.mark.parametrize("earlier", [{}, {"out.csv": b"earlier"}])
+@pytest.mark.parametrize("stays_away", [False, True])
+def test_a_failed_upload_loses_no_earlier_file(
+    settings, tmp_path, monkeypatch, backend, earlier, stays_away
+):
+    options = {"BACKEND": f"django.core.files.storage.{backend}", "OPTIONS": {"location": tmp_path}}
+    settings.STORAGES = settings.STORAGES | {"remote": options}
+    file, storage, cuts = File("a/out.csv", "remote"), storages["remote"], []
+    save = storage._save
+
+    def cut(name, content):
+        if content.name != "new" and not (cuts and stays_away):
+            return save(name, content)
+        cuts.append(save(name, ContentFile(content.read(2))))
+        raise ConnectionError
+
+    def stored():
+        return {each.base_name: storage.open(each.name).read() for each in file.directory.walk()}
+
+    for content in earlier.values():
+        file.store(ContentFile(content))
+    monkeypatch.setattr(storage, "_save", cut)
+    with pytest.raises(ConnectionError):
+        file.store(ContentFile(b"later", "new"))
+    if earlier and stays_away and backend == "InMemoryStorage":
+        assert b"earlier" in stored().values()  # Under a hidden name, for want of a rename.
+    else:
+        assert stored() == earlier
+        monkeypatch.undo()
+        file.store(ContentFile(b"later"))
+        assert stored() == {"out.csv": b"later"}

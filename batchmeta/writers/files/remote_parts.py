@@ -30,7 +30,6 @@ class RemoteParts:
 
     def __init__(self, file: File, prefix: str, execution: int) -> None:
         self._file, self._prefix, self._execution = file, prefix, execution
-        self._storage = file.backend
         self._directory = file.directory.inside(f"{prefix}parts")
         self._counts: dict[int, int] = {}
         self._offsets = [0]
@@ -86,7 +85,8 @@ class RemoteParts:
                 stream.seek(self._offsets[self._first_chunk(number)])
                 shutil.copyfileobj(stream, content)
                 content.seek(0)
-                self._put(self._piece(self._execution, number), content)
+                piece = self._piece(self._execution, number)
+                piece.store(DjangoFile(content, piece.base_name))
             self._counts[self._execution] = number + 1
             self._offsets.append(length)
         return [list(each) for each in self._counts.items()]
@@ -94,33 +94,25 @@ class RemoteParts:
     def publish(self, finished: Path) -> None:
         """Upload the finished file, unless a later execution has taken over."""
         present = {piece.base_name for piece in self._directory.listing()[1]}
-        is_overtaken = any(int(name.partition(".")[0]) > self._execution for name in present)
+        # A piece that is still being uploaded may have a hidden name.
+        executions = (int(name.lstrip(".").partition(".")[0]) for name in present)
+        is_overtaken = any(execution > self._execution for execution in executions)
         # One that has completed has removed the pieces.
         if is_overtaken or any(f"{execution}.0" not in present for execution in self._counts):
             raise OutputError(f"A later run of its step has taken over {self._file}.")
         with finished.open("rb") as stream:
-            self._put(self._file, stream)
+            self._file.store(DjangoFile(stream, self._file.base_name))
 
     def remove(self) -> None:
         """Delete the pieces of every execution. The step has completed, so this must not fail."""
         try:
             for piece in self._directory.listing()[1]:
-                self._storage.delete(piece.name)
+                piece.backend.delete(piece.name)
         except Exception as error:
             logger.warning("%s is left behind: %s", self._directory, text.summarise(error))
 
     def _piece(self, execution: int, number: int) -> File:
         return self._directory.inside(f"{execution}.{number}")
-
-    def _put(self, file: File, content: IO[bytes]) -> None:
-        # A storage that does not overwrite would choose another name.
-        if self._storage.get_available_name(file.name) != file.name:
-            self._storage.delete(file.name)
-        if (
-            saved := self._storage.save(file.name, DjangoFile(content, file.base_name))
-        ) != file.name:
-            self._storage.delete(saved)
-            raise OutputError(f"Cannot write {file}: the storage names it {saved!r} instead.")
 
     def _first_chunk(self, number: int) -> int:
         """Return the first of the chunks that a piece holds. The last has the piece's number."""
