@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Sum
 
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
-from tests.chaos import children, journal, limits, schedules
+from tests.chaos import children, journal, limits, schedules, waits
 from tests.chaos.load import KEYS
 from tests.chaos.models import Order, Row
 from tests.chaos.site import query
@@ -112,6 +112,7 @@ CHECKS = (
     # First, since damage to the journal would fail these for another reason.
     *limits.DAMAGE,
     *children.DAMAGE,
+    *waits.DAMAGE,
     *(no_job_lost, no_row_lost, no_row_doubled, exports_identical),
     *(no_commit_by_a_superseded_owner, no_lease_taken_early, no_overlap_on_a_key),
     *(nothing_left_running, counters_add_up),
@@ -129,6 +130,7 @@ DAMAGE = {
     counters_add_up: "UPDATE batch_step_execution SET read_count = read_count + 1",
     **limits.DAMAGE,
     **children.DAMAGE,
+    **waits.DAMAGE,
     **schedules.DAMAGE,
 }
 

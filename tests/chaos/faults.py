@@ -227,6 +227,7 @@ def _victim(trial, point, random):
 PLACES = (
     *(ANYWHERE, points.IN_CHUNK, points.IN_COPY, points.BEFORE_COMMIT, points.BETWEEN_STEPS),
     *(points.IN_FILES, points.IN_ATOMIC, points.IN_FAN_OUT, points.IN_BOOKKEEPING),
+    points.IN_WAIT,
 )
 STALE_CHUNK = Fault("SIGSTOP past the lease", freeze, points.BEFORE_CHUNK)
 FAULTS = [

@@ -15,6 +15,7 @@ from batchmeta import signals
 from batchmeta.databases.postgresql.dialect import PostgreSQL
 from batchmeta.engine.chunks import feed, sizing
 from batchmeta.models import StepExecution
+from batchmeta.queue.wait_steps import StoredWaits
 from batchmeta.repository.orm import OrmRepository
 from tests.chaos import points
 from tests.chaos.points import reach
@@ -27,6 +28,7 @@ def install():
     signals.before_chunk.connect(_before_a_chunk)
     connection_created.connect(_watch_statements)
     sys.addaudithook(_watch_files)
+    _precede(StoredWaits, "take", lambda _: reach(points.IN_WAIT))
     if is_psycopg3:
         import psycopg.copy
 

@@ -14,6 +14,7 @@ from tests.chaos.children import fanned_in_turns, fanned_out  # noqa: F401
 from tests.chaos.limits import rated, slotted  # noqa: F401
 from tests.chaos.models import Row, Source
 from tests.chaos.points import reach
+from tests.chaos.waits import approved  # noqa: F401
 
 CHUNK = 20
 PAUSE = 0.25

@@ -9,7 +9,7 @@ from itertools import count
 from django.db import transaction
 
 from batchmeta.models import Job
-from tests.chaos import children, jobs, limits
+from tests.chaos import children, jobs, limits, waits
 from tests.chaos.models import Order, Source
 from tests.chaos.site import ask
 
@@ -23,6 +23,7 @@ MIX = {
     **{"sized_import": 1, "atomic_import": 1},
     **limits.MIX,
     **children.MIX,
+    **waits.MIX,
 }
 KEYS = ("key-a", "key-b")
 

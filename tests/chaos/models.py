@@ -40,6 +40,30 @@ class Start(models.Model):
         return self.owner
 
 
+class Letter(models.Model):
+    """Written in the transaction that sends a message, once `send` has returned."""
+
+    tag = models.CharField(max_length=100, db_index=True)
+    value = models.IntegerField()
+    began_at = models.DateTimeField()
+    accepted_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self):
+        return f"{self.tag} {self.value}"
+
+
+class Answer(models.Model):
+    """What one call of a job's function got from a sleep or a wait."""
+
+    tag = models.CharField(max_length=100)
+    place = models.TextField()
+    value = models.IntegerField(null=True)
+    at = models.DateTimeField(db_default=Now())
+
+    def __str__(self):
+        return f"{self.tag} {self.place}"
+
+
 class Tenure(models.Model):
     """One claim on one attempt. Triggers keep this table and the next: see `journal`."""
 

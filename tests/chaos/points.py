@@ -25,6 +25,7 @@ BETWEEN_STEPS = "between steps"
 IN_FILES = "while moving an export's files"
 IN_ATOMIC = "inside an atomic job"
 IN_FAN_OUT = "while queueing child jobs"
+IN_WAIT = "while taking a message"
 IN_BOOKKEEPING = "inside the queue's own transaction"
 AT_END = "at a job's last line"
 # At these three the thread goes on to do itself harm.

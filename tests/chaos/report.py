@@ -39,6 +39,7 @@ def figures(results):
             total("Starts under a rate", lambda result: result.starts),
             total("Ticks of edited schedules", lambda result: result.ticks),
             total("Child jobs", lambda result: result.children),
+            total("Messages", lambda result: result.messages),
             total("Seconds", lambda result: result.seconds),
         ],
     )

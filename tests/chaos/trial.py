@@ -12,10 +12,10 @@ from django.core.management import call_command
 from django.db import connections
 
 from batchmeta.models import Job
-from tests.chaos import checks, journal, schedules, site
+from tests.chaos import checks, journal, schedules, site, waits
 from tests.chaos.fleet import Fleet
 from tests.chaos.load import MIX, Load
-from tests.chaos.models import Row, Start
+from tests.chaos.models import Letter, Row, Start
 from tests.chaos.points import Points
 from tests.chaos.strikes import Strikes
 
@@ -35,6 +35,7 @@ class Result:
     starts: int
     ticks: int
     children: int
+    messages: int
     seconds: float
 
 
@@ -63,7 +64,7 @@ class Trial:
     def run(self, faults):
         began = time.monotonic()
         self._deadline = began + 2 * site.PATIENCE + 2 * len(faults)
-        with self.fleet:
+        with self.fleet, waits.sender(Random(f"{self.seed}:messages")):
             tries = self._inject_all(faults)
             self.complaints += self.schedules.finish()
             site.eventually(lambda: not Job.objects.live().exists())
@@ -87,6 +88,7 @@ class Trial:
             starts=Start.objects.count(),
             ticks=Job.objects.filter(type="ticked", attempt_number=1).count(),
             children=Job.objects.filter(type="child", attempt_number=1).count(),
+            messages=Letter.objects.count(),
             seconds=time.monotonic() - began,
         )
 
