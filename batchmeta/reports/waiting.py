@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Q, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from batchmeta.definitions import tenants
-from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
-from batchmeta.models import FanOut, Job, Message, Queue, Wait, clock
+from batchmeta.definitions.statuses import HOLDING, RUNNING, UNCLAIMED, Gate, JobStatus
+from batchmeta.models import FanOut, Job, JobExecution, Message, Queue, Wait, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import messages
 from batchmeta.queue.fanout import children
 from batchmeta.queue.limits import keys, rates
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
+from batchmeta.repository import rows
+from batchmeta.repository.records import Execution
 
 MOST_COUNTED = 10_000
 MESSAGES_SHOWN = 20
@@ -85,6 +87,18 @@ def waits_of(jobs: Iterable[Job]) -> dict[int | None, Wait]:
     """Do `wait_of` for many attempts, and return the waits by the attempt's id."""
     ids = [job.pk for job in jobs if job.status == JobStatus.WAITING]
     return {wait.waiter_id: wait for wait in Wait.objects.filter(waiter__in=ids)}
+
+
+def count_in_waits() -> int:
+    """Count the jobs that sleep or wait for a message."""
+    return Wait.objects.active().count()
+
+
+def busy_executions(limit: int) -> list[Execution]:
+    """Return the newest running executions, without those that sleep or wait for a message."""
+    is_waiting = Exists(Wait.objects.filter(waiter__execution=OuterRef("pk")))
+    busy = JobExecution.objects.filter(~is_waiting, status__in=RUNNING)
+    return rows.executions(busy.order_by("-pk")[:limit])
 
 
 def open_wait(job: Job) -> Wait | None:

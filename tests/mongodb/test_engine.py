@@ -228,6 +228,10 @@ class TestRefusals:
         with pytest.raises(exceptions.Unsupported, match="SQL database"):
             testing.drain()
 
+    def test_a_sleep_says_what_it_needs(self):
+        with pytest.raises(exceptions.Unsupported, match="sleep or wait only with the queue"):
+            testing.run(batch_job(name="nap")(lambda run: run.sleep("pause", 1)))
+
     def test_a_concurrency_key_is_not_ignored(self):
         with pytest.raises(exceptions.Unsupported, match="concurrency key"):
             one_step(writer=write).using(concurrency_key="ledger").run()

@@ -6,10 +6,12 @@ import json
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from batchmeta import batch_job, operations, testing
 from batchmeta.models import Message, Wait
+from batchmeta.queue import alarms
 from tests.admin import pages
 from tests.admin.browser import press, work
 from tests.api.conftest import ok, problem
@@ -56,6 +58,22 @@ def test_the_pages_say_what_a_job_waits_for(client_with, refund, nap):
     testing.drain()
     text = pages.read(client, page(waiting)).replace('Result "hush"', "")
     assert (text.count("No wait has taken it."), "hush" in text) == (1, False)
+
+
+def test_waiting_jobs_hide_no_running_one_in_the_overview(client_with, refund, nap):
+    started(nap), (woken := started(refund))
+    operations.send(woken.job_id, "approval")
+    alarms.wake_due()
+    text = pages.read(client_with(), "overview/")
+    assert ("refund, execution" in text, "nap, execution" in text) == (True, False)
+    assert "1 job sleeps or waits for a message." in text
+
+
+def test_whoever_launched_a_job_is_told_that_it_waits(client_with, refund, nap):
+    client = client_with("view_jobexecution", "launch_job", view=False)
+    for job, sentence in [(refund, "when it has been answered."), (nap, "It goes on in ")]:
+        url = reverse("admin:batchmeta_catalogue_launched", args=[started(job).job_id])
+        assert sentence in pages.words(client.get(url))
 
 
 def test_only_a_permitted_user_answers_and_that_is_logged(client_with, refund):

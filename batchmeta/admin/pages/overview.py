@@ -9,11 +9,9 @@ from django.utils.translation import gettext as _
 from batchmeta.admin.base import Pages, back_after_login
 from batchmeta.admin.pages import charts, verbs
 from batchmeta.definitions.middleware import current_tenant
-from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, limits, lost_workers, overview, partitions, steps
+from batchmeta.reports import activity, limits, lost_workers, overview, partitions, steps, waiting
 from batchmeta.reports.schedules import Schedules
-from batchmeta.repository import get_repository
 
 RUNNING_SHOWN = 20
 FAILURES_SHOWN = 8
@@ -71,14 +69,18 @@ def _panels(request: HttpRequest) -> list[str]:
 
 
 def _running() -> dict[str, Any]:
-    executions = get_repository().executions(statuses=RUNNING, limit=RUNNING_SHOWN + 1)
+    executions = waiting.busy_executions(RUNNING_SHOWN + 1)
     attempts = partitions.attempts_in([execution.id for execution in executions])
     running, lost = [], lost_workers.in_executions(each.id for each in executions)
     for execution in executions[:RUNNING_SHOWN]:
         latest_first = reversed(steps.of_execution(execution, attempts, lost.get(execution.id, ())))
         step = next((each for each in latest_first if each.last.is_running), None)
         running.append((execution, step, execution.id in lost))
-    return {"running": running, "more_running": len(executions) > RUNNING_SHOWN}
+    return {
+        "running": running,
+        "more_running": len(executions) > RUNNING_SHOWN,
+        "in_waits": waiting.count_in_waits(),
+    }
 
 
 def _finished() -> dict[str, Any]:
