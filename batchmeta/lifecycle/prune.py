@@ -84,9 +84,9 @@ class Pruner:
                 yield from self._prune_orphans(model)
             yield from self._prune_aliases()
         for directory in stored_files.unused(self._cutoff, self._gone_instances):
-            if not self._dry_run:
+            if directory and not self._dry_run:
                 stored_files.delete(directory)
-            yield Pruned(files=1)
+            yield Pruned(files=1 if directory else 0)
 
     def _instance_batches(self) -> Iterator[Pruned]:
         remaining = ids = JobInstance.objects.order_by("pk").values_list("pk", flat=True)

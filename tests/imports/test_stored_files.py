@@ -20,10 +20,13 @@ from django.core.management import CommandError, call_command
 from django.db import connection, connections, transaction
 from django.db.models import Max
 from django.db.models.functions import Length
+from django.test.utils import CaptureQueriesContext
 
 from batchmeta import File, Table, batch_job, operations, testing
 from batchmeta.exceptions import JobAlreadyComplete, OutputError
-from batchmeta.models import FileBlock, StoredFile
+from batchmeta.lifecycle import stored_files
+from batchmeta.lifecycle.prune import Pruner
+from batchmeta.models import FileBlock, Job, StoredFile
 from batchmeta.readers import as_reader
 from batchmeta.repository.storage import BLOCK_SIZE
 from batchmeta.writers import CsvWriter
@@ -80,6 +83,28 @@ def test_nothing_goes_to_media_root_and_another_host_needs_none(articles, export
         "out.csv",
         "products.csv",
     ]
+
+
+def test_pruning_searches_jobs_only_for_an_old_upload_and_a_page_at_a_time(db, monkeypatch):
+    def searches(step):
+        with CaptureQueriesContext(connection) as queries:
+            step()
+        return sum("payload_text" in query["sql"] for query in queries)
+
+    monkeypatch.setattr(stored_files, "JOBS_PER_SEARCH", 2)
+    first, *_ = (Job.objects.create(type="any") for _ in range(5))
+    file = operations.upload(ContentFile(b"a\n1\n", name="a.csv"))
+    assert searches(lambda: operations.prune(timedelta(days=1))) == 0
+
+    batches = Pruner(timedelta(0)).batches()
+    while not (found := searches(lambda: next(batches))):
+        pass
+    assert found == 1
+    # A job on the page that has been searched comes to name the file.
+    Job.objects.filter(pk=first.pk).update(payload={"file": str(file)})
+    assert sum(batch.files for batch in batches) == 0
+    first.delete()
+    assert operations.prune(timedelta(0)).files == 1
 
 
 def test_the_default_storage_need_not_work(articles, monkeypatch):
