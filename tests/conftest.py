@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from batchmeta.databases.mongodb import database
 from batchmeta.definitions import registry
+from batchmeta.queue import bookmarks
 from batchmeta.signals import NamedSignal
 from tests.support.mongodb import URL_VARIABLE, site_settings
 from tests.support.points import Points
@@ -49,6 +50,12 @@ def _databases_of(item):
     if item.get_closest_marker("once") and "postgresql" not in databases:
         raise pytest.UsageError(f"CI would never run {item.nodeid}: `once` means on PostgreSQL.")
     return databases
+
+
+@pytest.fixture(autouse=True)
+def _no_bookmarks():
+    """A worker's pass leaves some to its thread if any test on the server is in a transaction."""
+    bookmarks.forget()
 
 
 @pytest.fixture(autouse=True)

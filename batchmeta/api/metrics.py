@@ -35,6 +35,7 @@ class Collector(prometheus.Collector):
         expired, workers = Job.objects.lost().count(), len(overview.serving_workers())
         yield GaugeMetricFamily("batchmeta_expired_leases", "Leases not yet recovered.", expired)
         yield GaugeMetricFamily("batchmeta_workers", "Live worker processes.", workers)
+        yield from _oldest_snapshot()
         yield from _successes()
         yield from _schedules()
 
@@ -57,6 +58,16 @@ def _limits() -> Iterator[Metric]:
         for state in states:
             gauge.add_metric([state.key, state.limited_by], getattr(state, name))
         yield gauge
+
+
+def _oldest_snapshot() -> Iterator[Metric]:
+    _, seconds, transactions = overview.oldest_snapshot() or ("", 0, 0)
+    name = "batchmeta_oldest_snapshot"
+    if seconds is not None:
+        description = "The age of the oldest transaction that keeps PostgreSQL's dead rows."
+        yield GaugeMetricFamily(f"{name}_seconds", description, seconds)
+    description = "How many transactions have written since that one began."
+    yield GaugeMetricFamily(f"{name}_transactions", description, transactions)
 
 
 def _successes() -> Iterator[Metric]:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator,
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import tzinfo
 from functools import cache
-from itertools import count
-from typing import Any, TypeVar
+from itertools import count, groupby
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DatabaseError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -26,6 +27,18 @@ Batch = tuple[Sequence[Model], Collection[str]]
 CLAIM_ORDER = ("-priority", "queued_at", "id")
 UNLEASED = "unleased"
 """The owner of job code that runs without a lease."""
+PAGE = 100
+"""How many values to look for in one statement, where a database cannot look each up."""
+
+
+class OpenSnapshot(NamedTuple):
+    """Something that keeps the database from removing the old versions of rows."""
+
+    holder: str
+    seconds: float | None
+    """Its age, if the server tells this role."""
+    transactions: int
+    """How many have written since it began."""
 
 
 class WriteRefused(DatabaseError):
@@ -238,6 +251,10 @@ class Dialect:
     def let_renewals_in(self) -> None:
         """Wait for lease renewals that another's transaction may have kept out."""
 
+    def oldest_snapshot(self) -> OpenSnapshot | None:
+        """Return the oldest snapshot of any other session, where that slows the queue."""
+        return None
+
     def cancel_statement(self) -> None:
         """From another thread, cancel what the connection is running."""
 
@@ -311,6 +328,39 @@ class Dialect:
             cursor.execute(*first)
             cursor.execute(*second)
             return int(cursor.rowcount)
+
+    def first_of_each(
+        self, rows: QuerySet[Any, Any], column: str, values: Collection[str], size: int
+    ) -> dict[str, list[Any]]:
+        """Return the first `size` rows with each of some values in a column, if there are any.
+
+        `rows` are tuples that start with that column and are ordered by it. It is left out of them.
+        """
+        # A subquery for each value would take fewer statements, but MariaDB answers it wrongly.
+        found: dict[str, list[Any]] = {}
+        unseen, count = list(values), PAGE
+        while asked := unseen[:count]:
+            limit = len(asked) * size
+            page = list(rows.filter(**{f"{column}__in": asked})[:limit])
+            groups = {k: [row[1:] for row in group] for k, group in groupby(page, itemgetter(0))}
+            if len(page) == limit and len(groups[page[-1][0]]) < size:
+                groups.popitem()  # The page ends in the middle of this value's rows.
+            found |= {value: group[:size] for value, group in groups.items()}
+            done = set(groups if len(page) == limit else asked)
+            unseen = [value for value in unseen if value not in done]
+            count = min(2 * len(done), PAGE)
+        return found
+
+    def descending_values(self, rows: QuerySet[Any], column: str, limit: int) -> list[str]:
+        """Return the first distinct values of a column, by which `rows` are in descending order."""
+        found: list[str] = []
+        rest = values = rows.values_list(column, flat=True)
+        while len(found) < limit:
+            found += dict.fromkeys(page := list(rest[:PAGE]))
+            if len(page) < PAGE:
+                break
+            rest = values.filter(**{f"{column}__lt": found[-1]})
+        return found[:limit]
 
     def lock_first(self, rows: QuerySet[Any], limit: int) -> list[Any] | None:
         """Lock the first rows that nobody has locked, or return None if their query will do."""

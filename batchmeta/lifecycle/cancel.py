@@ -126,7 +126,7 @@ def release_unstarted(jobs: Collection[Job]) -> list[Job]:
     """
     claims.hand_back(jobs)
     for owned in claims.still_owned(jobs):
-        for job in owned.filter(status=JobStatus.CANCEL_REQUESTED):
+        for job in owned.having([JobStatus.CANCEL_REQUESTED]):
             end_owned(job, AttemptOutcome.cancelled("It had not started."))
     return claims.still_claimed(jobs)
 

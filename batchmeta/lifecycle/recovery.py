@@ -15,6 +15,7 @@ from batchmeta.lifecycle.processes import end_orphans
 from batchmeta.logs import logger
 from batchmeta.models import Job, Worker, clock
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import bookmarks
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.utils import text
@@ -35,8 +36,7 @@ def evict_superseded() -> None:
 def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     """Recover attempts whose lease has expired, each in its own transaction. Return how many."""
     jobs = Job.objects.all() if jobs is None else jobs
-    columns = ("type", "job_id", "worker_id")
-    expired = list(jobs.expired().only(*columns)[:RECOVERIES_PER_SWEEP])
+    expired = _expired(jobs)
     # After the listing, so that no listed job's own transaction is left to block its recovery.
     evict_superseded()
     for worker_id in {job.worker_id for job in expired}:
@@ -54,9 +54,18 @@ def sweep(jobs: JobQuerySet | None = None, *, patience: float = 0) -> int:
     return recovered
 
 
+def _expired(jobs: JobQuerySet) -> list[Job]:
+    expired = jobs.expired()
+    if marks := bookmarks.current():
+        found = marks.first(bookmarks.EXPIRED, expired.values_list("pk"), RECOVERIES_PER_SWEEP)
+        expired = Job.objects.filter(pk__in=[pk for (pk,) in found]).order_by("lease_expires_at")
+    return list(expired.only("type", "job_id", "worker_id")[:RECOVERIES_PER_SWEEP])
+
+
 def _recover(expired: Job) -> int:
     # The lock checks the status and the expiry again, so a job that finished is not revived.
-    jobs = list(Job.objects.filter(pk=expired.pk).lock_expired(1))
+    still = Job.objects.filter(pk=expired.pk, lease_expires_at__lt=clock.Now()).having(LEASED)
+    jobs = list(still.select_for_update(skip_locked=True))
     for job in jobs:
         end_locked(job, AttemptOutcome.lost(f"Worker {job.worker_id} stopped renewing its lease."))
     return len(jobs)

@@ -31,9 +31,20 @@ QUEUE_FIELDS = (
 @verb(
     flag("--check", "Exit with 1 if there is a problem, for use as a health check."),
     argument("--max-wait", type=duration, help="A longer wait in a queue is a problem too."),
+    argument(
+        "--max-snapshot-age",
+        type=duration,
+        help="A transaction that is open for longer on PostgreSQL is a problem (1h).",
+    ),
     JSON,
 )
-def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) -> None:
+def status(
+    output: Output,
+    check: bool,
+    max_wait: timedelta | None,
+    max_snapshot_age: timedelta | None,
+    **_: Any,
+) -> None:
     """Show the queues, the workers and the schedules."""
     require_queue()
     states = overview.queue_states()
@@ -44,6 +55,8 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
     shown = found.summary(found.count_in_code() + SCHEDULES_SHOWN)
     problems = list(overview.problems(states, sum(not w["stopping"] for w in workers), max_wait))
     problems += found.problems(SCHEDULES_SHOWN)
+    snapshot = overview.oldest_snapshot()
+    problems += overview.snapshot_problems(snapshot, max_snapshot_age or overview.MAX_SNAPSHOT_AGE)
 
     if output.as_json:
         listed = [vars(state) for state in shown]
@@ -53,6 +66,7 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
                 "limits": lines,
                 "workers": workers,
                 "schedules": listed,
+                "oldest_snapshot": snapshot and snapshot._asdict(),
                 "problems": problems,
             }
         )
@@ -65,6 +79,8 @@ def status(output: Output, check: bool, max_wait: timedelta | None, **_: Any) ->
         output.listing(workers, *WORKER_FIELDS, empty="No workers.")
         output.line("")
         schedules.show(output, shown, len(found))
+        if snapshot and (snapshot.seconds is None or snapshot.seconds >= 1):
+            output.line(f"Oldest snapshot: {overview.describe_snapshot(snapshot)}.")
         for problem in problems:
             output.line(f"Problem: {problem}")
     if check and problems:

@@ -5,7 +5,14 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.conf import settings
-from django.db.models import DateTimeField, Expression, ExpressionWrapper, functions
+from django.db.models import (
+    BigIntegerField,
+    DateTimeField,
+    Expression,
+    ExpressionWrapper,
+    Func,
+    functions,
+)
 from django.utils import timezone
 
 from batchmeta.databases.mysql import MySQL
@@ -23,6 +30,16 @@ class Now(functions.Now):
 
     def as_mysql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         return MySQL(connection).now(), []
+
+
+class TransactionId(Func):
+    """The id of the present transaction on PostgreSQL, and elsewhere NULL."""
+
+    template = "NULL"
+    output_field = BigIntegerField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return "pg_current_xact_id()::text::bigint", []
 
 
 def from_now(delay: timedelta | float) -> Expression:

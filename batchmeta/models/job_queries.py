@@ -1,6 +1,6 @@
 """The queue's queries. Each is answered from an index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
@@ -11,9 +11,17 @@ from batchmeta.databases import long_write
 from batchmeta.databases.base import CLAIM_ORDER
 from batchmeta.databases.internals import instantiate
 from batchmeta.definitions.middleware import current_tenant
-from batchmeta.definitions.statuses import HOLDING, LEASED, LIVE, UNCLAIMED, Gate
+from batchmeta.definitions.statuses import (
+    CLAIMABLE,
+    HOLDING,
+    LEASED,
+    LIVE,
+    UNCLAIMED,
+    Gate,
+    JobStatus,
+)
 from batchmeta.models.base import PinnedQuerySet
-from batchmeta.models.clock import Now, due_by
+from batchmeta.models.clock import Now, TransactionId, due_by
 from batchmeta.models.lineage import Label
 from batchmeta.utils.text import UNSTORABLE
 
@@ -25,10 +33,21 @@ Moment = datetime | Expression
 
 # Descending, so that jobs with no fair key come after the others.
 TURN_ORDER = ("-priority", "-fair_key", "queued_at", "id")
+# These say which list a job is in, and where.
+PLACE = {
+    *("gate", "queue", "concurrency_key", "rate_key"),
+    *("priority", "fair_key", "queued_at", "not_before", "lease_expires_at", "type"),
+}
 
 
 class JobQuerySet(PinnedQuerySet["Job"]):
     """The queries of `Job.objects`. The `lock_` methods need a transaction."""
+
+    def update(self, **changes: Any) -> int:
+        """Update the rows. If that moves jobs, note it for the workers that keep bookmarks."""
+        if not PLACE.isdisjoint(changes) or changes.get("status") in UNCLAIMED:
+            changes.setdefault("placed_by", TransactionId())
+        return super().update(**changes)
 
     def live(self) -> Self:
         """Attempts that have not ended."""
@@ -97,12 +116,19 @@ class JobQuerySet(PinnedQuerySet["Job"]):
         locked = rows.select_for_update(skip_locked=skip_locked)
         return {job.pk: job for job in locked if job.gate == gate and job.status in UNCLAIMED}
 
-    def lock_ids_at_gate(self, gate: Gate, ids: Iterable[int]) -> set[int]:
-        """Do `lock_at_gate` for the attempts that nobody has locked, and return only their ids."""
+    def lock_claimable(self, ids: Iterable[int]) -> set[int]:
+        """Lock the attempts that nobody has locked, and return the ids of those that are ready."""
         # Without the order, MySQL may scan a covering index, and lock all of it.
         rows = self.filter(pk__in=ids).order_by("pk").select_for_update(skip_locked=True)
         locked = rows.values_list("pk", "gate", "status")
-        return {pk for pk, at, status in locked if at == gate and status in UNCLAIMED}
+        return {pk for pk, gate, status in locked if gate in CLAIMABLE and status in UNCLAIMED}
+
+    def having(self, statuses: Collection[str]) -> Self:
+        """Attempts in these statuses, for a query by id. No index answers this condition.
+
+        An index by status looks small to the planner, even when it is full of dead entries.
+        """
+        return self.exclude(status__in=[each for each in JobStatus.values if each not in statuses])
 
     def expired(self) -> Self:
         """Claimed attempts whose lease has run out, oldest first."""
@@ -118,7 +144,8 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def owned(self, ids: Iterable[int], worker_id: str | None, fencing_token: int) -> Self:
         """The guard of every fenced transition: those of `ids` that this claim still holds."""
-        return self.leased().filter(pk__in=ids, worker_id=worker_id, fencing_token=fencing_token)
+        claimed = self.filter(pk__in=ids, worker_id=worker_id, fencing_token=fencing_token)
+        return claimed.having(LEASED)
 
     def owned_by(self, claimed: "Job") -> Self:
         """The row of a claimed job, while that claim still holds."""

@@ -32,6 +32,7 @@ from batchmeta.exceptions import ConcurrencyKeyActive
 from batchmeta.models import Job, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.limits import due, keys, rates
+from batchmeta.queue.limits.lists import lists_at
 from batchmeta.queue.wake import POLL, announce, wake
 
 CLASHES = 3
@@ -174,14 +175,15 @@ def serve_waiting_lists(gate: Gate, after: str = "") -> str:
     a holder's row is deleted, a process dies just after a commit, or the job that
     `join_waiting_lists` left to be promoted is cancelled first.
     """
-    column = WAITING_LISTS[gate]
-    following = Job.objects.at_gate(gate).filter(**{f"{column}__gt": after}).order_by(column)
-    waiting = list(following.for_admission()[:WAITING_JOBS_PER_PASS])
+    ids = lists_at(gate).page(after, WAITING_JOBS_PER_PASS)
+    by_id = Job.objects.for_admission().in_bulk(ids)
+    waiting = [by_id[pk] for pk in ids if pk in by_id]
     if gate == Gate.THROTTLED:
         _serve_rates(_rate_keys(waiting))
     elif releasable := keys.with_room(waiting):
         dialect().transact(partial(pass_keys, releasable), 0)
-    return getattr(waiting[-1], column) if len(waiting) == WAITING_JOBS_PER_PASS else ""
+    is_full = waiting and len(ids) == WAITING_JOBS_PER_PASS
+    return getattr(waiting[-1], WAITING_LISTS[gate]) if is_full else ""
 
 
 def hold(jobs: Sequence[Job]) -> None:

@@ -10,13 +10,13 @@ from django.db.models import Case, Exists, F, When
 from batchmeta import conf
 from batchmeta.databases import dialect
 from batchmeta.definitions.definition import Definition
-from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
+from batchmeta.definitions.statuses import LEASED, UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import OwnershipLost
 from batchmeta.models import Job, Queue
 from batchmeta.models.clock import Now, from_now
 from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue import admission, bursts, transitions
+from batchmeta.queue import admission, bookmarks, bursts, transitions
 from batchmeta.queue.columns import CLAIMED
 from batchmeta.queue.fair_claims import FairClaimer
 from batchmeta.queue.wake import POLL, wake
@@ -49,10 +49,9 @@ class Claimer:
     def _take(self, queues: Collection[str], limit: int, fair_queues: Collection[str]) -> list[Job]:
         if not (queues and self._names):
             return []
-        claim_plain = self._for_queues(frozenset(queues))
-        if not fair_queues:
-            return claim_plain(limit)
-        return dialect().transact(lambda: self._fair.claim(queues, fair_queues, limit, claim_plain))
+        if fair_queues or bookmarks.are_kept():
+            return dialect().transact(lambda: self._fair.claim(queues, fair_queues, limit))
+        return self._for_queues(frozenset(queues))(limit)
 
     def _prepare(self, queues: frozenset[str]) -> Callable[[int], list[Job]]:
         ready = Job.objects.filter(gate=Gate.OPEN, type__in=self._names)
@@ -110,7 +109,7 @@ def _owned_id(**claim: Any) -> JobQuerySet:
 
 
 def _still_running(id: Any, worker_id: Any, fencing_token: Any, **columns: Any) -> Update:
-    return _owned(id, worker_id, fencing_token).filter(status=JobStatus.RUNNING), columns
+    return _owned(id, worker_id, fencing_token).having([JobStatus.RUNNING]), columns
 
 
 def hand_back(jobs: Collection[Job]) -> None:
@@ -120,7 +119,7 @@ def hand_back(jobs: Collection[Job]) -> None:
         released = transitions.change([JobStatus.RUNNING], status, **no_lease)
         these = (job for job in jobs if transitions.unclaimed_status(job.attempt_number) == status)
         for owned in still_owned(these):
-            dialect().update_unlocked(owned.filter(status=JobStatus.RUNNING), **released)
+            dialect().update_unlocked(owned.having([JobStatus.RUNNING]), **released)
     wake(POLL, *(job.queue for job in jobs))
 
 
@@ -134,9 +133,9 @@ def still_owned(jobs: Iterable[Job]) -> Iterator[JobQuerySet]:
         yield Job.objects.owned([job.pk for job in group], worker_id, token)
 
 
-def still_claimed(jobs: Collection[Job], **conditions: Any) -> list[Job]:
-    """Return those of the jobs whose claims still hold, and whose rows meet the conditions."""
-    rows = (owned.filter(**conditions) for owned in still_owned(jobs))
+def still_claimed(jobs: Collection[Job], *statuses: str, **conditions: Any) -> list[Job]:
+    """Return those of the jobs whose claims still hold, and whose rows are as given."""
+    rows = (owned.having(statuses or LEASED).filter(**conditions) for owned in still_owned(jobs))
     ids = {pk for owned in rows for pk in owned.values_list("pk", flat=True)}
     return [job for job in jobs if job.pk in ids]
 

@@ -1,14 +1,16 @@
 """Claims jobs that have a fair key, in turn with each other and with the jobs that have none."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import Any
 
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job, Queue
+from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.columns import CLAIMED
 from batchmeta.queue.limits import turns
+from batchmeta.queue.limits.lists import Place, lists_at
 
 PLAIN = ""
 """Stands among the names of queues for all the jobs with no fair key."""
@@ -23,45 +25,28 @@ class FairClaimer:
         self._last_turns: dict[str, turns.LastTurns] = defaultdict(dict)
         self._last_source = PLAIN
 
-    def claim(
-        self,
-        queues: Collection[str],
-        fair_queues: Collection[str],
-        limit: int,
-        claim_plain: Callable[[int], list[Job]],
-    ) -> list[Job]:
+    def claim(self, queues: Collection[str], fair_queues: Collection[str], limit: int) -> list[Job]:
         """Lease up to `limit` jobs. Call it in a transaction."""
         paused = set(Queue.objects.filter(paused_at__isnull=False).values_list("name", flat=True))
-        plain = self._first_plain(set(queues) - paused, limit)
-        fair_ids: list[int] = []
+        taken: list[int] = []
         seen: list[int] = []
-        plain_count = 0
         # Choose, and then lock. Choose again in place of the jobs that another worker has locked.
-        while missing := limit - len(fair_ids) - plain_count:
-            offers = {PLAIN: plain[plain_count:]}
+        while missing := limit - len(taken):
+            unseen = self._known.exclude(pk__in=seen)
+            offers = {PLAIN: _first_plain(unseen, set(queues) - paused, missing)}
             for queue in set(fair_queues) - paused:
-                waiting = self._known.at_gate(Gate.FAIR).filter(queue=queue).exclude(pk__in=seen)
-                offers[queue] = turns.choose(waiting, missing, self._last_turns[queue])
-            chosen = self._merge(offers, missing)
-            ids = [place.pk for source, place in chosen if source != PLAIN]
-            plain_count += len(chosen) - len(ids)
-            locked = Job.objects.lock_ids_at_gate(Gate.FAIR, ids)
-            fair_ids += filter(locked.__contains__, ids)
+                waiting = lists_at(Gate.FAIR, unseen)
+                offers[queue] = turns.choose(waiting, queue, missing, self._last_turns[queue])
+            ids = [place.pk for _, place in self._merge(offers, missing)]
+            taken += filter(Job.objects.lock_claimable(ids).__contains__, ids)
             seen += ids
-            if len(chosen) < missing:
+            if len(ids) < missing:
                 break
-        return [*self._lease(fair_ids), *(claim_plain(plain_count) if plain_count else ())]
+        return self._lease(taken)
 
-    def _first_plain(self, queues: Collection[str], limit: int) -> list[turns.Place]:
-        ready = self._known.at_gate(Gate.OPEN).in_claim_order().values_list(*turns.Place._fields)
-        found = (row for queue in queues for row in ready.filter(queue=queue)[:limit])
-        return sorted(map(turns.Place._make, found), key=lambda place: -place.priority)
-
-    def _merge(
-        self, offers: Mapping[str, list[turns.Place]], wanted: int
-    ) -> list[tuple[str, turns.Place]]:
+    def _merge(self, offers: Mapping[str, list[Place]], wanted: int) -> list[tuple[str, Place]]:
         """Take jobs by priority, and at equal priority from each source in turn."""
-        levels: dict[int, dict[str, list[tuple[str, turns.Place]]]] = defaultdict(dict)
+        levels: dict[int, dict[str, list[tuple[str, Place]]]] = defaultdict(dict)
         for source in sorted(offers, key=lambda name: (name <= self._last_source, name)):
             for place in offers[source]:
                 levels[place.priority].setdefault(source, []).append((source, place))
@@ -83,3 +68,9 @@ class FairClaimer:
         rows.update(**self._changes)
         jobs = {job.pk: job for job in rows.loaded(CLAIMED)}
         return [jobs[pk] for pk in ids]
+
+
+def _first_plain(jobs: JobQuerySet, queues: Collection[str], limit: int) -> list[Place]:
+    found = lists_at(Gate.OPEN, jobs.due()).firsts(queues, limit, "priority", "queued_at", "pk")
+    in_order = sorted((-priority, at, pk) for rows in found.values() for priority, at, pk in rows)
+    return [Place(pk, -lowness, "") for lowness, _, pk in in_order]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Subquery
 
@@ -11,6 +11,8 @@ from batchmeta.definitions.statuses import WAITING_LISTS, Gate
 from batchmeta.models import Deadline, FanOut, Job, Message, RateWindow, Schedule, Wait
 from batchmeta.models.clock import Now
 from batchmeta.models.compiled import Compiled
+from batchmeta.queue import bookmarks
+from batchmeta.queue.limits.lists import MarkedLists
 
 
 @dataclass(frozen=True)
@@ -36,52 +38,94 @@ class Poll:
 
 def poll(queues: Collection[str] = ()) -> Poll:
     """Look at the named queues, or at all of them."""
-    answers = Compiled.evaluate(_questions, tuple(queues))
-    now, next_due, next_rate_due, expired, fan_out, tick, deadline, wait, message, *rest = answers
-    waiting, heads = rest[: len(WAITING_LISTS)], rest[len(WAITING_LISTS) :]
-    waiting_gates = [gate for gate, first in zip(WAITING_LISTS, waiting, strict=True) if first]
-    half = len(heads) // 2
-    plain = _ready_queues(Gate.OPEN, heads[:half], look_between=not queues)
-    fair = _ready_queues(Gate.FAIR, heads[half:], look_between=not queues)
+    marks = bookmarks.current()
+    answers = Compiled.evaluate(_questions, tuple(queues), not marks)
+    now, next_rate_due, fan_out, tick, deadline, wait, message, *about_jobs = answers
+    jobs = _from_bookmarks(marks, queues) if marks else _from_answers(about_jobs, queues)
     return Poll(
         now,
-        plain | fair,
-        fair,
-        next_due,
+        jobs.plain | jobs.fair,
+        jobs.fair,
+        jobs.next_due,
         next_rate_due,
-        bool(expired),
+        jobs.has_expired,
         bool(fan_out),
-        waiting_gates,
+        jobs.waiting_gates,
         tick,
         deadline,
         min(filter(None, (wait, message)), default=None),
     )
 
 
-def _questions(queues: tuple[str, ...]) -> list[Any]:
-    def first(rows: QuerySet[Any], column: str) -> Subquery:
-        return Subquery(rows.values(column)[:1])
+class _Jobs(NamedTuple):
+    plain: set[str]
+    fair: set[str]
+    next_due: datetime | None
+    has_expired: bool
+    waiting_gates: list[Gate]
 
+
+def _first(rows: QuerySet[Any], column: str) -> Subquery:
+    return Subquery(rows.values(column)[:1])
+
+
+def _questions(queues: tuple[str, ...], about_jobs: bool) -> list[Any]:
+    return [
+        Now(),
+        _first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
+        _first(FanOut.objects.active().order_by("active_since"), "pk"),
+        _first(Schedule.objects.order_by("next_tick"), "next_tick"),
+        _first(Deadline.objects.order_by("due_at"), "due_at"),
+        _first(Wait.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
+        _first(Message.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
+        *(_questions_about_jobs(queues) if about_jobs else ()),
+    ]
+
+
+def _questions_about_jobs(queues: tuple[str, ...]) -> list[Any]:
     plain, fair = Job.objects.at_gate(Gate.OPEN), Job.objects.at_gate(Gate.FAIR)
     heads = [plain.filter(queue=queue).in_claim_order() for queue in queues]
     heads += [fair.filter(queue=queue).in_turn_order() for queue in queues]
     heads = heads or [jobs.order_by(way) for jobs in (plain, fair) for way in ("queue", "-queue")]
     return [
-        Now(),
-        first(Job.objects.at_gate(Gate.DELAYED).order_by("not_before"), "not_before"),
-        first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
-        first(Job.objects.expired(), "pk"),
-        first(FanOut.objects.active().order_by("active_since"), "pk"),
-        first(Schedule.objects.order_by("next_tick"), "next_tick"),
-        first(Deadline.objects.order_by("due_at"), "due_at"),
-        first(Wait.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
-        first(Message.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
+        _first(Job.objects.at_gate(Gate.DELAYED).order_by("not_before"), "not_before"),
+        _first(Job.objects.expired(), "pk"),
         *(
-            first(Job.objects.at_gate(gate).order_by(key), "pk")
+            _first(Job.objects.at_gate(gate).order_by(key), "pk")
             for gate, key in WAITING_LISTS.items()
         ),
-        *(first(head, "queue") for head in heads),
+        *(_first(head, "queue") for head in heads),
     ]
+
+
+def _from_answers(answers: list[Any], queues: Collection[str]) -> _Jobs:
+    next_due, expired, *rest = answers
+    waiting, heads = rest[: len(WAITING_LISTS)], rest[len(WAITING_LISTS) :]
+    half = len(heads) // 2
+    return _Jobs(
+        _ready_queues(Gate.OPEN, heads[:half], look_between=not queues),
+        _ready_queues(Gate.FAIR, heads[half:], look_between=not queues),
+        next_due,
+        bool(expired),
+        [gate for gate, first in zip(WAITING_LISTS, waiting, strict=True) if first],
+    )
+
+
+def _from_bookmarks(marks: bookmarks.Bookmarks, queues: Collection[str]) -> _Jobs:
+    def lists(gate: Gate) -> MarkedLists:
+        return MarkedLists(gate, Job.objects.at_gate(gate), marks)
+
+    def ready(gate: Gate) -> set[str]:
+        return set(lists(gate).firsts(list(queues or marks.keys(gate)), 1, "pk"))
+
+    delayed = Job.objects.at_gate(Gate.DELAYED).values_list("not_before")
+    return _Jobs(
+        ready(Gate.OPEN),
+        ready(Gate.FAIR),
+        next((moment for (moment,) in marks.first(Gate.DELAYED, delayed, 1)), None),
+        bool(marks.first(bookmarks.EXPIRED, Job.objects.expired().values_list("pk"), 1)),
+        [gate for gate in WAITING_LISTS if lists(gate).page("", 1)],
+    )
 
 
 def _ready_queues(gate: Gate, found: list[str | None], *, look_between: bool) -> set[str]:

@@ -8,9 +8,15 @@ from datetime import datetime, timedelta
 from django.db.models import BooleanField, Count, ExpressionWrapper, Min, Q
 from django.db.models.functions import Coalesce
 
+from batchmeta.databases import dialect
+from batchmeta.databases.base import OpenSnapshot
 from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.statuses import HOLDING, UNCLAIMED, Gate, JobStatus
 from batchmeta.models import Job, Queue, Worker, clock
+
+MAX_SNAPSHOT_AGE = timedelta(hours=1)
+MAX_SNAPSHOT_TRANSACTIONS = 1_000_000
+"""The limit for a snapshot whose age the server does not tell."""
 
 
 @dataclass
@@ -132,6 +138,29 @@ def problems(states: list[QueueState], workers: int, max_wait: timedelta | None)
             yield f"No live worker of queue {state.name} knows {name}: {jobs:,} job(s) wait."
         if max_wait and state.oldest_wait and state.oldest_wait > max_wait:
             yield f"A job has waited {state.oldest_wait.total_seconds():.0f} s in {state.name}."
+
+
+def oldest_snapshot() -> OpenSnapshot | None:
+    """Return what has kept PostgreSQL from removing dead rows for longest. A tenant sees none."""
+    return None if tenants.confined_to() else dialect().oldest_snapshot()
+
+
+def describe_snapshot(snapshot: OpenSnapshot) -> str:
+    """Say who holds a snapshot, and since when."""
+    age = "" if snapshot.seconds is None else f"{snapshot.seconds:,.0f} s and "
+    return f"{snapshot.holder}, open for {age}{snapshot.transactions:,} transaction(s)"
+
+
+def snapshot_problems(snapshot: OpenSnapshot | None, max_age: timedelta) -> list[str]:
+    """Return a sentence if a snapshot is old enough to fail a health check."""
+    if snapshot is None:
+        return []
+    if snapshot.seconds is None:
+        is_old = snapshot.transactions > MAX_SNAPSHOT_TRANSACTIONS
+    else:
+        is_old = snapshot.seconds > max_age.total_seconds()
+    problem = f"Tables grow, as dead rows are kept for {describe_snapshot(snapshot)}."
+    return [problem] if is_old else []
 
 
 def jobs_by_worker() -> Counter[str | None]:

@@ -87,7 +87,7 @@ class LeaseRenewer:
         """Pass cancel requests on to running jobs, and store the progress that they report."""
         leases = [lease for lease in list(self._leases.values()) if lease.runner.uses_controls]
         jobs = [lease.runner.job for lease in leases]
-        running = set(still_claimed(jobs, status=JobStatus.RUNNING))
+        running = set(still_claimed(jobs, JobStatus.RUNNING))
         for lease in leases:
             job, controls = lease.runner.job, lease.runner.controls
             if job not in running:

@@ -15,6 +15,7 @@ from batchmeta.lifecycle.prune import Pruned, Pruner
 from batchmeta.lifecycle.upkeep import Upkeep
 from batchmeta.logs import logger
 from batchmeta.models import clock
+from batchmeta.queue import bookmarks
 from batchmeta.queue.poll import poll
 from batchmeta.worker.heartbeat import HEARTBEAT_SECONDS, Heartbeat
 from batchmeta.worker.scheduler import Scheduler
@@ -23,6 +24,7 @@ POLL_SECONDS = 1.0
 LOCKED_SECONDS = 0.05
 """How soon to try again when another transaction had locked the jobs that are due."""
 EVICT_SECONDS = 3.0
+SNAPSHOTS_SECONDS = 3.0
 PRUNE_SECONDS = 3600.0
 
 
@@ -54,6 +56,8 @@ class Maintenance(Upkeep):
         `last` says that the worker leaves unless this pass finds work.
         """
         reset_queries()
+        if self._every(SNAPSHOTS_SECONDS, "snapshots"):
+            self._try(bookmarks.review)
         found = poll(self._queues)
         began, now = time.monotonic(), clock.aware(found.now)
         if self._heartbeat and self._every(HEARTBEAT_SECONDS, "heartbeat"):

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from batchmeta import Retry, job, operations, testing
+from batchmeta.databases import base
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import recovery
@@ -17,6 +18,7 @@ from batchmeta.models import Job
 from batchmeta.queue import admission
 from batchmeta.queue.claims import Claimer
 from batchmeta.queue.limits import due, turns
+from batchmeta.queue.limits.lists import lists_at
 from batchmeta.queue.poll import poll
 from batchmeta.queue.wake import insert_and_announce
 from tests.support.queue import claim, elsewhere, expire, run
@@ -162,7 +164,7 @@ KEYS = st.sampled_from(["", *"abcde"])
 def test_reading_a_line_in_pages_chooses_what_reading_all_of_it_would(
     monkeypatch, runs, wanted, last
 ):
-    monkeypatch.setattr(turns, "PAGE", 3)
+    monkeypatch.setattr(base, "PAGE", 3)
     Job.objects.all().delete()
     jobs = [
         Job.first_attempt(type="record", gate="FAIR", fair_key=key, priority=priority)
@@ -170,5 +172,5 @@ def test_reading_a_line_in_pages_chooses_what_reading_all_of_it_would(
         for _ in range(count)
     ]
     insert_and_announce(jobs)
-    chosen = turns.choose(Job.objects.at_gate(Gate.FAIR), wanted, last)
+    chosen = turns.choose(lists_at(Gate.FAIR), "default", wanted, last)
     assert [place.pk for place in chosen] == plain_choice(jobs, wanted, last)

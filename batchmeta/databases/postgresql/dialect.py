@@ -22,11 +22,20 @@ from batchmeta.databases.base import (
     Batch,
     Dialect,
     M,
+    OpenSnapshot,
     Sql,
     silence_limit,
 )
 from batchmeta.databases.internals import instantiate, select_sql
-from batchmeta.databases.postgresql import errors, eviction, keepalives, read_only, sequences
+from batchmeta.databases.postgresql import (
+    errors,
+    eviction,
+    keepalives,
+    lists,
+    read_only,
+    sequences,
+    snapshots,
+)
 from batchmeta.databases.postgresql.rows import fetch, inserts, take_generated
 
 logger = logging.getLogger("batchmeta")
@@ -279,6 +288,9 @@ class PostgreSQL(Dialect):
     def evict(self, jobs: str, owner: str | None = None) -> None:
         eviction.evict(self.connection, self._execute, jobs, owner)
 
+    def oldest_snapshot(self) -> OpenSnapshot | None:
+        return snapshots.oldest(self.connection)
+
     def cancel_statement(self) -> None:
         driver = self.connection.connection
         if driver and driver.info.transaction_status == ACTIVE:
@@ -350,6 +362,14 @@ class PostgreSQL(Dialect):
         with self.connection.cursor() as cursor:
             cursor.execute(f"WITH other AS ({first[0]}) {second[0]}", [*first[1], *second[1]])
             return int(cursor.rowcount)
+
+    def first_of_each(
+        self, rows: QuerySet[Any, Any], column: str, values: Collection[str], size: int
+    ) -> dict[str, list[Any]]:
+        return lists.first_of_each(rows, column, values, size)
+
+    def descending_values(self, rows: QuerySet[Any], column: str, limit: int) -> list[str]:
+        return lists.descending_values(rows, column, limit)
 
     def json_by_id(self, values: Mapping[int, Any]) -> Expression:
         return RawSQL("%s::jsonb -> id::text", [json.dumps(values)], output_field=JSONField())

@@ -1,13 +1,15 @@
 """Chooses the due jobs to promote next, so that a backlog of them holds up no other job."""
 
 from collections.abc import Iterator
+from datetime import UTC
 from typing import Any
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Value
 
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job, clock
 from batchmeta.models.job_queries import JobQuerySet
+from batchmeta.queue import bookmarks
 
 BATCH_SIZE = 500
 MOST_BACKLOGS = 20
@@ -23,7 +25,7 @@ Batch = list[tuple[int, str | None]]
 
 def oldest() -> Batch:
     """Return the jobs that have been due for longest. The cost does not grow with their number."""
-    return sorted(_batch(_due().order_by("not_before", "pk")))
+    return sorted(_oldest(BATCH_SIZE))
 
 
 def behind_backlogs() -> Iterator[Batch]:
@@ -31,7 +33,7 @@ def behind_backlogs() -> Iterator[Batch]:
 
     With a backlog this reads every due job, so call it sparingly.
     """
-    if not _due().order_by("not_before")[BATCH_SIZE:].exists():
+    if len(_oldest(BATCH_SIZE + 1)) <= BATCH_SIZE:
         return
     others, backlogs = _due(), []
     for columns in SHARED_BY_A_BACKLOG:
@@ -61,7 +63,22 @@ def _with_earlier(batch: Batch) -> Batch:
     return [*in_order, *((pk, key) for pk, key in batch if not key)]
 
 
+def _oldest(size: int) -> Batch:
+    rows = _all_due().order_by("not_before", "pk").values_list("pk", "concurrency_key")
+    marks = bookmarks.current()
+    return marks.first_due(rows, size) if marks else list(rows[:size])
+
+
 def _due() -> JobQuerySet:
+    if not (marks := bookmarks.current()):
+        return _all_due()
+    if not (spans := marks.spans(Gate.DELAYED)):
+        return Job.objects.none()
+    first, _ = spans[0].low
+    return _all_due().filter(not_before__gte=Value(first.replace(tzinfo=UTC)))
+
+
+def _all_due() -> JobQuerySet:
     return Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.due_by())
 
 

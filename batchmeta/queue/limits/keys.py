@@ -13,6 +13,7 @@ from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.limits import turns
+from batchmeta.queue.limits.lists import lists_at
 
 Holders = dict[int, int]
 """The slots of a key that are taken, each with the `concurrency` of its holder."""
@@ -67,7 +68,7 @@ def next_holders(lists: dict[str, WaitingList]) -> list[Job]:
         holders, candidates = taken[key], [waiting.first]
         free = room(waiting.first, holders)
         if free and waiting.has_more and (free > 1 or waiting.first.fair_key):
-            candidates = turns.lock_next(waiting_for(key), Gate.BLOCKED, free, waiting.last_turns)
+            candidates = turns.lock_next(lists_at(Gate.BLOCKED), key, free, waiting.last_turns)
         for job in candidates:
             if not room(job, holders):
                 break

@@ -16,6 +16,7 @@ from batchmeta.definitions.statuses import CLAIMABLE, LEASED, UNCLAIMED, Gate
 from batchmeta.models import Job, Queue, RateWindow, clock
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.limits import turns
+from batchmeta.queue.limits.lists import lists_at
 
 KEYS_PER_PASS = 500
 MOST_ADMITTED = 1000
@@ -114,7 +115,7 @@ class Windows:
             window.started = [pair for pair in window.started if pair[0] > self._now]
             if due := self._next_look(window):
                 window.due_at = clock.storable(datetime.fromtimestamp(due, UTC))
-            elif self._paused and waiting_for(key).exists():
+            elif self._paused and lists_at(Gate.THROTTLED).first(key):
                 window.due_at = None  # Resuming a queue makes every window due.
             else:
                 continue
@@ -138,17 +139,18 @@ class Windows:
         return max(check or ends, default=None)
 
     def _take(self, window: RateWindow, first: Job | None, has_more: bool) -> list[Job]:
-        waiting = waiting_for(window.key).exclude(queue__in=self._paused)
+        def lock_next(wanted: int) -> list[Job]:
+            waiting = lists_at(Gate.THROTTLED).without(queue__in=self._paused)
+            return turns.lock_next(waiting, window.key, wanted, last)
+
         last = dict(window.last_turns)
         # If another transaction has locked the first job, use the next one's rate.
-        if not (
-            candidates := [first] if first else turns.lock_next(waiting, Gate.THROTTLED, 1, last)
-        ):
+        if not (candidates := [first] if first else lock_next(1)):
             return []
         used = window.used(self._now)
         free = min((candidates[0].rate_limit or 0) - used, MOST_ADMITTED - len(window.admitted))
         if free > 0 and has_more:
-            candidates = turns.lock_next(waiting, Gate.THROTTLED, free, last)
+            candidates = lock_next(free)
         taken: list[Job] = []
         for job in candidates[: max(free, 0)]:
             if used + len(taken) >= (job.rate_limit or 0):
