@@ -69,6 +69,11 @@ DBOS = Contender(
 CELERY = Contender(driver="celery", apps="", table="", finished="")
 
 
+def on_redis(driver):
+    """A queue in Redis, whose jobs are counted by the rows that they write."""
+    return Contender(driver, apps="", table="shop_note", finished="SELECT count(*) FROM shop_note")
+
+
 @cache
 def peers_python():
     """Install the peers, unless these very versions are there already."""

@@ -60,13 +60,13 @@ class Lab:
         }
 
     @contextmanager
-    def database(self, contender=BATCHMETA):
+    def database(self, contender=BATCHMETA, **environment):
         with self._installing:
             if contender not in self._templates:
-                template = self._create(contender, "template0")
+                template = self._create(contender, "template0", environment)
                 template.call("install")
                 self._templates[contender] = template.name
-        database = self._create(contender, self._templates[contender])
+        database = self._create(contender, self._templates[contender], environment)
         try:
             with database.connect() as database.connection:
                 yield database
@@ -98,10 +98,10 @@ class Lab:
         log.seek(0, os.SEEK_END)
         return log
 
-    def _create(self, contender, template):
+    def _create(self, contender, template, environment):
         name = f"{contender.driver}_{next(self._numbers)}"
         self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        return Database(self, contender, name)
+        return Database(self, contender, name, environment)
 
     def _execute(self, sql):
         with psycopg.connect(self.server.url, autocommit=True) as connection:
@@ -109,7 +109,7 @@ class Lab:
 
 
 class Database:
-    def __init__(self, lab, contender, name):
+    def __init__(self, lab, contender, name, environment):
         self.contender = contender
         self.name = name
         self.url = f"{lab.server.url.rpartition('/')[0]}/{name}"
@@ -125,6 +125,7 @@ class Database:
             "DATABASE_URL": self.url,
             "QUEUE_APPS": contender.apps,
             "VAR_DIR": str(lab.scratch),
+            **environment,
         }
 
     def connect(self):

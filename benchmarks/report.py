@@ -18,6 +18,8 @@ NAMED_PEERS = (
     "procrastinate",
     "django-tasks-db",
     "celery",
+    "dramatiq",
+    "huey",
     "dbos",
     "django-import-export",
     "django-postgres-copy",

@@ -3,9 +3,15 @@
 import os
 import time
 
+import django
 from dbos import DBOS
+from django.core.management import call_command
 
 from benchmarks.drivers import timed
+
+django.setup()
+
+from benchmarks.shop.models import Note  # noqa: E402
 
 POLL_SECONDS = 0.01
 QUEUE = "jobs"
@@ -14,6 +20,11 @@ QUEUE = "jobs"
 @DBOS.workflow()
 def double(number):
     return 2 * number
+
+
+@DBOS.workflow()
+def insert(number):
+    Note.objects.create(number=number)
 
 
 @DBOS.workflow()
@@ -33,14 +44,15 @@ def _serve(at_once):
 
 
 def install():
+    call_command("migrate", run_syncdb=True, verbosity=0)
     _launch()
     DBOS.destroy()
 
 
-def drain(count, at_once):
+def drain(count, at_once, job="double"):
     """From the first workflow's end to the last one's. They wait until their queue exists."""
     _launch()
-    handles = [DBOS.enqueue_workflow(QUEUE, double, number) for number in range(count)]
+    handles = [DBOS.enqueue_workflow(QUEUE, globals()[job], number) for number in range(count)]
     _serve(at_once)
     handles[0].get_result(polling_interval_sec=POLL_SECONDS)
     began = time.perf_counter()

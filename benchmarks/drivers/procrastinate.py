@@ -2,10 +2,16 @@
 
 import os
 
+import django
 import procrastinate
 import uvloop
+from django.core.management import call_command
 
 from benchmarks.drivers import timed
+
+django.setup()
+
+from benchmarks.shop.models import Note  # noqa: E402
 
 app = procrastinate.App(
     connector=procrastinate.PsycopgConnector(conninfo=os.environ["DATABASE_URL"])
@@ -17,7 +23,13 @@ def noop(number):
     pass
 
 
+@app.task(name="insert")
+def insert(number):
+    Note.objects.create(number=number)
+
+
 def install():
+    call_command("migrate", run_syncdb=True, verbosity=0)
     with app.open():
         app.schema_manager.apply_schema()
 

@@ -9,14 +9,21 @@ from benchmarks.drivers import timed
 
 django.setup()
 
+from benchmarks.shop.models import Note  # noqa: E402
+
 
 @task
 def noop(number):
     pass
 
 
+@task
+def insert(number):
+    Note.objects.create(number=number)
+
+
 def install():
-    call_command("migrate", verbosity=0)
+    call_command("migrate", run_syncdb=True, verbosity=0)
 
 
 def fill(job, count):

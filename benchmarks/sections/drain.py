@@ -23,15 +23,19 @@ TRIALS = {
 TARGETS = [None, (NOOP, 1.5), (NOOP, 1), (NOOP, 1), (NOOP, 15), (NOOP, 15), None, (INSERT, 1.3)]
 
 
-def trial(lab, contender, job, count, *arguments):
+def check_notes(database, count):
+    notes = database.execute("SELECT count(*), count(DISTINCT number) FROM shop_note")
+    check("Rows, and distinct rows", notes.fetchone(), (count, count))
+
+
+def trial(lab, contender, job, count, *arguments, processes=1):
     count = lab.scaled(count)
     with lab.database(contender) as database:
         database.call("fill", job, count)
-        figures = drain(database, count, *arguments)
+        figures = drain(database, count, *arguments, processes=processes)
         check("Finished jobs", database.value(contender.finished), count)
         if job.endswith("insert"):
-            notes = database.execute("SELECT count(*), count(DISTINCT number) FROM shop_note")
-            check("Rows, and distinct rows", notes.fetchone(), (count, count))
+            check_notes(database, count)
     return figures
 
 

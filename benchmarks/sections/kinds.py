@@ -30,7 +30,7 @@ def tasks(lab, count):
 @contextmanager
 def redis(lab):
     if not shutil.which("redis-server"):
-        raise Invalid("Celery needs redis-server on the PATH.")
+        raise Invalid("The peers on Redis need redis-server on the PATH.")
     port = str(free_port())
     command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
     with subprocess.Popen(command, cwd=lab.scratch, stdout=subprocess.PIPE, text=True) as server:

@@ -1,4 +1,4 @@
-"""Limits and fairness"""
+"""Jobs behind and beside backlogs"""
 
 from bisect import bisect_left
 from contextlib import ExitStack
@@ -132,8 +132,13 @@ def show_tenants(lab):
     found = lab.medians({name: partial(among_tenants, lab, n) for n, name in names.items()})
     plain = found[names[0]]["rate"]
     report.table(
-        ["No-op jobs", "Jobs/s", "Ratio"],
-        [[name, f"{of['rate']:,.0f}", f"{of['rate'] / plain:.2f}x"] for name, of in found.items()],
+        ["No-op jobs", "Jobs/s", "Ratio", "Target", ""],
+        [
+            [name, f"{of['rate']:,.0f}", *report.at_least(of["rate"] / plain, 0.5)]
+            if name != names[0]
+            else [name, f"{plain:,.0f}", "", "", ""]
+            for name, of in found.items()
+        ],
     )
 
 
@@ -160,5 +165,5 @@ def show_waiting(lab):
 
 
 def run(lab):
-    for show in (show_rates, show_latecomers, show_tenants, show_waiting):
+    for show in (show_latecomers, show_waiting):
         show(lab)
