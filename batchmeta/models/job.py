@@ -29,7 +29,7 @@ from batchmeta.definitions.statuses import (
 )
 from batchmeta.exceptions import InsideTransaction
 from batchmeta.models.base import PinnedModel
-from batchmeta.models.clock import Now
+from batchmeta.models.clock import Now, TransactionId
 from batchmeta.models.history import JobExecution
 from batchmeta.models.indexes import Index, UniqueConstraint
 from batchmeta.models.job_queries import TURN_ORDER, JobQuerySet
@@ -161,6 +161,9 @@ class Job(PinnedModel):
     caused_by = models.UUIDField(null=True)
     """The attempt whose end queued this job, or the ON_FAILURE job that enqueued it."""
 
+    placed_by = models.BigIntegerField(null=True, editable=False, db_default=TransactionId())
+    """The transaction that put an unclaimed job in its place in a list, for `queue.bookmarks`."""
+
     objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(PinnedModel.Meta):
@@ -207,6 +210,7 @@ class Job(PinnedModel):
             _index("status", "status", "completion_time"),
             _index("type", "type", "status", "completion_time"),
             _index("queued", "queued_at"),
+            _index("placed", "placed_by", placed_by__isnull=False),
             _index("tenant", "tenant", "queued_at", tenant__gt=""),
             _index("debounce", "debounce_key", debounce_key__isnull=False, status__in=_UNCLAIMED),
             _index("caused_by", "caused_by", caused_by__isnull=False),

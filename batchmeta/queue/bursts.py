@@ -22,7 +22,7 @@ from batchmeta.definitions.labels import USER
 from batchmeta.definitions.statuses import UNCLAIMED, Gate, JobStatus
 from batchmeta.exceptions import JobCancelled
 from batchmeta.models import Job, clock
-from batchmeta.models.compiled import Compiled
+from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, hooks, transitions
 from batchmeta.queue.columns import OPTIONS
@@ -119,7 +119,7 @@ def _lock(ids: list[int]) -> list[Job]:
 
 def _merge(claimed: Job, ids: list[int]) -> bool:
     """Merge the other jobs of a burst into a claimed one. Say whether that is to run now."""
-    owned = Job.objects.owned_by(claimed).filter(status=JobStatus.RUNNING)
+    owned = Job.objects.owned_by(claimed).having([JobStatus.RUNNING])
     if not (job := owned.select_for_update().first()):
         return True
     rows = Job.objects.filter(pk__in=ids, status__in=UNCLAIMED, execution=None).order_by("pk")
@@ -174,11 +174,15 @@ def _as_one(job: Job, others: Collection[Job]) -> dict[str, Any]:
 
 
 def _store(job: Job, columns: dict[str, Any]) -> None:
-    Compiled(Job, pk=job.pk).update(**columns)
+    Compiled(Job, pk=job.pk).update(_moved, **columns)
     labels_before = job.labels
     vars(job).update(columns)
     if job.labels != labels_before:
         replace_labels(job, labels_before)
+
+
+def _moved(pk: Any, **columns: Any) -> Update:
+    return Job.objects.filter(pk=pk), {**columns, "placed_by": clock.TransactionId()}
 
 
 def _unclaimed(jobs: Iterable[Job]) -> JobQuerySet:

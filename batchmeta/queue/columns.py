@@ -10,12 +10,14 @@ from batchmeta.models import Job
 
 # These describe one attempt, so the next attempt starts without them.
 _PER_ATTEMPT = {
+    "placed_by",
     *("id", "job_id", "attempt_number", "status", "gate", "queued_at", "not_before"),
     *("execution_time", "completion_time", "worker_id", "lease_expires_at", "execution_id"),
     *("result", "progress", "error_type", "error"),
 }
 # Running a job needs none of these. Ending it reads the whole row again, under a lock.
 _NOT_NEEDED_TO_RUN = {
+    "placed_by",
     *("concurrency", "slot", "rate_limit", "rate_period", "confirm_options"),
     *("status", "gate", "idempotency_key", "if_active"),
     *("debounced_at", "debounce_until", "caused_by"),

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from batchmeta.definitions.statuses import JobStatus
+from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.exceptions import IllegalTransition
 from batchmeta.models import Job
+from batchmeta.models.clock import TransactionId
 from batchmeta.models.compiled import Compiled
 
 _FROM_UNCLAIMED = {
@@ -49,11 +50,14 @@ def change(old: Iterable[str], new: JobStatus, **columns: Any) -> dict[str, Any]
     for status in old:
         if new not in TRANSITIONS.get(status, ()):
             raise IllegalTransition(f"A job that is {status} cannot become {new}.")
-    return {"status": new.value, **columns}
+    placed_by = TransactionId() if new in UNCLAIMED else None
+    return {"status": new.value, "placed_by": placed_by, **columns}
 
 
 def move(job: Job, new: JobStatus, **columns: Any) -> None:
     """Change the status and other columns of a locked job, in its row and in memory."""
     values = change([job.status], new, **columns)
-    Compiled(Job, pk=job.pk).update(**values)
+    # A compiled statement takes no expression, which the change to an unclaimed status has.
+    row = Job.objects.filter(pk=job.pk) if new in UNCLAIMED else Compiled(Job, pk=job.pk)
+    row.update(**values)
     vars(job).update(values)

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.django_db
 # These have to mean something for the job to be claimed and retried.
 MEANINGFUL = {"type": "record", "status": "QUEUED", "gate": "OPEN", "parent_id": None}
 GENERATED = {"id", "job_id", "root_job_id"}
-SET_BY_CLAIM = {"status", "worker_id", "fencing_token", "execution_time", "lease_expires_at"}
+SET_BY_CLAIM = {
+    *("status", "worker_id", "fencing_token", "execution_time", "lease_expires_at", "placed_by")
+}
 
 
 def unusual_values():
