@@ -37,7 +37,7 @@ class Compiled(Generic[M]):
         return row[0] if row else None
 
     def lock(self, build: Callable[..., QuerySet[M]]) -> M | None:
-        """Lock and return the row that `build(**where)` finds, or None."""
+        """Lock and return the row that `build(**where)` finds, or None. It may skip locked ones."""
         _require_writable()
         statement, load = _cached(self._connection, _lock, self._model, tuple(self._where), build)
         row = self._fetch(statement)
@@ -144,7 +144,8 @@ def _get(connection: Any, model: type[Model], where: Names, name: str) -> intern
 def _lock(
     connection: Any, model: type[Model], where: Names, build: Callable[..., QuerySet[Any]]
 ) -> Any:
-    rows = build(**dict(_placeholders(model, where))).select_for_update()
+    rows = build(**dict(_placeholders(model, where)))
+    rows = rows if rows.query.select_for_update else rows.select_for_update()
     return internals.select_sql(rows, connection), internals.loader(rows, connection)
 
 

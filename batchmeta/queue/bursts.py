@@ -54,10 +54,9 @@ def mark(job: Job, debounce: Debounce, now: datetime) -> None:
 
 def join(jobs: Sequence[Job]) -> list[Job]:
     """Return for each unsaved job the one that will run for it. The caller inserts any new one."""
-    bursts = _by_burst(jobs)
-    waiting, chosen = _lock_waiting(jobs), {}
-    for burst, members in bursts.items():
-        if job := waiting.get(burst):
+    joinable, chosen = _joinable(jobs), {}
+    for burst, members in _by_burst(jobs).items():
+        if job := next(filter(None, map(_lock, joinable.get(burst, ()))), None):
             due_before = job.not_before
             # The caller's parameters win, even if the clock has been set back.
             members[-1].debounced_at = max(_order(job), _order(members[-1]))[0]
@@ -86,35 +85,35 @@ def merge(claimed: list[Job]) -> list[Job]:
     return [job for job in claimed if job not in postponed]
 
 
-def _lock_waiting(jobs: Sequence[Job]) -> dict[Burst, Job]:
-    """Lock one job of each burst that is waiting for its quiet time, where one is free."""
+def _joinable(jobs: Sequence[Job]) -> dict[Burst, list[Job]]:
+    """Return the jobs that wait for their quiet time under these jobs' keys, the latest first."""
     if dialect().stale_lock_ends_transaction():
         return {}
     # Workers wait for the lock of a job at a later gate. Past `at_most`, callers must let it go.
     open_rows = _unclaimed(jobs).filter(gate=Gate.DELAYED, attempt_number=1, execution=None)
     open_rows = open_rows.exclude(debounce_until__lte=jobs[0].debounced_at)
-    found = _by_burst(open_rows.order_by("debounced_at", "pk").loaded(["id", *_NAMING]))
-    untried = {burst: found[burst] for burst in _by_burst(jobs) if burst in found}
-    locked: dict[Burst, Job] = {}
-    while untried:
-        locked |= {_burst(job): job for job in _lock([rows.pop().pk for rows in untried.values()])}
-        untried = {burst: rows for burst, rows in untried.items() if rows and burst not in locked}
-    return locked
+    return _by_burst(open_rows.order_by("-debounced_at", "-pk").loaded(["id", *_NAMING]))
 
 
-def _lock(ids: list[int]) -> list[Job]:
-    # By id alone: under REPEATABLE READ, MySQL would lock the gaps of another index.
-    rows = Job.objects.filter(pk__in=ids).order_by("pk").select_for_update(skip_locked=True)
+def _lock(found: Job) -> Job | None:
+    """Lock and return a job if it is free, and still waits for its quiet time."""
+    alias = dialect().connection.alias
     try:
-        with transaction.atomic(rows.db):
-            jobs = [job for job in rows if job.gate == Gate.DELAYED and job.status in UNCLAIMED]
-            transaction.set_rollback(not jobs, rows.db)
-            return jobs
+        with transaction.atomic(alias):
+            job = Compiled(Job, pk=found.pk).lock(_unless_locked)
+            if job and job.gate == Gate.DELAYED and job.status in UNCLAIMED:
+                return job
+            transaction.set_rollback(True, alias)  # Releases the lock.
     except DatabaseError as error:
         # Above READ COMMITTED, PostgreSQL refuses a row that has changed since the snapshot.
         if not dialect().is_contention(error) or dialect().is_broken():
             raise
-        return []
+    return None
+
+
+def _unless_locked(pk: Any) -> JobQuerySet:
+    # By id alone: under REPEATABLE READ, MySQL would lock the gaps of another index.
+    return Job.objects.filter(pk=pk).select_for_update(skip_locked=True)
 
 
 def _merge(claimed: Job, ids: list[int]) -> bool:

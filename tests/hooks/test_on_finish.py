@@ -103,6 +103,19 @@ def test_a_deadlock(tell, told):
     assert sorted(told) == [("parent", 1, "COMPLETED"), ("parent", 1, "FAILED")]
 
 
+def test_a_cancel_while_it_waits_for_a_message(tell, told):
+    @batch_job(on_finish=tell)
+    def patient(run):
+        run.wait_for("approval")
+
+    first = patient.enqueue()
+    drain()
+    assert not told
+    operations.cancel(first.job_id)
+    drain()
+    assert told == [("patient", 1, "CANCELLED")]
+
+
 def test_abandoning_a_queued_restart(tell, told):
     @batch_job(on_finish=tell)
     def load(run):

@@ -1,9 +1,5 @@
 """Webhooks, as a server on loopback receives them and the standard's own library verifies them."""
 
-from base64 import b64encode
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Event, Thread
-
 import jsonschema
 import pytest
 from django.urls import reverse
@@ -14,45 +10,10 @@ from batchmeta.checks import check_deployment, check_hooks
 from batchmeta.jobs import webhooks
 from batchmeta.models import Job, LogLine
 from tests.api.conftest import ok
+from tests.hooks.conftest import HANG, HANG_UP, KEY, SECRET
 from tests.support.queue import claim, finished, run
 
 pytestmark = pytest.mark.django_db
-
-KEY = b64encode(b"a key of thirty-two random bytes").decode()
-SECRET = f"whsec_{KEY}"
-HANG, HANG_UP = "hang", "hang up"
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.received.append((self.path, body, dict(self.headers)))
-        answer = self.server.answers.pop(0) if self.server.answers else 204
-        if answer == HANG:
-            self.server.closing.wait()
-        elif answer != HANG_UP:
-            self.send_response(answer)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-    do_GET = do_POST
-
-    def log_message(self, *arguments):
-        """Keep quiet."""
-
-
-@pytest.fixture
-def erp(configure, monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received, server.answers, server.closing = [], [], Event()
-        url = f"http://127.0.0.1:{server.server_port}/hooks?token=t0ken"
-        server.settings = {"erp": {"URL": url, "SECRET": SECRET}}
-        configure(WEBHOOKS=server.settings)
-        Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.closing.set()
-        server.shutdown()
 
 
 def events(server):

@@ -81,6 +81,15 @@ def test_a_launch_says_that_rows_are_loaded_and_leaves_them_out_if_asked_to(laun
     assert skus() == SKUS
 
 
+def test_a_launch_that_resumes_an_import_adds_its_webhook(launcher, settings):
+    endpoint = {"URL": "http://127.0.0.1/unused", "SECRET": "unused"}
+    settings.BATCHMETA = {**settings.BATCHMETA, "WEBHOOKS": {"erp": endpoint}}
+    first, _ = launch(api := launcher("launch_job_articles"), BROKEN)
+    sent = {"type": "articles", "payload.table": SimpleUploadedFile("a.csv", content(GOOD))}
+    resumed = api.post(f"{API}jobs/", {**sent, "earlier_import": "resume", "webhook": "erp"}).json()
+    assert (resumed["root_job_id"], resumed["webhooks"]) == (first["job_id"], ["erp"])
+
+
 def test_a_waiting_file_does_not_silently_keep_its_options(launcher):
     api = launcher("launch_job_articles")
 

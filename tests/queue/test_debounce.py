@@ -152,7 +152,7 @@ def test_a_rollback_takes_back_its_own_enqueue_only(reindex, runs):
 
 def test_enqueue_many_joins_and_keeps_its_order(reindex, runs, django_assert_max_num_queries):
     earlier = reindex.enqueue(shop=0, version=0)
-    with django_assert_max_num_queries(25):
+    with django_assert_max_num_queries(30):
         jobs = reindex.enqueue_many({"shop": n % 3, "version": n} for n in range(1200))
     assert jobs == [earlier, *jobs[1:3]] * 400
     testing.drain(include_delayed=True)
