@@ -10,7 +10,8 @@ import mimetypes
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any, cast
@@ -146,7 +147,7 @@ def _keep_compressed(storage: Any, name: str, stream: Any) -> None:
         # Given a type that it compresses, the storage has added a second layer of its own.
         if storage.get_object_parameters(name).get("ContentType") not in storage.gzip_content_types:
             stream.file = stream.file.fileobj
-    elif kind in ("GoogleCloudFile", "AzureStorageFile"):
+    elif kind == "GoogleCloudFile" or (kind == "AzureStorageFile" and _azure_gives_raw_bytes()):
         stream.file = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
         if kind == "GoogleCloudFile":
             stream.blob.download_to_file(stream.file, raw_download=True, checksum="crc32c")
@@ -154,6 +155,12 @@ def _keep_compressed(storage: Any, name: str, stream: Any) -> None:
             blob = storage.client.get_blob_client(storage._get_valid_path(name))
             blob.download_blob(timeout=storage.timeout, decompress=False).readinto(stream.file)
         stream.file.seek(0)
+
+
+@cache
+def _azure_gives_raw_bytes() -> bool:
+    major, minor, *_ = version("azure-storage-blob").split(".")
+    return (int(major), int(minor)) >= (12, 23)
 
 
 @contextmanager
