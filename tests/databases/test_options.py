@@ -5,6 +5,7 @@ import threading
 from contextlib import closing
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db import DatabaseError, connection, transaction
 
 from batchmeta import batch_job
@@ -12,6 +13,7 @@ from batchmeta.databases import dialect
 from batchmeta.lifecycle import recovery
 from batchmeta.models import Job
 from batchmeta.writers import ModelWriter
+from tests.oracle.models import Page, Person
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, expire, run, statuses
 from tests.testapp.jobs import one_step, record
@@ -139,3 +141,16 @@ def test_sqlite_without_returning(monkeypatch):
     stored = Job.objects.order_by("pk").values_list("pk", "job_id", "queued_at")
     assert [(job.pk, job.job_id, job.queued_at) for job in jobs] == list(stored)
     assert one_step.run(name="a").status == "COMPLETED"
+
+
+@pytest.mark.parametrize("bulk", [None, True])
+@pytest.mark.parametrize("has_files", [False, True], ids=["in bulk", "row by row"])
+def test_new_rows_get_their_links_although_no_insert_returns_an_id(
+    settings, tmp_path, bulk, has_files
+):
+    """That is so on MySQL, and on the SQLite of `WITH=oldest`."""
+    settings.MEDIA_ROOT = tmp_path
+    people = [Person.objects.create(name=name) for name in "ab"]
+    file = {"file": ContentFile(b"", "a.txt")} if has_files else {}
+    ModelWriter(Page, bulk=bulk)([{"code": p.name, "readers": [p.pk], **file} for p in people])
+    assert sorted(Page.objects.values_list("code", "readers__name")) == [("a", "a"), ("b", "b")]
