@@ -139,6 +139,10 @@ class BadItems(SkipLimitExceeded):
     """An atomic step has written nothing, as items failed. Its skipped items are all of those."""
 
 
+class TooManyMissing(BatchError):
+    """The input lacks more rows than `Missing.limit` allows, so none was removed."""
+
+
 class TransactionBroken(BatchError):
     """Job code swallowed a database error, so its transaction cannot commit."""
 

@@ -48,6 +48,7 @@ BODIES = {
     "jobs_send": requests.Message,
     "uploads_create": requests.Upload,
     "executions_restart": requests.Restart,
+    "executions_undo": requests.Undo,
     "executions_recover": requests.Recovery,
     "schedules_create": schedules.NewSchedule,
     "schedules_partial_update": schedules.ScheduleChange,

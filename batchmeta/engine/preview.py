@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,11 +16,13 @@ from batchmeta.repository.records import StepRecord
 from batchmeta.results.jsonable import to_json
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
+from batchmeta.writers.journal_entry import RowId
 from batchmeta.writers.key_log import KeyLog
 from batchmeta.writers.reporting import Change
 
 CHANGES_SAMPLED = 10
 ERRORS_SAMPLED = 50
+ROWS_LISTED = 100
 MOST_FIELDS = 100
 VALUE_LENGTH = 200
 REFUSALS = Skip(ReadError, ValidationError, IntegrityError, DataError, limit=None)
@@ -40,6 +42,17 @@ class StepPreview:
     key_log: KeyLog = field(default_factory=KeyLog)
     failure: str | None = None
     """What would end the real step, if anything."""
+    going: list[str] = field(default_factory=list)
+    """The first rows that would be deleted or deactivated."""
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What only some steps report."""
+
+    def list_going(
+        self, ids: Sequence[RowId], describe: Callable[[Sequence[RowId]], dict[RowId, str]]
+    ) -> None:
+        """Add rows that would go, while there is room."""
+        if some := ids[: ROWS_LISTED - len(self.going)]:
+            self.going += map(_cut, describe(some).values())
 
     def add(self, changes: Iterable[tuple[int | None, Change]], skips: Sequence[Skipped]) -> None:
         """Take in one chunk: its changes, each after its line, and its skipped items."""
@@ -74,6 +87,9 @@ class Preview:
             "created": outcome.created_count,
             "updated": outcome.updated_count,
             "unchanged": outcome.unchanged_count,
+            "missing": outcome.missing_count,
+            "missing_rows": step.going,
+            **step.extras,
             "filtered": outcome.filter_count,
             "skipped": outcome.skip_count,
             "changes": step.changes,

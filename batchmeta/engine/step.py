@@ -37,6 +37,7 @@ from batchmeta.results.counters import Counters
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped
 from batchmeta.utils import text
+from batchmeta.writers.journal_entry import JournalEntry
 
 T = TypeVar("T")
 
@@ -148,6 +149,10 @@ class StepState:
         done = self.totals.record_count + uncommitted
         share = share if uncommitted else self.checkpoint.get(PROGRESS)
         self.session.controls.report(done, round(done / share) if share else None, self.step.name)
+
+    def add_to_journal(self, entries: Iterable[JournalEntry]) -> None:
+        """Store entries at once, so that they roll back with the writes that they describe."""
+        self.session.repository.add_to_journal(self.row.id, entries)
 
     def restoring_contexts(self) -> AbstractContextManager[Callable[[], bool]]:
         """Roll both contexts back if the block raises before it has committed."""

@@ -23,7 +23,7 @@ from batchmeta.queue.labels import tenant_for
 from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
 from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
-from batchmeta.reports import contexts
+from batchmeta.reports import contexts, undoing
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import Identity, identify
 from batchmeta.repository.records import Execution
@@ -90,9 +90,32 @@ class Import:
         """Whether it has run to its end."""
         return bool(self.execution and self.execution.status == BatchStatus.COMPLETED)
 
+    @cached_property
+    def undo(self) -> Job | None:
+        """The latest attempt to undo it."""
+        is_undoable = self.job and undoing.undoable_steps(self.history)
+        return (
+            undoing.undo_job(self.history[0].instance, self.job.tenant)
+            if self.job and is_undoable
+            else None
+        )
+
+    @property
+    def is_undone(self) -> bool:
+        """Whether an undo has completed, though that may have kept some rows."""
+        return bool(self.execution and undoing.is_undone(self.execution.instance))
+
+    @property
+    def is_being_undone(self) -> bool:
+        """Whether an undo waits or runs, or has begun and then failed."""
+        has_begun = self.undo and (self.undo.status in LIVE or self.undo.execution_id)
+        return bool(has_begun) and not self.is_undone
+
     @property
     def written(self) -> int:
-        """How many items it has written."""
+        """How many items it has written or, once it is undone, how many were kept."""
+        if self.is_undone:
+            return int(((self.undo and self.undo.result) or {}).get("kept", 0))
         return sum(step.write_count for execution in self.history for step in execution.steps)
 
     @property
@@ -109,7 +132,7 @@ class Import:
     def can_be_followed(self) -> bool:
         """Whether a new instance may leave out its rows. Another step might clear the table."""
         steps = self._steps
-        return len(steps) < 2 and not any(step.parts for step in steps)
+        return len(steps) < 2 and not (self.is_undone or any(step.parts for step in steps))
 
     def loads(self, parameter: str) -> list[Load]:
         """Return what it has done with each file that a parameter has had."""

@@ -145,6 +145,8 @@ class _Planner:
         own, run_id = self._own[-1] if self._own else (None, None)
         if own and (own.is_live or own.is_unfinished) and self._is_read_alike(own):
             return Plan(follows=own.follows, run_id=run_id)
+        if undoing := next((each for each in self._overlaps if each.is_being_undone), None):
+            return Plan(Case.UNDER_WAY, undoing)
         if own and not self._parameter:
             return self._of_uncompared_file(own, run_id)
         if live := next((each for each in self._overlaps if each.is_live), None):
@@ -253,7 +255,13 @@ class _Planner:
     def _candidates(self) -> list[Import]:
         own = [each for each, _ in reversed(self._own)]
         found = [*self._upload.waiting(), *own, *self._upload.recent()] if self._parameter else []
-        return [*dict.fromkeys(found)]
+        name = self._parameter or ""
+        # Of an undone import only the kept rows are left, and only without a key could they double.
+        return [
+            each
+            for each in dict.fromkeys(found)
+            if not each.is_undone or (each.written and not each.is_keyed(name))
+        ]
 
     @cached_property
     def _overlaps(self) -> dict[Import, Overlap]:

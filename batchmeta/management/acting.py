@@ -77,6 +77,12 @@ def abandon(output: Output, execution: int, **_: Any) -> None:
     _tell(output, operations.abandon(execution))
 
 
+@verb(EXECUTION, flag("--preview", "Only report what it would do. `batch confirm` then does it."))
+def undo(output: Output, execution: int, preview: bool, **_: Any) -> None:
+    """Queue a job that takes back what an import wrote with undoable=True."""
+    _tell(output, operations.undo(execution, preview=preview))
+
+
 @verb(EXECUTION, flag("--force", "Recover even if the lease is valid."))
 def recover(output: Output, execution: int, force: bool, **_: Any) -> None:
     """End a running execution whose process is dead."""

@@ -137,6 +137,7 @@ def _record(execution: Execution) -> dict[str, Any]:
         "created": totals.created_count,
         "updated": totals.updated_count,
         "unchanged": totals.unchanged_count,
+        "missing": totals.missing_count,
         "steps": [
             {"name": step.name, **_common_fields(step), **step.counts(), **step.row_counts()}
             for step in steps

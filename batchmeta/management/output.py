@@ -101,6 +101,8 @@ class Output:
         steps, columns = list(steps), dict(STEP_COLUMNS)
         if any(any(step.row_counts().values()) for step in steps):
             columns |= {name.removesuffix("_count"): name for name in ROW_COUNTERS}
+        if not any(step.missing_count for step in steps):
+            columns.pop("missing", None)
         self.table(list(columns), map(attrgetter(*columns.values()), steps))
 
 

@@ -13,6 +13,7 @@ from batchmeta.models.history import (
     StepExecutionContext,
 )
 from batchmeta.models.job import Job
+from batchmeta.models.journal import JournalRow as JournalRow
 from batchmeta.models.lineage import Label as Label
 from batchmeta.models.lineage import LogLine as LogLine
 from batchmeta.models.rates import RateWindow as RateWindow

@@ -63,6 +63,7 @@ class JobExecution(SpringModel):
             ("restart_jobexecution", "Can restart execution"),
             ("abandon_jobexecution", "Can abandon execution"),
             ("recover_jobexecution", "Can recover execution"),
+            ("undo_jobexecution", "Can undo execution"),
         ]
         indexes = [
             models.Index(fields=["status", "end_time"], name=conf.index("job_exec_status")),

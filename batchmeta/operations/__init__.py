@@ -19,6 +19,7 @@ from batchmeta.operations.schedules import (
     schedule,
     unschedule,
 )
+from batchmeta.operations.undoing import undo
 from batchmeta.reports.steps import outcomes
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "schedule",
     "send",
     "stop",
+    "undo",
     "unfinished_import",
     "unschedule",
     "upload",

@@ -48,10 +48,10 @@ def start(request: Request, plan: Plan, choice: Choice | None = None) -> tuple[J
     if plan.case is Case.UNDER_WAY:
         return dialect().transact(partial(_replace, request, plan))
     if choice is Choice.RESUME and plan.earlier:
-        files = {name: value for name, value in request.arguments.values.items() if file_in(value)}
-        return dialect().transact(
-            partial(_resume, request, plan.earlier.history[0].id, files)
-        ), True
+        values, identifying = request.arguments.values, plan.earlier.definition.identifying
+        changed = {k: v for k, v in values.items() if file_in(v) or k not in identifying}
+        resume = partial(_resume, request, plan.earlier.history[0].id, changed)
+        return dialect().transact(resume), True
 
     def take_over() -> tuple[Job, bool]:
         for execution_id in () if loads_all and not plan.is_emptied else plan.closes:

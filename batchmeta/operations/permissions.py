@@ -11,12 +11,14 @@ from django.db.backends.utils import truncate_name
 from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.labels import USER
 from batchmeta.models import Job
+from batchmeta.reports import undoing
 
 OPERATIONS: Mapping[str, str] = {
     "stop": "batchmeta.stop_jobexecution",
     "restart": "batchmeta.restart_jobexecution",
     "abandon": "batchmeta.abandon_jobexecution",
     "recover": "batchmeta.recover_jobexecution",
+    "undo": "batchmeta.undo_jobexecution",
     "cancel": "batchmeta.cancel_job",
     "retry": "batchmeta.retry_job",
     "send": "batchmeta.send_message",
@@ -70,10 +72,19 @@ def may_follow(user: Any, job: Job) -> bool:
 
 def may_continue(user: Any, job: Job) -> bool:
     """Whether a user may confirm a preview, or restart a job with other parameters."""
+    if undoing.undone_instance(job) is not None:
+        imported = undoing.undone_job(job)
+        return bool(imported and may_undo(user, imported))
     name = launch_name(job)
     is_operator = may_follow(user, job) and user.has_perm(OPERATIONS["restart"])
     may = name in registry.definitions and may_launch(user, name)
     return may and (is_own(user, job) or is_operator)
+
+
+def may_undo(user: Any, job: Job) -> bool:
+    """Whether a user may undo what a batch job has written."""
+    is_operator = may_follow(user, job) and user.has_perm(OPERATIONS["undo"])
+    return bool(is_operator or (is_own(user, job) and may_continue(user, job)))
 
 
 def create_launch_permissions(

@@ -15,6 +15,7 @@ from batchmeta.lifecycle.cancel import check_cancel
 from batchmeta.models import Job, JobExecution
 from batchmeta.queue import lineages
 from batchmeta.queue.instances import live_job_of_instance
+from batchmeta.reports import undoing
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.repository.rules import check_launch
@@ -106,6 +107,29 @@ def _already_restarted(execution_id: int, latest_id: int) -> IllegalTransition:
     return IllegalTransition(
         f"Execution {execution_id} has been restarted. See its latest run, execution {latest_id}."
     )
+
+
+def check_undo(state: ExecutionState, *, takes_over_restart: bool = False) -> None:
+    """Refuse to undo an instance that is under way, or that has recorded nothing."""
+    latest, job = state.history[0], state.live_job
+    if undoing.is_undone(latest.instance):
+        raise IllegalTransition("This import has been undone already.")
+    has_started = job and (job.execution_id or job.status in LEASED or not takes_over_restart)
+    if has_started or latest.is_running:
+        raise IllegalTransition("This import is under way. Stop it first, or wait for its end.")
+    if not (undoing.undoable_steps(state.history) and undoing.latest_job(state.history)):
+        raise IllegalTransition(
+            "There is nothing to undo: this job has committed no rows with undoable=True."
+        )
+
+
+def may_be_undone(execution: Execution) -> bool:
+    """Whether `check_undo` passes."""
+    try:
+        check_undo(ExecutionState(execution))
+    except BatchError:
+        return False
+    return True
 
 
 def _check_stop(state: ExecutionState) -> None:

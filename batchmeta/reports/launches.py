@@ -13,13 +13,14 @@ from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.labels import USER
 from batchmeta.definitions.statuses import FINISHED, RESTARTABLE, BatchStatus, JobStatus
 from batchmeta.engine.history import FIELD_NAMES, LEFT_OUT, OVER_LIMIT, REFUSED
-from batchmeta.exceptions import CorrectionDiffers
+from batchmeta.exceptions import BadItems, CorrectionDiffers
 from batchmeta.files import File
 from batchmeta.models import Job
 from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.reports import contexts, downloads
 from batchmeta.reports.downloads import JobFile
 from batchmeta.reports.steps import StepReport, of_instance
+from batchmeta.reports.undoing import is_undone, undone_instance
 from batchmeta.repository import get_repository
 from batchmeta.repository.outcomes import skips_of
 from batchmeta.repository.records import Execution, StepRecord
@@ -46,6 +47,8 @@ class Launch:
     @property
     def shown_status(self) -> str:
         """Its status in the admin, where a job that was stopped can be resumed or given up."""
+        if self.execution and is_undone(self.execution.instance):
+            return "UNDONE"
         if self.successor:
             return Launch(self.successor).shown_status
         status = self.execution.status if self.execution and self.finished else None
@@ -65,6 +68,16 @@ class Launch:
     def is_preview(self) -> bool:
         """Whether it is a preview, whose report is its job's `result`."""
         return registry.previewed(self.job.type) is not None
+
+    @property
+    def is_undo(self) -> bool:
+        """Whether it undoes an import, or is the preview of that."""
+        return undone_instance(self.job) is not None
+
+    @property
+    def wrote_nothing(self) -> bool:
+        """Whether it was to write every row or none, and has failed for its bad rows."""
+        return self.job.error_type.endswith(f".{BadItems.__name__}")
 
     @cached_property
     def confirmed(self) -> Job | None:

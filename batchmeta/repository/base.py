@@ -1,15 +1,17 @@
 """The `JobRepository` protocol. Inherit from it to get the queries that follow from the rest."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
 from batchmeta.databases.transactions import Transactions
 from batchmeta.definitions.statuses import RUNNING
+from batchmeta.exceptions import Unsupported
 from batchmeta.repository.identity import Identity
 from batchmeta.repository.records import Execution, Instance, StepRecord
 from batchmeta.results.skips import Skipped
+from batchmeta.writers.journal_entry import JournalEntry
 
 
 class JobRepository(Protocol):
@@ -51,6 +53,10 @@ class JobRepository(Protocol):
 
         This is the fence: it raises `OwnershipLost` if the stored version has changed.
         """
+
+    def add_to_journal(self, step_id: int, entries: Iterable[JournalEntry]) -> None:
+        """Store what a step has done to some rows, inside `transaction()`."""
+        raise Unsupported("undoable= and missing= need history in the SQL database.")
 
     def end_execution(
         self,
@@ -113,10 +119,16 @@ class JobRepository(Protocol):
     def skips(self, step_ids: Sequence[int]) -> Iterator[Skipped]:
         """Stream the items that these steps skipped, in the order in which they were read."""
 
+    def journal(
+        self, step_ids: Collection[int], *, newest_first: bool = False, after: int | None = None
+    ) -> Iterator[tuple[int, JournalEntry]]:
+        """Stream these steps' entries, each after its id. `after` is the id at which to go on."""
+        return iter(())
+
     # Deleting, children first and with no check that anything has ended
 
     def delete_step(self, step_id: int) -> None:
-        """Delete a step, with its context and skipped items."""
+        """Delete a step, with its context, skipped items and journal."""
 
     def delete_execution(self, execution_id: int) -> None:
         """Delete an execution, with its steps, parameters and context."""

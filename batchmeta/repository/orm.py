@@ -1,6 +1,6 @@
 """History in Spring Batch's tables, through the ORM."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -20,6 +20,7 @@ from batchmeta.models import (
     JobExecutionContext,
     JobInstance,
     JobParameter,
+    JournalRow,
     SkippedItem,
     StepExecution,
     StepExecutionContext,
@@ -28,10 +29,11 @@ from batchmeta.models.compiled import Compiled, Update
 from batchmeta.repository import contexts
 from batchmeta.repository.base import JobRepository
 from batchmeta.repository.identity import Identity
-from batchmeta.repository.orm_queries import OrmQueries
+from batchmeta.repository.orm_queries import ENTRIES_PER_QUERY, OrmQueries
 from batchmeta.repository.records import BaseRecord, Execution, Instance, StepRecord
 from batchmeta.repository.rules import check_launch
 from batchmeta.results.skips import Skipped
+from batchmeta.writers.journal_entry import JournalEntry
 
 LAUNCH_PATIENCE = 120
 NEXT_VERSION = F("version") + 1
@@ -125,6 +127,10 @@ class OrmRepository(OrmQueries, JobRepository):
         ):
             raise OwnershipLost
         return saved
+
+    def add_to_journal(self, step_id: int, entries: Iterable[JournalEntry]) -> None:
+        rows = (JournalRow(step_execution_id=step_id, entry=each.encoded()) for each in entries)
+        JournalRow.objects.bulk_create(rows, ENTRIES_PER_QUERY)
 
     def end_execution(
         self,

@@ -13,6 +13,7 @@ from batchmeta.models import (
     JobExecutionContext,
     JobInstance,
     JobParameter,
+    JournalRow,
     SkippedItem,
     StepExecution,
     StepExecutionContext,
@@ -22,7 +23,9 @@ from batchmeta.repository import rows
 from batchmeta.repository.base import name_pattern
 from batchmeta.repository.records import Execution, Instance, StepRecord
 from batchmeta.results.skips import Skipped
+from batchmeta.writers.journal_entry import JournalEntry
 
+ENTRIES_PER_QUERY = 5
 SKIPS_PER_QUERY = 1000
 
 
@@ -99,6 +102,17 @@ class OrmQueries:
                 yield from map(rows.to_skipped, page)
                 remaining = ordered.filter(pk__gt=page[-1].pk)
 
+    def journal(
+        self, step_ids: Collection[int], *, newest_first: bool = False, after: int | None = None
+    ) -> Iterator[tuple[int, JournalEntry]]:
+        order, beyond = ("-pk", "pk__lt") if newest_first else ("pk", "pk__gt")
+        entries = JournalRow.objects.filter(step_execution__in=step_ids).order_by(order)
+        while page := [
+            *entries.filter(**{} if after is None else {beyond: after})[:ENTRIES_PER_QUERY]
+        ]:
+            yield from ((row.pk, JournalEntry.decode(row.entry)) for row in page)
+            after = page[-1].pk
+
     def delete_step(self, step_id: int) -> None:
         with dialect().transaction():
             _delete_steps(StepExecution.objects.filter(pk=step_id))
@@ -133,6 +147,7 @@ def _delete_executions(executions: QuerySet[JobExecution]) -> None:
 
 def _delete_steps(steps: QuerySet[StepExecution]) -> None:
     SkippedItem.objects.filter(step_execution__in=steps).delete()
+    JournalRow.objects.filter(step_execution__in=steps).delete()
     StepExecutionContext.objects.filter(step_execution__in=steps).delete()
     steps.delete()
 

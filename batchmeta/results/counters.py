@@ -20,6 +20,7 @@ class Counters:
     created_count: int = 0
     updated_count: int = 0
     unchanged_count: int = 0
+    missing_count: int = 0
 
     @property
     def skip_count(self) -> int:
@@ -36,7 +37,7 @@ class Counters:
         return {name: getattr(self, name) for name in COUNTERS}
 
     def row_counts(self) -> dict[str, int]:
-        """Return, by name, how many items a `ModelWriter` created, updated and left unchanged."""
+        """Return, by name, how many rows a `ModelWriter` created, updated, left and removed."""
         return {name: getattr(self, name) for name in ROW_COUNTERS}
 
     def __add__(self, other: "Counters") -> "Counters":
@@ -49,7 +50,7 @@ class Counters:
 
 
 ALL = tuple(counter.name for counter in fields(Counters))
-ROW_COUNTERS = ("created_count", "updated_count", "unchanged_count")
+ROW_COUNTERS = ("created_count", "updated_count", "unchanged_count", "missing_count")
 COUNTERS = tuple(name for name in ALL if name not in ROW_COUNTERS)
 """Those that have a column in history."""
 _values = attrgetter(*ALL)

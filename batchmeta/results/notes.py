@@ -12,6 +12,7 @@ WRITER_NOTES = "writers"
 WAYS = "ways"
 READ_ONLY = "read_only"
 NOTICES = "notices"
+UNDOABLE = "undoable"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import re
 import sqlite3
 import unicodedata
-import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -12,6 +11,8 @@ from operator import attrgetter, mod
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
+
+from batchmeta.writers.id_set import temporary_database
 
 EXAMPLES = 10
 KEYS_PER_QUERY = 10_000
@@ -141,15 +142,11 @@ class KeyLog:
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        # A database without a name is a temporary file, which even a killed process leaves no
-        # trace of.
-        database = sqlite3.connect("", check_same_thread=False)
-        weakref.finalize(self, database.close)
-        database.execute(
+        return temporary_database(
+            self,
             "CREATE TABLE keys (model, looks, key, line, checksum, "
-            "PRIMARY KEY (model, looks, key)) WITHOUT ROWID"
+            "PRIMARY KEY (model, looks, key)) WITHOUT ROWID",
         )
-        return database
 
 
 def _appearances(keys: Sequence[str]) -> Sequence[str]:

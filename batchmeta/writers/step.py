@@ -1,7 +1,7 @@
 """`StepWrites`: what a step tells its writers, and what they keep from chunk to chunk."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
 from batchmeta.writers.inference import Inference
+from batchmeta.writers.journal_entry import JournalEntry
 from batchmeta.writers.key_log import KeyLog
 
 NOTICES_PER_TOPIC = 10
@@ -57,6 +58,12 @@ class StepWrites:
     """Gives the items of the next call early, for a writer that has to wait for the database."""
     converted: Any = None
     """What the writer has made of those items."""
+    journal: Callable[[Iterable[JournalEntry]], None] | None = None
+    """Stores entries in the open transaction."""
+    has_written: bool = False
+    """Whether an earlier execution of the step has committed items."""
+    removal: object = None
+    """Of the writer whose missing rows the step removes."""
 
     @classmethod
     def current(cls) -> "StepWrites":

@@ -150,7 +150,7 @@ def test_a_site_with_a_long_prefix_and_a_database_of_its_own(processes, tmp_path
     }
     process = processes.python("-c", SITE, env=environment)
     assert process.finish() == 0
-    assert "default 0\nmeta 25\n" in process.output
+    assert "default 0\nmeta 26\n" in process.output
     assert "batchmeta.W001" in process.output
 
 

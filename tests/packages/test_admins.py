@@ -75,10 +75,10 @@ def type_in(client, model, rows, typed):
         client.post(page, {name: value for name, value in data.items() if value is not False})
 
 
-def preview(client, model, data):
+def preview(client, model, data, **sent):
     shown = client.post(url(model, "import"), {"job-table": SimpleUploadedFile("in.csv", data)})
     kept = re.search(r'name="job-table_kept" value="(.*?)"', shown.text)[1]
-    page = client.post(url(model, "import"), {"job-table_kept": kept, "click": "a"}).url
+    page = client.post(url(model, "import"), {"job-table_kept": kept, "click": "a", **sent}).url
     testing.drain()
     return page
 

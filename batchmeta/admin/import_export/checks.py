@@ -18,6 +18,10 @@ def check_fields(owner: Any) -> Iterator[checks.CheckMessage]:
     try:
         if missing := set(owner.import_key).difference(owner.import_fields):
             raise FieldError(f"import_key has {min(missing)!r}, which import_fields lacks.")
+        if owner.import_missing and not owner.import_key:
+            raise FieldError("import_missing needs an import_key, by which a file names its rows.")
+        for name in getattr(owner.import_missing, "set", None) or ():
+            owner.opts.get_field(name)
         for name in owner.import_key:
             if field_of(owner.model, name) not in owner.opts.concrete_fields:
                 raise FieldError(

@@ -1,4 +1,4 @@
-"""The batch jobs behind a model admin's Import and Export."""
+"""The batch jobs behind a model admin's Import and Export, and behind Undo."""
 
 import json
 from collections.abc import Callable
@@ -29,6 +29,8 @@ from batchmeta.engine.run import Run
 from batchmeta.exceptions import ReadError
 from batchmeta.files import File
 from batchmeta.models import Job
+from batchmeta.operations import undoing
+from batchmeta.reports.undoing import PREFIX
 from batchmeta.tables.spreadsheet import EXPORTED
 from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
@@ -42,7 +44,7 @@ ROW_ERRORS = (ReadError, ValidationError, IntegrityError, DataError, PermissionD
 
 
 class ModelJobs:
-    """Defines the two jobs of an admin that has `ImportExportMixin`.
+    """Defines the jobs of an admin that has `ImportExportMixin`.
 
     Their parameters carry permissions, so users must not set them. Hence they have no name that
     the catalogue or the API could launch.
@@ -52,11 +54,12 @@ class ModelJobs:
         self.admin, self.model = admin, admin.model
         site = "" if admin.admin_site.name == "admin" else f"@{admin.admin_site.name}"
         name = f"{admin.opts.label_lower}{site}"
-        changing = {"may_add", "may_change", "launcher"}
+        changing = {"may_add", "may_change", "launcher", "whole_list", "atomic"}
         self.imports = define_batch_job(self.load, changing, name=f"import:{name}")
         self.exports = define_batch_job(self.dump, repeatable=True, name=f"export:{name}")
         for definition in (self.imports, self.exports):
             registry.register(definition, registry.unlisted)
+        self.undoes = undoing.register(self.undo, PREFIX + self.imports.name)
 
     def load(
         self,
@@ -68,6 +71,8 @@ class ModelJobs:
         repeat: str | None = None,
         rows: str | None = None,
         launcher: str | None = None,
+        whole_list: bool = False,
+        atomic: bool = False,
     ) -> None:
         """Import a table as the user who launched the job.
 
@@ -86,10 +91,27 @@ class ModelJobs:
                 lambda target: AdminSaver(target, limits, request, may_add, may_change),
                 self.model,
                 **self._writer_options(json.loads(scope), limits.rows),
+                undoable=True,
+                missing=self.admin.import_missing if whole_list else None,
             )
-            skip = Skip(*ROW_ERRORS, limit=self.admin.import_skip_limit)
+            skip = Skip(*ROW_ERRORS, limit=0 if atomic else self.admin.import_skip_limit)
             with middleware:
-                run.chunks("import", reader=table, writer=writer, skip=skip)
+                run.chunks("import", reader=table, writer=writer, skip=skip, atomic=atomic)
+
+    def undo(
+        self, run: Run, instance_id: int, scope: str, launcher: str | None = None
+    ) -> dict[str, int]:
+        """Take an import back, with the rights that its user has now."""
+        who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
+        with who.locale():
+            request = RebuiltRequest(who, self.admin.admin_site.name)
+            self._require_rights(request, may_add=False, may_change=False)
+            limits = Limits(self.admin, request, who, scope)
+            target = Target(self.model, scope=json.loads(scope), queryset=limits.rows)
+            may_change = self.admin.has_change_permission(request)
+            saver = AdminSaver(target, limits, request, True, may_change)
+            with SiteMiddleware(who, request.user, self.admin.import_exclude_middleware) as site:
+                return undoing.take_back(run, instance_id, lambda entry: saver, site.around)
 
     def dump(
         self,
@@ -173,7 +195,10 @@ class _AdminWriter(EditsWriter):
 
     @fast_path_for("__call__")
     def write_each(self, *args: Any, **kwargs: Any) -> Any:
-        return self._middleware.around(partial(super().write_each, *args, **kwargs))
+        return self._around(partial(super().write_each, *args, **kwargs))
+
+    def _around(self, work: Callable[[], Any]) -> Any:
+        return self._middleware.around(work)
 
     def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
         return self._saver_of(self._target)

@@ -25,6 +25,8 @@ class ModelLaunches(LaunchViews):
         if name == owner._jobs.imports.name:
             rights = owner._rights(request)
             may = all(has or not job.payload[right] for right, has in rights.items())
+        elif name == owner._jobs.undoes.name:
+            may = any(owner._rights(request).values())
         else:
             may = name == owner._jobs.exports.name and owner._may_export(request)
         return bool(may and job.payload["scope"] == owner._scope(request))
@@ -35,11 +37,27 @@ class ModelLaunches(LaunchViews):
     def may_continue(self, request: HttpRequest, job: Job) -> bool:
         return self.may_follow(request, job)
 
+    def may_undo(self, request: HttpRequest, job: Job) -> bool:
+        return self.may_follow(request, job)
+
+    def undo_parameters(self, request: HttpRequest) -> dict[str, Any]:
+        return {"launcher": self.owner._limits(request)["launcher"]}
+
+    def offers_atomic(self, preview: Job) -> bool:
+        return "table" in preview.payload
+
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         return dict(self.owner._form_options())
 
     def title(self, launch: Launch) -> str:
         rows = {"rows": self.owner.opts.verbose_name_plural}
+        if launch.is_undo:
+            undo = (
+                _("Preview of undoing the import of %(rows)s")
+                if launch.is_preview
+                else _("Undo of the import of %(rows)s")
+            )
+            return undo % rows
         if launch.is_preview:
             return _("Preview of the import of %(rows)s") % rows
         return (
@@ -48,8 +66,12 @@ class ModelLaunches(LaunchViews):
 
     def parameters(self, launch: Launch) -> dict[str, Any]:
         # The others carry the user's rights and scope.
-        table = launch.job.payload.get("table")
-        return worded_options(table) if isinstance(table, dict) else {}
+        payload, choices = (
+            launch.job.payload,
+            {"whole_list": _("The whole list"), "atomic": _("All or nothing")},
+        )
+        shown = worded_options(table) if isinstance(table := payload.get("table"), dict) else {}
+        return shown | {label: _("Yes") for name, label in choices.items() if payload.get(name)}
 
     def count_rows(self, limit: int) -> int:
         return int(self.owner.model._base_manager.order_by()[:limit].count())

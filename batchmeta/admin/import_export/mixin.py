@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core import checks
@@ -36,6 +37,7 @@ from batchmeta.models import Job
 from batchmeta.reports import downloads
 from batchmeta.reports.launches import latest_of
 from batchmeta.tables.spreadsheet import column_key
+from batchmeta.writers import Missing
 
 LAUNCHES_SHOWN = 5
 FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
@@ -54,6 +56,8 @@ class ImportExportMixin(base.MixinBase):
     export_fields: Sequence[str] = ()
     """By default, `import_fields`."""
     import_skip_limit: int | None = 1000
+    import_missing: Missing | None = None
+    """What becomes of the rows that a file lacks, if its user says that it is the whole list."""
     import_exclude_middleware: Sequence[str] = ()
     """The entries of the setting MIDDLEWARE that are not to run around an import."""
 
@@ -131,10 +135,12 @@ class ImportExportMixin(base.MixinBase):
             *((request.POST, request.FILES) if request.method == "POST" else ()),
             user=request.user,
             validate=validate,
-            only=["table"],
+            only=["table", *["whole_list"] * self._may_remove(request)],
             **self._form_options(),
         )
         form["table"].label = _("File")
+        if "whole_list" in form.fields:
+            form.fields["whole_list"] = self._whole_list_field()
         shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
         if isinstance(shown, HttpResponse):
             return shown
@@ -203,6 +209,27 @@ class ImportExportMixin(base.MixinBase):
         may_add = bool(self.import_fields) and self.has_add_permission(request)
         may_change = bool(self.import_key) and self.has_change_permission(request)
         return {"may_add": bool(may_add), "may_change": bool(may_change)}
+
+    def _may_remove(self, request: HttpRequest) -> bool:
+        if not self.import_missing:
+            return False
+        may = (
+            self.has_delete_permission if self.import_missing.delete else self.has_change_permission
+        )
+        return bool(may(request))
+
+    def _whole_list_field(self) -> forms.Field:
+        deletes = self.import_missing and self.import_missing.delete
+        effect = (
+            _("The %(rows)s that it lacks are deleted. The preview lists them.")
+            if deletes
+            else _("The %(rows)s that it lacks are deactivated. The preview lists them.")
+        )
+        return forms.BooleanField(
+            label=_("This file is the whole list"),
+            required=False,
+            help_text=effect % {"rows": self.opts.verbose_name_plural},
+        )
 
     def _may_export(self, request: HttpRequest) -> bool:
         has_columns = self.export_fields or self.import_fields

@@ -7,19 +7,19 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 from django.http import HttpRequest
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from batchmeta.admin.import_export import change_page, history
+from batchmeta.admin.import_export import change_page, former_values, history
 from batchmeta.admin.import_export.history import Entry
 from batchmeta.admin.import_export.import_limits import CHOOSERS, Limits, form_class
 from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.writers.model.form_saver import FormSaver
-from batchmeta.writers.model.saver import Saver
+from batchmeta.writers.model.saver import Action, Saver
 from batchmeta.writers.model.target import Field, Target
 
 LAYOUT = ("get_fieldsets", "get_fields", "get_exclude", "get_readonly_fields")
@@ -31,6 +31,7 @@ HOOKS = (
     *("construct_change_message", "log_addition", "log_change"),
 )
 """What the admin's pages use to add or change a row."""
+DELETE_HOOKS = ("has_delete_permission", "delete_model", "delete_queryset")
 
 
 class AdminSaver(FormSaver):
@@ -124,6 +125,52 @@ class AdminSaver(FormSaver):
 
     def after_rows(self, deferred: Sequence[Entry]) -> None:
         history.write(self._request.user, deferred)
+
+    def require_permission(self, action: Action, rows: Sequence[models.Model]) -> None:
+        owner, request = self._admin, self._request
+        if action == "add" and not owner.has_add_permission(request):
+            raise PermissionDenied(_("You may not add it again."))
+        if action == "change" and not all(map(self._may_change, rows)):
+            raise PermissionDenied(_("You may not change it."))
+        if action == "delete":
+            if not all(owner.has_delete_permission(request, row) for row in rows):
+                raise PermissionDenied(_("You may not delete it."))
+            if lacking := owner.get_deleted_objects(rows, request)[2]:
+                message = _("You may not delete what would go with it: %(rows)s.")
+                raise PermissionDenied(message % {"rows": ", ".join(sorted(map(str, lacking)))})
+
+    def put(
+        self, row: models.Model, values: Mapping[str, Any], links: Mapping[Field, Sequence[Any]]
+    ) -> None:
+        is_new, deferred = row._state.adding, list[Entry]()
+        form = self._change_form(row)({}, {}, instance=row)
+        if is_new:
+            former_values.fill(form)
+        else:
+            columns = {name.partition(LOOKUP_SEP)[0] for name in self._admin.import_fields}
+            locked = columns.intersection(self._admin.get_readonly_fields(self._request, row))
+            former_values.enter(form, self.target, values, links, locked)
+        self.submit(form, deferred, is_new=is_new)
+        for link, members in links.items():
+            link.save_form_data(row, members)
+        self.after_rows(deferred)
+
+    def deletes_singly(self) -> bool:
+        own = any(is_overridden(self._limits.original, name) for name in DELETE_HOOKS)
+        return own or super().deletes_singly()
+
+    def delete(self, rows: Sequence[models.Model]) -> None:
+        self._admin.log_deletions(self._request, rows)
+        if self.deletes_singly():
+            self._admin.delete_model(self._request, rows[0])
+        else:
+            super().delete(rows)
+
+    def cannot_undo(self) -> list[str]:
+        if not self.may_add or self._admin.has_delete_permission(self._request):
+            return []
+        message = _("You may not delete %(rows)s, so Undo would keep those that this import adds.")
+        return [message % {"rows": self.target.meta.verbose_name_plural}]
 
     def _save_page(
         self, form: "forms.ModelForm[Any]", deferred: list[Any], *, is_new: bool

@@ -15,7 +15,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from batchmeta import operations
+from batchmeta import conf, operations
 from batchmeta.admin import audit, base
 from batchmeta.admin.launching.forms import RequestForm
 from batchmeta.admin.launching.notices import Notice, worded_options
@@ -27,10 +27,11 @@ from batchmeta.imports import corrections, previews
 from batchmeta.imports.changed_rows import changed_rows
 from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
-from batchmeta.operations import importing, permissions
+from batchmeta.operations import importing, permissions, rules, undoing
 from batchmeta.reports import downloads, lost_workers, waiting
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
+from batchmeta.reports.undoing import undo_job, undone_job
 from batchmeta.results.skips import brief
 from batchmeta.tables.table import file_in
 
@@ -54,18 +55,32 @@ class LaunchViews:
         """Whether the user may confirm, correct or resume the job."""
         return permissions.may_continue(request.user, job)
 
+    def may_undo(self, request: HttpRequest, job: Job) -> bool:
+        """Whether the user may take back what the job has written."""
+        return permissions.may_undo(request.user, job)
+
+    def undo_parameters(self, request: HttpRequest) -> dict[str, Any]:
+        """Return the parameters that an undo takes from the request, and not from the import."""
+        return {}
+
+    def offers_atomic(self, preview: Job) -> bool:
+        """Whether confirming may set the job's parameter `atomic`."""
+        return False
+
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         """Return the keyword arguments that describe the table to a correction's form."""
         return {"known": launch.field_names}
 
     def title(self, launch: Launch) -> str:
         """Return the heading of the job's page."""
+        if launch.is_undo:
+            return _("Preview of the undo") if launch.is_preview else _("Undo")
         name = permissions.launch_name(launch.job)
         return _("Preview of %(name)s") % {"name": name} if launch.is_preview else name
 
     def parameters(self, launch: Launch) -> dict[str, Any]:
         """Return the parameters that the page shows, with the options of a table."""
-        shown, payload = {}, launch.job.payload
+        shown, payload = {}, {} if launch.is_undo else launch.job.payload
         uploads = [name for name, value in payload.items() if any(downloads.uploads_among([value]))]
         for name, value in payload.items():
             if name not in uploads:
@@ -82,7 +97,7 @@ class LaunchViews:
     def listed(self, jobs: Iterable[Job]) -> list[tuple[Job, str, str]]:
         """Return each job with the address of its page, and the status which that shows."""
         return [
-            (job, self.url(job), Launch(job).shown_status if job.status == "FAILED" else job.status)
+            (job, self.url(job), Launch(job).shown_status if job.execution_id else job.status)
             for job in jobs
         ]
 
@@ -96,6 +111,7 @@ class LaunchViews:
         return [
             route(f"{start}/", self.page_view, "launched"),
             route(f"{start}/correct/", self.correct_view, "correct"),
+            route(f"{start}/undo/", self.undo_view, "undo"),
             route(f"{start}/do/<verb>/", self.operate_view, "continue"),
             route(f"{start}/skipped.<format>", self.skips_view, "skipped"),
             route(f"{start}/changed.<format>", self.changed_view, "changed"),
@@ -126,8 +142,7 @@ class LaunchViews:
         job, may_continue = launch.job, self.may_continue(request, launch.job)
         reasons = waiting.reasons(waiter := waiting.held_up(job) or job)
         is_ready = launch.is_preview and launch.status == "COMPLETED" and not launch.confirmed
-        return base.render(
-            *(self.owner, request, "launched", self.title(launch)),
+        context = dict(
             launch=launch,
             job=job,
             here=self.url(job),
@@ -146,8 +161,12 @@ class LaunchViews:
             parameters=self.parameters(launch),
             would_stop=is_ready and _would_stop(job),
             confirmed_url=launch.confirmed and self.url(launch.confirmed),
+            offers_atomic=is_ready and may_continue and self.offers_atomic(job),
             **(self._before_confirming(request, job) if is_ready and may_continue else {}),
         )
+        context |= self._about_undo(request, launch)
+        page = "undo" if launch.is_undo else "launched"
+        return base.render(self.owner, request, page, self.title(launch), **context)
 
     def operate_view(self, request: HttpRequest, job_id: UUID, verb: str) -> HttpResponse:
         """Confirm a preview, or stop, resume or abandon a job."""
@@ -172,6 +191,21 @@ class LaunchViews:
         except BatchError as refusal:
             messages.error(request, str(refusal))
         return HttpResponseRedirect(back)
+
+    def undo_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
+        """Launch the preview of an undo."""
+        launch = self._find(request, job_id)
+        if request.method != "POST" or not launch.execution:
+            return base.back_after_login(request, self.url(launch.job))
+        if not self.may_undo(request, launch.job):
+            raise PermissionDenied
+        try:
+            given = self.undo_parameters(request)
+            job = undoing.start(launch.execution.id, given, preview=True, user=request.user)
+        except BatchError as refusal:
+            messages.error(request, str(refusal))
+            job = launch.job
+        return HttpResponseRedirect(self.url(job if self.may_follow(request, job) else launch.job))
 
     def correct_view(self, request: HttpRequest, job_id: UUID) -> HttpResponse:
         """Take a corrected file, or other options, for an unfinished job or a preview."""
@@ -267,6 +301,9 @@ class LaunchViews:
     def _confirm(self, request: HttpRequest, preview: Job) -> HttpResponse | dict[str, Any]:
         if isinstance(real := previews.to_confirm(preview.job_id), Job):
             return HttpResponseRedirect(self.url(real))
+        if self.offers_atomic(preview) and "atomic" in request.POST:
+            arguments = real.definition.signature.bind({**real.arguments.values, "atomic": True})
+            real = replace(real, arguments=arguments)
         return self._start(request, real)
 
     def _launched(self, request: HttpRequest, job: Job, is_new: bool) -> HttpResponse:
@@ -302,6 +339,24 @@ class LaunchViews:
         steps = (preview.result or {}).values()
         remain = any(step["read"] or step["skipped"] for step in steps)
         return {"notice": replace(notice, rows_remain=remain, would_stop=_would_stop(preview))}
+
+    def _about_undo(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
+        """Return the link between an import and its undo, or else whether it can have one."""
+        if launch.is_undo:
+            reports = (launch.job.result or {}).values() if launch.is_preview else ()
+            return {
+                "import_url": self._url_if_seen(request, undone_job(launch.job)),
+                "undone": next(iter([*reports, *(step.context for step in launch.steps)]), None),
+                "kept": [*islice(launch.skips, SKIPS_SHOWN)],
+            }
+        if not (launch.execution and launch.finished and conf.has_queue()):
+            return {}
+        undo = undo_job(launch.execution.instance, launch.job.tenant)
+        if undo and (undo.status in LIVE or undo.execution_id):
+            seen = {"undo": undo, "undo_url": self._url_if_seen(request, undo)}
+            return {**seen, "may_resume": False, "may_correct": False}
+        is_open = rules.may_be_undone(launch.execution) and not launch.successor
+        return {"may_undo": is_open and self.may_undo(request, launch.job)}
 
     def _notice(self, request: HttpRequest, plan: Plan, highlighted: Choice | None) -> Notice:
         job = plan.earlier.job if plan.earlier else None

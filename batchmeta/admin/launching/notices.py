@@ -35,6 +35,10 @@ class Notice:
         """What has happened."""
         plan, earlier = self.plan, self.plan.earlier
         assert earlier
+        if earlier.is_being_undone:
+            return _("The undo of an import of these rows has not finished.")
+        if earlier.is_undone:
+            return _("An import of these rows was undone, but some of its rows were kept.")
         if plan.case is Case.UNDER_WAY and plan.is_same_file:
             return _("An import of this file with other options is under way.")
         if plan.case is Case.UNDER_WAY:

@@ -18,7 +18,7 @@ from batchmeta.definitions.statuses import RESTARTABLE, BatchStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
-from batchmeta.operations.permissions import may_continue
+from batchmeta.operations.permissions import may_continue, may_undo
 from batchmeta.reports import (
     children,
     contexts,
@@ -33,6 +33,7 @@ from batchmeta.reports import (
     waiting,
 )
 from batchmeta.reports.launches import Launch, over_limit
+from batchmeta.reports.undoing import is_undone
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.templatetags import batchmeta_admin as show
@@ -102,6 +103,8 @@ class ExecutionAdmin(verbs.OperablePages):
             "execution",
             _("%(name)s, execution %(id)s") % {"name": execution.instance.name, "id": execution.id},
             execution=execution,
+            may_undo=attempt and may_undo(request.user, attempt) and rules.may_be_undone(execution),
+            is_undone=is_undone(execution.instance),
             executions=recent,
             execution_count=len(executions),
             later_execution=state.later_execution,

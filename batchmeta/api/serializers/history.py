@@ -34,6 +34,7 @@ class Counters(BaseSerializer):
     created_count = Long(help_text="Of the items that a ModelWriter wrote: new rows.")
     updated_count = Long(help_text="Stored rows that it updated.")
     unchanged_count = Long(help_text="Items for which it changed nothing.")
+    missing_count = Long(help_text="Rows that it deactivated or deleted, as the input lacked them.")
 
 
 class BaseRecord(BaseSerializer):

@@ -148,6 +148,12 @@ class Message(Body):
     value = serializers.JSONField(required=False, allow_null=True, help_text="Any JSON value.")
 
 
+class Undo(Body):
+    """The options of an undo."""
+
+    preview = serializers.BooleanField(default=False, help_text="Only report what it would do.")
+
+
 class Recovery(Body):
     """The options of a recovery."""
 

@@ -26,6 +26,8 @@ from batchmeta.reports import skips
 from batchmeta.repository import get_repository, rows
 from batchmeta.repository.records import Execution, StepRecord
 
+OWN_VERBS = ("restart", "undo")
+
 
 class History(Resource):
     """A route that shows history, and so can be read on a read-only site."""
@@ -70,14 +72,15 @@ class Executions(History):
         "list": history.Execution,
         "outcomes": history.Outcome,
         "restart": jobs.JobDetail,
+        "undo": jobs.JobDetail,
     }
 
     def allows(self, user: Any) -> bool:
-        # Whoever launched a job may restart it, which only the action can tell.
-        return super().allows(user) or (self.action == "restart" and access.may_launch_any(user))
+        # Whoever launched a job may restart or undo it, which only the action can tell.
+        return super().allows(user) or (self.action in OWN_VERBS and access.may_launch_any(user))
 
     def operation_permission(self) -> str | None:
-        return None if self.action == "restart" else super().operation_permission()
+        return None if self.action in OWN_VERBS else super().operation_permission()
 
     def list(self, request: Request) -> Response:
         """List executions, newest first."""
@@ -114,6 +117,18 @@ class Executions(History):
             raise PermissionDenied
         given, accepts = launching.correction(request, latest)
         return self.answer(operations.restart(id, given, accept_changes=accepts))
+
+    @action(["post"], detail=True)
+    def undo(self, request: Request, id: int) -> Response:
+        """Enqueue the job that takes back what the execution's instance wrote, or its preview."""
+        attempt = Job.objects.filter(execution=id).first()
+        operators = [self.view_permission, permissions.OPERATIONS["undo"]]
+        is_launcher = attempt and permissions.may_undo(request.user, attempt)
+        if not (is_launcher or request.user.has_perms(operators)):
+            raise PermissionDenied
+        body = requests.Undo(data=media.body_of(request))
+        body.is_valid(raise_exception=True)
+        return self.answer(operations.undo(id, user=request.user, **body.validated_data))
 
     @action(["post"], detail=True)
     def abandon(self, request: Request, id: int) -> Response:

@@ -6,12 +6,14 @@ Its pieces are read inside the transaction, and let go once they are written.
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from batchmeta.databases.long_write import LongWrite
 from batchmeta.engine.chunks.atomic import refusing_other_databases
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
+from batchmeta.engine.chunks.missing_rows import MissingRows
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.plan import ChunkPlan
 from batchmeta.engine.session import CallAgain
@@ -31,7 +33,14 @@ Checkpoint = dict[str, Any]
 class LongChunk:
     """Commits pieces in one transaction, while others can follow its progress and stop it."""
 
-    def __init__(self, plan: ChunkPlan, state: StepState, fault_policy: FaultPolicy) -> None:
+    def __init__(
+        self,
+        plan: ChunkPlan,
+        state: StepState,
+        fault_policy: FaultPolicy,
+        missing: MissingRows | None,
+    ) -> None:
+        self._missing = missing if plan.atomic else None
         self._plan, self._state, self._fault_policy = plan, state, fault_policy
         self._transactions = state.session.repository.transactions
         self._counters = Counters()
@@ -77,15 +86,24 @@ class LongChunk:
             for piece, counters in written:
                 self._add(piece, counters)
                 state.report_progress(self._counters.record_count, piece.progress)
-                long_write.report(state.session.controls.progress)
-                if long_write.is_asked_to_stop:
-                    raise Stopped
-                state.session.check_stop()
-        if failure := self._fault_policy.postponed:
-            raise self._bad_items(failure) from failure
+                self._keep_in_touch(long_write)
+            if failure := self._fault_policy.postponed:
+                raise self._bad_items(failure) from failure
+            if self._missing:
+                self._missing.remove(partial(self._remove, long_write), self._counters)
         rollbacks = state.session.rollbacks[state.step.name]
         counters = self._counters + Counters(commit_count=1, rollback_count=rollbacks)
         return Advance(counters, checkpoint(piece), self.skips())
+
+    def _keep_in_touch(self, long_write: LongWrite) -> None:
+        long_write.report(self._state.session.controls.progress)
+        if long_write.is_asked_to_stop:
+            raise Stopped
+        self._state.session.check_stop()
+
+    def _remove(self, long_write: LongWrite, work: Callable[[], Counters]) -> None:
+        self._counters += work()
+        self._keep_in_touch(long_write)
 
     def _add(self, piece: Piece, counters: Counters) -> None:
         self._counters += counters

@@ -14,6 +14,7 @@ from batchmeta.engine.chunks import atomic, corrected_files, reader_checkpoint, 
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.feed import Feed
 from batchmeta.engine.chunks.long_chunk import LongChunk
+from batchmeta.engine.chunks.missing_rows import MissingRows
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.plan import ChunkPlan
 from batchmeta.engine.chunks.processor import BeginAgain, PieceProcessor
@@ -87,7 +88,10 @@ class ChunkLoop:
             expects_point=lambda: isinstance(rows, FileReader) and rows.expects_point,
             key_log=self._preview.key_log if self._preview else None,
             read_ahead=self._feed.read_ahead if self._feed.may_read_ahead else None,
+            journal=state.add_to_journal,
+            has_written=bool(state.totals.write_count),
         )
+        self._missing = MissingRows.of(self._writers, state, self._writes, self._preview)
         self._processor = partial(
             PieceProcessor,
             processor=write_back.passing_over_gone(plan.processor)
@@ -125,9 +129,21 @@ class ChunkLoop:
             self._reader.finished()
 
     def _chunks(self) -> None:
+        if self._missing:
+            self._missing.list_present()
         while self._chunk():
             self._throttle()
             self._session.check_stop()
+        if self._missing:
+            self._missing.remove(self._commit_removal)
+
+    def _commit_removal(self, work: Callable[[], Counters]) -> None:
+        self._session.check_stop()
+        self._emit(signals.before_chunk)
+        commit = partial(self._state.commit, lambda: Advance(work() + Counters(commit_count=1)))
+        self._state.despite_contention(commit)
+        self._emit(signals.after_chunk)
+        self._throttle()
 
     def _note_failure(self, error: Exception) -> None:
         plan, notes = self._plan, self._state.failure_notes
@@ -173,7 +189,9 @@ class ChunkLoop:
             (piece, self._write_piece(self._processor_of(piece), in_savepoint=True))
             for piece in self._feed.pieces_of_long_chunk()
         )
-        with closing(LongChunk(self._plan, self._state, self._fault_policy)) as chunk:
+        with closing(
+            LongChunk(self._plan, self._state, self._fault_policy, self._missing)
+        ) as chunk:
             chunk.commit(written, self._checkpoint, self._notation)
             self._after_commit(chunk.skips())
 
@@ -227,6 +245,8 @@ class ChunkLoop:
     def _write_piece(self, processor: PieceProcessor, *, in_savepoint: bool) -> Counters:
         counters = self._process_in_savepoint(processor) if in_savepoint else processor.process()
         piece = processor.piece
+        if self._missing:
+            self._missing.note_named(piece)
         written = piece.survivors(piece.places)
         self._files_are_ahead = bool(self._files)
         if self._files and written:

@@ -18,7 +18,7 @@ VERBS = {
     for verb in (
         *(running.run, running.enqueue, running.worker),
         *(listing.definitions, listing.jobs, listing.history, acting.files, status.status),
-        *(acting.stop, acting.restart, acting.abandon, acting.recover),
+        *(acting.stop, acting.restart, acting.abandon, acting.undo, acting.recover),
         *(acting.cancel, acting.retry, acting.send, acting.confirm),
         *(acting.pause, acting.resume, acting.prune, acting.move_files),
         *(schedules.schedules, schedules.schedule, schedules.unschedule),

@@ -14,6 +14,7 @@ from batchmeta.databases import dialect_of
 from batchmeta.writers.isolation import Group, Rejected, halves, isolate, singly
 from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.bulk_write import BulkWrite
+from batchmeta.writers.model.journal.recording import Recording
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import references_in, resolve
 from batchmeta.writers.model.rows import Rows
@@ -42,6 +43,7 @@ class BulkWay:
         self,
         saver: Saver,
         tally: Tally,
+        recording: Recording | None,
         rows: Rows,
         recent: RecentFailures,
         plain: Callable[[Rows], PlainWay],
@@ -51,8 +53,8 @@ class BulkWay:
         """Why some valid rows went the plain way, if they did."""
         self._saver, self._target, self._tally = saver, saver.target, tally
         self._rows, self._recent, self._plain = rows, recent, plain
-        self._finds_duplicates = recent.duplicates
         self._statements = statements_for(saver.target, ahead)
+        self._finds_duplicates, self._recording = recent.duplicates, recording
 
     def write(self, *, caller_undoes: bool) -> None:
         """Write or refuse each row. With `caller_undoes`, the first try may take no savepoint."""
@@ -75,7 +77,11 @@ class BulkWay:
         """Try rows together. If that fails, try them without their duplicates, then in halves."""
         target, recent, rows = self._target, self._recent, all_rows.take(group)
         write = BulkWrite(
-            self._saver, self._statements, self._tally.room, finds_duplicates=self._finds_duplicates
+            self._saver,
+            self._statements,
+            self._recording,
+            self._tally.room,
+            finds_duplicates=self._finds_duplicates,
         )
         try:
             with transaction.atomic(using=target.using) if needs_savepoint else nullcontext():
@@ -108,6 +114,8 @@ class BulkWay:
 
     def _note(self, write: BulkWrite, rows: Rows) -> None:
         self._recent.duplicates |= bool(write.duplicates)
+        if self._recording:
+            self._recording.wrote(write.created_pks, write.updated_pks)
         self._tally.count(
             created_count=write.created,
             updated_count=write.updated,

@@ -33,6 +33,9 @@ class BulkSaver(Saver):
     def fills_while_saving(self) -> bool:
         return False
 
+    def deletes_singly(self) -> bool:
+        return False
+
     def other_names(self) -> Collection[str]:
         return ()
 

@@ -1,7 +1,8 @@
 """One try at writing many rows at once, with the result of saving them one after another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import compress, groupby
 from operator import itemgetter, not_
 from types import NoneType
@@ -10,6 +11,7 @@ from typing import Any
 from batchmeta.writers.model import changes, ids
 from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.columns import with_defaults
+from batchmeta.writers.model.journal.recording import Recording
 from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.lookups import duplicates, find, lock
 from batchmeta.writers.model.rows import Column, Key, Rows, kinds_of
@@ -27,16 +29,25 @@ class BulkWrite:
     """
 
     def __init__(
-        self, saver: Saver, statements: Statements, room: Counter[str], *, finds_duplicates: bool
+        self,
+        saver: Saver,
+        statements: Statements,
+        recording: Recording | None,
+        room: Counter[str],
+        *,
+        finds_duplicates: bool,
     ) -> None:
         self.created = self.updated = 0
+        self.created_pks: list[Any] = []
+        self.updated_pks: list[Any] = []
+        """Both are complete only with a recording."""
         self.left: set[int] = set()
         """The places of the rows that are left for the plain way."""
         self.duplicates: set[int] = set()
         """Those of `left` that a unique constraint will refuse."""
         self.changes: dict[int, Change] = {}
         self._target, self._saver, self._room = saver.target, saver, room.copy()
-        self._statements = statements
+        self._statements, self._recording = statements, recording
         self._finds_duplicates = finds_duplicates or saver.target.ignores_any_conflict
 
     def write(self, rows: Rows) -> None:
@@ -109,13 +120,14 @@ class BulkWrite:
         links = [link for link in target.meta.many_to_many if link.attname in rows.columns]
         pks: list[Any] = []
         for run, has_ids in _with_or_without_ids(target, full):
-            if links or saver.after_bulk:
+            if links or saver.after_bulk or self._recording:
                 pks += self._statements.insert_for_ids(run)
             else:
                 self.created += self._statements.insert(run)
             if has_ids:
                 ids.advance_sequence(target)
         self.created += len(pks)
+        self.created_pks += pks
         for link in links:
             members = zip(pks, rows.column(link), strict=True)
             Links(target, link).set({pk: each for pk, each in members if each}, {})
@@ -143,10 +155,15 @@ class BulkWrite:
                 if field in target.constraints.contested_fields:
                     raise NeedsPlainWay(f"{field.name} changes, which is in a unique constraint")
                 before[index][field.attname] = old[index]
-        for link in (field for field in target.updated_by(rows.columns) if field.many_to_many):
-            self._relink(link, pks, rows.column(link), before)
+        links = (field for field in target.updated_by(rows.columns) if field.many_to_many)
+        relinks = [self._plan_links(link, pks, rows.column(link), before) for link in links]
         indexes = sorted(before) if target.skip_unchanged else range(len(rows))
         changed = rows.take(indexes)
+        if self._recording:
+            self._recording.before_change(some := [pks[index] for index in indexes])
+            self.updated_pks += some
+        for relink in relinks:
+            relink()
         if len(self._without_blanks(rows)) < len(rows):
             raise NeedsPlainWay("a required value is emptied")
         for alike in changed.alike():
@@ -159,15 +176,16 @@ class BulkWrite:
             pairs = {name: (old, values[name]) for name, old in before[index].items()}
             self._sample(rows.places[index], values, pairs, "update")
 
-    def _relink(
+    def _plan_links(
         self, link: Field, pks: Column, members: Column, before: dict[int, dict[str, Any]]
-    ) -> None:
+    ) -> Callable[[], None]:
+        """Add the rows whose links differ to `before`, and return what writes those links."""
         links, wanted = Links(self._target, link), {}
         stored = links.stored(pks)
         for index, (pk, related) in enumerate(zip(pks, members, strict=True)):
             if related is not None and stored[pk].keys() != set(related):
                 before[index][link.attname], wanted[pk] = [*stored[pk]], related
-        links.set(wanted, stored)
+        return partial(links.set, wanted, stored)
 
     def _without_blanks(self, rows: Rows) -> Rows:
         """Leave the rows that have NULL in a field that is required although it is nullable."""

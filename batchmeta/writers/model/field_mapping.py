@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import repeat
 from operator import is_
@@ -77,6 +78,15 @@ class ColumnNames:
             if not self._ignore_unknown:
                 raise self._unknown(key, audience)
         return sources, others
+
+    def key_columns(self, keys: Sequence[str]) -> list[str]:
+        """Return those of a dict's keys that give a part of the key by which its row is found."""
+        found = []
+        for key in keys:
+            with suppress(OutputError):
+                fields, _others = self.sources([key], Audience.of(None))
+                found += [key for field in fields if field in self._target.key]
+        return found
 
     def _fields(self) -> list[Field]:
         meta, related = self._target.meta, self._target.scope.limited
@@ -214,6 +224,14 @@ class FieldMapping:
             for index in (range(count) if self._missing else list(invalid))
         }
         return Rows(places, columns, [None] * count, frozenset(gaps)).without(errors), errors
+
+    def key_rows(self, places: Sequence[int], items: ItemColumns) -> tuple[Rows, set[int]]:
+        """Convert items that have only cells of the key. Also return the places of invalid ones."""
+        cleaned = {field.attname: self._clean(field, items) for field in self._cleaners}
+        invalid = {places[index] for each in cleaned.values() for index in each.errors}
+        columns = {name: each.values for name, each in cleaned.items()}
+        gaps = frozenset(name for name, each in cleaned.items() if each.has_gaps)
+        return Rows(places, columns, [None] * len(places), gaps).without(invalid), invalid
 
     def note_clashes(self, items: ItemColumns, step: StepWrites) -> None:
         """Give the step a notice of each cell that is one choice's value and another's label."""

@@ -12,6 +12,7 @@ from batchmeta.databases import dialect_of
 from batchmeta.databases.savepoints import Savepoints
 from batchmeta.exceptions import TransactionBroken
 from batchmeta.writers.model import ids, refusals
+from batchmeta.writers.model.journal.recording import Recording
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.prefetch import Prefetch
 from batchmeta.writers.model.relations import id_field, reference_to
@@ -29,9 +30,17 @@ class PlainWay:
     """Writes some rows of a chunk, and adds what became of each to the tally."""
 
     def __init__(
-        self, saver: Saver, step: StepWrites, tally: Tally, rows: Rows, *, is_table: bool
+        self,
+        saver: Saver,
+        step: StepWrites,
+        tally: Tally,
+        recording: Recording | None,
+        rows: Rows,
+        *,
+        is_table: bool,
     ) -> None:
         self._saver, self._tally, self._all = saver, tally, rows
+        self._recording = recording
         self._target = target = saver.target
         self._connection, self._dialect = target.connection, dialect_of(target.connection)
         keys = rows.keys(target)
@@ -47,6 +56,9 @@ class PlainWay:
     def write(self) -> None:
         """Write or refuse each row."""
         with ExitStack() as stack:
+            if self._recording:
+                self._recording.before_change(self._prefetch.stored_pks)
+                stack.enter_context(self._connection.execute_wrapper(self._recording.watch))
             for wrapper in (self._prefetch, self._row.insert_watch, self._savepoints):
                 stack.enter_context(self._connection.execute_wrapper(wrapper))
             self._write_in_order(self._all)
@@ -72,6 +84,8 @@ class PlainWay:
             for place, each in written.items():
                 self._counts[each.effect] += 1
                 self._deferred += each.deferred
+                if self._recording and each.instance and each.effect != "unchanged_count":
+                    self._recording.saved(each.instance.pk, is_new=each.effect == "created_count")
                 if each.change:
                     tally.add_change(place, each.change)
 
@@ -153,6 +167,9 @@ class PlainWay:
             found = self._prefetch.stored(spelled) if spelled != key else []
         if len(found) > 1:
             raise self._about_key("More than one %(model)s has %(key)s.", "ambiguous", row)
+        if self._recording:
+            self._recording.before_change(each.pk for each in found)
+            self._recording.watch.reset()
         if found or target.inserts:
             return found[0] if found else None
         if key is None:

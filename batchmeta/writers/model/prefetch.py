@@ -52,6 +52,11 @@ class Prefetch:
             self._written.update(self.writes)
         return execute(sql, *arguments)
 
+    @property
+    def stored_pks(self) -> list[Any]:
+        """The primary keys of the stored rows that have been fetched and not handed out yet."""
+        return [row.pk for rows in self._stored.values() for row in rows]
+
     def next_row(self) -> None:
         """Call this before each row."""
         if any(self.writes[table] > 1 for table in self._own_tables):

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, models
@@ -18,6 +18,8 @@ from batchmeta.writers.model.relations import may_dangle, reference_to, takes_na
 from batchmeta.writers.model.rows import Reference, Row
 from batchmeta.writers.model.target import Field, Target, is_required
 from batchmeta.writers.step import StepWrites
+
+Action = Literal["add", "change", "delete"]
 
 
 @dataclass
@@ -143,6 +145,33 @@ class Saver:
 
     def after_rows(self, deferred: Sequence[Any]) -> None:
         """Do the work that the rows of one chunk have postponed."""
+
+    def require_permission(self, action: Action, rows: Sequence[models.Model]) -> None:
+        """Raise `PermissionDenied` unless `put` or `delete` may be called for these rows."""
+
+    def put(
+        self, row: models.Model, values: Mapping[str, Any], links: Mapping[Field, Sequence[Any]]
+    ) -> None:
+        """Save a row with values that need no validation, since they have been stored before."""
+        assign(self.target, row, {} if row._state.adding else values)
+        self._save(row, links, None)
+
+    def deletes_singly(self) -> bool:
+        """Whether some of the site's code has to see each row that is deleted."""
+        return bool(ways.code_on_delete(self.target))
+
+    def delete(self, rows: Sequence[models.Model]) -> None:
+        """Delete one row or, unless `deletes_singly`, many."""
+        if not self.deletes_singly():
+            self.target.table.filter(pk__in=[row.pk for row in rows]).delete()
+        elif alias := self.target.chosen_alias:
+            rows[0].delete(using=alias)
+        else:
+            rows[0].delete()
+
+    def cannot_undo(self) -> list[str]:
+        """Return a sentence for each thing that an undo would lack the rights for."""
+        return []
 
     def _values(
         self, row: Row, stored: models.Model | None, names: Collection[str], prefetch: Prefetch

@@ -46,6 +46,12 @@ def code_on_save(target: Target) -> str | None:
     return next((f"{_label(field)} is a {type(field).__name__}" for field in custom), None)
 
 
+def code_on_delete(target: Target) -> str | None:
+    """Name code of the site's that deleting a row would run."""
+    model = target.model
+    return overrides(model, "delete") or _receivers(model, "pre_delete", "post_delete")
+
+
 def by_table(target: Target) -> str | None:
     """Name what the model's table or key has that only Django's own statements handle."""
     if target.spans_tables:

@@ -25,6 +25,10 @@ from batchmeta.writers.model.field_errors import reworded
 from batchmeta.writers.model.field_mapping import ColumnNames, FieldMapping
 from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.instances import instance_rows
+from batchmeta.writers.model.journal.missing import Missing
+from batchmeta.writers.model.journal.naming import Naming
+from batchmeta.writers.model.journal.recording import Recording
+from batchmeta.writers.model.journal.removal import Removal
 from batchmeta.writers.model.open_quotes import swallowed_rows
 from batchmeta.writers.model.plain import PlainWay
 from batchmeta.writers.model.relations import related_field
@@ -49,6 +53,9 @@ class ModelWriter:
     `null_values` lists the texts that mean NULL in nullable fields. With `skip_unchanged`, a row
     that already has an item's values is not written. `clean` says whether to call the model's
     `clean()`, which by default is called for dicts.
+
+    With `undoable` it records what `operations.undo` needs. `missing` says what becomes of the
+    rows that no item of the step names.
 
     For files that other people make:
 
@@ -79,6 +86,8 @@ class ModelWriter:
         bulk: bool = False,
         form: "type[ModelForm[Any]] | None" = None,
         queryset: models.QuerySet[Any] | None = None,
+        undoable: bool = False,
+        missing: Missing | None = None,
     ) -> None:
         self.model = model
         self._target = target = Target(
@@ -111,6 +120,10 @@ class ModelWriter:
         self._mappings = lru_cache(maxsize=256)(self._make_mapping)
         self._validators_query = False
         self._recent = RecentFailures()
+        self._undoable, self.removal = undoable, None
+        if missing is not None:
+            naming = Naming(target, self._names, self._key_rows)
+            self.removal = Removal(missing, self._saver, naming, self._around, undoable=undoable)
 
     def __call__(self, items: list[Any], /) -> object:
         """Write all of the items, or else none, and raise the error of one that failed.
@@ -136,6 +149,8 @@ class ModelWriter:
     ) -> WriteReport:
         """Write the items that can be written. Raise `Rejected` for an error not tolerated."""
         target, step = self._target, step or StepWrites()
+        if self.removal is not (self.removal and step.removal):
+            raise target.misconfigured("with missing= it has to be the writer of run.chunks itself")
         items = ItemColumns.of(items) or items
         ahead = NextPiece(target, step, self._rows_and_way)
         rows, errors, reason = ahead.converted(items)
@@ -144,13 +159,16 @@ class ModelWriter:
             rows, errors = rows.without(swallowed), errors | swallowed
         tally = Tally(tolerates, retries, step.room, partial(reworded, self._saver))
         step.note_way(target.meta.label, reason)
+        recording = Recording.of(self._saver, rows.columns, step) if self._undoable else None
 
         def write(rows: Rows, tally: Tally) -> None:
-            plain = partial(PlainWay, self._saver, step, tally, is_table=_is_table(items))
+            plain = partial(
+                PlainWay, self._saver, step, tally, recording, is_table=_is_table(items)
+            )
             if rows and reason:
                 plain(rows).write()
             elif rows:
-                bulk = BulkWay(self._saver, tally, rows, self._recent, plain, ahead)
+                bulk = BulkWay(self._saver, tally, recording, rows, self._recent, plain, ahead)
                 bulk.write(caller_undoes=target.using in undoes)
                 step.note_way(target.meta.label, bulk.reason)
 
@@ -162,6 +180,8 @@ class ModelWriter:
                 Repeats(target, step.key_log, rows).write(write, tally, step.lines)
             else:
                 write(rows, tally)
+            if recording and step.journal:
+                step.journal(recording.entries())
         return tally.report
 
     def reword(self, error: Exception, items: Sequence[Any]) -> None:
@@ -209,6 +229,9 @@ class ModelWriter:
         """Return the smallest groups of items that can be written one after another."""
         rows, errors = self._rows(items, step, checks=False)
         return [*([place] for place in sorted(errors)), *WriteOrder(self._target, rows).groups()]
+
+    def _around(self, work: Callable[[], Any]) -> Any:
+        return work()
 
     def _make_saver(self, form: Any, clean: bool | None, *, bulk: bool) -> Saver:
         if form:
@@ -260,17 +283,26 @@ class ModelWriter:
     def _dict_rows(
         self, places: Sequence[int], items: ItemColumns, step: StepWrites, *, checks: bool
     ) -> tuple[Rows, dict[int, Exception]]:
-        mapping = self._mapping(items, step, {}, checks=checks)
-        found = step.inference.for_chunk(items, mapping.numbers, mapping.dates, step.cells)
-        if found:
-            mapping = self._mapping(items, step, found, checks=checks)
-        for sentence in filter(None, map(evidence.notice, found, found.values())):
-            step.add_notice("notation", sentence)
+        mapping = self._inferred_mapping(items, step, checks=checks)
         if step.cells:
             items = step.cells.mark_others(items, mapping.json_keys)
         if step.reads_table:
             mapping.note_clashes(items, step)
         return mapping.rows(places, items, step)
+
+    def _key_rows(
+        self, places: Sequence[int], items: ItemColumns, step: StepWrites
+    ) -> tuple[Rows, set[int]]:
+        return self._inferred_mapping(items, step, checks=False).key_rows(places, items)
+
+    def _inferred_mapping(
+        self, items: ItemColumns, step: StepWrites, *, checks: bool
+    ) -> FieldMapping:
+        mapping = self._mapping(items, step, {}, checks=checks)
+        found = step.inference.for_chunk(items, mapping.numbers, mapping.dates, step.cells)
+        for sentence in filter(None, map(evidence.notice, found, found.values())):
+            step.add_notice("notation", sentence)
+        return self._mapping(items, step, found, checks=checks) if found else mapping
 
     def _require_instance(self, item: Any) -> None:
         if not (isinstance(item, self._target.concrete_model) and self._saver.takes_instances):

@@ -1,0 +1,44 @@
+"""`IdSet`: a set of rows' ids that may be too many for memory."""
+
+import sqlite3
+import weakref
+from collections.abc import Iterable, Iterator
+
+from batchmeta.writers.journal_entry import RowId
+
+
+def temporary_database(owner: object, schema: str) -> sqlite3.Connection:
+    """Open a database in a file of which even a killed process leaves no trace."""
+    database = sqlite3.connect("", check_same_thread=False)
+    weakref.finalize(owner, database.close)
+    database.execute(schema)
+    return database
+
+
+class IdSet:
+    """Keeps its members on disk, in the order in which they were added."""
+
+    def __init__(self) -> None:
+        self._database = temporary_database(self, "CREATE TABLE ids (id UNIQUE)")
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT COUNT(*) FROM ids").fetchone()[0])
+
+    def __contains__(self, id: object) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone())
+
+    def add(self, ids: Iterable[RowId]) -> None:
+        """Add those that it lacks."""
+        self._database.executemany("INSERT OR IGNORE INTO ids VALUES (?)", zip(ids))
+
+    def discard(self, ids: Iterable[RowId]) -> None:
+        """Remove those that it has."""
+        self._database.executemany("DELETE FROM ids WHERE id = ?", zip(ids))
+
+    def newest_first(self, size: int) -> Iterator[list[RowId]]:
+        """Yield its members, some at a time. It may be changed in between."""
+        query = "SELECT rowid, id FROM ids WHERE rowid < ? ORDER BY rowid DESC LIMIT ?"
+        before = 2**63 - 1
+        while page := self._database.execute(query, [before, size]).fetchall():
+            before = page[-1][0]
+            yield [id for _, id in page]
