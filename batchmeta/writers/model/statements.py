@@ -1,7 +1,9 @@
 """The bulk way's SQL. `statements_for` chooses the strategy that suits a writer's database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
+from operator import length_hint
 from typing import Any
 
 from batchmeta.databases import dialect_of
@@ -12,6 +14,9 @@ from batchmeta.writers.model.ids import automatic_id
 from batchmeta.writers.model.rows import Rows, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.model.ways import NeedsPlainWay
+
+VALUES_PER_INSERT = 999
+CHARACTERS_PER_INSERT = 250_000
 
 
 def statements_for(target: Target, ahead: NextPiece[Any] | None = None) -> "Statements":
@@ -48,7 +53,7 @@ class Statements:
         target, field = self._target, automatic_id(self._target)
         if field and rows.column(field)[0] is None:
             if not (drawn := dialect_of(target.connection).draw_ids(field, len(rows))):
-                return self._insert_each(rows)
+                return self._insert_numbered(rows, field)
             rows = rows.with_columns({field.attname: drawn})
         if any(map(is_expression, kinds_of(pks := rows.pks(target)))):
             raise NeedsPlainWay("the database works out the primary key")
@@ -72,16 +77,26 @@ class Statements:
     def _bulk_create(self, rows: Rows) -> int:
         return len(self._target.table.bulk_create(build(self._target, rows)))
 
-    def _insert_each(self, rows: Rows) -> list[int]:
-        columns, ids = database_columns(self._target, rows, self._target.fields, add=True), []
+    def _insert_numbered(self, rows: Rows, field: Field) -> list[int]:
+        """Insert rows that the database numbers, and return their ids."""
+        columns = database_columns(self._target, rows, self._target.fields, add=True)
         if not (columns and (sql := self._insert_sql(columns))):
             raise _needs_ids()
-        with self._target.connection.cursor() as cursor:
-            for record in zip(*columns.values(), strict=True):
-                cursor.execute(sql, record)
-                if not cursor.rowcount:
-                    raise NeedsPlainWay("a trigger drops rows")
-                ids.append(cursor.lastrowid)
+        connection, ids = self._target.connection, list[int]()
+        with connection.cursor() as cursor:
+            if connection.features.can_return_rows_from_bulk_insert:
+                more, returning = f", {_slots(columns)}", self._quote(str(field.column))
+                for records in _batches(columns):
+                    statement = f"{sql}{more * (len(records) - 1)} RETURNING {returning}"
+                    cursor.execute(statement, [*chain.from_iterable(records)])
+                    # The ids rise with the rows, which SQLite may return in any order.
+                    ids += sorted(id for (id,) in cursor.fetchall())
+            else:
+                for record in zip(*columns.values(), strict=True):
+                    cursor.execute(sql, record)
+                    ids += [cursor.lastrowid] * cursor.rowcount
+        if len(ids) != len(rows):
+            raise NeedsPlainWay("a trigger drops rows")
         return ids
 
     def _update(self, rows: Rows, keys: FieldValues, values: FieldValues) -> int:
@@ -94,8 +109,8 @@ class Statements:
     def _insert_sql(self, columns: FieldValues) -> str | None:
         if any(map(placeholders, columns)):
             return None
-        names, slots = ", ".join(self._names(columns)), ", ".join(["%s"] * len(columns))
-        return f"INSERT INTO {self._table} ({names}) VALUES ({slots})"
+        names = ", ".join(self._names(columns))
+        return f"INSERT INTO {self._table} ({names}) VALUES {_slots(columns)}"
 
     def _execute_many(self, sql: str, columns: FieldValues) -> int:
         records = list(zip(*columns.values(), strict=True))
@@ -135,8 +150,8 @@ class PostgreSQLStatements(Statements):
             raise NeedsPlainWay("a trigger drops rows") from error
         return sum(counts)
 
-    def _insert_each(self, rows: Rows) -> list[int]:
-        raise _needs_ids()  # PostgreSQL has no `lastrowid`.
+    def _insert_numbered(self, rows: Rows, field: Field) -> list[int]:
+        raise _needs_ids()  # With no sequence to draw from, ids need not rise.
 
 
 class CopyStatements(PostgreSQLStatements):
@@ -157,6 +172,19 @@ class CopyStatements(PostgreSQLStatements):
         if len(rows) >= postgresql.MIN_STAGED_ROWS and postgresql.can_copy(keys | values):
             return postgresql.update(self._target, keys, values)
         return super()._update(rows, keys, values)
+
+
+def _slots(columns: FieldValues) -> str:
+    return f"({', '.join(['%s'] * len(columns))})"
+
+
+def _batches(columns: FieldValues) -> Iterator[list[tuple[Any, ...]]]:
+    """Yield the rows in groups that fit one statement, by their values and by their length."""
+    records = zip(*columns.values(), strict=True)
+    longest = sum(max(map(length_hint, column)) for column in columns.values())
+    size = max(min(VALUES_PER_INSERT // len(columns), CHARACTERS_PER_INSERT // (longest or 1)), 1)
+    while batch := [*islice(records, size)]:
+        yield batch
 
 
 def _needs_ids() -> NeedsPlainWay:
