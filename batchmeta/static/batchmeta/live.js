@@ -2,6 +2,8 @@
 "use strict";
 {
   const INTERVAL_MS = 2000;
+  // The first refreshes come sooner, since a small job ends just after its page has opened.
+  let pause = 100;
   const page = document.getElementById("batch-page");
   const stale = document.getElementById("batch-stale");
   const held = document.getElementById("batch-held");
@@ -58,7 +60,8 @@
     } catch {
       stale.hidden = false;
     }
-    if (again) setTimeout(tick, INTERVAL_MS);
+    pause = Math.min(pause * 1.5, INTERVAL_MS);
+    if (again) setTimeout(tick, pause);
   }
 
   // A button that is replaced between press and release would swallow the click.
@@ -66,5 +69,5 @@
   for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
     addEventListener(name, () => (pressing = false));
   }
-  if (page.hasAttribute("data-live")) setTimeout(tick, INTERVAL_MS);
+  if (page.hasAttribute("data-live")) setTimeout(tick, pause);
 }
