@@ -13,7 +13,7 @@ TYPED, RAW = "batchmeta, a processor's typed dicts", "batchmeta, raw text"
 OLD = f"batchmeta, raw text, {RELEASE}"
 IMPORT_EXPORT = "django-import-export in bulk, no checkpoint"
 POSTGRES_COPY = "django-postgres-copy, no validation or checkpoint"
-HEADER = ["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Share of COPY"]
+HEADER = ["With default settings", "Rows/s", "Python CPU, µs a row", "Share of COPY"]
 SKIPPED = "SELECT count(*) FROM batch_skipped_items"
 DURATION = "SELECT extract(epoch FROM completion_time - execution_time)::float FROM batch_jobs"
 
@@ -42,7 +42,7 @@ def as_upsert(skip_unchanged, database, path):
 
 
 as_typed = partial(in_a_worker, typed=True)
-in_large_chunks = partial(in_a_worker, chunk_size=10_000)
+in_small_chunks = partial(in_a_worker, chunk_size=1000)
 
 # The way to load, the fault in the file, how many rows, and what it is compared with.
 TRIALS = {
@@ -57,8 +57,14 @@ TRIALS = {
         None,
     ),
     OLD: (in_a_worker, None, 200_000, None),
-    RAW: (in_a_worker, None, 500_000, (COPY, "COPY", 0.45)),
-    "The same in chunks of 10,000": (in_large_chunks, None, 500_000, (COPY, "COPY", 0.7)),
+    RAW: (in_a_worker, None, 500_000, (COPY, "COPY", 0.75)),
+    "The same in chunks of 1,000": (in_small_chunks, None, 200_000, None),
+    "The same with `atomic=True`": (
+        partial(in_a_worker, atomic=True),
+        None,
+        500_000,
+        (RAW, "raw text", 0.9),
+    ),
     TYPED: (as_typed, None, 200_000, None),
     "1% that the processor refuses": (as_typed, "value", 200_000, (TYPED, "typed dicts", 0.5)),
     "1% that validation refuses": (in_a_worker, "value", 200_000, (RAW, "raw text", 0.5)),
@@ -68,7 +74,7 @@ TRIALS = {
         partial(as_upsert, True),
         None,
         200_000,
-        (COPY, "COPY", 0.3),
+        (COPY, "COPY", 0.6),
     ),
 }
 

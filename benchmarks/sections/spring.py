@@ -8,9 +8,10 @@ from benchmarks.shop import trades
 from tests.interop.spring import NEEDS, RELEASES, Spring, installed
 
 SPRING = f"Spring Batch {RELEASES[6][0]}, `FlatFileItemReader` and `JdbcBatchItemWriter`"
+SPRING += ", chunks of 1,000"
 ROWS = 200_000
 WARM_UPS = 3
-TARGETS = {csv.TYPED: 1, csv.RAW: 1.5}
+TARGETS = {csv.TYPED: 1, csv.RAW: 2}
 
 
 def in_java(spring, database, path):
@@ -47,4 +48,4 @@ def run(lab):
         ratio = rate / found[SPRING]["rate"]
         against = report.at_least(ratio, TARGETS[name]) if name in TARGETS else [""] * 3
         rows.append([name, f"{rate:,.0f}", f"{cpu:.1f}", *against])
-    report.table(["Chunks of 1,000", "Rows/s", "Client CPU, µs a row", "Ratio", "Target", ""], rows)
+    report.table(["", "Rows/s", "Client CPU, µs a row", "Ratio", "Target", ""], rows)

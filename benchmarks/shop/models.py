@@ -69,3 +69,12 @@ class Order(models.Model):
     def copy_country_template(self):
         """How django-postgres-copy finds a country by its code."""
         return '(SELECT id FROM shop_country WHERE code = "%(name)s")'
+
+
+class Article(models.Model):
+    code = models.CharField(max_length=20, unique=True)
+    origin = models.ForeignKey(Country, models.PROTECT, related_name="+")
+    markets = models.ManyToManyField(Country, related_name="+")
+
+    def __str__(self):
+        return self.code

@@ -36,7 +36,8 @@ def rows(count, chunk_size):
         total = lab.scaled(count)
         if not (path := lab.scratch / f"{total}.csv").exists():
             trades.write(path, total)
-        database.batch("enqueue", "import_trades", f"file={path}", f"chunk_size={chunk_size}")
+        size = [f"chunk_size={chunk_size}"] if chunk_size else []
+        database.batch("enqueue", "import_trades", f"file={path}", *size)
         drain(database, 1, UNSUPERVISED)
         check("Correct rows", database.value(trades.CORRECT), total)
         return total / database.value(DURATION)
@@ -49,7 +50,7 @@ SHORT = {
     "Imported rows a second, chunks of 1,000": rows(100_000, 1000),
 }
 FULL = SHORT | {
-    "The same, chunks of 10,000": rows(100_000, 10_000),
+    "The same, chunks that size themselves": rows(300_000, None),
     "`atomic=True` jobs a second, one insert each": jobs("atomic_insert", 600),
     "The same, `--threads 16`": jobs("atomic_insert", 600, threads=16),
 }

@@ -1,5 +1,7 @@
 """Reading and converting the next piece during a statement gives what doing it in turn gives."""
 
+from unittest import mock
+
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, connection
@@ -12,6 +14,7 @@ from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model.field_mapping import FieldMapping
+from batchmeta.writers.model.saver import Saver
 from tests.engine.jobs import outcome
 from tests.testapp.models import Strict
 
@@ -53,7 +56,7 @@ def stored():
 @pytest.mark.slow
 @settings(max_examples=15, deadline=None, suppress_health_check=[*HealthCheck])
 @given(LINES, st.sampled_from([{}, UPSERT, UPSERT | {"skip_unchanged": True}]), st.booleans())
-def test_the_rows_are_those_of_writing_each_by_itself(load, lines, options, atomic):
+def test_the_rows_are_those_of_the_plain_way(load, lines, options, atomic):
     def result(**how):
         Strict.objects.all().delete()
         Strict.objects.bulk_create(Strict(number=n, amount=3) for n in range(0, 60, 3))
@@ -62,7 +65,9 @@ def test_the_rows_are_those_of_writing_each_by_itself(load, lines, options, atom
         skips = [(skip.line, skip.error) for skip in outcome().skips]
         return stored(), skips, outcome().row_counts()
 
-    assert result(atomic=atomic) == result(chunk_size=1)
+    with mock.patch.object(Saver, "why_plain", return_value="the test says so"):
+        plain = result(chunk_size=1000)
+    assert result(atomic=atomic) == plain
 
 
 def test_later_pieces_are_converted_once_and_during_a_copy(load, monkeypatch):
