@@ -11,7 +11,7 @@ from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
-from benchmarks.shop.models import Note, Order, OwnTrade, Trade
+from benchmarks.shop.models import Article, Note, Order, OwnTrade, Trade
 
 BAD_ROWS = Skip(ValidationError, ValueError, IntegrityError, limit=None)
 READERS = {".csv": CsvReader, ".parquet": ParquetReader, ".xlsx": XlsxReader}
@@ -90,13 +90,16 @@ def fail() -> None:
 
 
 @batch_job
-def import_trades(run: Run, file: File, typed: bool = False, chunk_size: int = 1000) -> None:
+def import_trades(
+    run: Run, file: File, typed: bool = False, chunk_size: int | None = None, atomic: bool = False
+) -> None:
     run.chunks(
         "load",
         reader=READERS[Path(file.name).suffix](file),
         processor=trades.typed if typed else None,
         writer=ModelWriter(Trade),
         chunk_size=chunk_size,
+        atomic=atomic,
         skip=BAD_ROWS,
     )
 
@@ -122,9 +125,14 @@ def export_trades(run: Run, file: str, chunk_size: int = 1000) -> None:
 
 
 @batch_job
-def import_orders(run: Run, file: File, chunk_size: int = 1000) -> None:
+def import_orders(run: Run, file: File, chunk_size: int | None = None) -> None:
     writer = ModelWriter(Order, natural_keys={"country": "code"})
     run.chunks("load", reader=CsvReader(file), writer=writer, chunk_size=chunk_size, skip=BAD_ROWS)
+
+
+@batch_job
+def import_articles(run: Run, file: File) -> None:
+    run.chunks("load", reader=CsvReader(file), writer=ModelWriter(Article), skip=BAD_ROWS)
 
 
 @partition

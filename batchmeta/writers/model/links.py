@@ -7,6 +7,9 @@ from typing import Any
 
 from django.db import models
 
+from batchmeta.writers.model.columns import build
+from batchmeta.writers.model.rows import Column, Rows
+from batchmeta.writers.model.statements import statements_for
 from batchmeta.writers.model.target import Field, Target
 
 IDS_AT_ONCE = 900
@@ -16,7 +19,7 @@ class Links:
     """The links of one many-to-many field. Rows are given by their primary keys."""
 
     def __init__(self, target: Target, link: Any, *, keeps_unnamed: bool = True) -> None:
-        through = link.remote_field.through
+        through, self._copy = link.remote_field.through, target.copy
         self._source: Field = through._meta.get_field(link.m2m_field_name())
         self._other: Field = through._meta.get_field(link.m2m_reverse_field_name())
         self._table = self._removable = models.QuerySet[Any](through, using=target.using)
@@ -45,12 +48,21 @@ class Links:
         )
         for some in _slices(gone):
             self._table.filter(pk__in=some).delete()
-        self._table.bulk_create(
-            self._table.model(**{self._source.attname: pk, self._other.attname: related})
-            for pk, ids in wanted.items()
-            for related in ids
-            if related not in stored.get(pk, ())
-        )
+        pks, members = list[Any](), list[Any]()
+        for pk, ids in wanted.items():
+            new = [each for each in ids if each not in stored[pk]] if pk in stored else ids
+            pks += [pk] * len(new)
+            members += new
+        if pks:
+            self._insert({self._source.attname: pks, self._other.attname: members}, len(pks))
+
+    def _insert(self, columns: Mapping[str, Column], count: int) -> None:
+        through = Target(self._table.model, using=self._table.db, copy=self._copy)
+        rows = Rows(range(count), columns, [None] * count)
+        if through.meta.auto_created:
+            statements_for(through).insert(rows)
+        else:
+            self._table.bulk_create(build(through, rows))
 
 
 def _slices(ids: Iterable[Any]) -> Iterable[list[Any]]:

@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -17,6 +19,8 @@ from batchmeta.writers.model.cleaning import UNSET, Cleaner, empty, native_type
 from batchmeta.writers.model.lookups import describe, find
 from batchmeta.writers.model.rows import Key, Reference, Rows, comparable, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target, is_djangos
+
+SHARED_REFERENCES = 10_000
 
 
 def related_field(model: Any, name: str) -> "Field | None":
@@ -87,10 +91,14 @@ def members_cleaner(link: Field, by: Field, notation: Notation) -> Cleaner:
             return Reference((id_field(link),), (_id_of(link, member),))
         return Reference((by,), (comparable(by, convert(member)),))
 
+    # Many cells name the same rows. Equal texts share one `Reference`, which is slow to hash.
+    by_text = lru_cache(SHARED_REFERENCES)(reference)
+
     def clean(cell: Any) -> list[Any]:
         if not (members := members_of(cell, commas=takes_names(link))) and not link.blank:
             raise ValidationError(link.error_messages["blank"], "blank")
-        return [*dict.fromkeys(map(reference, members))]
+        references = [by_text(each) if type(each) is str else reference(each) for each in members]
+        return references if len(references) < 2 else [*dict.fromkeys(references)]
 
     return clean
 
@@ -122,7 +130,8 @@ def references_in(field: Field, rows: Rows) -> set[Reference]:
     """Return all the related rows that a relation's column names."""
     values = {id(value): value for value in rows.column(field)}.values()
     if field.many_to_many:
-        return {each for members in values for each in members or ()}
+        members = [*chain.from_iterable(filter(None, values))]
+        return set(dict(zip(map(id, members), members, strict=True)).values())
     return {each for value in values if (each := reference_to(field, value))}
 
 
@@ -152,10 +161,14 @@ def resolve(target: Target, field: Field, rows: Rows) -> tuple[Rows, dict[int, V
         if len(find(objects, by_id, ids)) == len(ids):
             return rows, {}
     found = find_related(objects, references_in(field, rows), by_id)
+    ids_of_members: dict[int, Any] = {}
 
     def resolved(value: Any) -> Any:
         if isinstance(value, list):
-            return [*dict.fromkeys(map(resolved, value))]
+            for member in value:
+                if id(member) not in ids_of_members:
+                    ids_of_members[id(member)] = resolved(member)
+            return [*dict.fromkeys(map(ids_of_members.__getitem__, map(id, value)))]
         reference = reference_to(field, value)
         return only_match(field, reference, found[reference])[-1] if reference else value
 
