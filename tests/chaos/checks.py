@@ -6,7 +6,7 @@ from django.db.models import Count, Max, Sum
 
 from batchmeta.definitions.statuses import RUNNING
 from batchmeta.models import Job, JobExecution, SkippedItem, StepExecution
-from tests.chaos import children, journal, limits, schedules, waits
+from tests.chaos import children, endings, journal, limits, schedules, waits
 from tests.chaos.load import KEYS
 from tests.chaos.models import Order, Row
 from tests.chaos.site import query
@@ -17,7 +17,7 @@ COUNTERS = ("read", "write", "filter", "write_skip", "commit")
 def no_job_lost(load):
     """An order and its job commit together, and the job completes once."""
     orders = set(Order.objects.values_list("tag", flat=True))
-    jobs = Job.objects.filter(parent=None, scheduled_for=None)
+    jobs = Job.objects.filter(parent=None, scheduled_for=None, caused_by=None, debounce_key=None)
     enqueued = Counter(jobs.filter(attempt_number=1).values_list("idempotency_key", flat=True))
     completed = Counter(jobs.filter(status="COMPLETED").values_list("idempotency_key", flat=True))
     for tag in sorted({*load.accepted, *orders, *enqueued}):
@@ -110,6 +110,7 @@ _SKIPS_EXECUTION = "step_execution__job_execution"
 
 CHECKS = (
     # First, since damage to the journal would fail these for another reason.
+    *endings.DAMAGE,
     *limits.DAMAGE,
     *children.DAMAGE,
     *waits.DAMAGE,
@@ -128,6 +129,7 @@ DAMAGE = {
     no_overlap_on_a_key: "UPDATE batch_jobs SET concurrency_key = 'one'",
     nothing_left_running: "UPDATE batch_step_execution SET status = 'STARTED'",
     counters_add_up: "UPDATE batch_step_execution SET read_count = read_count + 1",
+    **endings.DAMAGE,
     **limits.DAMAGE,
     **children.DAMAGE,
     **waits.DAMAGE,

@@ -11,6 +11,7 @@ from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.chaos import hooks, points, schedules
 from tests.chaos.children import fanned_in_turns, fanned_out  # noqa: F401
+from tests.chaos.endings import swept, told  # noqa: F401
 from tests.chaos.limits import rated, slotted  # noqa: F401
 from tests.chaos.models import Row, Source
 from tests.chaos.points import reach

@@ -9,7 +9,7 @@ from itertools import count
 from django.db import transaction
 
 from batchmeta.models import Job
-from tests.chaos import children, jobs, limits, waits
+from tests.chaos import children, endings, jobs, limits, waits
 from tests.chaos.models import Order, Source
 from tests.chaos.site import ask
 
@@ -85,6 +85,8 @@ class Load:
         # Fair keys have a claim of their own, and an order of their own in each line.
         if self._random.random() < 0.3:
             definition = definition.using(fair_key=self._random.choice(limits.TENANTS))
+        if self._random.random() < endings.HOOKED_SHARE:
+            definition = definition.using(on_finish=endings.told)
         return definition, parameters
 
     def expected(self, kind, tag):
