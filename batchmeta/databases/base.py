@@ -304,6 +304,12 @@ class Dialect:
 
         return lambda limit: self.transact(lambda: claim(limit))
 
+    def claimer_by_id(
+        self, rows: QuerySet[M], changes: Mapping[str, Any], columns: Sequence[str]
+    ) -> Callable[[list[int]], list[M]] | None:
+        """Do `claimer` for given ids that are unlocked and among `rows`, if one statement can."""
+        return None
+
     def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
         """Update those of the rows that no other transaction has locked, and return how many."""
 
@@ -328,6 +334,15 @@ class Dialect:
             cursor.execute(*first)
             cursor.execute(*second)
             return int(cursor.rowcount)
+
+    def update_last(self, update: Sql) -> bool:
+        """Run a transaction's last statement, and say whether it has changed a row.
+
+        If it has, the transaction may have committed too, which saves a round trip.
+        """
+        with self.connection.cursor() as cursor:
+            cursor.execute(*update)
+            return bool(cursor.rowcount)
 
     def first_of_each(
         self, rows: QuerySet[Any, Any], column: str, values: Collection[str], size: int

@@ -45,13 +45,20 @@ def complete_many(jobs: Sequence[Job]) -> list[Job]:
     return _complete(jobs)
 
 
-def complete_one(job: Job) -> bool:
-    """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held."""
-    if not Compiled(Job, **claim_of(job)).update(_complete_owned, result=job.result):
-        return False
-    admission.pass_keys([job])
-    tell_parents([job])
-    return True
+def complete_one(job: Job, *, is_last: bool = False) -> bool:
+    """Do `complete_many` for one job, in the caller's transaction. Say whether its claim held.
+
+    `is_last` says that only the commit is left, which may then be sent in the same round trip.
+    If the claim has been lost, such a transaction has to roll back.
+    """
+    claim = Compiled(Job, **claim_of(job))
+    if is_last and not job.concurrency_key:
+        held = dialect().update_last(claim.update_sql(_complete_owned, result=job.result))
+    elif held := bool(claim.update(_complete_owned, result=job.result)):
+        admission.pass_keys([job])
+    if held:
+        tell_parents([job])
+    return held
 
 
 def _complete(jobs: Sequence[Job]) -> list[Job]:

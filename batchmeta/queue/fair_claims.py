@@ -1,11 +1,16 @@
-"""Claims jobs that have a fair key, in turn with each other and with the jobs that have none."""
+"""Claims jobs that have a fair key, in turn with each other and with the jobs that have none.
+
+It chooses jobs before it locks them, so it also makes the claims that go by bookmarks.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from batchmeta.definitions.statuses import Gate
+from batchmeta.databases import dialect
+from batchmeta.definitions.statuses import CLAIMABLE, UNCLAIMED, Gate
 from batchmeta.models import Job, Queue
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue.columns import CLAIMED
@@ -28,7 +33,7 @@ class FairClaimer:
     def claim(self, queues: Collection[str], fair_queues: Collection[str], limit: int) -> list[Job]:
         """Lease up to `limit` jobs. Call it in a transaction."""
         paused = set(Queue.objects.filter(paused_at__isnull=False).values_list("name", flat=True))
-        taken: list[int] = []
+        taken: list[Job] = []
         seen: list[int] = []
         # Choose, and then lock. Choose again in place of the jobs that another worker has locked.
         while missing := limit - len(taken):
@@ -38,11 +43,12 @@ class FairClaimer:
                 waiting = lists_at(Gate.FAIR, unseen)
                 offers[queue] = turns.choose(waiting, queue, missing, self._last_turns[queue])
             ids = [place.pk for _, place in self._merge(offers, missing)]
-            taken += filter(Job.objects.lock_claimable(ids).__contains__, ids)
+            leased = {job.pk: job for job in self._lease(ids)} if ids else {}
+            taken += (leased[pk] for pk in ids if pk in leased)
             seen += ids
             if len(ids) < missing:
                 break
-        return self._lease(taken)
+        return taken
 
     def _merge(self, offers: Mapping[str, list[Place]], wanted: int) -> list[tuple[str, Place]]:
         """Take jobs by priority, and at equal priority from each source in turn."""
@@ -63,11 +69,15 @@ class FairClaimer:
             self._last_source = chosen[-1][0]
         return chosen
 
-    def _lease(self, ids: list[int]) -> list[Job]:
-        rows = Job.objects.filter(pk__in=ids)
+    @cached_property
+    def _lease(self) -> Callable[[list[int]], list[Job]]:
+        ready = Job.objects.filter(gate__in=CLAIMABLE).having(UNCLAIMED)
+        return dialect().claimer_by_id(ready, self._changes, CLAIMED) or self._lock_and_lease
+
+    def _lock_and_lease(self, ids: list[int]) -> list[Job]:
+        rows = Job.objects.filter(pk__in=Job.objects.lock_claimable(ids))
         rows.update(**self._changes)
-        jobs = {job.pk: job for job in rows.loaded(CLAIMED)}
-        return [jobs[pk] for pk in ids]
+        return rows.loaded(CLAIMED)
 
 
 def _first_plain(jobs: JobQuerySet, queues: Collection[str], limit: int) -> list[Place]:

@@ -52,6 +52,12 @@ class Intake:
         return any(lane.executor.has_unstarted for lane in self._lanes)
 
     @property
+    def is_well_supplied(self) -> bool:
+        """Whether every lane that has jobs has several more for each of its places."""
+        busy = [lane.executor for lane in self._lanes if lane.executor.runners]
+        return bool(busy) and all(len(each.runners) > 5 * each.size for each in busy)
+
+    @property
     def expects_jobs(self) -> bool:
         """Whether any queue is believed to have a job to claim."""
         return any(lane.ready_queues for lane in self._lanes)
@@ -90,7 +96,7 @@ class Intake:
         """Free the place of a runner that has returned or is stuck. Return its lane, once."""
         if lane := self.submitted.pop(runner, None):
             lane.executor.runners.discard(runner)
-            lane.prefetch.note_finished()
+            lane.prefetch.note_finished(has_rate=bool(runner.job.rate_key))
         self.starts.note_return(runner)
         if self._isolated and runner is self._isolated[0]:
             self._isolated = None

@@ -10,6 +10,8 @@ AHEAD_SECONDS = 0.1
 MAX_AHEAD = 1000
 MIN_CLAIM = 16
 STALE_SECONDS = 0.25
+RATE_PAUSE_SECONDS = 1.5
+"""How long the pace of jobs with a rate is remembered. They come in bursts, with pauses between."""
 
 
 class Prefetch:
@@ -19,9 +21,11 @@ class Prefetch:
         self._now = now
         self._finished_at: deque[float] = deque(maxlen=MAX_AHEAD)
         self._claimed_at = 0.0
+        self._last_had_rate = False
 
-    def note_finished(self) -> None:
+    def note_finished(self, *, has_rate: bool = False) -> None:
         """Count a job that has just returned."""
+        self._last_had_rate = has_rate
         self._finished_at.append(self._now())
 
     def note_claim(self) -> None:
@@ -30,7 +34,10 @@ class Prefetch:
 
     def room(self, size: int, taken: int) -> int:
         """Return how many jobs to claim for an executor of `size` that has `taken` already."""
-        since = self._now() - AHEAD_SECONDS
+        now = self._now()
+        last = self._finished_at[-1] if self._finished_at else now
+        is_paused = self._last_had_rate and now - last < RATE_PAUSE_SECONDS
+        since = (last if is_paused else now) - AHEAD_SECONDS
         while self._finished_at and self._finished_at[0] < since:
             self._finished_at.popleft()
         ahead = len(self._finished_at) if len(self._finished_at) > size else 0

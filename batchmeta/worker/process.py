@@ -30,6 +30,7 @@ from batchmeta.worker.recorder import Recorder
 from batchmeta.worker.runners import Runner, log_capture
 
 CONNECT_SECONDS = 0.02
+GATHER_SECONDS = 0.005
 MAX_FAILED_PASSES = 5
 """How many passes in a row may fail on something other than the database."""
 
@@ -125,6 +126,10 @@ class WorkerProcess:
 
     def read_inbox(self, wait: float) -> None:
         """Take in every returned job and notification, waiting up to `wait` seconds for one."""
+        if wait > GATHER_SECONDS and self._intake.is_well_supplied:
+            # A pass for each short job would take a tenth of the time from the jobs' threads.
+            time.sleep(GATHER_SECONDS)
+            wait -= GATHER_SECONDS
         with suppress(Empty):
             self._receive(self._inbox.get(timeout=max(wait, 0)))
             while True:

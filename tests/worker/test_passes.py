@@ -89,6 +89,17 @@ def test_a_worker_claims_ahead_only_as_many_as_it_has_just_finished():
     assert prefetch.room(4, 0) == 4
 
 
+@pytest.mark.once
+def test_a_worker_keeps_its_pace_through_the_pause_between_a_rates_bursts():
+    prefetch = Prefetch(clock := Clock())
+    for _ in range(100):
+        prefetch.note_finished(has_rate=True)
+    clock.now += 1
+    assert prefetch.room(4, 0) == 104
+    clock.now += 1
+    assert prefetch.room(4, 0) == 4
+
+
 def test_jobs_claimed_ahead_go_back_once_stale_unless_they_were_cancelled():
     jobs = enqueue(6)
     intake, executor = make_intake(1, clock := Clock())

@@ -81,6 +81,12 @@ CHANGES = """
 # A COMMIT has to run this cursor's query, which fails.
 SEALED = "batchmeta does not let this transaction commit"
 SEAL = f"DECLARE batchmeta_seal CURSOR WITH HOLD FOR SELECT current_setting('{SEALED}')"
+# If the UPDATE finds no row the first statement fails, and the server never gets to the COMMIT.
+NO_ROW = "batchmeta has lost its claim on this job"
+UPDATE_AND_COMMIT = (
+    f"{eviction.WITH_COMMIT} WITH changed AS ({{update}} RETURNING 1) "
+    f"SELECT current_setting('{NO_ROW}') WHERE NOT EXISTS (TABLE changed); COMMIT"
+)
 
 
 class PostgreSQL(Dialect):
@@ -357,6 +363,40 @@ class PostgreSQL(Dialect):
             return [instantiate(model, values, self.connection.alias) for values in found]
 
         return claim
+
+    def claimer_by_id(
+        self, rows: QuerySet[M], changes: Mapping[str, Any], columns: Sequence[str]
+    ) -> Callable[[list[int]], list[M]]:
+        update, values = self._update_sql(rows.model, changes)
+        select, params = select_sql(rows.order_by().values("pk"), self.connection)
+        free = f"{select} AND id = ANY(%s::bigint[]) FOR UPDATE SKIP LOCKED"
+        wanted = ", ".join(map(self._quote, columns))
+        sql = f"{update} WHERE id = ANY(ARRAY({free})) RETURNING {wanted}"
+
+        def claim(ids: list[int]) -> list[M]:
+            with self.connection.cursor() as cursor:
+                cursor.execute(sql, [*values, *params, f"{{{','.join(map(str, ids))}}}"])
+                found = fetch(cursor, rows.model, columns)
+            return [instantiate(rows.model, each, self.connection.alias) for each in found]
+
+        return claim
+
+    def update_last(self, update: Sql) -> bool:
+        import psycopg
+
+        connection, driver = self.connection, self.connection.connection
+        if len(connection.atomic_blocks) != 1 or not connection.commit_on_exit:
+            return super().update_last(update)
+        with connection.wrap_database_errors:
+            sql = psycopg.ClientCursor(driver).mogrify(*update)
+            encoding = driver.info.encoding
+            result = driver.pgconn.exec_(UPDATE_AND_COMMIT.format(update=sql).encode(encoding))
+            if result.status == psycopg.pq.ExecStatus.COMMAND_OK:
+                return True
+            error = psycopg.errors.error_from_result(result, encoding)
+            if error.diag.message_primary and NO_ROW in error.diag.message_primary:
+                return False
+            raise error if error.sqlstate else psycopg.OperationalError(str(error))
 
     def update_both(self, first: Sql, second: Sql) -> int:
         with self.connection.cursor() as cursor:

@@ -6,11 +6,15 @@ from typing import Any
 from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+WITH_COMMIT = "/* and COMMIT */"
+"""Starts a statement that is sent with its COMMIT. The server may show only a text's start."""
+COMMITS = f"(query = 'COMMIT' OR starts_with(query, '{WITH_COMMIT}'))"
+
 # A transaction that is already ending needs no eviction. Behind a pooler its connection is about
 # to pass to another client, which the signal would hit instead. One that is slow to end is evicted.
 ENDING_SECONDS = 1
-NOT_ENDING = """
-    NOT (query IN ('COMMIT', 'ROLLBACK')
+NOT_ENDING = f"""
+    NOT (({COMMITS} OR query = 'ROLLBACK')
          AND query_start > statement_timestamp() - %s * interval '1 second')
 """
 
@@ -20,7 +24,7 @@ NOT_ENDING = """
 SUPERSEDED = """
     SELECT array_agg(application_name)
     FROM (
-        SELECT application_name, state = 'active' AND query = 'COMMIT' AS committing,
+        SELECT application_name, state = 'active' AND {commits} AS committing,
                split_part(application_name, ':', 2)::uuid AS job_id,
                split_part(application_name, ':', 3)::bigint AS token
         FROM pg_stat_activity
@@ -54,7 +58,9 @@ def evict(
     """End the transactions of `owner`, or of whoever lost a lease in the table `jobs`."""
     if owner:
         names = [f"batchmeta:{owner}"]
-    elif not (names := execute(SUPERSEDED.format(jobs=connection.ops.quote_name(jobs)))):
+    else:
+        names = execute(SUPERSEDED.format(jobs=connection.ops.quote_name(jobs), commits=COMMITS))
+    if not names:
         return
     with transaction.atomic(connection.alias):
         execute(AS_LOGIN_ROLE)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import Any
 
-from batchmeta.databases.base import Batch, Dialect
+from batchmeta.databases.base import Batch, Dialect, Sql
 from batchmeta.databases.postgresql import keepalives
 from batchmeta.databases.postgresql.dialect import ACTIVE, PostgreSQL
 
@@ -47,6 +47,9 @@ class Psycopg2(PostgreSQL):
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
         Dialect.insert_many(self, batches, channel)
+
+    def update_last(self, update: Sql) -> bool:
+        return Dialect.update_last(self, update)
 
     def listen(self, channel: str, timeout: float) -> Generator[str | None]:
         with (

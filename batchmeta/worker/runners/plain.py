@@ -72,7 +72,8 @@ class AtomicRunner(PlainRunner):
                 transactions.require_intact()
                 # These can be slow, and the lease cannot be renewed once the job's row is locked.
                 transactions.check_business_constraints()
-                if not self._complete(outcome):
+                # Any business database has to commit first.
+                if not self._complete(outcome, is_last=len(transactions.aliases) == 1):
                     raise OwnershipLost
         except Exception:
             # An on_commit() callback has failed, which is logged. The job is complete all the same.
@@ -85,11 +86,11 @@ class AtomicRunner(PlainRunner):
         if self.raised:
             super().record(outcome, defer_completion=defer_completion)
 
-    def _complete(self, outcome: AttemptOutcome) -> bool:
+    def _complete(self, outcome: AttemptOutcome, *, is_last: bool) -> bool:
         """Store the completion in the open transaction. Say whether the claim still held."""
         if self._is_simple(outcome):
             self.job.result = outcome.result
-            return complete_one(self.job)
+            return complete_one(self.job, is_last=is_last)
         return bool(end_owned(self.job, outcome))
 
 
