@@ -52,11 +52,18 @@ class Compiled(Generic[M]):
 
     def update(self, build: Callable[..., Update] | None = None, /, **changes: Any) -> int:
         """Store the changes, or run what `build(**where, **changes)` returns. Count the rows."""
-        return self._write(self._update_sql(build, changes))
+        return self._write(self.update_sql(build, **changes))
 
-    def update_sql(self, /, **changes: Any) -> internals.Sql:
+    def update_sql(
+        self, build: Callable[..., Update] | None = None, /, **changes: Any
+    ) -> internals.Sql:
         """Return the statement of `update`, for a caller that sends it with another."""
-        return self._update_sql(None, changes)
+        _require_writable()
+        where = self._where
+        statement = _cached(
+            self._connection, _update, self._model, tuple(where), tuple(changes), build
+        )
+        return self._bind(statement, [*where.values(), *changes.values()])
 
     @staticmethod
     def evaluate(build: Callable[..., Sequence[Any]], *arguments: Hashable) -> list[Any]:
@@ -64,16 +71,6 @@ class Compiled(Generic[M]):
         connection = connections[conf.get().DATABASE]
         values: list[Any] = _cached(connection, _evaluate, build, arguments)(connection)
         return values
-
-    def _update_sql(
-        self, build: Callable[..., Update] | None, changes: dict[str, Any]
-    ) -> internals.Sql:
-        _require_writable()
-        where = self._where
-        statement = _cached(
-            self._connection, _update, self._model, tuple(where), tuple(changes), build
-        )
-        return self._bind(statement, [*where.values(), *changes.values()])
 
     def _bind(self, statement: internals.Sql, values: list[Any]) -> internals.Sql:
         sql, params = statement

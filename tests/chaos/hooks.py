@@ -33,6 +33,7 @@ def install():
         import psycopg.copy
 
         _precede(psycopg.Connection, "commit", _before_commit)
+        _precede(PostgreSQL, "update_last", lambda it: _before_commit(it.connection.connection))
         _precede(psycopg.copy.LibpqWriter, "finish", _inside_copy)
 
 
@@ -77,6 +78,8 @@ def _after_statement(execute, sql, params, many, context):
 
 
 def _before_commit(driver):
+    if not driver.info.transaction_status:
+        return  # An atomic job has sent its COMMIT with its last statement.
     if runs_job := _runs_job(driver):
         reach(points.BEFORE_COMMIT)
     if reach(points.WORK_REPLY if runs_job else points.BOOKKEEPING_REPLY):
