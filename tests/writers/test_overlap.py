@@ -4,11 +4,12 @@ from unittest import mock
 
 import pytest
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, connection
+from django.db import IntegrityError, connection, connections
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from batchmeta import Skip, batch_job
+from batchmeta.databases.postgresql.dialect import ACTIVE
 from batchmeta.engine.chunks import feed, sizing
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader
@@ -90,9 +91,18 @@ def test_a_validator_that_queries_for_a_later_row_sees_the_earlier_ones(load, mo
         if amount == 7 and not Strict.objects.filter(number=19).exists():
             raise ValidationError("Too early.")
 
+    def noting_state(self, name=None):
+        """Here django-tenants sends a statement, for which a COPY would wait for ever."""
+        states.append(self.connection.info.transaction_status)
+        return create_cursor(self, name)
+
+    wrapper, states = type(connections["default"]), []
+    create_cursor = wrapper.create_cursor
+    monkeypatch.setattr(wrapper, "create_cursor", noting_state)
     monkeypatch.setattr(Strict._meta.get_field("amount"), "validators", [after_its_predecessor])
     assert load([f"{n},{7 if n == 20 else 1}" for n in range(40)]).status == "COMPLETED"
     assert len(stored()) == 40
+    assert ACTIVE not in states
 
 
 def test_an_error_that_was_read_early_waits_for_its_turn(load):

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -66,9 +66,14 @@ class NextPiece(Generic[T]):
 
     @contextmanager
     def _without_queries(self) -> Iterator[None]:
-        def refuse(*arguments: Any) -> None:
+        def refuse(*arguments: Any, **options: Any) -> None:
             self._step.read_ahead = None
             raise _ConnectionBusy
 
-        with suppress(_ConnectionBusy), self._connection.execute_wrapper(refuse):
+        with ExitStack() as stack:
+            stack.enter_context(suppress(_ConnectionBusy))
+            stack.enter_context(self._connection.execute_wrapper(refuse))
+            # django-tenants sends a statement as it makes a cursor, which no wrapper sees.
+            vars(self._connection)["create_cursor"] = refuse
+            stack.callback(vars(self._connection).pop, "create_cursor")
             yield
