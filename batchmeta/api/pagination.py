@@ -114,6 +114,19 @@ class SchedulePages(NewestFirst):
         return states[:size], states[size - 1].position if len(states) > size else None
 
 
+class TickPages(NewestFirst):
+    """Pages a schedule's ticks by their time."""
+
+    def page(self, queryset: Any, after: Any, size: int, view: Any) -> tuple[list[Any], Any]:
+        if after:
+            at, pk = datetime.fromisoformat(after[0]), after[1]
+            queryset = queryset.filter(scheduled_for__lte=at).exclude(scheduled_for=at, pk__gte=pk)
+        ticks = list(queryset[: size + 1])
+        if len(ticks) <= size:
+            return ticks, None
+        return ticks[:size], (ticks[size - 1].scheduled_for.isoformat(), ticks[size - 1].pk)
+
+
 def _size(request: Any) -> int:
     field = forms.IntegerField(min_value=1, max_value=limits.MAX_PAGE_SIZE)
     try:

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
@@ -46,7 +47,8 @@ class Cron:
             raise InvalidCron(problems)
 
     @classmethod
-    def stored(cls, expression: str, zone: str) -> Self:
+    @lru_cache(maxsize=2048)
+    def stored(cls, expression: str, zone: str) -> "Cron":
         """Return a saved schedule's times. Release 0.2 saved steps that are refused today."""
         try:
             return cls(standard(expression, strict=False), zone=zone)

@@ -1,5 +1,6 @@
 """The verbs that list and change schedules."""
 
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -14,14 +15,30 @@ from batchmeta.management.verbs import (
     LIMIT,
     argument,
     duration,
+    flag,
     parse_parameters,
     verb,
 )
 from batchmeta.models import clock
-from batchmeta.reports.schedules import Schedules, ScheduleState
+from batchmeta.models.ticks import MOST_COUNTED
+from batchmeta.reports.schedules import Schedules, ScheduleState, find
+from batchmeta.reports.ticks import of_schedule
+from batchmeta.reports.ticks import states as tick_states
 
 SCHEDULE = argument("name", metavar="SCHEDULE", help="The schedule's name, or its key.")
 COLUMNS = ("name", "type", "expression", "zone", "params", "next_tick", "last_tick", "last_status")
+TICK_COLUMNS = (
+    "scheduled_for",
+    "kind",
+    "count",
+    "status",
+    "took",
+    "expect_within",
+    "missed",
+    "late_by",
+    "job_id",
+    "reason",
+)
 
 
 @verb(argument("term", nargs="?", default="", metavar="TEXT", help="Part of a name."), LIMIT, JSON)
@@ -29,6 +46,23 @@ def schedules(output: Output, term: str, limit: int, **_: Any) -> None:
     """List schedules, starting with those that need attention."""
     found = Schedules(term)
     show(output, found.summary(limit), len(found))
+
+
+@verb(SCHEDULE, flag("--missed", "Only those that did not complete in time."), LIMIT, JSON)
+def ticks(output: Output, name: str, missed: bool, limit: int, **_: Any) -> None:
+    """List a schedule's past ticks, newest first, with what became of each."""
+    row = find(name)
+    found = of_schedule(row.key, only_missed=missed)
+    records = [asdict(tick) for tick in tick_states(found[:limit])]
+    if output.as_json:
+        output.json(records)
+        return
+    for record in records:
+        record["scheduled_for"] = clock.spelled_in(record["scheduled_for"], row.zone)
+        record["count"] = record["count"] or f"over {MOST_COUNTED:,}"
+    output.listing(records, *TICK_COLUMNS, empty="No ticks.")
+    if (more := found.count() - len(records)) > 0:
+        output.line(f"And {more:,} more: see `batch ticks --help`.")
 
 
 @verb(
@@ -82,7 +116,7 @@ def run_schedule(output: Output, name: str, **_: Any) -> None:
 def show(output: Output, states: list[ScheduleState], total: int) -> None:
     """Print some of `total` schedules."""
     if output.as_json:
-        output.json([vars(state) for state in states])
+        output.json([asdict(state) for state in states])
         return
     records = [vars(state) | _ticks(state) | {"notes": _notes(state)} for state in states]
     tenants = [state.labels.get(labels.TENANT, "") for state in states]
@@ -103,6 +137,7 @@ def _notes(state: ScheduleState) -> list[str]:
         "paused": state.paused,
         "overdue": state.overdue,
         "missed": state.missed_tick,
+        "last tick late": state.last and state.last.late_by,
         "cannot run": state.problem,
         "last tick left out": state.refusal,
     }

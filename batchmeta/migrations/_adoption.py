@@ -100,7 +100,8 @@ class Adoption:
             return any(other[: len(columns)] == columns for other, _ in indexed)
 
         # Not those that a later migration removes: SQL that was printed since never had them.
-        today = apps.get_model(meta.label)._meta
+        metas = (each._meta for each in apps.get_app_config(meta.app_label).get_models())
+        today = next(each for each in metas if each.db_table == meta.db_table and not each.proxy)
         kept = {index.name for index in (*today.constraints, *today.indexes)}
         wanted = [index for index in (*meta.constraints, *meta.indexes) if index.name in kept]
         for index in (*wanted, *_implied_indexes(model)):

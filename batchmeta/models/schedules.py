@@ -1,4 +1,4 @@
-"""Schedules, from code and from run time alike, and the ticks that have a deadline."""
+"""Schedules, from code and from run time alike."""
 
 import hashlib
 import json
@@ -7,18 +7,19 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from batchmeta import conf
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, Cron
 from batchmeta.definitions.labels import VALUE_LENGTH
-from batchmeta.models.base import PinnedModel, related_to_tenant
+from batchmeta.models.base import PinnedModel
 from batchmeta.models.clock import storable
 
 NAME_LENGTH = 150
 REFUSAL_LENGTH = 500
 NEVER = datetime(9000, 1, 1, tzinfo=UTC)
-"""The `next_tick` of a paused schedule."""
+"""The `next_tick` of a paused schedule, and the `due_at` of a tick that needs no check."""
 
 
 def digest(*parts: object) -> str:
@@ -63,7 +64,7 @@ class Schedule(PinnedModel):
     refusal = models.CharField(max_length=REFUSAL_LENGTH, blank=True, default="", db_default="")
     """Why the last tick has no job."""
     missed_tick = models.DateTimeField(null=True)
-    """The latest tick that was missed, until a later job is seen to have completed."""
+    """Missed ticks from this one on may raise the alarm. See `queue.schedules.deadlines`."""
     unserved_from = models.DateTimeField(null=True)
     """Set by a worker that cannot enqueue the due tick. See `queue.schedules.unserved`."""
     abandoned = models.BooleanField(default=False, db_default=False)
@@ -103,6 +104,13 @@ class Schedule(PinnedModel):
         """The `params` with their secrets in the clear."""
         return {**self.params, **self.secrets}
 
+    @property
+    def version(self) -> str:
+        """Changes with every edit, but not with a tick or a pause. It reveals no secret."""
+        times = self.expression, self.zone, str(self.expect_within)
+        edited = digest(self.type, self.parameters, self.labels, *times)
+        return salted_hmac("batchmeta.schedule", edited, algorithm="sha256").hexdigest()[:32]
+
     def cron(self) -> Cron | None:
         """Return the stored times, or None if this process cannot read them."""
         try:
@@ -110,27 +118,3 @@ class Schedule(PinnedModel):
         except ValueError:
             # 0.1.0 stored no expression, and a host may lack a time zone.
             return None
-
-
-class Deadline(PinnedModel):
-    """A tick of a schedule with `expect_within`, until a worker has checked it."""
-
-    schedule_key = models.CharField(max_length=32)
-    tick = models.DateTimeField()
-    root_job_id = models.UUIDField(null=True, help_text="Empty if the tick was left out.")
-    due_at = models.DateTimeField()
-
-    class Meta(PinnedModel.Meta):
-        db_table = conf.table("deadlines")
-        default_permissions = ()
-        indexes = [
-            models.Index(fields=["due_at"], name=conf.index("deadlines_due")),
-            models.Index(fields=["schedule_key"], name=conf.index("deadlines_key")),
-        ]
-
-    def __str__(self) -> str:
-        return f"Deadline of the tick at {self.tick}"
-
-    @classmethod
-    def of_tenant(cls, tenant: str) -> Q:
-        return related_to_tenant(Schedule, tenant, key="schedule_key")

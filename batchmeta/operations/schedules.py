@@ -16,13 +16,13 @@ from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.labels import TENANT
 from batchmeta.definitions.middleware import launcher_label
-from batchmeta.exceptions import IllegalTransition, InvalidParameters, UnknownJob
+from batchmeta.exceptions import BatchError, IllegalTransition, InvalidParameters, UnknownJob
 from batchmeta.imports.file_access import names_file
 from batchmeta.models import Job, Schedule, clock
 from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest, tick_after
 from batchmeta.operations.launching import request
 from batchmeta.queue.labels import labels_for_schedule
-from batchmeta.queue.schedules import code, deadlines, ticks
+from batchmeta.queue.schedules import code, deadlines, record, ticks
 from batchmeta.reports.schedules import find, no_such_schedule
 
 T = TypeVar("T")
@@ -67,12 +67,18 @@ def add_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) 
     return _transact(add)
 
 
-def change_schedule(name: str, job: str, cron: Cron, labels: Labels | None = None) -> Schedule:
-    """Do `schedule` for one that exists. Unless other `labels` are given, it keeps its own."""
+def change_schedule(
+    name: str, job: str, cron: Cron, labels: Labels | None = None, *, version: str | None = None
+) -> Schedule:
+    """Do `schedule` for one that exists. Unless other `labels` are given, it keeps its own.
+
+    An edit that was made from an earlier `version` is refused, since it would undo another.
+    """
     tenant = tenants.confined_to()
 
     def change(row: Schedule, now: datetime) -> Schedule:
         check_editable(row)
+        check_version(row, version)
         columns = _columns(row.name, job, cron)
         if labels is not None and labels != row.labels:
             with tenants.confined(tenant):
@@ -89,8 +95,7 @@ def unschedule(name: str) -> None:
 
     def delete(row: Schedule, now: datetime) -> None:
         check_editable(row)
-        deadlines.forget(row)
-        row.delete()
+        record.delete_schedule(row)
 
     _change(name, delete)
 
@@ -99,9 +104,10 @@ def pause_schedule(name: str) -> None:
     """Enqueue no more of a schedule's ticks, and report none as missed."""
 
     def pause(row: Schedule, now: datetime) -> None:
+        record.drop(row, now, "It was still due when the schedule was paused.")
+        deadlines.withdraw(row, now)
         row.paused_at = row.paused_at or clock.storable(now)
         row.next_tick, row.unserved_from = clock.storable(NEVER), None
-        deadlines.forget(row)
         row.save()
 
     _change(name, pause)
@@ -151,6 +157,15 @@ def check_editable(row: Schedule) -> None:
     """Refuse to change or delete a schedule that the code defines."""
     if row.in_code:
         raise IllegalTransition(f"{row} is defined in code. It can be paused, but not edited.")
+
+
+def check_version(row: Schedule, version: str | None) -> None:
+    """Refuse an edit that was made from another version of a schedule."""
+    if version and version != row.version:
+        raise IllegalTransition(
+            f"Somebody else has changed {row} in the meantime, so nothing was saved. "
+            "Open it again, and repeat your change."
+        )
 
 
 def reusable_parameters(row: Schedule, job: str) -> dict[str, Any]:
@@ -230,13 +245,26 @@ def _labelled(job: str, cron: Cron, given: Labels | None) -> dict[str, Any]:
 
 
 def _store(row: Schedule, columns: dict[str, Any], cron: Cron, now: datetime) -> Schedule:
-    # A tick that is already due stays due: a worker is just about to enqueue it.
+    if any(getattr(row, name) != value for name, value in columns.items()):
+        _finish_due_tick(row, now)
     if not row.paused_at and clock.aware(row.next_tick) > now:
         row.next_tick = tick_after(cron, now)
     if row.expect_within and not cron.expect_within:
-        deadlines.forget(row)
+        deadlines.withdraw(row, now)
     for name, value in columns.items():
         setattr(row, name, value)
     row.unserved_from = None
     row.save()
     return row
+
+
+def _finish_due_tick(row: Schedule, now: datetime) -> None:
+    """Enqueue a due tick before an edit, since it belongs to the schedule as that was."""
+    if clock.aware(row.next_tick) > now:
+        return
+    try:
+        plan = ticks.plan_for(row, {})
+    except BatchError as problem:
+        ticks.leave_out(row, now, str(problem))
+    else:
+        ticks.enqueue_due(row, plan, now)

@@ -8,15 +8,16 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, Value
+from django.db.models import OuterRef, Q, Value
 from django.db.models.functions import Concat, Lower
 
 from batchmeta import conf
-from batchmeta.definitions import middleware, registry, relays
-from batchmeta.definitions.statuses import JobStatus
+from batchmeta.definitions import middleware, relays
 from batchmeta.exceptions import InvalidParameters, NotFound
-from batchmeta.models import Deadline, Job, Schedule, clock
+from batchmeta.models import Job, Schedule, Tick, clock
+from batchmeta.models.ticks import TickQuerySet
 from batchmeta.queue.schedules import code, deadlines, ticks
+from batchmeta.reports.ticks import TickState, by_id
 from batchmeta.utils import text
 
 OVERDUE_AFTER = timedelta(seconds=10)
@@ -45,11 +46,14 @@ class ScheduleState:
     last_tick: datetime | None
     last_job_id: UUID | None
     last_status: str | None
-    """Of the last job's latest attempt. None if there is no such job, or it was pruned."""
+    """Of the last job's latest attempt. None if there is no such job."""
+    last: TickState | None
     refusal: str
     """Why the last tick has no job."""
     missed_tick: datetime | None
-    """A tick that did not complete within `expect_within`, until a job completes again."""
+    """The tick that raises the alarm, as it did not complete within `expect_within`."""
+    missed: TickState | None
+    """That tick's record. It has none while no worker has got to it."""
     problem: str
     """Why it cannot run: its job is gone, or its parameters no longer fit."""
 
@@ -102,15 +106,27 @@ class Schedules:
     @cached_property
     def needing_attention(self) -> list[ScheduleState]:
         """Those that are missed, overdue or unable to run."""
-        passed = Deadline.objects.filter(due_at__lte=clock.storable(self._now))
-        suspects = self._stored.filter(paused_at=None).filter(
-            Q(next_tick__lte=clock.storable(self._now))
-            | Q(missed_tick__isnull=False)
-            | Q(key__in=passed.values("schedule_key"))
-            | ~Q(refusal="")
-            | ~Q(type__in=list(registry.definitions))
+        # Only this process's code can tell whether a schedule's parameters still fit.
+        active = self._stored.filter(paused_at=None).iterator(ROWS_PER_QUERY)
+        suspects = (
+            row
+            for row in active
+            if clock.aware(row.next_tick) <= self._now
+            or self._may_alarm(row)
+            or ticks.problem_of(row, {})
         )
         return [s for s in self._states([*self._in_code, *suspects]) if s.needs_attention]
+
+    @cached_property
+    def missed(self) -> list[ScheduleState]:
+        """Those that raise the alarm of a missed tick. It reads no sound schedule."""
+        suspects = self._stored.filter(
+            Q(next_tick__lte=clock.storable(self._now))
+            | Q(missed_tick__isnull=False)
+            | Q(key__in=self._passed_deadlines().values("schedule_key")),
+            expect_within__isnull=False,
+        )
+        return [s for s in self._states([*self._in_code, *suspects]) if s.missed_tick]
 
     def summary(self, limit: int) -> list[ScheduleState]:
         """Return the first `limit`, starting with those that need attention."""
@@ -150,28 +166,35 @@ class Schedules:
 
     def _states(self, rows: Sequence[Schedule]) -> list[ScheduleState]:
         states, remaining = [], iter(rows)
+        its_last = Tick.objects.filter(scheduled_for=OuterRef("last_tick"))
         while batch := list(islice(remaining, ROWS_PER_QUERY)):
-            jobs = deadlines.latest_attempts(row.last_job_id for row in batch)
-            unmet = dict(self._unmet(batch))
-            states += [self._state(r, jobs.get(r.last_job_id), unmet.get(r.key)) for r in batch]
+            last = deadlines.newest([row.key for row in batch], its_last)
+            alarms = deadlines.alarms([row.key for row in batch if self._may_alarm(row)], self._now)
+            found = by_id([*last.values(), *alarms.values()], self._now)
+            states += [
+                self._state(row, found.get(last.get(row.key, 0)), found.get(alarms.get(row.key, 0)))
+                for row in batch
+            ]
         return states
 
-    def _unmet(self, rows: list[Schedule]) -> Iterator[tuple[str, datetime]]:
-        """Yield the missed ticks that no worker has checked yet, each with its schedule's key."""
-        keys = [row.key for row in rows if row.expect_within]
-        passed = Deadline.objects.filter(due_at__lte=clock.storable(self._now))
-        unchecked = passed.filter(schedule_key__in=keys).order_by("-tick")[:ROWS_PER_QUERY]
-        jobs = deadlines.latest_attempts(deadline.root_job_id for deadline in unchecked)
-        for deadline in reversed(unchecked):
-            if not deadlines.is_met(deadline, jobs.get(deadline.root_job_id)):
-                yield deadline.schedule_key, deadline.tick
+    def _may_alarm(self, row: Schedule) -> bool:
+        return bool(row.expect_within and (row.missed_tick or row.key in self._unchecked))
 
-    def _state(self, row: Schedule, job: Job | None, unmet: datetime | None) -> ScheduleState:
+    @cached_property
+    def _unchecked(self) -> set[str]:
+        """The keys of the schedules with a deadline that has passed, and is not checked yet."""
+        return set(self._passed_deadlines().values_list("schedule_key", flat=True))
+
+    def _passed_deadlines(self) -> TickQuerySet:
+        return Tick.objects.filter(due_at__lte=clock.storable(self._now))
+
+    def _state(
+        self, row: Schedule, last: TickState | None, missed: TickState | None
+    ) -> ScheduleState:
         late = self._now - clock.aware(row.next_tick)
-        recovered = row.last_job_id and (job is None or job.status == JobStatus.COMPLETED)
-        missed = None if recovered else unmet or row.missed_tick
+        missed_tick = clock.storable(missed.scheduled_for) if missed else None
         if row.expect_within and late > row.expect_within:
-            missed = row.next_tick
+            missed_tick, missed = row.next_tick, None
         return ScheduleState(
             key=row.key,
             name=row.name,
@@ -187,9 +210,11 @@ class Schedules:
             overdue=late > OVERDUE_AFTER,
             last_tick=row.last_tick,
             last_job_id=row.last_job_id,
-            last_status=job.status if job else None,
+            last_status=last.status if last else None,
+            last=last,
             refusal="" if row.last_job_id else row.refusal,
-            missed_tick=missed if row.expect_within else None,
+            missed_tick=missed_tick,
+            missed=missed,
             problem="" if row.in_code else ticks.problem_of(row, {}),
         )
 
@@ -231,6 +256,16 @@ def find_by_key(key: str) -> Schedule:
     if key.isalnum() and (row := Schedule.objects.filter(key=key, in_code=False).first()):
         return row
     raise NotFound("There is no such schedule.")
+
+
+def of_job(job: Job) -> Schedule | None:
+    """Return the schedule that enqueued a job, if it is still there and the caller may see it."""
+    if not (key := ticks.plan_key_of(job)):
+        return None
+    if row := Schedule.objects.filter(key=key, in_code=False).first():
+        return row
+    in_code = (each for each in code.registered().values() if each.job_key == key)
+    return next((find(each.name) for each in in_code), None)
 
 
 def state_of(name: str) -> ScheduleState:

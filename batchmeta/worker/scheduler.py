@@ -6,7 +6,7 @@ from functools import partial
 
 from batchmeta.databases import dialect
 from batchmeta.exceptions import BatchError
-from batchmeta.models import Deadline, Job, Schedule
+from batchmeta.models import Job, Schedule, Tick
 from batchmeta.models.clock import aware, storable
 from batchmeta.queue.poll import Poll
 from batchmeta.queue.schedules import code, deadlines, ticks, unserved
@@ -59,9 +59,9 @@ class Scheduler:
 
     def due_deadlines(self, now: datetime) -> Iterator[Task]:
         """Yield a task for each deadline that has passed."""
-        passed = Deadline.objects.filter(due_at__lte=storable(now)).order_by("due_at")
-        for deadline in passed[:BATCH]:
-            yield partial(deadlines.check, deadline)
+        passed = Tick.objects.filter(due_at__lte=storable(now)).order_by("due_at")
+        for tick in passed[:BATCH]:
+            yield partial(deadlines.check, tick)
 
     def _tick(self, key: str, now: datetime) -> Job | bool:
         due = Schedule.objects.filter(key=key, next_tick__lte=storable(now))

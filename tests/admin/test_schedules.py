@@ -183,3 +183,37 @@ def test_the_list_is_searched_and_paged_with_a_fixed_number_of_queries(admin_cli
     assert "No schedule matches" in read(admin_client, "schedule/", q="\0")
     assert "All 56" in read(admin_client, "overview/")
     assert admin_client.get(f"{ROOT}schedule/%00/change/").url == f"{ROOT}schedule/"
+
+
+def test_a_form_that_was_opened_before_another_edit_saves_nothing(admin_client, acme):
+    def version(page):
+        return re.search(r'name="version" value="(\w+)"', page.text)[1]
+
+    path = f"{acme}edit/"
+    opened = {"version": version(admin_client.get(ROOT + path)), **TIMES}
+    assert "is saved" in post(admin_client, path, **opened, **{"job-tenant": "colleague"})
+    refused = admin_client.post(ROOT + path, opened | {"job-tenant": "mine"})
+    assert "Somebody else has changed acme" in refused.text
+    assert version(refused) == opened["version"]
+    assert Schedule.objects.get().params["tenant"] == "colleague"
+
+
+def test_the_page_lists_the_ticks_and_a_job_leads_back_to_it(admin_client, acme):
+    hour = timedelta(hours=1)
+    cron = Cron("0 * * * *", params={"tenant": "a"}, expect_within=hour)
+    row = operations.schedule("acme", "sync", cron)
+    Schedule.objects.update(next_tick=row.next_tick - 6 * hour)
+    assert "Saving a change first queues the due tick" in read(admin_client, f"{acme}edit/")
+    [queued] = testing.tick(row.next_tick - 3 * hour)
+    Schedule.objects.update(next_tick=row.next_tick)
+    operations.schedule("acme", "sync", cron, expect_within=9 * hour)
+
+    text = read(admin_client, f"{acme}change/")
+    assert "did not complete within 1 h. Its job has still not ended." in text
+    assert "and 2 after it Dropped Missed No worker got to it" in text
+    testing.drain()
+    Job.objects.filter(pk=queued.pk).update(completion_time=queued.scheduled_for + 3 * hour)
+    text = read(admin_client, f"{acme}change/", missed="")
+    assert re.search("Completed 2 h late Missed Ended .*, 3 h after the tick", text)
+    assert f"job/{queued.job_id}/change/" in admin_client.get(f"{ROOT}{acme}change/").text
+    assert f'{acme}change/">acme</a>' in admin_client.get(f"{ROOT}job/{queued.pk}/change/").text

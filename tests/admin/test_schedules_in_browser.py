@@ -57,6 +57,9 @@ def test_an_operator_adds_runs_edits_and_deletes_a_schedule(log_in, staff, sync_
     assert len(testing.drain()) == 1
     expect(page.locator("#batch-facts")).to_contain_text("Completed")
 
+    page.locator("#batch-past-ticks").get_by_role("link", name="Completed").click()
+    page.locator("#batch-facts").get_by_role("link", name="sync:acme").click()
+
     page.get_by_role("link", name="Edit").click()
     page.get_by_label("When:").fill("0 4 * * *")
     page.get_by_role("button", name="Save").click()

@@ -46,6 +46,7 @@ NEEDS = {
     "GET schedules/": ["view_schedule"],
     "POST schedules/": ["view_schedule", "add_schedule"],
     "GET schedules/{name}/": ["view_schedule"],
+    "GET schedules/{name}/ticks/": ["view_schedule"],
     "PATCH schedules/{name}/": ["view_schedule", "change_schedule"],
     "DELETE schedules/{name}/": ["view_schedule", "delete_schedule"],
     "POST schedules/{name}/pause/": ["view_schedule", "pause_schedule"],

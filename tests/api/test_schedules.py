@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from batchmeta import Cron, File, Secret, job, operations, testing
 from batchmeta.definitions import registry
 from batchmeta.models import Job, Schedule
+from batchmeta.operations.schedules import change_schedule
 from tests.api.conftest import ROOT, ok, problem
 
 NEW = {"name": "sync:acme", "type": "double", "expression": "0 3 * * *", "params": {"number": 2}}
@@ -143,3 +144,34 @@ def test_the_list_is_paged(api, double):
         listed = api.each("name", "schedules/", page_size=size)
         assert [name[:7] for name in listed[:3]] == ["code:z:"] * 3
         assert (len(set(listed)), sorted(listed[3:])) == (8, sorted(names))
+
+
+def test_the_ticks_are_paged_by_their_time_and_a_job_names_its_schedule(api, double):
+    created = ok(api.post("schedules/", NEW | {"expect_within": 60}), 201)
+    first = Schedule.objects.get().next_tick - timedelta(days=4)
+    Schedule.objects.update(next_tick=first)
+    extra = ok(api.post(f"{ACME}run/"), 201)
+    testing.tick(first + timedelta(days=2))
+    assert extra["schedule"] == {"key": created["key"], "name": "sync:acme"}
+
+    ticks, page = [], {"next": f"{ACME}ticks/?page_size=1"}
+    while page["next"]:
+        ticks += (page := ok(api.get(page["next"])))["results"]
+    assert [(t["kind"], t["count"], t["status"], t["missed"]) for t in ticks] == [
+        ("EXTRA", 1, "QUEUED", False),
+        ("ENQUEUED", 1, "QUEUED", True),
+        ("DROPPED", 2, None, True),
+    ]
+    assert (ticks[0]["job_id"], ticks[1]["expect_within"]) == (extra["job_id"], 60)
+    problem(api.get("schedules/other/ticks/"), 404, "not_found")
+
+
+def test_a_change_does_not_undo_one_that_came_in_between(api, double, monkeypatch):
+    def after_another(*arguments, **options):
+        Schedule.objects.update(params={"number": 3})
+        return change_schedule(*arguments, **options)
+
+    ok(api.post("schedules/", NEW), 201)
+    monkeypatch.setattr("batchmeta.api.views.schedules.change_schedule", after_another)
+    assert patch(api, {"expression": "0 4 * * *"}).status_code == 409
+    assert Schedule.objects.get().params == {"number": 3}

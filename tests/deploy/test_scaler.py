@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import F
 
 from batchmeta import Cron, Rate, Retry, batch_job, job, operations
-from batchmeta.models import Deadline, Job, JobExecution, RateWindow, Schedule
+from batchmeta.models import Job, JobExecution, RateWindow, Schedule, Tick
 from batchmeta.models.clock import from_now
 from batchmeta.queue import admission
 from batchmeta.worker.maintenance import Maintenance
@@ -165,11 +165,11 @@ def test_a_schedule_made_at_run_time_and_its_deadline():
     work()
     assert states(Job.objects.all()) == ["COMPLETED"]
 
-    deadline = Deadline.objects.create(schedule_key="a", tick=from_now(0), due_at=from_now(3600))
+    tick = Tick.objects.create(schedule_key="a", scheduled_for=from_now(0), due_at=from_now(3600))
     assert demand() == 0
-    Deadline.objects.filter(pk=deadline.pk).update(due_at=from_now(-1))
+    Tick.objects.filter(pk=tick.pk).update(due_at=from_now(-1))
     work()
-    assert not Deadline.objects.exists()
+    assert not Tick.objects.unchecked().exists()
 
 
 @pytest.mark.parametrize("max_parallel", [None, 1])

@@ -6,6 +6,8 @@ from unittest.mock import patch
 from batchmeta import Cron, job
 from batchmeta.definitions import registry
 from batchmeta.models import Job, clock
+from batchmeta.reports.schedules import find
+from batchmeta.reports.ticks import of_schedule, states
 from batchmeta.worker.scheduler import Scheduler
 
 
@@ -17,6 +19,10 @@ def utc(text):
 def ticks():
     stored = Job.objects.filter(attempt_number=1).order_by("pk")
     return [f"{clock.in_utc(job.scheduled_for):%-d %H:%M}" for job in stored]
+
+
+def history(name):
+    return states(of_schedule(find(name).key))
 
 
 def daily(hour, **options):
@@ -58,6 +64,6 @@ class Worker:
     def run_once(self, now):
         with patch.object(registry, "definitions", self._code):
             self._scheduler.declare(now)
-            for find in (self._scheduler.due_ticks, self._scheduler.due_deadlines):
-                while [task for task in find(now) if task()]:
+            for due in (self._scheduler.due_ticks, self._scheduler.due_deadlines):
+                while [task for task in due(now) if task()]:
                     pass

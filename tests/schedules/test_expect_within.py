@@ -3,13 +3,15 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError, call_command
 
-from batchmeta import Cron, job, operations, testing
+from batchmeta import Cron, batch_job, job, operations, testing
 from batchmeta.api.metrics import Collector
 from batchmeta.definitions import registry
-from batchmeta.models import Deadline, Job, clock
-from batchmeta.reports.schedules import state_of
+from batchmeta.lifecycle.prune import Pruner
+from batchmeta.models import Job, Schedule, Tick, clock
+from batchmeta.models.clock import in_utc
+from batchmeta.reports.schedules import Schedules, state_of
 from tests.admin.jobs import worker as live_worker
-from tests.schedules.support import daily, utc
+from tests.schedules.support import daily, history, utc, version
 
 HOURS = timedelta(hours=2)
 
@@ -39,7 +41,7 @@ def test_a_tick_that_completes_in_time_raises_nothing(time, acme, missed):
     assert alarms() == []
     testing.drain()
     time.run("2 12:00", worker)
-    assert (missed, alarms(), Deadline.objects.count()) == ([], [], 0)
+    assert (missed, alarms(), Tick.objects.unchecked().count()) == ([], [], 0)
 
 
 def test_a_missed_tick_is_signalled_once_and_alarms_until_a_job_completes(time, acme, missed):
@@ -114,6 +116,85 @@ def test_nothing_is_expected_any_more(time, acme, missed, silence):
     silence("acme")
     time.run("4 12:00", worker)
     assert (len(missed), alarms()) == (1, [])
+
+
+def complete(job, at):
+    ended = {"status": "COMPLETED", "completion_time": clock.storable(utc(at))}
+    Job.objects.filter(pk=job.pk).update(**ended)
+
+
+@pytest.mark.parametrize("is_checked", [True, False])
+def test_a_tick_that_hangs_alarms_though_later_ones_complete(time, acme, is_checked):
+    operations.schedule("acme", "sync", Cron("0 * * * *", zone="UTC"), expect_within=HOURS)
+    time.run("1 14:30", worker := time.start())
+    hanging, later = Job.objects.order_by("pk")
+    complete(later, "1 14:01")
+    time.run("1 15:00:05", *[worker] * is_checked)
+    assert (alarms(), state_of("acme").missed.job_id) == (["acme"], hanging.job_id)
+    time.run("1 16:30", worker)
+    assert alarms() == ["acme"]
+    operations.cancel(hanging.job_id)
+    assert alarms() == []
+    assert [tick.missed for tick in history("acme")] == [False, False, False, True]
+
+
+def test_a_tick_that_completes_late_says_how_late(time, acme):
+    time.run("2 06:00", time.start())
+    assert state_of("acme").last.late_by == HOURS
+    complete(Job.objects.get(), "2 05:00")
+    last = state_of("acme").last
+    assert (last.status, last.missed, last.late_by) == ("COMPLETED", True, HOURS / 2)
+    assert (in_utc(last.ended_at), last.took) == (utc("2 05:00"), HOURS * 1.5)
+
+
+@pytest.mark.parametrize("kind", [job, batch_job])
+@pytest.mark.parametrize("pruned_at", ["2 03:30", "2 05:00"])
+@pytest.mark.parametrize("status", ["COMPLETED", "FAILED"])
+def test_pruning_changes_no_verdict(time, missed, kind, pruned_at, status):
+    def report():
+        assert status == "COMPLETED"
+
+    kind(name="report")(report if kind is job else lambda run: report())
+    live_worker("report")
+    operations.schedule("acme", "report", daily(2), expect_within=HOURS)
+    time.run("2 03:00", worker := time.start())
+    testing.drain(raise_errors=False)
+    time.run(pruned_at, worker)
+    list(Pruner(timedelta(), include_unfinished=True).batches())
+    time.run("2 06:00", worker)
+    [tick], failed = history("acme"), status == "FAILED"
+    assert (Job.objects.count(), tick.pruned, tick.status) == (0, True, status)
+    assert (tick.missed, len(missed), alarms()) == (failed, failed, ["acme"] * failed)
+
+
+@pytest.mark.parametrize("workers_stop", ["1 13:00", "2 03:00", "2 05:00"])
+def test_a_tick_keeps_the_expectation_that_it_had(time, acme, workers_stop):
+    time.run(workers_stop, time.start())
+    time.run("2 05:00")
+    operations.schedule("acme", "sync", daily(2), expect_within=HOURS * 5)
+    assert (alarms(), state_of("acme").missed.expect_within) == (["acme"], HOURS)
+
+
+def test_a_pause_ends_the_alarm_and_keeps_the_record(time, acme):
+    time.run("2 02:00", time.start())
+    time.run("2 05:00")
+    operations.pause_schedule("acme")
+    operations.resume_schedule("acme")
+    assert (alarms(), [tick.missed for tick in history("acme")]) == ([], [True])
+
+
+def test_a_deploy_that_expects_nothing_any_more_signals_nothing(time, missed):
+    time.run("2 03:00", time.start(version(daily(2, expect_within=HOURS))))
+    time.run("2 05:00", time.start(version(daily(2))))
+    assert missed == []
+
+
+@pytest.mark.parametrize("broken", [{"params": {"limit": "many"}}, {"zone": "Mars/Olympus"}])
+def test_a_schedule_that_cannot_run_needs_attention_before_its_next_tick(acme, broken):
+    Schedule.objects.update(**broken)
+    assert [state.name for state in Schedules().needing_attention] == ["acme"]
+    with pytest.raises(CommandError, match="acme cannot run"):
+        call_command("batch", "status", "--check")
 
 
 def test_a_schedule_in_code_can_expect_too(db, missed):

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from batchmeta import operations, signals, testing
-from batchmeta.models import Deadline, Schedule, clock
+from batchmeta.models import Schedule, Tick, clock
 from batchmeta.operations import schedules as operations_module
 from batchmeta.queue.schedules import deadlines, ticks
 from tests.chaos import schedules
@@ -76,10 +76,10 @@ def test_a_pause_that_does_not_stop_the_ticks(monkeypatch):
 def test_a_deadline_that_is_checked_twice(monkeypatch):
     check, calls = deadlines.check, count()
 
-    def and_keep(deadline):
-        checked = check(deadline)
+    def and_keep(tick):
+        checked = check(tick)
         if next(calls) == 0:
-            Deadline.objects.bulk_create([deadline])
+            Tick.objects.filter(pk=tick.pk).update(due_at=tick.due_at)
         return checked
 
     monkeypatch.setattr(deadlines, "check", and_keep)

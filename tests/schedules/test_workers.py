@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from batchmeta import Cron, job, operations, testing
-from batchmeta.models import Deadline, Job, Schedule, clock
+from batchmeta.models import Job, Schedule, Tick, clock
 from batchmeta.worker.maintenance import Maintenance
 from batchmeta.worker.scheduler import Scheduler
 from tests.schedules.support import daily
@@ -22,8 +22,8 @@ def fill(count):
     columns = Schedule.objects.values().get(pk=row.pk)
     rows = [Schedule(**columns | {"key": f"{n}", "name": f"s{n}"}) for n in range(count)]
     Schedule.objects.bulk_create(rows, 500)
-    times = {"tick": row.next_tick, "due_at": row.next_tick}
-    Deadline.objects.bulk_create([Deadline(schedule_key=r.key, **times) for r in rows], 500)
+    times = {"scheduled_for": row.next_tick, "due_at": row.next_tick}
+    Tick.objects.bulk_create([Tick(schedule_key=r.key, **times) for r in rows], 500)
 
 
 def idle_pass():
@@ -99,7 +99,7 @@ def test_a_schedule_that_is_being_edited_holds_up_no_worker_and_no_other_tick(sy
             operations.schedule("edited", "sync", daily(2, params={"tenant": "new"}))
             start(two_passes).result()
         start(two_passes).result()
-    assert [job.result[0] for job in testing.drain()] == ["other", "new"]
+    assert [job.result[0] for job in testing.drain()] == ["edited", "other"]
 
 
 @pytest.mark.db("postgresql", "mysql")

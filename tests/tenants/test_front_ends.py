@@ -117,7 +117,7 @@ def stored(jobs, boss, admin_user):
         Job.objects.filter(type="part").update(type=f"{MARK}-renamed")
         cron = Cron("0 3 * * *", params={"text": MARK}, expect_within=timedelta(hours=1))
         operations.schedule(f"{MARK}-nightly", "child", cron)
-        Schedule.objects.update(missed_tick=clock.now())
+        Schedule.objects.update(next_tick=clock.from_now(-3 * 86400))
     operations.pause_schedule("code:housekeeping")
     Queue.objects.create(name="default", paused_at=clock.now(), paused_by=MARK)
     Queue.objects.create(name=MARK)

@@ -20,7 +20,7 @@ from batchmeta.definitions import labels
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.parameter import Parameter
-from batchmeta.exceptions import InvalidParameters, Refusal
+from batchmeta.exceptions import BatchError, InvalidParameters
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.models import Schedule
 from batchmeta.operations.launch_checks import with_permitted_files
@@ -28,12 +28,14 @@ from batchmeta.operations.schedules import (
     add_schedule,
     change_schedule,
     check_name,
+    check_version,
     reusable_parameters,
 )
 from batchmeta.utils import durations
 
 # Starts the name of the checkbox that removes a stored secret or file.
 CLEAR = "clear-"
+VERSION = "version"
 
 
 @cache
@@ -71,6 +73,9 @@ class ScheduleForm(ParameterForm):
     ) -> None:
         super().__init__(definition, data, files, access=FileAccess(user))
         self.row = row
+        self.version = self.data.get(VERSION) or (row.version if row else "")
+        """Of the schedule as it was when the form was opened."""
+        self.is_outdated = bool(row and self.version != row.version)
         self._stored = reusable_parameters(row, definition.name) if row else {}
         self.dropped = sorted(self._stored.keys() - definition.signature.parameters.keys())
         """The stored parameters that the job no longer has."""
@@ -100,12 +105,14 @@ class ScheduleForm(ParameterForm):
         own = self._options()
         self._params = kept | given
         checks = [lambda: self._check_parameters(given), lambda: self._cron(own), self._labels]
+        if row := self.row:
+            checks.append(lambda: check_version(row, self.version))
         if "name" in own:
             checks.append(lambda: check_name(own["name"]))
         for check in checks:
             try:
                 check()
-            except Refusal as refusal:
+            except BatchError as refusal:
                 self.refuse(refusal, own=check is not checks[0])
 
     def save(self) -> Schedule | None:
@@ -113,11 +120,10 @@ class ScheduleForm(ParameterForm):
         own = self._options()
         try:
             if self.row:
-                return change_schedule(
-                    self.row.reference, self.name, self._cron(own), self._labels()
-                )
+                edit = self.name, self._cron(own), self._labels()
+                return change_schedule(self.row.reference, *edit, version=self.version)
             return add_schedule(own["name"], self.name, self._cron(own), self._labels())
-        except Refusal as refusal:
+        except BatchError as refusal:
             self.refuse(refusal, own=True)
             return None
 

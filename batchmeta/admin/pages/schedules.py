@@ -24,12 +24,15 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.cron import Cron
 from batchmeta.exceptions import BatchError, InvalidParameters, NotFound
 from batchmeta.models import Schedule
+from batchmeta.models.ticks import KEPT, MOST_COUNTED
 from batchmeta.operations.permissions import SCHEDULE_OPERATIONS, may_launch
 from batchmeta.operations.schedules import check_editable
+from batchmeta.reports import ticks
 from batchmeta.reports.schedules import Schedules, ScheduleState, find_by_key
 
 PER_PAGE = 50
 TICKS_SHOWN = 5
+TICKS_PER_PAGE = 20
 BUTTONS = {
     "run": gettext_lazy("Run now"),
     "pause": gettext_lazy("Pause"),
@@ -81,11 +84,20 @@ class ScheduleAdmin(Pages):
         """Serve one schedule's page."""
         row = _find_row(key)
         state = Schedules().state(row)
+        only_missed = "missed" in request.GET
+        past = Paginator(ticks.of_schedule(key, only_missed=only_missed), TICKS_PER_PAGE)
+        page = past.get_page(request.GET.get("p"))
         return self.render(
             request,
             "schedules/schedule",
             row.name,
             schedule=state,
+            page=page,
+            past_ticks=ticks.states(page),
+            only_missed=only_missed,
+            kept=KEPT,
+            is_cut=ticks.of_schedule(key)[KEPT - 1 :].exists(),
+            most_counted=MOST_COUNTED,
             buttons=_buttons(request, state),
             may_edit=not row.in_code and _may(request, "change", row.type),
             may_delete=not row.in_code and _may(request, "delete", row.type),
@@ -118,6 +130,7 @@ class ScheduleAdmin(Pages):
             messages.success(request, _("The schedule %(name)s is saved.") % {"name": saved})
             return HttpResponseRedirect(self.url("schedule_change", saved.key))
         shown = {"form": form, "zones": zones(), "back": back, **_preview(form.preview())}
+        shown["schedule"] = row and Schedules().state(row)
         return self.render(request, "schedules/form", title, **shown)
 
     def preview_view(self, request: HttpRequest) -> HttpResponse:

@@ -11,6 +11,30 @@ from batchmeta.api.serializers.requests import Body
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, MAX_EXPECTED
 from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models.schedules import NAME_LENGTH
+from batchmeta.models.ticks import MOST_COUNTED
+
+
+class Tick(BaseSerializer):
+    """A past tick of a schedule, or a run of dropped ones."""
+
+    scheduled_for = Moment()
+    kind = serializers.CharField(help_text="`ENQUEUED`, `EXTRA`, `LEFT_OUT` or `DROPPED`.")
+    count = serializers.IntegerField(
+        allow_null=True, help_text=f"Of the ticks that it stands for. Null above {MOST_COUNTED}."
+    )
+    reason = serializers.CharField(help_text="Why it has no job.")
+    job_id = serializers.UUIDField(allow_null=True)
+    status = serializers.ChoiceField(
+        JobStatus.values, allow_null=True, help_text="Of the job's latest attempt."
+    )
+    pruned = serializers.BooleanField(help_text="Whether the job has been deleted.")
+    ended_at = Moment(allow_null=True)
+    took = Seconds(allow_null=True, help_text="From the tick until its job ended.")
+    expect_within = Seconds(allow_null=True, help_text="As the schedule had it at this tick.")
+    missed = serializers.BooleanField(help_text="It did not complete within that time.")
+    late_by = Seconds(
+        allow_null=True, help_text="How long past that time the job completed, or has been live."
+    )
 
 
 class Schedule(BaseSerializer):
@@ -33,8 +57,10 @@ class Schedule(BaseSerializer):
     last_status = serializers.ChoiceField(
         JobStatus.values, allow_null=True, help_text="Of the last job's latest attempt."
     )
+    last = Tick(allow_null=True, help_text="What became of `last_tick`.")
     refusal = serializers.CharField(help_text="Why the last tick has no job.")
     missed_tick = Moment(allow_null=True, help_text="It did not complete in `expect_within`.")
+    missed = Tick(allow_null=True, help_text="That tick, unless no worker has got to it yet.")
     problem = serializers.CharField(help_text="Why the schedule cannot run.")
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from batchmeta import operations
 from batchmeta.api import launching
 from batchmeta.api.media import body_of
-from batchmeta.api.pagination import SchedulePages
+from batchmeta.api.pagination import SchedulePages, TickPages
 from batchmeta.api.problems import field_errors, within
 from batchmeta.api.serializers import jobs, schedules
 from batchmeta.api.views.base import Resource
@@ -26,6 +26,7 @@ from batchmeta.operations.schedules import (
     check_editable,
     reusable_parameters,
 )
+from batchmeta.reports import ticks
 from batchmeta.reports.schedules import find, state_of
 from batchmeta.utils.text import MASK
 
@@ -40,7 +41,7 @@ class Schedules(Resource):
     view_permission = "batchmeta.view_schedule"
     pagination_class = SchedulePages
     serializer_class = schedules.Schedule
-    action_serializers = {"run": jobs.JobDetail}
+    action_serializers = {"run": jobs.JobDetail, "ticks": schedules.Tick}
 
     def operation_permission(self) -> str | None:
         return SCHEDULE_OPERATIONS.get(VERBS.get(self.action, self.action))
@@ -71,13 +72,19 @@ class Schedules(Resource):
         # Merged, so that a client cannot drop a label of the middleware's by not knowing of it.
         merged = row.labels | body.get("labels", {})
         labels = {label: value for label, value in merged.items() if value is not None}
-        change_schedule(row.reference, body["type"], self._cron(body, row), labels)
+        cron = self._cron(body, row)
+        change_schedule(row.reference, body["type"], cron, labels, version=row.version)
         return self.retrieve(request, row.reference)
 
     def destroy(self, request: Request, name: str) -> Response:
         """Delete a schedule that was made at run time. Its jobs stay."""
         operations.unschedule(self._find(name).reference)
         return Response(status=204)
+
+    @action(["get"], detail=True, pagination_class=TickPages)
+    def ticks(self, request: Request, name: str) -> Response:
+        """List a schedule's past ticks, newest first, with what became of each."""
+        return self.listing(ticks.of_schedule(find(name).key), ticks.states)
 
     @action(["post"], detail=True)
     def pause(self, request: Request, name: str) -> Response:

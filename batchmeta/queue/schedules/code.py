@@ -15,6 +15,7 @@ from batchmeta.logs import logger
 from batchmeta.models import Schedule
 from batchmeta.models.clock import aware, storable
 from batchmeta.models.schedules import digest, tick_after
+from batchmeta.queue.schedules import deadlines
 from batchmeta.utils import text
 
 PREFIX = "code:"
@@ -142,6 +143,8 @@ def lock(schedule: InCode, now: datetime) -> Schedule:
 def _refresh(schedule: InCode, now: datetime) -> None:
     row = lock(schedule, now)
     row.abandoned = False
+    if not row.expect_within:
+        deadlines.withdraw(row, now)
     row.save()
 
 

@@ -10,14 +10,12 @@ from datetime import datetime, timedelta
 from batchmeta.definitions import registry
 from batchmeta.models import Schedule
 from batchmeta.models.clock import aware, storable
-from batchmeta.models.schedules import tick_after
-from batchmeta.queue.schedules import deadlines, ticks
+from batchmeta.queue.schedules import record, ticks
 
 WAIT_FOR_START = timedelta(minutes=5)
 """How long a worker that can enqueue the tick has to start, where one may be on its way."""
 WAIT_FOR_OTHERS = timedelta(seconds=30)
 """How long after that the workers which were running by then have to enqueue it."""
-UNREADABLE_FOR = timedelta(hours=1)
 
 
 def marked(row: Schedule) -> datetime | None:
@@ -56,13 +54,9 @@ def _mark(row: Schedule, started_at: datetime, now: datetime) -> datetime:
 
 
 def _leave_out(row: Schedule, reason: str, now: datetime) -> None:
-    cron, due = row.cron(), aware(row.next_tick)
-    if row.in_code and (row.abandoned or not cron):
+    if row.in_code and (row.abandoned or not row.cron()):
         # The second tick in a row that no worker has: the schedule has left the code for good.
-        deadlines.forget(row)
-        row.delete()
-    elif cron:
-        row.abandoned = row.in_code
-        ticks.leave_out(row, cron.latest_tick(due, now), tick_after(cron, now), reason)
+        record.delete_schedule(row)
     else:
-        ticks.leave_out(row, due, now + UNREADABLE_FOR, reason)
+        row.abandoned = row.in_code
+        ticks.leave_out(row, now, reason)
