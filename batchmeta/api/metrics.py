@@ -85,8 +85,8 @@ def _successes() -> Iterator[Metric]:
 
 
 def _schedules() -> Iterator[Metric]:
-    states = Schedules().needing_attention
-    missed = Counter(state.name for state in states if state.missed_tick)
+    states = Schedules().missed
+    missed = Counter(state.name for state in states)
     description = "Schedules with a tick that did not complete within expect_within."
     yield GaugeMetricFamily("batchmeta_schedules_missed", description, missed.total())
     # Only while it is missed, so that thousands of sound schedules add no series.

@@ -62,6 +62,7 @@ LISTS = (
     "log",
     "outcomes",
     "skips",
+    "ticks",
     "files",
 )
 LAUNCHES = ("jobs_create", "jobs_bulk", "schedules_run")

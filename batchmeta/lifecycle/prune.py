@@ -22,6 +22,7 @@ from batchmeta.models import (
     LogLine,
     Message,
     StepExecution,
+    Tick,
     Wait,
     clock,
 )
@@ -162,6 +163,7 @@ class Pruner:
             self._gone_instances.update(deletable)
         else:
             lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
+            Tick.objects.keep_outcomes(roots)
             Job.objects.partitions().filter(parent__in=lineages).delete()
             Job.objects.filter(pk__in=lineages).delete()
             delete_instances(deletable)
@@ -199,6 +201,7 @@ class Pruner:
         )
         roots -= set(in_history.values_list("root_job_id", flat=True))
         if not self._dry_run:
+            Tick.objects.keep_outcomes(roots)
             Job.objects.filter(root_job_id__in=roots).delete()
         return Pruned(lineages=len(roots))
 

@@ -1,5 +1,6 @@
 """`batch status`."""
 
+from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -59,7 +60,7 @@ def status(
     problems += overview.snapshot_problems(snapshot, max_snapshot_age or overview.MAX_SNAPSHOT_AGE)
 
     if output.as_json:
-        listed = [vars(state) for state in shown]
+        listed = [asdict(state) for state in shown]
         output.json(
             {
                 "queues": queues,

@@ -18,9 +18,9 @@ from batchmeta.models.lineage import Label as Label
 from batchmeta.models.lineage import LogLine as LogLine
 from batchmeta.models.rates import RateWindow as RateWindow
 from batchmeta.models.runtime import Queue, Worker
-from batchmeta.models.schedules import Deadline as Deadline
 from batchmeta.models.schedules import Schedule
 from batchmeta.models.skips import SkippedItem
+from batchmeta.models.ticks import Tick as Tick
 from batchmeta.models.waits import Message as Message
 from batchmeta.models.waits import Wait as Wait
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet, Subquery
 
 from batchmeta.definitions.statuses import WAITING_LISTS, Gate
-from batchmeta.models import Deadline, FanOut, Job, Message, RateWindow, Schedule, Wait
+from batchmeta.models import FanOut, Job, Message, RateWindow, Schedule, Tick, Wait
 from batchmeta.models.clock import Now
 from batchmeta.models.compiled import Compiled
 from batchmeta.queue import bookmarks
@@ -75,7 +75,7 @@ def _questions(queues: tuple[str, ...], about_jobs: bool) -> list[Any]:
         _first(RateWindow.objects.filter(due_at__isnull=False).order_by("due_at"), "due_at"),
         _first(FanOut.objects.active().order_by("active_since"), "pk"),
         _first(Schedule.objects.order_by("next_tick"), "next_tick"),
-        _first(Deadline.objects.order_by("due_at"), "due_at"),
+        _first(Tick.objects.order_by("due_at"), "due_at"),
         _first(Wait.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
         _first(Message.objects.filter(check_at__isnull=False).order_by("check_at"), "check_at"),
         *(_questions_about_jobs(queues) if about_jobs else ()),

@@ -23,6 +23,7 @@ from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
 from batchmeta.reports import activity, children, jobs, lost_workers, search, waiting
 from batchmeta.reports.job_pages import SORTED, few_ids
+from batchmeta.reports.schedules import of_job
 from batchmeta.templatetags import batchmeta_admin as show
 from batchmeta.utils.text import UNSTORABLE
 
@@ -166,6 +167,7 @@ class JobAdmin(verbs.OperablePages):
             parent=parent,
             is_preview=registry.previewed(latest.type) is not None,
             queued_by=queued_by,
+            schedule=of_job(latest),
             cause=jobs.cause(latest),
             hooks=jobs.hooks(attempts),
             child_counts=children.latest_counts(latest.type, latest.instance_key),

@@ -10,6 +10,7 @@ from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import FINISHED, JobStatus
 from batchmeta.models import Job as Row
 from batchmeta.reports import waiting
+from batchmeta.reports.schedules import of_job
 
 NOT_STORED = "Why the result was not stored. If this is set, `result` is null and means nothing."
 
@@ -126,6 +127,13 @@ class SentMessage(BaseSerializer):
     )
 
 
+class JobSchedule(BaseSerializer):
+    """The schedule that enqueued a job."""
+
+    key = serializers.CharField()
+    name = serializers.CharField()
+
+
 class JobDetail(Job):
     """A job, and how far its lineage has got."""
 
@@ -139,11 +147,13 @@ class JobDetail(Job):
     result_error = ResultError(source="latest.result", allow_null=True, help_text=NOT_STORED)
     progress = Progress(source="latest.progress", allow_null=True)
     wait = Wait(allow_null=True, help_text="The sleep or the wait that the job is in now.")
+    schedule = JobSchedule(source="enqueued_by", allow_null=True)
     latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
 
     def to_representation(self, instance: Row) -> dict[str, Any]:
         # One read, so that the state and the result belong together.
         vars(instance)["latest"] = latest = instance.current()
+        vars(instance)["enqueued_by"] = of_job(instance)
         vars(instance)["wait"] = waiting.wait_of(latest)
         return super().to_representation(instance)
 

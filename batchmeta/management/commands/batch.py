@@ -21,7 +21,7 @@ VERBS = {
         *(acting.stop, acting.restart, acting.abandon, acting.undo, acting.recover),
         *(acting.cancel, acting.retry, acting.send, acting.confirm),
         *(acting.pause, acting.resume, acting.prune, acting.move_files),
-        *(schedules.schedules, schedules.schedule, schedules.unschedule),
+        *(schedules.schedules, schedules.ticks, schedules.schedule, schedules.unschedule),
         *(schedules.pause_schedule, schedules.resume_schedule, schedules.run_schedule),
         schema.schema,
     )

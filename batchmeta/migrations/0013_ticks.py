@@ -57,7 +57,7 @@ class Migration(PinnedMigration):
     # A change that is already made is left out, so this can run again after an interruption.
     atomic = False
 
-    dependencies = [("batchmeta", "0011_placed_by")]
+    dependencies = [("batchmeta", "0012_journal")]
 
     operations = [
         AddColumn(
