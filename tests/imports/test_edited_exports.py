@@ -94,6 +94,14 @@ def test_a_copy_overwrites_neither_its_original_nor_another_row(sheet):
     assert stored("name") == [" 007 ", " A ", " B "]
 
 
+def test_a_copy_whose_key_looks_like_a_converted_one_does_not_edit_its_original(sheet):
+    sheet.rows.append(sheet.row(sku="007") | {"sku": "7", "name": "Copy"})
+    sheet.rows.append(sheet.row(sku="A") | {"sku": "C"})
+    sheet.row(sku="A")["name"] = "Edited"
+    assert sheet.load() == {"created": 1, "updated": 1, "unchanged": 2, "skipped": 1}
+    assert stored("name") == [" 007 ", "Edited", " B ", "A"]
+
+
 def test_a_copy_whose_id_is_emptied_is_new(site, db):
     Article.objects.create(sku="A", price=1)
     client = site(Article, import_fields=["id", "sku", "price"], import_key=["id"])

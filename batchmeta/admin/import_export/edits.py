@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import models, router
 from django.db.models.constants import LOOKUP_SEP
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
@@ -29,6 +29,8 @@ from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.relations import related_field
 from batchmeta.writers.model.shown import told_apart
 from batchmeta.writers.step import StepWrites
+
+Row = Mapping[str, Any]
 
 READ_BY_NOTATION = (models.DecimalField, models.FloatField, models.DateField)
 
@@ -64,16 +66,21 @@ class Edits:
         self.marks = Marks(admin, scope)
         self._repeated: set[int] | None = None
 
-    def is_repeated(self, row: Mapping[str, Any], key: Sequence[str], step: StepWrites) -> bool:
-        """Whether another row of the file has the same mark and key. It reads the file once."""
+    def is_repeated(self, mark: str, keeps_key: Callable[[Row], bool], step: StepWrites) -> bool:
+        """Whether several rows of the file have this mark, and the key that it was exported with.
 
-        def identity(row: Mapping[str, Any]) -> int:
-            return hash((*(cell_text(row.get(each)) for each in (EXPORTED, *key)),))
+        The first call reads the whole file, and reads it again if any row has been copied.
+        """
+
+        def marked() -> Iterator[Row]:
+            batches = step.inference.read_again() if step.inference.read_again else ()
+            return (row for batch in batches for row in batch if row.get(EXPORTED))
 
         if self._repeated is None:
-            batches = step.inference.read_again() if step.inference.read_again else ()
-            self._repeated = _repeated(identity(each) for batch in batches for each in batch)
-        return identity(row) in self._repeated
+            found = _repeated(hash(str(row[EXPORTED])) for row in marked())
+            copies = (row for row in marked() if hash(str(row[EXPORTED])) in found) if found else ()
+            self._repeated = _repeated(hash(row[EXPORTED]) for row in filter(keeps_key, copies))
+        return hash(mark) in self._repeated
 
 
 class Narrowing:
@@ -85,6 +92,8 @@ class Narrowing:
         self._edits, self._admin, self._items, self._step = edits, edits.admin, items, step
         self._keys = _keys_by_column(self._admin, items.keys)
         self._key: Sequence[str] = self._admin.import_key
+        model = self._admin.model
+        self._table = model._base_manager.using(router.db_for_write(model))
         self._notation = {column: notation[key] for column, key in self._keys.items()}
         self._read = {column: items.by_key()[key] for column, key in self._keys.items()}
         self._cells = {key: [*cells] for key, cells in items.by_key().items()}
@@ -101,7 +110,7 @@ class Narrowing:
         keys = tuple(self._keys[column] for column in self._key)
         found = find(ItemColumns(keys, [self._cells[key] for key in keys], self._items.kind))
         edited = [row for row in rows if row.edited and found.get(row.place)]
-        columns = Columns(self._admin.model._base_manager.all(), self._edited_columns(edited))
+        columns = Columns(self._table, self._edited_columns(edited))
         stored = columns.by_pk([found[row.place][0] for row in edited]) if edited else {}
         for row in rows:
             if not (pks := found.get(row.place)):
@@ -120,20 +129,23 @@ class Narrowing:
             self._refuse(place, message)
             return None
         others = [each for each in self._keys if each not in self._key]
-        if not all(self._is_untouched(place, each, mark.cells[each]) for each in self._key):
+
+        def is_edited(column: str) -> bool:
+            return not self._is_untouched(self._read[column][place], column, mark.cells[column])
+
+        if any(map(is_edited, self._key)):
             return MarkedRow(place, mark, True, others)
         for column, text in mark.key.items():
             self._cells[self._keys[column]][place] = self._key_value(column, text)
         exported = [each for each in others if each in mark.cells]
-        edited = [c for c in exported if not self._is_untouched(place, c, mark.cells[c])]
         # Columns such as brand__code and brand__country name one row together.
-        fields = {each.partition(LOOKUP_SEP)[0] for each in edited}
+        fields = {each.partition(LOOKUP_SEP)[0] for each in exported if is_edited(each)}
         edited = [each for each in exported if each.partition(LOOKUP_SEP)[0] in fields]
         self._leave(place, set(exported).difference(edited))
         return MarkedRow(place, mark, False, edited)
 
-    def _is_untouched(self, place: int, column: str, exported: Exported) -> bool:
-        cell, notation = self._read[column][place], self._notation[column]
+    def _is_untouched(self, cell: Any, column: str, exported: Exported) -> bool:
+        notation = self._notation[column]
         if type(cell) is str and exported.has(cell):
             return True
         candidates = readings(cell, exported.kind, notation, is_from_text=self._step.reads_quotes)
@@ -188,7 +200,7 @@ class Narrowing:
                 "its cells, empty its cell %(mark)s."
             )
             self._refuse(place, message)
-        elif self._edits.is_repeated(self._items[place], self._key_keys(), self._step):
+        elif self._edits.is_repeated(self._cells[EXPORTED][place], self._keeps_key, self._step):
             message = _(
                 "The file has this exported row more than once. If this is a copy for a new "
                 "%(name)s, change or empty its %(key)s. Otherwise keep only one of them."
@@ -217,13 +229,15 @@ class Narrowing:
 
     def _hidden(self, pk: Any) -> set[str]:
         """Return the columns of a stored row that no message may show to this user."""
-        request, rows = self._edits.request, self._admin.model._base_manager.filter(pk=pk)
+        request, rows = self._edits.request, self._table.filter(pk=pk)
         if not self._admin.has_view_or_change_permission(request, rows.first()):
             return set(self._keys)
         return {*hidden_columns(self._admin, request, rows), *filter(is_credential, self._keys)}
 
-    def _key_keys(self) -> list[str]:
-        return [self._keys[column] for column in self._key]
+    def _keeps_key(self, row: Row) -> bool:
+        if not (mark := self._edits.marks.read(row[EXPORTED])):
+            return False
+        return all(self._is_untouched(row[self._keys[c]], c, mark.cells[c]) for c in self._key)
 
     def _leave(self, place: int, columns: Iterable[str]) -> None:
         for column in columns:
