@@ -30,6 +30,7 @@ ANY_NOTATION = [Notation(order, point) for order in DATE_ORDERS for point in POI
 GENERAL_WIDTH = 11
 """How many characters a spreadsheet shows, and so saves as CSV, of a number with no format."""
 STORED_DIGITS = [Context(15, ROUND_HALF_UP), Context(15, ROUND_DOWN)]
+SHORT_NUMBER = re.compile(r"(?!-0)-?\d{1,7}(?:\.\d\d?)?")
 LINE_END = re.compile(r"\r\n?|\n\r")
 MAY_BE_CONVERTED = re.compile(
     r"(?i)(?![1-9]\d{0,10}$)(?:[-+(.,$€£]*\d[-\d.,:/ e+%)apmt$€£]{0,40}|true|false)"
@@ -60,6 +61,10 @@ KINDS: dict[type, Kind] = {
 def spellings(value: Any) -> tuple[Kind, list[str]]:
     """Return a value's kind, and its exact text followed by whatever may become of that."""
     kind, text = KINDS.get(type(value), Kind.TEXT), to_cell(value) or ""
+    if type(value) in (int, Decimal) and SHORT_NUMBER.fullmatch(text):
+        # Most cells are of this sort, of which a spreadsheet drops only the last zeros.
+        same = text.rstrip("0").rstrip(".") if "." in text else text
+        return kind, [text] if same == text else [text, same]
     if kind is not Kind.TEXT:
         same, lossy = _canonical(value), _with_less(value)
         found = [text, same, *_to_milliseconds(value)]
@@ -242,6 +247,8 @@ def _may_be_printed(value: Any, text: str) -> bool:
 def _day_and_month(text: str) -> str | None:
     """Spell a text such as `3/4` or `MAR1`, which a spreadsheet takes for a day of this year."""
     if text.isdecimal() or not (match := DAY_AND_MONTH.fullmatch(text)):
+        return None
+    if any(part.isdecimal() and int(part) > 31 for part in match.groups()):
         return None
     first, second = (int(p) if p.isdecimal() else words.month(p) for p in match.groups())
     return _pair(first, second) if first and second else None

@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Context, Decimal
-from functools import lru_cache
 from importlib.util import find_spec
-from itertools import count, islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from typing import IO, Any
 from xml.sax.saxutils import quoteattr
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
-from batchmeta.tables.export_values import to_cell, wall_clock
+from batchmeta.tables.export_values import printed, to_cell, wall_clock
 from batchmeta.utils.extras import missing_library
 
 MAX_ROWS = 1_048_576
@@ -34,6 +33,7 @@ NEEDS_ESCAPE = re.compile(r"[\x00-\x08\n-\x1f&<>\ud800-\udfff\ufffe\uffff]|_(?=x
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "&#10;"}
 # What a spreadsheet would take for something else, once somebody edits the cell.
 LOOKS_TYPED = re.compile(r"[=#+\-@\d]")
+NOT_DIGITS = re.compile(r"[^-.0-9]")
 COMPRESSION = 2
 ROWS_AT_ONCE = 100
 
@@ -96,8 +96,16 @@ def as_cell(value: Any) -> Any:
 
 def rows_xml(columns: Sequence[Sequence[Any]], first: int) -> bytes:
     """Return a line for each row of these columns. `first` is the sheet's number of the first."""
-    template = _row_template(len(columns))
-    return "".join(map(template.format, count(first), *map(_cells, columns))).encode()
+    from openpyxl.utils import get_column_letter
+
+    numbers = [*map(str, range(first, first + len(columns[0])))]
+    parts: list[Iterable[str]] = [repeat('<row r="'), numbers]
+    end = '">'
+    for index, column in enumerate(columns, 1):
+        opening = f'{end}<c r="{get_column_letter(index)}'
+        start, cells, end = _cells(column)
+        parts += repeat(opening), numbers, repeat(f'"{start}'), cells
+    return "".join(map("".join, zip(*parts, repeat(f"{end}</row>\n")))).encode()
 
 
 @contextmanager
@@ -141,20 +149,18 @@ def _shortened(value: Any) -> Any:
     return value
 
 
-@lru_cache(maxsize=8)
-def _row_template(width: int) -> str:
-    from openpyxl.utils import get_column_letter
-
-    cells = (f'<c r="{get_column_letter(n)}{{0}}"{{{n}}}' for n in range(1, width + 1))
-    return f'<row r="{{0}}">{"".join(cells)}</row>\n'
-
-
-def _cells(values: Sequence[Any]) -> Iterable[str]:
-    """Return what follows each cell's reference. A column of one kind repeats many values."""
-    kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 and kinds <= {str, int, bool, date}:
-        return map({value: _cell(value) for value in set(values)}.__getitem__, values)
-    return map(_cell, values)
+def _cells(values: Sequence[Any]) -> tuple[str, Iterable[str], str]:
+    """Return what `_cell` gives for a column: a start, each cell's own part, and an end."""
+    kinds = set(map(type, values))
+    if kinds <= {int, float, Decimal}:
+        texts = [*printed(values, kinds)]
+        is_short = kinds == {float} or max(map(len, texts)) <= DIGITS
+        if is_short and not NOT_DIGITS.search("".join(texts)):
+            return "><v>", texts, "</v></c>"
+    if len(kinds := kinds - {type(None)}) == 1 and kinds <= {str, int, bool, date}:
+        # Such a column repeats many of its values.
+        return "", map({value: _cell(value) for value in set(values)}.__getitem__, values), ""
+    return "", map(_cell, values), ""
 
 
 def _cell(value: Any) -> str:
