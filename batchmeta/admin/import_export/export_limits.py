@@ -9,12 +9,14 @@ from typing import Any
 
 from django.contrib.admin.utils import flatten_fieldsets
 from django.core.files import File as DjangoFile
+from django.core.files.base import ContentFile
 from django.db import connections, transaction
 from django.db.models import QuerySet
 from django.db.models.constants import LOOKUP_SEP
 from django.http import HttpRequest
 
 from batchmeta import operations
+from batchmeta.admin.import_export import listing
 from batchmeta.admin.import_export.saver import LAYOUT, is_overridden
 from batchmeta.files import File
 
@@ -22,10 +24,12 @@ VIEW_RIGHTS = ("has_view_permission", "has_view_or_change_permission")
 
 
 def keys_file(owner: Any, request: HttpRequest, rows: QuerySet[Any]) -> File:
-    """Store the primary keys of those rows whose pages the user may open."""
+    """Store the primary keys of the rows whose pages the user may open, or how to find them."""
     if any(is_overridden(owner, name) for name in VIEW_RIGHTS):
         every = rows.iterator(chunk_size=2000)
         keys: Any = (row.pk for row in every if owner.has_view_or_change_permission(request, row))
+    elif description := listing.describe(rows):
+        return operations.upload(ContentFile(description.encode(), listing.NAME))
     else:
         keys = rows.prefetch_related(None).values_list("pk", flat=True).iterator()
     # Behind a pooler, PostgreSQL keeps a cursor only within a transaction.

@@ -4,28 +4,34 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import length_hint
 from typing import Any
 
 from django.core.exceptions import FieldDoesNotExist
 from django.db import models
 from django.db.models.constants import LOOKUP_SEP
 
+from batchmeta.admin.import_export import listing
 from batchmeta.admin.import_export.marks import Marks
 from batchmeta.databases.large_results import with_row_size
 from batchmeta.files import File
-from batchmeta.readers import JsonLinesReader, Position, StreamReader
+from batchmeta.readers import JsonLinesReader, Position, QuerySetReader, StreamReader
+from batchmeta.readers.base import Block
 from batchmeta.readers.queryset.pages import fitting
-from batchmeta.readers.queryset.rows import SIZE
+from batchmeta.readers.queryset.rows import ATOMS, SIZE
 from batchmeta.readers.stream import Records
+from batchmeta.tables.cells import CELL_BYTES
 from batchmeta.tables.export_values import to_cell
+from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import EXPORTED, LIST_SEPARATOR
+from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.model.relations import may_keep_order, name_field, takes_names
 
 IDS_PER_QUERY = 900
 
 
 class RowsById(StreamReader[dict[str, Any]]):
-    """Reads some columns of the rows that a file names, and passes over those that are gone."""
+    """Reads some columns of the rows that a file names or describes, and passes over those gone."""
 
     def __init__(
         self,
@@ -34,27 +40,61 @@ class RowsById(StreamReader[dict[str, Any]]):
         columns: Sequence[str],
         marks: Marks | None = None,
     ) -> None:
-        self._ids, self._columns, self._marks = JsonLinesReader(ids), Columns(rows, columns), marks
+        self._columns, self._marks = Columns(rows, columns), marks
+        self._ids: JsonLinesReader | QuerySetReader = JsonLinesReader(ids)
+        if (ids := File.of(ids)).base_name == listing.NAME:
+            with ids.open() as stream:
+                self._ids = QuerySetReader(listing.rebuild(rows.model, stream.read()))
+            self.finished = self._ids.finished
         self.progress = self._ids.progress
+        self._page: Any = ()
+        self._ends: Sequence[Position] = ()
+        self._size = self._taken = 0
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
-        lines: Iterator[Any] = self._ids.records(position)
-        for page in self._pages(lines):
-            found = self._columns.by_pk([line["pk"] for line, _ in page])
-            if self._marks and found:
-                values = {n: [row.get(n) for row in found.values()] for n in self._columns.names}
-                for row, mark in zip(found.values(), self._marks.write(values), strict=True):
-                    row[EXPORTED] = mark
-            yield from ((found[line["pk"]], end) for line, end in page if line["pk"] in found)
+        ids = ((row["pk"], self._ids.position()) for row in self._ids.read(position))
+        self._unread = self._pages(ids)
+        self._ends, self._taken = (), 0
+        try:
+            while self._has_more():
+                self._taken += 1
+                yield self._page[self._taken - 1], self._ends[self._taken - 1]
+        finally:
+            self._ids.close()
+
+    @fast_path_for("read", "records", "position")
+    def read_block(self, count: int) -> Block | None:
+        """Hand out up to `count` more rows as columns."""
+        if not (self._records and self._has_more()):
+            return None
+        items = self._page[self._taken : self._taken + count]
+        self._taken += len(items)
+        self._position = self._ends[self._taken - 1]
+        return Block(items, self._size * len(items) // len(self._ends))
+
+    def _has_more(self) -> bool:
+        """Whether a row is left, in this page or else in a later one, which it fetches."""
+        while self._taken == len(self._ends):
+            if (page := next(self._unread, None)) is None:
+                return False
+            found = self._columns.by_pk([pk for pk, _ in page])
+            rows = [found[str(pk)] for pk, _ in page if str(pk) in found]
+            self._ends, self._taken = [end for pk, end in page if str(pk) in found], 0
+            values = {name: [row.get(name) for row in rows] for name in self._columns.names}
+            if self._marks:
+                values[EXPORTED] = self._marks.write(values)
+            self._page = ItemColumns(tuple(values), [*values.values()])
+            self._size = sum(map(_size, values.values()))
+        return True
 
     def _pages(self, lines: Iterator[Any]) -> Iterator[list[Any]]:
         """Yield as many lines at a time as name rows that fit in memory together."""
         sized = self._columns.sized()
         while page := list(islice(lines, IDS_PER_QUERY)):
-            ids = [line["pk"] for line, _ in page]
+            ids = [pk for pk, _ in page]
             found = () if sized is None else sized.filter(pk__in=ids).values_list("pk", SIZE)
             sizes = {str(pk): size for pk, size in found}
-            entries = [(pk, sizes.get(pk, 0)) for pk in ids]
+            entries = [(pk, sizes.get(str(pk), 0)) for pk in ids]
             while page:
                 count = fitting(entries)
                 yield page[:count]
@@ -112,6 +152,12 @@ def field_of(model: Any, column: str) -> Any:
         return model._meta.get_field(column.partition(LOOKUP_SEP)[0])
     except FieldDoesNotExist:
         return model._meta.pk if column == "pk" else None
+
+
+def _size(column: Sequence[Any]) -> int:
+    """Return about how much memory some values take."""
+    texts = column if set(map(type, column)) <= ATOMS else map(to_cell, column)
+    return CELL_BYTES * len(column) + sum(map(length_hint, texts))
 
 
 def _links(rows: models.QuerySet[Any], field: Any, path: str) -> Iterable[tuple[Any, Any]]:

@@ -123,7 +123,7 @@ class ModelJobs:
         hidden: str | None = None,
         time_zone: str | None = None,
     ) -> None:
-        """Export the rows whose primary keys are in a file, in that order.
+        """Export the rows whose primary keys a file lists or describes, in that order.
 
         `hidden` has the columns to leave out, with spaces between them.
         """

@@ -191,7 +191,7 @@ class ImportExportMixin(base.MixinBase):
         )
 
     def _export(self, request: HttpRequest, rows: QuerySet[Any], format: str) -> HttpResponse:
-        # A worker has no request from which to work out the rows, so it is given their keys.
+        # A worker has no request from which to work out the rows, so it is told which they are.
         given = {
             "ids": export_limits.keys_file(self, request, rows),
             "scope": self._scope(request),
