@@ -27,6 +27,8 @@ class Hints:
     """The names that headings may have, which tell the header from a note above it."""
     null_values: frozenset[str] = frozenset()
     """The texts that mean NULL. An error cell such as #N/A that is among them is read as text."""
+    takes_text: bool = False
+    """Whether the text that `str` makes of a value will do in place of the value."""
 
 
 class FileReader(StreamReader[T]):

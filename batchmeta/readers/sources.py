@@ -51,9 +51,11 @@ def table_of(reader: Reader[Any]) -> Table | None:
 
 
 def give_hints(reader: Reader[Any], hints: Hints) -> None:
-    """Tell the reader of a `Table` what the step's writers know. Call it before reading."""
+    """Tell a reader what the step's writers know. Call it before reading."""
     if isinstance(reader, TableReader):
         reader.expect(hints)
+    elif hints.takes_text and isinstance(reader, QuerySetReader) and reads_blocks(reader):
+        reader.allow_text()  # type: ignore[attr-defined]
 
 
 def rereading(reader: Reader[Any]) -> Callable[[], Iterator[Mapping[str, Any]]] | None:

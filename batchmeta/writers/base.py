@@ -56,6 +56,11 @@ class ColumnWriter(Protocol):
         """Do what calling the writer does. It is declared with `@fast_path_for("__call__")`."""
 
 
+def takes_text(writer: Any) -> bool:
+    """Whether the writer gives the same for a value as for the text that `str` makes of it."""
+    return has_fast_path(writer, "prints_values") and writer.prints_values()
+
+
 def takes_columns(writer: object) -> TypeGuard[ColumnWriter]:
     """Whether `write_columns` may be called in place of the writer itself."""
     return has_fast_path(writer, "write_columns")

@@ -55,7 +55,8 @@ class IdPages:
                 return None
             end, _ = ahead[fitting(ahead) - 1]
             rows = rows.filter(pk__gte=end) if self._descending else rows.filter(pk__lte=end)
-        items, keys = self._rows.fetch(found := list(rows[:limit]))
+        items, found = self._rows.fetch_all(rows[:limit])
+        items, keys = self._rows.without_repeats(items, found)
         self._mark = keys[-1] if len(found) == limit else end
         if (mark := self._mark) is None:
             self._is_finished = True
@@ -137,9 +138,10 @@ class ListedPages:
         if self._is_by_key and rows.has_simple_key:
             # A range is far quicker than a list, unless many rows have been added to it.
             limit = 2 * len(keys)
-            found = list(rows.queryset.filter(pk__range=(keys[0], keys[-1]))[:limit])
+            within = rows.queryset.filter(pk__range=(keys[0], keys[-1]))
+            items, found = rows.fetch_all(within[:limit])
             if len(found) < limit:
-                return rows.fetch(found)
+                return rows.without_repeats(items, found)
         return rows.fetch(rows.queryset.filter(rows.having(keys)))
 
     def _make_list(self, keyset: Keyset, after: Sequence[Any] | None) -> KeyList:

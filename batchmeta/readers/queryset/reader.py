@@ -13,6 +13,7 @@ from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, foreign_pos
 from batchmeta.readers.queryset.key_list import KeyList
 from batchmeta.readers.queryset.keyset import Keyset, unpageable
 from batchmeta.readers.queryset.pages import IdPages, ListedPages, Page
+from batchmeta.readers.queryset.printed import Printer
 from batchmeta.readers.queryset.rows import ATOMS, Fetcher, Key
 from batchmeta.readers.stream import Records, StreamReader
 from batchmeta.tables.cells import CELL_BYTES
@@ -20,6 +21,7 @@ from batchmeta.tables.item_columns import pick
 from batchmeta.utils.fast_paths import fast_path_for
 
 KIND = "a queryset"
+PAGE_SIZE = 1000
 
 
 class Gone:
@@ -32,7 +34,7 @@ class QuerySetReader(StreamReader[Any]):
     Each row that matches throughout is read once, whoever edits it. Later rows are not read.
     """
 
-    def __init__(self, queryset: QuerySet[Any, Any] | Manager[Any], *, page_size: int = 1000):
+    def __init__(self, queryset: QuerySet[Any, Any] | Manager[Any], *, page_size: int = PAGE_SIZE):
         if page_size < 1:
             raise ValueError("page_size= must be at least 1.")
         self.queryset = queryset.all()
@@ -46,11 +48,18 @@ class QuerySetReader(StreamReader[Any]):
         self._total: int | None = None
         self._chunk_size: int | None = None
         self._chunk_keys: list[Key] = []
+        self._may_print = False
+
+    def allow_text(self) -> None:
+        """Note that a value may be given as the text that `str` makes of it."""
+        rows = self._rows
+        self._may_print = bool(rows.names and rows.has_simple_key and not self.for_update)
 
     def records(self, position: Position | None) -> Records[Any]:
         """Yield the rows after `position`."""
         self._require_usable(position)
         start = position or {"count": 0}
+        self._rows.printer = Printer.of(self._rows.queryset) if self._may_print else None
         kind = IdPages if self._keyset.is_by_id else ListedPages
         self._pages = pages = kind(self._rows, self._keyset, start)
         self._page, self._taken, self._count, self._total = Page(), 0, start["count"], None
@@ -68,7 +77,11 @@ class QuerySetReader(StreamReader[Any]):
         if not (self._records and self._rows.names and self._has_more()):
             return None
         items: Any = pick(self._page.items, range(self._taken, len(self._page.keys))[:count])
-        if (size := _flat_size(items.columns)) is None or size > MAX_BLOCK_BYTES:
+        if printer := self._rows.printer:
+            size = printer.size(items.columns)
+        elif (size := _flat_size(items.columns) or 0) == 0:
+            return None
+        if size > MAX_BLOCK_BYTES:
             return None
         self._position = self._pass(len(items))
         return Block(items, size)
@@ -138,6 +151,8 @@ class QuerySetReader(StreamReader[Any]):
         """Whether an item is left, in this page or else in a later one, which it fetches."""
         while self._taken == len(self._page.keys):
             limit = self.page_size
+            if self._rows.printer and limit == PAGE_SIZE:
+                limit = max(limit, self._rows.printer.page_size)
             if self._chunk_size and self._rows.has_instances:
                 # An instance may be saved, so it is not read before its chunk begins.
                 limit = min(limit, max(self._chunk_size - len(self._chunk_keys), 1))

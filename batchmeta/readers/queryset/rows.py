@@ -15,6 +15,7 @@ from django.db.models.query import ModelIterable
 from batchmeta.databases import internals
 from batchmeta.databases.large_results import with_row_size
 from batchmeta.readers.queryset.keyset import unpageable
+from batchmeta.readers.queryset.printed import Printer
 from batchmeta.tables.cells import JsonString
 from batchmeta.tables.export_values import to_cell
 from batchmeta.tables.item_columns import ItemColumns, pick
@@ -47,11 +48,22 @@ class Fetcher:
         """The keys of `values()`, and none for another queryset."""
         # SQLite compares composite keys in a chain of ORs, whose length it limits.
         self.keys_per_query = 1000 if len(columns) == 1 else 200
+        self.printer: Printer | None = None
+        """If it is set, values may come as the text that `str` gives."""
 
     def fetch(self, rows: Iterable[Any]) -> tuple[Sequence[Any], Sequence[Key]]:
         """Return the items and the keys of a part of `queryset`."""
+        return self.without_repeats(*self.fetch_all(rows))
+
+    def fetch_all(self, rows: Any) -> tuple[Sequence[Any], Sequence[Key]]:
+        """Do `fetch`, but keep any row that comes twice."""
+        if self.printer and (printed := self.printer.fetch(rows, self.names)):
+            return printed[0], self.keys(printed[1:])
         items, columns = self._split(found) if (found := list(rows)) else ((), [()])
-        keys = self.keys(columns)
+        return items, self.keys(columns)
+
+    def without_repeats(self, items: Sequence[Any], keys: Sequence[Key]) -> tuple[Any, Any]:
+        """Return each row once."""
         return (items, keys) if len(set(keys)) == len(keys) else self._each_once(items, keys)
 
     def keys(self, columns: Sequence[Sequence[Any]]) -> Sequence[Key]:

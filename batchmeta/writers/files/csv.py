@@ -12,6 +12,7 @@ from typing import Any
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.export_values import PRINTED_AS_IS, printed, to_cell
+from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
@@ -72,23 +73,39 @@ class CsvWriter(TableWriter):
         if not header:
             raise OutputError(f"The items for {self.path} have no keys. Set columns=.")
         first = "" if self._header else self._lines([[heading] for heading in header])
-        self._append(first + self._lines(columns))
+        is_text = isinstance(items, ItemColumns) and items.is_text and not self.json_columns
+        is_text = is_text and items.keys == tuple(header)  # type: ignore[attr-defined]
+        self._append(first + self._lines(columns, is_text=is_text))
         self._header = header
 
-    def _lines(self, columns: Sequence[Sequence[Any]]) -> str:
-        cells = [*map(self._cells, columns)]
+    @fast_path_for("__call__", "write_columns", "as_columns")
+    def prints_values(self) -> bool:
+        """Whether it does nothing with a plain value but print it."""
+        return not self.json_columns
+
+    def _lines(self, columns: Sequence[Sequence[Any]], *, is_text: bool = False) -> str:
+        cells = [self._cells(each, {str} if is_text else set(map(type, each))) for each in columns]
         text, rows = io.StringIO(), zip(*cells, strict=True)
         plain = csv.writer(text, delimiter=self.delimiter)
         if len(cells) == 1 or not any(all(map(str.strip, column)) for column in cells):
             quoted = csv.writer(text, delimiter=self.delimiter, quoting=csv.QUOTE_ALL)
             for row in rows:
                 (quoted if _misleads_unquoted(row) else plain).writerow(row)
-        elif any(special in joined for joined in map("".join, cells) for special in self._special):
-            plain.writerows(rows)
+        elif joined := self._unquoted(cells):
+            return joined
         else:
-            # With nothing to quote, this takes a fifth of the time.
-            return "\r\n".join(map(self.delimiter.join, rows)) + "\r\n"
+            plain.writerows(rows)
         return text.getvalue()
+
+    def _unquoted(self, cells: Sequence[Sequence[str]]) -> str | None:
+        """Return the lines if no cell needs quotes. That takes a fifth of the time."""
+        if any(special in joined for joined in map("".join, cells) for special in self._special):
+            return None
+        count, step = len(cells[0]), 2 * len(cells)
+        parts = ([self.delimiter] * (step - 1) + ["\r\n"]) * count
+        for index, column in enumerate(cells):
+            parts[2 * index :: step] = column
+        return "".join(parts)
 
     def _append(self, text: str) -> None:
         encoder = codecs.getincrementalencoder(self.encoding)()
@@ -102,9 +119,8 @@ class CsvWriter(TableWriter):
                 "Set encoding=."
             ) from error
 
-    def _cells(self, values: Sequence[Any]) -> Sequence[str]:
-        """Return the text of one column."""
-        kinds = set(map(type, values))
+    def _cells(self, values: Sequence[Any], kinds: set[type]) -> Sequence[str]:
+        """Return the text of one column, given its values' types."""
         texts: Sequence[Any]
         if kinds <= {str, NoneType}:
             texts = values
