@@ -5,16 +5,21 @@ from functools import cache, partial
 
 import openpyxl
 
-from batchmeta.readers import CsvReader, ParquetReader
+from batchmeta import Table
+from batchmeta.readers.sources import as_reader
 from batchmeta.writers import ParquetWriter
 from benchmarks import report
+from benchmarks.contenders import WITH_ADMIN, peers_python
+from benchmarks.drain import drain
 from benchmarks.lab import check
-from benchmarks.sections.csv import in_a_worker
+from benchmarks.sections.csv import DURATION, in_a_worker
 from benchmarks.shop import trades
 
 BARE = "Export: `csv.writer` over `values_list().iterator()`, no checkpoint"
 OPENPYXL = "Import: openpyxl only parsing the workbook"
-ROWS, WORKBOOK_ROWS = 200_000, 50_000
+XLSXWRITER = "Export: XlsxWriter with `constant_memory`, no checkpoint"
+RUSTPY = "Export: rustpy-xlsxwriter, no checkpoint"
+ROWS, WORKBOOK_ROWS, ADMIN_ROWS = 200_000, 50_000, 1_000_000
 
 
 def typed_rows(lab, rows):
@@ -47,13 +52,34 @@ def by_script(verb, database, path):
     return database.call(verb, str(path), driver="files")
 
 
+def by_a_peer(verb, database, path):
+    return database.call(verb, str(path), driver="workbooks", python=peers_python())
+
+
+def fill(lab, database, rows):
+    with database.connection.cursor().copy(trades.COPY) as copy:
+        copy.write(trades.write(lab.scratch / "trades.csv", rows).read_bytes())
+    database.execute("VACUUM ANALYZE shop_trade")
+    database.settle()
+
+
+def in_the_admin(format, lab):
+    rows = lab.scaled(ADMIN_ROWS)
+    with lab.database(WITH_ADMIN) as database:
+        fill(lab, database, rows)
+        request = database.call("export", format, driver="mixin")
+        drain(database, 1)
+        written = database.value("SELECT sum(write_count) FROM batch_step_execution")
+        check("Exported rows", written, rows)
+        return {"request": request, "rate": rows / database.value(DURATION)}
+
+
 def exporting(save, name, lab):
     rows, path = lab.scaled(ROWS), lab.scratch / name
     with lab.database() as database:
-        with database.connection.cursor().copy(trades.COPY) as copy:
-            copy.write(trades.write(lab.scratch / "trades.csv", rows).read_bytes())
+        fill(lab, database, rows)
         seconds, cpu = save(database, path)
-    reader = (CsvReader if path.suffix == ".csv" else ParquetReader)(path)
+    reader = as_reader(Table(path, footer_rows=0))
     check("Exported rows", len({row["reference"] for row in reader.read(None)}), rows)
     path.unlink()
     return {"rate": rows / seconds, "CPU µs": cpu / rows * 1e6}
@@ -72,11 +98,10 @@ by_job = partial(in_a_worker, job="export_trades")
 # The trial, and what it is compared with.
 TRIALS = {
     BARE: (partial(exporting, partial(by_script, "export"), "out.csv"), None),
-    "Export: `CsvWriter`": (partial(exporting, by_job, "out.csv"), (BARE, 0.7)),
-    "Export: `CsvWriter`, chunks of 10,000": (
-        partial(exporting, partial(by_job, chunk_size=10_000), "out.csv"),
-        (BARE, 0.7),
-    ),
+    "Export: `CsvWriter`": (partial(exporting, by_job, "out.csv"), (BARE, 1.5)),
+    XLSXWRITER: (partial(exporting, partial(by_a_peer, "by_xlsxwriter"), "out.xlsx"), None),
+    RUSTPY: (partial(exporting, partial(by_a_peer, "by_rustpy"), "out.xlsx"), None),
+    "Export: batchmeta's `XlsxWriter`": (partial(exporting, by_job, "out.xlsx"), (RUSTPY, 0.8)),
     "Export: `ParquetWriter`": (partial(exporting, by_job, "out.parquet"), None),
     OPENPYXL: (partial(importing, partial(by_script, "parse"), workbook, WORKBOOK_ROWS), None),
     "Import: `XlsxReader`": (
@@ -97,4 +122,9 @@ def run(lab):
             baseline, target = comparison
             against = report.at_least(rate / found[baseline]["rate"], target)
         rows.append([name, f"{rate:,.0f}", f"{cpu:.1f}", *against])
-    report.table(["Chunks of 1,000", "Rows/s", "Python CPU, µs a row", "Ratio", "Target", ""], rows)
+    report.table(["", "Rows/s", "Python CPU, µs a row", "Ratio", "Target", ""], rows)
+    found = lab.medians({each: partial(in_the_admin, each, lab) for each in ("csv", "xlsx")})
+    report.table(
+        [f"The mixin's export of {lab.scaled(ADMIN_ROWS):,} rows", "The request, ms", "Rows/s"],
+        [[name, f"{f['request'] * 1000:.0f}", f"{f['rate']:,.0f}"] for name, f in found.items()],
+    )

@@ -7,7 +7,7 @@ from django.db import IntegrityError
 
 from batchmeta import File, Retry, Run, Skip, batch_job, job, partition
 from batchmeta.readers import CsvReader, ParquetReader, XlsxReader
-from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter
+from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter, XlsxWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
@@ -15,7 +15,7 @@ from benchmarks.shop.models import Article, Note, Order, OwnTrade, Trade
 
 BAD_ROWS = Skip(ValidationError, ValueError, IntegrityError, limit=None)
 READERS = {".csv": CsvReader, ".parquet": ParquetReader, ".xlsx": XlsxReader}
-WRITERS = {".csv": CsvWriter, ".parquet": ParquetWriter}
+WRITERS = {".csv": CsvWriter, ".parquet": ParquetWriter, ".xlsx": XlsxWriter}
 
 
 @job
@@ -119,7 +119,7 @@ def save_trades(run: Run, file: File) -> None:
 
 
 @batch_job
-def export_trades(run: Run, file: str, chunk_size: int = 1000) -> None:
+def export_trades(run: Run, file: str, chunk_size: int | None = None) -> None:
     rows, writer = Trade.objects.values(*trades.COLUMNS), WRITERS[Path(file).suffix](file)
     run.chunks("save", reader=rows, writer=writer, chunk_size=chunk_size)
 
