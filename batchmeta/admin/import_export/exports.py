@@ -80,7 +80,8 @@ class RowsById(StreamReader[dict[str, Any]]):
             found = self._columns.by_pk([pk for pk, _ in page])
             rows = [found[str(pk)] for pk, _ in page if str(pk) in found]
             self._ends, self._taken = [end for pk, end in page if str(pk) in found], 0
-            values = {name: [row.get(name) for row in rows] for name in self._columns.names}
+            names = self._columns.names
+            values: dict[str, list[Any]] = {n: [row.get(n) for row in rows] for n in names}
             if self._marks:
                 values[EXPORTED] = self._marks.write(values)
             self._page = ItemColumns(tuple(values), [*values.values()])

@@ -135,7 +135,7 @@ def _stored_field(column: Any) -> Any:
     """Return the field that gives a column its type, if Django has made that column."""
     if type(column) is not Col or not column.target.model._meta.managed:
         return None
-    field = column.target
+    field: Any = column.target
     while type(field) in (models.ForeignKey, models.OneToOneField):
         field = field.target_field
     return field
