@@ -9,7 +9,7 @@ from batchmeta.definitions.policies import Retry, Skip
 from batchmeta.readers import Reader
 from batchmeta.readers.file import FileReader, Hints
 from batchmeta.results.outcome import StepOutcome
-from batchmeta.writers.base import FileWriter, Writer
+from batchmeta.writers.base import FileWriter, Writer, takes_text
 from batchmeta.writers.reporting import is_reporting_writer
 
 
@@ -48,8 +48,10 @@ class ChunkPlan:
     def hints(self) -> Hints:
         """What the writers know about a table's rows, unless a processor stands between."""
         writers = [*filter(is_reporting_writer, self.writers)]
-        if self.processor or not writers:
+        if self.processor:
             return Hints()
+        if not writers:
+            return Hints(takes_text=bool(self.writers) and all(map(takes_text, self.writers)))
         return Hints(
             fields=tuple(name for writer in writers for name in writer.field_names),
             null_values=frozenset.intersection(*(writer.null_values for writer in writers)),
