@@ -7,7 +7,15 @@ from rest_framework.permissions import BasePermission
 from batchmeta.definitions import registry
 from batchmeta.definitions.labels import USER
 from batchmeta.models import Job
-from batchmeta.operations.permissions import LAUNCH_ANY, VIEW_JOB, is_own, launch_name, may_launch
+from batchmeta.operations.permissions import (
+    LAUNCH_ANY,
+    VIEW_JOB,
+    is_own,
+    launch_name,
+    may_continue,
+    may_launch,
+)
+from batchmeta.reports.undoing import undone_instance
 
 
 class Permitted(BasePermission):
@@ -34,6 +42,8 @@ def may_poll(user: Any, job: Job) -> bool:
     """A user may read a job that they could launch, unless another user launched it."""
     if user.has_perm(VIEW_JOB):
         return True
+    if undone_instance(job) is not None:
+        return is_own(user, job) and may_continue(user, job)
     return may_launch(user, launch_name(job)) and (is_own(user, job) or USER not in job.labels)
 
 

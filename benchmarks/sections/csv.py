@@ -34,11 +34,24 @@ def in_a_worker(database, path, job="import_trades", **parameters):
     return database.value(DURATION), cpu
 
 
-def as_upsert(skip_unchanged, database, path):
+def as_upsert(skip_unchanged, database, path, **more):
     with database.connection.cursor().copy(trades.COPY) as copy:
         copy.write(path.read_bytes())
     database.execute(trades.OUTDATE)
-    return in_a_worker(database, path, "upsert_trades", skip_unchanged=skip_unchanged)
+    return in_a_worker(database, path, "upsert_trades", skip_unchanged=skip_unchanged, **more)
+
+
+def after_an_undo(database, path):
+    """Time the undo. Then load the rows again, for `trial` to check."""
+    in_a_worker(database, path, undoable=True)
+    database.batch(
+        "undo", str(database.value("SELECT max(job_execution_id) FROM batch_job_execution"))
+    )
+    cpu = drain(database, 2)["worker µs"] * 2 / 1e6
+    check("Rows left", database.value(trades.CORRECT), 0)
+    seconds = database.value(f"{DURATION} ORDER BY id DESC LIMIT 1")
+    in_a_script("by_server", database, path)
+    return seconds, cpu
 
 
 as_typed = partial(in_a_worker, typed=True)
@@ -65,6 +78,13 @@ TRIALS = {
         500_000,
         (RAW, "raw text", 0.9),
     ),
+    "The same with `undoable=True`": (
+        partial(in_a_worker, undoable=True),
+        None,
+        500_000,
+        (RAW, "raw text", 0.6),
+    ),
+    "Undoing that": (after_an_undo, None, 200_000, None),
     TYPED: (as_typed, None, 200_000, None),
     "1% that the processor refuses": (as_typed, "value", 200_000, (TYPED, "typed dicts", 0.5)),
     "1% that validation refuses": (in_a_worker, "value", 200_000, (RAW, "raw text", 0.5)),
@@ -75,6 +95,12 @@ TRIALS = {
         None,
         200_000,
         (COPY, "COPY", 0.6),
+    ),
+    "The same with `missing` and `undoable`": (
+        partial(as_upsert, True, whole_list=True),
+        None,
+        200_000,
+        None,
     ),
 }
 

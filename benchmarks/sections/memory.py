@@ -27,10 +27,10 @@ def peak(database, worker, condition):
     return one, together
 
 
-def importing(lab, rows):
+def importing(lab, rows, *parameters):
     file = trades.write(lab.scratch / f"trades-{rows}.csv", rows)
     with lab.database() as database:
-        database.batch("enqueue", "import_trades", f"file={file}")
+        database.batch("enqueue", "import_trades", f"file={file}", *parameters)
         with database.worker() as worker:
             sizes = peak(database, worker, lambda: database.value(ENDED))
         check("Correct rows", database.value(trades.CORRECT), rows)
@@ -69,6 +69,7 @@ def run(lab):
     with ThreadPoolExecutor() as pool:
         longest = pool.submit(importing, lab, most)
         small, large = importing(lab, few), importing(lab, many)
+        undoable = importing(lab, many, "undoable=true")
         early, late = draining(lab, jobs)
         some, more = fanning_out(lab, few // 10), fanning_out(lab, few)
         huge = longest.result()
@@ -76,6 +77,7 @@ def run(lab):
     rows = [
         (f"Importing {few:,} rows", small, ("", "", "")),
         (f"Importing {many:,} rows", large, report.at_most(large[0] / small[0], 1.2)),
+        ("The same with `undoable=True`", undoable, report.at_most(undoable[0] / small[0], 1.2)),
         (f"Importing {most:,} rows", huge, limit),
         (f"The first fifth of {jobs:,} jobs", early, ("", "", "")),
         ("The rest of them", late, report.at_most(late[0] / early[0], 1.05)),

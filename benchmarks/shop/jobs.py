@@ -7,7 +7,7 @@ from django.db import IntegrityError
 
 from batchmeta import File, Retry, Run, Skip, batch_job, job, partition
 from batchmeta.readers import CsvReader, ParquetReader, XlsxReader
-from batchmeta.writers import CsvWriter, ModelWriter, ParquetWriter, XlsxWriter
+from batchmeta.writers import CsvWriter, Missing, ModelWriter, ParquetWriter, XlsxWriter
 from benchmarks.drivers import report_delay
 from benchmarks.seed import PLAIN_JOBS
 from benchmarks.shop import trades
@@ -91,13 +91,18 @@ def fail() -> None:
 
 @batch_job
 def import_trades(
-    run: Run, file: File, typed: bool = False, chunk_size: int | None = None, atomic: bool = False
+    run: Run,
+    file: File,
+    typed: bool = False,
+    chunk_size: int | None = None,
+    atomic: bool = False,
+    undoable: bool = False,
 ) -> None:
     run.chunks(
         "load",
         reader=READERS[Path(file.name).suffix](file),
         processor=trades.typed if typed else None,
-        writer=ModelWriter(Trade),
+        writer=ModelWriter(Trade, undoable=undoable),
         chunk_size=chunk_size,
         atomic=atomic,
         skip=BAD_ROWS,
@@ -105,9 +110,14 @@ def import_trades(
 
 
 @batch_job
-def upsert_trades(run: Run, file: File, skip_unchanged: bool) -> None:
+def upsert_trades(run: Run, file: File, skip_unchanged: bool, whole_list: bool = False) -> None:
     writer = ModelWriter(
-        Trade, on_conflict="update", unique_fields=["reference"], skip_unchanged=skip_unchanged
+        Trade,
+        on_conflict="update",
+        unique_fields=["reference"],
+        skip_unchanged=skip_unchanged,
+        undoable=whole_list,
+        missing=Missing(delete=True) if whole_list else None,
     )
     run.chunks("load", reader=CsvReader(file), writer=writer, skip=BAD_ROWS)
 

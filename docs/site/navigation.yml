@@ -5,6 +5,7 @@ subtrees:
     entries:
       - file: docs/tutorial
       - file: docs/importing
+      - file: docs/live-tables
   - caption: Jobs
     entries:
       - file: docs/jobs-and-queue

@@ -340,15 +340,3 @@ def test_the_command_previews_and_confirms():
     call_command("batch", "confirm", str(Job.objects.latest("pk").job_id), stdout=output)
     testing.drain()
     assert not Stock.objects.exists()
-
-
-def test_the_route_needs_the_permission(client, staff):
-    path = f"/api/v1/executions/{load(Stock, stock('A')).execution.id}/undo/"
-    client.force_login(staff("restart_jobexecution"))
-    assert client.post(path, {}, "application/json").status_code == 403
-    client.force_login(staff("undo_jobexecution"))
-    response = client.post(path, {}, "application/json")
-    assert response.status_code == 200
-    testing.drain()
-    assert client.get(f"/api/v1/jobs/{response.json()['job_id']}/").json()["result"]["removed"] == 1
-    assert client.post(path, {}, "application/json").status_code == 409

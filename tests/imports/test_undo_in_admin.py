@@ -163,3 +163,14 @@ def test_rows_without_a_key_that_were_kept_do_not_double_unasked(db, staff):
         undo(clerk.client, page)
     assert clerk.upload(data) is None
     assert "was undone, but some of its rows were kept" in clerk.read
+
+
+def test_an_exported_key_that_a_spreadsheet_has_mangled_is_not_missing(serve, shops):
+    Product.objects.create(shop=shops[0], sku="007", name="Agent", price=1)
+    client = serve(import_missing=Missing(delete=True, limit=1.0))
+    page = client.post("/admin/imports/product/export/", {"format": "csv"}).url
+    testing.drain()
+    lines = client.get(f"{page}files/1/").getvalue().replace(b"007,", b"7,").splitlines(True)
+    data = b"".join(line for line in lines if not line.startswith(b"B,"))
+    confirm(client, preview(client, data, **{"job-whole_list": "on"}).url)
+    assert sorted(Product.objects.values_list("sku", flat=True)) == ["007", "A"]

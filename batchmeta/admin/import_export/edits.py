@@ -119,6 +119,14 @@ class Narrowing:
                 self._compare(row, pks[0], stored[str(pks[0])])
         return self._result
 
+    def with_exported_keys(self) -> ItemColumns:
+        """Return the items with each key as it was exported, whatever a spreadsheet made of it."""
+        if self._keys.keys() >= {*self._key}:
+            for place, cell in enumerate(self._cells[EXPORTED]):
+                if cell:
+                    self._narrow_row(place, cell)
+        return self._result.items
+
     def _narrow_row(self, place: int, cell: Any) -> MarkedRow | None:
         if not (mark := self._edits.marks.read(cell)):
             message = _(

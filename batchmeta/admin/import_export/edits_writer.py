@@ -53,6 +53,13 @@ class EditsWriter(ModelWriter):
         self._gone = len(narrowed.gone)
         return rows.without({*narrowed.errors, *narrowed.gone}), errors | narrowed.errors, reason
 
+    def _with_true_keys(self, items: Sequence[Any], step: StepWrites) -> Sequence[Any]:
+        if not ((columns := ItemColumns.of(items)) and EXPORTED in columns.keys):
+            return items
+        return Narrowing(
+            self._edits, columns, self._notations(columns, step), step
+        ).with_exported_keys()
+
     def _notations(self, items: ItemColumns, step: StepWrites) -> dict[str, Notation]:
         mapping = self._mapping(items, step, {}, checks=False)
         found = step.inference.for_chunk(items, mapping.numbers, mapping.dates, step.cells)

@@ -122,7 +122,7 @@ class ModelWriter:
         self._recent = RecentFailures()
         self._undoable, self.removal = undoable, None
         if missing is not None:
-            naming = Naming(target, self._names, self._key_rows)
+            naming = Naming(target, self._names, self._key_rows, self._with_true_keys)
             self.removal = Removal(missing, self._saver, naming, self._around, undoable=undoable)
 
     def __call__(self, items: list[Any], /) -> object:
@@ -289,6 +289,9 @@ class ModelWriter:
         if step.reads_table:
             mapping.note_clashes(items, step)
         return mapping.rows(places, items, step)
+
+    def _with_true_keys(self, items: Sequence[Any], step: StepWrites) -> Sequence[Any]:
+        return items
 
     def _key_rows(
         self, places: Sequence[int], items: ItemColumns, step: StepWrites

@@ -27,7 +27,14 @@ KeyRows = Callable[[Sequence[int], ItemColumns, StepWrites], tuple[Rows, Collect
 class Naming:
     """In doubt an item names more rows, or is reported as one that could name any."""
 
-    def __init__(self, target: Target, names: ColumnNames, key_rows: KeyRows) -> None:
+    def __init__(
+        self,
+        target: Target,
+        names: ColumnNames,
+        key_rows: KeyRows,
+        with_true_keys: Callable[[Sequence[Any], StepWrites], Sequence[Any]],
+    ) -> None:
+        self._with_true_keys = with_true_keys
         self._target, self._key_rows = target, key_rows
         self._key_columns = lru_cache(maxsize=256)(names.key_columns)
         self._own_key = [field for field in target.key if field not in target.scope.values]
@@ -43,8 +50,11 @@ class Naming:
 
         An output is None where a processor has filtered or refused the item.
         """
-        cells = [each if each is None else self._key_cells(each) for each in outputs]
-        unclear = set() if outputs is items else self._fill_in(cells, items, step)
+        is_processed = outputs is not items
+        written = outputs if is_processed else self._with_true_keys(items, step)
+        cells = [each if each is None else self._key_cells(each) for each in written]
+        dropped = {place for place, each in enumerate(cells) if each is None}
+        unclear = self._fill_in(cells, items, step) if is_processed else set()
         alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for place, each in enumerate(cells):
             alike[tuple(each or ())].append(place)
@@ -60,7 +70,7 @@ class Naming:
             keys, is_respelled = set[Key](), any(map(has_own_pre_save, lookups))
             for place, key in zip(rows.places, rows.tuples(lookups, True), strict=True):
                 if key and any(part not in (None, "") for part in key):
-                    is_exact = not (is_respelled or place in failed or outputs[place] is None)
+                    is_exact = not (is_respelled or place in failed or place in dropped)
                     keys.update([key] if is_exact else product(*map(_spellings, key)))
                 elif place in failed and not all(map(_may_be_empty, lookups)):
                     unclear.add(place)
