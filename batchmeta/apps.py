@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
@@ -18,9 +18,11 @@ class BatchmetaConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from batchmeta.models.schema import create_without_migrations
         from batchmeta.operations.permissions import create_launch_permissions
 
         import_module("batchmeta.checks")
+        pre_migrate.connect(create_without_migrations, sender=self)
         post_migrate.connect(create_launch_permissions, sender=self)
         autodiscover_modules("jobs")
         discovery.discover()

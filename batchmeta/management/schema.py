@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from django.apps import apps
 from django.core.management.base import CommandError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations import Migration
@@ -17,8 +16,8 @@ from batchmeta.databases import dialect, dialect_of, offline
 from batchmeta.databases.postgresql.dialect import ALTER_LOCK_TIMEOUT
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
+from batchmeta.models.schema import APP, create, missing_table, sequences
 
-APP = "batchmeta"
 LAST_MIGRATION = {"0.1": "0001_initial", "0.2": "0003_tables"}
 """Of each earlier release."""
 
@@ -50,14 +49,8 @@ def schema(
 
 
 def _create(connection: BaseDatabaseWrapper) -> list[str]:
-    database = dialect_of(connection)
     with connection.schema_editor(collect_sql=True, atomic=False) as editor:
-        editor.sql_create_table += database.table_options
-        for name in _sequences():
-            for statement in database.create_sequence(name):
-                editor.execute(statement)
-        for model in _models():
-            editor.create_model(model)
+        create(editor, _models())
     return list(editor.collected_sql)
 
 
@@ -65,7 +58,7 @@ def _drop(connection: BaseDatabaseWrapper) -> list[str]:
     with connection.schema_editor(collect_sql=True, atomic=False) as editor:
         for model in reversed(_models()):
             editor.delete_model(model)
-        for name in _sequences():
+        for name in sequences():
             for statement in dialect_of(connection).drop_sequence(name):
                 editor.execute(statement)
     return list(editor.collected_sql)
@@ -86,10 +79,6 @@ def _upgrade(connection: BaseDatabaseWrapper, applied: str) -> Iterator[str]:
                 yield "RESET lock_timeout;"
             else:
                 yield from some
-
-
-def _sequences() -> list[str]:
-    return [conf.instance_sequence(), conf.execution_sequence(), conf.step_sequence()]
 
 
 def _models() -> list[type[Model]]:
@@ -115,11 +104,7 @@ def initialize() -> None:
 
 def require_tables() -> None:
     """Raise a `CommandError` that says to migrate, if one of batchmeta's tables is missing."""
-    if not conf.has_queue():
-        return
-    present = {name.lower() for name in dialect().relations()}
-    tables = (model._meta.db_table for model in apps.get_app_config(APP).get_models())
-    if missing := next((table for table in tables if table.lower() not in present), None):
+    if conf.has_queue() and (missing := missing_table()):
         alias = conf.get().DATABASE
         option = "" if alias == "default" else f" --database {alias}"
         raise CommandError(f"The table {missing} is missing. Run `manage.py migrate{option}`.")

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
 
-from django.db import connections, migrations, models, router
+from django.db import migrations, models, router
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
-from batchmeta import conf
 from batchmeta.databases import dialect_of, offline
 from batchmeta.migrations._adoption import Adoption, Model
+from batchmeta.models.schema import belongs_in
 
 
 class PinnedMigration(migrations.Migration):
@@ -77,12 +77,8 @@ class PinnedMigration(migrations.Migration):
         return project_state
 
     def _belongs(self, schema_editor: Any) -> bool:
-        if offline.is_offline(schema_editor.connection):
-            return True
-        alias: str = schema_editor.connection.alias
-        ours = alias == conf.get().DATABASE and not conf.get().READ_ONLY
-        # A router may keep the tables out altogether. Where they go is the setting's to say.
-        return ours and any(router.allow_migrate(each, self.app_label) for each in connections)
+        connection = schema_editor.connection
+        return offline.is_offline(connection) or belongs_in(connection.alias)
 
     def _creates(self, before: ProjectState) -> dict[Operation, tuple[str, Model | None]]:
         """The operations that create a table or a sequence, with its name and its model."""
