@@ -17,6 +17,8 @@ TENANT = "tenant"
 """The label that says whose job it is. Tenants share no instance, idempotency key or file."""
 TENANT_PARAMETER = "run.tenant"
 """The parameter under which history keeps that label."""
+BACKFILL = "batchmeta.backfill"
+"""The label of a job that a migration has queued. It is never pruned: a later one asks for it."""
 
 
 def validate(labels: object) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""`batch run`, `batch enqueue` and `batch worker`."""
+"""`batch run`, `batch backfill`, `batch enqueue` and `batch worker`."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
-from django.db import OperationalError
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
 from rich import progress
 
 from batchmeta import conf, logs, operations
@@ -23,7 +23,7 @@ from batchmeta.definitions import labels, middleware
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.rate import Rate
-from batchmeta.definitions.statuses import BatchStatus
+from batchmeta.definitions.statuses import LEASED, BatchStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.management import schema
 from batchmeta.management.output import Output
@@ -38,6 +38,8 @@ from batchmeta.management.verbs import (
     size,
     verb,
 )
+from batchmeta.operations import backfills
+from batchmeta.reports.backfills import Backfill
 from batchmeta.tables.table import file_in
 from batchmeta.worker import inline, job_processes, startup, subprocesses
 from batchmeta.worker.connections.exhaustion import announce_connections
@@ -60,16 +62,7 @@ def run(
     request = _request(name, parameters)
     schema.initialize()
     _warn_of_unfinished_import(output, request)
-    logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
-    controls = _ProgressBar(output)
-
-    def stop() -> None:
-        if controls.halted:
-            raise KeyboardInterrupt
-        controls.halt()
-
-    for_job = subprocesses.prepared(startup.of_this_process(from_shell=False))
-    with controls.bar, for_job, job_processes.exclusively("run"), _on_signals(stop):
+    with _in_foreground(output, verbosity) as controls:
         if dry_run:
             execution, repository = inline.dry_run(request, controls)
         else:
@@ -91,6 +84,28 @@ def run(
     if execution.status != BatchStatus.COMPLETED:
         raise CommandError(f"{subject} is {execution.status}. {execution.reason}")
     output.line(f"{subject} is COMPLETED.{' Nothing was kept.' if dry_run else ''}")
+
+
+@verb(
+    NAME,
+    argument("--database", default=DEFAULT_DB_ALIAS, help="The one whose migration needs the job."),
+)
+@network_timeouts()
+def backfill(output: Output, name: str, database: str, verbosity: int, **_: Any) -> None:
+    """Finish the job that a migration requires, here and now. Ctrl-C stops it."""
+    if database not in connections:
+        raise CommandError(f"--database: DATABASES has no {database!r}.")
+    backfills.request(name)
+    if not (before := Backfill(name, database)).is_done:
+        schema.initialize()
+        job = backfills.resume(before)
+        if job.status in LEASED:
+            output.line(f"Waiting for worker {job.worker_id}, which has job {job.job_id}.")
+        with _in_foreground(output, verbosity) as controls:
+            inline.finish(job, controls)
+    if not (after := Backfill(name, database)).is_done:
+        raise CommandError(f"{name} {after.describe()} The same command goes on with it.")
+    output.line(f"{name} has completed.")
 
 
 @verb(
@@ -219,6 +234,22 @@ class _ProgressBar(Controls):
                 return
             self.bar.remove_task(task.id)
         self.bar.add_task(message, completed=done, total=total)
+
+
+@contextmanager
+def _in_foreground(output: Output, verbosity: int) -> Iterator[Controls]:
+    """Yield the controls of a job that runs here: a progress bar, and Ctrl-C to stop it."""
+    logs.show(logging.INFO if verbosity > 1 else logging.CRITICAL)
+    controls = _ProgressBar(output)
+
+    def stop() -> None:
+        if controls.halted:
+            raise KeyboardInterrupt
+        controls.halt()
+
+    for_job = subprocesses.prepared(startup.of_this_process(from_shell=False))
+    with controls.bar, for_job, job_processes.exclusively("run"), _on_signals(stop):
+        yield controls
 
 
 def _with_key(given: Rate | None, key: str) -> Rate:

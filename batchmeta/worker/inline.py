@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
+from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE, UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
@@ -54,14 +55,37 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
             "and the queue needs history in the SQL database."
         )
 
-    def perform(job: Job, controls: Controls) -> Runner:
-        runner = leases.keep(job, controls=controls)
-        runner.run()
-        leases.release(runner)
-        return runner
-
     with LeaseRenewer() as leases:
-        return drive(request, controls or Controls(), perform)[0]
+        return drive(request, controls or Controls(), partial(_perform, leases))[0]
+
+
+def finish(job: Job, controls: Controls) -> Job:
+    """Run a queued job of any kind now, with its retries, or wait for the worker that has it.
+
+    Return its last attempt.
+    """
+    claimed = None
+    # While another job has its concurrency key, it waits its turn.
+    with suppress(exceptions.ConcurrencyKeyActive, IntegrityError):
+        claimed = dialect().transact(partial(_claim_if_unclaimed, job))
+    with LeaseRenewer() as leases:
+        while (job := job.current()).status in LIVE:
+            _work_through(job, claimed, controls, partial(_perform, leases))
+            claimed = None
+    return job
+
+
+def _claim_if_unclaimed(job: Job) -> Job | None:
+    if (job := lineages.lock_latest(job)).status not in UNCLAIMED:
+        return None
+    return claim_now(job, new_worker_id(), registry.runnable()[job.type])
+
+
+def _perform(leases: LeaseRenewer, job: Job, controls: Controls) -> Runner:
+    runner = leases.keep(job, controls=controls)
+    runner.run()
+    leases.release(runner)
+    return runner
 
 
 def dry_run(request: Request, controls: Controls | None = None) -> tuple[Execution, JobRepository]:
@@ -97,6 +121,16 @@ def drive(
 
     job = _take(request, tenant)
     claimed = job if job.status == JobStatus.RUNNING else None
+    job, error = _work_through(job, claimed, controls, perform)
+    if execution := job.execution_id and get_repository().execution(job.execution_id):
+        return execution, error
+    raise error or exceptions.JobCancelled(job.reason)
+
+
+def _work_through(
+    job: Job, claimed: Job | None, controls: Controls, perform: Perform
+) -> tuple[Job, BaseException | None]:
+    """Return an attempt once it has ended, with the error that failed it here."""
     error = inner_error = None
     jobs = InlineJobs(job, controls)
     while job.status in LIVE:
@@ -118,9 +152,7 @@ def drive(
 
     if job.error_type.endswith(f".{exceptions.Deadlock.__name__}"):
         error = exceptions.Deadlock(job.reason.partition(": ")[2])
-    if execution := job.execution_id and get_repository().execution(job.execution_id):
-        return execution, root_cause(error, inner_error)
-    raise error or exceptions.JobCancelled(job.reason)
+    return job, root_cause(error, inner_error)
 
 
 def root_cause(error: BaseException | None, inner: BaseException | None) -> BaseException | None:

@@ -28,8 +28,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, durable=False, inside=None):
-        self.inside = inside
+    def __init__(self, durable=False, inside=None, standby_of=None):
+        self.inside, self.standby_of = inside, standby_of
         self.port = free_port()
         self.url = f"postgres://batchmeta@127.0.0.1:{self.port}/postgres"
         self.options = f"-h 127.0.0.1 -p {self.port} -k '' -N 300" + ("" if durable else " -F")
@@ -40,7 +40,10 @@ class Postgres:
         self.directory = Path(tempfile.mkdtemp(prefix="batchmeta-postgres-", dir=self.inside))
         if self.user:
             shutil.chown(self.directory, self.user)
-        self._run("initdb", "-U", "batchmeta", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        if self.standby_of:
+            self._run("pg_basebackup", "-d", self.standby_of.url, "-R", "-N", "-c", "fast")
+        else:
+            self._run("initdb", "-U", "batchmeta", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         self.start()
         return self
 

@@ -16,7 +16,7 @@ from batchmeta.utils import text
 VERBS = {
     verb.name: verb
     for verb in (
-        *(running.run, running.enqueue, running.worker),
+        *(running.run, running.backfill, running.enqueue, running.worker),
         *(listing.definitions, listing.jobs, listing.history, acting.files, status.status),
         *(acting.stop, acting.restart, acting.abandon, acting.undo, acting.recover),
         *(acting.cancel, acting.retry, acting.send, acting.confirm),
