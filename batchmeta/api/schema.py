@@ -1,6 +1,7 @@
 """The OpenAPI document, made without the site's DEFAULT_SCHEMA_CLASS and SPECTACULAR_SETTINGS."""
 
 import threading
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -42,12 +43,25 @@ SETTINGS = {
     "PATH_CONVERTER_OVERRIDES": {"int": {"type": "integer", "format": "int64", "minimum": 0}},
 }
 
+
+class LaunchForm(requests.Launch):
+    """A launch as a form."""
+
+
+class RestartForm(requests.Restart):
+    """A restart as a form."""
+
+
+# A generated client chooses the media type by the body's class, so each type needs its own.
 BODIES = {
-    "jobs_create": requests.Launch,
+    "jobs_create": {"application/json": requests.Launch, "multipart/form-data": LaunchForm},
     "jobs_bulk": requests.BulkLaunch,
     "jobs_send": requests.Message,
     "uploads_create": requests.Upload,
-    "executions_restart": requests.Restart,
+    "executions_restart": {
+        "application/json": requests.Restart,
+        "multipart/form-data": RestartForm,
+    },
     "executions_undo": requests.Undo,
     "executions_recover": requests.Recovery,
     "schedules_create": schedules.NewSchedule,
@@ -85,8 +99,8 @@ _generating = threading.Lock()
 @cache
 def document(routes: tuple[Any, ...]) -> dict[str, Any]:
     """Return the OpenAPI document of these routes."""
-    # drf-spectacular's settings are global.
-    with _generating, patched_settings(SETTINGS):
+    # drf-spectacular's settings are global, and it changes the schemas among them.
+    with _generating, patched_settings(deepcopy(SETTINGS)):
         schema: dict[str, Any] = Generator(patterns=list(routes)).get_schema(public=True)
     return schema
 
@@ -129,7 +143,9 @@ class Operation(openapi.AutoSchema):
         if self.action == "read":
             responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
         elif self.action == "download":
-            responses[200, "*/*"] = OpenApiResponse(OpenApiTypes.BINARY, "The file.")
+            # A file has its own type, but generators know bytes only by the first of these.
+            types = ("application/octet-stream", "*/*")
+            responses[200, *types] = OpenApiResponse(OpenApiTypes.BINARY, "The file.")
         elif self.action == "destroy":
             responses[204] = OpenApiResponse(None, "Deleted.")
         else:

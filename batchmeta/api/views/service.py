@@ -8,9 +8,11 @@ from prometheus_client.exposition import choose_encoder
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batchmeta.api import metrics, schema
+from batchmeta.api import metrics, payloads, schema
 from batchmeta.api.views.base import Resource
+from batchmeta.definitions import registry
 from batchmeta.exceptions import NotFound
+from batchmeta.operations.permissions import may_launch
 
 
 class Metrics(Resource):
@@ -39,9 +41,11 @@ class Schema(Service):
     routes: Sequence[Any] = ()
 
     def read(self, request: Request) -> Response:
-        """Get the OpenAPI document."""
+        """Get the OpenAPI document, with the parameters of the jobs that the caller may launch."""
+        names = (name for name in sorted(registry.definitions) if may_launch(request.user, name))
+        document = payloads.with_jobs(schema.document(tuple(self.routes)), map(registry.get, names))
         root = request.build_absolute_uri("..").rstrip("/")
-        return Response({**schema.document(tuple(self.routes)), "servers": [{"url": root}]})
+        return Response({**document, "servers": [{"url": root}]})
 
 
 class UnknownRoute(Service):
