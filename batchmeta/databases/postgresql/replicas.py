@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from django.db import connections
 
@@ -16,12 +17,37 @@ POLL_SECONDS = 0.25
 # Not logical subscribers, whose position can stand still for good while their tables are idle.
 STANDBYS = """
     SELECT current_user, state IS NULL, application_name, replay_lsn - '0/0',
-        pg_current_wal_flush_lsn() - '0/0', EXTRACT(EPOCH FROM replay_lag)
+        pg_current_wal_flush_lsn() - '0/0',
+        EXTRACT(EPOCH FROM COALESCE(replay_lag, '0') + (clock_timestamp() - reply_time))
     FROM pg_stat_replication
     WHERE NOT EXISTS (
         SELECT FROM pg_replication_slots WHERE active_pid = pid AND slot_type = 'logical'
     )
 """
+
+
+class Standby(NamedTuple):
+    """A row of `STANDBYS`."""
+
+    role: str
+    is_hidden: bool
+    name: str
+    replayed: int | None
+    flushed: int
+    reported_lag: float | None
+
+    def lag(self, seen: Sequence[tuple[float, int]]) -> float:
+        """Return the seconds since the log last ended at a position that is replayed here.
+
+        The standby's own report serves only until that is known, since it can be ten seconds old,
+        and stays large after the standby has caught up with an idle primary.
+        """
+        if self.replayed is None:  # A backup, which replays nothing.
+            return 0
+        (first, _), (now, _) = seen[0], seen[-1]
+        if level := [at for at, position in seen if position <= self.replayed]:
+            return now - level[-1]
+        return max(now - first, float(self.reported_lag or 0))
 
 
 class ReplicaThrottle:
@@ -31,8 +57,8 @@ class ReplicaThrottle:
         if not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
             raise ValueError(f"replicas_within() takes seconds above 0, not {seconds!r}.")
         self.seconds = seconds
-        self._written: dict[str, list[tuple[int, float]]] = {}
-        """By alias, each position of the log that a standby has yet to replay, and since when."""
+        self._seen: dict[str, list[tuple[float, int]]] = {}
+        """By alias, the latest times at which the primary was asked, and where its log ended."""
         self._has_warned = False
 
     def __call__(self) -> None:
@@ -54,32 +80,23 @@ class ReplicaThrottle:
         if lag > self.seconds:
             logger.info("Pausing, since the replica %r is %.1f s behind.", name, lag)
         while lag > self.seconds:
-            yield POLL_SECONDS
+            yield min(POLL_SECONDS, self.seconds / 4)
             lag, _ = self._lag(alias)
 
     def _lag(self, alias: str) -> tuple[float, str]:
-        """Return the seconds by which the slowest standby is behind, and its name.
-
-        `replay_lag` alone would not do, since it changes only when a standby reports: it stays
-        small for one that has frozen, and large for one that has caught up with an idle primary.
-        """
+        """Return the seconds by which the slowest standby is behind, and its name."""
         with connections[alias].cursor() as cursor:
             cursor.execute(STANDBYS)
-            rows = cursor.fetchall()
-        now, written = time.monotonic(), self._written.get(alias, [])
-        slowest, replayed_by_all, flushed = (0.0, ""), math.inf, 0
-        for role, is_hidden, name, replayed, flushed, reported in rows:
-            if is_hidden:
-                raise Unsupported(
-                    f"The database role {role} may not see how far the replicas are behind. "
-                    f'Have an administrator run: GRANT pg_read_all_stats TO "{role}"'
-                )
-            # A backup has no position, since it replays nothing.
-            if replayed is not None and replayed < flushed:
-                since = next((at for position, at in written if position > replayed), now)
-                slowest = max(slowest, (max(now - since, float(reported or 0)), name))
-                replayed_by_all = min(replayed_by_all, replayed)
-        earlier = [each for each in written if replayed_by_all < each[0] <= flushed]
-        is_new = replayed_by_all < flushed and not (earlier and earlier[-1][0] == flushed)
-        self._written[alias] = [*earlier, (flushed, now)] if is_new else earlier
-        return slowest
+            standbys = [Standby(*row) for row in cursor.fetchall()]
+        if hidden := next((each for each in standbys if each.is_hidden), None):
+            raise Unsupported(
+                f"The database role {hidden.role} may not see how far the replicas are behind. "
+                f'Have an administrator run: GRANT pg_read_all_stats TO "{hidden.role}"'
+            )
+        if not standbys:
+            return 0, ""
+        now = time.monotonic()
+        seen = [*self._seen.get(alias, ()), (now, standbys[0].flushed)]
+        too_old = sum(now - at > self.seconds for at, _ in seen)
+        self._seen[alias] = seen = seen[max(too_old - 1, 0) :]
+        return max((each.lag(seen), each.name) for each in standbys)
