@@ -17,6 +17,7 @@ from pydantic import (
     ValidationError,
     with_config,
 )
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
@@ -126,7 +127,7 @@ class Signature:
 
     def json_schema(self) -> dict[str, Any]:
         """Return the parameters' JSON Schema, without the defaults of secrets."""
-        schema = self._adapter.json_schema()
+        schema = self._adapter.json_schema(schema_generator=_LenientJsonSchema)
         for name in self._secret_names:
             schema["properties"][name].pop("default", None)
             schema["properties"][name]["writeOnly"] = True
@@ -145,6 +146,13 @@ class Signature:
             validated = [*value] if as_list else value
             if change := json_round_trip.first_change(given.get(name), validated, arrived[name]):
                 raise InvalidParameters({name: f"It cannot be stored as JSON: {change}"})
+
+
+class _LenientJsonSchema(GenerateJsonSchema):
+    """Describes a type that has no JSON Schema as any value, so that its job is still listed."""
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
+        return {}
 
 
 def _parameters(function: Callable[..., Any], leading: int) -> Iterator[Parameter]:

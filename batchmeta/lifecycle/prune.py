@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from batchmeta.databases import dialect
+from batchmeta.definitions.labels import BACKFILL
 from batchmeta.definitions.statuses import CLOSED, FINISHED, RESTARTABLE
 from batchmeta.lifecycle import stored_files
 from batchmeta.models import (
@@ -212,9 +213,13 @@ class Pruner:
         return attempts
 
     def _is_needed(self) -> Q:
-        """A job is kept for its parent, and until the hooks that its end queued have ended."""
+        """A job is kept for its parent, and until the hooks that its end queued have ended.
+
+        A migration's job is kept for good, since a later migration asks whether it has completed.
+        """
         hooks = Job.objects.live().filter(caused_by=OuterRef("job_id"))
-        return Q(self._is_child()) | Q(Exists(hooks))
+        is_backfill = Q(labels__has_key=BACKFILL, parent=None, caused_by=None)
+        return Q(self._is_child()) | Q(Exists(hooks)) | is_backfill
 
     def _is_child(self) -> Exists:
         """A child job is kept as long as its parent's instance, which reads it in a restart."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from batchmeta import signals
+from batchmeta.databases.postgresql.replicas import ReplicaThrottle
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.engine.chunks import atomic, corrected_files, reader_checkpoint, write_back
 from batchmeta.engine.chunks.fault_policy import FaultPolicy
@@ -322,7 +323,11 @@ class ChunkLoop:
             file.publish()
 
     def _throttle(self) -> None:
-        if callable(self._plan.throttle):
+        if isinstance(self._plan.throttle, ReplicaThrottle):
+            for seconds in () if self._session.dry_run else self._plan.throttle.pauses():
+                self._session.wait(seconds)
+                self._session.check_stop()
+        elif callable(self._plan.throttle):
             self._plan.throttle()
         elif self._plan.throttle and not self._session.dry_run:
             self._session.wait(self._plan.throttle)
