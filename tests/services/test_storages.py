@@ -142,6 +142,10 @@ def content(file):
         return stream.read()
 
 
+def unused(hours):
+    return [*filter(None, stored_files.unused(timezone.now() + timedelta(hours=hours)))]
+
+
 def names(directory):
     return sorted(file.name for file in File(directory, "default").walk())
 
@@ -198,8 +202,8 @@ def test_an_upload_is_listed_and_pruned():
     file, again = (uploads.upload(SimpleUploadedFile("in.csv", CSV), user=user) for _ in range(2))
     assert (again, content(file), uploads.has_sent(user, file)) == (file, CSV, True)
     assert file in file.equal_uploads()
-    assert [*stored_files.unused(timezone.now() - timedelta(hours=1))] == []
-    assert [*stored_files.unused(timezone.now() + timedelta(hours=1))] == [file.directory]
+    assert unused(hours=-1) == []
+    assert unused(hours=1) == [file.directory]
     stored_files.delete(file.directory)
     assert names("batchmeta-uploads") == []
 

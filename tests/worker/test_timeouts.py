@@ -184,7 +184,7 @@ def test_a_timeout_on_the_way_out_of_any_block_leaves_none_open(
     def strike_after(calls):
         def tracer(frame, event, argument):
             nonlocal calls
-            if frame.f_code.co_name == "_report":
+            if frame.f_code.co_name == "_after_commit":
                 sys.settrace(None)
             elif ends_a_transaction(frame) and (calls := calls - 1) < 0:
                 expire_now(watched=False)
