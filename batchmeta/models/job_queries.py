@@ -33,6 +33,10 @@ Moment = datetime | Expression
 
 # Descending, so that jobs with no fair key come after the others.
 TURN_ORDER = ("-priority", "-fair_key", "queued_at", "id")
+FOR_ADMISSION = (
+    *("id", "status", "gate", "queue", "priority", "not_before", "fair_key"),
+    *("concurrency_key", "concurrency", "slot", "rate_key", "rate_limit", "rate_period"),
+)
 # These say which list a job is in, and where.
 PLACE = {
     *("gate", "queue", "concurrency_key", "rate_key"),
@@ -98,10 +102,7 @@ class JobQuerySet(PinnedQuerySet["Job"]):
 
     def for_admission(self) -> Self:
         """With only the columns that decide when a job may start."""
-        return self.only(
-            *("status", "gate", "queue", "priority", "not_before", "fair_key"),
-            *("concurrency_key", "concurrency", "slot", "rate_key", "rate_limit", "rate_period"),
-        )
+        return self.only(*FOR_ADMISSION)
 
     def loaded(self, columns: Sequence[str]) -> list["Job"]:
         """Return attempts with only these columns, much faster than `only` would."""
@@ -112,8 +113,8 @@ class JobQuerySet(PinnedQuerySet["Job"]):
     ) -> dict[int, "Job"]:
         """Lock attempts, and return by id those that are still unclaimed at this gate."""
         # By id alone. Given the gate too, the planner may read through every job at that gate.
-        rows = self.filter(pk__in=ids).order_by("pk").for_admission()
-        locked = rows.select_for_update(skip_locked=skip_locked)
+        rows = self.filter(pk__in=ids).order_by("pk").select_for_update(skip_locked=skip_locked)
+        locked = rows.loaded(FOR_ADMISSION)
         return {job.pk: job for job in locked if job.gate == gate and job.status in UNCLAIMED}
 
     def lock_claimable(self, ids: Iterable[int]) -> set[int]:
