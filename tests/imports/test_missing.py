@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured, ValidationError
+from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import models
 
@@ -139,6 +140,13 @@ def test_nor_if_a_record_could_be_any_row(products, line):
     launch = feed(table)
     assert (launch.status, launch.steps[0].skip_count) == ("COMPLETED", 1)
     assert inactive() == ([] if "long" not in line else ["P0"])
+
+
+def test_nor_if_the_file_is_a_download_of_skipped_rows(products):
+    skipped = feed([{"sku": "P0", "name": ""}, *items(SKUS[1:])]).skips_response().getvalue()
+    mended = operations.upload(ContentFile(skipped.replace(b"P0,,", b"P0,new,"), "mended.csv"))
+    launch = feed(Table(mended), DELETE)
+    assert (launch.steps[0].updated_count, catalog.Product.objects.count()) == (1, 20)
 
 
 @pytest.mark.parametrize("model", [catalog.Product, catalog.Article], ids=["ids", "UUIDs"])

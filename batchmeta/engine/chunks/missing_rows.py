@@ -16,6 +16,7 @@ from batchmeta.exceptions import TooManyMissing, Unsupported
 from batchmeta.logs import logger
 from batchmeta.results.counters import Counters
 from batchmeta.results.skips import Skipped
+from batchmeta.tables.skip_export import origin_of
 from batchmeta.utils import text
 from batchmeta.writers.id_set import IdSet
 from batchmeta.writers.journal_entry import ROWS_PER_ENTRY, JournalEntry, RowId
@@ -27,6 +28,7 @@ LISTED = "listed_rows"
 """Where a checkpoint has how many rows were in scope before the step wrote any."""
 UNCLEAR = "unclear_line"
 """Where the writers' notes have the line of a record that could name any row."""
+ONLY_SKIPPED = "only_skipped_rows"
 
 Commit = Callable[[Callable[[], Counters]], None]
 """Does some work in a transaction, and adds what it returns to the step's counters."""
@@ -85,6 +87,8 @@ class MissingRows:
         ids, unclear = naming.named(piece.items, piece.outputs, skipped, self._writes)
         self._note(named=ids)
         unclear.update(place for place, skip in skipped.items() if _holds_other_rows(skip))
+        if piece.lines and origin_of(piece.items[0]):
+            self._writes.notes[ONLY_SKIPPED] = True
         if unclear:
             self._writes.notes.setdefault(UNCLEAR, piece.lines[min(unclear)])
 
@@ -156,6 +160,8 @@ class MissingRows:
         )
         if unreadable or uncommitted.read_skip_count:
             return _("a record could not be read, and it may be any of them")
+        if self._writes.notes.get(ONLY_SKIPPED):
+            return _("this file has only the rows that another import skipped")
         if line := self._writes.notes.get(UNCLEAR):
             return _("it cannot be told which row line %(line)s stands for") % {"line": line}
         left_out = state.checkpoint.get(LEFT_OUT, {}).get("summary", {})
