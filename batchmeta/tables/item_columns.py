@@ -1,13 +1,38 @@
 """`ItemColumns`: dicts with the same keys, kept as one list for each key."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain, repeat
 from operator import iadd, itemgetter
 from typing import Any, Self, overload
 
 from batchmeta.tables.spreadsheet import TableRow
+
+SEPARATOR, NULL = "\x1f", "\x1e"
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedColumns(Sequence[Sequence[str | None]]):
+    """Columns of text that are kept as one text for each row, until a column is asked for."""
+
+    rows: Sequence[str]
+    """Each has `SEPARATOR` between its cells, and `NULL` for None. No cell has either."""
+    width: int
+
+    def __len__(self) -> int:
+        return self.width
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._columns[index]
+
+    @cached_property
+    def _columns(self) -> list[Sequence[str | None]]:
+        text = SEPARATOR.join(self.rows)
+        cells: Sequence[str | None] = text.split(SEPARATOR) if self.rows else []
+        if NULL in text:
+            cells = [None if cell == NULL else cell for cell in cells]
+        return [cells[start :: self.width] for start in range(self.width)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +65,8 @@ class ItemColumns(Sequence[dict[str, Any]]):
         return cls(keys, [values[start :: len(keys)] for start in range(len(keys))], kinds.pop())
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        columns = self.columns
+        return len(columns.rows if isinstance(columns, JoinedColumns) else columns[0])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         kind: Any = self.kind
@@ -51,10 +77,17 @@ class ItemColumns(Sequence[dict[str, Any]]):
     @overload
     def __getitem__(self, index: slice) -> Self: ...
     def __getitem__(self, index: int | slice) -> dict[str, Any] | Self:
-        values = [column[index] for column in self.columns]
         if isinstance(index, slice):
-            return replace(self, columns=values)
-        return self.kind(zip(self.keys, values, strict=True))
+            return self.narrowed(itemgetter(index))
+        if isinstance(columns := self.columns, JoinedColumns):
+            columns, index = replace(columns, rows=[columns.rows[index]]), 0
+        return self.kind(zip(self.keys, [column[index] for column in columns], strict=True))
+
+    def narrowed(self, take: Callable[[Sequence[Any]], Sequence[Any]]) -> Self:
+        """Return the items that `take` would choose from a list of them."""
+        if isinstance(columns := self.columns, JoinedColumns):
+            return replace(self, columns=replace(columns, rows=take(columns.rows)))
+        return replace(self, columns=[*map(take, columns)])
 
     def by_key(self) -> dict[str, Sequence[Any]]:
         """Return each key's values."""
@@ -66,7 +99,7 @@ def pick(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:
     if places == range(len(items)):
         return items
     if isinstance(items, ItemColumns):
-        return replace(items, columns=[pick(column, places) for column in items.columns])
+        return items.narrowed(lambda values: pick(values, places))
     if isinstance(places, range) and places.step == 1:
         return items[places.start : places.stop]
     return itemgetter(*places)(items) if len(places) > 1 else [items[place] for place in places]
@@ -79,8 +112,7 @@ def join(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
     if any(isinstance(part, ItemColumns) for part in parts):
         alike = [*filter(None, map(ItemColumns.of, parts))]
         if len(alike) == len(parts) and len({(part.keys, part.kind) for part in alike}) == 1:
-            pieces = zip(*(part.columns for part in alike), strict=True)
-            columns = [reduce(iadd, each, list[Any]()) for each in pieces]
+            columns = _concatenated([part.columns for part in alike])
             return replace(alike[0], columns=columns, is_text=all(map(_holds_text, alike)))
     return [*chain(*parts)]
 
@@ -94,5 +126,13 @@ def joined_texts(cells: Sequence[Any], separator: str = "") -> str:
         return separator.join([cell for cell in cells if isinstance(cell, str)] if has_text else ())
 
 
+def _concatenated(parts: Sequence[Any]) -> Sequence[Sequence[Any]]:
+    if all(isinstance(part, JoinedColumns) for part in parts):
+        return JoinedColumns(reduce(iadd, (part.rows for part in parts), []), len(parts[0]))
+    return [reduce(iadd, each, list[Any]()) for each in zip(*parts, strict=True)]
+
+
 def _holds_text(items: ItemColumns) -> bool:
+    if isinstance(items.columns, JoinedColumns):
+        return items.is_text
     return items.is_text or set(map(type, chain(*items.columns))) == {str}

@@ -13,6 +13,7 @@ EXPORTED = "_exported"
 # Leading apostrophes count, so that text which already looks escaped survives a round trip.
 FORMULA = re.compile(r"['\s]*[\t\r=+\-@\uff1d\uff0b\uff0d\uff20]")
 FORMULA_START = re.compile(r"\0['\s=+\-@\uff1d\uff0b\uff0d\uff20]")
+SUSPECT = re.compile(FORMULA_START.pattern + r"[^\0]*")
 NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|\.\d+)(?:[eE][+-]?\d+)?")
 
 
@@ -26,6 +27,11 @@ def escape_formulas(texts: Sequence[str]) -> Sequence[str]:
     if FORMULA_START.search("\0" + "\0".join(texts)):
         return [*map(escape_formula, texts)]
     return texts
+
+
+def has_formula(cells: str) -> bool:
+    """Whether `escape_formula` would change any of these cells, each of which follows a NUL."""
+    return any(escape_formula(cell[1:]) != cell[1:] for cell in set(SUSPECT.findall(cells)))
 
 
 def unescape_formula(text: str) -> str:

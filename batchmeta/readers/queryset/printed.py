@@ -1,7 +1,7 @@
 """Has PostgreSQL print a page of `values()`, for a writer that would only print them itself.
 
-Each column of the page arrives as one text. Splitting that takes a fraction of the time in which
-the driver builds a value for each cell and Python prints it again.
+The page arrives as one text. Splitting that into rows takes a fraction of the time in which the
+driver builds a value for each cell and Python prints it again.
 """
 
 from collections.abc import Sequence
@@ -15,10 +15,9 @@ from django.db.models.expressions import Col
 from batchmeta.databases.large_results import SHORT_TEXT
 from batchmeta.readers.base import MAX_BLOCK_BYTES
 from batchmeta.tables.cells import CELL_BYTES
-from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns
 
-SEPARATOR, NULL = "\x1f", "\x1e"
-AS_TEXT = "{}::text"
+ROW_END = "\x1d"
 # What gives the text that `str` would, by the exact class of a field.
 PRINTED: dict[type, str] = {
     models.BooleanField: "CASE {} WHEN true THEN 'True' WHEN false THEN 'False' END",
@@ -31,7 +30,7 @@ PRINTED: dict[type, str] = {
             *(models.CharField, models.TextField, models.EmailField, models.SlugField),
             *(models.URLField, models.DateField, models.UUIDField),
         ],
-        AS_TEXT,
+        "{}",
     ),
 }
 LOADED = (models.DateTimeField, models.FloatField, models.TimeField, models.DecimalField)
@@ -39,6 +38,8 @@ LOADED = (models.DateTimeField, models.FloatField, models.TimeField, models.Deci
 MAX_PLACES = 6
 """With more, Python gives a small `Decimal` an exponent."""
 MAX_COLUMNS = 800
+MAX_ARGUMENTS = 99
+"""Of `concat_ws`, besides the separator."""
 
 
 class Column(NamedTuple):
@@ -48,21 +49,11 @@ class Column(NamedTuple):
     """Prints a value, unless that is left to Python."""
     is_nullable: bool
 
-    def aggregates(self, name: str) -> str:
-        """Return SQL for all of its values, and for how many of them are NULL."""
-        if self.sql is None:
-            return f"array_agg({name}), 0"
-        text, nulls = self.sql.format(name), "0"
-        if self.is_nullable:
-            text, nulls = f"COALESCE({text}, '{NULL}')", f"count(*) - count({name})"
-        return f"string_agg({text}, '{SEPARATOR}'), {nulls}"
-
-    def values(self, joined: Any, nulls: int) -> list[Any] | None:
-        """Undo `aggregates`. Return None if a text could be taken for NULL."""
-        values: list[Any] = joined.split(SEPARATOR) if self.sql else joined
-        if not nulls:
-            return values
-        return [None if v == NULL else v for v in values] if values.count(NULL) == nulls else None
+    def cell(self, name: str) -> str:
+        """Return SQL for the text of a value."""
+        assert self.sql
+        text = self.sql.format(name)
+        return f"COALESCE({text}::text, '{NULL}')" if self.is_nullable else text
 
 
 class Printer:
@@ -98,10 +89,14 @@ class Printer:
             return None
         return cls([*columns, Column(None, False)], width, long)
 
-    def size(self, columns: Sequence[Sequence[Any]]) -> int:
+    def size(self, items: ItemColumns) -> int:
         """Return about the most memory that some rows of a page take."""
-        texts = sum(sum(map(length_hint, columns[at])) for at in self._long)
-        return len(columns[0]) * self._width + texts
+        columns = items.columns
+        if isinstance(columns, JoinedColumns) and self._long:
+            long: list[Sequence[Any]] = [columns.rows]
+        else:
+            long = [columns[at] for at in self._long]
+        return len(items) * self._width + sum(sum(map(length_hint, each)) for each in long)
 
     def fetch(
         self, rows: models.QuerySet[Any, Any], keys: Sequence[str]
@@ -111,20 +106,36 @@ class Printer:
             sql, params = rows.query.get_compiler(rows.db).as_sql()
         except EmptyResultSet:
             return None
-        names = [f"c{number}" for number in range(len(self._columns))]
-        selected = ", ".join(map(Column.aggregates, self._columns, names))
+        named = {f"c{number}": column for number, column in enumerate(self._columns)}
+        printed = {name: column for name, column in named.items() if column.sql}
+        nulls = (f"count(*) - count({name})" for name, c in printed.items() if c.is_nullable)
+        selected = [
+            f"string_agg({_joined([c.cell(name) for name, c in printed.items()])}, '{ROW_END}')",
+            " + ".join(nulls) or "0",
+            *(f"array_agg({name})" for name in named if name not in printed),
+        ]
         with connections[rows.db].cursor() as cursor:
-            cursor.execute(f"SELECT {selected} FROM ({sql}) AS page ({', '.join(names)})", params)
-            found = cursor.fetchone()
-        if (last := found[-2]) is None:
+            cursor.execute(
+                f"SELECT {', '.join(selected)} FROM ({sql}) AS page ({', '.join(named)})", params
+            )
+            text, null_count, *loaded, last = cursor.fetchone()
+        if last is None:
             return ItemColumns(tuple(keys), [[] for _ in keys]), []
-        if None in found:
+        columns: Sequence[Any] = JoinedColumns(lines := text.split(ROW_END), len(printed))
+        marks = len(lines), text.count(SEPARATOR), text.count(NULL)
+        if marks != (len(last), len(last) * max(len(printed) - 1, 0), null_count):
             return None
-        columns: list[Any] = [*map(Column.values, self._columns[:-1], found[::2], found[1::2])]
-        if not all(each and len(each) == len(last) for each in columns):
-            return None
-        is_text = all(each.sql for each in self._columns[:-1]) and not any(found[1::2])
-        return ItemColumns(tuple(keys), columns, is_text=is_text), last
+        if loaded:
+            texts, values = iter(columns), iter(loaded)
+            columns = [next(texts if each.sql else values) for each in self._columns[:-1]]
+        return ItemColumns(tuple(keys), columns, is_text=not (loaded or null_count)), last
+
+
+def _joined(cells: Sequence[str]) -> str:
+    """Return SQL for the text of a row."""
+    if len(cells) > MAX_ARGUMENTS:
+        cells = [_joined(cells[:MAX_ARGUMENTS]), _joined(cells[MAX_ARGUMENTS:])]
+    return f"concat_ws('{SEPARATOR}', {', '.join(cells) or 'NULL'})"
 
 
 def _is_short(field: Any) -> bool:

@@ -78,7 +78,7 @@ class QuerySetReader(StreamReader[Any]):
             return None
         items: Any = pick(self._page.items, range(self._taken, len(self._page.keys))[:count])
         if printer := self._rows.printer:
-            size = printer.size(items.columns)
+            size = printer.size(items)
         elif (size := _flat_size(items.columns) or 0) == 0:
             return None
         if size > MAX_BLOCK_BYTES:

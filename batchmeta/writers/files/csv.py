@@ -12,8 +12,8 @@ from typing import Any
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.export_values import PRINTED_AS_IS, printed, to_cell
-from batchmeta.tables.item_columns import ItemColumns
-from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas
+from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns
+from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas, has_formula
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
 
@@ -69,6 +69,9 @@ class CsvWriter(TableWriter):
     def write_columns(self, items: Sequence[Any]) -> None:
         if not items:
             return
+        if isinstance(items, ItemColumns) and (lines := self._joined_lines(items)):
+            self._append(lines)
+            return
         header, columns = self.as_columns(items)
         if not header:
             raise OutputError(f"The items for {self.path} have no keys. Set columns=.")
@@ -82,6 +85,24 @@ class CsvWriter(TableWriter):
     def prints_values(self) -> bool:
         """Whether it does nothing with a plain value but print it."""
         return not self.json_columns
+
+    def _joined_lines(self, items: ItemColumns) -> str | None:
+        """Return what `_lines` would, if the rows come joined and each cell can stay as it is."""
+        columns = items.columns
+        if not isinstance(columns, JoinedColumns) or items.keys != tuple(self._header):
+            return None
+        # To `strip`, both marks are spaces.
+        if self.null_value or len(columns) == 1 or not all(map(str.strip, columns.rows)):
+            return None
+        cells = SEPARATOR.join(columns.rows)
+        if any(special in cells for special in self._special):
+            return None
+        if self.escape_formulas and has_formula(
+            "\0" + cells.replace(SEPARATOR, "\0").replace(NULL, "")
+        ):
+            return None
+        lines = "\r\n".join([*columns.rows, ""])
+        return lines.replace(NULL, "").replace(SEPARATOR, self.delimiter)
 
     def _lines(self, columns: Sequence[Sequence[Any]], *, is_text: bool = False) -> str:
         cells = [self._cells(each, {str} if is_text else set(map(type, each))) for each in columns]
