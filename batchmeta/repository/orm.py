@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from django.db import IntegrityError
-from django.db.models import F
+from django.db.models import F, Value
 from django.utils import timezone
 
 from batchmeta import conf
@@ -129,7 +129,9 @@ class OrmRepository(OrmQueries, JobRepository):
         return saved
 
     def add_to_journal(self, step_id: int, entries: Iterable[JournalEntry]) -> None:
-        rows = (JournalRow(step_execution_id=step_id, entry=each.encoded()) for each in entries)
+        # Plain texts would go to PostgreSQL as an array, in which psycopg is slow to escape quotes.
+        texts = (Value(each.encoded()) for each in entries)
+        rows = (JournalRow(step_execution_id=step_id, entry=text) for text in texts)
         JournalRow.objects.bulk_create(rows, ENTRIES_PER_QUERY)
 
     def end_execution(
