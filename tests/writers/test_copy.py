@@ -1,6 +1,7 @@
 """The writer stores what `bulk_create` does. On PostgreSQL it does so by COPY."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from operator import itemgetter
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from batchmeta import Skip, batch_job
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import postgresql
+from batchmeta.writers.model.bulk_saver import BulkSaver
 from tests.catalog.models import Article, Product, Specimen
 
 pytestmark = pytest.mark.django_db
@@ -134,6 +136,74 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
         return table
 
     assert after(ModelWriter(Product)) == after(Product.objects.bulk_create)
+
+
+NEARLY_ALIKE = {
+    "text": ["", "a", "A", "a ", "NULL", '"', "\\", '\\"', "{,}", "%s"],
+    "note": [None, "", "NULL", "None", "\\N", "a\tb", "a\\tb"],
+    "big": [None, 0, "-0", "007", 7, 2**62, 2**62 + 1],
+    "ratio": [None, 0.3, 0.1 + 0.2, "1e-7"],
+    "amount": [None, "1.5", "1.500", "1.501", "1.5001"],
+    "flag": [None, True, "no"],
+    "day": [None, "2024-01-02", "2024-02-01"],
+    "moment": [None, NOW, NOW.astimezone(timezone(timedelta(hours=1))), NOW.replace(microsecond=1)],
+}
+
+
+@pytest.mark.db("postgresql")
+@seed(1)
+@settings(max_examples=60, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.data(), st.lists(st.sampled_from([*NEARLY_ALIKE]), min_size=1, max_size=3, unique=True))
+def test_the_rows_that_the_server_finds_unchanged_are_those_of_the_plain_way(data, names):
+    cells = {name: st.sampled_from(NEARLY_ALIKE[name]) for name in names}
+    item = st.fixed_dictionaries({"key": st.integers(0, 4), **cells})
+    old = data.draw(st.lists(item, min_size=2, max_size=6))
+    new = data.draw(st.lists(item | st.sampled_from(old), min_size=2, max_size=8))
+    options = {"on_conflict": "update", "unique_fields": ["key"], "skip_unchanged": True}
+
+    def result():
+        def write():
+            for items in (old, new):
+                report = ModelWriter(Specimen, bulk=True, **options).write_each(items, bool)
+                reports.append((replace(report.counters, rollback_count=0), [*report.refused]))
+
+        reports = []
+        table = sorted(table_after(write), key=itemgetter(1))
+        return [row[: COLUMNS.index("token") + 1] for row in table], reports
+
+    with mock.patch.object(BulkSaver, "why_plain", return_value="the test says so"):
+        plain = result()
+    with mock.patch.object(postgresql, "MIN_STAGED_ROWS", 1):
+        assert result() == plain
+
+
+@pytest.mark.db("postgresql")
+def test_unchanged_rows_are_not_fetched_unless_most_have_been_changing():
+    pytest.importorskip("psycopg")
+    writer = ModelWriter(Product, on_conflict="update", unique_fields=["sku"], skip_unchanged=True)
+
+    def selects(name):
+        with CaptureQueriesContext(connection) as queries:
+            writer([{"sku": str(n), "name": name} for n in range(20)])
+        found = (query["sql"] for query in queries if query["sql"].startswith("SELECT"))
+        return ["compare" if "unnest" in sql else "fetch" for sql in found if "product" in sql]
+
+    assert [*map(selects, "aaaab")] == [
+        ["compare", "fetch"],
+        ["fetch"],
+        ["compare"],
+        ["compare"],
+        ["compare", "fetch"],
+    ]
+
+
+@pytest.mark.db("postgresql")
+def test_an_empty_key_finds_no_row_although_an_equal_one_is_stored(monkeypatch):
+    monkeypatch.setattr(postgresql, "MIN_STAGED_ROWS", 1)
+    monkeypatch.setattr(Product._meta.get_field("sku"), "blank", True)
+    Product.objects.create(sku="", name="a")
+    writer = ModelWriter(Product, on_conflict="update", unique_fields=["sku"], skip_unchanged=True)
+    assert [*writer.write_each([{"sku": "", "name": "a"}], bool).refused] == [0]
 
 
 @pytest.mark.db("postgresql")

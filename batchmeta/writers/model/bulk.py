@@ -29,11 +29,13 @@ ROW_ERRORS = (DatabaseError, NeedsPlainWay, OverflowError, TypeError, Validation
 
 
 @dataclass
-class RecentFailures:
-    """Whether the last chunk had failures. It decides only what the next one tries first."""
+class Recent:
+    """What the last chunk met. It decides only what the next one tries first."""
 
-    any: bool = False
+    failures: bool = False
     duplicates: bool = False
+    changes: bool = False
+    """Whether most of its rows were new or changed."""
 
 
 class BulkWay:
@@ -45,7 +47,7 @@ class BulkWay:
         tally: Tally,
         recording: Recording | None,
         rows: Rows,
-        recent: RecentFailures,
+        recent: Recent,
         plain: Callable[[Rows], PlainWay],
         ahead: NextPiece[Any],
     ) -> None:
@@ -68,8 +70,8 @@ class BulkWay:
         resolved, errors = resolve_all(target, resolved, others)
         for place, error in sorted(errors.items()):
             self._tally.refuse(place, error)
-        needs_savepoint = recent.any or not caller_undoes
-        recent.any = recent.duplicates = False
+        needs_savepoint = recent.failures or not caller_undoes
+        recent.failures = recent.duplicates = False
         rows = resolved.without(errors)
         isolate([range(len(rows))], partial(self._attempt, rows, needs_savepoint))
 
@@ -82,6 +84,7 @@ class BulkWay:
             self._recording,
             self._tally.room,
             finds_duplicates=self._finds_duplicates,
+            expects_changes=recent.changes,
         )
         try:
             with transaction.atomic(using=target.using) if needs_savepoint else nullcontext():
@@ -89,7 +92,7 @@ class BulkWay:
         except ROW_ERRORS as error:
             if not _may_be_a_rows_fault(target, error):
                 raise
-            recent.any = True
+            recent.failures = True
             recent.duplicates |= isinstance(error, IntegrityError)
             if not needs_savepoint:
                 raise Rejected(None) from error
@@ -114,6 +117,7 @@ class BulkWay:
 
     def _note(self, write: BulkWrite, rows: Rows) -> None:
         self._recent.duplicates |= bool(write.duplicates)
+        self._recent.changes = 2 * (write.created + write.updated) > len(rows)
         if self._recording:
             self._recording.wrote(write.created_pks, write.updated_pks)
         self._tally.count(

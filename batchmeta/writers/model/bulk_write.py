@@ -36,6 +36,7 @@ class BulkWrite:
         room: Counter[str],
         *,
         finds_duplicates: bool,
+        expects_changes: bool,
     ) -> None:
         self.created = self.updated = 0
         self.created_pks: list[Any] = []
@@ -49,9 +50,12 @@ class BulkWrite:
         self._target, self._saver, self._room = saver.target, saver, room.copy()
         self._statements, self._recording = statements, recording
         self._finds_duplicates = finds_duplicates or saver.target.ignores_any_conflict
+        self._expects_changes = expects_changes
 
     def write(self, rows: Rows) -> None:
         """Write the rows, except those that it adds to `left`."""
+        if not (rows := self._without_unchanged(rows)):
+            return
         keys = rows.keys(self._target)
         known = [*filter(None, keys)]
         if len(set(known)) == len(known):
@@ -61,6 +65,27 @@ class BulkWrite:
             self._write_distinct(rows.take(indexes), [keys[index] for index in indexes])
             if self.left:
                 raise NeedsPlainWay("a key comes twice among rows that are refused")
+
+    def _without_unchanged(self, rows: Rows) -> Rows:
+        """Leave out rows that `_update` is sure to pass over, without fetching what is stored."""
+        target, saver = self._target, self._saver
+        if self._expects_changes or not (target.skip_unchanged and saver.may_change):
+            return rows
+        fields = [*self._compared(rows), *target.scope.values]
+        if (
+            not target.unique_key
+            or target.hides_rows
+            or rows.has_instances
+            or any(field.many_to_many for field in target.updated_by(rows.columns))
+            or any(NoneType in kinds_of(rows.column(f)) for f in saver.required if f.null)
+        ):
+            return rows
+        if (indexes := self._statements.not_stored(rows, fields)) is None:
+            return rows
+        # By key, since a row that equals the stored one has to undo an earlier row's change.
+        keys = rows.keys(target)
+        kept = {None, *map(keys.__getitem__, indexes)}
+        return rows.where(map(kept.__contains__, keys))
 
     def _write_distinct(self, rows: Rows, keys: Sequence[Key | None]) -> None:
         target, known = self._target, [*filter(None, keys)]

@@ -37,7 +37,7 @@ def check_column(
     if (native := native_type(field)) is None:
         return None
     with suppress(ValueError, ArithmeticError, KeyError, ValidationError):
-        blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and "" in cells)
+        blanks = [None] * (type(None) in kinds) + [""] * (str in kinds and _has_empty(cells))
         cleaned_blanks = {blank: clean(blank) for blank in blanks}
         if any(value not in (None, "") for value in cleaned_blanks.values()):
             return None
@@ -61,6 +61,10 @@ def check_column(
         rest = iter(values)
         return [cleaned_blanks[v] if v is None or v == "" else next(rest) for v in cells]
     return None
+
+
+def _has_empty(cells: Sequence[Any]) -> bool:
+    return not all(cells) and "" in cells  # The first test is several times as quick.
 
 
 def _fits_a_float(field: Field) -> bool:

@@ -1,6 +1,7 @@
 """The values that `bulk_create` would send, worked out a column at a time."""
 
 import copy
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -56,6 +57,17 @@ def database_columns(
             return None
         columns[field] = column
     return columns
+
+
+def are_plain(target: Target, field: Field, values: Column) -> bool:
+    """Whether the database would take the values as they are, and compare them as Python does."""
+    kinds = kinds_of(values) - {NoneType}
+    if float in kinds and not all(map(math.isfinite, filter(None, values))):
+        return False
+    is_exact = field.model._meta.managed and not field.db_parameters(target.connection).get(
+        "collation"
+    )
+    return is_exact and _sent_as_they_are(target, field, values, kinds)
 
 
 def placeholders(field: Field) -> list[Any]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from math import prod
 from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 from django.db import models
 
+from batchmeta.tables.export_values import printed
 from batchmeta.writers.model.cleaning import native_type
-from batchmeta.writers.model.rows import Key
+from batchmeta.writers.model.rows import Column, Key, kinds_of
 from batchmeta.writers.model.target import Field, is_djangos
 
 INT_LIMIT = 2**63
@@ -29,6 +31,17 @@ def key_filters(
     if is_wasteful and all(map(_is_simple, fields, columns)):
         return [_WholeKeyIn(fields, keys)]
     return list(map(_one_of, fields, columns))
+
+
+def array_literal(values: Column) -> str:
+    """Spell plain values of one type as a PostgreSQL array, many times sooner than the driver."""
+    kinds = kinds_of(values)
+    if str in kinds:
+        for char in filter("".join(filter(None, values)).__contains__, '\\"'):
+            values = [text and text.replace(char, f"\\{char}") for text in values]
+    if NoneType in kinds:
+        return "{" + ",".join(["NULL" if each is None else f'"{each}"' for each in values]) + "}"
+    return '{"' + '","'.join(values if str in kinds else printed(values, kinds)) + '"}'
 
 
 def _is_simple(field: Field, values: set[Any]) -> bool:
@@ -68,18 +81,14 @@ class _In(models.Lookup):  # type: ignore[type-arg]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         column, params = self.process_lhs(compiler, connection)
-        if isinstance(self.rhs[0], int):
-            cast, array = "::bigint[]", str(self.rhs)[1:-1]
-        else:
-            # With no cast, the array takes the column's type, which may be citext.
-            texts = (text.replace("\\", "\\\\").replace('"', '\\"') for text in self.rhs)
-            cast, array = "", '"' + '","'.join(texts) + '"'
+        # With no cast, the array takes the column's type, which may be citext.
+        cast, array = "::bigint[]" if isinstance(self.rhs[0], int) else "", array_literal(self.rhs)
         field = self.lhs.target
         if not (field.unique and field.model._meta.managed):
-            return f"{column} = ANY(%s{cast})", (*params, f"{{{array}}}")
+            return f"{column} = ANY(%s{cast})", (*params, array)
         # The subquery hides the values, for which the planner would prefer a table scan.
         cast = cast or f"::{field.db_type(connection).partition('(')[0]}[]"
-        return f"{column} = ANY((SELECT %s{cast}){cast})", (*params, f"{{{array}}}")
+        return f"{column} = ANY((SELECT %s{cast}){cast})", (*params, array)
 
 
 class _WholeKeyIn(models.Lookup):  # type: ignore[type-arg]

@@ -11,7 +11,9 @@ from typing import Any
 from uuid import UUID
 
 from batchmeta.tables.export_values import printed
+from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.columns import FieldValues, placeholders
+from batchmeta.writers.model.key_filters import array_literal
 from batchmeta.writers.model.rows import Column, kinds_of
 from batchmeta.writers.model.target import Field, Target
 
@@ -23,6 +25,16 @@ ROWS_PER_PIECE = 250
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
 ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 NULL = r"\N"
+# None has a length or a scale, to which a cast would cut a value.
+COMPARED_AS: dict[type | None, str] = {
+    bool: "boolean",
+    int: "bigint",
+    float: "float8",
+    Decimal: "numeric",
+    str: "text",
+    date: "date",
+    datetime: "timestamptz",
+}
 
 
 def can_copy(fields: Iterable[Field]) -> bool:
@@ -49,6 +61,27 @@ def during_queries(target: Target, meanwhile: Callable[[], object]) -> AbstractC
         return result
 
     return connection.execute_wrapper(send_first)
+
+
+def not_stored(target: Target, keys: FieldValues, values: FieldValues) -> list[int]:
+    """Return the indexes of the rows that the table does not have with just these values."""
+    columns = keys | values
+    # A subquery hides an array's length, for which the planner would prefer a table scan.
+    arrays = ", ".join(f"(SELECT %s::{COMPARED_AS[native_type(f)]}[])" for f in columns)
+    same = " AND ".join(
+        f"stored.{_quote(target, str(field.column))} "
+        f"{'=' if field in keys else 'IS NOT DISTINCT FROM'} given.c{at}"
+        for at, field in enumerate(columns)
+    )
+    names = ", ".join(f"c{at}" for at in range(len(columns)))
+    stored = f"SELECT FROM {_quote(target, target.meta.db_table)} AS stored WHERE {same}"
+    with target.connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT place - 1 FROM unnest({arrays}) WITH ORDINALITY AS given ({names}, place) "
+            f"WHERE NOT EXISTS ({stored.replace('%', '%%')}) ORDER BY place",
+            [*map(array_literal, columns.values())],
+        )
+        return [index for (index,) in cursor.fetchall()]
 
 
 def update(target: Target, keys: FieldValues, values: FieldValues) -> int:

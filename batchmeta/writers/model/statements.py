@@ -9,7 +9,13 @@ from typing import Any
 from batchmeta.databases import dialect_of
 from batchmeta.writers.model import postgresql
 from batchmeta.writers.model.bulk_ahead import NextPiece
-from batchmeta.writers.model.columns import FieldValues, build, database_columns, placeholders
+from batchmeta.writers.model.columns import (
+    FieldValues,
+    are_plain,
+    build,
+    database_columns,
+    placeholders,
+)
 from batchmeta.writers.model.ids import automatic_id
 from batchmeta.writers.model.rows import Rows, is_expression, kinds_of
 from batchmeta.writers.model.target import Field, Target
@@ -41,6 +47,10 @@ class Statements:
     def reading_ahead(self) -> AbstractContextManager[None]:
         """Around a long query: read the step's next piece during it, if the driver can."""
         return nullcontext()
+
+    def not_stored(self, rows: Rows, fields: Sequence[Field]) -> list[int] | None:
+        """Return the indexes of the rows that are new or differ in `fields`, if that is quick."""
+        return None
 
     def insert(self, rows: Rows) -> int:
         """Insert rows in order. Either all have an id, or none has."""
@@ -161,6 +171,17 @@ class CopyStatements(PostgreSQLStatements):
         if not self._ahead:
             return nullcontext()
         return postgresql.during_queries(self._target, self._ahead.read)
+
+    def not_stored(self, rows: Rows, fields: Sequence[Field]) -> list[int] | None:
+        target = self._target
+        if len(rows) < postgresql.MIN_STAGED_ROWS or not rows.has_all([*target.key, *fields]):
+            return None
+        keys, values = ({f: rows.column(f) for f in each} for each in (target.key, fields))
+        if not all(are_plain(target, *column) for column in (keys | values).items()):
+            return None
+        ahead = self._ahead
+        with postgresql.during_queries(target, ahead.read_and_convert) if ahead else nullcontext():
+            return postgresql.not_stored(target, keys, values)
 
     def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
         if len(rows) > 1 and columns and postgresql.can_copy(columns):

@@ -18,7 +18,7 @@ from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.isolation import Rejected
 from batchmeta.writers.model import ids, refusals, ways
-from batchmeta.writers.model.bulk import BulkWay, RecentFailures
+from batchmeta.writers.model.bulk import BulkWay, Recent
 from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.bulk_saver import BulkSaver
 from batchmeta.writers.model.field_errors import reworded
@@ -119,7 +119,7 @@ class ModelWriter:
                 )
         self._mappings = lru_cache(maxsize=256)(self._make_mapping)
         self._validators_query = False
-        self._recent = RecentFailures()
+        self._recent = Recent()
         self._undoable, self.removal = undoable, None
         if missing is not None:
             naming = Naming(target, self._names, self._key_rows, self._with_true_keys)
