@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from batchmeta import Skip, batch_job
+from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.model import postgresql
 from batchmeta.writers.model.bulk_saver import BulkSaver
@@ -136,6 +137,40 @@ def test_plain_columns_which_bypass_the_drivers_dumpers_are_stored_alike(items):
         return table
 
     assert after(ModelWriter(Product)) == after(Product.objects.bulk_create)
+
+
+NUMBERS = [
+    "0",
+    "-0",
+    "007",
+    "-12",
+    "+3",
+    "1.",
+    ".5",
+    "-.50",
+    "0.000",
+    "1.25",
+    "1e2",
+    "1_0",
+    "٣",
+    "\uff11",
+    "1,5",
+    "1-",
+    "-",
+    ".",
+    "1.2.3",
+]
+
+
+@pytest.mark.db("postgresql")
+@pytest.mark.parametrize("name", ["big", "amount"])
+def test_numbers_that_are_sent_as_they_came_are_stored_alike(name):
+    def after(cell, *, is_text):
+        items = ItemColumns(("key", name), [["1", "2"], ["4", cell]], is_text=is_text)
+        return table_after(lambda: ModelWriter(Specimen, bulk=True).write_each(items, bool))
+
+    for cell in [*NUMBERS, ""]:
+        assert after(cell, is_text=True) == after(cell, is_text=False), cell
 
 
 NEARLY_ALIKE = {

@@ -1,7 +1,9 @@
 """Cleans one field's cells: a slice of the column at once, or cell by cell if that check fails."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
+from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,6 +21,7 @@ from batchmeta.writers.model.target import Field
 
 SLICE = 1000
 """How many cells are checked together, so that a bad one slows only its neighbours."""
+PLAIN_NUMBERS = re.compile(r"[0-9.-]*")
 
 
 class Cleaned(NamedTuple):
@@ -77,7 +80,7 @@ class ColumnCleaner:
         if nulls := self._null_texts:
             cells = [None if isinstance(cell, str) and cell in nulls else cell for cell in cells]
         values = CleanedValues()
-        errors, has_gaps = {}, False
+        errors, has_gaps, all_passed = {}, False, True
         known: dict[Any, Any] = {}
         for start in range(0, len(cells), SLICE):
             part = cells[start : start + SLICE]
@@ -87,6 +90,7 @@ class ColumnCleaner:
             ):
                 values += passed
                 continue
+            all_passed = False
             values += (results := self._clean_each(part, kinds, known))
             if {type(UNSET), ValidationError}.isdisjoint(map(type, results)):
                 continue
@@ -94,6 +98,9 @@ class ColumnCleaner:
                 has_gaps |= result is UNSET
                 if isinstance(result, ValidationError):
                     errors[index], values[index] = result, None
+        if all_passed and self._kind and is_text and values and all(cells):
+            values.kinds = {self._kind}
+            values.texts = cells if self._are_plain_numbers(cells) else None
         return Cleaned(values, errors, has_gaps)
 
     def simple_error(self, value: Any) -> ValidationError | None:
@@ -105,6 +112,10 @@ class ColumnCleaner:
         except ValidationError as error:
             return _without_frames(error)
         return None
+
+    def _are_plain_numbers(self, cells: Sequence[str]) -> bool:
+        """Whether valid cells can go to the database as they are, which saves printing them."""
+        return bool(self._kind in (int, Decimal) and PLAIN_NUMBERS.fullmatch("".join(cells)))
 
     def _equal_cells_clean_alike(self, cells: Sequence[Any], kinds: set[type]) -> bool:
         """Whether one result can serve all equal cells. It cannot for 1 and True."""

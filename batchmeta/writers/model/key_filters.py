@@ -9,9 +9,8 @@ from typing import Any
 
 from django.db import models
 
-from batchmeta.tables.export_values import printed
 from batchmeta.writers.model.cleaning import native_type
-from batchmeta.writers.model.rows import Column, Key, kinds_of
+from batchmeta.writers.model.rows import Column, Key, kinds_of, texts_of
 from batchmeta.writers.model.target import Field, is_djangos
 
 INT_LIMIT = 2**63
@@ -41,7 +40,7 @@ def array_literal(values: Column) -> str:
             values = [text and text.replace(char, f"\\{char}") for text in values]
     if NoneType in kinds:
         return "{" + ",".join(["NULL" if each is None else f'"{each}"' for each in values]) + "}"
-    return '{"' + '","'.join(values if str in kinds else printed(values, kinds)) + '"}'
+    return '{"' + '","'.join(texts_of(values, kinds)) + '"}'
 
 
 def _is_simple(field: Field, values: set[Any]) -> bool:

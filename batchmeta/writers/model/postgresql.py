@@ -1,6 +1,7 @@
 """Writes rows by COPY."""
 
 import hashlib
+import selectors
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from datetime import date, datetime
@@ -10,17 +11,17 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
-from batchmeta.tables.export_values import printed
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.columns import FieldValues, placeholders
 from batchmeta.writers.model.key_filters import array_literal
-from batchmeta.writers.model.rows import Column, kinds_of
+from batchmeta.writers.model.rows import Column, kinds_of, texts_of
 from batchmeta.writers.model.target import Field, Target
 
 STAGE = "pg_temp.batchmeta_stage"
 MIN_STAGED_ROWS = 16
 MAX_STAGE_BYTES = 4_000_000
 ROWS_PER_PIECE = 250
+SEND_SECONDS = 0.1
 
 PRINTED_AS_IS = {NoneType, bool, int, float, Decimal, date, datetime, UUID}
 ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -56,7 +57,7 @@ def during_queries(target: Target, meanwhile: Callable[[], object]) -> AbstractC
     def send_first(execute: Callable[..., Any], *arguments: Any) -> Any:
         with connection.wrap_database_errors, connection.connection.pipeline():
             result = execute(*arguments)
-            connection.connection.pgconn.flush()
+            _send_all(connection.connection.pgconn)
             meanwhile()
         return result
 
@@ -78,7 +79,7 @@ def not_stored(target: Target, keys: FieldValues, values: FieldValues) -> list[i
     with target.connection.cursor() as cursor:
         cursor.execute(
             f"SELECT place - 1 FROM unnest({arrays}) WITH ORDINALITY AS given ({names}, place) "
-            f"WHERE NOT EXISTS ({stored.replace('%', '%%')}) ORDER BY place",
+            f"WHERE NOT EXISTS ({stored.replace('%', '%%')})",
             [*map(array_literal, columns.values())],
         )
         return [index for (index,) in cursor.fetchall()]
@@ -96,6 +97,15 @@ def update(target: Target, keys: FieldValues, values: FieldValues) -> int:
             f"WHERE {_list(target, keys, 'stored.{0} = staged.{0}', ' AND ')}"
         )
         return int(cursor.rowcount)
+
+
+def _send_all(pgconn: Any) -> None:
+    """A query may be longer than the socket's buffer, and the server starts only at its end."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(pgconn.socket, selectors.EVENT_WRITE)
+        # Whatever is left when the wait times out is sent with the wait for the answer.
+        while pgconn.flush() and selector.select(SEND_SECONDS):
+            pass
 
 
 def _stage(target: Target, columns: FieldValues) -> str:
@@ -127,7 +137,8 @@ def _copy(
     connection.validate_no_broken_transaction()
     with connection.cursor() as cursor, connection.wrap_database_errors:
         with cursor.copy(f"COPY {table} ({_list(target, columns)}) FROM STDIN") as copy:
-            texts = [_printed(column) for column in columns.values()]
+            # A table that Django has not made may keep a number as text, in which 007 is not 7.
+            texts = [_printed(c if target.meta.managed else [*c]) for c in columns.values()]
             if all(texts):
                 lines = map("\t".join, zip(*filter(None, texts), strict=True))
                 # In pieces, so that the server parses one while the next is being printed.
@@ -156,7 +167,7 @@ def _printed(column: Column) -> Iterable[str] | None:
         return None
     if NoneType in kinds:
         return [NULL if value is None else str(value) for value in column]
-    return column if str in kinds else printed(column, kinds)
+    return texts_of(column, kinds)
 
 
 def _list(target: Target, fields: Iterable[Field], each: str = "{0}", between: str = ", ") -> str:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from django.db.models import Model
 from django.utils.hashable import make_hashable
 
+from batchmeta.tables.export_values import printed
 from batchmeta.tables.item_columns import pick
 from batchmeta.writers.model.cleaning import UNSET, native_type
 from batchmeta.writers.model.target import Field, Target
@@ -175,6 +176,9 @@ class Rows:
 class CleanedValues(list[Any]):
     """A column that will not change, and so looks only once at the types of its values."""
 
+    texts: Sequence[str] | None = None
+    """The cells that the values came from, if PostgreSQL would read those as the same values."""
+
     @cached_property
     def kinds(self) -> set[type]:
         return set(map(type, self))
@@ -183,6 +187,13 @@ class CleanedValues(list[Any]):
 def kinds_of(column: Column) -> set[type]:
     """Return the types of a column's values."""
     return set(column.kinds) if isinstance(column, CleanedValues) else set(map(type, column))
+
+
+def texts_of(column: Column, kinds: set[type]) -> Iterable[str]:
+    """Return plain values of these types, none of which is None, as text for PostgreSQL."""
+    if isinstance(column, CleanedValues) and column.texts:
+        return column.texts
+    return column if str in kinds else printed(column, kinds)
 
 
 def is_expression(value: Any) -> bool:
