@@ -165,6 +165,26 @@ class Dialect:
         """Return the id of the row just inserted, where an INSERT cannot return it."""
         raise NotImplementedError
 
+    def is_being_inserted(self, row: Model, key: Sequence[str]) -> bool:
+        """Whether an open transaction has inserted a row with the same unique `key` as this one.
+
+        It does not wait for that transaction. One that has just committed may count too.
+        """
+        try:
+            with self.transaction():
+                self._refuse_lock_waits()
+                type(row)._base_manager.bulk_create([row])
+                transaction.set_rollback(True, self.connection.alias)
+        except DatabaseError as error:
+            if self.is_contention(error):
+                return True
+            if not self.is_duplicate(error):
+                raise
+        return False
+
+    def _refuse_lock_waits(self) -> None:
+        """Have the rest of this transaction fail where it would wait for a lock."""
+
     def is_contention(self, error: BaseException) -> bool:
         """Whether the error comes from a deadlock, a lock timeout or a serialization failure.
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from django.db import DatabaseError, Error, InterfaceError, transaction
 from django.db.backends.signals import connection_created
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.dispatch import receiver
 
 from batchmeta.databases.base import (
@@ -184,6 +184,11 @@ class MySQL(Dialect):
 
     def is_duplicate(self, error: BaseException) -> bool:
         return _code(error) == 1062
+
+    def is_being_inserted(self, row: Model, key: Sequence[str]) -> bool:
+        # An INSERT would wait for at least a second.
+        same = type(row)._base_manager.filter(**{name: getattr(row, name) for name in key})
+        return self.transact(same.exists, isolation="READ UNCOMMITTED")
 
     def last_insert_id(self) -> int:
         with self.connection.cursor() as cursor:

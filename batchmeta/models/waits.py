@@ -7,7 +7,7 @@ instance finds them, as it finds the checkpoints.
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 
 from batchmeta import conf
 from batchmeta.definitions.messages import NAME_LENGTH
@@ -66,6 +66,10 @@ class Message(OfLineage):
         return self.name
 
 
+AWAITS_SENDER = Q(check_at__gt=F("deadline"))
+"""`Wait.awaits_sender`, as a condition."""
+
+
 class WaitQuerySet(PinnedQuerySet["Wait"]):
     """The queries of `Wait.objects`."""
 
@@ -96,7 +100,7 @@ class Wait(OfLineage):
     waiter = models.OneToOneField(
         Job, models.DO_NOTHING, null=True, related_name="+", db_constraint=False
     )
-    """The attempt that is WAITING in it. That attempt's lock guards this column and the next."""
+    """The attempt that is WAITING in it. That attempt's lock guards this column."""
     check_at = models.DateTimeField(null=True)
     """When a worker is next to see whether the wait is over."""
 
@@ -118,6 +122,11 @@ class Wait(OfLineage):
         """What its job does, as the rest of a sentence."""
         what = f"waits for the message {self.name!r}" if self.name else "sleeps"
         return f"{what} until {clock.spelled_in(self.deadline, 'UTC')}" if self.deadline else what
+
+    @property
+    def awaits_sender(self) -> bool:
+        """Whether its time is up, and its job has found a message that is not committed yet."""
+        return bool(self.check_at and self.deadline and self.check_at > self.deadline)
 
     def answers(self) -> MessageQuerySet:
         """Return the untaken messages of its name that were sent in time, oldest first."""

@@ -7,7 +7,7 @@ the order of their commits, and shows a wait that a message is still on its way.
 
 from uuid import UUID
 
-from django.db import DatabaseError, IntegrityError, transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Max
 
 from batchmeta import conf
@@ -44,24 +44,10 @@ def add(job: Job, name: str, value: str, sent_by: str) -> Message:
 
 
 def is_on_its_way(address: UUID, name: str) -> bool:
-    """Whether a transaction that is still open has sent a message. Finding one takes a second."""
-
-    def try_next_number() -> None:
-        number, now = _next_number(address, name), clock.Now()
-        Message.objects.bulk_create(
-            [Message(root_job_id=address, name=name, number=number, sent_at=now)]
-        )
-        transaction.set_rollback(True, conf.get().DATABASE)
-
-    try:
-        dialect().transact(try_next_number, patience=0)
-    except DatabaseError as error:
-        if dialect().is_contention(error):
-            return True
-        # A duplicate means that the sender has just committed.
-        if not dialect().is_duplicate(error):
-            raise
-    return False
+    """Whether a transaction that is still open has sent a message."""
+    number = _next_number(address, name)
+    following = Message(root_job_id=address, name=name, number=number, sent_at=clock.Now())
+    return dialect().is_being_inserted(following, ["root_job_id", "name", "number"])
 
 
 def _next_number(address: UUID, name: str) -> int:

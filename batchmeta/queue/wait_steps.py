@@ -6,6 +6,7 @@ from typing import Any
 from batchmeta.definitions.messages import decode
 from batchmeta.exceptions import NotFound, WaitTimeout
 from batchmeta.models import Job, Message, Wait, clock
+from batchmeta.models.waits import is_answered
 from batchmeta.queue import messages
 from batchmeta.utils import text
 
@@ -33,7 +34,8 @@ class StoredWaits:
     def is_over(self, wait_id: int) -> bool:
         """Whether a message has come, or the deadline has passed with none on its way."""
         wait = _find(wait_id)
-        if wait.name and wait.answers().exists():
+        # A late message settles it too, since one that is still on its way was sent even later.
+        if wait.name and Wait.objects.filter(is_answered(), pk=wait_id).exists():
             return True
         if not wait.deadline or clock.now() < wait.deadline:
             return False

@@ -1,11 +1,15 @@
 """A message on one connection, and its job on another."""
 
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from django.db import connection, transaction
+from django.db.models import F
 
 from batchmeta import WaitTimeout, batch_job, operations, testing
+from batchmeta.databases import mysql
+from batchmeta.databases.postgresql import dialect as postgresql
 from batchmeta.models import Job, Message, Wait, clock
 from batchmeta.queue import alarms, messages
 from batchmeta.queue.poll import poll
@@ -86,14 +90,55 @@ def test_the_deadline_waits_for_a_sender_that_was_in_time(refund, there, commits
     assert ended.attempt_number == 1
 
 
-def test_a_sender_that_commits_while_the_deadline_waits_for_it(refund):
+def test_a_sender_that_commits_while_the_deadline_waits_for_it(refund, there):
     waiting = started(refund)
-    with elsewhere() as submit:
-        with sending(waiting):
-            submit(reach_deadline).result()
-            draining = submit(wait_until, drain)
-            wait_until(someone_is_blocked)
-        assert [each.result for each in draining.result(30)] == ["yes"]
+    with sending(waiting):
+        there(reach_deadline)
+        assert there(drain) == []
+    assert [each.result for each in drain()] == ["yes"]
+
+
+@pytest.mark.parametrize("commits", [True, False])
+def test_jobs_are_not_run_again_while_their_sender_is_open(there, commits):
+    calls = []
+
+    @batch_job
+    def counted(run, order: int):
+        calls.append(order)
+        return run.wait_for("approval", timeout=60)
+
+    def look_again():
+        Wait.objects.update(check_at=F("deadline") + timedelta(milliseconds=1))
+        return wait_until(alarms.wake_due) and drain()
+
+    jobs = [started(counted, order=order) for order in range(8)]
+    with transaction.atomic():
+        for each in jobs:
+            operations.send(each.job_id, "approval", "yes")
+        there(reach_deadline)
+        assert there(drain) == []
+        calls.clear()
+        assert (there(look_again), calls) == ([], [])
+        assert there(lambda: [w.awaits_sender for w in Wait.objects.active()]) == [True] * 8
+        transaction.set_rollback(not commits)
+    assert [each.status for each in look_again()] == ["COMPLETED" if commits else "FAILED"] * 8
+
+
+def test_looking_for_a_sender_does_not_wait_for_it(refund, there, monkeypatch):
+    # With these, a look that waited for the lock would outlast `there`.
+    monkeypatch.setattr(postgresql, "LOCK_TIMEOUT", "SET LOCAL lock_timeout = '40s'")
+    monkeypatch.setattr(mysql, "BOOKKEEPING", mysql.BOOKKEEPING.replace("= 1,", "= 40,"))
+    with sending(waiting := started(refund)):
+        assert there(messages.is_on_its_way, waiting.root_job_id, "approval")
+        assert not there(messages.is_on_its_way, waiting.root_job_id, "other")
+    assert not messages.is_on_its_way(waiting.root_job_id, "approval")
+
+
+def test_a_sender_behind_a_late_message_holds_up_no_timeout(refund, there):
+    testing.expire(waiting := started(refund))
+    operations.send(waiting.job_id, "approval", "late")
+    with sending(waiting, "later"):
+        assert [each.status for each in there(drain)] == ["FAILED"]
 
 
 def test_a_message_that_comes_while_the_timeout_is_stored_changes_no_answer(there, monkeypatch):

@@ -145,6 +145,9 @@ class PostgreSQL(Dialect):
                     error.add_note(FROZE)
                 raise
 
+    def _refuse_lock_waits(self) -> None:
+        self._execute("SET LOCAL lock_timeout = '1ms'")
+
     def _without_time_limits(self) -> list[str]:
         """Lift the site's limits from a transaction that eviction ends if its lease is lost."""
         names = ["idle_in_transaction_session_timeout"]
