@@ -87,20 +87,21 @@ class CsvWriter(TableWriter):
         return not self.json_columns
 
     def _joined_lines(self, items: ItemColumns) -> str | None:
-        """Return what `_lines` would, if the rows come joined and each cell can stay as it is."""
+        """Return what `_lines` would, if the rows come joined and need no more than quotes."""
         columns = items.columns
         if not isinstance(columns, JoinedColumns) or items.keys != tuple(self._header):
             return None
         # To `strip`, both marks are spaces.
         if self.null_value or len(columns) == 1 or not all(map(str.strip, columns.rows)):
             return None
-        cells = SEPARATOR.join(columns.rows)
+        cells = SEPARATOR.join(columns.rows).replace(NULL, "")
+        if self.escape_formulas and has_formula("\0" + cells.replace(SEPARATOR, "\0")):
+            return None
         if any(special in cells for special in self._special):
-            return None
-        if self.escape_formulas and has_formula(
-            "\0" + cells.replace(SEPARATOR, "\0").replace(NULL, "")
-        ):
-            return None
+            text = io.StringIO()
+            rows = (row.replace(NULL, "").split(SEPARATOR) for row in columns.rows)
+            csv.writer(text, delimiter=self.delimiter).writerows(rows)
+            return text.getvalue()
         lines = "\r\n".join([*columns.rows, ""])
         return lines.replace(NULL, "").replace(SEPARATOR, self.delimiter)
 
