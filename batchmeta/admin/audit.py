@@ -10,6 +10,8 @@ from django.utils.translation import gettext_noop
 
 from batchmeta.logs import logger
 from batchmeta.models import Job
+from batchmeta.reports import capped
+from batchmeta.reports.capped import Capped
 
 ENTRIES_SHOWN = 20
 LAUNCHED = gettext_noop("Launched")
@@ -46,11 +48,11 @@ def _entry(user: Any, subject: Model, past_tense: str, flag: int) -> LogEntry:
     )
 
 
-def entries(subjects: dict[type[Model], Iterable[object]]) -> list[LogEntry]:
+def entries(subjects: dict[type[Model], Iterable[object]]) -> Capped[LogEntry]:
     """Return the latest entries about some rows, named by model and key."""
     about = Q()
     for model, keys in subjects.items():
         kind = ContentType.objects.get_for_model(model)
         about |= Q(content_type=kind, object_id__in=[str(key) for key in keys])
     latest = LogEntry.objects.filter(about).select_related("user", "content_type").order_by("-pk")
-    return list(latest[:ENTRIES_SHOWN])
+    return capped.first(latest, ENTRIES_SHOWN)

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.http import (
@@ -17,7 +18,8 @@ from django.http import (
     QueryDict,
 )
 from django.template.response import SimpleTemplateResponse, TemplateResponse
-from django.urls import URLPattern, path, reverse, reverse_lazy
+from django.urls import URLPattern, path, reverse
+from django.utils.encoding import escape_uri_path
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
@@ -35,6 +37,7 @@ else:
 TEMPLATES = "admin/batchmeta"
 REFRESH_HEADER = "Batchmeta-Refresh"
 FILTERS = "_changelist_filters"
+DROPPED = "_dropped"
 
 
 class Pages(ModelAdmin):
@@ -101,6 +104,8 @@ def route(
     @wraps(view)
     def on_site(request: HttpRequest, **arguments: Any) -> Any:
         request.current_app = owner.admin_site.name
+        if DROPPED in request.GET:
+            return _after_dropped_post(request)
         try:
             with confined(tenant := current_tenant()):
                 response = view(request, **arguments)
@@ -108,12 +113,10 @@ def route(
             return _gone(owner, request, str(missing))
         return _staying_confined(response, tenant) if tenant else response
 
-    protected = owner.admin_site.admin_view(on_site)
+    protected = _noting_dropped_posts(owner.admin_site.admin_view(on_site), owner.admin_site)
     # Operations retry their own transactions, and on SQLite a page would stall every worker.
     for alias in (DEFAULT_DB_ALIAS, conf.get().DATABASE):
         protected = transaction.non_atomic_requests(alias)(protected)
-    # LoginRequiredMiddleware sends anonymous users here, as for the admin's own pages.
-    vars(protected)["login_url"] = reverse_lazy("admin:login", current_app=owner.admin_site.name)
     return path(pattern, protected, name=f"{owner.opts.app_label}_{owner.opts.model_name}_{name}")
 
 
@@ -157,10 +160,27 @@ def keeping_filters(request: HttpRequest, url: str) -> str:
     return f"{url}?{urlencode({FILTERS: filters})}" if filters else url
 
 
-def back_after_login(request: HttpRequest, back: str) -> HttpResponse:
-    """Answer a GET of a button's URL, to which logging in again redirects."""
-    messages.warning(request, _("Nothing was done. Press the button again."))
-    return HttpResponseRedirect(back)
+def _noting_dropped_posts(view: Callable[..., Any], site: admin.AdminSite) -> Callable[..., Any]:
+    """Have the login page, to which an expired session's POST leads, come back with a mark."""
+
+    # The view asks for the login itself. LoginRequiredMiddleware would do so without the mark.
+    @login_not_required
+    @wraps(view)
+    def noting(request: HttpRequest, **arguments: Any) -> Any:
+        if request.method == "POST" and not site.has_permission(request):
+            query = request.GET.copy()
+            query[DROPPED] = "1"
+            request.META["QUERY_STRING"] = query.urlencode()
+        return view(request, **arguments)
+
+    return noting
+
+
+def _after_dropped_post(request: HttpRequest) -> HttpResponse:
+    messages.warning(request, _("Your login had expired, so nothing was done. Please do it again."))
+    query = request.GET.copy()
+    del query[DROPPED]
+    return HttpResponseRedirect(f"{escape_uri_path(request.path)}?{query.urlencode()}".rstrip("?"))
 
 
 def _gone(owner: ModelAdmin, request: HttpRequest, reason: str) -> HttpResponse:

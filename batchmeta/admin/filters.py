@@ -52,8 +52,11 @@ class StatusFilter(ChoiceFilter):
     title, parameter_name = gettext_lazy("status"), "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        any_wait = [(ANY_WAIT, gettext("Waiting"))] if model_admin.model is Job else []
-        return [*any_wait, *((value, label(value)) for value, _ in model_admin.statuses)]
+        any_wait = [(ANY_WAIT, gettext("Queued or waiting"))] if model_admin.model is Job else []
+        labels = {value: label(value) for value, _ in model_admin.status_choices}
+        if model_admin.model is Job:
+            labels[JobStatus.CANCELLED] = gettext("Cancelled or stopped")
+        return [*any_wait, *labels.items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         if self.value() == ANY_WAIT:
@@ -140,7 +143,9 @@ class LabelFilter(ChoiceFilter):
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         try:
-            return queryset.labelled(**labels.parse(self.given[: labels.MAX_LABELS], "="))
+            if len(self.given) > labels.MAX_LABELS:
+                raise InvalidParameters({"labels": f"Give at most {labels.MAX_LABELS} labels"})
+            return queryset.labelled(**labels.parse(self.given, "="))
         except InvalidParameters as error:
             # List none. Listing all would invite a bulk action on the wrong jobs.
             self.problem = error.errors["labels"]
@@ -177,6 +182,8 @@ class PeriodFilter(admin.ListFilter):
         self.form.fields = {k: MomentField(label=names[k], required=False) for k in self.LOOKUPS}
         self.form.full_clean()
         self.bounds = {key: value for key, value in self.form.cleaned_data.items() if value}
+        if len(self.bounds) == 2 and self.bounds["from"] >= self.bounds["until"]:
+            self.form.add_error("until", gettext("“Until” must be later than “From”."))
         self.others = {k: v for k, v in request.GET.items() if k not in (*self.LOOKUPS, "p", "e")}
 
     def has_output(self) -> bool:

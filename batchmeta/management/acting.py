@@ -14,7 +14,7 @@ from batchmeta.imports import old_files
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
-from batchmeta.reports import downloads, waiting
+from batchmeta.reports import downloads, statuses, waiting
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
@@ -157,7 +157,8 @@ def move_files(output: Output, **_: Any) -> None:
 
 
 def _tell(output: Output, subject: Job | Execution) -> None:
+    status = statuses.of(subject)
     if isinstance(subject, Job):
-        output.line(f"Job {subject.job_id} (attempt {subject.attempt_number}) is {subject.status}.")
+        output.line(f"Job {subject.job_id} (attempt {subject.attempt_number}) is {status}.")
     else:
-        output.line(f"Execution {subject.id} is {subject.status}.")
+        output.line(f"Execution {subject.id} is {status}.")

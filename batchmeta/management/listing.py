@@ -14,7 +14,8 @@ from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
-from batchmeta.reports import children, contexts, waiting
+from batchmeta.reports import capped, children, contexts, statuses, waiting
+from batchmeta.reports.capped import Capped
 from batchmeta.reports.history import find_execution
 from batchmeta.reports.jobs import find
 from batchmeta.repository import get_repository
@@ -63,15 +64,17 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     found = children.of_job(find(given["parent"])[0]) if given["parent"] else Job.objects.all()
     found = found.filter(**{field: value for field, value in filters.items() if value})
     found = found.labelled(**labels.parse(given["label"] or (), "="))
-    waits = waiting.waits_of(listed := list(found.order_by("-pk")[:limit]))
+    waits = waiting.waits_of(listed := capped.first(found.order_by("-pk"), limit))
     records = [{field: getattr(job, field) for field in JOB_FIELDS} for job in listed]
-    for job, record in zip(listed, records, strict=True):
+    for job, record, shown in zip(listed, records, statuses.of_each(listed), strict=True):
+        record["shown_status"] = shown
         record["result"], record["result_error"] = split_result(job.result)
         record["on_finish"] = job.hook_names
         if wait := waits.get(job.pk):
             record["reason"] = f"It {wait.description}."
-    columns = ("job_id", "type", "attempt_number", "queue", "status", "queued_at", "reason")
+    columns = ("job_id", "type", "attempt_number", "queue", "shown_status", "queued_at", "reason")
     output.listing(records, *columns, empty="No job matches.")
+    _say_if_cut(output, listed)
 
 
 @verb(
@@ -91,27 +94,36 @@ def history(
     elif execution is not None:
         _detail(output, execution)
     else:
-        statuses = [given["status"]] if given["status"] else None
-        found = get_repository().executions(name=name, statuses=statuses, limit=given["limit"])
-        columns = ["id", "name", "instance", "status", "start_time", "duration"]
+        wanted, limit = [given["status"]] if given["status"] else None, given["limit"]
+        newest = get_repository().executions(name=name, statuses=wanted, limit=limit + 1)
+        found = capped.first(newest, limit)
+        columns = ["id", "name", "instance", "shown_status", "start_time", "duration"]
         columns += ["read", "written", "skipped", "parameters"]
-        output.listing([_record(each) for each in found], *columns, empty="Nothing has run.")
+        output.listing(_records(found), *columns, empty="Nothing has run.")
+        _say_if_cut(output, found)
+
+
+def _say_if_cut(output: Output, rows: Capped[Any]) -> None:
+    if rows.is_cut:
+        output.warning(f"Only the newest {len(rows):,} are listed. Raise --limit for more.")
 
 
 def _detail(output: Output, execution_id: int) -> None:
     execution = find_execution(execution_id)
     instance, queued = execution.instance, any(step.has_children for step in execution.steps)
-    counts = children.latest_counts(instance.name, instance.key) if queued else []
+    counts = children.latest_counts(instance.name, instance.key) if queued else Capped()
+    if counts.is_cut:
+        output.warning(f"Only the child jobs of the last {len(counts)} steps are counted.")
     if output.as_json:
-        output.json(_record(execution) | {"children": {c.step: c.by_status for c in counts}})
+        output.json(_records([execution])[0] | {"children": {c.step: c.by_status for c in counts}})
         return
-    output.line(f"Execution {execution.id} of {execution.instance.name} is {execution.status}.")
+    output.line(f"Execution {execution.id} of {instance.name} is {statuses.of(execution)}.")
     for parameter in execution.parameters:
         output.line(f"  {parameter.name}={parameter.value}")
-    output.steps(execution.steps)
+    output.steps(execution.steps, statuses.of_each(execution.steps))
     for each in counts:
-        statuses = ", ".join(f"{count:,} {status}" for status, count in each.by_status.items())
-        output.line(f"Child jobs of {each.step}: {statuses or 'none'}.")
+        tally = ", ".join(f"{count:,} {status}" for status, _, count in each.shown)
+        output.line(f"Child jobs of {each.step}: {tally or 'none'}.")
     output.line(execution.exit_message)
 
 
@@ -122,6 +134,11 @@ def _export(output: Output, execution_id: int | None, step: str) -> None:
     if step not in outcomes:
         raise NotFound(f"There is no step {step!r}. Known: {', '.join(outcomes) or 'none'}.")
     outcomes[step].skips.write_csv(output.stream)
+
+
+def _records(executions: list[Execution]) -> list[dict[str, Any]]:
+    shown = zip(executions, statuses.of_each(executions), strict=True)
+    return [_record(execution) | {"shown_status": status} for execution, status in shown]
 
 
 def _record(execution: Execution) -> dict[str, Any]:

@@ -21,7 +21,13 @@ from batchmeta.results.counters import ROW_COUNTERS
 from batchmeta.results.outcome import StepOutcome
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-COLOURS = {"COMPLETED": "green", "FAILED": "red", "STOPPED": "yellow", "CANCELLED": "yellow"}
+COLOURS = {
+    "COMPLETED": "green",
+    "FAILED": "red",
+    "STOPPED": "yellow",
+    "CANCELLED": "yellow",
+    "LOST": "yellow",
+}
 NARROWEST = 10
 """How few characters a table's last column may get."""
 STEP_COLUMNS = {
@@ -73,7 +79,7 @@ class Output:
         table, rows = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), list(rows)
         for number, heading in enumerate(headings):
             numeric = all(type(row[number]) is int for row in rows)
-            title = heading.replace("_", " ").capitalize()
+            title = heading.removeprefix("shown_").replace("_", " ").capitalize()
             table.add_column(title, justify="right" if numeric else "left", overflow="fold")
         for row in rows:
             cells = (_cell(value, heading) for heading, value in zip(headings, row, strict=True))
@@ -96,14 +102,17 @@ class Output:
             for column, measured in zip(table.columns, leading, strict=False):
                 column.width = measured.minimum
 
-    def steps(self, steps: Iterable[StepOutcome | StepRecord]) -> None:
-        """Print a table of steps with their counters."""
+    def steps(self, steps: Iterable[StepOutcome | StepRecord], shown: Sequence[str] = ()) -> None:
+        """Print a table of steps with their counters. `shown` replaces their stored statuses."""
         steps, columns = list(steps), dict(STEP_COLUMNS)
         if any(any(step.row_counts().values()) for step in steps):
             columns |= {name.removesuffix("_count"): name for name in ROW_COUNTERS}
         if not any(step.missing_count for step in steps):
             columns.pop("missing", None)
-        self.table(list(columns), map(attrgetter(*columns.values()), steps))
+        rows = [list(attrgetter(*columns.values())(step)) for step in steps]
+        for row, status in zip(rows, shown, strict=False):
+            row[list(columns).index("status")] = status
+        self.table(list(columns), rows)
 
 
 def _cell(value: Any, heading: str = "") -> str:

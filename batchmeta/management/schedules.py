@@ -31,7 +31,7 @@ TICK_COLUMNS = (
     "scheduled_for",
     "kind",
     "count",
-    "status",
+    "shown_status",
     "took",
     "expect_within",
     "missed",
@@ -127,9 +127,10 @@ def show(output: Output, states: list[ScheduleState], total: int) -> None:
 
 
 def _ticks(state: ScheduleState) -> dict[str, str]:
-    """Return the ticks in the schedule's own zone, since they are printed beside its name."""
+    """Return the ticks in the schedule's own zone, and the last one's status as it is shown."""
     ticks = {"next_tick": state.next_tick, "last_tick": state.last_tick}
-    return {name: clock.spelled_in(at, state.zone) if at else "" for name, at in ticks.items()}
+    times = {name: clock.spelled_in(at, state.zone) if at else "" for name, at in ticks.items()}
+    return times | {"last_status": (state.last and state.last.shown_status) or ""}
 
 
 def _notes(state: ScheduleState) -> list[str]:

@@ -50,7 +50,8 @@ def status(
     require_queue()
     states = overview.queue_states()
     queues = [vars(state) for state in states]
-    lines = [vars(state) for state in limits.limit_states()]
+    longest = limits.limit_states()
+    lines = [vars(state) for state in longest]
     workers = [{f: getattr(w, f) for f in WORKER_FIELDS} for w in overview.live_workers()]
     found = Schedules()
     shown = found.summary(found.count_in_code() + SCHEDULES_SHOWN)
@@ -76,6 +77,8 @@ def status(
         output.line("")
         if lines:
             output.listing(lines, *LIMIT_FIELDS, empty="")
+            if longest.is_cut:
+                output.line(f"Only the {limits.LONGEST} longest lines of each kind are listed.")
             output.line("")
         output.listing(workers, *WORKER_FIELDS, empty="No workers.")
         output.line("")

@@ -54,7 +54,7 @@ def at_least(minimum: int) -> Callable[[str], int]:
     """Return a parser of whole numbers from `minimum` up."""
 
     def whole_number(text: str) -> int:
-        if not minimum <= int(text) < 2**63:
+        if not minimum <= int(text) < 2**63 - 1:
             raise ArgumentTypeError(f"{text} is out of range; the least is {minimum}")
         return int(text)
 

@@ -1,16 +1,22 @@
 """How jobs have ended lately. Each answer comes from an index on the completion time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import TruncHour
 
 from batchmeta.definitions.statuses import FINISHED, BatchStatus, JobStatus
 from batchmeta.models import Job, JobExecution, clock
 from batchmeta.models.base import Slice
+from batchmeta.reports import capped
+from batchmeta.reports.capped import Capped
+
+FAILURES_CONSIDERED = 100
+TRIED_AGAIN = "TRIED_AGAIN"
 
 
 @dataclass(frozen=True)
@@ -38,36 +44,46 @@ def hourly(hours: int = 24) -> list[HourlyCounts]:
     ]
 
 
-def latest_failures(limit: int) -> list[tuple[Job, str | None]]:
-    """Return the attempts that failed last, each with what became of it, if anything."""
+def latest_failures(limit: int) -> Capped[tuple[Job, bool]]:
+    """Return the attempts that failed last, each with whether it was tried again.
+
+    Those that were not come first, so that routine retries do not hide them.
+    """
     # Show a finished parent and not its partitions, which would crowd out other failures.
     parent_ended = Exists(Job.objects.filter(pk=OuterRef("parent"), status__in=FINISHED))
-    failed = Job.objects.filter(
-        ~parent_ended, status=JobStatus.FAILED, completion_time__isnull=False
-    )
     abandoned = JobExecution.objects.filter(pk=OuterRef("execution"), status=BatchStatus.ABANDONED)
-    failed = failed.filter(~Exists(abandoned))
-    jobs = list(failed.defer("payload", "secrets").order_by("-completion_time")[:limit])
-    after = sequels(jobs)
-    return [(job, after.get(job.pk)) for job in jobs]
-
-
-def sequels(failed: Sequence[Job]) -> dict[int, str]:
-    """Return, by id, what became of the failures that no longer need attention."""
-    latest = Job.objects.latest_attempt_numbers([job.root_job_id for job in failed])
-    later = JobExecution.objects.filter(
-        job_instance=OuterRef("job_instance"), pk__gt=OuterRef("pk")
+    failed = Job.objects.filter(
+        ~parent_ended, ~Exists(abandoned), status=JobStatus.FAILED, completion_time__isnull=False
     )
-    executions = JobExecution.objects.filter(pk__in=[job.execution_id for job in failed])
-    known = {pk: rest for pk, *rest in executions.values_list("pk", "status", Exists(later))}
-    found = {}
-    for job in failed:
-        status, went_on = known.get(job.execution_id or 0, (None, False))
-        if status == BatchStatus.ABANDONED:
-            found[job.pk] = "ABANDONED"
-        elif went_on or latest.get(job.root_job_id, 0) > job.attempt_number:
-            found[job.pk] = "TRIED_AGAIN"
-    return found
+    failed = failed.defer("payload", "secrets").order_by("-completion_time")
+    # Bounded by time, as every failure in history may have been tried again.
+    of_today = failed.filter(completion_time__gte=clock.now() - timedelta(days=1))
+    still_open = of_today.filter(~_later_attempt(), ~_later_execution())[: limit + 1]
+    jobs = list(dict.fromkeys([*still_open, *failed[:FAILURES_CONSIDERED]]))
+    again = tried_again(jobs)
+    pairs = [(job, job.pk in again) for job in jobs]
+    return capped.first(sorted(pairs, key=itemgetter(1)), limit)
+
+
+def tried_again(jobs: Iterable[Job]) -> set[int]:
+    """Return the ids of those that failed, and whose work has been taken up since."""
+    found = Job.objects.filter(pk__in=[job.pk for job in jobs]).values_list(
+        "pk", "status", _later_attempt(), _later_execution()
+    )
+    return {pk for pk, status, *went_on in found if status == JobStatus.FAILED and any(went_on)}
+
+
+def _later_attempt() -> Exists:
+    later = Job.objects.filter(
+        root_job_id=OuterRef("root_job_id"), attempt_number__gt=OuterRef("attempt_number")
+    )
+    never_ran = Q(execution_time=None) | Q(instance_key__isnull=False, execution=None)
+    return Exists(later.exclude(never_ran, status=JobStatus.CANCELLED))
+
+
+def _later_execution() -> Exists:
+    of_instance = JobExecution.objects.filter(job_instance=OuterRef("execution__job_instance"))
+    return Exists(of_instance.filter(pk__gt=OuterRef("execution")))
 
 
 def latest_finished(types: Collection[str], limit: int) -> dict[str, list[Job]]:

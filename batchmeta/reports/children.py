@@ -2,17 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
-from batchmeta.definitions.statuses import JobStatus
+from batchmeta.definitions import registry
+from batchmeta.definitions.statuses import LEASED, JobStatus
 from batchmeta.models import Child, FanOut, Job
 from batchmeta.models.children import FanOutQuerySet
 from batchmeta.models.job_queries import JobQuerySet
-from batchmeta.queue.fanout.results import StoredChildren
+from batchmeta.queue.fanout.results import StoredChildren, is_abandoned
+from batchmeta.queue.lineages import RETRIABLE
+from batchmeta.reports import capped, statuses
+from batchmeta.reports.capped import Capped
+from batchmeta.reports.statuses import StatusCount
 
 STEPS_SHOWN = 20
 FAILURES_SHOWN = 10
+UNSETTLED = (JobStatus.WAITING, *RETRIABLE)
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,45 @@ class ChildCounts:
         """How many children the step has."""
         return sum(self.by_status.values())
 
-    def first_failures(self) -> Sequence[Job]:
+    @cached_property
+    def shown(self) -> list[StatusCount]:
+        """The counts by the status that people are shown."""
+        # Only these can show another status than the stored one.
+        unsure = Q(status__in=LEASED) | Q(instance_key__isnull=False, status__in=UNSETTLED)
+        exact = []
+        if not self.by_status.keys().isdisjoint([*LEASED, *UNSETTLED]):
+            exact = statuses.counted(latest_attempts([self.fan_out_id]).filter(unsure))
+        counts = []
+        for stored, total in self.by_status.items():
+            others = [each for each in exact if each.stored == stored != each.shown]
+            if (rest := total - sum(each.attempts for each in others)) > 0:
+                counts.append(StatusCount(stored, stored, rest))
+            counts += others
+        return counts
+
+    @cached_property
+    def closed(self) -> int:
+        """How many cannot run again, as they were abandoned or their job is not restartable."""
+        fixed = [
+            n for n, job in registry.definitions.items() if not getattr(job, "restartable", True)
+        ]
+        started = Job.objects.filter(root_job_id=OuterRef("root_job_id"), execution__isnull=False)
+        is_closed = Q(Exists(started), type__in=fixed) | Q(is_abandoned())
+        return latest_attempts([self.fan_out_id]).filter(is_closed, status__in=RETRIABLE).count()
+
+    @property
+    def retriable(self) -> int:
+        """How many of those that have not completed may still do so."""
+        return self.total - self.by_status.get(JobStatus.COMPLETED, 0) - self.closed
+
+    def first_failures(self) -> Capped[Job]:
         """Return the children that failed for good, as many as a page has room for."""
         if JobStatus.FAILED not in self.by_status:
-            return []
+            return Capped()
         failed = latest_attempts([self.fan_out_id]).filter(status=JobStatus.FAILED)
-        return list(failed.defer("secrets", "result").order_by("root_job_id")[:FAILURES_SHOWN])
+        return capped.first(
+            failed.defer("secrets", "result").order_by("root_job_id"), FAILURES_SHOWN
+        )
 
 
 def fan_outs(name: str, instance_key: str | None) -> FanOutQuerySet:
@@ -52,10 +92,10 @@ def fan_outs(name: str, instance_key: str | None) -> FanOutQuerySet:
     ).order_by("pk")
 
 
-def latest_counts(name: str, instance_key: str | None) -> list[ChildCounts]:
+def latest_counts(name: str, instance_key: str | None) -> Capped[ChildCounts]:
     """Count the children of an instance's last steps."""
-    last = list(fan_outs(name, instance_key).reverse()[:STEPS_SHOWN])
-    return [ChildCounts.of(fan_out) for fan_out in reversed(last)]
+    last = capped.first(fan_outs(name, instance_key).reverse(), STEPS_SHOWN)
+    return Capped(map(ChildCounts.of, reversed(last)), is_cut=last.is_cut)
 
 
 def latest_attempts(fan_out_ids: Sequence[int]) -> JobQuerySet:

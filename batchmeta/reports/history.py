@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce, StrIndex, Substr
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.exceptions import NotFound
 from batchmeta.models import Job, JobExecution, JobInstance, StepExecution
+from batchmeta.reports import statuses
 from batchmeta.repository import get_repository, row_counts, rows
 from batchmeta.repository.records import (
     SPLIT_MARKER,
@@ -38,6 +39,7 @@ class InstanceSummary(Instance):
 
     last_execution_id: int | None = None
     status: str | None = None
+    shown_status: str | None = None
     parameters: Sequence[Parameter] = ()
 
 
@@ -108,6 +110,7 @@ def instances(found: Sequence[JobInstance]) -> list[InstanceSummary]:
     newest = JobExecution.objects.filter(pk__in=of_page.annotate(id=Max("pk")).values("id"))
     newest = newest.only("job_instance", "status").prefetch_related("parameters")
     last = {row.job_instance_id: row for row in newest}
+    shown = statuses.of_executions([row.pk for row in last.values()])
     summaries = []
     for row in found:
         summary = InstanceSummary(**vars(rows.to_instance(row)))
@@ -116,6 +119,7 @@ def instances(found: Sequence[JobInstance]) -> list[InstanceSummary]:
                 summary,
                 last_execution_id=execution.pk,
                 status=execution.status or BatchStatus.UNKNOWN,
+                shown_status=shown.get(execution.pk),
                 parameters=[p for p in rows.to_parameters(execution) if p.identifying],
             )
         summaries.append(summary)

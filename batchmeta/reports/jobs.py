@@ -1,14 +1,17 @@
 """A job, and the jobs and steps that are related to it."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 from uuid import UUID
 
-from django.db.models import Case, CharField, Q, QuerySet, Value, When
+from django.db.models import Count, Q, QuerySet
 
-from batchmeta.definitions.statuses import LEASED, JobStatus
-from batchmeta.models import Job, LogLine, StepExecution, clock
+from batchmeta.definitions.statuses import JobStatus
+from batchmeta.models import Job, LogLine, StepExecution
 from batchmeta.queue import lineages
+from batchmeta.reports import statuses
+from batchmeta.reports.statuses import StatusCount
 
 LOG_LINES_SHOWN = 1000
 
@@ -38,27 +41,37 @@ def steps_of_partition(job: Job, parent: Job) -> QuerySet[StepExecution]:
     return StepExecution.objects.filter(named, job_execution=parent.execution_id).order_by("pk")
 
 
-def log(root_job_id: UUID, attempt_number: int | None = None) -> list[tuple[int, LogLine]]:
-    """Return the last lines of a lineage or of one attempt, each after the number left out."""
-    lines = LogLine.objects.filter(root_job_id=root_job_id)
-    if attempt_number is not None:
-        lines = lines.filter(attempt_number=attempt_number)
-    shown = []
+@dataclass(frozen=True)
+class Log:
+    """The logs of some attempts, each of them whole."""
+
+    lines: list[tuple[int, LogLine]]
+    """Each line, after the number of lines before it that were not stored."""
+    left_out: list[Job]
+    """The attempts for whose logs there was no room."""
+
+
+def log(attempts: Sequence[Job]) -> Log:
+    """Return the logs of a lineage's attempts: the first two given, and the next that fit."""
+    stored = LogLine.objects.filter(root_job_id=attempts[0].root_job_id).order_by()
+    sizes = dict(stored.values_list("attempt_number").annotate(Count("pk")))
+    by_number = {attempt.attempt_number: attempt for attempt in attempts}
+    numbers = [number for number in by_number if number in sizes]
+    totals = accumulate(sizes[number] for number in numbers)
+    room = max(sum(total <= LOG_LINES_SHOWN for total in totals), 2)
+    lines = []
     previous: dict[int, int] = {}
-    for line in reversed(list(lines.order_by("-attempt_number", "-number")[:LOG_LINES_SHOWN])):
-        shown.append((line.number - previous.get(line.attempt_number, 0) - 1, line))
+    for line in stored.filter(attempt_number__in=numbers[:room]).order_by(
+        "attempt_number", "number"
+    ):
+        lines.append((line.number - previous.get(line.attempt_number, 0) - 1, line))
         previous[line.attempt_number] = line.number
-    return shown
+    return Log(lines, [by_number[number] for number in sorted(numbers[room:])])
 
 
-def partition_attempts(job: Job) -> list[tuple[str, int]]:
-    """Count the attempts at a job's partitions by status, with LOST for an expired lease."""
-    attempts = Job.objects.partitions().filter(parent=job.pk)
-    lost = Q(status__in=LEASED, lease_expires_at__lt=clock.Now())
-    shown = attempts.annotate(
-        shown=Case(When(lost, then=Value("LOST")), default="status", output_field=CharField())
-    )
-    return sorted(Counter(shown.values_list("shown", flat=True)).items())
+def partition_attempts(job: Job) -> list[StatusCount]:
+    """Count the attempts at a job's partitions by status."""
+    return statuses.counted(Job.objects.partitions().filter(parent=job.pk))
 
 
 def cause(job: Job) -> Job | None:

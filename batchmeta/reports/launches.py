@@ -17,7 +17,8 @@ from batchmeta.exceptions import BadItems, CorrectionDiffers
 from batchmeta.files import File
 from batchmeta.models import Job
 from batchmeta.queue.instances import live_job_of_instance
-from batchmeta.reports import contexts, downloads
+from batchmeta.reports import capped, contexts, downloads
+from batchmeta.reports.capped import Capped
 from batchmeta.reports.downloads import JobFile
 from batchmeta.reports.steps import StepReport, of_instance
 from batchmeta.reports.undoing import is_undone, undone_instance
@@ -28,8 +29,6 @@ from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import NOTATION, Skipped, Skips
 from batchmeta.tables.skip_export import CELL_OPTIONS
 from batchmeta.utils import text
-
-FOLLOWERS_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,11 @@ class Launch:
         return self.job.status
 
     @property
-    def shown_status(self) -> str:
-        """Its status in the admin, where a job that was stopped can be resumed or given up."""
-        if self.execution and is_undone(self.execution.instance):
-            return "UNDONE"
-        if self.successor:
-            return Launch(self.successor).shown_status
-        status = self.execution.status if self.execution and self.finished else None
-        return status if status in ("STOPPED", "ABANDONED") else self.status
+    def final_attempt(self) -> Job:
+        """The attempt that tells how its work stands: its own, unless a launch has taken over."""
+        if not self.successor or (self.execution and is_undone(self.execution.instance)):
+            return self.job
+        return Launch(self.successor).final_attempt
 
     @property
     def finished(self) -> bool:
@@ -101,8 +97,8 @@ class Launch:
             return None
         later = Job.objects.filter(type=job.type, tenant=job.tenant, pk__gt=job.pk)
         later = later.filter(instance_key__isnull=False, follows__isnull=False).order_by("pk")
-        followers = (each for each in later[:FOLLOWERS_SEARCHED] if history[0].id in each.follows)
-        return next((each.current() for each in followers), None)
+        candidates = later.only("root_job_id", "follows")
+        return next((each.current() for each in candidates if history[0].id in each.follows), None)
 
     @property
     def left_out(self) -> dict[str, Any] | None:
@@ -204,7 +200,7 @@ def over_limit(execution: Execution) -> list[dict[str, Any]]:
     return [item for step in failed for item in contexts.checkpoint(step).get(OVER_LIMIT, ())]
 
 
-def latest_of(user: Any, limit: int, types: list[str] | None = None) -> list[Job]:
+def latest_of(user: Any, limit: int, types: list[str] | None = None) -> Capped[Job]:
     """Return the latest attempt of each job that a user has launched last."""
     # Partitions and child jobs have the label too, and may be many.
     own = Job.objects.labelled(**{USER: user.pk}).filter(parent=None)
@@ -212,7 +208,7 @@ def latest_of(user: Any, limit: int, types: list[str] | None = None) -> list[Job
     if middleware.may_give_tenant():
         own = own.filter(tenant=middleware.current_tenant())
     first = own.filter(attempt_number=1).order_by("-pk")
-    roots = list(first.values_list("root_job_id", flat=True)[:limit])
+    roots = capped.first(first.values_list("root_job_id", flat=True), limit)
     attempts = Job.objects.filter(root_job_id__in=roots).defer("secrets", "result")
     latest = {job.root_job_id: job for job in attempts.order_by("attempt_number")}
-    return [latest[root] for root in roots]
+    return Capped((latest[root] for root in roots), is_cut=roots.is_cut)

@@ -9,6 +9,8 @@ from django.db.models import Count, Max, Min
 
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job, RateWindow, clock
+from batchmeta.reports import capped
+from batchmeta.reports.capped import Capped
 
 LONGEST = 20
 """How many keys of each kind are reported. It also bounds the number of metrics."""
@@ -27,23 +29,25 @@ class LimitState:
     per: float | None = None
 
 
-def limit_states() -> list[LimitState]:
+def limit_states() -> Capped[LimitState]:
     """Return the keys with most jobs waiting. The cost does not grow with history."""
-    blocked = _longest(Gate.BLOCKED, "concurrency_key", limit=Min("concurrency"))
-    throttled = _longest(
-        Gate.THROTTLED, "rate_key", limit=Min("rate_limit"), per=Max("rate_period")
-    )
-    fair = _longest(Gate.FAIR, "fair_key")
+    lines = [
+        _longest(Gate.BLOCKED, "concurrency_key", limit=Min("concurrency")),
+        _longest(Gate.THROTTLED, "rate_key", limit=Min("rate_limit"), per=Max("rate_period")),
+        _longest(Gate.FAIR, "fair_key"),
+    ]
+    blocked, throttled, fair = map(dict, lines)
 
     held = Counter(Job.objects.holding(*blocked).values_list("concurrency_key", flat=True))
     started = {w.key: w.used(_now()) for w in RateWindow.objects.filter(key__in=throttled)}
     leased = Job.objects.leased().filter(fair_key__in=fair)
     running = Counter(leased.values_list("fair_key", flat=True))
-    return [
+    states = [
         *(LimitState("concurrency", key, used=held[key], **of) for key, of in blocked.items()),
         *(LimitState("rate", key, used=started.get(key, 0), **of) for key, of in throttled.items()),
         *(LimitState("fair_key", key, used=running[key], **of) for key, of in fair.items()),
     ]
+    return Capped(states, is_cut=any(each.is_cut for each in lines))
 
 
 def rate_free_at(key: str) -> datetime | None:
@@ -53,10 +57,10 @@ def rate_free_at(key: str) -> datetime | None:
     return clock.storable(datetime.fromtimestamp(moment, UTC)) if moment else None
 
 
-def _longest(gate: Gate, column: str, **limits: Any) -> dict[str, dict[str, Any]]:
+def _longest(gate: Gate, column: str, **limits: Any) -> Capped[tuple[str, dict[str, Any]]]:
     lines = Job.objects.at_gate(gate).values(column).annotate(waiting=Count("*"), **limits)
-    found: Any = lines.order_by("-waiting", column)[:LONGEST]
-    return {line.pop(column): line for line in found}
+    found = capped.first(lines.order_by("-waiting", column), LONGEST)
+    return Capped(((line.pop(column), line) for line in found), is_cut=found.is_cut)
 
 
 def _now() -> float:

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.functions import Left
 
-from batchmeta.definitions.statuses import LEASED, LIVE, JobStatus
+from batchmeta.definitions.statuses import LEASED, LIVE, UNSUCCESSFUL, JobStatus
 from batchmeta.engine.history import PROGRESS_AT_START, StepHistory
-from batchmeta.models import Job, clock
-from batchmeta.reports import progress
+from batchmeta.models import Job
+from batchmeta.reports import progress, statuses
 from batchmeta.repository.records import SPLIT, StepRecord
 from batchmeta.results.counters import Counters
 
@@ -29,12 +29,7 @@ class PartitionAttempt(NamedTuple):
     status: str
     worker_id: str | None
     error: str
-    is_expired: bool | None = False
-
-    @property
-    def shown_status(self) -> str:
-        """Its status, or LOST if its worker has stopped renewing the lease."""
-        return "LOST" if self.is_expired and self.status in LEASED else self.status
+    shown_status: str
 
 
 @dataclass(frozen=True)
@@ -68,18 +63,24 @@ class Partition:
         return (progress.of_step(self.rows[-1]).share or 0) if self.rows else 0
 
     @property
-    def share_at_start(self) -> float:
-        """How much of it earlier executions had done."""
-        return float(self.rows[0].checkpoint.get(PROGRESS_AT_START, 0)) if self.rows else 0
+    def unbroken_rows(self) -> list[StepRecord]:
+        """Its rows since it last failed or lost its worker. Only their times measure its pace."""
+        rows = takewhile(lambda row: row.status not in UNSUCCESSFUL, reversed(self.rows))
+        return [*rows][::-1]
+
+    @property
+    def gain(self) -> float:
+        """The share that those rows have done."""
+        rows = self.unbroken_rows
+        return self.share - float(rows[0].checkpoint.get(PROGRESS_AT_START, 0)) if rows else 0
 
 
 def attempts_in(execution_ids: Collection[int]) -> list[PartitionAttempt]:
     """Return the attempts at the partitions of some executions, oldest first."""
     children = Job.objects.partitions().filter(parent__execution__in=execution_ids).order_by("pk")
     columns = ("parent__execution", "partition", "pk", "attempt_number", "status", "worker_id")
-    expired = ExpressionWrapper(Q(lease_expires_at__lt=clock.Now()), BooleanField())
-    found = children.values_list(*columns, Left("error", 200), expired)
-    return list(map(PartitionAttempt._make, found))
+    found, shown = children.values_list(*columns, Left("error", 200)), statuses.of_jobs(children)
+    return [PartitionAttempt._make((*row, shown.get(row[2], row[4]))) for row in found]
 
 
 def of_step(step: StepHistory, attempts: Iterable[PartitionAttempt]) -> list[Partition]:

@@ -54,15 +54,27 @@ def of_atomic_step(step: StepRecord) -> Progress | None:
     return Progress(share, done / seconds, _time_left(seconds, share, 0) if share else None)
 
 
-def of_partitioned_step(
-    step: StepRecord, shares: Sequence[tuple[float, float]], records: int
-) -> Progress:
-    """Measure a step by each partition's share now and at the start. All weigh the same."""
-    share, at_start = (sum(column) / len(shares) for column in zip(*shares, strict=True))
-    if not (seconds := (step.duration or timedelta()).total_seconds()):
+def of_partitions(shares: Sequence[tuple[float, float]], rows: Sequence[StepRecord]) -> Progress:
+    """Measure a step by each partition's share, and the part of it that `rows` have done.
+
+    All partitions weigh the same. Only time in which one of the rows was running counts.
+    """
+    share, gain = (sum(column) / len(shares) for column in zip(*shares, strict=True))
+    if not (seconds := _busy_time(rows).total_seconds()):
         return Progress(share, None, None)
-    left = _time_left(seconds, share, at_start) if at_start < share < 1 else None
-    return Progress(share, records / seconds or None, left)
+    left = _time_left(seconds, share, share - gain) if share - gain < share < 1 else None
+    return Progress(share, sum(row.record_count for row in rows) / seconds or None, left)
+
+
+def _busy_time(rows: Sequence[StepRecord]) -> timedelta:
+    """Return for how long at least one of the rows was running, up to its latest commit."""
+    spans = sorted((r.start_time, r.last_updated) for r in rows if r.start_time and r.last_updated)
+    busy, reached = timedelta(), None
+    for start, end in spans:
+        counted_to = max(start, reached or start)
+        reached = max(end, counted_to)
+        busy += reached - counted_to
+    return busy
 
 
 def _time_left(seconds: float, share: float, at_start: float) -> timedelta:

@@ -1,7 +1,7 @@
 """`StepReport`: what the admin, the API and the commands show of a step."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -10,7 +10,7 @@ from batchmeta.definitions.statuses import LEASED, BatchStatus, JobStatus
 from batchmeta.engine.history import ALWAYS, POSITION, Fate, History, StepHistory
 from batchmeta.engine.spring_checkpoint import records_committed
 from batchmeta.models import Job
-from batchmeta.reports import contexts, lost_workers, partitions, progress
+from batchmeta.reports import contexts, partitions, progress, statuses
 from batchmeta.reports.history import no_such_execution
 from batchmeta.reports.partitions import Partition, PartitionAttempt
 from batchmeta.reports.progress import Progress
@@ -27,8 +27,8 @@ class StepReport:
 
     history: StepHistory
     partitions: Sequence[Partition] = ()
-    is_lost: bool = False
-    """Whether history shows the step as running, though its worker or a partition's is lost."""
+    status: str = ""
+    """As `statuses` shows it. Only the report of a single row has one."""
     uncommitted: Progress | None = None
     """How far it has got, if it is an atomic step that is running."""
 
@@ -59,10 +59,12 @@ class StepReport:
     @property
     def progress(self) -> Progress:
         """How far the step has got, measured by its partitions if it has any."""
-        measured, is_idle = self.uncommitted or progress.of_step(self.last), self.is_lost
+        measured = self.uncommitted or progress.of_step(self.last)
+        is_idle = self.status == statuses.LOST
         if self.partitions and self.last.is_running:
-            shares = [(each.share, each.share_at_start) for each in self.partitions]
-            measured = progress.of_partitioned_step(self.last, shares, self.totals.record_count)
+            shares = [(each.share, each.gain) for each in self.partitions]
+            rows = [row for each in self.partitions for row in each.unbroken_rows]
+            measured = progress.of_partitions(shares, rows)
             is_idle |= not any(each.attempt.status in LEASED for each in self.partitions)
         # While no worker runs the step, its past rate predicts nothing.
         return Progress(measured.share, None, None) if is_idle else measured
@@ -106,27 +108,26 @@ def of_instance(
     return [StepReport(step, partitions.of_step(step, attempts)) for step in steps]
 
 
-def of_execution(
-    execution: Execution, attempts: Sequence[PartitionAttempt], lost: Collection[str] = ()
-) -> list[StepReport]:
-    """Report each row that the job's own function added to one execution.
+def of_execution(execution: Execution, attempts: Sequence[PartitionAttempt]) -> list[StepReport]:
+    """Report each row that the job's own function added to one execution."""
+    return of_executions([execution], attempts)[0]
 
-    `lost` is what `lost_workers.in_executions` gives for the execution.
-    """
-    ours = [attempt for attempt in attempts if attempt.execution_id == execution.id]
-    split = {step.last.id: step.partitions for step in of_instance([execution], ours)}
-    inside = {row.id for each in split.values() for partition in each for row in partition.rows}
-    own = (row for row in execution.steps if row.id not in inside)
-    return [_alone(row, split.get(row.id, ()), bool(lost) and row.is_running) for row in own]
+
+def of_executions(
+    executions: Sequence[Execution], attempts: Sequence[PartitionAttempt]
+) -> list[list[StepReport]]:
+    """Do `of_execution` for several."""
+    rows = [row for execution in executions for row in execution.steps]
+    shown = dict(zip((row.id for row in rows), statuses.of_each(rows), strict=True))
+    return [_own_rows(execution, attempts, shown) for execution in executions]
 
 
 def of_row(row: StepRecord) -> StepReport | None:
     """Report one row of a step, or return None if its execution has just been pruned."""
     if not row.is_partitioned:
-        return _alone(row, (), lost_workers.of_step(row))
+        return _alone(row, (), statuses.of(row))
     if execution := get_repository().execution(row.execution_id):
-        lost = lost_workers.in_executions([execution.id]).get(execution.id, ())
-        steps = of_execution(execution, partitions.attempts_in([execution.id]), lost)
+        steps = of_execution(execution, partitions.attempts_in([execution.id]))
         return next(step for step in steps if step.last.id == row.id)
     return None
 
@@ -147,12 +148,22 @@ def partition_job(row: StepRecord) -> Job | None:
     return jobs.last() if name else None
 
 
-def _alone(row: StepRecord, split: Sequence[Partition], is_lost: bool) -> StepReport:
+def _own_rows(
+    execution: Execution, attempts: Sequence[PartitionAttempt], shown: Mapping[int, str]
+) -> list[StepReport]:
+    ours = [attempt for attempt in attempts if attempt.execution_id == execution.id]
+    split = {step.last.id: step.partitions for step in of_instance([execution], ours)}
+    inside = {row.id for each in split.values() for partition in each for row in partition.rows}
+    own = (row for row in execution.steps if row.id not in inside)
+    return [_alone(row, split.get(row.id, ()), shown[row.id]) for row in own]
+
+
+def _alone(row: StepRecord, split: Sequence[Partition], status: str) -> StepReport:
     """Report a row without the step's earlier ones."""
     fate: Fate = "pass" if row.status == BatchStatus.COMPLETED else "resume"
     parts = [part for partition in split for part in partition.rows]
     history = StepHistory(row.name, fate, [row], [row], parts)
-    return StepReport(history, split, is_lost, progress.of_atomic_step(row))
+    return StepReport(history, split, status, progress.of_atomic_step(row))
 
 
 def _next_record(rows: Sequence[StepRecord]) -> int | None:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from batchmeta.definitions.statuses import LIVE, JobStatus
-from batchmeta.models import Tick, clock
+from batchmeta.models import Job, Tick, clock
+from batchmeta.models.children import latest_attempt
 from batchmeta.models.ticks import TickQuerySet
+from batchmeta.reports import statuses
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class TickState:
     job_id: UUID | None
     status: str | None
     """Of the job's latest attempt. None if there is no job, or its end is not known."""
+    shown_status: str | None
+    """That status as `statuses` shows it."""
     pruned: bool
     """Whether the job has been deleted."""
     ended_at: datetime | None
@@ -52,10 +57,14 @@ def by_id(ids: Iterable[int], now: datetime) -> dict[int, TickState]:
     """Return the states of these ticks."""
     ticks = Tick.objects.filter(pk__in=list(ids))
     missed = set(ticks.missed(now).values_list("pk", flat=True))
-    return {tick.pk: _state(tick, tick.pk in missed, now) for tick in ticks.with_outcome()}
+    found: list[Any] = list(ticks.with_outcome().annotate(attempt=latest_attempt("pk")))
+    shown = statuses.of_jobs(Job.objects.filter(pk__in=[tick.attempt for tick in found]))
+    return {
+        tick.pk: _state(tick, shown.get(tick.attempt), tick.pk in missed, now) for tick in found
+    }
 
 
-def _state(tick: Tick, missed: bool, now: datetime) -> TickState:
+def _state(tick: Tick, shown: str | None, missed: bool, now: datetime) -> TickState:
     at = clock.aware(tick.scheduled_for).astimezone(UTC)
     deadline, ended_at = clock.in_utc(tick.deadline), clock.in_utc(tick.ended_at)
     until = now if tick.status in LIVE else ended_at if tick.status == JobStatus.COMPLETED else None
@@ -66,6 +75,7 @@ def _state(tick: Tick, missed: bool, now: datetime) -> TickState:
         reason=tick.reason,
         job_id=tick.root_job_id,
         status=tick.status or None,
+        shown_status=shown or tick.status or None,
         pruned=bool(tick.root_job_id and (tick.pruned_status or not tick.status)),
         ended_at=ended_at,
         took=ended_at - at if ended_at else None,

@@ -14,6 +14,8 @@ from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import messages
 from batchmeta.queue.fanout import children
 from batchmeta.queue.limits import keys, rates
+from batchmeta.reports import capped
+from batchmeta.reports.capped import Capped
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
 from batchmeta.repository import rows
@@ -107,10 +109,10 @@ def open_wait(job: Job) -> Wait | None:
     return wait if wait and wait.name and not _is_over(wait) else None
 
 
-def messages_to(job: Job) -> list[Message]:
+def messages_to(job: Job) -> Capped[Message]:
     """Return the latest messages to a job, without their values."""
     sent = Message.objects.filter(root_job_id=messages.address_of(job)).with_taken()
-    return list(sent.order_by("-pk")[:MESSAGES_SHOWN])
+    return capped.first(sent.order_by("-pk"), MESSAGES_SHOWN)
 
 
 def _is_over(wait: Wait) -> bool:
@@ -137,16 +139,19 @@ def _obstacles(job: Job) -> Iterator[Reason]:
         yield Reason("not_due")
     if job.gate == Gate.HELD:
         yield Reason("max_parallel")
-    if Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
+    if is_paused := Queue.objects.filter(name=job.queue, paused_at__isnull=False).exists():
         yield Reason("paused")
     if job.concurrency_key and job.gate not in HOLDING and not early:
-        holders = Job.objects.holding(job.concurrency_key).only("type", "status").order_by("slot")
+        holders = (
+            Job.objects.holding(job.concurrency_key).defer("payload", "secrets").order_by("slot")
+        )
         with tenants.unconfined():
             held = holders.count()
         if held and (job.gate == Gate.BLOCKED or held >= job.concurrency):
             ahead = _count_ahead(job, keys.waiting_for(job.concurrency_key).in_turn_order())
             yield Reason("key_held", holders.first(), ahead, other_holders=held - 1)
-    if job.rate_key and job.gate == Gate.THROTTLED:
+    # A paused queue's jobs wait at this gate even while their rate has room.
+    if job.rate_key and job.gate == Gate.THROTTLED and not is_paused:
         ahead = _count_ahead(job, rates.waiting_for(job.rate_key).in_turn_order())
         yield Reason("rate", ahead=ahead, free_at=rate_free_at(job.rate_key))
     yield from _unserved(job)

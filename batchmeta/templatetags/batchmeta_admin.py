@@ -1,7 +1,7 @@
 """How the admin's pages and lists print values. Whatever is stored is escaped."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -18,7 +18,8 @@ from batchmeta.definitions import relays
 from batchmeta.definitions.results import UnstoredResult
 from batchmeta.exceptions import InvalidContext
 from batchmeta.models import clock
-from batchmeta.reports import activity
+from batchmeta.reports import activity, statuses
+from batchmeta.reports.children import ChildCounts
 from batchmeta.reports.downloads import uploads_among
 from batchmeta.repository.records import BaseRecord
 from batchmeta.results.counters import Counters
@@ -26,12 +27,12 @@ from batchmeta.utils.text import plainly, with_short_file_names
 
 register = template.Library()
 register.filter("start", activity.start)
+register.filter("status", statuses.of)
 register.filter("headline", plainly)
 register.filter("short_names", with_short_file_names)
 
 NOTHING = "\N{EN DASH}"
 MOST_PRINTED = 20_000
-LOST = "LOST"
 COUNTER_COLUMNS = ("record", "write", "filter", "skip", "commit", "rollback")
 LABELS = {
     "QUEUED": gettext_lazy("Queued"),
@@ -49,8 +50,10 @@ LABELS = {
     "STOPPED": gettext_lazy("Stopped"),
     "ABANDONED": gettext_lazy("Abandoned"),
     "UNKNOWN": gettext_lazy("Unknown"),
-    LOST: gettext_lazy("Worker lost"),
-    "TRIED_AGAIN": gettext_lazy("Tried again"),
+    statuses.RESTART_QUEUED: gettext_lazy("Restart queued"),
+    statuses.UNDONE: gettext_lazy("Undone"),
+    statuses.LOST: gettext_lazy("Worker lost"),
+    activity.TRIED_AGAIN: gettext_lazy("Tried again"),
     "PAUSED": gettext_lazy("Paused"),
     "BATCH": gettext_lazy("Batch"),
 }
@@ -86,6 +89,20 @@ def badge(status: str | None) -> str:
     status = status or "UNKNOWN"
     markup = '<span class="batch-badge" data-status="{}">{}</span>'
     return format_html(markup, status, label(status))
+
+
+@register.filter
+def with_status(rows: Iterable[Any], part: str = "") -> list[tuple[Any, str]]:
+    """Pair each row with its status, or with that of its attribute `part`."""
+    rows = list(rows)
+    shown = statuses.of_each(getattr(row, part) if part else row for row in rows)
+    return list(zip(rows, shown, strict=True))
+
+
+@register.filter
+def of_step(counts: Iterable[ChildCounts], name: str) -> ChildCounts | None:
+    """Pick the counts of one step's child jobs."""
+    return next((each for each in counts if each.step == name), None)
 
 
 @register.filter

@@ -12,6 +12,7 @@ from batchmeta import File, Skip, batch_job, testing
 from batchmeta.models import Job
 from batchmeta.readers import CsvReader
 from tests.admin.jobs import ended, running
+from tests.admin.pages import every_page
 from tests.testapp.models import Row
 
 pytestmark = [
@@ -108,6 +109,18 @@ def test_bulk_actions_and_their_confirmation(log_in, staff, load):
     page.get_by_role("button", name="Yes, abandon").click()
     expect(page.locator(".messagelist")).to_have_text("Abandoned: 2 executions.")
     assert {job.current().execution.status for job in jobs} == {"ABANDONED"}
+
+
+@pytest.mark.slow
+def test_nothing_lies_off_a_phones_screen(log_in, staff, load):
+    failed, _ = ended(load, fail_at=15), running(load, tag="b")
+    page = log_in(staff("pause_queue", "restart_jobexecution", "retry_job"))
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator(".batch-chart svg").first.bounding_box()["width"] > 300
+    rightmost = "all => Math.max(...all.map(each => each.getBoundingClientRect().right))"
+    for path in (path for path in every_page(failed) if path.endswith(("change/", "overview/"))):
+        page.goto(path)
+        assert page.locator("#batch-page *").evaluate_all(rightmost) <= 375, path
 
 
 def test_a_viewer_can_look_but_not_act(log_in, staff, load):

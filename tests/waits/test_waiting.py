@@ -28,7 +28,8 @@ from batchmeta.logs import logger
 from batchmeta.models import Job, LogLine, Message, StepExecution, Wait, clock
 from batchmeta.queue import alarms
 from batchmeta.queue.poll import poll
-from batchmeta.reports import lost_workers, overview
+from batchmeta.reports import overview
+from batchmeta.reports.statuses import of as shown_status
 from batchmeta.worker import inline
 from tests.support.marks import not_on_contrary_site
 from tests.support.queue import claim, expire, run, statuses
@@ -392,7 +393,7 @@ def test_a_waiting_job_keeps_its_key_and_is_no_problem(refund):
     first, second = started(keyed, order=1), keyed.enqueue(order=2)
     assert (testing.drain(), statuses(second)) == ([], ["QUEUED"])
     assert list(overview.problems(overview.queue_states(), 1, timedelta(microseconds=1))) == []
-    assert (recovery.sweep(), lost_workers.among_jobs([first.pk])) == (0, set())
+    assert (recovery.sweep(), shown_status(first.current())) == (0, "WAITING")
     with pytest.raises(IllegalTransition, match="no worker to lose"):
         operations.recover(first.execution_id, force=True)
     answered(first)

@@ -35,6 +35,7 @@ from batchmeta.admin.launching.table_form import IGNORE
 from batchmeta.definitions.definition import Request
 from batchmeta.models import Job
 from batchmeta.reports import downloads
+from batchmeta.reports.capped import Capped
 from batchmeta.reports.launches import latest_of
 from batchmeta.tables.spreadsheet import column_key
 from batchmeta.writers import Missing
@@ -265,10 +266,11 @@ class ImportExportMixin(base.MixinBase):
             if not others and heading not in names
         }
 
-    def _own(self, request: HttpRequest, name: str) -> list[tuple[Job, str, str]]:
+    def _own(self, request: HttpRequest, name: str) -> Capped[tuple[Job, str, str]]:
         jobs = latest_of(request.user, LAUNCHES_SHOWN, [name])
         views = self.batch_launches
-        return views.listed(job for job in jobs if views.may_follow(request, job))
+        followed = (job for job in jobs if views.may_follow(request, job))
+        return views.listed(Capped(followed, is_cut=jobs.is_cut))
 
 
 def _export_action(format: str) -> Any:

@@ -1,6 +1,6 @@
 """The pages on which somebody follows a job that they launched, and confirms or corrects it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -28,7 +28,8 @@ from batchmeta.imports.changed_rows import changed_rows
 from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
 from batchmeta.operations import importing, permissions, rules, undoing
-from batchmeta.reports import downloads, lost_workers, waiting
+from batchmeta.reports import downloads, statuses, waiting
+from batchmeta.reports.capped import Capped
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
 from batchmeta.reports.undoing import undo_job, undone_job
@@ -94,12 +95,10 @@ class LaunchViews:
         """Count the rows of the table that is imported into, up to a limit, if that is known."""
         return None
 
-    def listed(self, jobs: Iterable[Job]) -> list[tuple[Job, str, str]]:
+    def listed(self, jobs: Capped[Job]) -> Capped[tuple[Job, str, str]]:
         """Return each job with the address of its page, and the status which that shows."""
-        return [
-            (job, self.url(job), Launch(job).shown_status if job.execution_id else job.status)
-            for job in jobs
-        ]
+        shown = statuses.of_each(Launch(job).final_attempt for job in jobs)
+        return Capped(zip(jobs, map(self.url, jobs), shown, strict=True), is_cut=jobs.is_cut)
 
     def files(self, launch: Launch) -> list[downloads.JobFile]:
         """Return the files that the page offers."""
@@ -150,7 +149,7 @@ class LaunchViews:
             waiter=waiter,
             reasons=reasons,
             has_no_worker=any(each.cause in ("no_worker", "unknown_name") for each in reasons),
-            lease_expired=bool(lost_workers.among_jobs([job.pk])),
+            status=statuses.of(launch.final_attempt),
             skips=[] if launch.is_preview else [*map(brief, islice(launch.skips, SKIPS_SHOWN))],
             files=list(enumerate(self.files(launch), 1)),
             formats=downloads.formats(),
@@ -173,7 +172,7 @@ class LaunchViews:
         launch = self._find(request, job_id)
         job, back = launch.job, self.url(launch.job)
         if request.method != "POST":
-            return base.back_after_login(request, back)
+            return HttpResponseRedirect(back)
         if not self.may_continue(request, job):
             raise PermissionDenied
         try:
@@ -196,7 +195,7 @@ class LaunchViews:
         """Launch the preview of an undo."""
         launch = self._find(request, job_id)
         if request.method != "POST" or not launch.execution:
-            return base.back_after_login(request, self.url(launch.job))
+            return HttpResponseRedirect(self.url(launch.job))
         if not self.may_undo(request, launch.job):
             raise PermissionDenied
         try:

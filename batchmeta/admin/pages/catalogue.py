@@ -19,7 +19,7 @@ from batchmeta.exceptions import InvalidParameters, NotFound
 from batchmeta.models import Job
 from batchmeta.operations import launch_checks
 from batchmeta.operations.permissions import VIEW_JOB, launch_name_of, may_launch
-from batchmeta.reports import activity
+from batchmeta.reports import activity, statuses
 from batchmeta.reports.launches import latest_of
 
 PER_PAGE = 20
@@ -58,6 +58,9 @@ class CatalogueAdmin(Pages):
         ]
         page = Paginator(names, PER_PAGE).get_page(request.GET.get("p"))
         finished = activity.latest_finished(list(page) if sees_jobs else [], DURATIONS_SHOWN)
+        ended = [job for jobs in finished.values() for job in jobs]
+        for job, status in zip(ended, statuses.of_each(ended), strict=True):
+            vars(job)["shown_status"] = status
         entries = [_entry(user, registry.get(name), finished.get(name, [])) for name in page]
         return self.render(
             request,

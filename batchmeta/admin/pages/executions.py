@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.text import slugify
@@ -25,15 +25,14 @@ from batchmeta.reports import (
     downloads,
     history,
     jobs,
-    lost_workers,
     partitions,
     search,
     skips,
+    statuses,
     steps,
     waiting,
 )
 from batchmeta.reports.launches import Launch, over_limit
-from batchmeta.reports.undoing import is_undone
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
 from batchmeta.templatetags import batchmeta_admin as show
@@ -46,7 +45,7 @@ class ExecutionAdmin(verbs.OperablePages):
 
     list_display = ["title", "state", "started", "took", "written", "skipped"]
     search_help_text = gettext_lazy("An id, a name, part of a parameter's value, or name=value.")
-    statuses = BatchStatus.choices
+    status_choices = BatchStatus.choices
     name_path, time_path = "job_instance__job_name", "create_time"
 
     actions = [verbs.bulk_action(name) for name in ("stop", "restart", "abandon", "recover")]
@@ -58,19 +57,15 @@ class ExecutionAdmin(verbs.OperablePages):
     def get_queryset(self, request: HttpRequest) -> QuerySet[JobExecution]:
         return JobExecution.objects.select_related("job_instance").prefetch_related("parameters")
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
+    def complete_rows(self, request: HttpRequest, rows: list[Any]) -> None:
+        super().complete_rows(request, rows)
         # A separate query: an annotation would also sum the rows of all earlier pages.
-        totals = history.totals([row.pk for row in changelist.result_list])
-        for row in changelist.result_list:
+        totals = history.totals([row.pk for row in rows])
+        for row in rows:
             row.totals = totals.get(row.pk)
-        return changelist
 
-    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        return [
-            queryset.filter(pk=search.as_id(term)),
-            queryset.filter(pk__in=search.executions_with_parameter(term)),
-        ]
+    def matching(self, term: str) -> Q:
+        return search.has_id(term, "pk") | search.has_parameter(term, job_execution=OuterRef("pk"))
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -78,9 +73,6 @@ class ExecutionAdmin(verbs.OperablePages):
             self.route("<object_id>/skips.<format>", self.skips_view, "skips"),
             self.route("<object_id>/files/<int:number>/", self.file_view, "file"),
         ]
-
-    def execution_of(self, row: JobExecution) -> int:
-        return row.pk
 
     def page(self, request: HttpRequest, row: JobExecution) -> HttpResponse:
         state, so_far = self._load(row)
@@ -95,31 +87,29 @@ class ExecutionAdmin(verbs.OperablePages):
         held_up = waiting.held_up(attempt) if attempt else None
         lineage = Job.objects.attempts(attempt.root_job_id) if attempt else Job.objects.none()
         sees_jobs = request.user.has_perm("batchmeta.view_job")
-        lost = lost_workers.in_executions([execution.id]).get(execution.id, set())
+        status, instance = statuses.of(execution), execution.instance
+        child_counts = children.latest_counts(instance.name, instance.key) if attempt else ()
         may_correct = "restart" in actions.names and attempt and may_continue(request.user, attempt)
-        recent = executions[:EXECUTIONS_SHOWN]
         return self.render(
             request,
             "execution",
             _("%(name)s, execution %(id)s") % {"name": execution.instance.name, "id": execution.id},
             execution=execution,
             may_undo=attempt and may_undo(request.user, attempt) and rules.may_be_undone(execution),
-            is_undone=is_undone(execution.instance),
-            executions=recent,
+            status=status,
+            executions=executions[:EXECUTIONS_SHOWN],
             execution_count=len(executions),
             later_execution=state.later_execution,
             has_earlier=len(so_far) > 1,
             attempt=attempt,
-            lease_expired=attempt is not None and "recover" in actions.names,
             # History keeps 2,500 characters of the error, and the queue all of it.
             error=execution.exit_message
             and ((attempt and attempt.error) or execution.exit_message),
             timeline=timeline.rows(
-                steps.of_execution(execution, attempts, lost), abridged="all" not in request.GET
+                steps.of_execution(execution, attempts), abridged="all" not in request.GET
             ),
-            child_counts=children.latest_counts(execution.instance.name, execution.instance.key)
-            if attempt and sees_jobs
-            else (),
+            child_counts=child_counts,
+            sees_jobs=sees_jobs,
             steps=reports,
             resumable=resumable,
             undecodable=resumable and contexts.decodable([execution]) != [execution],
@@ -127,7 +117,6 @@ class ExecutionAdmin(verbs.OperablePages):
             successor=successor,
             held_up=held_up,
             reasons=waiting.reasons(waiter) if (waiter := successor or held_up) else [],
-            lost=lost,
             launch=Launch(attempt) if may_correct and attempt else None,
             files=list(enumerate(downloads.files_of(so_far), 1)),
             formats=downloads.formats(),
@@ -137,14 +126,12 @@ class ExecutionAdmin(verbs.OperablePages):
             verbs=verbs.permitted(request, actions.names),
             log=audit.entries(
                 {
-                    JobExecution: [execution.id for execution in recent],
+                    JobExecution: [execution.id for execution in executions],
                     Job: lineage.values_list("pk", flat=True),
                 }
             ),
             labels=sorted(attempt.labels.items()) if attempt and sees_jobs else (),
-            log_lines=jobs.log(attempt.root_job_id, attempt.attempt_number)
-            if attempt and sees_jobs
-            else (),
+            log_lines=jobs.log([attempt]) if attempt and sees_jobs else (),
             live=executions[0].is_running or successor is not None,
         )
 
@@ -183,10 +170,6 @@ class ExecutionAdmin(verbs.OperablePages):
     @admin.display(description=gettext_lazy("Execution"))
     def title(self, row: JobExecution) -> str:
         return titled(f"{row.job_instance.job_name} {row.pk}", identifying(row))
-
-    @admin.display(description=gettext_lazy("Status"))
-    def state(self, row: Any) -> str:
-        return show.badge(show.LOST if row.lost else row.status)
 
     @admin.display(description=gettext_lazy("Started"))
     def started(self, row: JobExecution) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Max, Prefetch, Q, QuerySet
+from django.db.models import Max, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,7 +15,7 @@ from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.models import JobExecution, JobInstance
 from batchmeta.operations import rules
 from batchmeta.operations.permissions import VIEW_EXECUTION
-from batchmeta.reports import history, lost_workers, search, steps
+from batchmeta.reports import history, search, statuses, steps
 from batchmeta.repository import get_repository
 from batchmeta.templatetags import batchmeta_admin as show
 
@@ -27,7 +27,7 @@ class InstanceAdmin(ListPages):
     search_help_text = gettext_lazy(
         "An id, a name, a key, part of a parameter's value, or name=value."
     )
-    statuses = BatchStatus.choices
+    status_choices = BatchStatus.choices
     name_path, time_path = "job_name", "create_time"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[JobInstance]:
@@ -41,22 +41,20 @@ class InstanceAdmin(ListPages):
         latest = history.latest_executions().filter(condition).values("job_instance")
         return queryset.filter(pk__in=latest, pk__lte=newest["id"])
 
-    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        executions = JobExecution.objects.filter(pk__in=search.executions_with_parameter(term))
-        return [
-            queryset.filter(pk=search.as_id(term)),
-            queryset.filter(job_key=term),
-            queryset.filter(pk__in=executions.values("job_instance")),
-        ]
+    def matching(self, term: str) -> Q:
+        has_key = Q(job_key=term) if search.as_uuid(term) else Q()  # Both are 32 hex digits.
+        has_parameter = search.has_parameter(term, job_execution__job_instance=OuterRef("pk"))
+        return search.has_id(term, "pk") | has_key | has_parameter
 
-    def execution_of(self, row: Any) -> int | None:
-        return next((execution.pk for execution in row.latest_executions), None)
+    def status_holder(self, row: Any) -> JobExecution | None:
+        return next(iter(row.latest_executions), None)
 
     def page(self, request: HttpRequest, row: JobInstance) -> HttpResponse:
         executions = get_repository().executions(instance_id=row.pk)
         allowed: tuple[str, ...] = ()
         if executions and request.user.has_perm(VIEW_EXECUTION) and not conf.get().READ_ONLY:
             allowed = rules.available(rules.EXECUTION, rules.ExecutionState(executions[0])).names
+        status = statuses.of(executions[0]) if executions else None
         return self.render(
             request,
             "instance",
@@ -64,20 +62,14 @@ class InstanceAdmin(ListPages):
             instance=row,
             executions=executions,
             verbs=verbs.permitted(request, allowed),
-            lost=lost_workers.in_executions(each.id for each in executions[:1]),
+            status=status,
             steps=steps.of_instance(executions),
-            live=bool(executions) and executions[0].is_running,
+            live=status == statuses.RESTART_QUEUED or any(e.is_running for e in executions[:1]),
         )
 
     @admin.display(description=gettext_lazy("Instance"))
     def title(self, row: Any) -> str:
         return titled(f"{row.job_name} {row.pk}", next(map(identifying, row.latest_executions), {}))
-
-    @admin.display(description=gettext_lazy("Status"))
-    def state(self, row: Any) -> str | None:
-        return next(
-            (show.badge(show.LOST if row.lost else e.status) for e in row.latest_executions), None
-        )
 
     @admin.display(description=gettext_lazy("Latest execution"))
     def latest(self, row: Any) -> str | None:

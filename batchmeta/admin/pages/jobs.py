@@ -13,7 +13,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from batchmeta.admin import audit, filters
-from batchmeta.admin.base import back_after_login
 from batchmeta.admin.launching import launches
 from batchmeta.admin.pages import answers, verbs
 from batchmeta.admin.pages.lists import titled
@@ -21,7 +20,7 @@ from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import LIVE, JobStatus
 from batchmeta.models import Job, JobExecution
 from batchmeta.operations import rules
-from batchmeta.reports import activity, children, jobs, lost_workers, search, waiting
+from batchmeta.reports import activity, children, jobs, search, statuses, waiting
 from batchmeta.reports.job_pages import SORTED, few_ids
 from batchmeta.reports.schedules import of_job
 from batchmeta.templatetags import batchmeta_admin as show
@@ -42,10 +41,9 @@ class JobAdmin(verbs.OperablePages):
         filters.ChildrenFilter,
     ]
     search_help_text = gettext_lazy(
-        "An id, a key, or part of a name. Part of a parameter's value, or name=value, is looked "
-        "for in the newest 20,000 jobs that the filters leave."
+        "An id, a key, part of a name or of a parameter's value, or name=value."
     )
-    statuses = JobStatus.choices
+    status_choices = JobStatus.choices
     name_path, time_path = "type", "queued_at"
 
     actions = [verbs.bulk_action(name) for name in ("cancel", "retry")]
@@ -60,7 +58,7 @@ class JobAdmin(verbs.OperablePages):
         row = self.find_row(object_id)
         back = self.url("job_change", row.pk)
         if request.method != "POST":
-            return back_after_login(request, back)
+            return HttpResponseRedirect(back)
         if not answers.may_answer(request):
             raise PermissionDenied
         form = answers.AnswerForm(request.POST)
@@ -80,14 +78,11 @@ class JobAdmin(verbs.OperablePages):
             ran_in=Coalesce("execution", parents, output_field=BigIntegerField())
         )
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        rows = changelist.result_list
-        sequels = activity.sequels([row for row in rows if row.status == JobStatus.FAILED])
-        marks = sequels | dict.fromkeys(lost_workers.among_jobs([r.pk for r in rows]), show.LOST)
+    def complete_rows(self, request: HttpRequest, rows: list[Any]) -> None:
+        super().complete_rows(request, rows)
+        tried_again = activity.tried_again(rows)
         for row in rows:
-            row.mark = marks.get(row.pk)
-        return changelist
+            row.was_tried_again = row.pk in tried_again
 
     def refuse(self, request: HttpRequest, object_id: str = "", **others: Any) -> HttpResponse:
         # The index's "Recent actions" leads here, whatever the user may view.
@@ -123,18 +118,10 @@ class JobAdmin(verbs.OperablePages):
         job_id = search.as_uuid(text)
         return Q(job_id=job_id) if job_id else super().identified_by(text)
 
-    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        if job_id := search.as_uuid(term):
-            roots = Job.objects.filter(job_id=job_id).values("root_job_id")
-            identified = queryset.filter(root_job_id__in=roots)
-        else:
-            identified = queryset.filter(pk=search.as_id(term))
-        return [
-            identified,
-            queryset.filter(idempotency_key=term),
-            queryset.filter(concurrency_key=term),
-            search.jobs_with_parameter(queryset, term),
-        ]
+    def find(self, request: HttpRequest, rows: QuerySet[Any], text: str) -> list[int]:
+        found = search.among_jobs(rows, text)
+        vars(request)["batch_searched"] = found.is_cut and search.MOST_SEARCHED
+        return found
 
     def page(
         self, request: HttpRequest, row: Job, refused: answers.AnswerForm | None = None
@@ -154,12 +141,12 @@ class JobAdmin(verbs.OperablePages):
             latest=latest,
             attempts=attempts,
             reasons=waiting.reasons(latest),
-            lease_expired=bool(lost_workers.among_jobs([latest.pk])),
+            status=statuses.of(latest),
             refusal=verbs.with_listed_ids(actions.refusal),
             verbs=verbs.permitted(request, actions.names),
             log=audit.entries({Job: [a.pk for a in attempts], JobExecution: executions}),
             labels=sorted(row.labels.items()),
-            log_lines=jobs.log(latest.root_job_id),
+            log_lines=jobs.log([row, *attempts]),
             live=latest.status in LIVE and not refused,
             answerable=answers.may_answer(request) and waiting.open_wait(latest),
             answer_form=refused or answers.AnswerForm(),
@@ -182,8 +169,8 @@ class JobAdmin(verbs.OperablePages):
 
     @admin.display(description=gettext_lazy("Status"))
     def state(self, row: Any) -> str:
-        mark = show.badge(row.mark) if row.mark else ""
-        return mark if row.mark == show.LOST else format_html("{} {}", show.badge(row.status), mark)
+        mark = show.badge(activity.TRIED_AGAIN) if row.was_tried_again else ""
+        return format_html("{} {}", show.badge(row.shown_status), mark)
 
     @admin.display(description=gettext_lazy("Attempt"))
     def attempt(self, row: Job) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +12,7 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from batchmeta.admin import filters
 from batchmeta.admin.base import TEMPLATES, Pages
@@ -19,9 +20,9 @@ from batchmeta.definitions.middleware import current_tenant
 from batchmeta.definitions.tenants import confined, confined_to
 from batchmeta.exceptions import NotFound
 from batchmeta.models import JobExecution
-from batchmeta.reports import lost_workers, search
+from batchmeta.reports import search, statuses
 from batchmeta.repository import get_repository
-from batchmeta.templatetags.batchmeta_admin import brief
+from batchmeta.templatetags.batchmeta_admin import badge, brief
 
 
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
@@ -31,8 +32,17 @@ class CappedPaginator(Paginator):  # type: ignore[type-arg]
 
     @cached_property
     def count(self) -> int:
+        return min(self._counted, search.MOST_LISTED)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether more rows match than are listed."""
+        return self._counted > search.MOST_LISTED
+
+    @cached_property
+    def _counted(self) -> int:
         # Still ordered, so that it follows the same index as the page.
-        return self.object_list.values("pk")[: search.MOST_LISTED].count()
+        return self.object_list.values("pk")[: search.MOST_LISTED + 1].count()
 
 
 class ListPages(Pages):
@@ -43,11 +53,11 @@ class ListPages(Pages):
     list_per_page = 50
     ordering = ["-pk"]
     paginator = CappedPaginator
-    search_fields = ["pk"]  # Only shows the box. `matching` does the search.
+    search_fields = ["pk"]  # Only shows the box. `find` does the search.
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
 
-    statuses: Sequence[tuple[str, str]]
+    status_choices: Sequence[tuple[str, str]]
     name_path: str
     time_path: str
 
@@ -55,13 +65,21 @@ class ListPages(Pages):
         """Return the names of jobs that its rows may have."""
         return get_repository().job_names()
 
-    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        """Return a queryset for each meaning of a search term, other than a job's name."""
+    def matching(self, term: str) -> Q:
+        """Return the condition that a row matches one term, other than by its job's name."""
         raise NotImplementedError
 
-    def execution_of(self, row: Any) -> int | None:
-        """Return the id of the row's execution, to mark the row if its worker is lost."""
-        return None
+    def find(self, request: HttpRequest, rows: QuerySet[Any], text: str) -> list[int]:
+        """Return the ids of the first rows that match a search."""
+        names = list(self.known_names())
+        wanted = search.condition(
+            text, lambda term: search.has_name(term, self.name_path, names) | self.matching(term)
+        )
+        return search.first_ids(rows.filter(wanted))
+
+    def status_holder(self, row: Any) -> statuses.Subject | None:
+        """Return the job, execution or step whose status a listed row shows."""
+        return row  # type: ignore[no-any-return]
 
     def page(self, request: HttpRequest, row: Any) -> HttpResponse:
         """Render one row's page."""
@@ -76,17 +94,17 @@ class ListPages(Pages):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = capfirst(self.opts.verbose_name_plural)
-        context = {"title": title, "most_listed": search.MOST_LISTED, **(extra_context or {})}
-        return super().changelist_view(request, context)
+        response = super().changelist_view(request, {"title": title, **(extra_context or {})})
+        if changelist := getattr(response, "context_data", {}).get("cl"):
+            self.complete_rows(request, list(changelist.result_list))
+        return response
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        lost = lost_workers.in_executions(
-            filter(None, map(self.execution_of, changelist.result_list))
-        )
-        for row in changelist.result_list:
-            row.viewer, row.lost = request.user, lost.get(self.execution_of(row) or 0, set())
-        return changelist
+    def complete_rows(self, request: HttpRequest, rows: list[Any]) -> None:
+        """Add to one page's rows what their columns show. An action needs none of that."""
+        holders = {row: holder for row in rows if (holder := self.status_holder(row))}
+        shown = dict(zip(holders, statuses.of_each(holders.values()), strict=True))
+        for row in rows:
+            row.viewer, row.shown_status = request.user, shown.get(row)
 
     def row_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         """Serve one row's page."""
@@ -119,27 +137,17 @@ class ListPages(Pages):
             with confined(tenant):
                 queryset = queryset.filter(self.model.of_tenant(tenant))
                 return self.get_search_results(request, queryset, search_term)
-        if not (whole := search_term.strip()):
+        if not (text := search_term.strip()):
             return queryset, False
-        known = list(self.known_names())
+        if len(search.words(text)) > search.MOST_WORDS:
+            problem = _("A search takes up to %(most)s words. Put quotes around a longer phrase.")
+            messages.error(request, problem % {"most": search.MOST_WORDS})
+            return queryset.none(), False
+        return queryset.filter(pk__in=self.find(request, queryset, text)), False
 
-        def named(term: str) -> list[str]:
-            return [name for name in known if term.casefold() in name.casefold()]
-
-        def keys(rows: QuerySet[Any], term: str) -> set[int]:
-            by_name = [rows.filter(**{self.name_path: name}) for name in named(term)[:20]]
-            return search.keys([*by_name, *self.matching(rows, term)])
-
-        found, narrowed = keys(queryset, whole), queryset
-        if (terms := search.terms(whole)) != [whole]:
-            # Names first: each may match far more rows than a search returns.
-            for term in sorted(terms, key=lambda term: not named(term)):
-                by_name = Q(**{f"{self.name_path}__in": named(term)})
-                narrowed = narrowed.filter(
-                    by_name | Q(pk__in=search.keys(self.matching(narrowed, term)))
-                )
-            found |= search.keys([narrowed]) if terms else set()
-        return queryset.filter(pk__in=found), False
+    @admin.display(description=gettext_lazy("Status"))
+    def state(self, row: Any) -> str | None:
+        return badge(row.shown_status) if row.shown_status else None
 
     def link(self, row: Any, model_name: str, pk: object, label: object = None) -> str:
         """Return an HTML link from a listed row to another's page, if its viewer may see that."""

@@ -2,21 +2,29 @@
 
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext as _
 
-from batchmeta.admin.base import Pages, back_after_login
+from batchmeta.admin.base import Pages
 from batchmeta.admin.pages import charts, verbs
 from batchmeta.definitions.middleware import current_tenant
 from batchmeta.models import Job, Queue
-from batchmeta.reports import activity, limits, lost_workers, overview, partitions, steps, waiting
+from batchmeta.reports import (
+    activity,
+    capped,
+    limits,
+    overview,
+    partitions,
+    statuses,
+    steps,
+    waiting,
+)
 from batchmeta.reports.schedules import Schedules
 
 RUNNING_SHOWN = 20
 FAILURES_SHOWN = 8
 SCHEDULES_SHOWN = 10
-FAILURES_CONSIDERED = 100
 PANELS = ("jobexecution", "job", "queue", "worker", "schedule")
 
 
@@ -59,7 +67,7 @@ class OverviewAdmin(Pages):
         names = request.POST.getlist("only") or request.POST.getlist("queue")
         queues, back = [Queue(name=name) for name in names], self.url("overview_changelist")
         if request.method != "POST":
-            return back_after_login(request, back)
+            return HttpResponseRedirect(back)
         return verbs.perform(self, request, verbs.VERBS[verb], queues, back)
 
 
@@ -69,24 +77,22 @@ def _panels(request: HttpRequest) -> list[str]:
 
 
 def _running() -> dict[str, Any]:
-    executions = waiting.busy_executions(RUNNING_SHOWN + 1)
+    executions = capped.first(waiting.busy_executions(RUNNING_SHOWN + 1), RUNNING_SHOWN)
     attempts = partitions.attempts_in([execution.id for execution in executions])
-    running, lost = [], lost_workers.in_executions(each.id for each in executions)
-    for execution in executions[:RUNNING_SHOWN]:
-        latest_first = reversed(steps.of_execution(execution, attempts, lost.get(execution.id, ())))
-        step = next((each for each in latest_first if each.last.is_running), None)
-        running.append((execution, step, execution.id in lost))
+    current = (
+        next((each for each in reversed(reports) if each.last.is_running), None)
+        for reports in steps.of_executions(executions, attempts)
+    )
     return {
-        "running": running,
-        "more_running": len(executions) > RUNNING_SHOWN,
+        "running": list(zip(executions, current, statuses.of_each(executions), strict=True)),
+        "more_running": executions.is_cut,
         "in_waits": waiting.count_in_waits(),
     }
 
 
 def _finished() -> dict[str, Any]:
-    hours, failures = activity.hourly(), activity.latest_failures(FAILURES_CONSIDERED)
-    # Failures that were not retried come first, so that routine retries do not hide them.
-    failures.sort(key=lambda failure: bool(failure[1]))
+    hours, failures = activity.hourly(), activity.latest_failures(FAILURES_SHOWN)
+    shown = statuses.of_each(job for job, _ in failures)
     series = []
     for status in ("completed", "failed"):
         counts = [getattr(hour, status) for hour in hours]
@@ -95,7 +101,11 @@ def _finished() -> dict[str, Any]:
             {"status": status, "columns": columns, "total": sum(counts), "top": max(counts)}
         )
     return {
-        "failures": failures[:FAILURES_SHOWN],
+        "failures": [
+            (job, activity.TRIED_AGAIN if again else status)
+            for (job, again), status in zip(failures, shown, strict=True)
+        ],
+        "more_failures": failures.is_cut,
         "series": series,
         "ticks": [hour.start for hour in hours[::4]],
     }

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -27,31 +27,22 @@ class StepAdmin(ListPages):
     search_help_text = gettext_lazy(
         "A step's id or name, its execution's id, or a parameter's value."
     )
-    statuses = BatchStatus.choices
+    status_choices = BatchStatus.choices
     name_path, time_path = "job_execution__job_instance__job_name", "start_time"
 
-    def matching(self, queryset: QuerySet[Any], term: str) -> list[QuerySet[Any]]:
-        executions = search.executions_with_parameter(term, most=5 * search.MOST_LISTED)
-        return [
-            queryset.filter(pk=search.as_id(term)),
-            queryset.filter(job_execution=search.as_id(term)),
-            queryset.filter(step_name=term),
-            search.among_first(queryset, Q(step_name__icontains=term)),
-            queryset.filter(job_execution__in=executions),
-        ]
+    def matching(self, term: str) -> Q:
+        has_parameter = search.has_parameter(term, job_execution=OuterRef("job_execution"))
+        has_id = search.has_id(term, "pk", "job_execution")
+        return has_id | Q(step_name__icontains=term) | has_parameter
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist = super().get_changelist_instance(request)
-        running = [row.pk for row in changelist.result_list if row.status in RUNNING]
+    def complete_rows(self, request: HttpRequest, rows: list[Any]) -> None:
+        super().complete_rows(request, rows)
+        running = [row.pk for row in rows if row.status in RUNNING]
         # Such a step gets its partitions' counts only once they have all ended.
         waiting = StepExecution.objects.filter(history.PARTITIONED, pk__in=running)
         uncounted = set(waiting.values_list("pk", flat=True))
-        for row in changelist.result_list:
+        for row in rows:
             row.is_counted = row.pk not in uncounted
-        return changelist
-
-    def execution_of(self, row: StepExecution) -> int:
-        return row.job_execution_id
 
     def page(self, request: HttpRequest, row: StepExecution) -> HttpResponse:
         step = get_repository().step(row.pk)
@@ -70,7 +61,7 @@ class StepAdmin(ListPages):
             partition_job=steps.partition_job(step),
             skips=skips.first(report.counted),
             ways=WriterNotes.of(map(contexts.checkpoint, report.counted)).describe_ways(),
-            lost=report.is_lost,
+            status=report.status,
             formats=downloads.formats(),
             live=step.is_running,
         )
@@ -78,15 +69,6 @@ class StepAdmin(ListPages):
     @admin.display(description=gettext_lazy("Step"))
     def title(self, row: StepExecution) -> str:
         return row.step_name
-
-    @admin.display(description=gettext_lazy("Status"))
-    def state(self, row: Any) -> str:
-        # The names of a partition's steps start with the name of the partitioned step.
-        name = f"{row.step_name}:"
-        ours = (
-            not each or name.startswith(f"{each}:") or each.startswith(name) for each in row.lost
-        )
-        return show.badge(show.LOST if row.status in RUNNING and any(ours) else row.status)
 
     @admin.display(description=gettext_lazy("Execution"))
     def execution(self, row: StepExecution) -> str:

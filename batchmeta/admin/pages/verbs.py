@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy, gettext_noop, ngettext
 
 from batchmeta import conf, operations
 from batchmeta.admin import audit
-from batchmeta.admin.base import Pages, back_after_login, keeping_filters
+from batchmeta.admin.base import Pages, keeping_filters
 from batchmeta.admin.pages.lists import ListPages
 from batchmeta.definitions import tenants
 from batchmeta.definitions.statuses import JobStatus
@@ -221,5 +221,5 @@ class OperablePages(ListPages):
             raise Http404(_("There is no such operation."))
         back = keeping_filters(request, self.url(f"{self.opts.model_name}_change", row.pk))
         if request.method != "POST":
-            return back_after_login(request, back)
+            return HttpResponseRedirect(back)
         return perform(self, request, VERBS[verb], [row], back)

@@ -7,12 +7,35 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batchmeta.models import clock
-from batchmeta.reports import contexts
+from batchmeta.reports import contexts, statuses
 from batchmeta.repository.records import BaseRecord
+
+SHOWN_STATUS = "For people, as the admin has it: such as `LOST` or `UNDONE`. More may be added."
 
 
 class BaseSerializer(serializers.Serializer[Any]):
     """A serializer of any kind of object."""
+
+
+class WithStatuses(serializers.ListSerializer[Any]):
+    """Works out the shown statuses of a whole list at once."""
+
+    def to_representation(self, data: Any) -> list[Any]:
+        rows = list(data)
+        vars(self.child)["shown"] = dict(zip(map(id, rows), statuses.of_each(rows), strict=True))
+        return super().to_representation(rows)
+
+
+class HavingStatus(BaseSerializer):
+    """A serializer of attempts, executions or steps."""
+
+    shown_status = serializers.SerializerMethodField(help_text=SHOWN_STATUS)
+
+    class Meta:
+        list_serializer_class = WithStatuses
+
+    def get_shown_status(self, subject: Any) -> str:
+        return vars(self).get("shown", {}).get(id(subject)) or statuses.of(subject)
 
 
 @extend_schema_field({"type": "integer", "format": "int64"})

@@ -4,7 +4,16 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import BaseSerializer, Context, Long, Moment, Object, Seconds
+from batchmeta.api.serializers.fields import (
+    SHOWN_STATUS,
+    BaseSerializer,
+    Context,
+    HavingStatus,
+    Long,
+    Moment,
+    Object,
+    Seconds,
+)
 from batchmeta.definitions.statuses import BatchStatus
 from batchmeta.reports import contexts
 from batchmeta.repository.records import PARTITION, StepRecord
@@ -37,7 +46,7 @@ class Counters(BaseSerializer):
     missing_count = Long(help_text="Rows that it deactivated or deleted, as the input lacked them.")
 
 
-class BaseRecord(BaseSerializer):
+class BaseRecord(HavingStatus):
     """The fields that an execution and a step share."""
 
     id = Long()
@@ -109,6 +118,7 @@ class Instance(BaseSerializer):
     status = serializers.ChoiceField(
         BatchStatus.values, allow_null=True, help_text="Of its last execution."
     )
+    shown_status = serializers.CharField(allow_null=True, help_text=SHOWN_STATUS)
     parameters = Parameter(many=True, help_text="The identifying ones.")
 
 

@@ -4,7 +4,14 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import BaseSerializer, Labels, Long, Moment, Object
+from batchmeta.api.serializers.fields import (
+    BaseSerializer,
+    HavingStatus,
+    Labels,
+    Long,
+    Moment,
+    Object,
+)
 from batchmeta.api.serializers.requests import Rate
 from batchmeta.definitions.results import split_result
 from batchmeta.definitions.statuses import FINISHED, JobStatus
@@ -37,7 +44,7 @@ class Progress(BaseSerializer):
     message = serializers.CharField()
 
 
-class Attempt(BaseSerializer):
+class Attempt(HavingStatus):
     """What differs between the attempts of a lineage."""
 
     job_id = serializers.UUIDField()

@@ -6,7 +6,14 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from batchmeta.api.serializers.fields import BaseSerializer, Labels, Moment, Object, Seconds
+from batchmeta.api.serializers.fields import (
+    SHOWN_STATUS,
+    BaseSerializer,
+    Labels,
+    Moment,
+    Object,
+    Seconds,
+)
 from batchmeta.api.serializers.requests import Body
 from batchmeta.definitions.cron import EXPRESSION_LENGTH, MAX_EXPECTED
 from batchmeta.definitions.statuses import JobStatus
@@ -27,6 +34,7 @@ class Tick(BaseSerializer):
     status = serializers.ChoiceField(
         JobStatus.values, allow_null=True, help_text="Of the job's latest attempt."
     )
+    shown_status = serializers.CharField(allow_null=True, help_text=SHOWN_STATUS)
     pruned = serializers.BooleanField(help_text="Whether the job has been deleted.")
     ended_at = Moment(allow_null=True)
     took = Seconds(allow_null=True, help_text="From the tick until its job ended.")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from batchmeta.definitions.results import split_result
-from batchmeta.definitions.statuses import JobStatus
+from batchmeta.definitions.statuses import BatchStatus, JobStatus
 from batchmeta.exceptions import ResultNotStored
 from batchmeta.models import Child, Job
 from batchmeta.models.children import latest_attempt
@@ -15,6 +15,13 @@ from batchmeta.results.children import ChildFailure
 
 PAGE = 500
 DELETED = "Its job has been deleted."
+ABANDONED = "It was abandoned, and cannot run again."
+
+
+def is_abandoned() -> Exists:
+    """Return the condition that an attempt's lineage has an abandoned execution."""
+    lineage = Job.objects.filter(root_job_id=OuterRef("root_job_id"))
+    return Exists(lineage.filter(execution__status=BatchStatus.ABANDONED))
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,8 @@ class StoredChildren:
         """Yield each child that failed or was cancelled, in order."""
         failed = Q(status__in=[JobStatus.FAILED, JobStatus.CANCELLED]) | Q(status__isnull=True)
         for page in self._pages(failed, Q(root_job_id__isnull=False)):
-            jobs = Job.objects.defer("secrets").in_bulk([child.attempt_id for child in page])
+            attempts = Job.objects.defer("secrets").annotate(is_abandoned=is_abandoned())
+            jobs: dict[int, Job] = dict(attempts.in_bulk([child.attempt_id for child in page]))
             for child in page:
                 job = jobs.get(child.attempt_id) or Job(
                     job_id=child.root_job_id, status=JobStatus.FAILED.value, error=DELETED
@@ -70,7 +78,7 @@ class StoredChildren:
                     status=job.status,
                     parameters=job.payload,
                     error_type=job.error_type,
-                    reason=job.reason,
+                    reason=ABANDONED if vars(job).get("is_abandoned") else job.reason,
                 )
 
     def _pages(self, *conditions: Q) -> Iterator[list[Any]]:

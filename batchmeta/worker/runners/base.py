@@ -127,8 +127,10 @@ class Runner:
                 return AttemptOutcome(JobStatus.WAITING, error)
             case exceptions.RetryLater():
                 return AttemptOutcome(JobStatus.INTERRUPTED, error, again_in=error.delay)
-            case exceptions.Stopped() | KeyboardInterrupt():
+            case exceptions.Stopped():
                 return AttemptOutcome.cancelled()
+            case KeyboardInterrupt():
+                return AttemptOutcome(JobStatus.CANCELLED, error)
             case exceptions.OwnershipLost(__cause__=None):
                 return AttemptOutcome.lost("Its execution was taken from it.")
             case exceptions.OwnershipLost(__cause__=BaseException() as outage):
