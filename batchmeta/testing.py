@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.test import TestCase
 
@@ -15,9 +15,11 @@ from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.statuses import UNCLAIMED, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.engine.step import Step
+from batchmeta.jobs import webhooks
 from batchmeta.lifecycle.upkeep import Upkeep
 from batchmeta.models import Job, Wait, clock
-from batchmeta.queue import alarms, claims
+from batchmeta.queue import alarms, claims, lineages
+from batchmeta.queue.hooks import WEBHOOK
 from batchmeta.queue.limits import rates
 from batchmeta.queue.poll import Poll, poll
 from batchmeta.repository.records import Execution
@@ -26,7 +28,14 @@ from batchmeta.worker import inline, runners
 from batchmeta.worker.leases import new_worker_id
 from batchmeta.worker.scheduler import Scheduler
 
-__all__ = ["crash_after", "drain", "expire", "run", "tick"]
+__all__ = ["crash_after", "drain", "expire", "run", "sent_webhooks", "tick"]
+
+
+class SentWebhook(NamedTuple):
+    """The name of an endpoint in WEBHOOKS, and the body for it."""
+
+    endpoint: str
+    event: dict[str, Any]
 
 
 def run(definition: BatchDefinition, /, **parameters: Any) -> Execution:
@@ -53,13 +62,14 @@ def drain(
     raise_errors: bool = True,
     limit: int = 1000,
     keep_rates: bool = False,
+    send_webhooks: bool = False,
 ) -> list[Job]:
     """Run jobs until none is left, and return the attempts as they ended.
 
     Retries do not wait. Nor do rates, unless `keep_rates` leaves the jobs that a rate holds back.
     A job that fails for good raises its own error. A child job's error is raised only if it fails
     its parent. A job that waits for a message is left waiting, and so is one that sleeps, unless
-    `include_delayed`.
+    `include_delayed`. No webhook leaves the process, unless `send_webhooks`.
     """
     require_queue()
     waiting = Job.objects.filter(status__in=UNCLAIMED, not_before__gt=clock.due_by())
@@ -77,7 +87,7 @@ def drain(
             found = _after_upkeep(queues)
         if not (jobs := claimer.claim(found.ready_queues, 1, found.fair_queues)):
             return ended
-        runner = _run_job(jobs[0], Controls(waits_in_real_time=False))
+        runner = _run_job(jobs[0], Controls(waits_in_real_time=False), send_webhooks)
         if (job := Job.objects.get(pk=runner.job.pk)).status != JobStatus.WAITING:
             ended.append(job)
         elif Wait.objects.filter(waiter=job.pk).exists() and (waits := waits + 1) > limit:
@@ -90,6 +100,16 @@ def drain(
                 _raise_own(error)
         if len(ended) > limit:
             raise AssertionError(f"The queue is not empty after {limit} attempts.")
+
+
+def sent_webhooks() -> list[SentWebhook]:
+    """Return the webhooks that `drain` has sent or would have sent, oldest first."""
+    # Read from the queue, so that the list is emptied with the test's database.
+    delivered = Job.objects.filter(type=WEBHOOK, status=JobStatus.COMPLETED).order_by("pk")
+    return [
+        SentWebhook(payload["endpoint"], webhooks.event(lineages.find(payload["job_id"])))
+        for payload in delivered.values_list("payload", flat=True)
+    ]
 
 
 def expire(job: Job) -> None:
@@ -154,10 +174,10 @@ def _after_upkeep(queues: Collection[str]) -> Poll:
     return found
 
 
-def _run_job(job: Job, controls: Controls) -> runners.Runner:
+def _run_job(job: Job, controls: Controls, send_webhooks: bool = False) -> runners.Runner:
     # Inside a test's transaction nothing commits, so do what a commit would.
     committing = TestCase.captureOnCommitCallbacks(using=conf.get().DATABASE, execute=True)
-    with text.masking(job.secrets), committing:
+    with text.masking(job.secrets), webhooks.sending(send_webhooks), committing:
         return runners.run(job, controls=controls, nested=True)
 
 

@@ -4,6 +4,9 @@ import hmac
 import json
 import time
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any
@@ -27,16 +30,31 @@ from batchmeta.worker.context import JobContext
 
 TIMEOUT_SECONDS = 15
 
+_is_sending = ContextVar("is_sending", default=True)
 
-def _deliver(context: JobContext, job_id: UUID, endpoint: str) -> int:
+
+@contextmanager
+def sending(really: bool) -> Iterator[None]:
+    """For tests: unless `really`, a delivery within the block completes without a request."""
+    token = _is_sending.set(really)
+    try:
+        yield
+    finally:
+        _is_sending.reset(token)
+
+
+def _deliver(context: JobContext, job_id: UUID, endpoint: str) -> int | None:
     """Tell an endpoint how a job has ended, and return the status of its answer."""
     # Settings are read for each attempt, so that a retry after a deploy uses the corrected ones.
     if not (settings := conf.get().WEBHOOKS.get(endpoint)):
         raise ImproperlyConfigured(f"WEBHOOKS has no endpoint named {endpoint!r}.")
     body = json.dumps(event(lineages.find(job_id)), sort_keys=True).encode()
     headers = _headers(f"msg_{context.root_job_id.hex}", body, signing_key(settings))
+    url = url_of(settings)
+    if not _is_sending.get():
+        return None
     try:
-        status = _post(url_of(settings), headers, body)
+        status = _post(url, headers, body)
     except (OSError, HTTPException) as error:
         raise WebhookFailed(f"{endpoint} did not answer. {text.summarise(error)}") from None
     if status == HTTPStatus.GONE:

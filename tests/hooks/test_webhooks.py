@@ -24,6 +24,18 @@ def deliveries():
     return list(Job.objects.filter(type="batchmeta.webhook").order_by("pk"))
 
 
+def test_a_test_sends_nothing_and_sees_what_would_be_sent(erp, work):
+    hooked = work.using(webhook="erp")
+    hooked.enqueue(problem="No")
+    assert testing.sent_webhooks() == []
+    testing.drain(raise_errors=False)
+    [(endpoint, event)] = testing.sent_webhooks()
+    assert (erp.received, endpoint, event["type"]) == ([], "erp", "job.failed")
+    hooked.enqueue()
+    testing.drain(send_webhooks=True)
+    assert events(erp) == [testing.sent_webhooks()[1].event]
+
+
 def test_a_launch_through_the_api_is_told_as_the_document_describes(erp, api):
     @job
     def pull(token: Secret[str]):
@@ -31,7 +43,7 @@ def test_a_launch_through_the_api_is_told_as_the_document_describes(erp, api):
 
     launched = ok(api.launch("pull", {"token": "hunter2"}, webhook="erp"), 201)
     assert launched["webhooks"] == ["erp"]
-    testing.drain(raise_errors=False)
+    testing.drain(raise_errors=False, send_webhooks=True)
     [event], [(_, body, headers)] = events(erp), erp.received
     assert (event["type"], event["data"]["root_job_id"]) == ("job.failed", launched["job_id"])
     assert event["data"]["reason"] == "OSError: Zoë's ********** is refused"
@@ -68,7 +80,7 @@ def test_it_is_retried_with_backoff_and_one_id_and_follows_no_redirect(erp, work
         pauses.append((failed.current().not_before - failed.completion_time).total_seconds())
         Job.objects.live().update(not_before=failed.completion_time)
     assert 5 <= pauses[0] < 10 <= pauses[1]
-    testing.drain()
+    testing.drain(send_webhooks=True)
 
     assert {path for path, _, _ in erp.received} == {"/hooks?token=t0ken"}
     assert len({(body, headers["Webhook-Id"]) for _, body, headers in erp.received}) == 1
@@ -86,7 +98,7 @@ def test_410_ends_the_tries_and_another_end_has_another_id(erp, work):
     first = work.using(webhook="erp").enqueue()
     operations.cancel(first.job_id)
     operations.retry(first.job_id)
-    testing.drain(raise_errors=False)
+    testing.drain(raise_errors=False, send_webhooks=True)
     assert [event["type"] for event in events(erp)] == ["job.cancelled", "job.completed"]
     assert [each.status for each in deliveries()] == ["FAILED", "COMPLETED"]
     assert len({headers["Webhook-Id"] for _, _, headers in erp.received}) == 2
@@ -98,9 +110,9 @@ def test_a_preview_and_the_job_that_it_launches_are_both_told(erp, admin_client)
     def load(run, day: int): ...
 
     preview = load.using(preview=True, webhook="erp").enqueue(day=1)
-    testing.drain()
+    testing.drain(send_webhooks=True)
     launched, _ = operations.confirm(preview.job_id)
-    testing.drain()
+    testing.drain(send_webhooks=True)
     assert [event["data"]["type"] for event in events(erp)] == ["preview:load", "load"]
     page = admin_client.get(reverse("admin:batchmeta_job_change", args=[launched.pk]))
     assert "<dt>Webhook</dt><dd>erp</dd>" in page.text
