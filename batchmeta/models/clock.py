@@ -77,6 +77,11 @@ def in_utc(moment: datetime | None) -> datetime | None:
     return moment and aware(moment).astimezone(UTC)
 
 
+def spelled(moment: datetime) -> str:
+    """Return a stored time as text in the site's zone."""
+    return spelled_in(moment, settings.TIME_ZONE)
+
+
 def spelled_in(moment: datetime, zone: str) -> str:
     """Return a stored time as text in a zone, or in the site's if this host lacks that one."""
     try:

@@ -121,7 +121,7 @@ class Wait(OfLineage):
     def description(self) -> str:
         """What its job does, as the rest of a sentence."""
         what = f"waits for the message {self.name!r}" if self.name else "sleeps"
-        return f"{what} until {clock.spelled_in(self.deadline, 'UTC')}" if self.deadline else what
+        return f"{what} until {clock.spelled(self.deadline)}" if self.deadline else what
 
     @property
     def awaits_sender(self) -> bool:

@@ -66,7 +66,7 @@ def _find(wait_id: int) -> Wait:
 
 def _timeout(wait: Wait) -> WaitTimeout:
     assert wait.deadline
-    reason = f"No message {wait.name!r} was sent by {clock.spelled_in(wait.deadline, 'UTC')}."
+    reason = f"No message {wait.name!r} was sent by {clock.spelled(wait.deadline)}."
     untaken = Message.objects.filter(root_job_id=wait.root_job_id).untaken()
     others = untaken.exclude(name=wait.name).order_by("name").values_list("name", flat=True)
     if names := list(others.distinct()[:OTHER_NAMES_SHOWN]):

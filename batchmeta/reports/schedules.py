@@ -278,7 +278,7 @@ def _problem(state: ScheduleState) -> str:
         return f"The schedule {state.name} cannot run. {state.problem}"
     if not state.missed_tick:
         return f"The schedule {state.name} is overdue. Is `celery beat` running?"
-    tick = f"{clock.in_utc(state.missed_tick):%Y-%m-%d %H:%M:%S} UTC"
+    tick = clock.spelled_in(state.missed_tick, state.zone)
     return f"The schedule {state.name} has not completed its tick of {tick} in time."
 
 
