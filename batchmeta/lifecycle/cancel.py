@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from batchmeta.databases import dialect
@@ -73,14 +74,14 @@ def check_cancel(job: Job) -> None:
         raise IllegalTransition(f"Job {job.job_id} is {job.status}, and has nothing to cancel.")
 
 
-def cancel_locked(job: Job, reason: str = WHILE_WAITING) -> Job:
+def cancel_locked(job: Job, reason: str = WHILE_WAITING, *, is_routine: bool = False) -> Job:
     """End a locked attempt that no worker has, or else ask it to stop.
 
     A waiting parent ends once `stop_children` has ended its children.
     """
     check_cancel(job)
     if job.status in UNCLAIMED or alarms.clear(job):
-        end_locked(job, AttemptOutcome.cancelled(reason))
+        end_locked(job, replace(AttemptOutcome.cancelled(reason), is_routine=is_routine))
     else:
         if job.status == JobStatus.RUNNING:
             transitions.move(job, JobStatus.CANCEL_REQUESTED)

@@ -68,7 +68,7 @@ def end_locked(job: Job, outcome: AttemptOutcome) -> None:
         failed = partial(middleware.notify, "_after_failure", job, outcome.error)
         dialect().connection.on_commit(failed)
     end_attempt(job, outcome.status, outcome.error, following, **columns)
-    dialect().connection.on_commit(lambda: log_end(job, outcome.error))
+    dialect().connection.on_commit(lambda: log_end(job, outcome.error, outcome.is_routine))
     if not following:
         fanout.tell_parents([job])
 
@@ -115,7 +115,7 @@ def _end_partition(job: Job, execution_id: int, outcome: ExecutionOutcome) -> bo
     return progressed
 
 
-def log_end(job: Job, error: BaseException | None = None) -> None:
+def log_end(job: Job, error: BaseException | None = None, is_routine: bool = False) -> None:
     """Log how an attempt has ended."""
     fields = {"job": job.type, "job_id": job.job_id, "execution": job.execution_id}
     fields["job_status"] = job.status
@@ -126,4 +126,4 @@ def log_end(job: Job, error: BaseException | None = None) -> None:
         raised = error if error and error.__traceback__ else None
         logger.error("%s: %s", summary, job.reason, exc_info=raised, extra=fields)
     else:
-        logger.warning("%s: %s", summary, job.reason, extra=fields)
+        (logger.info if is_routine else logger.warning)("%s: %s", summary, job.reason, extra=fields)

@@ -33,6 +33,8 @@ class AttemptOutcome:
     """Whether the interruption counts towards MAX_RECOVERIES."""
     execution: ExecutionOutcome | None = None
     """What the engine reported, if the job's function returned or raised."""
+    is_routine: bool = False
+    """Whether a cancel is no cause for a warning."""
 
     @classmethod
     def failed(cls, job: Job, definition: Definition, error: BaseException) -> Self:

@@ -23,7 +23,7 @@ from batchmeta.definitions import labels, middleware
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.rate import Rate
-from batchmeta.definitions.statuses import LEASED, BatchStatus
+from batchmeta.definitions.statuses import LEASED, BatchStatus, JobStatus
 from batchmeta.engine.controls import Controls
 from batchmeta.management import schema
 from batchmeta.management.output import Output
@@ -89,22 +89,30 @@ def run(
 @verb(
     NAME,
     argument("--database", default=DEFAULT_DB_ALIAS, help="The one whose migration needs the job."),
+    flag("--again", "Run it even if it has completed, for rows that were added since."),
 )
 @network_timeouts()
-def backfill(output: Output, name: str, database: str, verbosity: int, **_: Any) -> None:
+def backfill(
+    output: Output, name: str, database: str, again: bool, verbosity: int, **_: Any
+) -> None:
     """Finish the job that a migration requires, here and now. Ctrl-C stops it."""
     if database not in connections:
         raise CommandError(f"--database: DATABASES has no {database!r}.")
     backfills.request(name)
-    if not (before := Backfill(name, database)).is_done:
-        schema.initialize()
-        job = backfills.resume(before)
-        if job.status in LEASED:
-            output.line(f"Waiting for worker {job.worker_id}, which has job {job.job_id}.")
-        with _in_foreground(output, verbosity) as controls:
-            inline.finish(job, controls)
-    if not (after := Backfill(name, database)).is_done:
-        raise CommandError(f"{name} {after.describe()} The same command goes on with it.")
+    # Not every job may run twice, and a worker may have finished it since `migrate` stopped.
+    if (before := Backfill(name, database)).is_done and not again:
+        output.line(f"{name} had already completed, so nothing was run.")
+        output.line("For rows that were added since it started, repeat this command with --again.")
+        return
+    schema.initialize()
+    job = backfills.resume(before)
+    if job.status in LEASED:
+        output.line(f"Waiting for worker {job.worker_id}, which has job {job.job_id}.")
+    with _in_foreground(output, verbosity) as controls:
+        job = inline.finish(job, controls)
+    after = Backfill(name, database)
+    if job.status != JobStatus.COMPLETED or not after.is_done:
+        raise CommandError(f"{name} {after.describe()}\nThe same command goes on with it.")
     output.line(f"{name} has completed.")
 
 

@@ -64,7 +64,7 @@ def withdraw(backfill: Backfill, reason: str) -> None:
 
     def cancel(job: Job) -> None:
         with suppress(exceptions.IllegalTransition):
-            cancel_locked(lineages.lock_latest(job), reason)
+            cancel_locked(lineages.lock_latest(job), reason, is_routine=True)
 
     for job in backfill.jobs.live():
         if BACKFILL in job.labels:
@@ -72,7 +72,7 @@ def withdraw(backfill: Backfill, reason: str) -> None:
 
 
 def resume(backfill: Backfill) -> Job:
-    """Return a live job for a backfill that is not done: its own, a retry, or else a new one."""
+    """Return a live job for a backfill: its own, a retry, or else a new one."""
     if latest := backfill.latest:
         if not (latest := latest.current()).finished:
             return latest

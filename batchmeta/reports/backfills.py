@@ -88,7 +88,9 @@ class Backfill:
                 f"{job.job_id} in the admin, and correct them or the job."
             )
         parts = [f"is {job.status} (job {job.job_id}).", *_progress(job)]
-        return " ".join(parts if job.status in LIVE else [*parts, job.reason]).strip()
+        if job.reason and job.status not in LIVE:
+            parts.append(job.reason if job.reason.endswith((".", "!", "?")) else f"{job.reason}.")
+        return " ".join(parts)
 
     @cached_property
     def _since(self) -> datetime | None:

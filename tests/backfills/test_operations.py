@@ -98,7 +98,10 @@ def refusal(*steps, **options):
 
 
 def finish(*arguments):
-    call_command("batch", "--skip-checks", "backfill", "fill", *arguments, stdout=StringIO())
+    call_command(
+        "batch", "--skip-checks", "backfill", "fill", *arguments, stdout=(out := StringIO())
+    )
+    return out.getvalue()
 
 
 def statuses():
@@ -151,6 +154,28 @@ def test_a_failed_job_shows_its_progress_and_is_resumed(rows, fill, broken):
     broken.clear()
     assert_the_command_finishes_it()
     assert Job.objects.values("root_job_id").distinct().count() == 1
+
+
+def test_rows_that_were_added_since_are_filled_on_request(rows, fill, broken):
+    apply(ENQUEUE)
+    testing.drain()
+    Customer.objects.create(email="late@example.com")
+    said = finish()
+    assert ("nothing was run" in said, "--again" in said, unfilled().count()) == (True, True, 1)
+    broken.add("late@example.com")
+    with pytest.raises(CommandError, match=r"is FAILED.* is no good.*\.\nThe same command"):
+        finish("--again")
+    broken.clear()
+    assert finish("--again").endswith("fill has completed.\n")
+    assert (statuses(), unfilled().count()) == (["COMPLETED", "FAILED", "COMPLETED"], 0)
+
+
+def test_reversing_warns_of_nothing(rows, caplog):
+    define()
+    apply(ENQUEUE)
+    with caplog.at_level("INFO", "batchmeta"):
+        apply(ENQUEUE, backwards=True)
+    assert [each.levelname for each in caplog.records if "reversed" in each.message] == ["INFO"]
 
 
 def test_the_command_goes_through_retries(rows):
