@@ -7,7 +7,8 @@ from pydantic import Secret, SecretStr
 
 from batchmeta.definitions.payload_limits import MAX_PAYLOAD_BYTES, check_depth, check_payload
 from batchmeta.exceptions import InvalidParameters, ParametersTooLarge
-from batchmeta.utils.text import UNSTORABLE
+from batchmeta.utils import masked
+from batchmeta.utils.text import MASK, UNSTORABLE, mask, masking
 
 # A step's name has 100 characters, and that of a repeated wait ends with its number.
 NAME_LENGTH = 90
@@ -44,6 +45,13 @@ def decode(stored: str) -> tuple[Any, list[Any]]:
         secrets.append(holder[key])
         holder[key] = Secret(holder[key])
     return message["value"], secrets
+
+
+def without_secrets(stored: str) -> str:
+    """Return the value as JSON, with a mask for each secret, also where other text repeats one."""
+    value, secrets = decode(stored)
+    with masking(secrets):
+        return mask(json.dumps(masked.data(value), ensure_ascii=False, default=lambda _: MASK))
 
 
 def _plain(value: Any, path: Path, secrets: list[Path]) -> Any:

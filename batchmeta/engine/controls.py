@@ -3,6 +3,7 @@
 import threading
 import time
 from typing import Any
+from uuid import UUID
 
 from batchmeta.results.jsonable import as_text
 from batchmeta.utils.text import clean
@@ -52,7 +53,7 @@ class Controls:
         while self.waits_in_real_time and not self.halted and (left := end - time.monotonic()) > 0:
             time.sleep(min(left, CHECK_SECONDS))
 
-    def note_wait(self, description: str) -> None:
+    def note_wait(self, job_id: UUID, wait: Any) -> None:
         """Called by `.run()` when it can do nothing until a sleep or a wait is over."""
 
     def report(self, done: int, total: int | None = None, message: str = "") -> None:

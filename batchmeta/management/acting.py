@@ -14,7 +14,7 @@ from batchmeta.imports import old_files
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, at_least, duration, flag, parse_parameters, verb
 from batchmeta.models import Job
-from batchmeta.reports import downloads, statuses, waiting
+from batchmeta.reports import downloads, statuses, waiting, waits
 from batchmeta.reports.history import find_execution
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import Execution
@@ -112,12 +112,16 @@ def send(output: Output, job: str, name: str, value: str, **_: Any) -> None:
         parsed = json.loads(sys.stdin.read() if value == "-" else value)
     except (ValueError, RecursionError):
         raise CommandError("""The value is not JSON. Quote text twice, as in '"yes"'.""") from None
-    if operations.send(job, name, parsed).is_awaited:
+    if (message := operations.send(job, name, parsed)).is_awaited:
         output.line(f"Job {job} has been sent {name!r}, and goes on.")
         return
-    output.line(f"The message {name!r} is kept until job {job} waits for it.")
+    if missed := waits.why_missed(message):
+        output.line(f"{missed} Neither this message nor a restart changes that.")
+        output.line(f"The message is taken only if job {job} has a further wait for {name!r}.")
+    else:
+        output.line(f"The message {name!r} is kept until job {job} waits for it.")
     if wait := waiting.wait_of(operations.follow(job).job):
-        output.warning(f"It does not end the present wait: the job {wait.description}.")
+        output.warning(f"The job is not woken by this message. {waits.describe(wait)}")
 
 
 @verb(QUEUE)

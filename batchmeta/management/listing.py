@@ -14,7 +14,7 @@ from batchmeta.exceptions import NotFound
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import JSON, LABEL, LIMIT, argument, at_least, verb
 from batchmeta.models import Job
-from batchmeta.reports import capped, children, contexts, statuses, waiting
+from batchmeta.reports import capped, children, contexts, statuses, waiting, waits
 from batchmeta.reports.capped import Capped
 from batchmeta.reports.history import find_execution
 from batchmeta.reports.jobs import find
@@ -64,14 +64,14 @@ def jobs(output: Output, name: str | None, limit: int, **given: Any) -> None:
     found = children.of_job(find(given["parent"])[0]) if given["parent"] else Job.objects.all()
     found = found.filter(**{field: value for field, value in filters.items() if value})
     found = found.labelled(**labels.parse(given["label"] or (), "="))
-    waits = waiting.waits_of(listed := capped.first(found.order_by("-pk"), limit))
+    present = waiting.waits_of(listed := capped.first(found.order_by("-pk"), limit))
     records = [{field: getattr(job, field) for field in JOB_FIELDS} for job in listed]
     for job, record, shown in zip(listed, records, statuses.of_each(listed), strict=True):
         record["shown_status"] = shown
         record["result"], record["result_error"] = split_result(job.result)
         record["on_finish"] = job.hook_names
-        if wait := waits.get(job.pk):
-            record["reason"] = f"It {wait.description}."
+        if wait := present.get(job.pk):
+            record["reason"] = waits.describe(wait)
     columns = ("job_id", "type", "attempt_number", "queue", "shown_status", "queued_at", "reason")
     output.listing(records, *columns, empty="No job matches.")
     _say_if_cut(output, listed)

@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.core.management.base import CommandError
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connections
@@ -39,6 +40,7 @@ from batchmeta.management.verbs import (
     verb,
 )
 from batchmeta.operations import backfills
+from batchmeta.reports import waits
 from batchmeta.reports.backfills import Backfill
 from batchmeta.tables.table import file_in
 from batchmeta.worker import inline, job_processes, startup, subprocesses
@@ -231,8 +233,8 @@ class _ProgressBar(Controls):
             disable=not output.console.is_terminal,
         )
 
-    def note_wait(self, description: str) -> None:
-        self._output.warning(f"{description} This command waits with it.")
+    def note_wait(self, job_id: UUID, wait: Any) -> None:
+        self._output.warning(f"Job {job_id}: {waits.describe(wait)} This command waits with it.")
 
     def report(self, done: int, total: int | None = None, message: str = "") -> None:
         super().report(done, total, message)

@@ -7,22 +7,26 @@ instance finds them, as it finds the checkpoints.
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Case, Exists, F, OuterRef, Q, When
+from django.db.models.functions import Length
+from django.db.models.lookups import LessThanOrEqual
 
 from batchmeta import conf
-from batchmeta.definitions.messages import NAME_LENGTH
-from batchmeta.models import clock
+from batchmeta.definitions.messages import NAME_LENGTH, without_secrets
 from batchmeta.models.base import PinnedModel, PinnedQuerySet
 from batchmeta.models.job import Job
 from batchmeta.models.lineage import OfLineage
+
+LONGEST_SHOWN = 20_000
 
 
 class MessageQuerySet(PinnedQuerySet["Message"]):
     """The queries of `Message.objects`."""
 
-    def with_taken(self) -> Self:
-        """With `is_taken`, and without the values, which may be large or secret."""
-        return self.defer("value").annotate(is_taken=_is_taken())
+    def for_display(self) -> Self:
+        """With `is_taken` and `shown_value`. A value that is too long to show is not fetched."""
+        short = Case(When(LessThanOrEqual(Length("value"), LONGEST_SHOWN), then="value"))
+        return self.defer("value").annotate(is_taken=_is_taken(), short_value=short)
 
     def untaken(self) -> Self:
         """Those that no wait has taken."""
@@ -64,6 +68,12 @@ class Message(OfLineage):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def shown_value(self) -> str | None:
+        """After `for_display`: the value as JSON with its secrets masked, unless it is too long."""
+        stored: str | None = vars(self)["short_value"]
+        return stored and without_secrets(stored)
 
 
 AWAITS_SENDER = Q(check_at__gt=F("deadline"))
@@ -116,12 +126,6 @@ class Wait(OfLineage):
 
     def __str__(self) -> str:
         return self.step_name
-
-    @property
-    def description(self) -> str:
-        """What its job does, as the rest of a sentence."""
-        what = f"waits for the message {self.name!r}" if self.name else "sleeps"
-        return f"{what} until {clock.spelled(self.deadline)}" if self.deadline else what
 
     @property
     def awaits_sender(self) -> bool:

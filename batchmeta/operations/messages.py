@@ -6,12 +6,13 @@ from uuid import UUID
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.messages import check_name, encode
-from batchmeta.definitions.statuses import LIVE
+from batchmeta.definitions.statuses import LIVE, RESTARTABLE, JobStatus
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.exceptions import IllegalTransition
 from batchmeta.logs import logger
 from batchmeta.models import Job, Message
 from batchmeta.queue import lineages, messages
+from batchmeta.reports import statuses
 
 
 def send(job_id: UUID | str, name: str, value: Any = None, *, user: Any = None) -> Message:
@@ -33,8 +34,6 @@ def send(job_id: UUID | str, name: str, value: Any = None, *, user: Any = None) 
 
 
 def _check_send(job: Job) -> None:
-    if job.status not in LIVE:
-        raise IllegalTransition(f"Job {job.job_id} is {job.status}, and takes no more messages.")
     # The sender's code may lack the job's definition.
     definition = registry.runnable().get(job.type)
     if job.partition or (definition and not isinstance(definition, BatchDefinition)):
@@ -42,3 +41,9 @@ def _check_send(job: Job) -> None:
             f"Job {job.job_id} would never take the message. Only a batch job can wait for one, "
             "and not a plain job, a partition or a preview."
         )
+    if job.status in LIVE:
+        return
+    status = statuses.of(job)
+    if status in (*RESTARTABLE, JobStatus.CANCELLED):
+        raise IllegalTransition(f"Job {job.job_id} is {status}. Restart it, and then send again.")
+    raise IllegalTransition(f"Job {job.job_id} is {status}, and takes no more messages.")

@@ -31,12 +31,14 @@ from batchmeta.definitions.statuses import (
     BatchStatus,
     JobStatus,
 )
+from batchmeta.engine import waits
 from batchmeta.models import Job, JobExecution, StepExecution, Wait
 from batchmeta.reports.undoing import is_undone
 from batchmeta.repository.records import Execution, Instance, StepRecord
 
 LOST = "LOST"
 RESTART_QUEUED = "RESTART_QUEUED"
+TIMED_OUT = waits.TIMED_OUT
 UNDONE = "UNDONE"
 
 Subject = Job | Execution | JobExecution | StepRecord | StepExecution
@@ -170,7 +172,9 @@ def _of_steps(steps: Sequence[StepRecord | StepExecution]) -> dict[int, str]:
     ]
     lost, waiting = _lost(), _in_waits({execution_id for _, _, execution_id, _ in rows})
     shown = {}
-    for pk, status, execution_id, name in rows:
+    for step, (pk, status, execution_id, name) in zip(steps, rows, strict=True):
+        if status == BatchStatus.COMPLETED and step.exit_code == TIMED_OUT:
+            shown[pk] = TIMED_OUT
         if status not in RUNNING:
             continue
         if any(each.execution_id == execution_id and each.runs(name) for each in lost):

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from batchmeta.definitions.statuses import LEASED, BatchStatus, JobStatus
-from batchmeta.engine.history import ALWAYS, POSITION, Fate, History, StepHistory
+from batchmeta.engine.history import ALWAYS, POSITION, WAIT, Fate, History, StepHistory
 from batchmeta.engine.spring_checkpoint import records_committed
 from batchmeta.models import Job
 from batchmeta.reports import contexts, partitions, progress, statuses
@@ -75,10 +75,12 @@ class StepReport:
         return Counter(each.attempt.shown_status for each in self.partitions).most_common()
 
     @property
-    def on_restart(self) -> Literal["pass", "resume", "repeat", "replay"]:
+    def on_restart(self) -> Literal["pass", "resume", "repeat", "replay", "time_out"]:
         """A restart passes the step, resumes it, runs it again, or raises its error again."""
         if self.history.fate == "replay":
             return "replay"
+        if self.last.exit_code == statuses.TIMED_OUT and WAIT in self.last.checkpoint:
+            return "time_out"
         if self.history.fate == "pass" and not self.last.checkpoint.get(ALWAYS):
             return "pass"
         return "resume" if self.history.has_checkpoint else "repeat"

@@ -14,7 +14,7 @@ from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import messages
 from batchmeta.queue.fanout import children
 from batchmeta.queue.limits import keys, rates
-from batchmeta.reports import capped
+from batchmeta.reports import capped, waits
 from batchmeta.reports.capped import Capped
 from batchmeta.reports.limits import rate_free_at
 from batchmeta.reports.overview import serving_workers
@@ -54,8 +54,6 @@ class Reason:
     free_at: datetime | None = None
     """When its rate next has room."""
     wait: Wait | None = None
-    is_over: bool = False
-    """Whether that wait only needs a worker to notice its message or its deadline."""
 
     @property
     def capped(self) -> bool:
@@ -66,8 +64,8 @@ class Reason:
 def reasons(job: Job) -> list[Reason]:
     """Return everything that holds a job up. A running or ended job has no reasons."""
     if wait := wait_of(job):
-        reason = Reason("message" if wait.name else "sleep", wait=wait, is_over=_is_over(wait))
-        return [reason, *_unserved(job)] if reason.is_over else [reason]
+        reason = Reason("message" if wait.name else "sleep", wait=wait)
+        return [reason, *_unserved(job)] if waits.is_over(wait) else [reason]
     if job.status == JobStatus.WAITING:
         of_partitions = FanOut.objects.active().filter(waiter=job.pk, of_partitions=True).exists()
         return [Reason("partitions" if of_partitions else "children")]
@@ -106,17 +104,18 @@ def busy_executions(limit: int) -> list[Execution]:
 def open_wait(job: Job) -> Wait | None:
     """Return the wait of an attempt that a message would end now."""
     wait = wait_of(job)
-    return wait if wait and wait.name and not _is_over(wait) else None
+    return wait if wait and wait.name and not waits.is_over(wait) else None
 
 
 def messages_to(job: Job) -> Capped[Message]:
-    """Return the latest messages to a job, without their values."""
-    sent = Message.objects.filter(root_job_id=messages.address_of(job)).with_taken()
+    """Return the latest messages to a job."""
+    sent = Message.objects.filter(root_job_id=messages.address_of(job)).for_display()
     return capped.first(sent.order_by("-pk"), MESSAGES_SHOWN)
 
 
-def _is_over(wait: Wait) -> bool:
-    return bool(wait.deadline and wait.deadline <= clock.now()) or wait.answers().exists()
+def find_wait(job: Job, wait_id: int | None) -> Wait | None:
+    """Return one of a job's waits, whether or not it has ended."""
+    return Wait.objects.filter(root_job_id=messages.address_of(job), pk=wait_id or 0).first()
 
 
 def held_up(job: Job) -> Job | None:

@@ -17,8 +17,8 @@ from django.utils.translation import gettext_lazy
 from batchmeta.definitions import relays
 from batchmeta.definitions.results import UnstoredResult
 from batchmeta.exceptions import InvalidContext
-from batchmeta.models import clock
-from batchmeta.reports import activity, statuses
+from batchmeta.models import Wait, clock
+from batchmeta.reports import activity, statuses, waits
 from batchmeta.reports.children import ChildCounts
 from batchmeta.reports.downloads import uploads_among
 from batchmeta.repository.records import BaseRecord
@@ -28,6 +28,7 @@ from batchmeta.utils.text import plainly, with_short_file_names
 register = template.Library()
 register.filter("start", activity.start)
 register.filter("status", statuses.of)
+register.filter("has_timed_out", waits.has_timed_out)
 register.filter("headline", plainly)
 register.filter("short_names", with_short_file_names)
 
@@ -52,6 +53,7 @@ LABELS = {
     "UNKNOWN": gettext_lazy("Unknown"),
     statuses.RESTART_QUEUED: gettext_lazy("Restart queued"),
     statuses.UNDONE: gettext_lazy("Undone"),
+    statuses.TIMED_OUT: gettext_lazy("Timed out"),
     statuses.LOST: gettext_lazy("Worker lost"),
     activity.TRIED_AGAIN: gettext_lazy("Tried again"),
     "PAUSED": gettext_lazy("Paused"),
@@ -211,6 +213,14 @@ def relative(value: datetime | None) -> str:
     ahead = int((clock.aware(value) - datetime.now(UTC)).total_seconds())
     span = f"{abs(ahead)} s" if abs(ahead) < 10 else duration(abs(ahead))
     return _time(value, (_("in %(span)s") if ahead > 0 else _("%(span)s ago")) % {"span": span})
+
+
+@register.filter
+def wait_in_words(wait: Wait) -> str:
+    """Print what the job in a sleep or a wait does."""
+    name, step = (format_html("<code>{}</code>", each) for each in (wait.name, wait.step_name))
+    time = format_html("{} ({})", moment(wait.deadline), relative(wait.deadline))
+    return format_html(waits.wording(wait), name=name, step=step, time=time)
 
 
 @register.filter

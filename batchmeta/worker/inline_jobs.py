@@ -65,7 +65,7 @@ class InlineJobs:
                 return False
         for wait in Wait.objects.filter(waiter=self._job.pk).exclude(pk__in=self._noted):
             self._noted.add(wait.pk)
-            self._controls.note_wait(f"Job {self._job.job_id} {wait.description}.")
+            self._controls.note_wait(self._job.job_id, wait)
         time.sleep(POLL_SECONDS)
         return True
 

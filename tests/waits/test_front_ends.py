@@ -9,14 +9,15 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from batchmeta import batch_job, operations, testing
+from batchmeta import Secret, batch_job, operations, testing
 from batchmeta.models import Message, Wait
 from batchmeta.queue import alarms
 from tests.admin import pages
 from tests.admin.browser import press, work
 from tests.api.conftest import ok, problem
+from tests.support.marks import not_on_contrary_site
 from tests.tenants.middleware import tenant
-from tests.waits.test_waiting import started
+from tests.waits.test_waiting import answered, started
 
 pytestmark = pytest.mark.django_db
 
@@ -53,11 +54,41 @@ def test_the_pages_say_what_a_job_waits_for(client_with, refund, nap):
     operations.send(waiting.job_id, "aproval", "hush")
     operations.send(waiting.job_id, "approval", "hush")
     text = pages.read(client, page(waiting))
-    assert "is over, and it is about to go on. No live worker" in text
+    assert "has been answered, and it is about to go on. No live worker" in text
     assert "Answer" not in text
     testing.drain()
-    text = pages.read(client, page(waiting)).replace('Result "hush"', "")
-    assert (text.count("No wait has taken it."), "hush" in text) == (1, False)
+    text = pages.read(client, page(waiting))
+    assert (text.count('No wait has taken it. "hush"'), text.count('Yes "hush"')) == (1, 1)
+
+
+def test_a_value_is_shown_without_its_secrets(client_with, refund):
+    waiting = started(refund)
+    value = {
+        "by": "<b>",
+        "pin": Secret(8642097),
+        "key": [Secret('hun"ter2')],
+        "note": 'is hun"ter2',
+    }
+    for each in (value, None, "long" * 6000):
+        operations.send(waiting.job_id, "approval", each)
+    text = pages.read(client_with(), page(waiting))
+    assert (
+        '{"by": "<b>", "pin": "**********", "key": ["**********"], "note": "is **********"}' in text
+    )
+    assert ("it. null" in text, "too long to show" in text, "longlong" in text) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_timeout_is_not_shown_as_done(client_with, refund):
+    testing.expire(waiting := started(refund))
+    testing.drain(raise_errors=False)
+    execution, job = (pages.read(client_with(), p) for p in (pages.page(waiting), page(waiting)))
+    assert execution.count("approval Timed out") == 2
+    assert ("Times out again at once" in execution, "Already done" in execution) == (True, False)
+    assert all("A restart or a retry fails again at once" in text for text in (execution, job))
 
 
 def test_waiting_jobs_hide_no_running_one_in_the_overview(client_with, refund, nap):
@@ -89,7 +120,9 @@ def test_only_a_permitted_user_answers_and_that_is_logged(client_with, refund):
     assert [each.result for each in testing.drain()] == [[]]
 
 
-@pytest.mark.parametrize(("value", "reason"), [("yes", "This is not JSON"), ("NaN", "be NaN")])
+@pytest.mark.parametrize(
+    ("value", "reason"), [("yes", "This is not JSON"), ("NaN", "be NaN"), (" ", "Type an answer")]
+)
 def test_a_bad_answer_is_shown_again(client_with, refund, value, reason):
     assert reason in answer(client_with("send_message"), started(refund), value)
     assert not Message.objects.exists()
@@ -102,10 +135,12 @@ def test_a_stale_page_answers_no_later_wait(client_with):
 
     client, waiting = client_with("send_message"), started(votes)
     first = Wait.objects.get().pk
-    assert "The message was sent" in answer(client, waiting, "1", first)
-    assert "Nothing was sent" in answer(client, waiting, "1", first)
+    refusal = "Nothing was sent. “vote” has already been answered."
+    assert "Your answer to “vote” was sent" in answer(client, waiting, "null", first)
+    assert refusal in answer(client, waiting, "1", first)
     testing.drain()
-    assert "Nothing was sent" in answer(client, waiting, "1", first)
+    for value in ("1", "", "not JSON"):
+        assert refusal in answer(client, waiting, value, first)
     assert Message.objects.count() == 1
 
 
@@ -129,6 +164,31 @@ def test_answering_in_the_browser(log_in, staff, refund):
     work()
     expect(browser.locator("#batch-heading")).to_contain_text("Completed")
     assert queued.current().result == {"by": "finance"}
+
+
+@pytest.mark.once
+@pytest.mark.slow
+@pytest.mark.urls("tests.admin.urls")
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("typed_first", [True, False])
+def test_a_refresh_gives_no_answer_to_the_next_wait(log_in, staff, typed_first):
+    @batch_job
+    def both(run):
+        return [run.wait_for("approval A"), run.wait_for("approval B")]
+
+    browser = log_in(staff("send_message"), page(waiting := started(both)))
+    if typed_first:
+        browser.get_by_label("Value").fill('"mine"')
+    answered(waiting, "theirs", "approval A")
+    expect(browser.get_by_text("It waits for the message approval B")).to_be_visible()
+    expect(browser.get_by_text("The job has moved on")).to_be_visible()
+    if not typed_first:
+        browser.get_by_label("Value").fill('"mine"')
+    expect(browser.get_by_label("Value")).to_have_value('"mine"')
+    press(browser, "Send")
+    expect(browser.get_by_text("“approval A” has already been answered")).to_be_visible()
+    expect(browser.get_by_text("The job has moved on")).to_be_hidden()
+    assert Message.objects.count() == 1
 
 
 def test_the_api_shows_the_wait_and_sends(caller, refund, nap):
@@ -180,7 +240,7 @@ def test_the_commands_show_the_wait_and_send(refund, monkeypatch):
     assert "It waits for the message 'approval' until " in batch("jobs")[0]
     out, warning = batch("send", id, "aproval")
     assert "'aproval' is kept" in out
-    assert "the job waits for the message 'approval'" in warning
+    assert "It waits for the message 'approval'" in warning
     with pytest.raises(CommandError, match="not JSON"):
         batch("send", id, "approval", "yes")
     monkeypatch.setattr("sys.stdin", io.StringIO('{"by": "finance"}'))
@@ -189,3 +249,35 @@ def test_the_commands_show_the_wait_and_send(refund, monkeypatch):
     assert json.loads(batch("jobs", "--json")[0])[0]["result"] == {"by": "finance"}
     with pytest.raises(CommandError, match="is COMPLETED"):
         batch("send", id, "approval")
+
+
+def test_the_commands_know_of_an_end_that_no_worker_has_seen(refund):
+    late, early = started(refund, order=1), started(refund, order=2)
+    testing.expire(late)
+    assert "It is too late for “approval”" in batch("send", late.job_id, "approval")[0]
+    batch("send", early.job_id, "approval")
+    assert "has already been answered" in batch("send", early.job_id, "approval")[0]
+    second, first = (each["reason"] for each in json.loads(batch("jobs", "--json")[0]))
+    assert ("ran out at" in first, "has been answered" in second) == (True, True)
+
+
+def test_send_says_whether_a_restart_takes_the_message(refund, broken):
+    stopped, failed = started(refund, order=1), started(refund, order=2)
+    operations.cancel(stopped.job_id)
+    broken.add("after")
+    answered(failed, "yes")
+    for each in (stopped, failed):
+        operations.retry(each.job_id)
+    assert "is kept until" in batch("send", stopped.job_id, "approval")[0]
+    said = batch("send", failed.job_id, "approval")[0]
+    assert ("has already been answered" in said, "is kept until" in said) == (True, False)
+
+
+@not_on_contrary_site
+def test_the_commands_give_times_in_the_site_s_zone(settings, refund):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    waiting = started(refund)
+    assert " JST." in batch("jobs")[0]
+    testing.expire(waiting)
+    testing.drain(raise_errors=False)
+    assert " JST." in batch("jobs")[0]

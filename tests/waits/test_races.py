@@ -13,6 +13,7 @@ from batchmeta.databases.postgresql import dialect as postgresql
 from batchmeta.models import Job, Message, Wait, clock
 from batchmeta.queue import alarms, messages
 from batchmeta.queue.poll import poll
+from batchmeta.reports import waits
 from tests.support.processes import wait_until
 from tests.support.queue import claim, elsewhere, run, someone_is_blocked, statuses
 from tests.waits.test_waiting import started
@@ -119,7 +120,8 @@ def test_jobs_are_not_run_again_while_their_sender_is_open(there, commits):
         assert there(drain) == []
         calls.clear()
         assert (there(look_again), calls) == ([], [])
-        assert there(lambda: [w.awaits_sender for w in Wait.objects.active()]) == [True] * 8
+        assert "is still open" in there(lambda: waits.describe(Wait.objects.active().last()))
+        assert there(Wait.objects.active().count) == 8
         transaction.set_rollback(not commits)
     assert [each.status for each in look_again()] == ["COMPLETED" if commits else "FAILED"] * 8
 

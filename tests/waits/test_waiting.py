@@ -343,7 +343,7 @@ def test_a_stop_ends_a_waiting_job_at_once(refund, verb):
     getattr(operations, verb)(waiting.execution_id if verb == "stop" else waiting.job_id)
     assert (statuses(waiting), waiting.execution.status) == (["CANCELLED"], "STOPPED")
     assert poll().next_alarm is None
-    with pytest.raises(IllegalTransition, match="is CANCELLED, and takes no more messages"):
+    with pytest.raises(IllegalTransition, match=r"is STOPPED\. Restart it, and then send"):
         operations.send(waiting.job_id, "approval")
 
 

@@ -62,9 +62,10 @@ class JobAdmin(verbs.OperablePages):
         if not answers.may_answer(request):
             raise PermissionDenied
         form = answers.AnswerForm(request.POST)
-        if form.send(row, request.user):
-            messages.success(request, _("The message was sent."))
-        elif "value" in form.errors:
+        if wait := form.send(row, request.user):
+            sent = _("Your answer to “%(step)s” was sent.") % {"step": wait.step_name}
+            messages.success(request, sent)
+        elif not form.non_field_errors():
             return self.page(request, row, form)
         else:
             messages.error(request, " ".join(map(str, form.non_field_errors())))

@@ -44,7 +44,11 @@
     held.hidden = true;
     for (const fresh of [...update.children]) {
       const region = document.getElementById(fresh.id);
-      if (!region || shown.get(fresh.id) === fresh.outerHTML) continue;
+      const same = shown.get(fresh.id) === fresh.outerHTML;
+      // A form is only marked as outdated. What is meant for it must never go to another.
+      const outdated = region?.querySelector("[data-outdated]");
+      if (outdated) outdated.hidden = same;
+      if (!region || same || outdated) continue;
       if (hasSelection(region)) held.hidden = false;
       if (pressing || hasSelection(region)) behind = true;
       else replace(region, fresh);
