@@ -45,7 +45,7 @@ class StepPreview:
     going: list[str] = field(default_factory=list)
     """The first rows that would be deleted or deactivated."""
     extras: dict[str, Any] = field(default_factory=dict)
-    """What only some steps report."""
+    """What only a step that removes rows reports."""
 
     def list_going(
         self, ids: Sequence[RowId], describe: Callable[[Sequence[RowId]], dict[RowId, str]]
@@ -87,9 +87,12 @@ class Preview:
             "created": outcome.created_count,
             "updated": outcome.updated_count,
             "unchanged": outcome.unchanged_count,
-            "missing": outcome.missing_count,
-            "missing_rows": step.going,
             **step.extras,
+            **(
+                {"missing": outcome.missing_count, "missing_rows": step.going}
+                if step.extras
+                else {}
+            ),
             "filtered": outcome.filter_count,
             "skipped": outcome.skip_count,
             "changes": step.changes,

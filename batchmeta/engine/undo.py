@@ -15,7 +15,7 @@ from batchmeta.engine.step import Advance, StepState
 from batchmeta.repository import get_repository
 from batchmeta.repository.records import StepRecord
 from batchmeta.results.counters import Counters
-from batchmeta.results.notes import NOTICES, WRITER_NOTES
+from batchmeta.results.notes import NOT_UNDONE, NOTICES, WRITER_NOTES
 from batchmeta.results.skips import Skipped
 from batchmeta.utils import text
 from batchmeta.writers.id_set import IdSet
@@ -49,6 +49,8 @@ class Undo:
             sentence % {"name": name} for name in dict.fromkeys(s.name for s in others)
         ]
         self._saver_for, self._around = saver_for, around
+        for step in {step.name: step for step in sorted(steps, key=lambda s: s.id)}.values():
+            self._notices += step.checkpoint[WRITER_NOTES].get(NOTICES, {}).get(NOT_UNDONE, ())
         self._undone = IdSet()
 
     def run(self, run: Run, begin: Callable[[], None], end: Callable[[], None]) -> dict[str, int]:
@@ -78,7 +80,9 @@ class Undo:
                 session.check_stop()
         if session.preview:
             session.preview.of_step(STEP, None).extras |= state.step.context
-        state.commit_despite_contention(Advance(), completes=True, fenced=end)
+        ending = Advance(checkpoint={PROGRESS: 1.0})
+        state.commit_despite_contention(ending, completes=True, fenced=end)
+        state.report_progress()
 
     def _commit(self, state: StepState, id: int, entry: JournalEntry) -> None:
         def work() -> Advance:

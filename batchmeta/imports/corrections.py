@@ -56,10 +56,10 @@ def _require_whole_file(job: Job, upload: Upload) -> None:
     if (name := upload.parameter) and plans.skipped_from(upload.values[name]):
         before = upload.definition.signature.restore(job.parameters, job.defaulted).get(name)
         if not (before and plans.skipped_from(before)):
-            raise IllegalTransition(
-                "This file has only the skipped rows. Start a new import with it, and resume this "
-                "one with the whole file."
-            )
+            advice = "Start a new import with it, and resume this one with the whole file."
+            if not Import(upload.definition, job.type, job.instance_key or "").written:
+                advice = "None of the others was imported, so correct and upload the whole file."
+            raise IllegalTransition(f"This file has only the skipped rows. {advice}")
 
 
 def _require_no_split(job: Job) -> None:

@@ -107,8 +107,8 @@ class Output:
         steps, columns = list(steps), dict(STEP_COLUMNS)
         if any(any(step.row_counts().values()) for step in steps):
             columns |= {name.removesuffix("_count"): name for name in ROW_COUNTERS}
-        if not any(step.missing_count for step in steps):
-            columns.pop("missing", None)
+        if any(step.missing_count for step in steps):
+            columns["missing"] = "missing_count"
         rows = [list(attrgetter(*columns.values())(step)) for step in steps]
         for row, status in zip(rows, shown, strict=False):
             row[list(columns).index("status")] = status

@@ -109,12 +109,18 @@ def _already_restarted(execution_id: int, latest_id: int) -> IllegalTransition:
     )
 
 
-def check_undo(state: ExecutionState, *, takes_over_restart: bool = False) -> None:
-    """Refuse to undo an instance that is under way, or that has recorded nothing."""
+def check_undo(state: ExecutionState, *, is_starting: bool = False) -> None:
+    """Refuse to undo an instance that is under way, or that has recorded nothing.
+
+    An undo that `is_starting` cancels a restart that still waits.
+    """
     latest, job = state.history[0], state.live_job
-    if undoing.is_undone(latest.instance):
+    if undoing.is_undone(latest.instance) and not is_starting:
+        undo = undoing.undo_job(latest.instance, state.attempt.tenant) if state.attempt else None
+        if undo and (undo.status != JobStatus.COMPLETED or undoing.kept_everything(undo)):
+            return
         raise IllegalTransition("This import has been undone already.")
-    has_started = job and (job.execution_id or job.status in LEASED or not takes_over_restart)
+    has_started = job and (job.execution_id or job.status in LEASED or not is_starting)
     if has_started or latest.is_running:
         raise IllegalTransition("This import is under way. Stop it first, or wait for its end.")
     if not (undoing.undoable_steps(state.history) and undoing.latest_job(state.history)):

@@ -49,18 +49,24 @@ def start(execution_id: int, parameters: Mapping[str, Any], *, preview: bool, us
     rules.check_undo(state)
     imported = undoing.latest_job(state.history)
     assert imported
-    if earlier := undoing.undo_job(state.execution.instance, imported.tenant):
+    earlier = undoing.undo_job(state.execution.instance, imported.tenant)
+    if earlier and not undoing.kept_everything(earlier):
         return earlier if preview or earlier.status in LIVE else jobs.retry(earlier.job_id)
+    parameters = {
+        **parameters,
+        undoing.NUMBER: earlier.payload[undoing.NUMBER] + 1 if earlier else 1,
+    }
     return submit(_request(state.execution, imported, parameters, preview, user))[0]
 
 
 def take_back(
     run: Run,
     instance_id: int,
+    number: int,
     saver_for: Callable[[JournalEntry], Saver],
     around: Callable[[Callable[[], Any]], Any] = lambda work: work(),
 ) -> dict[str, int]:
-    """Be the body of a job that undoes an instance."""
+    """Be the body of a job that undoes an instance. `number` counts such jobs."""
 
     def latest() -> Execution:
         if execution := get_repository().last_execution(instance_id):
@@ -68,7 +74,9 @@ def take_back(
         raise InputChanged("The import has been pruned, and with it the record of its rows.")
 
     def close() -> None:
-        rules.check_undo(ExecutionState(execution := latest()), takes_over_restart=True)
+        rules.check_undo(ExecutionState(execution := latest()), is_starting=True)
+        if number == 1 and undoing.is_undone(execution.instance):
+            raise IllegalTransition("This import has been undone already.")
         if execution.status in UNSUCCESSFUL and not run.dry_run:
             executions.abandon(execution.id)
         if {step.id for step in undoing.undoable_steps([execution])}.difference(ids):
@@ -86,10 +94,12 @@ def take_back(
     return Undo(steps, others, saver_for, around).run(run, close, free_key)
 
 
-def undo_import(run: Run, instance_id: int) -> dict[str, int]:
+def undo_import(run: Run, instance_id: int, number: int = 1) -> dict[str, int]:
     """Take back what an import has written, and keep every row that has been worked on since."""
     saver = cache(_saver)
-    return take_back(run, instance_id, lambda entry: saver(entry.model, entry.using, entry.bulk))
+    return take_back(
+        run, instance_id, number, lambda entry: saver(entry.model, entry.using, entry.bulk)
+    )
 
 
 def register(function: Callable[..., Any], name: str) -> BatchDefinition:
@@ -98,7 +108,7 @@ def register(function: Callable[..., Any], name: str) -> BatchDefinition:
         function=function,
         name=name,
         signature=Signature(function, leading=1),
-        identifying=frozenset([undoing.PARAMETER]),
+        identifying=frozenset([undoing.PARAMETER, undoing.NUMBER]),
         repeatable=False,
     )
     registry.register(definition, registry.unlisted)

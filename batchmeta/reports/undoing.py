@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from itertools import count
 
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
+from batchmeta.definitions.statuses import JobStatus
 from batchmeta.models import Job
 from batchmeta.queue.instances import find_instance, live_job_of_instance
 from batchmeta.reports import contexts
@@ -17,6 +19,7 @@ PREFIX = "undo:"
 """Begins the name of each job that undoes another. A model admin has one of its own."""
 ANY = f"{PREFIX}import"
 PARAMETER = "instance_id"
+NUMBER = "number"
 
 
 def definition_for(name: str) -> BatchDefinition:
@@ -35,12 +38,21 @@ def undone_instance(job: Job) -> int | None:
 def undo_job(instance: Instance, tenant: str) -> Job | None:
     """Return the latest attempt to undo an instance, if there has been one."""
     definition = definition_for(instance.name)
-    name, key = find_instance(
-        definition, identify(definition, {PARAMETER: instance.id}, tenant=tenant)
-    )
-    if live := live_job_of_instance(name, key):
-        return live
-    return latest_job(get_repository().history(name, key))
+    latest = None
+    for number in count(1):
+        identity = identify(definition, {PARAMETER: instance.id, NUMBER: number}, tenant=tenant)
+        name, key = find_instance(definition, identity)
+        job = live_job_of_instance(name, key) or latest_job(get_repository().history(name, key))
+        if not (job and kept_everything(job)):
+            return job or latest
+        latest = job
+    raise AssertionError("unreachable")
+
+
+def kept_everything(undo: Job) -> bool:
+    """Whether an undo has completed without taking anything back, and so may be tried again."""
+    result = undo.result if undo.status == JobStatus.COMPLETED else None
+    return bool(result and result["kept"] and not (result["removed"] or result["restored"]))
 
 
 def undone_job(undo: Job) -> Job | None:

@@ -7,7 +7,7 @@ text names its step's row, because a restart copies the context to a row that co
 import re
 
 from batchmeta.repository import contexts
-from batchmeta.results.counters import ROW_COUNTERS, Counters
+from batchmeta.results.counters import IN_CONTEXT, Counters
 
 KEY = "row_counts"
 MARKER = f'"{contexts.OURS}{KEY}":'
@@ -19,7 +19,7 @@ ENTRY = re.compile(
 
 def entry(step_id: int, counters: Counters) -> dict[str, str]:
     """Return what the counts add to a step's checkpoint."""
-    if not any(counts := counters.row_counts().values()):
+    if not (any(counts := counters.row_counts().values()) or counters.missing_count):
         return {}
     text = "step {}: {} created, {} updated, {} unchanged".format(step_id, *counts)
     return {KEY: f"{text}, {counters.missing_count} missing" if counters.missing_count else text}
@@ -29,5 +29,5 @@ def read(step_id: int, stored_context: str) -> dict[str, int]:
     """Return the counts of a step's row by name."""
     match = ENTRY.search(stored_context)
     if not (match and int(match[1]) == step_id):
-        return dict.fromkeys(ROW_COUNTERS, 0)
-    return dict(zip(ROW_COUNTERS, map(int, match.groups("0")[1:]), strict=True))
+        return dict.fromkeys(IN_CONTEXT, 0)
+    return dict(zip(IN_CONTEXT, map(int, match.groups("0")[1:]), strict=True))

@@ -37,7 +37,7 @@ class Counters:
         return {name: getattr(self, name) for name in COUNTERS}
 
     def row_counts(self) -> dict[str, int]:
-        """Return, by name, how many rows a `ModelWriter` created, updated, left and removed."""
+        """Return, by name, how many items a `ModelWriter` created, updated and left unchanged."""
         return {name: getattr(self, name) for name in ROW_COUNTERS}
 
     def __add__(self, other: "Counters") -> "Counters":
@@ -50,7 +50,8 @@ class Counters:
 
 
 ALL = tuple(counter.name for counter in fields(Counters))
-ROW_COUNTERS = ("created_count", "updated_count", "unchanged_count", "missing_count")
-COUNTERS = tuple(name for name in ALL if name not in ROW_COUNTERS)
+ROW_COUNTERS = ("created_count", "updated_count", "unchanged_count")
+IN_CONTEXT = (*ROW_COUNTERS, "missing_count")
+COUNTERS = tuple(name for name in ALL if name not in IN_CONTEXT)
 """Those that have a column in history."""
 _values = attrgetter(*ALL)

@@ -13,6 +13,8 @@ WAYS = "ways"
 READ_ONLY = "read_only"
 NOTICES = "notices"
 UNDOABLE = "undoable"
+NOT_UNDONE = "not_undone"
+"""The topic of the notices about what an undo does not restore."""
 
 
 @dataclass(frozen=True)

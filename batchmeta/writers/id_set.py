@@ -35,6 +35,10 @@ class IdSet:
         """Remove those that it has."""
         self._database.executemany("DELETE FROM ids WHERE id = ?", zip(ids))
 
+    def discard_above(self, highest: int) -> int:
+        """Remove the higher ids, and return how many there were."""
+        return self._database.execute("DELETE FROM ids WHERE id > ?", [highest]).rowcount
+
     def newest_first(self, size: int) -> Iterator[list[RowId]]:
         """Yield its members, some at a time. It may be changed in between."""
         query = "SELECT rowid, id FROM ids WHERE rowid < ? ORDER BY rowid DESC LIMIT ?"

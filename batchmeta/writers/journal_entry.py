@@ -37,6 +37,8 @@ class JournalEntry:
     attached: dict[str, str] = field(default_factory=dict)
     """The digests of the rows that the site's code added with those, by `Dependent.name`."""
     old: list[OldRow] = field(default_factory=list)
+    together: bool = False
+    """Whether deleting has rearranged other rows, so that all are to be restored, or none."""
     present: list[RowId] = field(default_factory=list)
     """For `Missing`: the rows that were in scope before anything was written."""
     named: list[RowId] = field(default_factory=list)

@@ -20,6 +20,7 @@ from batchmeta.writers.key_log import KeyLog
 
 NOTICES_PER_TOPIC = 10
 NOTICE_LENGTH = 500
+HIGHEST_ID = "highest_id"
 
 _current: ContextVar["StepWrites"] = ContextVar("batchmeta_step_writes")
 
@@ -102,6 +103,11 @@ class StepWrites:
         """Add to what the step has to say on a topic. Only the first few sentences are kept."""
         sentences = dict.fromkeys([*self.notes.get(NOTICES, {}).get(topic, ()), sentence])
         self.set_notices(topic, [*sentences][:NOTICES_PER_TOPIC])
+
+    def note_highest_id(self, id: int | None) -> None:
+        """Record that the input is older than any row with a higher id, which so is not missing."""
+        if id is not None:
+            self.notes[HIGHEST_ID] = min(id, self.notes.get(HIGHEST_ID, id))
 
     def note_read_only(self, column: str) -> None:
         """Record that a value in this column was passed over, as the user may not set it."""

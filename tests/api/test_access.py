@@ -34,6 +34,7 @@ NEEDS = {
     "POST executions/{id}/restart/": [EXECUTION, "restart_jobexecution"],
     "POST executions/{id}/abandon/": [EXECUTION, "abandon_jobexecution"],
     "POST executions/{id}/recover/": [EXECUTION, "recover_jobexecution"],
+    "POST executions/{id}/undo/": [EXECUTION, "undo_jobexecution"],
     "GET steps/": ["view_stepexecution"],
     "GET steps/{id}/": ["view_stepexecution"],
     "GET steps/{id}/skips/": ["view_stepexecution"],

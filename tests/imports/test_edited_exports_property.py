@@ -90,7 +90,7 @@ def specimens(site, monkeypatch):
         else:
             monkeypatch.setattr("batchmeta.writers.model.ways.code_on_save", lambda target: None)
             own = {"import_fields": ["key", *EDITS, "flag"]}
-        return site(Specimen, import_key=["key"], **own)
+        return site(Specimen, ("add", "change", "delete"), import_key=["key"], **own)
 
     return fill
 

@@ -62,7 +62,7 @@ def test_the_whole_list_and_undo(page):
     expect(page.locator("#batch-missing li")).to_have_text(["Old P0"])
     press(page, "Confirm and import")
     work()
-    expect(main).to_contain_text("1 row that the file lacks has been removed")
+    expect(main).to_contain_text("1 row that the file lacks has been deactivated or deleted")
     Product.objects.filter(sku="N2").update(price=5)
 
     press(page, "Undo")

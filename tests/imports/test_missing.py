@@ -180,6 +180,13 @@ def test_a_key_of_several_parts_names_only_its_own_rows():
     assert sorted(Price.objects.values_list("sku", "region")) == [("a", "x"), ("b", "y")]
 
 
+def test_a_skipped_row_whose_key_names_no_related_row_could_be_any(shops):
+    Product.objects.bulk_create(Product(shop=shops[0], sku=sku, name=sku) for sku in "AB")
+    rows = [{"shop__name": "staff0", "sku": "A"}, {"shop__name": "mistyped", "sku": "B"}]
+    assert load(Product, rows, ["shop", "sku"], missing=DELETE).steps[0].skip_count == 1
+    assert Product.objects.count() == 2
+
+
 def test_a_date_of_removal_is_set_only_once(products):
     for day in (1, 2):
         feed(items(SKUS[1:]), Missing(set={"active": False, "launched": date(2026, 1, day)}))
@@ -237,7 +244,7 @@ def test_a_preview_lists_what_would_go_and_what_would_cascade():
     report = finish(definition.using(preview=True).enqueue()).job.result["load"]
     assert (report["missing"], sorted(report["missing_rows"])) == (2, ["2", "3"])
     assert report["notices"] == [
-        "Deleted together with the missing rows: 2 order lines. Undo does not restore that."
+        "Deleted together with the missing rows: order lines (2). Undo does not restore that."
     ]
     assert OrderLine.objects.count() == 3
 

@@ -237,6 +237,14 @@ def test_imports_can_be_undone_the_newest_first():
     assert not catalog.Product.objects.exists()
 
 
+def test_an_undo_that_had_to_keep_every_row_can_be_tried_again():
+    first, second = (load(catalog.Product, [{"sku": "A", "name": name}]) for name in "12")
+    assert [undo(each).job.result["kept"] for each in (first, first, second, first)] == [1, 1, 0, 0]
+    assert not catalog.Product.objects.exists()
+    with pytest.raises(IllegalTransition, match="undone already"):
+        undo(first)
+
+
 def test_the_same_parameters_can_run_again_but_the_undo_cannot():
     definition = loader(Article, [{"sku": "A", "price": 1}], None)
     imported = finish(definition.enqueue())

@@ -1,5 +1,7 @@
 """Undo, the whole list and all or nothing, on a model's own pages."""
 
+import re
+
 import pytest
 from django import forms
 from django.contrib.admin.models import CHANGE, DELETION, LogEntry
@@ -129,7 +131,7 @@ def test_the_whole_list_is_offered_only_with_the_right_and_applies_only_if_ticke
     load(client, "A,A,2")
     assert Product.objects.count() == 2
     before, page = tables(), load(client, "A,A,3", **{"job-whole_list": "on"})
-    assert "1 row that the file lacks has been removed" in words(client.get(page))
+    assert "1 row that the file lacks has been deactivated or deleted" in words(client.get(page))
     undo(client, page)
     assert tables() == before
 
@@ -174,3 +176,32 @@ def test_an_exported_key_that_a_spreadsheet_has_mangled_is_not_missing(serve, sh
     data = b"".join(line for line in lines if not line.startswith(b"B,"))
     confirm(client, preview(client, data, **{"job-whole_list": "on"}).url)
     assert sorted(Product.objects.values_list("sku", flat=True)) == ["007", "A"]
+
+
+@pytest.mark.parametrize("since", ["export", "preview"])
+def test_a_row_that_is_newer_than_the_file_is_not_missing(serve, shops, since):
+    def add_if(moment):
+        if moment == since:
+            Product.objects.create(shop=shops[0], sku="N", name="Newer")
+
+    client = serve(import_missing=Missing(delete=True, limit=1.0))
+    page = client.post("/admin/imports/product/export/", {"format": "csv"}).url
+    testing.drain()
+    lines = client.get(f"{page}files/1/").getvalue().splitlines(True)
+    add_if("export")
+    data = b"".join(line for line in lines if not line.startswith(b"B,"))
+    page = preview(client, data, **{"job-whole_list": "on"}).url
+    add_if("preview")
+    assert "newer than it, and so not missing: 1" in words(client.get(confirm(client, page)))
+    assert sorted(Product.objects.values_list("sku", flat=True)) == ["A", "N"]
+
+
+def test_a_correction_shows_the_whole_list_and_can_untick_it(serve):
+    client = serve(import_missing=Missing(delete=True))
+    page = load(client, "A,A,2", **{"job-whole_list": "on"})
+    form = client.get(f"{page}correct/").text
+    assert re.search(r'name="job-whole_list"[^>]* checked', form)
+    kept = re.search(r'name="job-table_kept" value="(.*?)"', form)[1]
+    page = client.post(f"{page}correct/", {"job-table_kept": kept}).url
+    testing.drain()
+    assert ("Completed" in words(client.get(page)), Product.objects.count()) == (True, 2)

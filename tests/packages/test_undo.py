@@ -112,6 +112,31 @@ def test_treebeard_keeps_the_ancestors_of_a_later_node(admin_client):
     assert not any(model.objects.find_problems())
 
 
+@pytest.mark.parametrize("since", ["nothing", "a root", "a sibling", "too many"])
+def test_treebeards_deleted_nodes_come_back_in_their_places_or_not_at_all(
+    admin_client, monkeypatch, since
+):
+    model, column = models.Node, "treebeard_ref_node__code"
+    load(admin_client, model, tree(column, ["a", "ba", "ca", "d", "ed", "fd"]))
+    monkeypatch.setattr(
+        site.get_model_admin(model), "import_missing", Missing(delete=True, limit=4)
+    )
+    if since == "too many":
+        monkeypatch.setattr("batchmeta.writers.model.journal.removal.MOST_REARRANGED", 2)
+    before, rows = tables(), [{"code": code} for code in "ab"]
+    page = load(admin_client, model, rows, click="b", **{"job-whole_list": "on"})
+    assert ("too many nodes for Undo" in words(admin_client.get(page))) == (since == "too many")
+    if since == "a root":
+        model.objects.add_root({"code": "later", "name": "later"})
+    elif since == "a sibling":
+        model.objects.add_child(model.objects.get(code="a"), {"code": "later", "name": "later"})
+    between, undone = tables(), undo(admin_client, page)
+    assert not any(model.objects.find_problems())
+    assert tables() == (before if since == "nothing" else between)
+    if since == "a root":
+        assert sorted(skip.item["row"] for skip in undone.skips) == [*"cdef"]
+
+
 def test_safedelete_brings_back_what_it_has_hidden(admin_client, monkeypatch):
     model = models.Folder
     monkeypatch.setattr(

@@ -63,7 +63,10 @@ def test_in_begin_or_commit_where_a_pooler_confuses_the_driver(monkeypatch, comm
     (claimed,) = claim()
     monkeypatch.setattr(psycopg.Connection, command, confused)
     run(claimed)
-    assert statuses(queued) == ["INTERRUPTED", "RETRY_PENDING"]
+    # The job's completion carries the COMMIT, so the driver's own comes after the work is in.
+    is_in = command == "commit"
+    assert statuses(queued) == (["COMPLETED"] if is_in else ["INTERRUPTED", "RETRY_PENDING"])
+    assert Row.objects.count() == is_in
 
 
 @pytest.mark.db("postgresql")

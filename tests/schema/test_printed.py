@@ -73,7 +73,7 @@ def test_the_upgrade_is_printed_though_a_router_keeps_migrate_away(settings):
     script = printed("--upgrade-from=0.1", "--platform=postgresql").splitlines()
     patient = re.findall(r"SET lock_timeout = '250ms';\n(.*?)RESET", "\n".join(script), re.DOTALL)
     assert "".join(patient).splitlines() == [
-        line for line in script if "ADD COLUMN IF NOT EXISTS" in line
+        line for line in script if "ADD COLUMN IF NOT EXISTS" in line or "SET DEFAULT" in line
     ]
     in_use = [line for line in script if re.search(r"INDEX .*batch_(jobs|schedules)_", line)]
     assert in_use

@@ -123,8 +123,8 @@ class Narrowing:
         """Return the items with each key as it was exported, whatever a spreadsheet made of it."""
         if self._keys.keys() >= {*self._key}:
             for place, cell in enumerate(self._cells[EXPORTED]):
-                if cell:
-                    self._narrow_row(place, cell)
+                if cell and (row := self._narrow_row(place, cell)):
+                    self._step.note_highest_id(row.mark.highest_id)
         return self._result.items
 
     def _narrow_row(self, place: int, cell: Any) -> MarkedRow | None:

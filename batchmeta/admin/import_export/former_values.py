@@ -48,9 +48,7 @@ def enter(
                 _("You may not change its %(name)s.") % {"name": field.verbose_name}
             )
     errors = fill(form, entered)
-    valid = (
-        f.name for f, value in fields.items() if f.name in entered and _is_valid(form, f, value)
-    )
+    valid = (f.name for f in fields if f.name in entered and _is_valid(form, f, typed))
     if refusals := [error for name in (NON_FIELD_ERRORS, *valid) for error in errors.get(name, ())]:
         raise ValidationError(refusals)
     assign(target, form.instance, values)
@@ -64,13 +62,13 @@ def _as_entered(entry: forms.Field, field: Field, value: Any) -> Any:
     return form_data.Chosen(value)
 
 
-def _is_valid(form: Any, field: Field, value: Any) -> bool:
+def _is_valid(form: Any, field: Field, typed: Any) -> bool:
     """Whether the field's own checks take a value, so that any error is by the site's rules."""
     entry = form.fields[field.name]
     try:
         entry.clean(form[field.name].data)
         if not field.is_relation:
-            field.clean(value, form.instance)
+            field.clean(getattr(typed, field.attname), typed)
     except ValidationError:
         return False
     return True

@@ -36,6 +36,7 @@ from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers import CsvWriter, XlsxWriter
 from batchmeta.writers.model.constraints import Constraints
+from batchmeta.writers.model.journal.stored_rows import highest_id
 from batchmeta.writers.model.relations import id_field
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Target
@@ -54,7 +55,7 @@ class ModelJobs:
         self.admin, self.model = admin, admin.model
         site = "" if admin.admin_site.name == "admin" else f"@{admin.admin_site.name}"
         name = f"{admin.opts.label_lower}{site}"
-        changing = {"may_add", "may_change", "launcher", "whole_list", "atomic"}
+        changing = {"may_add", "may_change", "launcher", "whole_list", "atomic", "last_id"}
         self.imports = define_batch_job(self.load, changing, name=f"import:{name}")
         self.exports = define_batch_job(self.dump, repeatable=True, name=f"export:{name}")
         for definition in (self.imports, self.exports):
@@ -73,11 +74,13 @@ class ModelJobs:
         launcher: str | None = None,
         whole_list: bool = False,
         atomic: bool = False,
+        last_id: int | None = None,
     ) -> None:
         """Import a table as the user who launched the job.
 
         `rows` makes an instance for each set of rows that users see. Release 0.2 gave `repeat` to
-        a file that was imported again, and it is part of those instances' keys.
+        a file that was imported again, and it is part of those instances' keys. `last_id` is
+        the highest that there was when the file was uploaded.
         """
         who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
         with who.locale():
@@ -94,12 +97,14 @@ class ModelJobs:
                 undoable=True,
                 missing=self.admin.import_missing if whole_list else None,
             )
+            if writer.removal:
+                writer.removal.highest_id = last_id
             skip = Skip(*ROW_ERRORS, limit=0 if atomic else self.admin.import_skip_limit)
             with middleware:
                 run.chunks("import", reader=table, writer=writer, skip=skip, atomic=atomic)
 
     def undo(
-        self, run: Run, instance_id: int, scope: str, launcher: str | None = None
+        self, run: Run, instance_id: int, scope: str, launcher: str | None = None, number: int = 1
     ) -> dict[str, int]:
         """Take an import back, with the rights that its user has now."""
         who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
@@ -111,7 +116,7 @@ class ModelJobs:
             may_change = self.admin.has_change_permission(request)
             saver = AdminSaver(target, limits, request, True, may_change)
             with SiteMiddleware(who, request.user, self.admin.import_exclude_middleware) as site:
-                return undoing.take_back(run, instance_id, lambda entry: saver, site.around)
+                return undoing.take_back(run, instance_id, number, lambda entry: saver, site.around)
 
     def dump(
         self,
@@ -131,7 +136,8 @@ class ModelJobs:
         columns = [column for column in every if column not in (hidden or "").split()]
         meta = self.model._meta
         file = run.output(f"{slugify(meta.verbose_name_plural) or 'export'}.{format}")
-        marks = Marks(self.admin, scope)
+        rows = self.model._base_manager.filter(**json.loads(scope))
+        marks = Marks(self.admin, scope, highest_id(rows))
         # Release 0.2 stored no zone, and an export that it began has no column for the marks.
         is_marked = time_zone is not None and can_mark(self.admin, columns)
         options: dict[str, Any] = {
@@ -140,7 +146,6 @@ class ModelJobs:
                 f.name for f in meta.fields if isinstance(f, models.JSONField) and f.name in columns
             ],
         }
-        rows = self.model._base_manager.filter(**json.loads(scope))
         with Launcher("", language, time_zone).locale():
             run.chunks(
                 "export",

@@ -1,10 +1,12 @@
 """Who may follow a model admin's imports and exports, and what their pages show."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from batchmeta.admin.launching.forms import RequestForm
 from batchmeta.admin.launching.launches import LaunchViews
 from batchmeta.admin.launching.notices import worded_options
 from batchmeta.models import Job
@@ -45,6 +47,15 @@ class ModelLaunches(LaunchViews):
 
     def offers_atomic(self, preview: Job) -> bool:
         return "table" in preview.payload
+
+    def correctable(self, request: HttpRequest, values: Mapping[str, Any]) -> list[str]:
+        return ["table", *["whole_list"] * self.owner._may_remove(request)]
+
+    def corrected(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {**given, **self.owner._last_id(given)}
+
+    def label_form(self, form: RequestForm, values: Mapping[str, Any]) -> None:
+        self.owner._label(form, is_whole=values["whole_list"])
 
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         return dict(self.owner._form_options())

@@ -1,7 +1,7 @@
 """The column in which an export says what each row was.
 
 A cell has the row's key, and for each imported column the digests of its value's spellings. It is
-signed, and says nothing that the row's other cells do not.
+signed, and beyond the row's other cells it tells only the highest id that the user's rows had.
 """
 
 import json
@@ -76,12 +76,15 @@ class Mark:
 
     key: dict[str, str | None]
     cells: dict[str, Exported]
+    highest_id: int | None
+    """Of the rows that there were. A row with a higher one was added after the export."""
 
 
 class Marks:
     """Writes and reads the marks of one model admin, for one tenant and scope."""
 
-    def __init__(self, admin: Any, scope: str) -> None:
+    def __init__(self, admin: Any, scope: str, highest_id: int | None = None) -> None:
+        self._highest_id = json.dumps(highest_id)
         self._columns: list[str] = sorted(admin.import_fields)
         self._key: list[str] = sorted(admin.import_key)
         self._json = {f.name for f in admin.opts.fields if isinstance(f, JSONField)}
@@ -100,7 +103,8 @@ class Marks:
             self._slots(name, values[name]) if name in values else repeat(NOT_EXPORTED)
             for name in self._columns
         ]
-        keys = zip(*(map(json.dumps, map(to_cell, values[n])) for n in self._key), strict=True)
+        parts = (map(json.dumps, map(to_cell, values[name])) for name in self._key)
+        keys = zip(repeat(self._highest_id), *parts, strict=False)
         bodies = map(b"".join, zip(*slots, map(str.encode, map(",".join, keys)), strict=False))
         return [PREFIX + urlsafe_b64encode(sign(b) + b).decode().rstrip("=") for b in bodies]
 
@@ -131,4 +135,5 @@ class Marks:
                 kind = Kind(head >> KIND_SHIFT)
                 cells[name] = Exported(kind, body[start : start + size], digester)
                 start += size
-        return Mark(dict(zip(self._key, json.loads(b"[%s]" % body[start:]), strict=True)), cells)
+        highest_id, *key = json.loads(b"[%s]" % body[start:])
+        return Mark(dict(zip(self._key, key, strict=True)), cells, highest_id)

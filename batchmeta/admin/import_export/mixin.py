@@ -39,6 +39,7 @@ from batchmeta.reports.capped import Capped
 from batchmeta.reports.launches import latest_of
 from batchmeta.tables.spreadsheet import column_key
 from batchmeta.writers import Missing
+from batchmeta.writers.model.journal.stored_rows import highest_id
 
 LAUNCHES_SHOWN = 5
 FORMAT_NAMES = {"xlsx": gettext_lazy("Excel"), "csv": gettext_lazy("CSV")}
@@ -128,7 +129,7 @@ class ImportExportMixin(base.MixinBase):
 
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             previews = self._jobs.imports.using(preview=True)
-            checked = previews.request({**given, **fixed()})
+            checked = previews.request({**given, **fixed(), **self._last_id(given)})
             return replace(checked, user=str(request.user.pk))
 
         form = RequestForm(
@@ -139,9 +140,7 @@ class ImportExportMixin(base.MixinBase):
             only=["table", *["whole_list"] * self._may_remove(request)],
             **self._form_options(),
         )
-        form["table"].label = _("File")
-        if "whole_list" in form.fields:
-            form.fields["whole_list"] = self._whole_list_field()
+        self._label(form)
         shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
         if isinstance(shown, HttpResponse):
             return shown
@@ -219,16 +218,27 @@ class ImportExportMixin(base.MixinBase):
         )
         return bool(may(request))
 
-    def _whole_list_field(self) -> forms.Field:
+    def _last_id(self, given: Mapping[str, Any]) -> dict[str, int | None]:
+        """Return the parameter which keeps a row that is added after the preview from going."""
+        rows = self.model._base_manager.all()
+        return {"last_id": highest_id(rows)} if given.get("whole_list") else {}
+
+    def _label(self, form: RequestForm, *, is_whole: bool = False) -> None:
+        form["table"].label = _("File")
+        if "whole_list" in form.fields:
+            form.fields["whole_list"] = self._whole_list_field(is_whole)
+
+    def _whole_list_field(self, initial: bool) -> forms.Field:
         deletes = self.import_missing and self.import_missing.delete
         effect = (
-            _("The %(rows)s that it lacks are deleted. The preview lists them.")
+            _("The %(rows)s that it lacks are deleted.")
             if deletes
-            else _("The %(rows)s that it lacks are deactivated. The preview lists them.")
+            else _("The %(rows)s that it lacks are deactivated.")
         )
         return forms.BooleanField(
             label=_("This file is the whole list"),
             required=False,
+            initial=initial,
             help_text=effect % {"rows": self.opts.verbose_name_plural},
         )
 

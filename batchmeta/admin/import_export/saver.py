@@ -167,7 +167,7 @@ class AdminSaver(FormSaver):
             super().delete(rows)
 
     def cannot_undo(self) -> list[str]:
-        if not self.may_add or self._admin.has_delete_permission(self._request):
+        if self._admin.has_delete_permission(self._request):
             return []
         message = _("You may not delete %(rows)s, so Undo would keep those that this import adds.")
         return [message % {"rows": self.target.meta.verbose_name_plural}]

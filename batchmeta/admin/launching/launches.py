@@ -32,7 +32,7 @@ from batchmeta.reports import downloads, statuses, waiting
 from batchmeta.reports.capped import Capped
 from batchmeta.reports.launches import Launch
 from batchmeta.reports.skips import SKIPS_SHOWN
-from batchmeta.reports.undoing import undo_job, undone_job
+from batchmeta.reports.undoing import kept_everything, undo_job, undone_job
 from batchmeta.results.skips import brief
 from batchmeta.tables.table import file_in
 
@@ -71,6 +71,17 @@ class LaunchViews:
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
         """Return the keyword arguments that describe the table to a correction's form."""
         return {"known": launch.field_names}
+
+    def correctable(self, request: HttpRequest, values: Any) -> list[str]:
+        """Return the parameters that a correction's form has."""
+        return [name for name, value in values.items() if file_in(value)]
+
+    def corrected(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Return the parameters that a correction changes, given those of its form."""
+        return given
+
+    def label_form(self, form: RequestForm, values: Any) -> None:
+        """Word the fields of a correction's form."""
 
     def title(self, launch: Launch) -> str:
         """Return the heading of the job's page."""
@@ -220,17 +231,18 @@ class LaunchViews:
         def validate(given: dict[str, Any], options: dict[str, Any]) -> Request:
             if not launch.is_preview:
                 return corrections.corrected_request(job, given)
-            return previews.corrected_preview(job, given, request.user)
+            return previews.corrected_preview(job, self.corrected(given), request.user)
 
         form = RequestForm(
             before.definition,
             *((request.POST, request.FILES) if request.method == "POST" else ()),
             user=request.user,
             validate=validate,
-            only=[name for name, value in values.items() if file_in(value)],
+            only=self.correctable(request, values),
             before=values,
             **self.form_options(request, launch),
         )
+        self.label_form(form, values)
         shown: Any = {}
         # Show a new file's first rows before using it, as its encoding may have changed.
         is_seen = not (form.has_new_upload and form.tables) and request.POST.get("do") != "show"
@@ -238,7 +250,7 @@ class LaunchViews:
             shown = self.submit(request, form)
         elif is_seen and form.is_valid() and launch.execution:
             try:
-                return self._restart(request, launch.execution.id, form.given)
+                return self._restart(request, launch.execution.id, self.corrected(form.given))
             except BatchError as refusal:
                 form.refuse(refusal)
                 shown = {"earlier": self.earlier(request, refusal.execution_id)}
@@ -351,11 +363,16 @@ class LaunchViews:
         if not (launch.execution and launch.finished and conf.has_queue()):
             return {}
         undo = undo_job(launch.execution.instance, launch.job.tenant)
-        if undo and (undo.status in LIVE or undo.execution_id):
-            seen = {"undo": undo, "undo_url": self._url_if_seen(request, undo)}
-            return {**seen, "may_resume": False, "may_correct": False}
         is_open = rules.may_be_undone(launch.execution) and not launch.successor
-        return {"may_undo": is_open and self.may_undo(request, launch.job)}
+        may_undo = is_open and self.may_undo(request, launch.job)
+        if not (undo and (undo.status in LIVE or undo.execution_id)):
+            return {"may_undo": may_undo}
+        return {
+            "undo": undo,
+            "undo_url": self._url_if_seen(request, undo),
+            "may_undo": may_undo and kept_everything(undo),
+            **dict.fromkeys(["may_resume", "may_correct"], False),
+        }
 
     def _notice(self, request: HttpRequest, plan: Plan, highlighted: Choice | None) -> Notice:
         job = plan.earlier.job if plan.earlier else None
@@ -371,7 +388,11 @@ class LaunchViews:
 
 
 def _would_stop(preview: Job) -> bool:
-    return any(step.get("failure") for step in (preview.result or {}).values())
+    """Whether the job would fail or, if it is an undo, keep every row."""
+    return any(
+        step.get("failure") or ("removed" in step and step["skipped"] and not step["written"])
+        for step in (preview.result or {}).values()
+    )
 
 
 def _is_preview(job_request: Request) -> bool:

@@ -94,7 +94,8 @@ class Notice:
             sentences.append(
                 _(
                     "If the rows that were imported earlier have been deleted since, choose "
-                    "“Import every row again”. It adds any that are still there a second time."
+                    "“Import every row again”. Any that are still there, and that no key finds, "
+                    "are added a second time."
                 )
             )
         return " ".join(filter(None, sentences))

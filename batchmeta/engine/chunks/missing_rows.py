@@ -15,6 +15,7 @@ from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import TooManyMissing, Unsupported
 from batchmeta.logs import logger
 from batchmeta.results.counters import Counters
+from batchmeta.results.notes import NOT_UNDONE
 from batchmeta.results.skips import Skipped
 from batchmeta.tables.skip_export import origin_of
 from batchmeta.utils import text
@@ -22,7 +23,7 @@ from batchmeta.writers.id_set import IdSet
 from batchmeta.writers.journal_entry import ROWS_PER_ENTRY, JournalEntry, RowId
 from batchmeta.writers.model.journal.removal import Removal, Removed
 from batchmeta.writers.reporting import is_reporting_writer
-from batchmeta.writers.step import NOTICE_LENGTH, NOTICES_PER_TOPIC, StepWrites
+from batchmeta.writers.step import HIGHEST_ID, NOTICE_LENGTH, NOTICES_PER_TOPIC, StepWrites
 
 LISTED = "listed_rows"
 """Where a checkpoint has how many rows were in scope before the step wrote any."""
@@ -46,6 +47,8 @@ class MissingRows:
         self._removal, self._state, self._writes, self._preview = removal, state, writes, preview
         self._left = IdSet()
         self._is_finished = False
+        if preview:
+            preview.extras["deletes"] = removal.missing.delete
 
     @classmethod
     def of(
@@ -101,8 +104,10 @@ class MissingRows:
             self._say([_("No missing rows are removed, because %(reason)s.") % {"reason": doubt}])
             return
         self._load()
+        newer = self._spare_newer_rows()
         if not self._is_within_limit():
             return
+        warnings = self._removal.cannot_undo() if len(self._left) else []
         cascade, examples = Counter[tuple[str, str]](), dict[RowId, str]()
         while True:
             removed_count = kept_count = 0
@@ -116,7 +121,18 @@ class MissingRows:
             # A parent has to wait for its children, which may come later in the list.
             if not (kept_count and removed_count) or self._state.session.dry_run:
                 break
-        self._say([*self._about_cascade(cascade), *self._about_kept(examples, kept_count)])
+        lost = [*self._about_cascade(cascade), *warnings]
+        self._say([*newer, *self._about_kept(examples, kept_count)], lost)
+
+    def _spare_newer_rows(self) -> list[str]:
+        self._writes.note_highest_id(self._removal.highest_id)
+        highest = self._writes.notes.get(HIGHEST_ID)
+        if not (count := highest is not None and self._left.discard_above(highest)):
+            return []
+        return [
+            _("Not in the file, but newer than it, and so not missing: %(count)s.")
+            % {"count": f"{count:,}"}
+        ]
 
     def _remove_some(self, ids: list[RowId], commit: Commit) -> Removed:
         tries: list[Removed] = []
@@ -190,14 +206,13 @@ class MissingRows:
         return False
 
     def _list_in_preview(self, ids: Sequence[RowId]) -> None:
-        if preview := self._preview:
-            preview.extras["deletes"] = self._removal.missing.delete
-            preview.list_going(ids, self._removal.describe)
+        if self._preview:
+            self._preview.list_going(ids, self._removal.describe)
 
     def _about_cascade(self, cascade: Counter[tuple[str, str]]) -> list[str]:
         effects = {
-            "deletes": _("Deleted together with the missing rows: %(count)s %(rows)s."),
-            "changes": _("Losing their link to a missing row: %(count)s %(rows)s."),
+            "deletes": _("Deleted together with the missing rows: %(rows)s (%(count)s)."),
+            "changes": _("Losing their link to a missing row: %(rows)s (%(count)s)."),
         }
         warning = f" {_('Undo does not restore that.')}" if self._removal.is_undoable else ""
         return [
@@ -214,9 +229,10 @@ class MissingRows:
         more = _("More missing rows that stay: %(count)s.") % {"count": f"{count - len(kept):,}"}
         return kept + [more] * (count > len(kept))
 
-    def _say(self, sentences: list[str]) -> None:
+    def _say(self, sentences: list[str], lost: Sequence[str] = ()) -> None:
+        self._writes.set_notices(NOT_UNDONE, lost)
         self._writes.set_notices("missing", sentences)
-        for sentence in sentences:
+        for sentence in (*lost, *sentences):
             logger.warning("%s", text.clean(sentence, NOTICE_LENGTH))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import models, transaction
 from django.forms import ModelForm
 
+from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.exceptions import OutputError
 from batchmeta.tables import evidence
 from batchmeta.tables.cells.notation import Notation, RuledOut
@@ -27,7 +28,7 @@ from batchmeta.writers.model.form_saver import FormSaver
 from batchmeta.writers.model.instances import instance_rows
 from batchmeta.writers.model.journal.missing import Missing
 from batchmeta.writers.model.journal.naming import Naming
-from batchmeta.writers.model.journal.recording import Recording
+from batchmeta.writers.model.journal.recording import Recording, foresee_undo
 from batchmeta.writers.model.journal.removal import Removal
 from batchmeta.writers.model.open_quotes import swallowed_rows
 from batchmeta.writers.model.plain import PlainWay
@@ -182,6 +183,8 @@ class ModelWriter:
                 write(rows, tally)
             if recording and step.journal:
                 step.journal(recording.entries())
+        if self._undoable and is_rehearsal():
+            foresee_undo(self._saver, rows.columns, tally.report.counters, step)
         return tally.report
 
     def reword(self, error: Exception, items: Sequence[Any]) -> None:

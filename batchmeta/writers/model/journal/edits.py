@@ -75,7 +75,9 @@ class Edits:
             instance = target.model(**values)
             instance._state.db = target.chosen_alias
             self._saver.require_permission("add", [instance])
-            if not is_rehearsal():
+            if is_rehearsal():
+                instance.validate_unique()
+            else:
                 self._saver.put(instance, values, links)
                 # Saving takes the row for a new one, and gives it the present time and the like.
                 names = (name for name in self._rows.columns if name in values)

@@ -66,7 +66,7 @@ class Naming:
             lookups = [field for field in self._own_key if field.attname in rows.columns]
             for field in (field for field in lookups if field.is_relation):
                 rows, unknown = resolve(self._target, field, rows)
-                rows = rows.without(unknown)
+                rows, invalid = rows.without(unknown), {*invalid, *unknown}
             keys, is_respelled = set[Key](), any(map(has_own_pre_save, lookups))
             for place, key in zip(rows.places, rows.tuples(lookups, True), strict=True):
                 if key and any(part not in (None, "") for part in key):

@@ -2,13 +2,14 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from django.db import models
 from django.utils.translation import gettext as _
 
 from batchmeta.databases.rehearsal import is_rehearsal
+from batchmeta.results.counters import Counters
 from batchmeta.results.notes import UNDOABLE
 from batchmeta.writers.journal_entry import ROWS_PER_ENTRY, JournalEntry, OldRow, RowId
 from batchmeta.writers.model.journal.dependents import Dependent, dependents
@@ -35,7 +36,8 @@ class Recording:
         self._before: dict[RowId, StoredRow] = {}
         self._created: list[RowId] = []
         self._changed: dict[RowId, None] = {}
-        self._has_saved = False
+        self._has_saved = self._may_rearrange = False
+        self._all_pks: Sequence[Any] | None = None
         self._moved = set[RowId]()
         """The rows whose write has updated others of their table, as a move in a tree does."""
         self._saved: list[RowId] = []
@@ -46,21 +48,22 @@ class Recording:
 
     @classmethod
     def of(cls, saver: Saver, given: Collection[str], step: StepWrites) -> Self | None:
-        """Return one for a write of a step. A preview says what an undo would leave, instead."""
+        """Return one for a write of a step, unless that is rehearsed."""
         if not step.journal:
             raise saver.target.misconfigured("undoable= works only in the steps of run.chunks")
         # Half an undo would free the file to be imported again, on top of the other half.
-        if not step.notes.setdefault(UNDOABLE, not step.has_written):
-            return None
-        if is_rehearsal():
-            step.set_notices("undo", [*saver.cannot_undo(), *_not_restored(saver.target, given)])
-            return None
-        return cls(saver, given)
+        is_whole = step.notes.setdefault(UNDOABLE, not step.has_written)
+        return cls(saver, given) if is_whole and not is_rehearsal() else None
 
     def before_change(self, pks: Iterable[Any]) -> None:
         """Lock and read the rows that may be about to change."""
         if ids := [id for id in map(id_of, pks) if id not in self._before]:
             self._before |= self.rows.read(ids, lock=True)
+
+    def watch_whole_table(self, pks: Sequence[Any] | None) -> None:
+        """Also record what deleting does to the table's other rows. None says they are too many."""
+        self._all_pks, self._may_rearrange = pks, True
+        self.before_change(pks or ())
 
     def before_unlinking(self, dependent: Dependent) -> None:
         """Note a link to a row that is about to be deleted."""
@@ -96,8 +99,11 @@ class Recording:
         ] or [self._entry()]
         yield from full
         entry.attached, size = self._attached(), 0
+        if self._may_rearrange and self._moved:
+            entry.together = True
+            self.wrote(changed=self._all_pks or ())
         for old in self._old_rows([id for id in self._changed if id not in digests]):
-            if len(entry) == most or size > TEXT_PER_ENTRY:
+            if not entry.together and (len(entry) == most or size > TEXT_PER_ENTRY):
                 yield entry
                 entry, size = self._entry(), 0
             entry.old.append(old)
@@ -114,14 +120,20 @@ class Recording:
         has_other_input = not set(self._given) <= self._target.by_attname.keys()
         for id in ids:
             old, new = self._before.get(id), after.get(id)
-            if old and not new:
+            if old and not new and self._may_rearrange and self._moved and self._all_pks is None:
+                yield OldRow(id, None, {}, {}, {})
+            elif old and not new:
                 values = {k: v for k, v in old.values.items() if not self._is_position(id, k)}
                 yield OldRow(id, None, rows.to_json(values), old.links, self._linked_from[id])
             elif new and not old:  # The site's `save()` has written to a row that no key found.
                 yield OldRow(id, new.digest, {}, {}, {})
             elif old and new:
                 differing = (name for name in rows.columns if old.values[name] != new.values[name])
-                values = {k: old.values[k] for k in differing if self._is_input(id, k)}
+                values = {
+                    k: old.values[k]
+                    for k in differing
+                    if self._is_input(id, k) or _is_emptied(old.values[k], new.values[k])
+                }
                 names = (k for k in old.links | new.links if old.links.get(k) != new.links.get(k))
                 links = {name: old.links.get(name, []) for name in names}
                 if values or links or has_other_input:
@@ -136,7 +148,7 @@ class Recording:
         """Whether a deleted row's value is its place among the others, which have since moved."""
         field = self.rows.fields[name]
         is_derived = not (field.editable or field.is_relation or field.primary_key)
-        return id in self._moved and is_derived and is_required(field)
+        return id in self._moved and not self._may_rearrange and is_derived and is_required(field)
 
     def _attached(self) -> dict[str, str]:
         """Return the rows that came into being with the new ones, and so may go with them."""
@@ -158,8 +170,23 @@ class Recording:
         return is_part or self._target.connection.ops.quote_name(table) not in self._updated_tables
 
 
+def foresee_undo(saver: Saver, given: Collection[str], done: Counters, step: StepWrites) -> None:
+    """Have a preview say what an undo of this write would leave."""
+    sentences = saver.cannot_undo() if done.created_count else []
+    for sentence in (
+        *sentences,
+        *(_not_restored(saver.target, given) if done.updated_count else ()),
+    ):
+        step.add_notice("undo", sentence)
+
+
+def _is_emptied(old: Any, new: Any) -> bool:
+    """Whether NULL has become empty text, as it does when a form is saved."""
+    return old is None and new == ""
+
+
 def _not_restored(target: Target, given: Collection[str]) -> Iterator[str]:
-    for name in given if target.updates else ():
+    for name in given:
         if (field := target.by_attname.get(name)) is None:
             yield _(
                 "Undo restores only what a row itself stores. Whatever the column “%(name)s” "

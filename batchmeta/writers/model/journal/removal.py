@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext as _
 
 from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.writers.journal_entry import ROWS_PER_ENTRY, JournalEntry, RowId
@@ -19,6 +20,7 @@ from batchmeta.writers.model.journal.recording import Recording
 from batchmeta.writers.model.journal.stored_rows import StoredRows, id_of, pk_of
 from batchmeta.writers.model.saver import Saver
 
+MOST_REARRANGED = 20_000
 IDS_LISTED_AT_ONCE = 10 * ROWS_PER_ENTRY
 
 
@@ -48,6 +50,8 @@ class Removal:
     ) -> None:
         self.missing, self.naming, self.target = missing, naming, saver.target
         self._saver, self._around, self.is_undoable = saver, around, undoable
+        self.highest_id: int | None = None
+        """If it is known, the highest id that there was when the input was made."""
         target = saver.target
         if not isinstance(missing, Missing):
             raise target.misconfigured(f"missing= takes Missing(...), not {missing!r}")
@@ -80,6 +84,8 @@ class Removal:
         )
         if recording:
             recording.before_change(pk_of(rows.model, id) for id in ids)
+            if self._may_rearrange:
+                recording.watch_whole_table(self._small_table())
         elif not is_rehearsal():
             rows.ids(ids, rows.table.select_for_update())
         ids = [*filter(rows.ids(ids, self._in_scope).__contains__, ids)]
@@ -107,6 +113,25 @@ class Removal:
         )
         removed.entries = [*recording.entries()] if recording else []
         return removed
+
+    def cannot_undo(self) -> list[str]:
+        """Say so if an undo might have to leave the deleted rows deleted."""
+        if not (self.is_undoable and self._may_rearrange and self._small_table() is None):
+            return []
+        message = _("There are too many %(rows)s for Undo to put a deleted one back in its place.")
+        return [message % {"rows": self.target.meta.verbose_name_plural}]
+
+    @property
+    def _may_rearrange(self) -> bool:
+        """Whether `delete()` may change other rows, as a tree's does, with no `save()` to match."""
+        classes = map(vars, self.target.model.__mro__)
+        return self.missing.delete and any(
+            "delete" in each and "save" not in each for each in classes
+        )
+
+    def _small_table(self) -> list[Any] | None:
+        pks = [*self._rows.table.values_list("pk", flat=True)[: MOST_REARRANGED + 1]]
+        return pks if len(pks) <= MOST_REARRANGED else None
 
     def _stands_in_the_way(self, dependent: Dependent, all_missing: Container[RowId]) -> bool:
         if not dependent.is_of(self.target.model):

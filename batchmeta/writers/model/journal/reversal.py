@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.apps import apps
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import models, transaction
 from django.utils.translation import gettext as _
 
@@ -58,6 +60,18 @@ class Reversal:
 
     def run(self) -> Reversed:
         """Remove and restore the rows that nobody has touched since."""
+        if not self._entry.together:
+            return self._take_back()
+        with transaction.atomic(self._rows.using):
+            done = self._take_back()
+            transaction.set_rollback(bool(done.kept), self._rows.using)
+        if done.kept:
+            reason = _("Its place among the other rows has changed since the import.")
+            deleted = (id for id, old in self._old.items() if not old.digest)
+            return Reversed(kept={id: done.kept.get(id, reason) for id in deleted})
+        return done
+
+    def _take_back(self) -> Reversed:
         done = self._done
         created, old = self._untouched()
         # One row may have to wait for another: a parent for its child, or a key for its holder.
@@ -72,21 +86,27 @@ class Reversal:
             )
         return done
 
-    def describe(self, ids: Iterable[RowId]) -> dict[RowId, str]:
-        """Return what the site calls those of the rows that exist and are the user's."""
+    def describe(self, ids: Collection[RowId]) -> dict[RowId, str]:
+        """Return what the site calls those of the rows that are the user's, or were deleted."""
         visible = self._rows.ids(ids, self._target.stored(for_instances=False))
-        return {id: str(row) for id, row in self._rows.instances(visible).items()}
+        names = {id: str(row) for id, row in self._rows.instances(visible).items()}
+        for old in filter(None, map(self._old.get, ids)):
+            if old.values and not old.digest:
+                # The site's `__str__` may need a related row that is gone.
+                with suppress(ObjectDoesNotExist, AttributeError):
+                    names[old.id] = str(self._target.model(**self._wanted(old).values))
+        return names
 
     def samples(self, ids: Collection[RowId]) -> list[Change]:
         """Describe how these rows would be restored."""
-        found, stored = list[Change](), self._rows.instances(ids)
+        found, stored, names = list[Change](), self._rows.instances(ids), self.describe(ids)
         for id in ids:
             (values, links), row = self._wanted(self._old[id]), stored.get(id)
             pairs = {name: (getattr(row, name, None), value) for name, value in values.items()}
             for link, members in links.items():
                 pairs[link.attname] = row and [*getattr(row, link.name).all()], members
             change = changes.sample(self._target, {}, pairs, is_new=row is None)
-            found.append(Change(change.action, str(row or ""), change.fields))
+            found.append(Change(change.action, names.get(id, ""), change.fields))
         return found
 
     def _untouched(self) -> tuple[list[RowId], list[RowId]]:
@@ -100,6 +120,8 @@ class Reversal:
             if self._is_undone(rows.model, id) or (now.get(id) == digest and id not in filled):
                 if old and digest and not (old.values or old.links):
                     kept[id] = _("What the import changed is not stored in the row itself.")
+                elif old and not (digest or old.values):
+                    kept[id] = _("It cannot be put back in its place among the other rows.")
             elif id not in now:
                 kept |= {id: _("It has been deleted since the import.")} if old else {}
             elif digest is None:

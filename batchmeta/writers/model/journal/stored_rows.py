@@ -143,6 +143,14 @@ class StoredRows:
         return ordered.values_list(source, other)
 
 
+def highest_id(rows: models.QuerySet[Any]) -> int | None:
+    """Return the highest id of these rows, if the database numbers them as they are added."""
+    field = rows.model._meta.pk
+    if not isinstance(_own_type(field), models.AutoField):
+        return None
+    return int(rows.aggregate(id=models.Max("pk"))["id"] or 0)
+
+
 def id_of(pk: Any) -> RowId:
     """Return a primary key as the journal holds it."""
     if isinstance(pk, tuple):
