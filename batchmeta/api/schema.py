@@ -162,6 +162,9 @@ class Operation(openapi.AutoSchema):
         return responses
 
     def get_override_parameters(self) -> list[Any]:
+        if self.get_operation_id() == "jobs_send":
+            meaning = "A repeat with this key gets the first request's message, and sends nothing."
+            return [OpenApiParameter(launching.KEY_HEADER, str, "header", description=meaning)]
         if self.get_operation_id() not in LAUNCHES:
             return []
         meaning = "A repeat with this key gets the first request's job."

@@ -47,6 +47,7 @@ class Message(OfLineage):
     value = models.TextField(editable=False)
     sent_at = models.DateTimeField()
     sent_by = models.CharField(max_length=150, blank=True)
+    idempotency_key = models.CharField(max_length=255, null=True)
     check_at = models.DateTimeField(null=True)
     """Set until a worker has looked for a job that waits for this message."""
 

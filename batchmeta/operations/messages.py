@@ -6,6 +6,7 @@ from uuid import UUID
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import BatchDefinition
 from batchmeta.definitions.messages import check_name, encode
+from batchmeta.definitions.options import Options
 from batchmeta.definitions.statuses import LIVE, RESTARTABLE, JobStatus
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.exceptions import IllegalTransition
@@ -21,14 +22,25 @@ def send(job_id: UUID | str, name: str, value: Any = None, *, user: Any = None) 
     The job's next `run.wait_for(name)` returns it, and until then it is kept. The message's
     `is_awaited` says whether the job is waiting for it now. `user` is recorded as its sender.
     """
+    return send_once(None, job_id, name, value, user=user)
+
+
+def send_once(
+    key: str | None, job_id: UUID | str, name: str, value: Any = None, *, user: Any = None
+) -> Message:
+    """Do `send`. A repeat with an idempotency key, outside a transaction, gets the first one."""
+    Options().merge({"idempotency_key": key})
     check_name(name)
     stored = encode(value)
     job = lineages.find(job_id)
     latest = Job.objects.attempts(job.root_job_id).last() or job
-    _check_send(latest)
     sender = user.get_username()[:150] if user else ""
     with unconfined():
-        message = messages.add(latest, name, stored, sender)
+        # The first message may have let the job finish.
+        if key and (first := messages.sent_before(latest, name, stored, sender, key)):
+            return first
+        _check_send(latest)
+        message = messages.add(latest, name, stored, sender, key)
     logger.info("The message %r is sent to %s%s", name, latest, sender and f" by {sender!r}")
     return message
 

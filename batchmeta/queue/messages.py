@@ -12,6 +12,8 @@ from django.db.models import Max
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.definitions.messages import decode
+from batchmeta.exceptions import IdempotencyConflict
 from batchmeta.models import Job, Message, Wait, clock
 from batchmeta.queue.wake import POLL, wake
 
@@ -24,13 +26,17 @@ def address_of(job: Job) -> UUID:
     return min(found, default=(0, job.root_job_id))[1]
 
 
-def add(job: Job, name: str, value: str, sent_by: str) -> Message:
+def add(job: Job, name: str, value: str, sent_by: str, key: str | None = None) -> Message:
     """Store a message for a lineage's latest attempt, and have a worker look for its wait."""
     address = address_of(job)
     message = Message(root_job_id=address, name=name, value=value, sent_by=sent_by, number=0)
+    message.idempotency_key = key
     while not message.pk:
         # Above READ COMMITTED, this transaction never sees the message that it lost to.
         message.number = max(message.number + 1, _next_number(address, name))
+        # After the number is chosen, so that a twin which commits later takes that number first.
+        if key and (first := sent_before(job, name, value, sent_by, key)):
+            return first
         message.sent_at = message.check_at = clock.now()
         try:
             with transaction.atomic(conf.get().DATABASE):
@@ -41,6 +47,20 @@ def add(job: Job, name: str, value: str, sent_by: str) -> Message:
             if not dialect().is_duplicate(error):
                 raise
     return message
+
+
+def sent_before(job: Job, name: str, value: str, sent_by: str, key: str) -> Message | None:
+    """Return the message that a sender has already sent to a job under an idempotency key."""
+    keyed = Message.objects.filter(
+        root_job_id=address_of(job), sent_by=sent_by, idempotency_key=key
+    )
+    # MySQL's comparison may ignore case.
+    if not (first := next((each for each in keyed if each.idempotency_key == key), None)):
+        return None
+    if (first.name, decode(first.value)[0]) != (name, decode(value)[0]):
+        raise IdempotencyConflict("That idempotency key was used for another name or value.")
+    first.is_awaited = _ends_a_wait(first) or Wait.objects.filter(message=first).exists()
+    return first
 
 
 def is_on_its_way(address: UUID, name: str) -> bool:

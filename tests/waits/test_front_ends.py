@@ -207,6 +207,23 @@ def test_the_api_shows_the_wait_and_sends(caller, refund, nap):
     problem(sender.post(f"{route}send/", {"name": "approval"}), 409, "illegal_transition")
 
 
+def test_a_repeated_request_sends_one_message(caller, refund):
+    ann, bob = (caller("view_job", "send_message") for _ in range(2))
+    route = f"jobs/{started(refund).job_id}/send/"
+
+    def send(sender=ann, value="yes", key="k"):
+        body = {"name": "approval", "value": value}
+        return sender.post(route, body, **{"Idempotency-Key": key})
+
+    first = ok(send())
+    assert ok(send()) == first
+    problem(send(value="no"), 409, "idempotency_conflict")
+    problem(send(key="k" * 256), 400, "invalid")
+    assert [ok(send(bob))["awaited"], ok(send(key="K"))["awaited"]] == [False, False]
+    testing.drain()
+    assert (ok(send()), Message.objects.count()) == (first, 3)
+
+
 def test_the_api_refuses_bad_messages(api, caller, refund):
     route = f"jobs/{started(refund).job_id}/send/"
     problem(caller("view_job", "launch_job").post(route, {"name": "a"}), 403, "permission_denied")

@@ -11,6 +11,7 @@ from batchmeta import WaitTimeout, batch_job, operations, testing
 from batchmeta.databases import mysql
 from batchmeta.databases.postgresql import dialect as postgresql
 from batchmeta.models import Job, Message, Wait, clock
+from batchmeta.operations.messages import send_once
 from batchmeta.queue import alarms, messages
 from batchmeta.queue.poll import poll
 from batchmeta.reports import waits
@@ -201,6 +202,16 @@ def test_two_senders_take_turns(refund, commits):
         assert second.result(30).is_awaited is not commits
     assert [each.result for each in drain()] == ["first" if commits else "second"]
     assert Message.objects.count() == 1 + commits
+
+
+def test_a_repeat_that_overtakes_its_request_sends_nothing(refund):
+    call = ("k", started(refund).job_id, "approval", "yes")
+    with elsewhere() as submit:
+        with transaction.atomic():
+            first = send_once(*call)
+            repeat = submit(send_once, *call)
+            wait_until(someone_is_blocked)
+        assert repeat.result(30) == first == Message.objects.get()
 
 
 @pytest.mark.db("postgresql")

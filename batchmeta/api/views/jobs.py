@@ -20,7 +20,7 @@ from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
 from batchmeta.imports.plans import Case
 from batchmeta.models import Job, LogLine, SkippedItem
-from batchmeta.operations import importing, permissions
+from batchmeta.operations import importing, messages, permissions
 from batchmeta.reports import children, downloads
 from batchmeta.reports.jobs import find
 from batchmeta.repository import rows
@@ -178,7 +178,8 @@ class Jobs(Resource):
         """Send a message to a batch job. One that it does not wait for yet is kept."""
         job, body = self._find(job_id), requests.Message(data=media.body_of(request))
         body.is_valid(raise_exception=True)
-        return self.answer(operations.send(job.job_id, **body.validated_data, user=request.user))
+        key, given = launching.key_of(request), body.validated_data
+        return self.answer(messages.send_once(key, job.job_id, **given, user=request.user))
 
     def _find(self, job_id: UUID) -> Job:
         job, parent = find(job_id)
