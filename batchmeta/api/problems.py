@@ -67,8 +67,12 @@ def respond(error: Exception, context: Any = None) -> JsonResponse | None:
     kind = next((kind for base, kind in KINDS.items() if isinstance(error, base)), None)
     if kind is None:
         return None
-    errors = _errors(error)
+    found = _errors(error)
+    first = list(found.items())[:MAX_ERRORS]
+    errors = {text.clean(field, 200): text.clean(message, 500) for field, message in first}
     detail = "; ".join(f"{field}: {message}" for field, message in errors.items()) or str(error)
+    if len(found) > MAX_ERRORS:
+        detail = f"Only the first {MAX_ERRORS} of {len(found):,} errors are listed. {detail}"
     challenge = getattr(error, "auth_header", None)
     # DRF turns a 401 into a 403 where the authentication class has no challenge to offer.
     status = getattr(error, "status_code", kind[0])
@@ -93,14 +97,10 @@ def field_errors(detail: Any, path: str = "") -> dict[str, str]:
     return {field: message for errors in inner for field, message in errors.items()}
 
 
-def _errors(error: Exception) -> dict[str, str]:
-    found: Mapping[str, str] = {}
+def _errors(error: Exception) -> Mapping[str, str]:
     if isinstance(error, exceptions.InvalidParameters):
-        found = error.errors
-    elif isinstance(error, drf.ValidationError):
-        found = field_errors(error.detail)
-    first = list(found.items())[:MAX_ERRORS]
-    return {text.clean(field, 200): text.clean(message, 500) for field, message in first}
+        return error.errors
+    return field_errors(error.detail) if isinstance(error, drf.ValidationError) else {}
 
 
 def _response(

@@ -1,5 +1,6 @@
 """A limit applies after every condition, and whoever reaches it is told."""
 
+import json
 import logging
 from io import StringIO
 
@@ -9,6 +10,8 @@ from django.core.management import call_command
 from batchmeta import Retry, batch_job, job, operations, testing
 from batchmeta.admin import audit
 from batchmeta.admin.pages import catalogue, overview
+from batchmeta.api import problems
+from batchmeta.exceptions import InvalidParameters
 from batchmeta.models import Job
 from batchmeta.reports import activity, children, jobs, limits, search, waiting
 from tests.admin.jobs import ended
@@ -134,6 +137,14 @@ def test_short_tables_say_when_they_are_cut(admin_client, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(module, name, limit)
             assert "Only the" in read(admin_client, path), name
+
+
+@pytest.mark.once
+def test_the_api_says_when_it_leaves_errors_out():
+    refusal = InvalidParameters({f"field{number}": "It is wrong" for number in range(101)})
+    body = json.loads(problems.respond(refusal, {}).content)
+    assert body["detail"].startswith("Only the first 100 of 101 errors are listed.")
+    assert len(body["errors"]) == 100
 
 
 @pytest.mark.once
