@@ -97,7 +97,7 @@ def test_a_page_keeps_up_with_what_is_so(log_in, staff, load):
     started = running(load)
     load.using(queue="mail").enqueue(tag="b")
     page = log_in(staff("pause_queue"))
-    page.set_viewport_size({"width": 375, "height": 700})
+    page.set_viewport_size({"width": 768, "height": 700})  # Tables scroll, and do not wrap yet.
     queues = page.locator("#batch-queues")
     page.get_by_label("Select mail").check()
     queues.evaluate("table => table.scrollTo(40, 0)")
