@@ -16,7 +16,7 @@ from tests.support.postgres import Postgres
 # They run in this order. The last three share a database, which `plans` changes.
 SECTIONS = [
     *("drain", "writes", "kinds", "children", "limits", "enqueue", "pickup"),
-    *("csv", "wide", "site_code", "spring", "formats", "demo"),
+    *("csv", "wide", "site_code", "spring", "formats", "clerk", "demo"),
     *("growth", "footprint", "resume", "scale", "idle", "memory", "routes", "pages", "plans"),
 ]
 

@@ -355,9 +355,10 @@ class LaunchViews:
         """Return the link between an import and its undo, or else whether it can have one."""
         if launch.is_undo:
             reports = (launch.job.result or {}).values() if launch.is_preview else ()
+            steps = (step.context | {"notices": step.notes.notices} for step in launch.steps)
             return {
                 "import_url": self._url_if_seen(request, undone_job(launch.job)),
-                "undone": next(iter([*reports, *(step.context for step in launch.steps)]), None),
+                "undone": next(iter([*reports, *steps]), None),
                 "kept": [*islice(launch.skips, SKIPS_SHOWN)],
             }
         if not (launch.execution and launch.finished and conf.has_queue()):
