@@ -46,6 +46,6 @@ def test_batch_run_waits_with_no_worker_and_resumes(processes, end):
     second = processes.batch(*command, env=SITE)
     wait_until(lambda: "waits for the message 'approval'" in second.output)
     job_id = Job.objects.live().get().job_id
-    assert f"Job {job_id} waits" in second.output
+    assert f"Job {job_id}: It waits" in second.output
     operations.send(job_id, "approval")
     assert (second.finish(), Wait.objects.count()) == (0, 3)
