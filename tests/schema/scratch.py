@@ -65,7 +65,9 @@ class Scratch:
 
     def columns(self, table):
         with self.connection.cursor() as cursor:
-            return self.connection.introspection.get_table_description(cursor, table)
+            found = self.connection.introspection.get_table_description(cursor, table)
+        # SQLite tells DEFAULT NULL from no default, though they do the same.
+        return [each._replace(default=None) if each.default == "NULL" else each for each in found]
 
     def constraints(self, table):
         with self.connection.cursor() as cursor:
