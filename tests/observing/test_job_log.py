@@ -20,8 +20,12 @@ from tests.testapp.models import Row
 pytestmark = pytest.mark.django_db
 
 
+def lines(queued):
+    return reports.log([*Job.objects.attempts(queued.root_job_id)]).lines
+
+
 def messages(queued):
-    return [line.message for _, line in reports.log(queued.root_job_id)]
+    return [line.message for _, line in lines(queued)]
 
 
 def logged_by(function):
@@ -145,7 +149,7 @@ def test_each_attempt_has_its_lines_and_a_woken_parent_adds_to_its_own(jobs):
     testing.drain()
 
     def numbered(queued):
-        return [(n.attempt_number, n.number, n.message) for _, n in reports.log(queued.root_job_id)]
+        return [(n.attempt_number, n.number, n.message) for _, n in lines(queued)]
 
     assert numbered(flaky) == [(1, 1, "Attempt 1"), (2, 1, "Attempt 2")]
     assert numbered(parent) == [(1, 1, "From the top"), (1, 2, "From the top")]
@@ -160,7 +164,7 @@ def test_the_first_and_the_last_lines_are_kept(jobs, stored_every):
             log.store()
     log.store()
     assert messages(queued) == [str(n) for n in (*range(1, 101), *range(801, 1201))]
-    assert [gap for gap, _ in reports.log(queued.root_job_id) if gap] == [700]
+    assert [gap for gap, _ in lines(queued) if gap] == [700]
 
 
 def test_a_log_that_cannot_be_stored_does_not_fail_its_job(jobs, caplog):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery
@@ -32,6 +33,10 @@ def reconnecting(loop: Callable[..., None]) -> Callable[..., None]:
         except consumer.channel_errors as error:
             if "delivery acknowledgement" not in str(error):
                 raise
+            # Celery would only drop the socket, and might be back before RabbitMQ has noticed and
+            # has freed the worker's exclusive queues.
+            with suppress(*consumer.connection_errors, *consumer.channel_errors):
+                consumer.connection.connection.close()
             raise ConnectionResetError(str(error)) from error
 
     return run

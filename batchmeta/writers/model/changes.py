@@ -110,7 +110,7 @@ def _shown_pair(target: Target, name: str, pair: Sequence[Any], *, is_new: bool)
         old, new = (MASK if each else _shown(target, field, each) for each in pair)
         return [old, _("%s (another)") % MASK if old == new == MASK else new]
     old, new = (in_current_zone(_shown(target, field, each)) for each in pair)
-    if field and field.is_relation and old == new and old and not is_new:
+    if field and field.is_relation and old == new and not is_new:
         # Related rows may share a name.
         old, new = (f"{old} ({_ids(field, each)})" for each in pair)
     return [old, new] if is_new else visibly(old, new)
