@@ -12,7 +12,8 @@ from batchmeta import Skip, batch_job, exceptions, operations, partition, testin
 from batchmeta.engine.chunks import atomic, memory
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.readers import CsvReader
-from batchmeta.reports import statuses, steps
+from batchmeta.reports import statuses as shown
+from batchmeta.reports import steps
 from batchmeta.repository import get_repository
 from batchmeta.writers import CsvWriter, ModelWriter
 from tests.engine.jobs import Boom, failing, latest, one_step, outcome, same, write, written
@@ -281,7 +282,7 @@ def test_another_process_follows_it_past_its_lease_and_stops_it(processes, point
     wait_until(lambda: (job.current().progress or {}).get("done", 0) > 500)
     [step] = steps.of_execution(execution := latest(), [])
     assert step.progress.rate
-    assert (written(), statuses.of(job.current())) == ([], "RUNNING")
+    assert (written(), shown.of(job.current())) == ([], "RUNNING")
     operations.stop(execution.id)
     assert (finished(job).status, latest().status, written()) == ("CANCELLED", "STOPPED", [])
 

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from itertools import count
 from unittest import mock
 
+import pytest
 from django.db.models import signals
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -70,6 +71,7 @@ def site_code(**kwargs):
     """Sends every row the plain way."""
 
 
+@pytest.mark.once
 class UndoTests(TestCase):
     @settings(max_examples=40, derandomize=True, deadline=None)
     @given(

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
+from unicodedata import normalize
 
 from django.db import models
 
@@ -123,12 +124,25 @@ class Naming:
 
     def _having(self, lookups: Sequence[Field], keys: Collection[Key]) -> Iterator[RowId]:
         objects = self._target.stored(for_instances=False).order_by()
-        takes_all = len(lookups) == 1 or is_compared_loosely(lookups, objects.db)
+        is_loose = is_compared_loosely(lookups, objects.db)
+        parts, folded = {*chain(*keys)}, {*map(_folded, keys if is_loose else ())}
         for some in slices(keys, MAX_PARAMETERS // max(len(lookups), 1)):
             rows = objects.filter(*key_filters(objects, lookups, some))
             for pk, *key in rows.values_list("pk", *(field.attname for field in lookups)):
-                if takes_all or tuple(map(comparable, lookups, key)) in keys:
+                # The filters also find other combinations of the parts.
+                own = tuple(map(comparable, lookups, key)) if len(lookups) > 1 else None
+                if (
+                    own is None
+                    or own in keys
+                    or (is_loose and (_folded(own) in folded or not parts.issuperset(own)))
+                ):
                     yield id_of(pk)
+
+
+def _folded(key: Key) -> Key:
+    """Return one form for keys that a collation may take for equal."""
+    texts = (normalize("NFKD", str(part).casefold().strip()) for part in key)
+    return tuple(text.encode("ascii", "ignore") for text in texts)
 
 
 def _may_be_empty(field: Field) -> bool:

@@ -223,6 +223,9 @@ class Reversal:
         """Remove, all or none, the new rows that only refer to each other. Say whether it did."""
         model, users = self._rows.model, self._later_work(ids)
         cycle, count = set(users), -1
+        for key in self._target.parent_fields:  # MySQL deletes no row that refers to itself.
+            itself = {key.attname: models.F(id_field(key).attname)}
+            cycle |= self._rows.ids(ids, self._rows.table.filter(**itself))
         while len(cycle) != count:
             count = len(cycle)
             cycle = {
