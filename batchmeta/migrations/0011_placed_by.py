@@ -19,8 +19,8 @@ class SetDefault(migrations.AlterField):
         def alter() -> None:
             super(SetDefault, self).database_forwards(app_label, schema_editor, *states)
 
-        # There the default is NULL, and SQLite would copy the table to say so.
-        if schema_editor.connection.vendor == "sqlite":
+        # Elsewhere the default is NULL, and SQLite would copy the table to say so.
+        if schema_editor.connection.vendor != "postgresql":
             return
         if schema_editor.collect_sql:
             alter()

@@ -66,9 +66,16 @@ class Scratch:
     def columns(self, table):
         with self.connection.cursor() as cursor:
             found = self.connection.introspection.get_table_description(cursor, table)
-        # SQLite tells DEFAULT NULL from no default, though they do the same.
-        return [each._replace(default=None) if each.default == "NULL" else each for each in found]
+        return [*map(_without_null_default, found)]
 
     def constraints(self, table):
         with self.connection.cursor() as cursor:
             return self.connection.introspection.get_constraints(cursor, table)
+
+
+def _without_null_default(column):
+    """SQLite and MySQL tell DEFAULT (NULL) from no default, though they do the same."""
+    if column.default not in (None, "NULL"):
+        return column
+    is_noted = getattr(column, "extra", "") == "DEFAULT_GENERATED"
+    return column._replace(default=None, **{"extra": ""} if is_noted else {})
