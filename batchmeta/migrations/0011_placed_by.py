@@ -24,9 +24,14 @@ class SetDefault(migrations.AlterField):
             return
         if schema_editor.collect_sql:
             alter()
-        else:
-            table = states[1].apps.get_model(app_label, self.model_name)._meta.db_table
-            dialect_of(schema_editor.connection).alter_table(table, alter)
+            return
+        connection = schema_editor.connection
+        table = states[1].apps.get_model(app_label, self.model_name)._meta.db_table
+        with connection.cursor() as cursor:
+            columns = connection.introspection.get_table_description(cursor, table)
+        # A DBA may have set it, on a table that this role cannot alter.
+        if not any(column.default for column in columns if column.name == self.name):
+            dialect_of(connection).alter_table(table, alter)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         """The default goes with its column."""
