@@ -56,6 +56,8 @@ def test_launch_watch_stop_restart_and_download(log_in, staff, tmp_path):
     status, main = page.locator("#batch-heading .batch-badge"), page.locator("#batch-page")
 
     page.get_by_role("link", name="Catalogue").click()
+    page.get_by_label("Name or description").fill("load_numbers")
+    page.get_by_role("button", name="Search").click()
     page.get_by_role("link", name="Launch load_numbers").click()
     page.get_by_role("button", name="Launch").click()
     expect(page.get_by_text("This field is required.")).to_have_count(2)
