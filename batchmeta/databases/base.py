@@ -374,9 +374,11 @@ class Dialect:
         # A subquery for each value would take fewer statements, but MariaDB answers it wrongly.
         found: dict[str, list[Any]] = {}
         unseen, count = list(values), PAGE
+        # MariaDB sorts all of a value's rows if the order names a column that has only that value.
+        of_one = rows.order_by(*(n for n in rows.query.order_by if n not in (column, f"-{column}")))
         while asked := unseen[:count]:
             limit = len(asked) * size
-            page = list(rows.filter(**{f"{column}__in": asked})[:limit])
+            page = list((rows if asked[1:] else of_one).filter(**{f"{column}__in": asked})[:limit])
             groups = {k: [row[1:] for row in group] for k, group in groupby(page, itemgetter(0))}
             if len(page) == limit and len(groups[page[-1][0]]) < size:
                 groups.popitem()  # The page ends in the middle of this value's rows.
