@@ -5,7 +5,6 @@ import threading
 from contextlib import contextmanager
 
 import psutil
-import psycopg
 import pytest
 from django.db import connection, connections
 
@@ -15,6 +14,8 @@ from batchmeta.exceptions import Unsupported
 from batchmeta.models import JobExecution
 from tests.support.postgres import Postgres, binaries
 from tests.support.processes import wait_until
+
+psycopg = pytest.importorskip("psycopg")
 
 LIMIT = 0.05
 
