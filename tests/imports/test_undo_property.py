@@ -72,6 +72,7 @@ def site_code(**kwargs):
 
 
 @pytest.mark.once
+@pytest.mark.slow
 class UndoTests(TestCase):
     @settings(max_examples=40, derandomize=True, deadline=None)
     @given(
