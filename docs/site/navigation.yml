@@ -4,54 +4,54 @@ subtrees:
   - caption: Getting started
     entries:
       - file: docs/tutorial
-      - file: docs/importing
-      - file: docs/live-tables
+      - file: docs/howto/importing
+      - file: docs/howto/live-tables
   - caption: Jobs
     entries:
-      - file: docs/jobs-and-queue
-      - file: docs/schedules
-      - file: docs/limits
-      - file: docs/when-a-job-ends
-      - file: docs/middleware
-      - file: docs/testing
+      - file: docs/topics/jobs
+      - file: docs/howto/schedules
+      - file: docs/howto/limits
+      - file: docs/howto/when-a-job-ends
+      - file: docs/howto/middleware
+      - file: docs/howto/testing
   - caption: Batch jobs
     entries:
-      - file: docs/batch-jobs
-      - file: docs/readers-and-writers
-      - file: docs/cells
-      - file: docs/partitions
-      - file: docs/child-jobs
-      - file: docs/waiting
+      - file: docs/topics/batch-jobs
+      - file: docs/reference/readers-and-writers
+      - file: docs/reference/cells
+      - file: docs/howto/partitions
+      - file: docs/howto/child-jobs
+      - file: docs/howto/waiting
   - caption: Recipes
     entries:
-      - file: docs/recipes/price-feed
-      - file: docs/recipes/orders
-      - file: docs/recipes/upload-view
-      - file: docs/recipes/backfill
-      - file: docs/recipes/paged-api
-      - file: docs/recipes/xml
+      - file: docs/howto/price-feed
+      - file: docs/howto/orders
+      - file: docs/howto/upload-view
+      - file: docs/howto/backfill
+      - file: docs/howto/paged-api
+      - file: docs/howto/xml
   - caption: In production
     entries:
-      - file: docs/operating
-      - file: docs/admin
-      - file: docs/files
-      - file: docs/databases
-      - file: docs/kubernetes
-      - file: docs/running-on-celery
+      - file: docs/howto/operating
+      - file: docs/reference/admin
+      - file: docs/howto/files
+      - file: docs/reference/databases
+      - file: docs/howto/kubernetes
+      - file: docs/howto/running-on-celery
       - file: CHANGELOG
   - caption: Moving to batchmeta
     entries:
-      - file: docs/moving-from-celery
-      - file: docs/moving-from-django-import-export
-      - file: docs/spring-batch
+      - file: docs/howto/moving-from-celery
+      - file: docs/howto/moving-from-django-import-export
+      - file: docs/howto/spring-batch
   - caption: Reference
     entries:
       - file: docs/reference
-      - file: docs/api
+      - file: docs/reference/api
   - caption: How it works
     entries:
       - file: docs/guarantees
-      - file: docs/inside-a-worker
+      - file: docs/topics/workers
       - file: docs/performance
       - file: docs/architecture
       - file: CONTRIBUTING

@@ -1,4 +1,4 @@
-"""The OpenAPI document and docs/api.md, held against a live server."""
+"""The OpenAPI document and docs/reference/api.md, held against a live server."""
 
 import os
 import re
@@ -22,7 +22,7 @@ from tests.docs.pages import blocks
 from tests.support.marks import not_on_contrary_site
 from tests.support.processes import ROOT, database_url
 
-DOCS = (ROOT / "docs" / "api.md").read_text()
+DOCS = (ROOT / "docs/reference/api.md").read_text()
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_headers_conformance,response_schema_conformance"
@@ -96,7 +96,7 @@ def test_schemathesis_finds_no_error_and_no_mismatch(
 @not_on_contrary_site
 def test_the_walk_through_prints_what_the_docs_say(processes, live_server, settings, tmp_path):
     get_user_model().objects.create_superuser("demo")
-    script = "".join(blocks("api", "bash", section="Walk-through"))
+    script = "".join(blocks("reference/api", "bash", section="Walk-through"))
     expected = re.findall(r"^# (.*)$", script, re.MULTILINE)
     script = script.replace("http://127.0.0.1:8000", live_server.url)
     script = script.replace(".venv/bin/python manage.py", f"{sys.executable} {ROOT}/manage.py")
@@ -125,7 +125,7 @@ def test_the_docs_name_every_code_and_only_real_metrics(api, double):
     testing.tick(timedelta(days=2))
     real = {f"batchmeta_{name}" for name, *_ in scrape(api)}
     assert set(re.findall(r"`(batchmeta_\w+)`", DOCS)) == real
-    [group] = yaml.safe_load(blocks("api", "yaml")[-1])["groups"]
+    [group] = yaml.safe_load(blocks("reference/api", "yaml")[-1])["groups"]
     assert len(group["rules"]) == 3
     assert {
         n for rule in group["rules"] for n in re.findall(r"batchmeta_\w+", rule["expr"])

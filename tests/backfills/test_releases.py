@@ -41,9 +41,7 @@ INITIAL = """migrations.CreateModel("Customer", [
     )),
     ("email", models.EmailField(max_length=254)),
 ])"""
-RECIPE = {
-    re.search(r"^# shop/(\S+)$", block, re.M)[1]: block for block in blocks("recipes/backfill")
-}
+RECIPE = {re.search(r"^# shop/(\S+)$", block, re.M)[1]: block for block in blocks("howto/backfill")}
 
 
 class Shop(Site):

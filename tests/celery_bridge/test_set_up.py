@@ -83,7 +83,7 @@ def test_the_sites_routes_and_beat_entries_may_come_after_install(app):
 
 
 def test_the_pages_celery_py_runs_before_there_are_settings():
-    (code,) = blocks("running-on-celery")
+    (code,) = blocks("howto/running-on-celery")
     subprocess.run(["env", "-u", "DJANGO_SETTINGS_MODULE", sys.executable, "-c", code], check=True)
 
 

@@ -3,4 +3,4 @@
 from tests.docs.pages import execute
 
 for recipe in ("price-feed", "backfill", "paged-api"):
-    execute(f"recipes/{recipe}", "# shop/models.py", globals())
+    execute(f"howto/{recipe}", "# shop/models.py", globals())

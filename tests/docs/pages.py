@@ -33,4 +33,4 @@ def module(page, containing="", **given):
 
 
 def jobs(recipe):
-    return module(f"recipes/{recipe}", "# shop/jobs.py")
+    return module(f"howto/{recipe}", "# shop/jobs.py")

@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 @pytest.fixture
 def page():
-    return module("moving-from-celery")
+    return module("howto/moving-from-celery")
 
 
 def test_one_receipt_now_and_one_later(page, mailoutbox):

@@ -8,7 +8,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_a_group_a_chord_and_a_chain(mailoutbox):
-    page = module("child-jobs")
+    page = module("howto/child-jobs")
     emails = ["a@example.com", "b@example.com", "no\nheader@example.org"]
     Customer.objects.bulk_create(Customer(email=email) for email in emails[:2])
     testing.run(page.send_invoices, month="2026-01")

@@ -24,7 +24,7 @@ def shop(settings, tmp_path):
 
 @pytest.fixture
 def jobs():
-    return module("importing", "@batch_job", Product=Product)
+    return module("howto/importing", "@batch_job", Product=Product)
 
 
 def test_an_import_its_preview_and_an_export(jobs, shop, tmp_path, capsys):
@@ -33,11 +33,11 @@ def test_an_import_its_preview_and_an_export(jobs, shop, tmp_path, capsys):
     path = tmp_path / "in.csv"
     path.write_text("sku,name,price,brand__code,tags__name\n007,Tea,1.50,x,new|sale\n")
     given = {"import_products": jobs.import_products, "path": path, "shop": shop}
-    preview = module("importing", "preview=True", **given).preview
+    preview = module("howto/importing", "preview=True", **given).preview
     testing.drain()
-    confirmed = module("importing", "operations.confirm", preview=preview)
+    confirmed = module("howto/importing", "operations.confirm", preview=preview)
     assert (capsys.readouterr().out, Product.objects.count()) == ("1\n", 0)
-    module("importing", "date_format=", Table=jobs.Table, **given)
+    module("howto/importing", "date_format=", Table=jobs.Table, **given)
     assert [job.job_id for job in testing.drain()] == [confirmed.job.job_id]
     assert Product.objects.get(brand__code="x").tags.count() == 2
 
@@ -50,7 +50,7 @@ def test_an_import_its_preview_and_an_export(jobs, shop, tmp_path, capsys):
 
 def test_the_admin_classes_pass_their_checks():
     found = {}
-    for block in blocks("importing"):
+    for block in blocks("howto/importing"):
         if "(ImportExportMixin" in block:
             exec(re.sub(r"from \.models.*|@admin.register.*", "", block), found)
     for number, name in enumerate(["ProductAdmin", "TenantProductAdmin"]):
@@ -59,8 +59,8 @@ def test_the_admin_classes_pass_their_checks():
 
 @pytest.mark.parametrize("ending", ["", "1004,Inn,A1,1,2\n", "1004,Inn,A1,1"])
 def test_orders_are_written_or_skipped_whole(tmp_path, ending):
-    page = module("recipes/orders", Order=Order, OrderLine=OrderLine)
-    [rows] = blocks("recipes/orders", "csv")
+    page = module("howto/orders", Order=Order, OrderLine=OrderLine)
+    [rows] = blocks("howto/orders", "csv")
     (path := tmp_path / "in.csv").write_text(
         f"{rows.lstrip()}1003,Cafe,A1,1,2\n1003,Cafe,B7,many,2\n{ending}"
     )
@@ -73,13 +73,13 @@ def test_orders_are_written_or_skipped_whole(tmp_path, ending):
 
 
 def test_an_upload_in_ones_own_view(jobs, shop, settings, django_user_model, monkeypatch):
-    upload, status = blocks("recipes/upload-view", "django")
+    upload, status = blocks("howto/upload-view", "django")
     templates = {"shop/upload.html": upload, "shop/status.html": status}
     loaders = [("django.template.loaders.locmem.Loader", templates)]
     settings.TEMPLATES = [
         {**settings.TEMPLATES[0], "APP_DIRS": False, "OPTIONS": {"loaders": loaders}}
     ]
-    settings.ROOT_URLCONF = module("recipes/upload-view")
+    settings.ROOT_URLCONF = module("howto/upload-view")
     monkeypatch.setattr(django_user_model, "shop_id", shop.pk, raising=False)
     own, other = Client(), Client()
     own.force_login(django_user_model.objects.create_user("own"))

@@ -9,10 +9,10 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_a_job_runs_as_the_tenant_that_enqueued_it(settings, monkeypatch):
-    page = module("middleware", "class TenantMiddleware")
+    page = module("howto/middleware", "class TenantMiddleware")
     monkeypatch.setitem(sys.modules, "tenants", page)
     settings.BATCHMETA = {**settings.BATCHMETA, "MIDDLEWARE": ["tenants.TenantMiddleware"]}
-    execute("middleware", "def send_receipt", vars(page))
+    execute("howto/middleware", "def send_receipt", vars(page))
     token = page.current_tenant.set("globex")
     page.send_receipt.enqueue(order_id=8)
     page.current_tenant.reset(token)

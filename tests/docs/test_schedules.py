@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 @pytest.fixture
 def page():
-    examples = module("schedules")
+    examples = module("howto/schedules")
     yield examples
     signals.schedule_missed.disconnect(examples.warn, "sync_feed")
 
@@ -34,9 +34,9 @@ def test_the_missed_tick(page, mailoutbox):
 
 
 def test_the_commands_and_the_request(page, admin_user):
-    for line in blocks("schedules", "console")[0].strip().splitlines():
+    for line in blocks("howto/schedules", "console")[0].strip().splitlines():
         call_command(*shlex.split(line)[3:])
     assert state_of("sync:globex").paused
-    body = json.loads(blocks("schedules", "json")[0])
+    body = json.loads(blocks("howto/schedules", "json")[0])
     created = ok(Caller(Token.objects.create(user=admin_user).key).post("schedules/", body), 201)
     assert {name: created[name] for name in body} == body

@@ -10,14 +10,14 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_the_hook_and_the_event(mailoutbox):
-    receipt = module("when-a-job-ends").close_books.enqueue(month=1)
+    receipt = module("howto/when-a-job-ends").close_books.enqueue(month=1)
     testing.drain()
     assert [mail.subject for mail in mailoutbox] == ["close_books is COMPLETED"]
-    shown, sent = json.loads(*blocks("when-a-job-ends", "json")), event(receipt.current())
+    shown, sent = json.loads(*blocks("howto/when-a-job-ends", "json")), event(receipt.current())
     assert ([*shown], [*shown["data"]]) == ([*sent], [*sent["data"]])
 
 
 def test_the_debounce():
-    module("jobs-and-queue").on_change(7)
+    module("topics/jobs").on_change(7)
     ended = testing.drain(include_delayed=True)
     assert [job.result for job in ended if job.type == "reindex"] == ["name"]

@@ -8,9 +8,9 @@ pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
 def test_the_feed_is_loaded_once_despite_a_crash(tmp_path):
-    job = module("recipes/xml", Article=Article).import_feed
+    job = module("howto/xml", Article=Article).import_feed
     more = "".join(f'<product sku="C{n}"><price>{n or "x"}</price></product>' for n in range(1200))
-    [feed] = blocks("recipes/xml", "xml")
+    [feed] = blocks("howto/xml", "xml")
     (file := tmp_path / "feed.xml").write_text(feed.replace("</products>", f"{more}</products>"))
     with testing.crash_after(1):
         testing.run(job, file=file)

@@ -14,7 +14,7 @@ from tests.support import pgbouncer, postgres
 
 USER = "nobody"
 # PgBouncer cannot choose among servers, so it has an address that moves. Its own timeouts are the
-# site's to set: these are what docs/databases.md asks for, at a lease of 5 s.
+# site's to set: these are what docs/reference/databases.md asks for, at a lease of 5 s.
 POOLER = f"""
 tcp_keepalive = 1
 tcp_keepidle = 1
