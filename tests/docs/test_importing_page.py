@@ -10,8 +10,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from batchmeta import operations, testing
+from tests.catalog import models as catalog
+from tests.docs.app_jobs import jobs_in
 from tests.docs.pages import blocks, module
-from tests.imports.models import Brand, Order, OrderLine, Product, Shop, Tag
+from tests.imports.models import Brand, Order, Product, Shop, Tag
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
@@ -24,7 +26,7 @@ def shop(settings, tmp_path):
 
 @pytest.fixture
 def jobs():
-    return module("howto/importing", "@batch_job", Product=Product)
+    return jobs_in("tests.imports", "howto/import-job")
 
 
 def test_an_import_its_preview_and_an_export(jobs, shop, tmp_path, capsys):
@@ -33,11 +35,11 @@ def test_an_import_its_preview_and_an_export(jobs, shop, tmp_path, capsys):
     path = tmp_path / "in.csv"
     path.write_text("sku,name,price,brand__code,tags__name\n007,Tea,1.50,x,new|sale\n")
     given = {"import_products": jobs.import_products, "path": path, "shop": shop}
-    preview = module("howto/importing", "preview=True", **given).preview
+    preview = module("howto/import-job", "preview=True", **given).preview
     testing.drain()
-    confirmed = module("howto/importing", "operations.confirm", preview=preview)
+    confirmed = module("howto/import-job", "operations.confirm", preview=preview)
     assert (capsys.readouterr().out, Product.objects.count()) == ("1\n", 0)
-    module("howto/importing", "date_format=", Table=jobs.Table, **given)
+    module("howto/import-job", "date_format=", Table=jobs.Table, **given)
     assert [job.job_id for job in testing.drain()] == [confirmed.job.job_id]
     assert Product.objects.get(brand__code="x").tags.count() == 2
 
@@ -59,7 +61,7 @@ def test_the_admin_classes_pass_their_checks():
 
 @pytest.mark.parametrize("ending", ["", "1004,Inn,A1,1,2\n", "1004,Inn,A1,1"])
 def test_orders_are_written_or_skipped_whole(tmp_path, ending):
-    page = module("howto/orders", Order=Order, OrderLine=OrderLine)
+    page = jobs_in("tests.imports", "howto/orders")
     [rows] = blocks("howto/orders", "csv")
     (path := tmp_path / "in.csv").write_text(
         f"{rows.lstrip()}1003,Cafe,A1,1,2\n1003,Cafe,B7,many,2\n{ending}"
@@ -96,3 +98,16 @@ def test_an_upload_in_ones_own_view(jobs, shop, settings, django_user_model, mon
     assert b"B,Cake,free" in own.get(f"{page}?skipped").getvalue()
     assert other.get(page).status_code == 404
     assert "already complete" in send("list (1).csv").text
+
+
+def test_an_import_that_deactivates_missing_rows_is_undone(tmp_path):
+    products = catalog.Product.objects
+    products.bulk_create(catalog.Product(sku=n, name="Tea", price=1) for n in range(10))
+    (path := tmp_path / "in.csv").write_text("sku,price\n" + "".join(f"{n},2\n" for n in range(9)))
+    jobs_in("tests.catalog", "howto/live-tables").import_prices.enqueue(table=path)
+    [job] = testing.drain()
+    assert set(products.values_list("price", "active")) == {(2, True), (1, False)}
+
+    module("howto/live-tables", "operations.undo", execution_id=job.execution_id)
+    testing.drain()
+    assert set(products.values_list("price", "active")) == {(1, True)}

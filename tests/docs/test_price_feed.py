@@ -1,4 +1,5 @@
 import csv
+from datetime import timedelta
 from decimal import Decimal
 from itertools import count
 
@@ -7,7 +8,7 @@ import pytest
 from batchmeta import operations, testing
 from batchmeta.exceptions import InputError, TooManyMissing
 from tests.docs.models import Product
-from tests.docs.pages import jobs
+from tests.docs.pages import jobs, module
 
 
 @pytest.fixture
@@ -26,6 +27,26 @@ def feed(db, settings, tmp_path):
 
 def active():
     return dict(Product.objects.filter(active=True).values_list("sku", "price"))
+
+
+@pytest.mark.once
+def test_the_scheduled_job_loads_the_file_every_day(db, settings, tmp_path):
+    settings.PRICES_PATH = tmp_path / "prices.csv"
+    module("howto/price-feed", "def load_prices")
+    for day in (1, 2):
+        settings.PRICES_PATH.write_text(f"sku,name,price\na,Ale,{day}\nb,Bun,free\n")
+        testing.tick(timedelta(days=day))
+        testing.drain()
+        assert active() == {"a": day}
+
+
+@pytest.mark.once
+def test_the_download_starts_an_import(db, settings, tmp_path):
+    (path := tmp_path / "prices.csv").write_text("sku,name,price\na,Ale,1\n")
+    settings.PRICES_URL = path.as_uri()
+    jobs("price-feed").download_prices.enqueue()
+    assert [job.status for job in testing.drain()] == ["COMPLETED", "COMPLETED"]
+    assert active() == {"a": 1}
 
 
 def test_through_a_crash(feed, tmp_path):
