@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from itertools import islice, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -102,6 +103,7 @@ class Bookmarks:
         self._seen: snapshots.Progress | None = None
         self._driver: object = None
         self._lists_added = 0
+        self._reader = cache(_reader)
         self._uncommitted: list[list[tuple[str, Span]]] = []
         """Spans as they were before reads that saw this thread's own open transaction."""
 
@@ -147,8 +149,18 @@ class Bookmarks:
         due = (span for span in spans if self._seen and span.low[0] <= self._seen.at)
         return self.read(Gate.DELAYED, rows, {"": due}, size).get("", [])
 
+    def first_times(self, gate: str, keys: Iterable[str] = ()) -> dict[str, datetime]:
+        """Return the time of the first job of each list that has any: of some keys, or of all."""
+        chains = {key: self.spans(gate, key) for key in keys or self.keys(gate)}
+        return {key: at for key, [(at,)] in self.read(gate, None, chains, 1).items()}
+
+    def has_any(self, gate: str) -> bool:
+        """Whether any job waits at a gate."""
+        spans = (span for key in list(self.keys(gate)) for span in self.spans(gate, key))
+        return bool(self.read(gate, None, {"": spans}, 1))
+
     def read(
-        self, gate: str, rows: Rows, chains: Mapping[K, Iterable[Span]], size: int
+        self, gate: str, rows: Rows | None, chains: Mapping[K, Iterable[Span]], size: int
     ) -> dict[K, list[Any]]:
         """Return the first of some `values_list` rows in each chain of spans that has any."""
         found: dict[K, list[Any]] = {}
@@ -162,8 +174,10 @@ class Bookmarks:
             step *= 2
         return found
 
-    def _read(self, gate: str, rows: Rows, spans: list[Span], size: int) -> Iterator[list[Any]]:
-        found = lists.read_spans(self._listed(gate), rows, INDEXES[gate], spans, size)
+    def _read(
+        self, gate: str, rows: Rows | None, spans: list[Span], size: int
+    ) -> Iterator[list[Any]]:
+        found = self._reader(gate, tuple(registry.runnable())).read(spans, rows, size)
         if (connection := dialect().connection).in_atomic_block:
             # The transaction may have taken jobs off the list, and may yet roll back.
             self._uncommitted.append(before := [(gate, span) for span in spans])
@@ -172,13 +186,6 @@ class Bookmarks:
             head, jobs = found.get(number, (None, []))
             self._replace(gate, span, head and span._replace(low=head))
             yield jobs
-
-    def _listed(self, gate: str) -> Rows:
-        if gate == EXPIRED:
-            return Job.objects.leased()
-        jobs = Job.objects.at_gate(Gate(gate))
-        # A job that no worker knows would stay at the start of its span for ever.
-        return jobs.filter(type__in=list(registry.runnable())) if gate in CLAIMABLE else jobs
 
     def _start_over(self, now: snapshots.Progress) -> bool:
         connection = dialect().connection
@@ -212,6 +219,13 @@ class Bookmarks:
         self._lists_added = 0
         by_key = (by_level for keys in self._spans.values() for by_level in keys.values())
         return sum(map(len, by_key)) < MOST_LISTS
+
+
+def _reader(gate: str, runnable: tuple[str, ...]) -> lists.SpanReader:
+    jobs = Job.objects.leased() if gate == EXPIRED else Job.objects.at_gate(Gate(gate))
+    # A job that no worker knows would stay at the start of its span for ever.
+    listed = jobs.filter(type__in=runnable) if gate in CLAIMABLE else jobs
+    return lists.SpanReader(listed, INDEXES[gate])
 
 
 def _expired_between(start: datetime, end: datetime) -> tuple[str, Span]:

@@ -12,7 +12,6 @@ from batchmeta.models import FanOut, Job, Message, RateWindow, Schedule, Tick, W
 from batchmeta.models.clock import Now
 from batchmeta.models.compiled import Compiled
 from batchmeta.queue import bookmarks
-from batchmeta.queue.limits.lists import MarkedLists
 
 
 @dataclass(frozen=True)
@@ -112,19 +111,12 @@ def _from_answers(answers: list[Any], queues: Collection[str]) -> _Jobs:
 
 
 def _from_bookmarks(marks: bookmarks.Bookmarks, queues: Collection[str]) -> _Jobs:
-    def lists(gate: Gate) -> MarkedLists:
-        return MarkedLists(gate, Job.objects.at_gate(gate), marks)
-
-    def ready(gate: Gate) -> set[str]:
-        return set(lists(gate).firsts(list(queues or marks.keys(gate)), 1, "pk"))
-
-    delayed = Job.objects.at_gate(Gate.DELAYED).values_list("not_before")
     return _Jobs(
-        ready(Gate.OPEN),
-        ready(Gate.FAIR),
-        next((moment for (moment,) in marks.first(Gate.DELAYED, delayed, 1)), None),
-        bool(marks.first(bookmarks.EXPIRED, Job.objects.expired().values_list("pk"), 1)),
-        [gate for gate in WAITING_LISTS if lists(gate).page("", 1)],
+        set(marks.first_times(Gate.OPEN, queues)),
+        set(marks.first_times(Gate.FAIR, queues)),
+        marks.first_times(Gate.DELAYED).get(""),
+        marks.has_any(bookmarks.EXPIRED),
+        [gate for gate in WAITING_LISTS if marks.has_any(gate)],
     )
 
 

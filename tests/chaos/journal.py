@@ -20,8 +20,8 @@ BEGIN
         lease_left = extract(epoch FROM OLD.lease_expires_at - clock_timestamp())
     WHERE owner = job || OLD.fencing_token AND outcome IS NULL;
     IF NEW.lease_expires_at IS NOT NULL THEN
-        INSERT INTO chaos_tenure (owner, attempt, lineage, token, worker, began)
-        VALUES (job || NEW.fencing_token, NEW.id, NEW.root_job_id, NEW.fencing_token,
+        INSERT INTO chaos_tenure (owner, attempt, lineage, type, token, worker, began)
+        VALUES (job || NEW.fencing_token, NEW.id, NEW.root_job_id, NEW.type, NEW.fencing_token,
                 NEW.worker_id, extract(epoch FROM clock_timestamp()));
     END IF;
     RETURN NULL;
@@ -74,9 +74,13 @@ def successors(tenure):
 
 
 def resumed_at(tenure):
-    """When a later owner of the lineage first committed work, or None if none has yet."""
+    """When a later owner of the lineage first committed work, or None if none has yet.
+
+    An atomic step's first commit is its last, so the record of its start counts instead.
+    """
+    counted = {} if tenure.type == "atomic_import" else {"is_work": True}
     for successor in successors(tenure):
-        work = writes().filter(owner=successor.owner, is_work=True)
+        work = writes().filter(owner=successor.owner, **counted)
         if first := work.aggregate(at=Min("committed"))["at"]:
             return first
         if successor.outcome in ("COMPLETED", "WAITING"):

@@ -70,6 +70,7 @@ class Tenure(models.Model):
     owner = models.TextField(primary_key=True)
     attempt = models.BigIntegerField(db_index=True)
     lineage = models.UUIDField(db_index=True)
+    type = models.TextField()
     token = models.BigIntegerField()
     worker = models.TextField(db_index=True)
     began = models.FloatField()

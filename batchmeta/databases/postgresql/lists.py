@@ -115,32 +115,44 @@ def placed_spans(
     return _spans(connection, params, source=source, finer=finer, limit=limit)
 
 
-def read_spans(
-    listed: Rows, wanted: Rows, index: Sequence[str], spans: Sequence[Span], size: int
-) -> dict[int, tuple[Position, list[Any]]]:
-    """Return where each span's first `listed` row is, and its first `wanted` rows, by its number.
+class SpanReader:
+    """Reads spans of the `listed` rows. Workers poll with it, so it compiles what it can once.
 
     `index` has the columns of a span's key, priority and fair key, as far as they apply, and then
-    that of its time. A span with no listed row is left out.
+    that of its time.
     """
-    *columns, time = index
-    same = [f"{column} = span.{name}" for column, name in zip(columns, Span._fields, strict=False)]
 
-    def within(rows: Rows, low: str) -> Rows:
-        condition = " AND ".join([*same, BETWEEN.format(time=time, low=low)])
-        return _where(rows, condition).order_by(time, "id")
+    def __init__(self, listed: Rows, index: Sequence[str]) -> None:
+        *self._columns, self._time = index
+        self._alias = listed.db
+        from_low = self._within(listed, "span.low_at AT TIME ZONE 'UTC', span.low_id")
+        self._head = _sql(from_low.values_list(self._time, "id")[:1])
 
-    from_low = within(listed, "span.low_at AT TIME ZONE 'UTC', span.low_id")
-    head, params = _sql(from_low.values_list(time, "id")[:1])
-    rows, more = _sql(within(wanted, "head.at, head.id")[:size])
-    arrays = zip(*((*span[:3], *span.low, *span.high) for span in spans), strict=True)
-    sql, params = IN_SPANS.format(head=head, rows=rows), [*map(list, arrays), *params, *more]
-    found: dict[int, tuple[Position, list[Any]]] = {}
-    for number, at, id, *row in _fetch(connections[listed.db], sql, params):
-        _, jobs = found.setdefault(number - 1, ((at, id), []))
-        if row[0] is not None:
-            jobs.append(tuple(row))
-    return found
+    def read(
+        self, spans: Sequence[Span], wanted: Rows | None, size: int
+    ) -> dict[int, tuple[Position, list[Any]]]:
+        """Return where each span's first listed row is, and its first `wanted` rows, by its number.
+
+        With no `wanted`, the one row is that first row's time. An empty span is left out.
+        """
+        head, params = self._head
+        rows, more = "SELECT head.at", list[Any]()
+        if wanted is not None:
+            rows, more = _sql(self._within(wanted, "head.at, head.id")[:size])
+        arrays = zip(*((*span[:3], *span.low, *span.high) for span in spans), strict=True)
+        sql, params = IN_SPANS.format(head=head, rows=rows), [*map(list, arrays), *params, *more]
+        found: dict[int, tuple[Position, list[Any]]] = {}
+        for number, at, id, *row in _fetch(connections[self._alias], sql, params):
+            _, jobs = found.setdefault(number - 1, ((at, id), []))
+            if row[0] is not None:
+                jobs.append(tuple(row))
+        return found
+
+    def _within(self, rows: Rows, low: str) -> Rows:
+        pairs = zip(self._columns, Span._fields, strict=False)
+        same = [f"{column} = span.{name}" for column, name in pairs]
+        condition = " AND ".join([*same, BETWEEN.format(time=self._time, low=low)])
+        return _where(rows, condition).order_by(self._time, "id")
 
 
 def _spans(
