@@ -1,17 +1,14 @@
 """The examples of jobs, batch jobs and partitions do what their pages say."""
 
-import logging.config
 from datetime import date
 
 import pytest
 
 from batchmeta import testing
 from batchmeta.reports import downloads
-from tests.docs.examples import example
 from tests.docs.models import Customer
 from tests.docs.pages import module
 from tests.engine.jobs import latest
-from tests.testapp.models import Row
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
@@ -40,21 +37,20 @@ def test_partitions():
     assert Customer.objects.count() == 20
 
 
-def test_batch_jobs(tmp_path):
-    (tmp_path / "in.csv").write_text("number\n1\ntwo\n3\n")
-    called = []
-    page = example(
-        "topics/batch-jobs",
-        Trade=Row,
-        to_trade=lambda row: {**row, "tag": "trade"},
-        warn_back_office=lambda step: called.append(step.name),
-        summarise=lambda step: called.append(step.name),
-    )
-    testing.run(page.end_of_day, file=tmp_path / "in.csv", day=date(2026, 1, 31))
-    assert (Row.objects.count(), called) == (2, ["warn", "summarise"])
+def test_batch_jobs(tmp_path, mailoutbox):
+    (tmp_path / "in.csv").write_text("email\na@example.com\ntwo\nc@example.com\n")
+    page = module("topics/batch-jobs")
+    execution = testing.run(page.load_sign_ups, file=tmp_path / "in.csv", day=date(2026, 1, 31))
+    assert [step.name for step in execution.steps] == ["load", "warn"]
+    assert (Customer.objects.count(), len(mailoutbox)) == (2, 1)
 
-    config = logging.config.DictConfigurator(page.LOGGING)
-    record = logging.makeLogRecord({"msg": "outside"})
-    assert config.configure_filter(config.config["filters"]["job"]).filter(record)
-    formatter = config.configure_formatter(config.config["formatters"]["job"])
-    assert formatter.format(record) == "None None None outside"
+
+def test_a_decision_in_an_earlier_step_survives_a_crash(tmp_path):
+    (tmp_path / "in.csv").write_text("email\n" + "a@example.com\n" * 1001)
+    seed = module("topics/batch-jobs").seed_customers
+    with testing.crash_after(1, step="load"):
+        testing.run(seed, file=tmp_path / "in.csv")
+    assert Customer.objects.count() == 1000
+
+    testing.run(seed, file=tmp_path / "in.csv")
+    assert Customer.objects.count() == 1001
