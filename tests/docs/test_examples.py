@@ -1,24 +1,25 @@
 """The examples of settings, SQL and history do what their pages say."""
 
 import re
+import sys
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
-from django.urls import include, path
 
 import batchmeta
 from batchmeta import conf, testing
-from tests.docs.examples import example
 from tests.docs.pages import DOCS, blocks, module
 from tests.testapp.models import Row
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
 
-def test_the_job_that_takes_over_and_the_history_query(tmp_path, capsys):
-    page = example("howto/spring-batch", "importTrades", Trade=Row)
+def test_the_job_that_takes_over_and_the_history_query(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "trades.models", SimpleNamespace(Trade=Row))
+    page = module("howto/spring-batch", "importTrades")
     assert page.import_trades.name == "importTrades"
-    assert example("howto/spring-batch", "SpringFlatFile", file="in.csv").reader
+    assert module("howto/spring-batch", "SpringFlatFile", file="in.csv").reader
 
     @batchmeta.batch_job
     def import_nothing(run):
@@ -41,7 +42,7 @@ def test_settings_are_valid():
     for block in settings:
         exec(block, found := {"STORAGES": {}})
         assert conf.Settings(**found["BATCHMETA"]).model_fields_set == set(found["BATCHMETA"])
-    site = module("reference/api", INSTALLED_APPS=[], urlpatterns=[], path=path, include=include)
+    site = module("reference/api", INSTALLED_APPS=[], urlpatterns=[])
     assert site.urlpatterns[0].resolve("api/v1/jobs/")
 
 
