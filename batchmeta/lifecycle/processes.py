@@ -7,6 +7,7 @@ process group or a variable, that survives `start_new_session=True` and `env={}`
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -35,9 +36,10 @@ def mark(worker_id: str) -> Callable[[], object]:
 def started_here() -> set[Process]:
     """Return this process's descendants, and those with its mark that have lost their parent."""
     found = set(Process().children(recursive=True))
-    worker, pid = _mark_of(this := Process())
+    this = Process()
+    worker, pid = _mark_of(this.pid)
     if worker > 0 and pid == this.pid:
-        found.update(each for each in _all() if _mark_of(each) == (worker, pid))
+        found.update(each for each in _marked_by(worker) if _mark_of(each.pid) == (worker, pid))
     return found - {this}
 
 
@@ -45,7 +47,7 @@ def end_orphans(worker_id: str) -> None:
     """End what was started on this host by processes of a worker that are dead."""
 
     def is_orphan(process: Process) -> bool:
-        worker, pid = _mark_of(process)
+        worker, pid = _mark_of(process.pid)
         with suppress(psutil.NoSuchProcess):
             return worker == wanted and is_alive(process) and not is_alive(Process(pid))
         return True
@@ -53,7 +55,7 @@ def end_orphans(worker_id: str) -> None:
     wanted = _worker_hash(worker_id)
     # A scan misses the new child of a process that exits before it is looked at.
     for _ in range(2):
-        end(suspend(lambda: filter(is_orphan, _all())))
+        end(suspend(lambda: filter(is_orphan, _marked_by(wanted))))
 
 
 def suspend(find: Callable[[], Iterable[Process]]) -> set[Process]:
@@ -95,18 +97,21 @@ def _signal(send: Callable[[], None]) -> bool:
     return True
 
 
-def _all() -> Iterator[Process]:
-    """Yield every process that may have a mark."""
+def _marked_by(worker: int) -> Iterator[Process]:
+    """Yield the processes whose mark has this hash. A `Process` costs far more than a mark."""
     for pid in psutil.pids() if psutil.LINUX else ():
         with suppress(psutil.Error):
-            yield Process(pid)
+            if _mark_of(pid)[0] == worker:
+                yield Process(pid)
 
 
-def _mark_of(process: Process) -> tuple[int, int]:
+def _mark_of(pid: int) -> tuple[int, int]:
     """Return the hash and the process id of the worker that marked a process."""
-    with suppress(psutil.Error):
-        if psutil.LINUX:
-            return divmod(process.rlimit(psutil.RLIMIT_LOCKS)[0], 1 << PID_BITS)
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError):
+            return divmod(resource.prlimit(pid, psutil.RLIMIT_LOCKS)[0], 1 << PID_BITS)
     return 0, 0
 
 

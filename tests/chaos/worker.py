@@ -1,5 +1,6 @@
 """A worker process. Importing this loads all that it needs, so that a fork starts at once."""
 
+import gc
 import os
 
 from django.core.management import call_command
@@ -10,6 +11,9 @@ site.connect(os.environ["DATABASE_URL"])
 
 from batchmeta.management.commands.batch import Command  # noqa: E402
 from tests.chaos import hooks, limits  # noqa: E402
+
+# As a supervised process does. A timeout ends with a collection, which would copy every page.
+gc.freeze()
 
 THREADS = 3
 GRACE = 1
