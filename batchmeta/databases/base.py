@@ -161,6 +161,13 @@ class Dialect:
         """Return the next automatic ids of a field, or none if only an INSERT can take them."""
         return []
 
+    def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run an INSERT for each of some rows that hold many bytes, inside a transaction."""
+        with self.connection.cursor() as cursor:
+            for row in rows:
+                # With DEBUG on, execute() would keep each row in the connection's query log.
+                cursor.executemany(sql, [row])
+
     def last_insert_id(self) -> int:
         """Return the id of the row just inserted, where an INSERT cannot return it."""
         raise NotImplementedError

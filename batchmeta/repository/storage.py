@@ -1,6 +1,6 @@
 """The storages that keep uploads and exports beside history, and the one for SQL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from errno import ENOENT
@@ -175,16 +175,23 @@ def _insert_blocks(key: str, version: UUID, content: "DjangoFile[bytes]") -> int
     columns = ", ".join(map(quote, ["file_key", "number", "version", "data"]))
     sql = f"INSERT INTO {quote(table)} ({columns}) VALUES (%s, %s, %s, %s)"
     stored_version = FileBlock._meta.get_field("version").get_db_prep_value(version, connection)
-    number = size = 0
-    with connection.cursor() as cursor:
-        for chunk in content.chunks(BLOCK_SIZE):
-            # An upload that is in memory comes as one chunk, whatever size was asked for.
-            for start in range(0, len(chunk), BLOCK_SIZE):
-                block = force_bytes(chunk[start : start + BLOCK_SIZE])
-                # With DEBUG on, execute() would keep each block in the connection's query log.
-                cursor.executemany(sql, [(key, number, stored_version, block)])
-                number, size = number + 1, size + len(block)
+    size = 0
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        nonlocal size
+        for number, block in enumerate(_blocks(content)):
+            yield key, number, stored_version, block
+            size += len(block)
+
+    dialect().insert_large(sql, rows())
     return size
+
+
+def _blocks(content: "DjangoFile[bytes]") -> Iterator[bytes]:
+    for chunk in content.chunks(BLOCK_SIZE):
+        # An upload that is in memory comes as one chunk, whatever size was asked for.
+        for start in range(0, len(chunk), BLOCK_SIZE):
+            yield force_bytes(chunk[start : start + BLOCK_SIZE])
 
 
 def _delete_blocks(key: str) -> None:

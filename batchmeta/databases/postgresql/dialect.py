@@ -60,6 +60,10 @@ VISIBLE_RELATIONS = """
           AND relnamespace <> 'pg_catalog'::regnamespace
     )
 """
+COMPRESS_WITH_LZ4 = """
+    SELECT setting, set_config(name, 'lz4', true) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
 IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
@@ -207,6 +211,19 @@ class PostgreSQL(Dialect):
 
     def draw_ids(self, field: Any, count: int) -> list[int]:
         return sequences.draw(self.connection, field, count)
+
+    def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        import psycopg
+
+        # The default method takes many times as long as the rest of the INSERT.
+        usual = self._execute(COMPRESS_WITH_LZ4)
+        # Django's own cursor would spell the bytes in hexadecimal, for the server to parse.
+        with psycopg.Cursor(self.connection.connection) as cursor:
+            for row in rows:
+                with self.connection.wrap_database_errors:
+                    cursor.execute(sql, row, prepare=False)
+        if usual:
+            self._execute("SELECT set_config('default_toast_compression', %s, true)", [usual])
 
     def advance_ids(self, field: Any) -> bool:
         return sequences.advance(self.connection, field, self.execute_all)

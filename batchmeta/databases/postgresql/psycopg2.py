@@ -1,7 +1,7 @@
 """PostgreSQL through psycopg2, which has no pipeline, and other calls to listen and to cancel."""
 
 import selectors
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -47,6 +47,9 @@ class Psycopg2(PostgreSQL):
 
     def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
         Dialect.insert_many(self, batches, channel)
+
+    def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        Dialect.insert_large(self, sql, rows)
 
     def update_last(self, update: Sql) -> bool:
         return Dialect.update_last(self, update)
