@@ -66,6 +66,11 @@ def _for_json(value: Any) -> Any:
 to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_for_json).encode
 
 
+def to_cells(values: Iterable[Any], kinds: set[type]) -> Iterator[str | None]:
+    """Do `map(to_cell, values)`, given the values' types."""
+    return printed(values, kinds) if kinds <= PRINTED_AS_IS else map(to_cell, values)
+
+
 def to_cell(value: Any) -> str | None:
     """Return the text of a CSV cell, or None for NULL."""
     if type(value) in PRINTED_AS_IS:

@@ -30,10 +30,10 @@ ANY_NOTATION = [Notation(order, point) for order in DATE_ORDERS for point in POI
 GENERAL_WIDTH = 11
 """How many characters a spreadsheet shows, and so saves as CSV, of a number with no format."""
 STORED_DIGITS = [Context(15, ROUND_HALF_UP), Context(15, ROUND_DOWN)]
-SHORT_NUMBER = re.compile(r"(?!-0)-?\d{1,7}(?:\.\d\d?)?")
+SHORT_NUMBER = re.compile(rf"(?!-0|.{{{GENERAL_WIDTH + 1}}})-?\d+(?:\.(?!\d{{3}}$)\d+)?")
 LINE_END = re.compile(r"\r\n?|\n\r")
 MAY_BE_CONVERTED = re.compile(
-    r"(?i)(?![1-9]\d{0,10}$)(?:[-+(.,$€£]*\d[-\d.,:/ e+%)apmt$€£]{0,40}|true|false)"
+    r"(?![1-9]\d{0,10}$)(?i:[-+(.,$€£]*\d[-\d.,:/ e+%)apmt$€£]{0,40}|true|false)"
 )
 PRINTED_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:[.,]\d*[1-9])?|.*(?:E[+-]\d+|[.,]\d\d ?%)")
 DAY_AND_MONTH = re.compile(r"(\d\d?|[^\W\d]{3,9})(?:[-/. ]+|(?<=\D)|(?=\D))(\d\d?|[^\W\d]{3,9})")
@@ -56,6 +56,15 @@ KINDS: dict[type, Kind] = {
     **dict.fromkeys([date, datetime], Kind.MOMENT),
     **dict.fromkeys([time, timedelta], Kind.CLOCK),
 }
+ONE_SPELLING: dict[type, re.Pattern[str]] = {
+    int: SHORT_NUMBER,
+    Decimal: re.compile(rf"{SHORT_NUMBER.pattern}(?<!0)"),
+    date: re.compile(r"(?:19[7-9]|20[0-5]).*"),
+    str: re.compile(
+        rf"(?!(?:{MAY_BE_CONVERTED.pattern}|{DAY_AND_MONTH.pattern})\Z|\s)[^\r]*+(?<!\s)"
+    ),
+}
+"""For the usual types, matches most of the texts to which `spellings` would add nothing."""
 
 
 def spellings(value: Any) -> tuple[Kind, list[str]]:

@@ -1,17 +1,21 @@
 """The column in which an export says what each row was.
 
-A cell has the row's key, and for each imported column the digests of its value's spellings. It is
-signed, and beyond the row's other cells it tells only the highest id that the user's rows had.
+A cell has the row's key, and for each imported column the digests of its value's spellings. A part
+of the key that has only one spelling needs none. The cell is signed, and beyond the row's other
+cells it tells only the highest id that the user's rows had.
 """
 
 import json
-from base64 import urlsafe_b64decode, urlsafe_b64encode
+from base64 import urlsafe_b64decode
+from binascii import b2a_base64
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from hmac import compare_digest
 from itertools import repeat
+from operator import add
+from types import NoneType
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -19,8 +23,8 @@ from django.db.models import JSONField
 from django.utils.crypto import salted_hmac
 
 from batchmeta.definitions.middleware import current_tenant
-from batchmeta.tables.export_values import to_cell, to_json
-from batchmeta.tables.spellings import Kind, spellings
+from batchmeta.tables.export_values import to_cell, to_cells, to_json
+from batchmeta.tables.spellings import KINDS, ONE_SPELLING, Kind, spellings
 
 PREFIX = "was-"
 """No spreadsheet takes a cell that starts so for a number, a date or a formula."""
@@ -29,6 +33,7 @@ DIGEST, SIGNATURE = 5, 8
 KIND_SHIFT = 5
 MOST_DIGESTS = 2**KIND_SHIFT - 1
 NOT_EXPORTED = b"\0"
+URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
 def can_mark(admin: Any, columns: Iterable[str]) -> bool:
@@ -84,13 +89,15 @@ class Marks:
     """Writes and reads the marks of one model admin, for one tenant and scope."""
 
     def __init__(self, admin: Any, scope: str, highest_id: int | None = None) -> None:
-        self._highest_id = json.dumps(highest_id)
+        self._highest_id = json.dumps(highest_id).encode()
         self._columns: list[str] = sorted(admin.import_fields)
         self._key: list[str] = sorted(admin.import_key)
         self._json = {f.name for f in admin.opts.fields if isinstance(f, JSONField)}
         context = repr((admin.opts.label_lower, self._columns, self._key, scope, current_tenant()))
         secrets = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
         self._digesters = [Digester(secret, context) for secret in secrets]
+        self._recent: dict[tuple[str, type], dict[str | None, bytes]] = {}
+        """The slots of the last values of each column and type, by their text."""
 
     def as_cell(self, column: str, value: Any) -> Any:
         """Return a stored value as the export's file has it."""
@@ -103,10 +110,10 @@ class Marks:
             self._slots(name, values[name]) if name in values else repeat(NOT_EXPORTED)
             for name in self._columns
         ]
-        parts = (map(json.dumps, map(to_cell, values[name])) for name in self._key)
-        keys = zip(repeat(self._highest_id), *parts, strict=False)
-        bodies = map(b"".join, zip(*slots, map(str.encode, map(",".join, keys)), strict=False))
-        return [PREFIX + urlsafe_b64encode(sign(b) + b).decode().rstrip("=") for b in bodies]
+        keys = zip(repeat(self._highest_id), *(_as_json(values[name]) for name in self._key))
+        bodies = [*map(b"".join, zip(*slots, map(b",".join, keys), strict=False))]
+        lines = b"".join(map(b2a_base64, map(add, map(sign, bodies), bodies)))
+        return [PREFIX + line for line in lines.translate(URL_SAFE, b"=").decode().split()]
 
     def read(self, cell: Any) -> Mark | None:
         """Return what a mark says, or None if it is damaged or was not written for this admin."""
@@ -118,22 +125,54 @@ class Marks:
         return None
 
     def _slots(self, column: str, values: Sequence[Any]) -> Iterator[bytes]:
-        """Yield for each value a byte with its kind and its number of digests, and then those."""
-        digest, known = self._digesters[0].digest, dict[Any, bytes]()
-        for value in [self.as_cell(column, v) for v in values] if column in self._json else values:
-            if (slot := known.get(text := to_cell(value))) is None:
-                kind, texts = spellings(value)
-                head = kind << KIND_SHIFT | len(texts := texts[:MOST_DIGESTS])
-                slot = known[text] = b"".join([head.to_bytes(), *map(digest, texts)])
-            yield slot
+        """Return each value's slot. Equal values share the work, and most need only one digest."""
+        if column in self._json:
+            values = [self.as_cell(column, value) for value in values]
+        kinds = set(map(type, values))
+        if len(others := kinds - {NoneType}) != 1:
+            return map(self._slot, values)
+        [kind], texts, digest = others, [*to_cells(values, kinds)], self._digesters[0].digest
+        is_key = column in self._key and column not in self._json
+        head, pattern = _head(KINDS.get(kind, Kind.TEXT), int(not is_key)), ONE_SPELLING.get(kind)
+        before, slots = self._recent.get((column, kind), {}), {}
+        for text, value in dict(zip(texts, values, strict=True)).items():
+            if text in before:
+                slots[text] = before[text]
+            elif text and pattern and pattern.fullmatch(text):
+                slots[text] = head if is_key else head + digest(text)
+            else:
+                slots[text] = self._slot(value)
+        self._recent[column, kind] = slots
+        return map(slots.__getitem__, texts)
+
+    def _slot(self, value: Any) -> bytes:
+        """Return a byte with the value's kind and its number of digests, and then those."""
+        kind, texts = spellings(value)
+        digests = [*map(self._digesters[0].digest, texts[:MOST_DIGESTS])]
+        return _head(kind, len(digests)) + b"".join(digests)
 
     def _parse(self, body: bytes, digester: Digester) -> Mark:
-        cells, start = {}, 0
+        slots, start = {}, 0
         for name in self._columns:
-            head, start = body[start], start + 1
-            if size := (head & MOST_DIGESTS) * DIGEST:
-                kind = Kind(head >> KIND_SHIFT)
-                cells[name] = Exported(kind, body[start : start + size], digester)
-                start += size
-        highest_id, *key = json.loads(b"[%s]" % body[start:])
-        return Mark(dict(zip(self._key, key, strict=True)), cells, highest_id)
+            end = start + 1 + (body[start] & MOST_DIGESTS) * DIGEST
+            slots[name], start = body[start:end], end
+        highest_id, *texts = json.loads(b"[%s]" % body[start:])
+        key = dict(zip(self._key, texts, strict=True))
+        cells = {
+            name: Exported(
+                Kind(slot[0] >> KIND_SHIFT), slot[1:] or digester.digest(key[name]), digester
+            )
+            for name, slot in slots.items()
+            if name in key or slot != NOT_EXPORTED
+        }
+        return Mark(key, cells, highest_id)
+
+
+def _head(kind: Kind, digests: int) -> bytes:
+    return (kind << KIND_SHIFT | digests).to_bytes()
+
+
+def _as_json(values: Sequence[Any]) -> list[bytes]:
+    """Return each value's text as JSON, which has no line end within a string."""
+    texts = [*to_cells(values, set(map(type, values)))]
+    return json.dumps(texts, separators=("\n", ":")).encode()[1:-1].splitlines()

@@ -1,6 +1,8 @@
 """`QuerySetReader`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from operator import length_hint
 from typing import Any
 
@@ -57,19 +59,18 @@ class QuerySetReader(StreamReader[Any]):
 
     def records(self, position: Position | None) -> Records[Any]:
         """Yield the rows after `position`."""
-        self._require_usable(position)
-        start = position or {"count": 0}
-        self._rows.printer = Printer.of(self._rows.queryset) if self._may_print else None
-        kind = IdPages if self._keyset.is_by_id else ListedPages
-        self._pages = pages = kind(self._rows, self._keyset, start)
-        self._page, self._taken, self._count, self._total = Page(), 0, start["count"], None
-        try:
-            if isinstance(pages, ListedPages) and "list" not in start:
-                pages.list.store()
+        with self._opened(position):
             while self._has_more():
                 yield self._page.items[self._taken], self._pass(1)
-        finally:
-            pages.close()
+
+    def pages_of_keys(
+        self, position: Position | None
+    ) -> Generator[tuple[Sequence[Key], Callable[[int], Position]], None, None]:
+        """Yield the keys of each page after `position`, with what gives the position after each."""
+        with self._opened(position):
+            while self._has_more():
+                yield self._page.keys, partial(self._position_after, self._page, self._count)
+                self._position = self._pass(len(self._page.keys))
 
     @fast_path_for("read", "records", "position")
     def read_block(self, count: int) -> Block | None:
@@ -79,7 +80,7 @@ class QuerySetReader(StreamReader[Any]):
         items: Any = pick(self._page.items, range(self._taken, len(self._page.keys))[:count])
         if printer := self._rows.printer:
             size = printer.size(items)
-        elif (size := _flat_size(items.columns) or 0) == 0:
+        elif (size := flat_size(items.columns) or 0) == 0:
             return None
         if size > MAX_BLOCK_BYTES:
             return None
@@ -126,6 +127,21 @@ class QuerySetReader(StreamReader[Any]):
         # Not `queryset.db`, since a router may pick another replica each time.
         return internals.chosen_alias(self.queryset) or router.db_for_write(self.queryset.model)
 
+    @contextmanager
+    def _opened(self, position: Position | None) -> Iterator[None]:
+        self._require_usable(position)
+        start = position or {"count": 0}
+        self._rows.printer = Printer.of(self._rows.queryset) if self._may_print else None
+        kind = IdPages if self._keyset.is_by_id else ListedPages
+        self._pages = pages = kind(self._rows, self._keyset, start)
+        self._page, self._taken, self._count, self._total = Page(), 0, start["count"], None
+        try:
+            if isinstance(pages, ListedPages) and "list" not in start:
+                pages.list.store()
+            yield
+        finally:
+            pages.close()
+
     def _require_usable(self, position: Position | None) -> None:
         order = self._keyset.signature
         if not (position is None or (isinstance(position, dict) and "order" in position)):
@@ -144,8 +160,11 @@ class QuerySetReader(StreamReader[Any]):
         if self._chunk_size:
             self._chunk_keys += self._page.keys[self._taken : self._taken + count]
         self._taken, self._count = self._taken + count, self._count + count
-        place = self._pages.position(self._page.marks[self._taken - 1])
-        return {"order": self._keyset.signature, "count": self._count, **place}
+        return self._position_after(self._page, self._count - self._taken, self._taken - 1)
+
+    def _position_after(self, page: Page, rows_before: int, index: int) -> Position:
+        place = self._pages.position(page.marks[index])
+        return {"order": self._keyset.signature, "count": rows_before + index + 1, **place}
 
     def _has_more(self) -> bool:
         """Whether an item is left, in this page or else in a later one, which it fetches."""
@@ -162,7 +181,7 @@ class QuerySetReader(StreamReader[Any]):
         return True
 
 
-def _flat_size(columns: Sequence[Sequence[Any]]) -> int | None:
+def flat_size(columns: Sequence[Sequence[Any]]) -> int | None:
     """Return about how much memory the values take, or None if some may hold other values."""
     size = 0
     for column in columns:

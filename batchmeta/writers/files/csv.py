@@ -11,7 +11,7 @@ from typing import Any
 
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
-from batchmeta.tables.export_values import PRINTED_AS_IS, printed, to_cell
+from batchmeta.tables.export_values import PRINTED_AS_IS, to_cells
 from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns
 from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas, has_formula
 from batchmeta.utils.fast_paths import fast_path_for
@@ -146,11 +146,9 @@ class CsvWriter(TableWriter):
         texts: Sequence[Any]
         if kinds <= {str, NoneType}:
             texts = values
-        elif kinds <= PRINTED_AS_IS:
-            texts = [*printed(values, kinds)]
         else:
             with self.spelling_json():
-                texts = [*map(to_cell, values)]
+                texts = [*to_cells(values, kinds)]
         if self.null_value and self.null_value in texts:
             raise OutputError(
                 f"A value in {self.path} is {self.null_value!r}, which would be read as NULL. "
