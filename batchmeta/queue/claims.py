@@ -18,7 +18,7 @@ from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, bookmarks, bursts, transitions
 from batchmeta.queue.columns import CLAIMED
-from batchmeta.queue.fair_claims import FairClaimer
+from batchmeta.queue.fair_claims import TwoStepClaimer
 from batchmeta.queue.wake import POLL, wake
 
 MAX_CLAIM = 2000
@@ -31,7 +31,7 @@ class Claimer:
         self._names = list(definitions)
         self._changes = _lease(UNCLAIMED, worker_id, definitions.values())
         self._for_queues = lru_cache(100)(self._prepare)
-        self._fair = FairClaimer(self._names, self._changes)
+        self._in_two_steps = TwoStepClaimer(self._names, self._changes)
 
     def claim(
         self, queues: Collection[str], limit: int, fair_queues: Collection[str] = ()
@@ -50,7 +50,7 @@ class Claimer:
         if not (queues and self._names):
             return []
         if fair_queues or bookmarks.are_kept():
-            return dialect().transact(lambda: self._fair.claim(queues, fair_queues, limit))
+            return dialect().transact(lambda: self._in_two_steps.claim(queues, fair_queues, limit))
         return self._for_queues(frozenset(queues))(limit)
 
     def _prepare(self, queues: frozenset[str]) -> Callable[[int], list[Job]]:

@@ -1,6 +1,7 @@
-"""Claims jobs that have a fair key, in turn with each other and with the jobs that have none.
+"""Claims in two steps: chooses jobs, and then locks them.
 
-It chooses jobs before it locks them, so it also makes the claims that go by bookmarks.
+One locking statement is faster, but it can neither give each fair key its turn nor start reading
+at a bookmark.
 """
 
 from collections import defaultdict
@@ -21,8 +22,8 @@ PLAIN = ""
 """Stands among the names of queues for all the jobs with no fair key."""
 
 
-class FairClaimer:
-    """Remembers whose turn it is, for one worker. Each worker goes round the keys by itself."""
+class TwoStepClaimer:
+    """Claims for one worker. Each worker keeps its own record of which fair key is next."""
 
     def __init__(self, names: Collection[str], changes: Mapping[str, Any]) -> None:
         self._known = Job.objects.filter(type__in=names)
