@@ -74,14 +74,16 @@ class IdFilter(Filter):  # type: ignore[misc]
         super().__init__(field_name, min_value=0, max_value=2**63 - 1)
 
 
-@extend_schema_field(
-    {
+def _pairs_schema(example: str) -> dict[str, Any]:
+    return {
         "type": "array",
-        "items": {"type": "string", "example": "day:2026-01-31"},
+        "items": {"type": "string", "example": example},
         "maxItems": limits.MAX_PARAMETER_FILTERS,
         "description": "`NAME:VALUE`. Repeat it to require several.",
     }
-)
+
+
+@extend_schema_field(_pairs_schema("day:2026-01-31"))
 class ParameterFilter(Filter):  # type: ignore[misc]
     """Matches parameters in history. `field_name` leads from a parameter to the filtered row."""
 
@@ -105,14 +107,7 @@ class PayloadFilter(ParameterFilter):
         return Exact(Cast(KeyTextTransform(name, "payload"), TextField()), text)
 
 
-@extend_schema_field(
-    {
-        "type": "array",
-        "items": {"type": "string", "example": "tenant:acme"},
-        "maxItems": limits.MAX_PARAMETER_FILTERS,
-        "description": "`NAME:VALUE`. Repeat it to require several.",
-    }
-)
+@extend_schema_field(_pairs_schema("tenant:acme"))
 class LabelFilter(Filter):  # type: ignore[misc]
     """Matches a job's labels."""
 

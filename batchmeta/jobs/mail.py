@@ -28,6 +28,7 @@ from batchmeta.models import Job
 from batchmeta.queue.endings import cancel_many
 from batchmeta.queue.hooks import MAIL_ADMINS
 from batchmeta.utils import text
+from batchmeta.utils.batches import batched
 from batchmeta.worker.context import JobContext
 
 PAGE = 500
@@ -57,7 +58,7 @@ def _mail_admins(context: JobContext, job_id: UUID) -> int:
     waiting = Job.objects.filter(type=MAIL_ADMINS, status__in=UNCLAIMED).order_by("pk")
     others = dict(waiting.values_list("pk", "caused_by"))
     by_name = defaultdict[str, Failures](Failures)
-    for page in _pages(list(dict.fromkeys([job_id, *others.values()]))):
+    for page in batched(dict.fromkeys([job_id, *others.values()]), PAGE):
         for job in Job.objects.filter(job_id__in=page, status=JobStatus.FAILED).order_by("pk"):
             by_name[job.type].add(job)
     total = sum(failures.count for failures in by_name.values())
@@ -66,7 +67,7 @@ def _mail_admins(context: JobContext, job_id: UUID) -> int:
         mail.mail_admins(subject, "\n".join(_lines(by_name)))
     # Only now, so that a crash or an error repeats a failure and never loses one.
     reason = JobCancelled(f"It was merged into job {context.root_job_id}, which sent the mail.")
-    for page in _pages(list(others)):
+    for page in batched(others, PAGE):
         dialect().transact(partial(_cancel, page, reason))
     return total
 
@@ -87,10 +88,6 @@ def _cancel(ids: Sequence[object], reason: JobCancelled) -> None:
     # `cancel_many` would pass over a row that a worker is promoting.
     list(rows.select_for_update().values_list("pk"))
     cancel_many(rows, reason, len(ids))
-
-
-def _pages(ids: Sequence[object]) -> Iterator[Sequence[object]]:
-    return (ids[start : start + PAGE] for start in range(0, len(ids), PAGE))
 
 
 def _lines(by_name: dict[str, Failures]) -> Iterator[str]:

@@ -131,7 +131,7 @@ def promote_behind_backlogs() -> int:
     return sum(map(_promote, due.behind_backlogs()))
 
 
-def _promote(batch: due.Batch) -> int:
+def _promote(batch: due.DueJobs) -> int:
     def promote() -> tuple[list[Job], list[Job]]:
         # A holder that ends now waits for this lock, and so finds these jobs on the waiting list.
         postponed = keys.lock_holders({key for _, key in batch if key})

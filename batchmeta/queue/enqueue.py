@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import datetime
 from functools import cache
-from itertools import groupby, islice
+from itertools import groupby
 
 from django.db import IntegrityError, transaction
 
@@ -22,6 +22,7 @@ from batchmeta.queue.wake import insert_and_announce, insert_and_announce_many
 from batchmeta.repository import get_repository
 from batchmeta.repository.identity import needs_run_id
 from batchmeta.repository.rules import check_launch
+from batchmeta.utils.batches import batched
 
 ROWS_PER_INSERT = 1000
 RACES = 5
@@ -65,7 +66,7 @@ def submit_many(
     answers: list[tuple[Job, bool]] = []
 
     def batches(run: Iterator[tuple[Job, Request]]) -> Iterator[list[Job]]:
-        while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
+        for jobs in batched((job for job, _ in run), ROWS_PER_INSERT):
             answers.extend((job, True) for job in jobs)
             yield jobs
 
@@ -84,7 +85,7 @@ def submit_many(
         built = ((_build(r, labels, now, adjust=adjust), r) for r, labels in labelled)
         for (is_debounced, may_collide), run in groupby(built, lambda pair: _kind(pair[0])):
             if is_debounced:
-                while jobs := [job for job, _ in islice(run, ROWS_PER_INSERT)]:
+                for jobs in batched((job for job, _ in run), ROWS_PER_INSERT):
                     answers += _join_or_insert(jobs)
             elif may_collide:
                 answers += (_insert_or_find(job, request) for job, request in run)

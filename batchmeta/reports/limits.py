@@ -31,12 +31,12 @@ class LimitState:
 
 def limit_states() -> Capped[LimitState]:
     """Return the keys with most jobs waiting. The cost does not grow with history."""
-    lines = [
+    waiting = [
         _longest(Gate.BLOCKED, "concurrency_key", limit=Min("concurrency")),
         _longest(Gate.THROTTLED, "rate_key", limit=Min("rate_limit"), per=Max("rate_period")),
         _longest(Gate.FAIR, "fair_key"),
     ]
-    blocked, throttled, fair = map(dict, lines)
+    blocked, throttled, fair = map(dict, waiting)
 
     held = Counter(Job.objects.holding(*blocked).values_list("concurrency_key", flat=True))
     started = {w.key: w.used(_now()) for w in RateWindow.objects.filter(key__in=throttled)}
@@ -47,7 +47,7 @@ def limit_states() -> Capped[LimitState]:
         *(LimitState("rate", key, used=started.get(key, 0), **of) for key, of in throttled.items()),
         *(LimitState("fair_key", key, used=running[key], **of) for key, of in fair.items()),
     ]
-    return Capped(states, is_cut=any(each.is_cut for each in lines))
+    return Capped(states, is_cut=any(each.is_cut for each in waiting))
 
 
 def rate_free_at(key: str) -> datetime | None:
@@ -58,9 +58,9 @@ def rate_free_at(key: str) -> datetime | None:
 
 
 def _longest(gate: Gate, column: str, **limits: Any) -> Capped[tuple[str, dict[str, Any]]]:
-    lines = Job.objects.at_gate(gate).values(column).annotate(waiting=Count("*"), **limits)
-    found = capped.first(lines.order_by("-waiting", column), LONGEST)
-    return Capped(((line.pop(column), line) for line in found), is_cut=found.is_cut)
+    counts = Job.objects.at_gate(gate).values(column).annotate(waiting=Count("*"), **limits)
+    found = capped.first(counts.order_by("-waiting", column), LONGEST)
+    return Capped(((row.pop(column), row) for row in found), is_cut=found.is_cut)
 
 
 def _now() -> float:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +18,7 @@ from batchmeta.models.ticks import TickQuerySet
 from batchmeta.queue.schedules import code, deadlines, ticks
 from batchmeta.reports.ticks import TickState, by_id
 from batchmeta.utils import text
+from batchmeta.utils.batches import batched
 
 OVERDUE_AFTER = timedelta(seconds=10)
 ROWS_PER_QUERY = 500
@@ -165,9 +165,9 @@ class Schedules:
         return sorted((row for row in matching if row.name > self._after), key=lambda r: r.name)
 
     def _states(self, rows: Sequence[Schedule]) -> list[ScheduleState]:
-        states, remaining = [], iter(rows)
+        states = []
         its_last = Tick.objects.filter(scheduled_for=OuterRef("last_tick"))
-        while batch := list(islice(remaining, ROWS_PER_QUERY)):
+        for batch in batched(rows, ROWS_PER_QUERY):
             last = deadlines.newest([row.key for row in batch], its_last)
             alarms = deadlines.alarms([row.key for row in batch if self._may_alarm(row)], self._now)
             found = by_id([*last.values(), *alarms.values()], self._now)

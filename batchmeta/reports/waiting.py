@@ -164,11 +164,11 @@ def _unserved(job: Job) -> Iterator[Reason]:
         yield Reason("unknown_name")
 
 
-def _count_ahead(job: Job, line: JobQuerySet) -> int:
+def _count_ahead(job: Job, waiting: JobQuerySet) -> int:
     # The stored value: SQLite compares times as text, and writes fewer digits than Python.
     queued_at = Subquery(Job.objects.filter(pk=job.pk).values("queued_at")[:1])
     earlier = Q(queued_at__lt=queued_at) | Q(queued_at=queued_at, pk__lt=job.pk)
     # Other fair keys take turns with this one, so their jobs are neither ahead nor behind.
     same_turn = Q(earlier, priority=job.priority, fair_key=job.fair_key)
-    ahead = line.filter(Q(priority__gt=job.priority) | same_turn)
+    ahead = waiting.filter(Q(priority__gt=job.priority) | same_turn)
     return ahead.values("pk")[:MOST_COUNTED].count()

@@ -6,7 +6,6 @@ Both happen in the transaction of the step's checkpoint, a page at a time.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from uuid import UUID
 
 from batchmeta import exceptions
@@ -24,6 +23,7 @@ from batchmeta.queue.labels import tenant_for
 from batchmeta.queue.limits import keys
 from batchmeta.repository.identity import identify
 from batchmeta.repository.records import StepRecord
+from batchmeta.utils.batches import batched
 
 PAGE = 1000
 
@@ -34,7 +34,7 @@ def queue(parent: Job, step: StepRecord, requests: Iterable[Request], limit: int
     ancestors = list(_ancestors(Job.objects.get(pk=parent.pk)))
     inheriting = map(partial(_inherit_labels, parent), requests)
     position = complete = 0
-    while page := list(islice(inheriting, PAGE)):
+    for page in batched(inheriting, PAGE):
         children = []
         for job, is_new in _submit(fan_out, page):
             if job and job.status in LIVE:

@@ -19,16 +19,16 @@ SHARED_BY_A_BACKLOG = [
     ("queue", "priority", "rate_key", "fair_key"),
 ]
 
-Batch = list[tuple[int, str | None]]
+DueJobs = list[tuple[int, str | None]]
 """The ids and concurrency keys of jobs. Those with one key are in the order of their turns."""
 
 
-def oldest() -> Batch:
+def oldest() -> DueJobs:
     """Return the jobs that have been due for longest. The cost does not grow with their number."""
     return sorted(_oldest(BATCH_SIZE))
 
 
-def behind_backlogs() -> Iterator[Batch]:
+def behind_backlogs() -> Iterator[DueJobs]:
     """Yield the jobs that are in no backlog, then the first of each backlog.
 
     With a backlog this reads every due job, so call it sparingly.
@@ -54,7 +54,7 @@ def has_key(key: str) -> bool:
     return _due().filter(concurrency_key=key).exists()
 
 
-def _with_earlier(batch: Batch) -> Batch:
+def _with_earlier(batch: DueJobs) -> DueJobs:
     """Add the jobs that share a key with these, so that none overtakes an earlier one."""
     if not (keys := {key for _, key in batch if key}):
         return batch
@@ -63,7 +63,7 @@ def _with_earlier(batch: Batch) -> Batch:
     return [*in_order, *((pk, key) for pk, key in batch if not key)]
 
 
-def _oldest(size: int) -> Batch:
+def _oldest(size: int) -> DueJobs:
     rows = _all_due().order_by("not_before", "pk").values_list("pk", "concurrency_key")
     marks = bookmarks.current()
     return marks.first_due(rows, size) if marks else list(rows[:size])
@@ -82,5 +82,5 @@ def _all_due() -> JobQuerySet:
     return Job.objects.at_gate(Gate.DELAYED).filter(not_before__lte=clock.due_by())
 
 
-def _batch(jobs: JobQuerySet, share: int = 1) -> Batch:
+def _batch(jobs: JobQuerySet, share: int = 1) -> DueJobs:
     return list(jobs.values_list("pk", "concurrency_key")[: BATCH_SIZE // share])
