@@ -96,7 +96,7 @@ def test_what_is_illegal_while_it_runs(interrupt):
     def meddle(id):
         with pytest.raises(JobAlreadyRunning):
             operations.restart(id)
-        with pytest.raises(IllegalTransition, match="Stop that first"):
+        with pytest.raises(IllegalTransition, match="Cancel that job first"):
             operations.abandon(id)
         with pytest.raises(IllegalTransition, match="still has a lease"):
             operations.recover(id)

@@ -14,14 +14,14 @@ from batchmeta.reports.schedules import Schedules
 BY_QUEUE = {
     "depth": "Jobs that only lack a worker.",
     "delayed": "Jobs that are not yet due.",
-    "blocked": "Jobs in line for a concurrency key, or behind max_parallel.",
-    "throttled": "Jobs in line for a rate.",
+    "blocked": "Jobs that wait for a concurrency key, or behind max_parallel.",
+    "throttled": "Jobs that wait for a rate.",
     "running": "Jobs that a worker holds.",
     "workers": "Live workers that serve the queue.",
     "paused": "1 while the queue is paused.",
 }
 BY_LIMIT = {
-    "waiting": "Jobs in line for a key. Only the longest lines are listed.",
+    "waiting": "Jobs that wait for a key. Only the keys with most jobs are listed.",
     "used": "Slots that are held, starts that count against a rate, or a fair key's running jobs.",
 }
 

@@ -119,7 +119,7 @@ class Transactions:
         """Raise where Django would roll back in silence."""
         if self.is_broken():
             raise TransactionBroken(
-                "Job code caught a database error and went on, but the transaction cannot. "
+                "Job code caught a database error and continued, but the transaction cannot. "
                 "Let the error pass, or put atomic() around the statement that may fail."
             )
 

@@ -38,7 +38,7 @@ def take_over(history: StepHistory, reader: Reader[Any] | None) -> StepHistory:
         context = _context_to_inherit(history.rows, reader)
     except Unclear as reason:
         raise CheckpointUnusable(
-            f"Step {history.name!r} cannot go on from Spring Batch's checkpoint: {reason}"
+            f"Step {history.name!r} cannot resume from Spring Batch's checkpoint: {reason}"
         ) from None
     *earlier, last = history.rows
     return replace(history, rows=[*earlier, replace(last, stored_context=context)])

@@ -48,7 +48,7 @@ def _refusing(method: Callable[..., Any], action: str) -> Callable[..., Any]:
             mode = arguments[1] if len(arguments) > 1 else options.get("mode", "rb")
             if action != "open" or set(mode) & set("wax+"):
                 raise Unsupported(
-                    f"A preview or a dry run could not undo {action}() on a file storage. "
+                    f"A preview could not undo {action}() on a file storage. "
                     "Leave it out when run.dry_run is set."
                 )
         return method(self, *arguments, **options)

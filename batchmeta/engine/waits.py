@@ -49,7 +49,7 @@ class WaitSteps:
                 self._flow.run(rules, _pass)
                 return None
             raise Unsupported(
-                f"A preview or a dry run cannot wait for the message {name!r}. "
+                f"A preview cannot wait for the message {name!r}. "
                 "Leave the wait out when run.dry_run is set."
             )
         waits = self._waits()

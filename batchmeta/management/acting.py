@@ -79,7 +79,7 @@ def abandon(output: Output, execution: int, **_: Any) -> None:
 
 @verb(EXECUTION, flag("--preview", "Only report what it would do. `batch confirm` then does it."))
 def undo(output: Output, execution: int, preview: bool, **_: Any) -> None:
-    """Queue a job that takes back what an import wrote with undoable=True."""
+    """Queue a job that undoes what an import wrote with undoable=True."""
     _tell(output, operations.undo(execution, preview=preview))
 
 
@@ -91,7 +91,7 @@ def recover(output: Output, execution: int, force: bool, **_: Any) -> None:
 
 @verb(JOB)
 def cancel(output: Output, job: str, **_: Any) -> None:
-    """Cancel a waiting job, or ask a running one to stop."""
+    """Cancel a job: at once if it is waiting, or by a request if it is running."""
     _tell(output, operations.cancel(job))
 
 
@@ -107,17 +107,17 @@ def retry(output: Output, job: str, **_: Any) -> None:
     argument("value", nargs="?", default="null", metavar="JSON", help="- reads standard input."),
 )
 def send(output: Output, job: str, name: str, value: str, **_: Any) -> None:
-    """Send a message to a batch job, which takes it with run.wait_for."""
+    """Send a message to a batch job, which receives it with run.wait_for."""
     try:
         parsed = json.loads(sys.stdin.read() if value == "-" else value)
     except (ValueError, RecursionError):
         raise CommandError("""The value is not JSON. Quote text twice, as in '"yes"'.""") from None
     if (message := operations.send(job, name, parsed)).is_awaited:
-        output.line(f"Job {job} has been sent {name!r}, and goes on.")
+        output.line(f"Job {job} has been sent {name!r}, and continues.")
         return
     if missed := waits.why_missed(message):
         output.line(f"{missed} Neither this message nor a restart changes that.")
-        output.line(f"The message is taken only if job {job} has a further wait for {name!r}.")
+        output.line(f"The message is used only if job {job} has a further wait for {name!r}.")
     else:
         output.line(f"The message {name!r} is kept until job {job} waits for it.")
     if wait := waiting.wait_of(operations.follow(job).job):
@@ -126,7 +126,7 @@ def send(output: Output, job: str, name: str, value: str, **_: Any) -> None:
 
 @verb(QUEUE)
 def pause(output: Output, queue: str, **_: Any) -> None:
-    """Stop starting a queue's jobs."""
+    """Pause a queue, so that no more of its jobs start."""
     operations.pause(queue)
     output.line(f"Queue {queue} is paused.")
 
@@ -145,11 +145,11 @@ def resume(output: Output, queue: str, **_: Any) -> None:
     flag("--include-foreign", "Also instances that another program, such as Spring Batch, ran."),
 )
 def prune(output: Output, older_than: timedelta, **given: Any) -> None:
-    """Delete old lineages and instances. A pruned instance can run again."""
+    """Delete old jobs and instances. A pruned instance can run again."""
     options = {name: given[name] for name in ("dry_run", "include_unfinished", "include_foreign")}
     pruned = operations.prune(older_than, **options)
     done = "Would delete" if options["dry_run"] else "Deleted"
-    output.line(f"{done} {pruned.lineages:,} lineage(s) and {pruned.instances:,} instance(s).")
+    output.line(f"{done} {pruned.lineages:,} job(s) and {pruned.instances:,} instance(s).")
     if pruned.files:
         output.line(f"{done} {pruned.files:,} upload(s) or export(s).")
 

@@ -55,7 +55,7 @@ PARAMETERS = argument("parameters", nargs="*", metavar="k=v", help="Lists and di
 SKIPS_SHOWN = 10
 
 
-@verb(NAME, PARAMETERS, flag("--dry-run", "Read, validate and report, and keep nothing."))
+@verb(NAME, PARAMETERS, flag("--dry-run", "Preview it: validate, report and keep nothing."))
 @network_timeouts()
 def run(
     output: Output, name: str, parameters: list[str], dry_run: bool, verbosity: int, **_: Any
@@ -80,9 +80,10 @@ def run(
             output.line(f"{outcome.name} skipped line {skip.line}: {skip.error}")
         if outcome.skip_count > SKIPS_SHOWN:
             output.line(f"{outcome.name} skipped {outcome.skip_count - SKIPS_SHOWN:,} more.")
-    subject = "The dry run" if dry_run else f"Execution {execution.id}"
+    subject = "The preview" if dry_run else f"Execution {execution.id}"
     if execution.status == BatchStatus.STOPPED:
-        raise CommandError(f"{subject} is STOPPED. The same command resumes it.")
+        advice = "" if dry_run else " The same command resumes it."
+        raise CommandError(f"{subject} is STOPPED.{advice}")
     if execution.status != BatchStatus.COMPLETED:
         raise CommandError(f"{subject} is {execution.status}. {execution.reason}")
     output.line(f"{subject} is COMPLETED.{' Nothing was kept.' if dry_run else ''}")
@@ -114,7 +115,7 @@ def backfill(
         job = inline.finish(job, controls)
     after = Backfill(name, database)
     if job.status != JobStatus.COMPLETED or not after.is_done:
-        raise CommandError(f"{name} {after.describe()}\nThe same command goes on with it.")
+        raise CommandError(f"{name} {after.describe()}\nThe same command resumes it.")
     output.line(f"{name} has completed.")
 
 

@@ -101,7 +101,7 @@ def pause_schedule(output: Output, name: str, **_: Any) -> None:
 
 @verb(SCHEDULE)
 def resume_schedule(output: Output, name: str, **_: Any) -> None:
-    """Let a paused schedule go on with its next tick."""
+    """Resume a paused schedule from its next tick."""
     operations.resume_schedule(name)
     output.line(f"Schedule {name} is resumed.")
 

@@ -78,7 +78,9 @@ def status(
         if lines:
             output.listing(lines, *LIMIT_FIELDS, empty="")
             if longest.is_cut:
-                output.line(f"Only the {limits.LONGEST} longest lines of each kind are listed.")
+                output.line(
+                    f"Only the {limits.LONGEST} longest waiting lists of each kind are listed."
+                )
             output.line("")
         output.listing(workers, *WORKER_FIELDS, empty="No workers.")
         output.line("")

@@ -155,7 +155,7 @@ def _check_restart(state: ExecutionState) -> None:
 
 def _check_abandon(state: ExecutionState) -> None:
     if (job := state.live_job) and (job.execution_id or job.status in LEASED):
-        raise IllegalTransition(f"Job {job.job_id} is running it. Stop that first.")
+        raise IllegalTransition(f"Job {job.job_id} is running it. Cancel that job first.")
     if later := state.later_execution:
         raise _already_restarted(state.execution.id, later.id)
     if state.execution.status not in UNSUCCESSFUL:

@@ -80,7 +80,7 @@ def take_back(
         if execution.status in UNSUCCESSFUL and not run.dry_run:
             executions.abandon(execution.id)
         if {step.id for step in undoing.undoable_steps([execution])}.difference(ids):
-            raise IllegalTransition("The import has gone on meanwhile. Undo it again.")
+            raise IllegalTransition("The import has resumed meanwhile. Undo it again.")
 
     def free_key() -> None:
         if not run.dry_run:

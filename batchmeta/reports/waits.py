@@ -14,14 +14,14 @@ def is_over(wait: Wait) -> bool:
 def wording(wait: Wait) -> str:
     """Say what the job in a wait does, with places for `{name}`, `{step}` and `{time}`."""
     if wait.name and wait.answers().exists():
-        return _("Its wait in the step {step} has been answered, and it is about to go on.")
+        return _("Its wait in the step {step} has been answered, and it is about to continue.")
     if wait.awaits_sender:
         return _(
             "Its wait in the step {step} ran out at {time}, but a transaction that has sent the "
-            "message {name} is still open. It goes on when that commits or rolls back."
+            "message {name} is still open. It continues when that commits or rolls back."
         )
     if wait.deadline and wait.deadline <= clock.now():
-        return _("Its wait in the step {step} ran out at {time}, and it is about to go on.")
+        return _("Its wait in the step {step} ran out at {time}, and it is about to continue.")
     if not wait.name:
         return _("It sleeps in the step {step} until {time}.")
     if wait.deadline:

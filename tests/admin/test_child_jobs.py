@@ -35,7 +35,7 @@ def test_the_parents_pages_count_children_and_link_to_failures(admin_client):
 def test_why_each_waits_and_what_an_operator_may_do(admin_client):
     parent = waiting_parent()
     assert "It waits for its child jobs" in read(admin_client, f"job/{parent.pk}/change/")
-    assert f"It goes on with job {child(3).pk}" in read(admin_client, page(parent))
+    assert f"It continues with job {child(3).pk}" in read(admin_client, page(parent))
     held = read(admin_client, f"job/{child(4).pk}/change/")
     assert "when another child job of its step ends" in held
     assert f"Child of mailing {parent.pk}" in held

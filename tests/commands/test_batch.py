@@ -124,9 +124,7 @@ def test_the_operators_verbs():
     execution = JobExecution.objects.get().pk
     assert "attempt 3" in batch("restart", execution)
     assert "ABANDONED" in batch("abandon", execution)
-    assert "Would delete 1 lineage(s) and 1 instance" in batch(
-        "prune", "--older-than=0s", "--dry-run"
-    )
+    assert "Would delete 1 job(s) and 1 instance" in batch("prune", "--older-than=0s", "--dry-run")
     assert "Deleted 1" in batch("prune", "--older-than=0s")
 
 

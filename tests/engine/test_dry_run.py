@@ -67,6 +67,6 @@ def test_it_rehearses_the_restart_that_a_real_run_would_be():
 @pytest.mark.parametrize("skip", [None, Skip(IntegrityError, limit=0)])
 def test_it_finds_what_only_a_commit_would(skip):
     one_step(writer=lambda items: Strict.objects.create(number=1, parent_id=404), skip=skip)
-    with pytest.raises(CommandError, match=r"The dry run is FAILED.*IntegrityError"):
+    with pytest.raises(CommandError, match=r"The preview is FAILED.*IntegrityError"):
         dry_run("job")
     assert not Strict.objects.exists()

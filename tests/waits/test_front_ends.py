@@ -54,7 +54,7 @@ def test_the_pages_say_what_a_job_waits_for(client_with, refund, nap):
     operations.send(waiting.job_id, "aproval", "hush")
     operations.send(waiting.job_id, "approval", "hush")
     text = pages.read(client, page(waiting))
-    assert "has been answered, and it is about to go on. No live worker" in text
+    assert "has been answered, and it is about to continue. No live worker" in text
     assert "Answer" not in text
     testing.drain()
     text = pages.read(client, page(waiting))
@@ -102,7 +102,7 @@ def test_waiting_jobs_hide_no_running_one_in_the_overview(client_with, refund, n
 
 def test_whoever_launched_a_job_is_told_that_it_waits(client_with, refund, nap):
     client = client_with("view_jobexecution", "launch_job", view=False)
-    for job, sentence in [(refund, "when it has been answered."), (nap, "It goes on in ")]:
+    for job, sentence in [(refund, "when it has been answered."), (nap, "It continues in ")]:
         url = reverse("admin:batchmeta_catalogue_launched", args=[started(job).job_id])
         assert sentence in pages.words(client.get(url))
 
@@ -261,7 +261,7 @@ def test_the_commands_show_the_wait_and_send(refund, monkeypatch):
     with pytest.raises(CommandError, match="not JSON"):
         batch("send", id, "approval", "yes")
     monkeypatch.setattr("sys.stdin", io.StringIO('{"by": "finance"}'))
-    assert "goes on" in batch("send", id, "approval", "-")[0]
+    assert "continues" in batch("send", id, "approval", "-")[0]
     testing.drain()
     assert json.loads(batch("jobs", "--json")[0])[0]["result"] == {"by": "finance"}
     with pytest.raises(CommandError, match="is COMPLETED"):

@@ -71,7 +71,7 @@ VERBS = {
             gettext_lazy("Recover"),
             gettext_noop("Recovered"),
             gettext_lazy(
-                "Do this only if its process is dead. The execution is ended, and can go on from "
+                "Do this only if its process is dead. The execution is ended, and can resume from "
                 "its last committed chunk."
             ),
         ),

@@ -45,7 +45,7 @@ class Progress(BaseSerializer):
 
 
 class Attempt(HavingStatus):
-    """What differs between the attempts of a lineage."""
+    """What differs between the attempts of a job."""
 
     job_id = serializers.UUIDField()
     attempt_number = serializers.IntegerField()
@@ -53,7 +53,7 @@ class Attempt(HavingStatus):
     queued_at = Moment()
     not_before = Moment(allow_null=True)
     execution_time = Moment(
-        allow_null=True, help_text="When the attempt started, or went on after a wait."
+        allow_null=True, help_text="When the attempt started, or resumed after a wait."
     )
     completion_time = Moment(allow_null=True)
     worker_id = serializers.CharField(allow_null=True)
@@ -72,7 +72,7 @@ class Attempt(HavingStatus):
 class Job(Attempt):
     """One attempt to run a definition."""
 
-    root_job_id = serializers.UUIDField(help_text="The `job_id` of the lineage's first attempt.")
+    root_job_id = serializers.UUIDField(help_text="The `job_id` of the job's first attempt.")
     type = serializers.CharField()
     payload = Object(help_text="The parameters, with secrets masked.")
     queue = serializers.CharField()
@@ -142,20 +142,20 @@ class JobSchedule(BaseSerializer):
 
 
 class JobDetail(Job):
-    """A job, and how far its lineage has got."""
+    """A job, and the state of its latest attempt."""
 
     state = serializers.ChoiceField(
         JobStatus.values,
         source="latest.status",
         help_text="The latest attempt's status: COMPLETED, FAILED or CANCELLED once `finished`.",
     )
-    finished = serializers.SerializerMethodField(help_text="Whether the lineage has ended.")
+    finished = serializers.SerializerMethodField(help_text="Whether the job has ended for good.")
     result = Result(source="latest.result", allow_null=True, help_text="What the job returned.")
     result_error = ResultError(source="latest.result", allow_null=True, help_text=NOT_STORED)
     progress = Progress(source="latest.progress", allow_null=True)
     wait = Wait(allow_null=True, help_text="The sleep or the wait that the job is in now.")
     schedule = JobSchedule(source="enqueued_by", allow_null=True)
-    latest = Attempt(help_text="The lineage's latest attempt, with its error and its execution.")
+    latest = Attempt(help_text="The job's latest attempt, with its error and its execution.")
 
     def to_representation(self, instance: Row) -> dict[str, Any]:
         # One read, so that the state and the result belong together.

@@ -118,7 +118,7 @@ class Restart(Body):
         required=False, help_text="Corrected files, and parameters that do not identify."
     )
     accept_changes = serializers.BooleanField(
-        default=False, help_text="Go on even if a corrected file differs in what is committed."
+        default=False, help_text="Resume even if a corrected file differs in what is committed."
     )
 
 

@@ -32,9 +32,9 @@ class Queue(BaseSerializer):
     oldest_wait = Seconds(allow_null=True, help_text="The longest that one of those has waited.")
     delayed = serializers.IntegerField(help_text="Jobs that are not yet due.")
     blocked = serializers.IntegerField(
-        help_text="Jobs in line for a concurrency key, or behind `max_parallel`."
+        help_text="Jobs that wait for a concurrency key, or behind `max_parallel`."
     )
-    throttled = serializers.IntegerField(help_text="Jobs in line for a rate.")
+    throttled = serializers.IntegerField(help_text="Jobs that wait for a rate.")
     running = serializers.IntegerField()
     workers = serializers.IntegerField()
     unserved = serializers.DictField(
@@ -43,7 +43,7 @@ class Queue(BaseSerializer):
 
 
 class Limit(BaseSerializer):
-    """A key that has jobs in line."""
+    """A key for which jobs wait."""
 
     limited_by = serializers.ChoiceField(["concurrency", "rate", "fair_key"])
     key = serializers.CharField()

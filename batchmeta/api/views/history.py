@@ -137,7 +137,7 @@ class Executions(History):
 
     @action(["post"], detail=True)
     def recover(self, request: Request, id: int) -> Response:
-        """End a running execution whose process is dead, so that its instance can go on."""
+        """End a running execution whose process is dead, so that its instance can resume."""
         body = requests.Recovery(data=media.body_of(request))
         body.is_valid(raise_exception=True)
         return self._detail(operations.recover(id, **body.validated_data))
@@ -167,7 +167,7 @@ class Steps(History):
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def skips(self, request: Request, id: int) -> Response:
-        """List the items that a step, or its partitions, set aside, in order."""
+        """List the items that a step, or its partitions, skipped, in order."""
         skipped = skips.of_step(self._step(id))
         return self.listing(skipped, lambda page: [rows.to_skipped(row) for row in page])
 

@@ -95,17 +95,17 @@ class Jobs(Resource):
         return self.answer({"results": results}, status=201 if any(c for _, c in answers) else 200)
 
     def retrieve(self, request: Request, job_id: UUID) -> Response:
-        """Get a job with the state of its lineage. Poll this until `finished` is true."""
+        """Get a job with its latest attempt. Poll this until `finished` is true."""
         return self.answer(self._find(job_id))
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def attempts(self, request: Request, job_id: UUID) -> Response:
-        """List the attempts of the job's lineage, in order."""
+        """List the job's attempts, in order."""
         return self.listing(Job.objects.attempts(self._find(job_id).root_job_id))
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def partitions(self, request: Request, job_id: UUID) -> Response:
-        """List every attempt at a partition of the job's lineage, in order."""
+        """List every attempt at a partition of the job, in order."""
         parents = Job.objects.attempts(self._find(job_id).root_job_id).values_list("pk", flat=True)
         return self.listing(self.get_queryset().filter(parent__in=[*parents]).exclude(partition=""))
 
@@ -125,7 +125,7 @@ class Jobs(Resource):
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def log(self, request: Request, job_id: UUID) -> Response:
-        """List what the attempts of the job's lineage have logged, in order."""
+        """List what the job's attempts have logged, in order."""
         return self.listing(LogLine.objects.filter(root_job_id=self._find(job_id).root_job_id))
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=SinglePage)
@@ -135,7 +135,7 @@ class Jobs(Resource):
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def skips(self, request: Request, job_id: UUID) -> Response:
-        """List the items that the job's steps have set aside, in order."""
+        """List the items that the job's steps have skipped, in order."""
         steps = [
             row.id for row in operations.follow(job_id, request.user).counted if row.skip_count
         ]
@@ -165,12 +165,12 @@ class Jobs(Resource):
 
     @action(["post"], detail=True)
     def cancel(self, request: Request, job_id: UUID) -> Response:
-        """Cancel a waiting lineage at once, or ask a running one to stop."""
+        """Cancel a job: at once if it is waiting, or by a request if it is running."""
         return self.answer(operations.cancel(self._find(job_id).job_id))
 
     @action(["post"], detail=True)
     def retry(self, request: Request, job_id: UUID) -> Response:
-        """Add an attempt to a failed or cancelled lineage."""
+        """Add an attempt to a failed or cancelled job."""
         return self.answer(operations.retry(self._find(job_id).job_id))
 
     @action(["post"], detail=True, parser_classes=[media.JsonParser])

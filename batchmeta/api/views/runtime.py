@@ -76,7 +76,7 @@ class Queues(Resource):
 
     @action(["post"], detail=True)
     def pause(self, request: Request, name: str) -> Response:
-        """Let no more of a queue's jobs start. Running ones go on."""
+        """Let no more of a queue's jobs start. Running jobs continue."""
         operations.pause(name, user=request.user)
         return self.retrieve(request, name)
 
@@ -94,7 +94,7 @@ class Limits(Resource):
     serializer_class = runtime.Limit
 
     def list(self, request: Request) -> Response:
-        """List the concurrency keys, rates and fair keys with the longest lines: 20 of each."""
+        """List the concurrency keys, rates and fair keys for which most jobs wait: 20 of each."""
         return self.listing(limits.limit_states())
 
 

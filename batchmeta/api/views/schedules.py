@@ -94,7 +94,7 @@ class Schedules(Resource):
 
     @action(["post"], detail=True)
     def resume(self, request: Request, name: str) -> Response:
-        """Let a paused schedule go on with its next tick."""
+        """Resume a paused schedule from its next tick."""
         operations.resume_schedule(self._find(name).reference)
         return self.retrieve(request, name)
 

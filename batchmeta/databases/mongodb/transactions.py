@@ -97,7 +97,7 @@ class MongoTransactions(Transactions):
         super().require_intact()
         if (trace := current.get()) and trace.broken:
             raise TransactionBroken(
-                "Job code caught an error from MongoDB and went on, but the transaction cannot."
+                "Job code caught an error from MongoDB and continued, but the transaction cannot."
             )
 
     def is_outage(self, error: BaseException) -> bool:
