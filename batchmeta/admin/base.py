@@ -110,7 +110,7 @@ def route(
             with confined(tenant := current_tenant()):
                 response = view(request, **arguments)
         except NotFound as missing:
-            return _gone(owner, request, str(missing))
+            return _redirect_to_list(owner, request, str(missing))
         return _staying_confined(response, tenant) if tenant else response
 
     protected = _noting_dropped_posts(owner.admin_site.admin_view(on_site), owner.admin_site)
@@ -183,7 +183,7 @@ def _after_dropped_post(request: HttpRequest) -> HttpResponse:
     return HttpResponseRedirect(f"{escape_uri_path(request.path)}?{query.urlencode()}".rstrip("?"))
 
 
-def _gone(owner: ModelAdmin, request: HttpRequest, reason: str) -> HttpResponse:
+def _redirect_to_list(owner: ModelAdmin, request: HttpRequest, reason: str) -> HttpResponse:
     """Lead to the list and say why, as Django's own pages do for a row that has been deleted."""
     if REFRESH_HEADER in request.headers:
         raise Http404(reason)

@@ -83,7 +83,7 @@ class Flow:
             raise self._unwinding
         try:
             with logs.tagged(step=rules.name):
-                return self._visit(rules, body)
+                return self._run_step(rules, body)
         except exceptions.StepFailed:
             raise
         except Exception as error:
@@ -122,7 +122,7 @@ class Flow:
                     self._execute(StepState(session, step, {}), body)
                 self._order.reload()
 
-    def _visit(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
+    def _run_step(self, rules: StepRules, body: Callable[[StepState], None]) -> StepOutcome:
         session, was = self._session, rules.former_names
         self._admit(rules.name, was)
         if self._failed:

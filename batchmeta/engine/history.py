@@ -80,7 +80,7 @@ class StepHistory:
     @property
     def completed_rows(self) -> list[StepRecord]:
         """The rows of the last pass through the step that has completed."""
-        return [each for each in _passes(self.all_rows) if _is_completed(each[-1])][-1]
+        return [each for each in _split_into_passes(self.all_rows) if _is_completed(each[-1])][-1]
 
     @property
     def keeps_work(self) -> bool:
@@ -132,7 +132,7 @@ class History:
         rows = self._rows_named(names)
         if not rows:
             return StepHistory(name, "start", [], [])
-        latest_pass = [*map(without_bad_items, _passes(rows)[-1])]
+        latest_pass = [*map(without_bad_items, _split_into_passes(rows)[-1])]
         if latest_pass[-1].id == rows[-1].id:
             latest_pass[-1] = rows[-1]
         split = rows[-1].checkpoint.get(SPLIT, ())
@@ -215,7 +215,7 @@ def _is_completed(row: StepRecord) -> bool:
     return row.status == BatchStatus.COMPLETED
 
 
-def _passes(rows: Iterable[StepRecord]) -> list[list[StepRecord]]:
+def _split_into_passes(rows: Iterable[StepRecord]) -> list[list[StepRecord]]:
     """Divide a step's rows where it started from nothing. Leave out a pass that was undone."""
     passes: list[list[StepRecord]] = [[]]
     for row in rows:

@@ -20,7 +20,7 @@ from batchmeta.results.outcome import StepOutcome
 MOST_STEPS = 10_000
 
 
-class _Seen(Unwind):
+class _AnswerKnown(Unwind):
     """Leaves the function once the answer is known."""
 
 
@@ -60,7 +60,7 @@ class LookAhead:
             with (
                 transactions.refusing_other_writes,
                 transactions.transaction(),
-                suppress(Exception, _Seen),
+                suppress(Exception, _AnswerKnown),
             ):
                 try:
                     call()
@@ -76,7 +76,7 @@ class LookAhead:
         """Stand in for a step that would run. After the last, no unfinished step is to come."""
         self.met = met
         if is_last or len(self.names) >= MOST_STEPS:
-            raise _Seen
+            raise _AnswerKnown
         self.names[name] = None
         status, skips = BatchStatus.COMPLETED.value, skips_of([], repository)
         context = _UnknownContext(lambda: self.deciding.add(name))

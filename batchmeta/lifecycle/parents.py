@@ -29,11 +29,11 @@ def sweep() -> bool:
     for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
         changed |= dialect().transact(partial(fanout.advance, pk), patience=1)
     if not changed and (cycle := deadlocks.find_cycle()):
-        return dialect().transact(partial(_break, cycle), patience=1)
+        return dialect().transact(partial(_break_cycle, cycle), patience=1)
     return changed
 
 
-def _break(cycle: deadlocks.Cycle) -> bool:
+def _break_cycle(cycle: deadlocks.Cycle) -> bool:
     """Fail one parent of a cycle, if that is still there once none of its parents can change."""
     ids = sorted(job.pk for job in cycle.parents)
     list(FanOut.objects.active().filter(waiter__in=ids).order_by("pk").select_for_update())

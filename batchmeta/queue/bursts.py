@@ -60,12 +60,12 @@ def join(jobs: Sequence[Job]) -> list[Job]:
             due_before = job.not_before
             # The caller's parameters win, even if the clock has been set back.
             members[-1].debounced_at = max(_order(job), _order(members[-1]))[0]
-            _store(job, _as_one(job, members))
+            _store(job, _merged_columns(job, members))
             if job.not_before and due_before and job.not_before < due_before:
                 announce(job)
         else:
             job = members[0]
-            vars(job).update(_as_one(job, members))
+            vars(job).update(_merged_columns(job, members))
         chosen[burst] = job
     return [chosen[_burst(job)] for job in jobs]
 
@@ -130,7 +130,7 @@ def _merge(claimed: Job, ids: list[int]) -> bool:
     if bounds := [*busy, _order(job)] if is_retry else busy:
         free = [other for other in free if _order(other) < min(bounds)]
 
-    merged = _absorb(job, free)
+    merged = _cancel_merged(job, free)
     is_overdue = merged["debounce_until"] and merged["debounce_until"] <= now
     if busy and (min(busy) < _order(job) or not (is_retry or is_overdue)):
         merged["not_before"] = max(merged["not_before"], now + LOCKED_PAUSE)
@@ -145,10 +145,10 @@ def _merge(claimed: Job, ids: list[int]) -> bool:
     return runs_now
 
 
-def _absorb(job: Job, others: Sequence[Job]) -> dict[str, Any]:
+def _cancel_merged(job: Job, others: Sequence[Job]) -> dict[str, Any]:
     """Cancel the locked jobs that `job` will run for, and return the columns that it needs."""
     unstarted = [other for other in others if other.attempt_number == 1]
-    merged, last = _as_one(job, unstarted), max(map(_order, [job, *unstarted]))
+    merged, last = _merged_columns(job, unstarted), max(map(_order, [job, *unstarted]))
     for other in others:
         if other.attempt_number == 1:
             reason = JobCancelled(f"It was merged into job {job.root_job_id}, which runs for it.")
@@ -159,7 +159,7 @@ def _absorb(job: Job, others: Sequence[Job]) -> dict[str, Any]:
     return merged
 
 
-def _as_one(job: Job, others: Collection[Job]) -> dict[str, Any]:
+def _merged_columns(job: Job, others: Collection[Job]) -> dict[str, Any]:
     """Return the columns with which a job stands for others too."""
     members = sorted([job, *others], key=_order)
     last = members[-1]

@@ -37,11 +37,11 @@ def page(
     matching: QuerySet[Job], filters: Mapping[str, Any], after: Position | None, size: int
 ) -> tuple[list[Job], Position | None]:
     """Return jobs that have passed `filters`, and the position after which there may be more."""
-    matching, edge = matching.filter(_behind(*after)) if after else matching, None
+    matching, edge = matching.filter(_queued_before(*after)) if after else matching, None
     if (selected := few_ids(filters)) is not None:
         ordered = matching.filter(pk__in=selected).order_by(*SORTED)
     else:
-        if edge := _edge(filters, after):
+        if edge := _window_end(filters, after):
             matching = matching.filter(queued_at__gt=edge - INSTANT)
         ordered = matching.order_by("-queued_at", "-pk")
     jobs = list(ordered[: size + 1])
@@ -50,7 +50,7 @@ def page(
     return jobs, (edge, 0) if edge else None
 
 
-def _behind(queued_at: datetime, id: int) -> Q:
+def _queued_before(queued_at: datetime, id: int) -> Q:
     earlier = Q(queued_at__lte=queued_at - INSTANT)
     return Q(earlier | Q(pk__lt=id), queued_at__lt=queued_at + INSTANT)
 
@@ -70,7 +70,7 @@ def few_ids(filters: Mapping[str, Any]) -> Subquery | None:
     return None
 
 
-def _edge(filters: Mapping[str, Any], after: Position | None) -> datetime | None:
+def _window_end(filters: Mapping[str, Any], after: Position | None) -> datetime | None:
     """When the window's last job was queued, or None if the window takes in all that are left."""
     bounds = {"queued_after": "queued_at__gte", "queued_before": "queued_at__lt"}
     if filters.keys() <= bounds.keys():

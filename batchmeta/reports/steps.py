@@ -127,7 +127,7 @@ def of_executions(
 def of_row(row: StepRecord) -> StepReport | None:
     """Report one row of a step, or return None if its execution has just been pruned."""
     if not row.is_partitioned:
-        return _alone(row, (), statuses.of(row))
+        return _report_of_one_row(row, (), statuses.of(row))
     if execution := get_repository().execution(row.execution_id):
         steps = of_execution(execution, partitions.attempts_in([execution.id]))
         return next(step for step in steps if step.last.id == row.id)
@@ -157,10 +157,10 @@ def _own_rows(
     split = {step.last.id: step.partitions for step in of_instance([execution], ours)}
     inside = {row.id for each in split.values() for partition in each for row in partition.rows}
     own = (row for row in execution.steps if row.id not in inside)
-    return [_alone(row, split.get(row.id, ()), shown[row.id]) for row in own]
+    return [_report_of_one_row(row, split.get(row.id, ()), shown[row.id]) for row in own]
 
 
-def _alone(row: StepRecord, split: Sequence[Partition], status: str) -> StepReport:
+def _report_of_one_row(row: StepRecord, split: Sequence[Partition], status: str) -> StepReport:
     """Report a row without the step's earlier ones."""
     fate: Fate = "pass" if row.status == BatchStatus.COMPLETED else "resume"
     parts = [part for partition in split for part in partition.rows]

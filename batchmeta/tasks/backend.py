@@ -91,14 +91,14 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
 
         def call(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
             leading = self._start(task, context)
-            return self._end(task, name, context, task.call(*leading, *args, **kwargs))
+            return self._succeeded(task, name, context, task.call(*leading, *args, **kwargs))
 
         async def acall(context: JobContext, args: list[Any], kwargs: dict[str, Any]) -> Any:
             if self._needs_result(task):
                 leading = await sync_to_async(self._start)(task, context)
             else:
                 leading = self._start(task, context)
-            return self._end(task, name, context, await task.acall(*leading, *args, **kwargs))
+            return self._succeeded(task, name, context, await task.acall(*leading, *args, **kwargs))
 
         chosen: Any = acall if iscoroutinefunction(task.func) else call
         chosen.task = task
@@ -116,7 +116,7 @@ class Backend(compat.backends.BaseTaskBackend):  # type: ignore[misc]
         compat.signals.task_started.send(type(self), task_result=result)
         return [compat.base.TaskContext(task_result=result)] if task.takes_context else []
 
-    def _end(self, task: Any, name: str, context: JobContext, returned: Any) -> Any:
+    def _succeeded(self, task: Any, name: str, context: JobContext, returned: Any) -> Any:
         """Announce a task's success, or arrange for that. Return its result as JSON."""
         value = None if returned is None else compat.json.normalize_json(returned)
         if announcing.site_listens(compat.signals.task_finished):

@@ -228,7 +228,7 @@ def brief(values: Mapping[str, Any]) -> str:
     """Put parameters on one short line. Of a long path it keeps the end, which names the file."""
     files = {k: v.get("file", v) if isinstance(v, dict) else v for k, v in values.items()}
     texts = {name: with_short_file_names(inline(value)) for name, value in files.items()}
-    line = Truncator(" ".join(f"{name}={_end(text)}" for name, text in texts.items())).chars(300)
+    line = Truncator(" ".join(f"{name}={_tail(text)}" for name, text in texts.items())).chars(300)
     return format_html('<span class="batch-brief" title="{0}">{0}</span>', line)
 
 
@@ -262,7 +262,7 @@ def uses_celery() -> bool:
     return bool(relays.installed)
 
 
-def _end(text: str) -> str:
+def _tail(text: str) -> str:
     kept = min(max(len(text.rpartition("/")[2]) + 1, 31), 80) if "/" in text else 31
     return text if len(text) <= kept + 1 else f"…{text[-kept:]}"
 

@@ -59,7 +59,7 @@ class AnswerForm(forms.Form):
             dialect().transact(lambda: self._send(job, wait, user))
         except InvalidParameters as error:
             self.add_error("value", list(error.errors.values()))
-        except _OvertakenError:
+        except _AlreadyAnsweredError:
             self.add_error(None, _refusal(waiting.find_wait(job, wait.pk)))
         except BatchError as error:
             self.add_error(None, str(error))
@@ -70,10 +70,10 @@ class AnswerForm(forms.Form):
     def _send(self, job: Job, wait: Wait, user: Any) -> None:
         message = operations.send(job.job_id, wait.name, self.cleaned_data["value"], user=user)
         if not (message.is_awaited and waiting.wait_of(job) == wait):
-            raise _OvertakenError
+            raise _AlreadyAnsweredError
 
 
-class _OvertakenError(Exception):
+class _AlreadyAnsweredError(Exception):
     """Another answer has come first, and a later wait may have begun since."""
 
 

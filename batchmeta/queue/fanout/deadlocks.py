@@ -19,24 +19,24 @@ from batchmeta.queue.limits import keys, turns
 STATE = ("status", "gate", "concurrency_key", "parent_id")
 
 
-class Key(NamedTuple):
+class KeyWaiters(NamedTuple):
     """The waiting list of a concurrency key."""
 
     name: str
 
 
-class Turn(NamedTuple):
+class HeldChildren(NamedTuple):
     """The children of one attempt that wait for a turn under `max_parallel`."""
 
     parent_id: int
 
 
-Node = int | Key | Turn | None
+Node = int | KeyWaiters | HeldChildren | None
 """A waiting parent's id, a waiting list, or None for anything that will end by itself."""
 
 
 @dataclass(frozen=True)
-class Wait:
+class Dependencies:
     """What a parent or a waiting list waits for."""
 
     on: list[Node] = field(default_factory=list)
@@ -76,7 +76,7 @@ def find_cycle() -> Cycle | None:
     members = min(
         (graph.reached(pk, stuck) for pk in sorted(graph.parents) if pk in stuck), key=len
     )
-    needed = sorted(node.name for node in members if isinstance(node, Key))
+    needed = sorted(node.name for node in members if isinstance(node, KeyWaiters))
     parents = [graph.parents[node] for node in members if isinstance(node, int)]
     parents.sort(key=lambda job: (job.concurrency_key in needed, job.pk), reverse=True)
     return Cycle(parents, needed)
@@ -87,7 +87,7 @@ class _Graph:
 
     def __init__(self) -> None:
         self.parents: dict[int, Job] = {}
-        self._waits: dict[Node, Wait] = {}
+        self._waits: dict[Node, Dependencies] = {}
         shared = Child.objects.filter(fan_out=OuterRef("pk"), role=ChildRole.SHARED)
         waiting = FanOut.objects.active().filter(waiter__status=JobStatus.WAITING)
         # Partitions have no key and no children, so their parent is in no cycle.
@@ -124,15 +124,15 @@ class _Graph:
         self.parents = waiters.filter(status=JobStatus.WAITING).only(*columns).in_bulk()
         # One that was woken between the two queries waits no more.
         fan_outs = {id: each for id, each in fan_outs.items() if each.waiter in self.parents}
-        self._waits = {pk: Wait() for pk in self.parents}
+        self._waits = {pk: Dependencies() for pk in self.parents}
         self._read_keys()
 
-        held = [node.name for node in self._waits if isinstance(node, Key)]
+        held = [node.name for node in self._waits if isinstance(node, KeyWaiters)]
         blocked = Job.objects.at_gate(Gate.BLOCKED).filter(concurrency_key__in=held)
         own: list[tuple[int | None, Node]] = [
             *((job.parent_id, job.pk) for job in self.parents.values()),
             *(
-                (id, Key(key or ""))
+                (id, KeyWaiters(key or ""))
                 for id, key in blocked.values_list("parent", "concurrency_key").distinct()
             ),
         ]
@@ -145,8 +145,8 @@ class _Graph:
 
         # A parent's own held children add nothing, as it also waits for those that have a turn.
         for node in {node for wait in self._waits.values() for node in wait.on}:
-            if isinstance(node, Turn) and node.parent_id in fan_outs:
-                self._waits[node] = Wait(
+            if isinstance(node, HeldChildren) and node.parent_id in fan_outs:
+                self._waits[node] = Dependencies(
                     _children(fan_outs[node.parent_id].pk, ChildRole.TURN), all
                 )
 
@@ -159,7 +159,7 @@ class _Graph:
         firsts = [first.pk for first in turns.firsts(Gate.BLOCKED, holders).values()]
         for first in Job.objects.filter(pk__in=firsts).for_admission():
             jobs = holders[key := first.concurrency_key or ""]
-            self._waits[Key(key)] = Wait(
+            self._waits[KeyWaiters(key)] = Dependencies(
                 [job.pk for job in jobs], partial(_has_no_room, first, jobs)
             )
 
@@ -181,7 +181,10 @@ def _children(fan_out_id: int, role: ChildRole) -> list[Node]:
         if status == JobStatus.WAITING:
             nodes.add(pk)
         elif status in UNCLAIMED:
-            lists: dict[str, Node] = {Gate.BLOCKED: Key(key), Gate.HELD: Turn(parent_id)}
+            lists: dict[str, Node] = {
+                Gate.BLOCKED: KeyWaiters(key),
+                Gate.HELD: HeldChildren(parent_id),
+            }
             nodes.add(lists.get(gate))
         else:
             nodes.add(None)

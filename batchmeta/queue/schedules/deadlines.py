@@ -22,7 +22,7 @@ from batchmeta.models.ticks import TickQuerySet
 
 def check(tick: Tick) -> bool:
     """Send `schedule_missed` if a tick's deadline was not met. Say if this worker checked it."""
-    checked, row = dialect().transact(partial(_settle, tick), 0)
+    checked, row = dialect().transact(partial(_store_verdict, tick), 0)
     if row:
         at = in_utc(tick.scheduled_for)
         job = Job.objects.attempts(tick.root_job_id).last() if tick.root_job_id else None
@@ -61,7 +61,7 @@ def newest(keys: Collection[str], ticks: TickQuerySet) -> dict[str, int]:
     return {key: pk for key, pk in found if pk}
 
 
-def _settle(tick: Tick) -> tuple[bool, Schedule | None]:
+def _store_verdict(tick: Tick) -> tuple[bool, Schedule | None]:
     """Store the verdict. Return whether this call did, and the schedule if the tick is missed."""
     schedule = Schedule.objects.filter(key=tick.schedule_key)
     row = schedule.select_for_update(skip_locked=True).first()

@@ -23,7 +23,7 @@ UNREADABLE_FOR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
-class Plan:
+class TickPlan:
     """What a schedule enqueues and when, as this process's code understands it."""
 
     cron: Cron
@@ -32,7 +32,7 @@ class Plan:
     """Stands for the schedule in the idempotency key of each of its jobs."""
 
 
-def plan_for(row: Schedule, code: Code) -> Plan:
+def plan_for(row: Schedule, code: Code) -> TickPlan:
     """Return a row's plan, or raise a `BatchError` that says why this process cannot run it."""
     if row.in_code:
         if not (schedule := code.get(row.key)):
@@ -40,7 +40,7 @@ def plan_for(row: Schedule, code: Code) -> Plan:
         request = schedule.definition.using(idempotency_key=None).request(schedule.cron.params)
         if len(schedule.definition.schedules) > 1:
             request = replace(request, schedule=schedule.name)
-        return Plan(schedule.cron, request, schedule.job_key)
+        return TickPlan(schedule.cron, request, schedule.job_key)
 
     try:
         definition = registry.get(row.type).using(idempotency_key=None, labels=row.labels)
@@ -55,7 +55,7 @@ def plan_for(row: Schedule, code: Code) -> Plan:
             problem = f"Its parameters no longer fit {row.type}: {reason}"
             raise IllegalTransition(problem) from None
     cron = Cron.stored(row.expression, row.zone)
-    return Plan(cron, replace(request, schedule=row.name, is_labelled=True), row.key)
+    return TickPlan(cron, replace(request, schedule=row.name, is_labelled=True), row.key)
 
 
 def problem_of(row: Schedule, code: Code) -> str:
@@ -67,7 +67,7 @@ def problem_of(row: Schedule, code: Code) -> str:
     return ""
 
 
-def enqueue_due(row: Schedule, plan: Plan, now: datetime) -> Job | None:
+def enqueue_due(row: Schedule, plan: TickPlan, now: datetime) -> Job | None:
     """Enqueue the latest tick that has passed, and move a locked row on to the next."""
     tick = plan.cron.latest_tick(aware(row.next_tick), now)
     try:
@@ -89,7 +89,7 @@ def leave_out(row: Schedule, now: datetime, reason: str) -> None:
 
 
 def enqueue_extra(
-    row: Schedule, plan: Plan, now: datetime, *, user: str | None, key: str | None
+    row: Schedule, plan: TickPlan, now: datetime, *, user: str | None, key: str | None
 ) -> tuple[Job, bool]:
     """Enqueue a tick at `now` beside those of a locked row. Say also whether its job is new."""
     job, is_new = _submit(plan, now, f"now:{key or now.isoformat()}", user)
@@ -104,7 +104,7 @@ def plan_key_of(job: Job) -> str | None:
     return rest.partition(":")[0] if job.scheduled_for and prefix == KEY_PREFIX else None
 
 
-def _submit(plan: Plan, tick: datetime, name: str, user: str | None = None) -> tuple[Job, bool]:
+def _submit(plan: TickPlan, tick: datetime, name: str, user: str | None = None) -> tuple[Job, bool]:
     options = plan.request.options.merge({"idempotency_key": f"{KEY_PREFIX}:{plan.key}:{name}"})
     return submit(replace(plan.request, options=options, scheduled_for=tick, user=user))
 
