@@ -67,8 +67,8 @@ def _mail_admins(context: JobContext, job_id: UUID) -> int:
         mail.mail_admins(subject, "\n".join(_lines(by_name)))
     # Only now, so that a crash or an error repeats a failure and never loses one.
     reason = JobCancelled(f"It was merged into job {context.root_job_id}, which sent the mail.")
-    for page in batched(others, PAGE):
-        dialect().transact(partial(_cancel, page, reason))
+    for ids in batched(others, PAGE):
+        dialect().transact(partial(_cancel, ids, reason))
     return total
 
 
