@@ -36,10 +36,13 @@ def mysql(url):
             cursor.execute(f"SHOW CREATE TABLE {table}")
             statements.append(cursor.fetchone()[1])
             cursor.execute(f"SELECT * FROM {table}")
-            statements += [
-                f"INSERT INTO `{table}` VALUES {database.literal(row).decode()}" for row in cursor
-            ]
+            rows = (",".join(_literal(database, value) for value in row) for row in cursor)
+            statements += [f"INSERT INTO `{table}` VALUES ({row})" for row in rows]
     return "".join(f"{statement};\n" for statement in [*statements, "SET foreign_key_checks = 1"])
+
+
+def _literal(database, value):
+    return f"X'{value.hex()}'" if isinstance(value, bytes) else database.literal(value).decode()
 
 
 def mongodb(url):

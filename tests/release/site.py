@@ -18,29 +18,34 @@ COMMITS = {FIRST: "c4fc352", "0.2.0": "2d4bacb"}
 @cache
 def checkout(release):
     """Return a directory that has the package as it was released."""
-    command = ["git", "archive", COMMITS[release], "batchmeta"]
+    directory = tempfile.mkdtemp(prefix="batchmeta-release-")
+    atexit.register(shutil.rmtree, directory)
+    extract(release, directory, "batchmeta")
+    return Path(directory)
+
+
+def extract(release, directory, *paths):
+    """Copy some paths of a release into a directory."""
+    command = ["git", "archive", COMMITS[release], *paths]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)
     if archive.returncode:
         raise RuntimeError(
             f"Release {release} is commit {COMMITS[release]}, which git does not find here. In a "
             f"shallow clone, run `git fetch --unshallow`. {archive.stderr.decode()}"
         )
-    directory = tempfile.mkdtemp(prefix="batchmeta-release-")
-    atexit.register(shutil.rmtree, directory)
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=directory, check=True)
-    return Path(directory)
 
 
 class Site:
-    """The site, with its files in `directory`. Keywords are environment variables."""
+    """The site, with its files in `directory`. Other keywords are environment variables."""
 
-    def __init__(self, directory, url, release=None, **environment):
-        self.directory = directory
+    def __init__(self, directory, url, release=None, app="shop", **environment):
+        self.directory, self.package = directory, f"tests.release.{app}"
         self.path = [*([checkout(release)] if release else []), ROOT]
         inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         self.environment = {
             **os.environ,
-            "DJANGO_SETTINGS_MODULE": "tests.release.shop.settings",
+            "DJANGO_SETTINGS_MODULE": f"{self.package}.settings",
             "DATABASE_URL": url,
             "PYTHONPATH": os.pathsep.join([*map(str, self.path), *inherited]),
             **environment,
@@ -60,8 +65,9 @@ class Site:
         return finished.stdout
 
     def call(self, function, **options):
-        """Call a function of the shop, such as "storing.queue", and return what it prints."""
-        return self.manage(*_calling(function), **options)
+        """Call a function of the app, such as "storing.running", and return what it prints."""
+        code = f"from {self.package} import {function.partition('.')[0]}; {function}()"
+        return self.manage("shell", "--no-imports", "-c", code, **options)
 
     @contextmanager
     def running(self, *arguments):
@@ -72,8 +78,3 @@ class Site:
                 yield process
             finally:
                 process.kill()
-
-
-def _calling(function):
-    module = function.partition(".")[0]
-    return "shell", "--no-imports", "-c", f"from tests.release.shop import {module}; {function}()"

@@ -11,6 +11,7 @@ import socket
 import sysconfig
 import tempfile
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +21,8 @@ from tests.release.site import COMMITS, FIRST, Site
 from tests.support import mongodb, mysql, postgres
 
 STORED = Path(__file__).parent / "stored"
+SUFFIXES = {"shop": "", "office": "-office"}
+"""Of the directories that hold each app's dumps."""
 # What is left of a path on either side of the cut in a long message.
 CUT_PATH = re.compile(r'(?<=")/[^ "]*(?= (…|\\u2026))|((?<=… )|(?<=\\u2026 ))[^ "]*?(?=\\?", line)')
 SERVERS = {
@@ -47,15 +50,21 @@ FOR_MONGODB = {
 }
 
 
-def store(name, release, target):
+def steps_of(app, name, release):
+    """The office needs the queue, and the mixin of release 0.2."""
+    if app == "office":
+        return {} if name == "mongodb" or release == FIRST else {"everything": ""}
+    return FOR_MONGODB if name == "mongodb" else FOR_SQL | ({} if release == FIRST else SINCE_0_2)
+
+
+def store(app, name, release, target):
     server, dump = SERVERS[name]
-    steps = FOR_MONGODB if name == "mongodb" else FOR_SQL | ({} if release == FIRST else SINCE_0_2)
     with tempfile.TemporaryDirectory() as scratch:
         (directory := Path(scratch, "shop")).mkdir()
         file = SimpleNamespace(url=f"sqlite:///{scratch}/db.sqlite3")
         with server() if server else nullcontext(file) as database:
-            site = Site(directory, database.url, release)
-            for function, fault in steps.items():
+            site = Site(directory, database.url, release, app)
+            for function, fault in steps_of(app, name, release).items():
                 site.call(f"storing.{function}", status=9 if fault == "die" else 0, FAULT=fault)
             text = anonymous(dump(database.url), [scratch, *site.path])
         (directory / ("dump.json" if name == "mongodb" else "dump.sql")).write_text(text)
@@ -77,10 +86,11 @@ def main():
     parser.add_argument("--release", choices=COMMITS, help="Run that one, from git.")
     parser.add_argument("--name", help="Of the directory. By default, the version.")
     options = parser.parse_args()
-    for name in SERVERS:
-        target = STORED / (options.name or options.release or __version__) / name
-        if not target.exists():
-            store(name, options.release, target)
+    version = options.name or options.release or __version__
+    for (app, suffix), name in product(SUFFIXES.items(), SERVERS):
+        target = STORED / f"{version}{suffix}" / name
+        if steps_of(app, name, options.release) and not target.exists():
+            store(app, name, options.release, target)
             print(f"Stored {target}.", flush=True)
 
 

@@ -11,7 +11,7 @@ from pymongo import MongoClient
 
 from tests.release.dumps import restore_mongodb
 from tests.release.site import Site
-from tests.release.store import STORED
+from tests.release.store import STORED, SUFFIXES
 from tests.schema.scratch import Scratch
 from tests.support.mongodb import URL_VARIABLE
 
@@ -21,9 +21,10 @@ SIX = range(1, 7)
 HISTORY = {"context": True, "skips": [[3, {"number": "two"}]]}
 
 
-def stored(pattern):
+def stored(pattern, app="shop"):
     """Each release that has such a dump. Only the smallest is not slow."""
     names = sorted({dump.parents[1].name for dump in STORED.glob(f"*/{pattern}")})
+    names = [name for name in names if name.endswith(SUFFIXES["office"]) == (app == "office")]
     return [pytest.param(n, marks=[] if n == "0.1.0" else [pytest.mark.slow]) for n in names]
 
 
@@ -61,6 +62,20 @@ def expectations(release):
     return found, imports, rows
 
 
+@pytest.fixture
+def database(django_db_setup, django_db_blocker, tmp_path):
+    with django_db_blocker.unblock(), Scratch("stored", tmp_path) as scratch:
+        yield scratch
+
+
+def restore(release, database, tmp_path):
+    """Load a dump, and return a directory with a copy of its files."""
+    if not (kept := STORED / release / connection.display_name.lower()).exists():
+        pytest.skip(f"This has no dump of {connection.display_name}. A later one has.")
+    database.sql((kept / "dump.sql").read_text())
+    return shutil.copytree(kept, tmp_path / "site")
+
+
 def check_output(path):
     assert path.read_text().split() == ["tag,number", *(f"{path.stem},{n}" for n in SIX)]
 
@@ -72,17 +87,11 @@ def check_output(path):
         pytest.param("0.2.0", "yes", marks=pytest.mark.slow),
     ],
 )
-def test_it_migrates_reads_and_resumes(
-    release, move_files, django_db_setup, django_db_blocker, tmp_path
-):
-    with django_db_blocker.unblock(), Scratch("stored", tmp_path) as database:
-        if not (kept := STORED / release / connection.display_name.lower()).exists():
-            pytest.skip(f"This has no dump of {connection.display_name}. A later one has.")
-        site = shutil.copytree(kept, tmp_path / "site")
-        database.sql((site / "dump.sql").read_text())
-        printed = Site(site, database.url).call("resuming.sql", MOVE_FILES=move_files)
-        sales = database.sql("SELECT tag, number FROM shop_sale")
-        statuses = database.sql("SELECT DISTINCT status FROM batch_jobs")
+def test_it_migrates_reads_and_resumes(release, move_files, database, tmp_path):
+    site = restore(release, database, tmp_path)
+    printed = Site(site, database.url).call("resuming.sql", MOVE_FILES=move_files)
+    sales = database.sql("SELECT tag, number FROM shop_sale")
+    statuses = database.sql("SELECT DISTINCT status FROM batch_jobs")
 
     found, imports, rows = expectations(release)
     assert json.loads(printed) == found
@@ -92,6 +101,12 @@ def test_it_migrates_reads_and_resumes(
         check_output(site / f"{tag}.out")
     if "corrected" in imports:
         check_output(site / "media/exported.out")
+
+
+@pytest.mark.parametrize("release", stored("*/dump.sql", "office"))
+def test_what_a_clerk_left_in_the_admin_resumes(release, database, tmp_path):
+    site = Site(restore(release, database, tmp_path), database.url, app="office")
+    assert site.call("resuming.everything") == "All is well.\n"
 
 
 @pytest.mark.db("mongodb")

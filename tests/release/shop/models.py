@@ -9,3 +9,11 @@ class Sale(models.Model):
 
     def __str__(self):
         return f"{self.tag} {self.number}"
+
+
+class Article(models.Model):
+    sku = models.CharField(max_length=20, unique=True)
+    name = models.CharField(max_length=20)
+
+    def __str__(self):
+        return self.sku

@@ -1,13 +1,17 @@
-"""The same site with the admin and the API."""
+"""The shop with the admin and the API."""
 
 from tests.release.shop.settings import *  # noqa: F403
 from tests.release.shop.settings import INSTALLED_APPS
 
 _CONTRIB = ["admin", "auth", "contenttypes", "sessions", "messages"]
-INSTALLED_APPS += [*(f"django.contrib.{app}" for app in _CONTRIB), "rest_framework"]
+INSTALLED_APPS += [
+    *(f"django.contrib.{app}" for app in _CONTRIB),
+    "rest_framework",
+    "tests.release.office",
+]
 SECRET_KEY = "serves-only-the-test-client"
 ALLOWED_HOSTS = ["testserver"]
-ROOT_URLCONF = "tests.release.shop.urls"
+ROOT_URLCONF = "tests.release.office.urls"
 STATIC_URL = "static/"
 MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
