@@ -30,7 +30,7 @@ class TickState:
     """That status as `statuses` shows it."""
     pruned: bool
     """Whether the job has been deleted."""
-    ended_at: datetime | None
+    completion_time: datetime | None
     took: timedelta | None
     """From the tick until its job ended."""
     expect_within: timedelta | None
@@ -77,7 +77,7 @@ def _state(tick: Tick, shown: str | None, missed: bool, now: datetime) -> TickSt
         status=tick.status or None,
         shown_status=shown or tick.status or None,
         pruned=bool(tick.root_job_id and (tick.pruned_status or not tick.status)),
-        ended_at=ended_at,
+        completion_time=ended_at,
         took=ended_at - at if ended_at else None,
         expect_within=deadline - at if deadline else None,
         missed=missed,

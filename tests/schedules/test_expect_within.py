@@ -130,7 +130,7 @@ def test_a_tick_that_hangs_alarms_though_later_ones_complete(time, acme, is_chec
     hanging, later = Job.objects.order_by("pk")
     complete(later, "1 14:01")
     time.run("1 15:00:05", *[worker] * is_checked)
-    assert (alarms(), state_of("acme").missed.job_id) == (["acme"], hanging.job_id)
+    assert (alarms(), state_of("acme").missed_tick_detail.job_id) == (["acme"], hanging.job_id)
     time.run("1 16:30", worker)
     assert alarms() == ["acme"]
     operations.cancel(hanging.job_id)
@@ -140,11 +140,11 @@ def test_a_tick_that_hangs_alarms_though_later_ones_complete(time, acme, is_chec
 
 def test_a_tick_that_completes_late_says_how_late(time, acme):
     time.run("2 06:00", time.start())
-    assert state_of("acme").last.late_by == HOURS
+    assert state_of("acme").last_tick_detail.late_by == HOURS
     complete(Job.objects.get(), "2 05:00")
-    last = state_of("acme").last
+    last = state_of("acme").last_tick_detail
     assert (last.status, last.missed, last.late_by) == ("COMPLETED", True, HOURS / 2)
-    assert (in_utc(last.ended_at), last.took) == (utc("2 05:00"), HOURS * 1.5)
+    assert (in_utc(last.completion_time), last.took) == (utc("2 05:00"), HOURS * 1.5)
 
 
 @pytest.mark.parametrize("kind", [job, batch_job])
@@ -172,7 +172,7 @@ def test_a_tick_keeps_the_expectation_that_it_had(time, acme, workers_stop):
     time.run(workers_stop, time.start())
     time.run("2 05:00")
     operations.schedule("acme", "sync", daily(2), expect_within=HOURS * 5)
-    assert (alarms(), state_of("acme").missed.expect_within) == (["acme"], HOURS)
+    assert (alarms(), state_of("acme").missed_tick_detail.expect_within) == (["acme"], HOURS)
 
 
 def test_a_pause_ends_the_alarm_and_keeps_the_record(time, acme):

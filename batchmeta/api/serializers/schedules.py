@@ -36,7 +36,7 @@ class Tick(BaseSerializer):
     )
     shown_status = serializers.CharField(allow_null=True, help_text=SHOWN_STATUS)
     pruned = serializers.BooleanField(help_text="Whether the job has been deleted.")
-    ended_at = Moment(allow_null=True)
+    completion_time = Moment(allow_null=True)
     took = Seconds(allow_null=True, help_text="From the tick until its job ended.")
     expect_within = Seconds(allow_null=True, help_text="As the schedule had it at this tick.")
     missed = serializers.BooleanField(help_text="It did not complete within that time.")
@@ -65,10 +65,12 @@ class Schedule(BaseSerializer):
     last_status = serializers.ChoiceField(
         JobStatus.values, allow_null=True, help_text="Of the last job's latest attempt."
     )
-    last = Tick(allow_null=True, help_text="What became of `last_tick`.")
+    last_tick_detail = Tick(allow_null=True, help_text="What became of `last_tick`.")
     refusal = serializers.CharField(help_text="Why the last tick has no job.")
     missed_tick = Moment(allow_null=True, help_text="It did not complete in `expect_within`.")
-    missed = Tick(allow_null=True, help_text="That tick, unless no worker has got to it yet.")
+    missed_tick_detail = Tick(
+        allow_null=True, help_text="That tick, unless no worker has got to it yet."
+    )
     problem = serializers.CharField(help_text="Why the schedule cannot run.")
 
 
