@@ -130,7 +130,8 @@ def _ticks(state: ScheduleState) -> dict[str, str]:
     """Return the ticks in the schedule's own zone, and the last one's status as it is shown."""
     ticks = {"next_tick": state.next_tick, "last_tick": state.last_tick}
     times = {name: clock.spelled_in(at, state.zone) if at else "" for name, at in ticks.items()}
-    return times | {"last_status": (state.last and state.last.shown_status) or ""}
+    last = state.last_tick_detail
+    return times | {"last_status": (last and last.shown_status) or ""}
 
 
 def _notes(state: ScheduleState) -> list[str]:
@@ -138,7 +139,7 @@ def _notes(state: ScheduleState) -> list[str]:
         "paused": state.paused,
         "overdue": state.overdue,
         "missed": state.missed_tick,
-        "last tick late": state.last and state.last.late_by,
+        "last tick late": state.last_tick_detail and state.last_tick_detail.late_by,
         "cannot run": state.problem,
         "last tick left out": state.refusal,
     }

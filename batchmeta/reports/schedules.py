@@ -47,12 +47,12 @@ class ScheduleState:
     last_job_id: UUID | None
     last_status: str | None
     """Of the last job's latest attempt. None if there is no such job."""
-    last: TickState | None
+    last_tick_detail: TickState | None
     refusal: str
     """Why the last tick has no job."""
     missed_tick: datetime | None
     """The tick that raises the alarm, as it did not complete within `expect_within`."""
-    missed: TickState | None
+    missed_tick_detail: TickState | None
     """That tick's record. It has none while no worker has got to it."""
     problem: str
     """Why it cannot run: its job is gone, or its parameters no longer fit."""
@@ -211,10 +211,10 @@ class Schedules:
             last_tick=row.last_tick,
             last_job_id=row.last_job_id,
             last_status=last.status if last else None,
-            last=last,
+            last_tick_detail=last,
             refusal="" if row.last_job_id else row.refusal,
             missed_tick=missed_tick,
-            missed=missed,
+            missed_tick_detail=missed,
             problem="" if row.in_code else ticks.problem_of(row, {}),
         )
 
