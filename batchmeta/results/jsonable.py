@@ -52,7 +52,9 @@ class _Converter:
         if depth > MAX_DEPTH:
             raise ValueError(f"it is nested deeper than {MAX_DEPTH} levels")
         self.spend(1)
-        value = _plain(self.prepare(value))
+        if type(value := self.prepare(value)) is str:
+            return self.text(value)
+        value = _plain(value)
         if value is None or isinstance(value, int):
             return value
         if isinstance(value, float) and math.isfinite(value):

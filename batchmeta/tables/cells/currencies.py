@@ -1,7 +1,9 @@
 """Keeps a column to one currency, since a field stores an amount without it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
+from operator import not_
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -20,12 +22,8 @@ def other_currencies(
 
     That currency is kept in `notes` under `name`, for later chunks and for a restart.
     """
-    if not _may_have_currency(cells):
-        return
-    currencies = [*map(currency_of, cells)]
-    if set(currencies) <= {"", notes.get(NOTE, {}).get(name)}:
-        return
-    for index, currency in enumerate(currencies):
+    for index in _may_have_currency(cells):
+        currency = currency_of(cells[index])
         if currency and currency != (
             first := notes.setdefault(NOTE, {}).setdefault(name, currency)
         ):
@@ -37,7 +35,12 @@ def other_currencies(
             yield index, ValidationError(message, "mixed_currencies", params)
 
 
-def _may_have_currency(cells: Sequence[Any]) -> bool:
+def _may_have_currency(cells: Sequence[Any]) -> Iterable[int]:
+    """Return the indexes of the cells that need a closer look."""
+    indexes, is_number = range(len(cells)), ONLY_NUMBERS.fullmatch
     with suppress(TypeError):
-        return not ONLY_NUMBERS.fullmatch("".join(cells))
-    return any(issubclass(kind, str | FormattedNumber) for kind in set(map(type, cells)))
+        if is_number("".join(cells)):
+            return ()
+        return compress(indexes, map(not_, map(is_number, cells)))
+    shows_text = any(issubclass(kind, str | FormattedNumber) for kind in set(map(type, cells)))
+    return indexes if shows_text else ()

@@ -5,7 +5,7 @@ largest, and has the field validate those. A column that does not pass is cleane
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
@@ -97,15 +97,8 @@ def _deciding_for_field(field: Field, native: type, values: Sequence[Any]) -> It
 
 
 def _deciding_for_validator(validator: Any, values: Sequence[Any]) -> Iterable[Any]:
-    if type(validator) is validators.MinValueValidator:
-        return [min(values)]
-    if type(validator) is validators.MaxValueValidator:
-        return [max(values)]
-    if type(validator) is validators.MaxLengthValidator:
-        return [max(values, key=len)]
-    if type(validator) is validators.DecimalValidator:
-        return _widest_decimal(values)
-    return values
+    deciding = DECIDING.get(type(validator))
+    return deciding(values) if deciding else values
 
 
 def _widest_decimal(values: Sequence[Decimal]) -> Sequence[Decimal]:
@@ -119,3 +112,12 @@ def _widest_decimal(values: Sequence[Decimal]) -> Sequence[Decimal]:
     if not isinstance(exponent, int):  # NaN or infinity.
         return values
     return [Decimal((0, (9,) * (max(magnitudes) - exponent + 1), exponent))]
+
+
+DECIDING: dict[type, Callable[[Sequence[Any]], Iterable[Any]]] = {
+    validators.MinValueValidator: lambda values: [min(values)],
+    validators.MaxValueValidator: lambda values: [max(values)],
+    validators.MaxLengthValidator: lambda values: [max(values, key=len)],
+    validators.DecimalValidator: _widest_decimal,
+}
+"""The validators that pass all values if they pass a few, and what picks those."""

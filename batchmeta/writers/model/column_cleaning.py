@@ -13,14 +13,18 @@ from django.core.exceptions import ValidationError
 from batchmeta.tables.cells import JsonString
 from batchmeta.tables.cells.choices import Choices
 from batchmeta.tables.cells.notation import Notation
+from batchmeta.tables.item_columns import pick
+from batchmeta.writers.isolation import Group, isolate
 from batchmeta.writers.model.cleaning import NATIVE_TYPES, UNSET, Cleaner, cleaner, native_type
-from batchmeta.writers.model.column_check import check_column
+from batchmeta.writers.model.column_check import DECIDING, check_column
 from batchmeta.writers.model.relations import id_field, members_cleaner, reference_cleaner
 from batchmeta.writers.model.rows import CleanedValues, Column
 from batchmeta.writers.model.target import Field
 
 SLICE = 1000
 """How many cells are checked together, so that a bad one slows only its neighbours."""
+FEW = 8
+"""So few cells are cleaned sooner one by one than in halves."""
 PLAIN_NUMBERS = re.compile(r"[0-9.-]*")
 
 
@@ -73,6 +77,7 @@ class ColumnCleaner:
         self._shares_values = is_relation or type(field) in NATIVE_TYPES
         # Cleaning a relation runs no validators, so the check must not run them either.
         self._checks_slices = checks and self._kind and not (is_relation and field.validators)
+        self._checks_halves = self._checks_slices and {*map(type, field.validators)} <= {*DECIDING}
         self._runs_only_django = _is_djangos_own(field)
 
     def __call__(self, cells: Sequence[Any], *, is_text: bool = False) -> Cleaned:
@@ -85,9 +90,7 @@ class ColumnCleaner:
         for start in range(0, len(cells), SLICE):
             part = cells[start : start + SLICE]
             kinds: set[type] = {str} if is_text and not nulls else set(map(type, part))
-            if self._checks_slices and (
-                passed := check_column(self._field, self._notation, self._clean, part, kinds)
-            ):
+            if self._checks_slices and (passed := self._check(part, kinds)):
                 values += passed
                 continue
             all_passed = False
@@ -129,8 +132,30 @@ class ColumnCleaner:
         """Return each cell's value or error. `known` remembers those of earlier, equal cells."""
         if not (self._shares_values and self._equal_cells_clean_alike(cells, kinds)):
             return [*map(self._try, cells)]
-        known.update({cell: self._try(cell) for cell in set(cells).difference(known)})
+        new = set(cells).difference(known)
+        if self._checks_halves and kinds == {str} and len(new) > FEW:
+            known |= self._passing(new)
+        known |= {cell: self._try(cell) for cell in new.difference(known)}
         return [*map(known.__getitem__, cells)]
+
+    def _passing(self, cells: set[str]) -> dict[str, Any]:
+        """Return the values of most ordinary cells, which halving sets apart from the odd ones."""
+        # In this order, cells that are odd in the same way are neighbours.
+        texts, values = sorted(sorted(cells), key=len), dict[str, Any]()
+
+        def attempt(group: Group) -> list[Group]:
+            if passed := self._check(some := pick(texts, group), {str}):
+                values.update(zip(some, passed, strict=True))
+            middle = len(group) // 2
+            return [] if passed or middle < FEW else [group[:middle], group[middle:]]
+
+        # If a sample fails, the column is probably in a notation that no half would pass in.
+        if self._check([texts[len(texts) // 2]], {str}):
+            isolate([range(len(texts))], attempt)
+        return values
+
+    def _check(self, cells: Sequence[Any], kinds: set[type]) -> Sequence[Any] | None:
+        return check_column(self._field, self._notation, self._clean, cells, kinds)
 
     def _try(self, cell: Any) -> Any:
         try:

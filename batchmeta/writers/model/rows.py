@@ -99,7 +99,7 @@ class Rows:
         """Return the rows at these indexes, which are not their places."""
         if indexes == range(len(self)):
             return self
-        columns = {name: pick(column, indexes) for name, column in self.columns.items()}
+        columns = {name: _picked(column, indexes) for name, column in self.columns.items()}
         places, instances = pick(self.places, indexes), pick(self.instances, indexes)
         return type(self)(places, columns, instances, with_gaps(columns, self.gaps))
 
@@ -182,6 +182,15 @@ class CleanedValues(list[Any]):
     @cached_property
     def kinds(self) -> set[type]:
         return set(map(type, self))
+
+
+def _picked(column: Column, indexes: Sequence[int]) -> Column:
+    """Return some values of a column, and keep what is known of all."""
+    if not (isinstance(column, CleanedValues) and column.texts and indexes):
+        return pick(column, indexes)
+    values = CleanedValues(pick(column, indexes))
+    values.kinds, values.texts = column.kinds, pick(column.texts, indexes)
+    return values
 
 
 def kinds_of(column: Column) -> set[type]:
