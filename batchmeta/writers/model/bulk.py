@@ -127,8 +127,18 @@ class BulkWay:
         )
         for place, change in write.changes.items():
             self._tally.add_change(place, change)
+        target, tally = self._target, self._tally
+        followers = {place for each in write.duplicates for place in each.followers(target)}
         if write.left:
-            self._write_plainly(write.left)
+            self._write_plainly(write.left - followers)
+        for each in write.duplicates:
+            try:
+                each.refuse(target, self._statements, tally, self._rows)
+            except ROW_ERRORS as error:
+                if not _may_be_a_rows_fault(target, error):
+                    raise
+        if rest := followers - tally.report.refused.keys():
+            self._write_plainly(rest)
 
     def _write_plainly(self, places: Iterable[int]) -> None:
         self._plain(self._rows.only(set(places))).write()

@@ -11,6 +11,7 @@ from typing import Any
 from batchmeta.writers.model import changes, ids
 from batchmeta.writers.model.cleaning import UNSET
 from batchmeta.writers.model.columns import with_defaults
+from batchmeta.writers.model.duplicates import Duplicates
 from batchmeta.writers.model.journal.recording import Recording
 from batchmeta.writers.model.links import Links
 from batchmeta.writers.model.lookups import duplicates, find, lock
@@ -44,7 +45,7 @@ class BulkWrite:
         """Both are complete only with a recording."""
         self.left: set[int] = set()
         """The places of the rows that are left for the plain way."""
-        self.duplicates: set[int] = set()
+        self.duplicates: list[Duplicates] = []
         """Those of `left` that a unique constraint will refuse."""
         self.changes: dict[int, Change] = {}
         self._target, self._saver, self._room = saver.target, saver, room.copy()
@@ -138,11 +139,13 @@ class BulkWrite:
         if not (rows := self._without_blanks(rows.without(self.left))):
             return
         full = with_defaults(target, rows)
-        if self._finds_duplicates and (taken := duplicates(target, full)):
-            rows, full = rows.without(taken), full.without(taken)
-            self.duplicates |= set() if target.ignores_any_conflict else taken
-            self.left |= self.duplicates
         links = [link for link in target.meta.many_to_many if link.attname in rows.columns]
+        if self._finds_duplicates and (taken := duplicates(target, full)):
+            if not target.ignores_any_conflict:
+                self.duplicates += Duplicates.among(full.only(taken), taken)
+                self.left.update(taken)
+            full = full.without(taken)
+            rows = rows.without(taken) if links or self._room["create"] else full
         pks: list[Any] = []
         for run, has_ids in _with_or_without_ids(target, full):
             if links or saver.after_bulk or self._recording:

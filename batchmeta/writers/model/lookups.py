@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from django.db import connections, models
 
+from batchmeta.writers.model.constraints import UniqueKey
 from batchmeta.writers.model.key_filters import key_filters
 from batchmeta.writers.model.rows import Key, Rows, comparables
 from batchmeta.writers.model.target import Field, Target
@@ -43,8 +44,8 @@ def lock(target: Target, keys: Collection[Key]) -> None:
         _query(objects, target.key, list(keys), ())
 
 
-def duplicates(target: Target, rows: Rows) -> set[int]:
-    """Return the places of the rows that a unique key will refuse, if the others are inserted."""
+def duplicates(target: Target, rows: Rows) -> dict[int, list[UniqueKey]]:
+    """Return, by place, the unique keys that will refuse a row if the others are inserted."""
     columns, suspects = [], set[int]()
     for unique in (each for each in target.constraints.keys if rows.has_all(each.fields)):
         keys = rows.tuples(unique.fields, unique.nulls_match)
@@ -52,13 +53,15 @@ def duplicates(target: Target, rows: Rows) -> set[int]:
         taken = set(find(target.table, unique.fields, counts))
         contested = taken.union(compress(counts, map((1).__lt__, counts.values())))
         suspects.update(compress(range(len(rows)), map(contested.__contains__, keys)))
-        columns.append((keys, taken))
-    refused = set()
+        columns.append((unique, keys, taken))
+    refused = {}
     for index in sorted(suspects):
-        if any(keys[index] and keys[index] in taken for keys, taken in columns):
-            refused.add(rows.places[index])
+        if broken := [
+            each for each, keys, taken in columns if keys[index] and keys[index] in taken
+        ]:
+            refused[rows.places[index]] = broken
             continue
-        for keys, taken in columns:
+        for _, keys, taken in columns:
             taken.update(filter(None, [keys[index]]))
     return refused
 

@@ -1,7 +1,7 @@
 """Words a database's refusal of a row for whoever has to correct that row."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.db import DataError, IntegrityError, models
@@ -41,16 +41,21 @@ def reword(target: Target, error: Exception, values: Mapping[str, Any]) -> None:
         error.args = (message,)
 
 
+def is_about(target: Target, error: Exception, key: Iterable[Field]) -> bool:
+    """Whether the database has refused a row as a duplicate in exactly these fields."""
+    if not (error.__cause__ and dialect_of(target.connection).is_duplicate(error)):
+        return False
+    return set(_subject(target, error.__cause__)[1]) == set(key) - target.scope.values.keys()
+
+
 def _message(target: Target, error: Exception, values: Mapping[str, Any]) -> str | None:
     """Return None for what is not known, such as the message of a site's own trigger."""
     driver: Any = error.__cause__
-    code, names = _code(driver), _names(driver)
-    constraint = next((each for each in _constraints(target) if each.name in names), None)
+    code, (constraint, fields) = _code(driver), _subject(target, driver)
     if constraint and constraint.violation_error_message != (
         constraint.default_violation_error_message
     ):
         return str(constraint.get_violation_error_message())
-    fields = _fields(target, constraint, names)
     given = [MASK if is_credential(f.name) else values.get(f.attname) for f in fields]
     # A stored value that the row does not give may be one that the user is not allowed to see.
     shown = " and ".join(
@@ -85,6 +90,13 @@ def _code(driver: Any) -> object:
     codes = (getattr(driver, name, None) for name in ("sqlstate", "pgcode", "sqlite_errorname"))
     number = driver.args[0] if driver.args and isinstance(driver.args[0], int) else None
     return next(filter(None, codes), number or type(driver).__name__)
+
+
+def _subject(target: Target, driver: Any) -> tuple[Any, list[Field]]:
+    """Return the model's constraint that an error is about, if any, and the fields."""
+    names = _names(driver)
+    constraint = next((each for each in _constraints(target) if each.name in names), None)
+    return constraint, _fields(target, constraint, names)
 
 
 def _names(driver: Any) -> set[str]:

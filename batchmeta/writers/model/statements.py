@@ -1,10 +1,12 @@
 """The bulk way's SQL. `statements_for` chooses the strategy that suits a writer's database."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from operator import length_hint
 from typing import Any
+
+from django.db import transaction
 
 from batchmeta.databases import dialect_of
 from batchmeta.writers.model import postgresql
@@ -52,6 +54,26 @@ class Statements:
         """Return the indexes of the rows that are new or differ in `fields`, if that is quick."""
         return None
 
+    def are_taken(self, rows: Rows, key: Sequence[Field]) -> bool:
+        """Whether the database confirms that this key keeps out each row. It writes none.
+
+        It raises if a row has another fault.
+        """
+        target, connection = self._target, self._target.connection
+        if not connection.features.supports_update_conflicts_with_target:
+            return False
+        columns = database_columns(target, rows, target.fields, add=True)
+        if not (columns and self._insert_sql(columns)):
+            return False
+        clause = f"ON CONFLICT ({', '.join(self._names(key))}) DO NOTHING"
+        with transaction.atomic(target.using), connection.cursor() as cursor:
+            inserted = 0
+            for statement in self._inserts(columns, clause):
+                cursor.execute(*statement)
+                inserted += cursor.rowcount
+            transaction.set_rollback(True, target.using)
+        return not inserted
+
     def insert(self, rows: Rows) -> int:
         """Insert rows in order. Either all have an id, or none has."""
         return self._insert(
@@ -95,10 +117,8 @@ class Statements:
         connection, ids = self._target.connection, list[int]()
         with connection.cursor() as cursor:
             if connection.features.can_return_rows_from_bulk_insert:
-                more, returning = f", {_slots(columns)}", self._quote(str(field.column))
-                for records in _batches(columns):
-                    statement = f"{sql}{more * (len(records) - 1)} RETURNING {returning}"
-                    cursor.execute(statement, [*chain.from_iterable(records)])
+                for statement in self._inserts(columns, f"RETURNING {self._names([field])[0]}"):
+                    cursor.execute(*statement)
                     # The ids rise with the rows, which SQLite may return in any order.
                     ids += sorted(id for (id,) in cursor.fetchall())
             else:
@@ -122,6 +142,12 @@ class Statements:
         names = ", ".join(self._names(columns))
         return f"INSERT INTO {self._table} ({names}) VALUES {_slots(columns)}"
 
+    def _inserts(self, columns: FieldValues, clause: str) -> Iterator[tuple[str, list[Any]]]:
+        """Yield statements that each insert many of the rows, and end in `clause`."""
+        sql, more = self._insert_sql(columns), f", {_slots(columns)}"
+        for records in _batches(columns):
+            yield f"{sql}{more * (len(records) - 1)} {clause}", [*chain.from_iterable(records)]
+
     def _execute_many(self, sql: str, columns: FieldValues) -> int:
         records = list(zip(*columns.values(), strict=True))
         with self._target.connection.cursor() as cursor:
@@ -131,7 +157,7 @@ class Statements:
                 cursor.executemany(sql, records)
             return int(cursor.rowcount)
 
-    def _names(self, columns: FieldValues) -> list[str]:
+    def _names(self, columns: Iterable[Field]) -> list[str]:
         return [self._quote(str(field.column)) for field in columns]
 
     def _quote(self, name: str) -> str:
