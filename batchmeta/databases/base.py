@@ -161,6 +161,10 @@ class Dialect:
         """Return the next automatic ids of a field, or none if only an INSERT can take them."""
         return []
 
+    def quick_compression(self, size: int) -> AbstractContextManager[None]:
+        """Prefer speed in storing values of so many bytes in all. Use it inside a transaction."""
+        return nullcontext()
+
     def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         """Run an INSERT for each of some rows that hold many bytes, inside a transaction."""
         with self.connection.cursor() as cursor:

@@ -129,10 +129,11 @@ class OrmRepository(OrmQueries, JobRepository):
         return saved
 
     def add_to_journal(self, step_id: int, entries: Iterable[JournalEntry]) -> None:
+        texts = [each.encoded() for each in entries]
         # Plain texts would go to PostgreSQL as an array, in which psycopg is slow to escape quotes.
-        texts = (Value(each.encoded()) for each in entries)
-        rows = (JournalRow(step_execution_id=step_id, entry=text) for text in texts)
-        JournalRow.objects.bulk_create(rows, ENTRIES_PER_QUERY)
+        rows = (JournalRow(step_execution_id=step_id, entry=Value(text)) for text in texts)
+        with dialect().quick_compression(sum(map(len, texts))):
+            JournalRow.objects.bulk_create(rows, ENTRIES_PER_QUERY)
 
     def end_execution(
         self,

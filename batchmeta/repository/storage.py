@@ -183,7 +183,8 @@ def _insert_blocks(key: str, version: UUID, content: "DjangoFile[bytes]") -> int
             yield key, number, stored_version, block
             size += len(block)
 
-    dialect().insert_large(sql, rows())
+    with dialect().quick_compression(content.size):
+        dialect().insert_large(sql, rows())
     return size
 
 

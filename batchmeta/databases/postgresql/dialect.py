@@ -60,6 +60,8 @@ VISIBLE_RELATIONS = """
           AND relnamespace <> 'pg_catalog'::regnamespace
     )
 """
+SLOW_TO_COMPRESS = 50_000
+"""From so many bytes, the default method costs more than switching to lz4 and back."""
 COMPRESS_WITH_LZ4 = """
     SELECT setting, set_config(name, 'lz4', true) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
@@ -212,18 +214,21 @@ class PostgreSQL(Dialect):
     def draw_ids(self, field: Any, count: int) -> list[int]:
         return sequences.draw(self.connection, field, count)
 
+    @contextmanager
+    def quick_compression(self, size: int) -> Iterator[None]:
+        usual = self._execute(COMPRESS_WITH_LZ4) if size > SLOW_TO_COMPRESS else None
+        yield
+        if usual:
+            self._execute("SELECT set_config('default_toast_compression', %s, true)", [usual])
+
     def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         import psycopg
 
-        # The default method takes many times as long as the rest of the INSERT.
-        usual = self._execute(COMPRESS_WITH_LZ4)
         # Django's own cursor would spell the bytes in hexadecimal, for the server to parse.
         with psycopg.Cursor(self.connection.connection) as cursor:
             for row in rows:
                 with self.connection.wrap_database_errors:
                     cursor.execute(sql, row, prepare=False)
-        if usual:
-            self._execute("SELECT set_config('default_toast_compression', %s, true)", [usual])
 
     def advance_ids(self, field: Any) -> bool:
         return sequences.advance(self.connection, field, self.execute_all)
