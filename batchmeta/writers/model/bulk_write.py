@@ -84,8 +84,8 @@ class BulkWrite:
         if (indexes := self._statements.not_stored(rows, fields)) is None:
             return rows
         # By key, since a row that equals the stored one has to undo an earlier row's change.
-        keys = rows.keys(target)
-        kept = {None, *map(keys.__getitem__, indexes)}
+        keys = rows.column(target.key[0]) if len(target.key) == 1 else rows.keys(target)
+        kept = {None, "", *map(keys.__getitem__, indexes)}
         return rows.where(map(kept.__contains__, keys))
 
     def _write_distinct(self, rows: Rows, keys: Sequence[Key | None]) -> None:
