@@ -1,5 +1,6 @@
 """However a column is cleaned, the result is that of cleaning each cell."""
 
+import random
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import product
@@ -88,6 +89,23 @@ def test_a_column_of_text_gives_each_cells_value_or_error(notation):
                 found = errors[index].messages if index in errors else values[index]
                 assert (type(found), found) == (type(expected), expected), (field, cell)
                 assert has_gaps or expected is not UNSET
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("seed", range(3))
+def test_odd_cells_among_many_ordinary_ones_give_each_cells_value_or_error(seed, monkeypatch):
+    monkeypatch.setattr(column_cleaning, "SLICE", 100)
+    rng, notation = random.Random(seed), Notation((), None)
+    days = [f"2024-03-{day:02}" for day in range(1, 32)]
+    for field in FIELDS:
+        usual = days if isinstance(field, models.DateField) else [*map(str, range(60))]
+        cells = [rng.choice(TEXTS if rng.random() < 0.05 else usual) for _ in range(150)]
+        clean = ColumnCleaner(field, (), notation, from_table=True, null_texts=frozenset())
+        values, errors, _ = clean(cells, is_text=True)
+        for index, cell in enumerate(cells):
+            alone = clean([cell])
+            assert repr(values[index]) == repr(alone.values[0]), (field, cell)
+            assert errors.get(index) == alone.errors.get(0), (field, cell)
 
 
 @pytest.mark.once
