@@ -57,6 +57,8 @@ class StepWrites:
     """In a preview: the keys of the earlier chunks."""
     read_ahead: Callable[[], Sequence[Any] | None] | None = None
     """Gives the items of the next call early, for a writer that has to wait for the database."""
+    checks_constraints: bool = False
+    """Whether the step checks deferred constraints after each write."""
     converted: Any = None
     """What the writer has made of those items."""
     journal: Callable[[Iterable[JournalEntry]], None] | None = None

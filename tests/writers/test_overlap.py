@@ -14,10 +14,11 @@ from batchmeta.engine.chunks import feed, sizing
 from batchmeta.exceptions import ReadError
 from batchmeta.readers import CsvReader
 from batchmeta.writers import ModelWriter
+from batchmeta.writers.model import bulk
 from batchmeta.writers.model.field_mapping import FieldMapping
 from batchmeta.writers.model.saver import Saver
 from tests.engine.jobs import outcome
-from tests.testapp.models import Strict
+from tests.testapp.models import Parent, Strict
 
 pytestmark = [pytest.mark.db("postgresql"), pytest.mark.django_db(transaction=True)]
 
@@ -40,8 +41,8 @@ def load(tmp_path):
     def job(run):
         run.chunks("load", reader=CsvReader(tmp_path / "in.csv"), **given)
 
-    def load(lines, **options):
-        text = "\n".join(["number,amount", *lines])
+    def load(lines, header="number,amount", **options):
+        text = "\n".join([header, *lines])
         (tmp_path / "in.csv").write_bytes(text.encode(errors="surrogateescape"))
         given.clear()
         given.update({"writer": ModelWriter(Strict), **options})
@@ -84,6 +85,27 @@ def test_later_pieces_are_converted_once_and_during_a_copy(load, monkeypatch):
     load([f"{n},1" for n in range(40)])
     assert len(states) == len(stored()) == 40
     assert states.count("ACTIVE") > 20
+
+
+def test_with_foreign_keys_pieces_are_converted_while_the_server_checks_those(load, monkeypatch):
+    in_pipeline, convert = [], FieldMapping.rows
+
+    def noting(self, places, *rest):
+        in_pipeline.extend([connection.connection.pgconn.pipeline_status] * len(places))
+        return convert(self, places, *rest)
+
+    if connection.Database.__name__ != "psycopg":
+        pytest.skip("Only psycopg 3 copies.")
+    monkeypatch.setattr(FieldMapping, "rows", noting)
+    # As if the parent of one row were deleted just after the lookup.
+    monkeypatch.setattr(bulk, "resolve", lambda target, field, rows: (rows, {}))
+    parent = Parent.objects.create().pk
+    lines = [f"{n},{parent + (n == 31)}" for n in range(40)]
+    load(lines, "number,parent", skip=Skip(IntegrityError))
+    [skip] = outcome().skips
+    assert (skip.line, "refers to another that does not exist" in skip.error) == (33, True)
+    assert stored() == [(n, 0) for n in range(40) if n != 31]
+    assert sum(in_pipeline) > 20
 
 
 def test_a_validator_that_queries_for_a_later_row_sees_the_earlier_ones(load, monkeypatch):

@@ -89,6 +89,7 @@ class ChunkLoop:
             expects_point=lambda: isinstance(rows, FileReader) and rows.expects_point,
             key_log=self._preview.key_log if self._preview else None,
             read_ahead=self._feed.read_ahead if self._feed.may_read_ahead else None,
+            checks_constraints=fault_policy.enabled,
             journal=state.add_to_journal,
             has_written=bool(state.totals.write_count),
         )

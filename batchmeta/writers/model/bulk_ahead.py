@@ -1,14 +1,14 @@
 """Reads and converts a step's next piece while PostgreSQL works on this one."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from batchmeta.tables.item_columns import ItemColumns
 from batchmeta.tables.table import Table
-from batchmeta.writers.model.target import Target
+from batchmeta.writers.model.target import Field, Target
 from batchmeta.writers.step import StepWrites
 
 T = TypeVar("T")
@@ -31,6 +31,8 @@ class NextPiece(Generic[T]):
         self, target: Target, step: StepWrites, convert: Callable[[Sequence[Any], StepWrites], T]
     ) -> None:
         self._connection, self._step, self._convert = target.connection, step, convert
+        self.is_postponed = False
+        """Whether the work is left for the time in which the server checks foreign keys."""
 
     @property
     def is_offered(self) -> bool:
@@ -63,6 +65,16 @@ class NextPiece(Generic[T]):
             result = self._convert(items, trial)
             if step.read_ahead and trial.notes == step.notes:
                 step.converted = _Converted(items, step.table, result)
+
+    def during_insert(self, columns: Mapping[Field, Sequence[Any]]) -> None:
+        """Do `read_and_convert`, unless a longer wait for the foreign keys' checks follows."""
+        checked = (
+            each for field, each in columns.items() if getattr(field, "db_constraint", False)
+        )
+        has_many = any(each.count(None) * 2 < len(each) for each in checked)
+        self.is_postponed = has_many and self._step.checks_constraints
+        if not self.is_postponed:
+            self.read_and_convert()
 
     @contextmanager
     def _without_queries(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain, islice
 from operator import length_hint
 from typing import Any
@@ -211,7 +212,7 @@ class CopyStatements(PostgreSQLStatements):
 
     def _insert(self, rows: Rows, columns: FieldValues | None) -> int:
         if len(rows) > 1 and columns and postgresql.can_copy(columns):
-            meanwhile = self._ahead.read_and_convert if self._ahead else None
+            meanwhile = partial(self._ahead.during_insert, columns) if self._ahead else None
             return postgresql.insert(self._target, columns, meanwhile)
         return super()._insert(rows, columns)
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import lru_cache, partial
 from typing import Any
 
-from django.db import models, transaction
+from django.db import IntegrityError, models, transaction
 from django.forms import ModelForm
 
 from batchmeta.databases.rehearsal import is_rehearsal
@@ -18,7 +18,7 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.isolation import Rejected
-from batchmeta.writers.model import ids, refusals, ways
+from batchmeta.writers.model import ids, postgresql, refusals, ways
 from batchmeta.writers.model.bulk import BulkWay, Recent
 from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.bulk_saver import BulkSaver
@@ -183,6 +183,8 @@ class ModelWriter:
                 write(rows, tally)
             if recording and step.journal:
                 step.journal(recording.entries())
+            if ahead.is_postponed:
+                self._check_constraints(items, ahead.read_and_convert)
         if self._undoable and is_rehearsal():
             foresee_undo(self._saver, rows.columns, tally.report.counters, step)
         return tally.report
@@ -232,6 +234,15 @@ class ModelWriter:
         """Return the smallest groups of items that can be written one after another."""
         rows, errors = self._rows(items, step, checks=False)
         return [*([place] for place in sorted(errors)), *WriteOrder(self._target, rows).groups()]
+
+    def _check_constraints(self, items: Sequence[Any], meanwhile: Callable[[], None]) -> None:
+        """Do the check that the step is about to, which then finds nothing left to check."""
+        try:
+            with postgresql.during_queries(self._target, meanwhile):
+                self._target.connection.check_constraints()
+        except IntegrityError as error:
+            self.reword(error, items)
+            raise
 
     def _around(self, work: Callable[[], Any]) -> Any:
         return work()
