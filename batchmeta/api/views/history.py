@@ -120,7 +120,7 @@ class Executions(History):
 
     @action(["post"], detail=True)
     def undo(self, request: Request, id: int) -> Response:
-        """Enqueue the job that takes back what the execution's instance wrote, or its preview."""
+        """Enqueue the job that undoes what the execution's instance wrote, or its preview."""
         attempt = Job.objects.filter(execution=id).first()
         operators = [self.view_permission, permissions.OPERATIONS["undo"]]
         is_launcher = attempt and permissions.may_undo(request.user, attempt)
