@@ -110,7 +110,7 @@ def pause_schedule(name: str) -> None:
         row.next_tick, row.unserved_from = clock.storable(NEVER), None
         row.save()
 
-    _change(name, pause)
+    _change_every_version(name, pause)
 
 
 def resume_schedule(name: str) -> None:
@@ -122,7 +122,7 @@ def resume_schedule(name: str) -> None:
             row.paused_at, row.next_tick = None, following
             row.save()
 
-    _change(name, resume)
+    _change_every_version(name, resume)
 
 
 def run_schedule(
@@ -191,6 +191,19 @@ def _change(name: str, work: Callable[[Schedule, datetime], T]) -> T:
     """Find a schedule among those that the caller may see, and call `work` with its locked row."""
     found = find(name)
     return _transact(lambda now: work(_lock(found, now), now))
+
+
+def _change_every_version(name: str, work: Callable[[Schedule, datetime], None]) -> None:
+    """Do `_change`, also for the rows that old workers or a rolled-back deploy would use."""
+
+    def change(row: Schedule, now: datetime) -> None:
+        work(row, now)
+        if row.in_code:
+            others = Schedule.objects.filter(in_code=True, name=row.name).exclude(key=row.key)
+            for other in others.select_for_update():
+                work(other, now)
+
+    _change(name, change)
 
 
 def _lock(found: Schedule, now: datetime) -> Schedule:

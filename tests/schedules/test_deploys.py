@@ -11,6 +11,7 @@ import pytest
 from batchmeta import Cron, operations
 from batchmeta.definitions import registry
 from batchmeta.models import Job, Schedule, clock
+from batchmeta.queue.schedules import code
 from batchmeta.reports.schedules import state_of
 from tests.schedules.support import daily, ticks, utc, version
 
@@ -114,6 +115,58 @@ def test_a_pause_outlasts_deploys(time, monkeypatch):
     operations.resume_schedule("code:report")
     time.run("7 12:00", time.start())
     assert ticks() == ["7 02:00"]
+
+
+@pytest.fixture
+def deploy(time, monkeypatch):
+    def deploy(*crons):
+        monkeypatch.setattr(registry, "definitions", version(*crons))
+        return [schedule.name for schedule in code.registered().values()]
+
+    return deploy
+
+
+@pytest.mark.parametrize("runs_now", [False, True])
+@pytest.mark.parametrize(
+    "edited", [daily(3), daily(2, params={"limit": 5}), Cron("0 2 * * *", zone="Europe/Paris")]
+)
+def test_a_pause_outlasts_an_edit(time, deploy, edited, runs_now):
+    operations.pause_schedule(*deploy(daily(2)))
+    [name] = deploy(edited)
+    if runs_now:
+        operations.run_schedule(name)
+    time.run("3 12:00", time.start())
+    assert (state_of(name).paused, len(ticks())) == (True, runs_now)
+
+
+@pytest.mark.parametrize("last", [daily(2), daily(4)])
+def test_a_pause_that_was_lifted_does_not_come_back(time, deploy, last):
+    operations.pause_schedule(*deploy(daily(2)))
+    operations.resume_schedule(*deploy(daily(3)))
+    deploy(last)
+    time.run("2 12:00", time.start())
+    assert len(ticks()) == 1
+
+
+def test_a_pause_holds_for_the_old_workers_and_after_a_rollback(time, deploy):
+    old = time.start(version(daily(2)))
+    operations.pause_schedule(*deploy(daily(3)))
+    time.run("2 12:00", old, time.start())
+    time.run("3 12:00", time.start(version(daily(2))))
+    assert ticks() == []
+
+
+def test_of_several_schedules_only_the_paused_one_stays_paused(time, deploy):
+    def paused_after(*crons):
+        names = deploy(*crons)
+        time.start()
+        return [state_of(name).paused for name in names]
+
+    other = {"params": {"limit": 5}}
+    operations.pause_schedule(deploy(daily(1), daily(11), daily(21, **other))[0])
+    time.start()
+    assert paused_after(daily(2), daily(11), daily(22, **other)) == [True, False, False]
+    assert paused_after(daily(2), daily(12), daily(22, **other)) == [True, False, False]
 
 
 def test_the_keys_are_those_of_the_first_release(time):

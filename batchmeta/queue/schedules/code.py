@@ -1,7 +1,7 @@
 """The schedules of `schedule=Cron(…)`, and the rows that stand for them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -14,7 +14,7 @@ from batchmeta.definitions.definition import Definition
 from batchmeta.logs import logger
 from batchmeta.models import Schedule
 from batchmeta.models.clock import aware, storable
-from batchmeta.models.schedules import digest, tick_after
+from batchmeta.models.schedules import NEVER, digest, tick_after
 from batchmeta.queue.schedules import deadlines
 from batchmeta.utils import text
 
@@ -65,15 +65,30 @@ class InCode:
             "expect_within": self.cron.expect_within,
         }
 
-    def new_row(self, now: datetime) -> Schedule:
-        """Return an unsaved row that starts with the next tick."""
-        return Schedule(self.key, next_tick=tick_after(self.cron, now), **self.columns())
+    def new_row(self, now: datetime, replaced: Iterable[Schedule] | None = None) -> Schedule:
+        """Return an unsaved row that starts with the next tick, unless it replaces a paused one."""
+        if replaced is None:
+            stored = Schedule.objects.filter(in_code=True, type=self.definition.name)
+            replaced = _replaced(stored, _of(self.definition))
+        paused_at = self._inherited_pause(replaced)
+        next_tick = storable(NEVER) if paused_at else tick_after(self.cron, now)
+        return Schedule(self.key, next_tick=next_tick, paused_at=paused_at, **self.columns())
 
     def copy_to(self, row: Schedule) -> Schedule:
         """Make a row say what this code says, without saving it."""
         for name, value in self.columns().items():
             setattr(row, name, value)
         return row
+
+    def _inherited_pause(self, replaced: Iterable[Schedule]) -> datetime | None:
+        """Return the pause of the job's most similar replaced row. A paused one wins a tie."""
+
+        def likeness(old: Schedule) -> tuple[bool, bool, bool]:
+            same_times = (old.expression, old.zone) == _times(self.cron)
+            return old.params == self.params, same_times, bool(old.paused_at)
+
+        own = [old for old in replaced if old.type == self.definition.name and not old.abandoned]
+        return max(own, key=likeness).paused_at if own else None
 
 
 def _times(cron: Cron) -> tuple[str, str]:
@@ -92,19 +107,23 @@ def registered() -> Code:
     """Return the schedules of every registered definition, by key. They are no tenant's."""
     found: dict[str, InCode] = {}
     for definition in [] if tenants.confined_to() else list(registry.definitions.values()):
-        own: list[InCode] = []
-        for cron in definition.schedules:
-            try:
-                payload = definition.request(cron.params).arguments.payload
-            except Exception as error:
-                reason = text.summarise(error)
-                logger.error("A schedule of %s cannot run: %s", definition.name, reason)
-                continue
-            params = {name: payload[name] for name in cron.params}
-            earlier = tuple(other.cron for other in own if other.params == params)
-            own.append(InCode(definition, cron, params, earlier))
-        found |= {schedule.key: schedule for schedule in own}
+        found |= _of(definition)
     return found
+
+
+def _of(definition: Definition) -> Code:
+    own: list[InCode] = []
+    for cron in definition.schedules:
+        try:
+            payload = definition.request(cron.params).arguments.payload
+        except Exception as error:
+            reason = text.summarise(error)
+            logger.error("A schedule of %s cannot run: %s", definition.name, reason)
+            continue
+        params = {name: payload[name] for name in cron.params}
+        earlier = tuple(other.cron for other in own if other.params == params)
+        own.append(InCode(definition, cron, params, earlier))
+    return {schedule.key: schedule for schedule in own}
 
 
 def named(name: object) -> InCode | None:
@@ -119,7 +138,7 @@ def declare(code: Code, now: datetime) -> None:
     if not code:
         return
     rows = {row.key: row for row in Schedule.objects.filter(in_code=True)}
-    replaced = [row for key, row in rows.items() if key not in code and not row.unserved_from]
+    replaced = _replaced(rows.values(), code)
     new = []
     for key, schedule in code.items():
         if not (row := rows.get(key)):
@@ -131,6 +150,11 @@ def declare(code: Code, now: datetime) -> None:
         new.sort(key=lambda row: row.key)
         insert = partial(Schedule.objects.bulk_create, new, ROWS_PER_INSERT, ignore_conflicts=True)
         dialect().transact(insert)
+    # A paused row has no tick at which to be abandoned, and must not pass its pause on twice.
+    jobs = {schedule.definition.name for schedule in code.values()}
+    if keys := [old.key for old in replaced if old.paused_at and old.type in jobs]:
+        paused = Schedule.objects.filter(key__in=keys, abandoned=False)
+        dialect().transact(partial(paused.update, abandoned=True))
 
 
 def lock(schedule: InCode, now: datetime) -> Schedule:
@@ -138,6 +162,10 @@ def lock(schedule: InCode, now: datetime) -> Schedule:
     if not Schedule.objects.filter(key=schedule.key).exists():
         Schedule.objects.bulk_create([schedule.new_row(now)], ignore_conflicts=True)
     return schedule.copy_to(Schedule.objects.select_for_update().get(key=schedule.key))
+
+
+def _replaced(rows: Iterable[Schedule], code: Code) -> list[Schedule]:
+    return [row for row in rows if row.key not in code and not row.unserved_from]
 
 
 def _refresh(schedule: InCode, now: datetime) -> None:
@@ -150,7 +178,9 @@ def _refresh(schedule: InCode, now: datetime) -> None:
 
 def _taking_over(schedule: InCode, replaced: list[Schedule], now: datetime) -> Schedule:
     """Return a new row. A tick that both versions have is kept, if it fell between them."""
-    row = schedule.new_row(now)
+    row = schedule.new_row(now, replaced)
+    if row.paused_at:
+        return row
     pending = (aware(old.next_tick) for old in replaced if old.type == row.type)
     if shared := [tick for tick in pending if tick <= now and schedule.cron.ticks_at(tick)]:
         row.next_tick = storable(min(shared))
