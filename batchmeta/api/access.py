@@ -5,7 +5,6 @@ from typing import Any
 from rest_framework.permissions import BasePermission
 
 from batchmeta.definitions import registry
-from batchmeta.definitions.labels import USER
 from batchmeta.models import Job
 from batchmeta.operations.permissions import (
     LAUNCH_ANY,
@@ -39,12 +38,12 @@ def may_read_definition(user: Any, name: str) -> bool:
 
 
 def may_poll(user: Any, job: Job) -> bool:
-    """A user may read a job that they could launch, unless another user launched it."""
+    """A user may read a job that they have launched, for as long as they could launch it."""
     if user.has_perm(VIEW_JOB):
         return True
     if undone_instance(job) is not None:
         return is_own(user, job) and may_continue(user, job)
-    return may_launch(user, launch_name(job)) and (is_own(user, job) or USER not in job.labels)
+    return may_launch(user, launch_name(job)) and is_own(user, job)
 
 
 def may_poll_any(user: Any) -> bool:

@@ -33,6 +33,11 @@ class Caller:
     def launch(self, type, payload=None, **options):
         return self.post("jobs/", {"type": type, "payload": payload or {}, **options})
 
+    def as_launcher_of(self, job):
+        labels = {"user": str(Token.objects.get(key=self.token).user_id)}
+        Job.objects.filter(root_job_id=job.root_job_id).update(labels=labels)
+        return self
+
     def pages(self, route, **query):
         pages = [ok(self.get(route, **query))]
         while pages[-1]["next"]:

@@ -123,10 +123,18 @@ def test_a_caller_limited_to_one_name_launches_and_follows_only_that(caller, dou
 
 def test_a_verb_reaches_only_the_jobs_that_its_holder_may_see(caller, double, tally):
     service = caller("launch_job_double", "cancel_job")
-    own, other = double.enqueue(number=1), tally.enqueue(label="a")
-    assert ok(service.post(f"jobs/{own.job_id}/cancel/"))["state"] == "CANCELLED"
-    problem(service.post(f"jobs/{other.job_id}/cancel/"), 403, "permission_denied")
-    assert other.current().status == "QUEUED"
+    own = ok(service.launch("double", {"number": 1}), 201)["job_id"]
+    assert ok(service.post(f"jobs/{own}/cancel/"))["state"] == "CANCELLED"
+    for other in (tally.enqueue(label="a"), double.enqueue(number=1)):
+        problem(service.post(f"jobs/{other.job_id}/cancel/"), 403, "permission_denied")
+        assert other.current().status == "QUEUED"
+
+
+def test_a_launcher_cannot_read_the_jobs_that_the_site_enqueued(caller, double):
+    service, url = caller("launch_job_double"), f"jobs/{double.enqueue(number=1).job_id}/"
+    for route in ("", "attempts/", "partitions/", "children/", "child-counts/"):
+        problem(service.get(url + route), 403, "permission_denied")
+    assert ok(caller("view_job").get(url))["payload"]["number"] == 1
 
 
 def test_another_repository_is_a_clear_problem(api, settings):

@@ -4,7 +4,7 @@ from tests.support.children import waiting_parent
 
 def test_a_launcher_follows_the_parent_and_its_children(caller):
     parent = waiting_parent()
-    service, url = caller("launch_job_mailing"), f"jobs/{parent.job_id}/"
+    service, url = caller("launch_job_mailing").as_launcher_of(parent), f"jobs/{parent.job_id}/"
     by_status = {"QUEUED": 2, "COMPLETED": 2, "FAILED": 1}
     assert service.pages(f"{url}child-counts/") == [
         [{"step": "send", "total": 5, "by_status": by_status}]
@@ -17,6 +17,6 @@ def test_a_launcher_follows_the_parent_and_its_children(caller):
     [[failed]] = service.pages(f"{url}children/", status="FAILED")
     assert (failed["payload"], failed["attempt_number"]) == ({"n": 1}, 2)
     assert (failed["parent_job_id"], failed["partition"]) == (str(parent.job_id), None)
-    for follower in (service, caller("launch_job_mail")):
-        assert ok(follower.get(f"jobs/{failed['job_id']}/"))["finished"]
-    assert caller("launch_job_mail").get(f"{url}children/").status_code == 403
+    assert ok(service.get(f"jobs/{failed['job_id']}/"))["finished"]
+    for route in (f"jobs/{failed['job_id']}/", f"{url}children/"):
+        assert caller("launch_job_mail").get(route).status_code == 403

@@ -49,7 +49,7 @@ def counts(body):
 
 
 def test_a_launcher_follows_the_parent_and_its_partitions(caller, parent, double):
-    service, url = caller("launch_job_shards"), f"jobs/{parent.job_id}/"
+    service, url = caller("launch_job_shards").as_launcher_of(parent), f"jobs/{parent.job_id}/"
     run(*claim(1))
     body = ok(service.get(url))
     assert (body["state"], body["finished"]) == ("WAITING", False)
