@@ -27,6 +27,8 @@ class Endpoint(BaseModel, frozen=True, extra="forbid"):
 
     URL: str = Field(repr=False)
     SECRET: SecretStr
+    TENANT: str = ""
+    """The only tenant whose requests may name it."""
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):

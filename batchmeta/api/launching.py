@@ -119,7 +119,7 @@ def _validate(user: Any, body: dict[str, Any], parts: dict[str, list[Any]]) -> R
     name, given = options.pop("type"), options.pop("payload", {})
     launch_checks.definition_for(user, name)
     # Validated separately, so that a bad option is not reported as a parameter.
-    Options().merge(options)
+    launch_checks.check_options(Options().merge(options))
     validate = partial(operations.request, name, options=options, user=user)
     return _with_parts(user, name, given, parts, validate)[0]
 

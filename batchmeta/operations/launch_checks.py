@@ -6,11 +6,13 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 
-from batchmeta.definitions import registry
+from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.definition import Definition, Request
+from batchmeta.definitions.options import Options
 from batchmeta.exceptions import InvalidParameters
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.operations.permissions import may_launch
+from batchmeta.queue.hooks import check_endpoint
 from batchmeta.tables.table import Table, file_in
 
 
@@ -29,6 +31,12 @@ def definition_for(user: Any, name: str) -> Definition:
     if name not in registry.definitions:
         raise InvalidParameters({"type": f"There is no job named {name!r}"})
     return registry.definitions[name]
+
+
+def check_options(chosen: Options) -> None:
+    """Refuse a webhook that is not the caller's to choose. The job's own may be any."""
+    if chosen.webhook:
+        check_endpoint(chosen.webhook, tenants.confined_to())
 
 
 def with_permitted_files(

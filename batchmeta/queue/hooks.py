@@ -41,7 +41,7 @@ def hooks_for(options: Options, root_job_id: UUID, depth: int = 0) -> list[Hook]
     if options.on_finish:
         hooks.append(hook_for(options.on_finish, root_job_id, depth=depth))
     if options.webhook:
-        _check_endpoint(options.webhook)
+        check_endpoint(options.webhook)
         hooks.append(hook_for(WEBHOOK, root_job_id, endpoint=options.webhook))
     return hooks
 
@@ -63,6 +63,16 @@ def hook_for(job: Any, root_job_id: UUID, *, depth: int = 0, **payload: str) -> 
         "on_finish": hooks_for(options, root_job_id, depth + 1) or None,
         **option_columns(options),
     }
+
+
+def check_endpoint(name: str, tenant: str = "") -> None:
+    """Refuse a name that WEBHOOKS lacks. A tenant that chooses one must choose its own."""
+    endpoint = conf.get().WEBHOOKS.get(name)
+    if not endpoint or tenant not in ("", endpoint.TENANT):
+        # The answer must not reveal the names of other tenants' endpoints.
+        whose = "your tenant has" if tenant else "is"
+        problem = f"It must name an endpoint that {whose} in the site's settings, and not a URL"
+        raise InvalidParameters({"webhook": problem})
 
 
 def combined(*lists: list[Hook] | None) -> list[Hook] | None:
@@ -137,13 +147,6 @@ def _named(name: str) -> Definition:
     if not definition or name in registry.partitions or isinstance(definition, PreviewDefinition):
         raise InvalidParameters({"on_finish": f"There is no job named {text.clean(name, 200)!r}"})
     return definition
-
-
-def _check_endpoint(name: str) -> None:
-    if name not in conf.get().WEBHOOKS:
-        # The names are not listed, since they may be those of other tenants.
-        problem = "It must be the name of an endpoint in the site's settings, and not a URL"
-        raise InvalidParameters({"webhook": problem})
 
 
 def _is_same_name(name: str, other: str) -> bool:

@@ -16,6 +16,11 @@ from tests.support.queue import claim, finished, run
 pytestmark = pytest.mark.django_db
 
 
+class AsAcme:
+    def on_enqueue(self, labels):
+        labels["tenant"] = "acme"
+
+
 def events(server):
     return [Webhook(SECRET).verify(body, headers) for _, body, headers in server.received]
 
@@ -67,6 +72,24 @@ def test_only_an_endpoint_of_the_settings_can_be_named(erp, api, work, name):
     assert response.status_code == 400
     assert "not a URL" in response.json()["errors"]["webhook"]
     assert not Job.objects.exists()
+
+
+@pytest.mark.once
+def test_a_tenant_can_name_only_its_own_endpoints(erp, api, work, configure):
+    site = erp.settings["erp"]
+    endpoints = {"erp": site, **{name: {**site, "TENANT": name} for name in ("acme", "bolt")}}
+    configure(WEBHOOKS=endpoints, MIDDLEWARE=[f"{__name__}.AsAcme"])
+    unknown = api.launch("work", webhook="crm").json()
+    for name in ("bolt", "erp"):
+        assert api.launch("work", webhook=name).json() == unknown
+        bulk = api.post("jobs/bulk/", {"jobs": [{"type": "work", "webhook": name}]})
+        assert bulk.status_code == 400
+    assert ok(api.launch("work", webhook="acme"), 201)["webhooks"] == ["acme"]
+
+    job(name="declared", webhook="erp")(lambda: None)
+    assert ok(api.launch("declared"), 201)["webhooks"] == ["erp"]
+    configure(MIDDLEWARE=[])
+    assert ok(api.launch("work", webhook="bolt"), 201)["webhooks"] == ["bolt"]
 
 
 def test_it_is_retried_with_backoff_and_one_id_and_follows_no_redirect(erp, work, monkeypatch):
