@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from batchmeta.exceptions import Unwind
+
 _is_rehearsal = ContextVar("batchmeta_is_rehearsal", default=False)
+
+
+class LastingWrite(Unwind):
+    """Stops a rehearsal before a write that no rollback would undo."""
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta import logs, signals
-from batchmeta.databases.rehearsal import rehearsing
+from batchmeta.databases.rehearsal import LastingWrite, rehearsing
 from batchmeta.definitions import middleware, registry
 from batchmeta.definitions.definition import Definition
 from batchmeta.definitions.partition import PartitionDefinition
@@ -18,7 +18,7 @@ from batchmeta.engine.session import CallAgain, Session
 from batchmeta.engine.step import exit_text
 from batchmeta.engine.step_names import StepNames
 from batchmeta.engine.storage_guard import guard_storages
-from batchmeta.exceptions import InvalidContext, RetryLater, Stopped
+from batchmeta.exceptions import InvalidContext, RetryLater, Stopped, Unsupported
 from batchmeta.repository import JobRepository
 from batchmeta.utils import text
 
@@ -96,6 +96,9 @@ def _call(definition: Definition, session: Session, names: StepNames) -> Executi
             status, exit_code, error = BatchStatus.STOPPED, None, stop.__cause__
         except RetryLater as postponement:
             status, exit_code, error = BatchStatus.STOPPED, None, postponement
+        except LastingWrite as write:
+            refusal = Unsupported(*write.args).with_traceback(write.__traceback__)
+            status, exit_code, error = BatchStatus.FAILED, None, refusal
         except Exception as failure:
             flow.fails_job(failure)
             status, exit_code, error = BatchStatus.FAILED, run.exit_code, failure

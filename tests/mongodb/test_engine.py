@@ -81,6 +81,55 @@ def test_a_dry_run_keeps_nothing(db):
     assert (written(), database().BATCH_JOB_EXECUTION.count_documents({})) == ([], 0)
 
 
+WRITES = {
+    "insert": lambda: write([1]),
+    "delete": lambda: database().numbers.delete_many({}),
+    "drop": lambda: database().numbers.drop(),
+    "aggregate": lambda: database().numbers.aggregate([{"$set": {"n": 1}}, {"$out": "numbers"}]),
+}
+
+
+@pytest.mark.parametrize("kind", WRITES)
+@pytest.mark.parametrize("place", ["reader", "between steps"])
+def test_a_dry_run_refuses_a_write_that_it_could_not_roll_back(db, place, kind):
+    def write_in(here):
+        with suppress(Exception):
+            return here == place and WRITES[kind]()
+
+    @batch_job
+    def job(run):
+        write_in("between steps")
+        run.chunks("load", reader=map(write_in, ["reader"]), writer=len)
+
+    write([7])
+    stdout = io.StringIO()
+    with pytest.raises(CommandError) as failure:
+        call_command("batch", "run", "job", "--dry-run", stdout=stdout, stderr=stdout)
+    assert "run.dry_run" in f"{failure.value} {stdout.getvalue()}"
+    assert written() == [7]
+
+
+def test_a_dry_run_reads_outside_its_transactions(db):
+    @batch_job
+    def job(run):
+        assert "numbers" in database().list_collection_names()
+        assert database().numbers.count_documents({}) == 5
+        cursor = database().numbers.find(batch_size=2)
+        run.chunks("load", reader=cursor, processor=itemgetter("n"), writer=write, chunk_size=2)
+
+    write(range(5))
+    call_command("batch", "run", "job", "--dry-run", stdout=io.StringIO())
+    assert written() == [*range(5)]
+
+
+def test_a_dry_run_keeps_no_document_if_history_is_in_sql(db, settings):
+    settings.BATCHMETA = {"MONGODB_URL": site_settings()["MONGODB_URL"]}
+    one_step(writer=write)
+    with pytest.raises(CommandError):
+        call_command("batch", "run", "job", "--dry-run", stdout=io.StringIO())
+    assert written() == []
+
+
 @partition
 def ten_documents(run, start: int):
     writer = failing(write, 17) if run.execution_id == 1 else write

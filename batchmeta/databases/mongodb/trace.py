@@ -5,9 +5,15 @@ from dataclasses import dataclass, field
 
 from pymongo import monitoring
 
+from batchmeta.databases.rehearsal import LastingWrite, is_rehearsal
 from batchmeta.databases.transactions import Watch
 
 READS = frozenset({"aggregate", "count", "distinct", "find", "getMore", "killCursors"})
+INQUIRIES = frozenset(
+    {"buildinfo", "collstats", "dbstats", "endsessions", "explain", "hello", "ismaster", "ping"}
+    | {"listcollections", "listdatabases", "listindexes", "serverstatus"}
+)
+"""The other commands that change no data, in lower case."""
 # NoSuchTransaction, TransactionExceededLifetimeLimitSeconds, Interrupted.
 ABORTED = frozenset({251, 290, 11601})
 
@@ -45,6 +51,12 @@ class Tracer(monitoring.CommandListener):
                 watch.queried = True
             if event.command_name not in READS:
                 trace.note_write()
+        elif is_rehearsal() and "autocommit" not in event.command and _may_write(event):
+            # The command has not been sent yet. pymongo would only log an `Exception`.
+            raise LastingWrite(
+                f"A preview could not undo {event.command_name} on MongoDB outside a step's "
+                "transaction. Leave it out when run.dry_run is set."
+            )
 
     def succeeded(self, event: monitoring.CommandSucceededEvent) -> None:
         if "writeErrors" in event.reply:
@@ -58,3 +70,9 @@ class Tracer(monitoring.CommandListener):
             trace.note_write()
             trace.broken = True
             trace.aborted |= code in ABORTED
+
+
+def _may_write(event: monitoring.CommandStartedEvent) -> bool:
+    if event.command_name == "aggregate":
+        return any("$out" in stage or "$merge" in stage for stage in event.command["pipeline"])
+    return event.command_name not in READS and event.command_name.lower() not in INQUIRIES
