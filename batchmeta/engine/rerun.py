@@ -63,11 +63,16 @@ class Rerun:
         aliases = self._transactions.aliases
         with ExitStack() as stack:
             watch = stack.enter_context(self._transactions.watch())
+            # The watch misses a write through the driver's cursor, if no other statement runs.
+            writes = [dialect(alias).watch_writes() for alias in aliases]
             watched = aliases if self.may_write == "additions" else ()
             changes = [stack.enter_context(dialect(alias).watch_changes()) for alias in watched]
 
+            def has_written() -> bool:
+                return watch.touched() or any(ask() for ask in writes)
+
             def check() -> None:
-                if self.may_write == "nothing" and watch.touched():
+                if self.may_write == "nothing" and has_written():
                     raise MustNotWrite
                 if self.may_write == "additions" and (watch.wrote or any(ask() for ask in changes)):
                     raise MustNotWrite
@@ -84,7 +89,7 @@ class Rerun:
                 stack.callback(wrappers.remove, checking)
             yield
             check()
-            self._wrote = self._wrote or watch.touched()
+            self._wrote = self._wrote or has_written()
 
     @contextmanager
     def _read_only(self, aliases: set[str]) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """A completed step with `allow_start_if_complete`, when its job goes on and when it restarts."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 from django.db import connection
@@ -33,6 +33,11 @@ def truncate(step):
         cursor.execute(f"{verb} testapp_row")
 
 
+def delete_through_driver(step):
+    with closing(connection.connection.cursor()) as cursor:
+        cursor.execute("DELETE FROM testapp_row")
+
+
 def deactivate(step):
     Row.objects.update(number=-1)
 
@@ -42,6 +47,7 @@ CLEARS = {
     "update": lambda run: run.step("clear", deactivate, **ALWAYS),
     "truncate": lambda run: run.step("clear", truncate, **ALWAYS),
     "no transaction": lambda run: run.step("clear", truncate, atomic=False, **ALWAYS),
+    "driver": lambda run: run.step("clear", delete_through_driver, **ALWAYS),
     "chunks": lambda run: run.chunks(
         "clear", reader=Row.objects.all(), writer=lambda rows: [r.delete() for r in rows], **ALWAYS
     ),
