@@ -44,7 +44,7 @@ def wall_clock(moment: datetime) -> datetime:
         return moment
     local = timezone.localtime(moment)
     # An hour that comes twice, as the clocks go back, needs its offset.
-    is_ambiguous = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
+    is_ambiguous = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
     return local if is_ambiguous else local.replace(tzinfo=None)
 
 

@@ -37,6 +37,8 @@ MAY_BE_CONVERTED = re.compile(
 )
 PRINTED_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:[.,]\d*[1-9])?|.*(?:E[+-]\d+|[.,]\d\d ?%)")
 DAY_AND_MONTH = re.compile(r"(\d\d?|[^\W\d]{3,9})(?:[-/. ]+|(?<=\D)|(?=\D))(\d\d?|[^\W\d]{3,9})")
+NOT_A_TIME = re.compile(r"(?! *\d{8}|.*[-./] *\d\d? *[-./])[-+()., /0-9]*")
+"""Such as most telephone numbers, which are slow to fail as a date in every notation."""
 HAS_SECONDS = re.compile(r"\d:\d\d:\d\d")
 
 
@@ -58,7 +60,7 @@ KINDS: dict[type, Kind] = {
 }
 ONE_SPELLING: dict[type, re.Pattern[str]] = {
     int: SHORT_NUMBER,
-    Decimal: re.compile(rf"{SHORT_NUMBER.pattern}(?<!0)"),
+    **dict.fromkeys([float, Decimal], re.compile(rf"{SHORT_NUMBER.pattern}(?<!0)")),
     date: re.compile(r"(?:19[7-9]|20[0-5]).*"),
     str: re.compile(
         rf"(?!(?:{MAY_BE_CONVERTED.pattern}|{DAY_AND_MONTH.pattern})\Z|\s)[^\r]*+(?<!\s)"
@@ -70,18 +72,20 @@ ONE_SPELLING: dict[type, re.Pattern[str]] = {
 def spellings(value: Any) -> tuple[Kind, list[str]]:
     """Return a value's kind, and its exact text followed by whatever may become of that."""
     kind, text = KINDS.get(type(value), Kind.TEXT), to_cell(value) or ""
-    if type(value) in (int, Decimal) and SHORT_NUMBER.fullmatch(text):
+    if kind is Kind.NUMBER and SHORT_NUMBER.fullmatch(text):
         # Most cells are of this sort, of which a spreadsheet drops only the last zeros.
         same = text.rstrip("0").rstrip(".") if "." in text else text
         return kind, [text] if same == text else [text, same]
     if kind is not Kind.TEXT:
-        same, lossy = _canonical(value), _with_less(value)
-        found = [text, same, *_to_milliseconds(value)]
+        timed = _timed(value)
+        same, lossy = _canonical(timed), _with_less(value, timed)
+        found = [text, same, *_to_milliseconds(timed)]
         return kind, [*dict.fromkeys(found + [LOSSY + each for each in lossy if each != same])]
     found = [text, _tidied(text)]
     if MAY_BE_CONVERTED.fullmatch(text := text.strip()):
         for guess in _guesses(text):
-            found += (LOSSY + each for each in (_canonical(guess), *_with_less(guess)))
+            timed = _timed(guess)
+            found += (LOSSY + each for each in (_canonical(timed), *_with_less(guess, timed)))
     if len(text) < 14 and (day := _day_and_month(text)):
         found.append(LOSSY + day)
     return kind, [*dict.fromkeys(found)]
@@ -160,12 +164,12 @@ def _around(value: datetime | timedelta, microseconds: int) -> Iterator[str]:
                 yield cell_text(value + timedelta(microseconds=shift))
 
 
-def _to_milliseconds(value: Any) -> Iterator[str]:
-    return _around(_timed(value), 1000) if type(value) in (datetime, time, timedelta) else iter(())
+def _to_milliseconds(timed: Any) -> Iterator[str]:
+    return _around(timed, 1000) if type(timed) in (datetime, timedelta) else iter(())
 
 
-def _with_less(value: Any) -> Iterator[str]:
-    """Yield what is left of a value once a spreadsheet has dropped a part of it."""
+def _with_less(value: Any, timed: Any) -> Iterator[str]:
+    """Yield what is left of a value, also given as `_timed`, once a spreadsheet drops a part."""
     if KINDS[type(value)] is Kind.NUMBER:
         yield from _with_fewer_digits(_decimal(value))
     if isinstance(value, float):
@@ -176,14 +180,13 @@ def _with_less(value: Any) -> Iterator[str]:
         with suppress(ValueError):
             year = value.year % 100
             yield _canonical(value.replace(year=year + (1900 if year >= 69 else 2000)))
-    if isinstance(value, datetime | time | timedelta):
-        value = _timed(value)
-        clock = datetime.min + value % timedelta(days=1) if type(value) is timedelta else value
+    if isinstance(timed, datetime | timedelta):
+        clock = timed if isinstance(timed, datetime) else datetime.min + timed % timedelta(days=1)
         if clock.second or clock.microsecond:
             rest = timedelta(seconds=clock.second, microseconds=clock.microsecond)
-            yield f"minute {cell_text(value - rest)}"
+            yield f"minute {cell_text(timed - rest)}"
         if clock.microsecond:
-            yield from (*_around(value, 1_000_000), *_around(value, 10_000))
+            yield from (*_around(timed, 1_000_000), *_around(timed, 10_000))
             # Excel shows a time that has a fraction of a second as minutes, seconds and tenths.
             tenths = clock.minute * 600 + clock.second * 10 + (clock.microsecond + 50_000) // 10**5
             yield f"shown {tenths // 600 % 60:02}:{tenths % 600 / 10:04.1f}"
@@ -242,6 +245,8 @@ def _guesses(text: str) -> list[Any]:
     number = text.removesuffix("%")
     found = [v for each in ANY_NOTATION[:2] for v in _values(number, Kind.NUMBER, each)]
     found = found if number == text else [each.scaleb(-2) for each in found]
+    if NOT_A_TIME.fullmatch(text):
+        return found
     found += (v for each in ANY_NOTATION[::2] for v in _values(text, Kind.MOMENT, each))
     return found + _values(text, Kind.CLOCK, ANY_NOTATION[0])
 

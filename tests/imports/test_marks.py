@@ -17,6 +17,7 @@ from tests.catalog.models import Specimen
 pytestmark = pytest.mark.once
 
 PIECES = [*'0019.,-/:+e%$ \r\n\xa0é"\\', "12", "mar", "MAY", "true", "pm", "abc", "\u0661"]
+DIGITS = [*"-./ +(,", "1", "02", "12", "123", "2026", "20260102"]
 
 
 def number(rng):
@@ -26,6 +27,8 @@ def number(rng):
 DRAWS = {
     "key": number,
     "amount": lambda rng: Decimal(number(rng)).scaleb(rng.randrange(-8, 2)),
+    "ratio": lambda rng: number(rng) / 10 ** rng.randrange(8),
+    "address": lambda rng: "".join(rng.choices(DIGITS, k=rng.randrange(7))),
     "text": lambda rng: "".join(rng.choices(PIECES, k=rng.randrange(5))),
     "day": lambda rng: date(1890, 1, 1) + timedelta(rng.randrange(70_000)),
     "flag": lambda rng: rng.choice([True, False, None]),
@@ -36,9 +39,11 @@ DRAWS = {
 
 def test_the_patterns_pass_over_no_spelling(monkeypatch):
     rng = random.Random(0)
-    values = [DRAWS[name](rng) for name in ("key", "amount", "text", "day") for _ in range(2000)]
+    names = ("key", "amount", "ratio", "text", "address", "day")
+    values = [DRAWS[name](rng) for name in names for _ in range(1500)]
     quick = [*map(spellings, values)]
-    monkeypatch.setattr(module, "SHORT_NUMBER", re.compile("(?!)"))
+    for name in ("SHORT_NUMBER", "NOT_A_TIME"):
+        monkeypatch.setattr(module, name, re.compile("(?!)"))
     assert quick == [*map(spellings, values)]
     for kind, pattern in ONE_SPELLING.items():
         lone = [v for v in values if type(v) is kind and pattern.fullmatch(str(v))]

@@ -101,6 +101,10 @@ def _deciding_for_validator(validator: Any, values: Sequence[Any]) -> Iterable[A
     return deciding(values) if deciding else values
 
 
+def _longest(values: Sequence[str]) -> Sequence[str]:
+    return [max(values, key=len)]
+
+
 def _widest_decimal(values: Sequence[Decimal]) -> Sequence[Decimal]:
     """Make up a number with as many digits on each side of the point as any of the values."""
     magnitudes = set(map(Decimal.adjusted, values))
@@ -117,7 +121,7 @@ def _widest_decimal(values: Sequence[Decimal]) -> Sequence[Decimal]:
 DECIDING: dict[type, Callable[[Sequence[Any]], Iterable[Any]]] = {
     validators.MinValueValidator: lambda values: [min(values)],
     validators.MaxValueValidator: lambda values: [max(values)],
-    validators.MaxLengthValidator: lambda values: [max(values, key=len)],
+    validators.MaxLengthValidator: _longest,
     validators.DecimalValidator: _widest_decimal,
 }
 """The validators that pass all values if they pass a few, and what picks those."""
