@@ -16,6 +16,13 @@ from batchmeta.operations.permissions import (
 )
 from batchmeta.reports.undoing import undone_instance
 
+WITHHELD: dict[str, Any] = {
+    **dict.fromkeys(["result", "result_error", "progress", "wait"]),
+    **dict.fromkeys(["error_type", "reason", "error"], ""),
+    "payload": {},
+    "labels": {},
+}
+
 
 class Permitted(BasePermission):
     """An operation needs the permission to view its subject, and a permission of its own."""
@@ -44,6 +51,12 @@ def may_poll(user: Any, job: Job) -> bool:
     if undone_instance(job) is not None:
         return is_own(user, job) and may_continue(user, job)
     return may_launch(user, launch_name(job)) and is_own(user, job)
+
+
+def withhold(shown: dict[str, Any]) -> None:
+    """Empty the contents of a serialized job, for a caller who joins it but may not poll it."""
+    for attempt in (shown, shown["latest"]):
+        attempt.update({name: empty for name, empty in WITHHELD.items() if name in attempt})
 
 
 def may_poll_any(user: Any) -> bool:

@@ -25,7 +25,7 @@ from batchmeta.imports.corrections import corrected_request
 from batchmeta.imports.file_access import FileAccess
 from batchmeta.imports.plans import Choice
 from batchmeta.models import Job
-from batchmeta.operations import launch_checks
+from batchmeta.operations import importing, launch_checks
 from batchmeta.operations.permissions import may_continue
 from batchmeta.reports.downloads import uploads_among
 
@@ -65,6 +65,7 @@ def many(request: HttpRequest) -> list[Request]:
             job = {**job, "idempotency_key": f"{key}:{number}"}
         with within(f"jobs.{number}"):
             validated.append(_validate(request.user, job, {}))
+        importing.refuse_correction(validated[-1], request.user)
     return validated
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from batchmeta.engine.history import KEY, LEFT_OUT, POSITION
+from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION
 from batchmeta.readers.comparison import Side
 from batchmeta.readers.line_set import LineSet
 from batchmeta.repository import JobRepository
@@ -30,6 +30,11 @@ class Load:
     def key(self) -> list[str] | None:
         """The columns that a row needs for the writer to find it again, or None if it never can."""
         return self.rows[-1].checkpoint.get(KEY)
+
+    @property
+    def inserts(self) -> bool:
+        """Whether its writer is known to add a row for each record that lacks the `key`."""
+        return INSERTS in self.rows[-1].checkpoint
 
     @cached_property
     def skipped(self) -> dict[int, int]:

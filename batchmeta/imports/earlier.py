@@ -16,7 +16,7 @@ from batchmeta.definitions.statuses import CLOSED, LIVE, RESTARTABLE, BatchStatu
 from batchmeta.engine.history import History, StepHistory
 from batchmeta.engine.loads import Load, is_same_table, loads_of
 from batchmeta.exceptions import InputError, InvalidParameters
-from batchmeta.imports.sketches import rows_in_common
+from batchmeta.imports.sketches import ROWS_SEARCHED, has_most_rows, rows_in_common
 from batchmeta.models import Job, JobExecution, JobParameter
 from batchmeta.queue.instances import find_instance, live_job_of_instance, values_in
 from batchmeta.queue.labels import tenant_for
@@ -167,6 +167,21 @@ class Import:
                         further_down += found if old.position is not None else 0
         return Overlap(shared, len(loaded) + further_down)
 
+    def is_corrected_by(self, parameter: str, table: Table, *, searches: bool) -> bool:
+        """Whether a table has most of the rows that it has inserted, which would then double."""
+        for load in (each for each in self.loads(parameter) if each.inserts):
+            with suppress(InputError, ImproperlyConfigured, OldFileUnreadable):
+                old, loaded = load.side(TableReader(Table.of(load.value))), LineSet()
+                new = Side(TableReader(table))
+                compared = Comparison(old, new, loaded, key=load.key, limit=ROWS_COMPARED)
+                if searches and compared.is_cut_short:
+                    has_most = has_most_rows(old.table, table, load.key)
+                else:
+                    has_most = len(loaded) > len(compared.gone)
+                if has_most:
+                    return True
+        return False
+
     def has_read(self, parameter: str, table: Table) -> bool:
         """Whether one of its files is the same sheet of the same bytes."""
         tables = [self.values.get(parameter), *(load.value for load in self.loads(parameter))]
@@ -237,6 +252,16 @@ class Upload:
             if each.execution and each.execution.status not in CLOSED and each.written:
                 return None if each.key == self.instance().key else each
         return None
+
+    def is_correction(self) -> bool:
+        """Whether it has most rows of a recent import with no key. Daily files may share a few."""
+        name, searched = self.parameter or "", 0
+        for each in self.recent() if name else ():
+            searches = searched < ROWS_SEARCHED
+            if each.written and each.is_corrected_by(name, self.values[name], searches=searches):
+                return True
+            searched += each.written
+        return False
 
     def _identity(self, run_id: int | None = None) -> Identity:
         return identify(self.definition, self.values, tenant=self.tenant, run_id=run_id)

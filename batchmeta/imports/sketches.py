@@ -5,6 +5,7 @@ hashes, so both tables keep the same ones. Parsing cells costs far more than rea
 the rows at either end are also hashed by value, which holds whatever a spreadsheet has rewritten.
 """
 
+import sys
 from array import array
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,8 +13,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from heapq import nsmallest
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from batchmeta.readers.comparison import Record, Side, may_double
 from batchmeta.readers.table import TableReader
@@ -26,10 +27,28 @@ HASHES_KEPT = 50_000
 
 def rows_in_common(old: Table, new: Table, key: Sequence[str] | None) -> int:
     """Estimate how many rows of `old` are in `new`, perhaps with one more cell filled in."""
+    before, after = _sketches(old, new, key)
+    return len(set(chain(*before)).intersection(chain(*after)))
+
+
+def has_most_rows(old: Table, new: Table, key: Sequence[str] | None) -> bool:
+    """Estimate whether more than half of the rows of `old` are in `new`."""
+    before, after = _sketches(old, new, key)
+    # Above its largest hash, a full sketch says nothing.
+    largest = after.smallest[-1] if len(after.smallest) == HASHES_KEPT else sys.maxsize
+    samples = {each for each in before.smallest if each <= largest}, set(before.ends)
+    return any(len(rows.intersection(chain(*after))) * 2 > len(rows) for rows in samples)
+
+
+class _Sketch(NamedTuple):
+    smallest: Sequence[int]
+    ends: Sequence[int]
+
+
+def _sketches(old: Table, new: Table, key: Sequence[str] | None) -> tuple[_Sketch, _Sketch]:
     columns = None if key is None else tuple(key)
     before = _sketch(_Source(_name(old), old, columns, may_have_gained=False))
-    after = _sketch(_Source(_name(new), new, columns, may_have_gained=True))
-    return len(set(before).intersection(after))
+    return before, _sketch(_Source(_name(new), new, columns, may_have_gained=True))
 
 
 @dataclass(frozen=True)
@@ -42,7 +61,7 @@ class _Source:
 
 
 @lru_cache(maxsize=32)
-def _sketch(source: _Source) -> Sequence[int]:
+def _sketch(source: _Source) -> _Sketch:
     side = Side(TableReader(source.table))
     side.sides = [side]
     first: list[Any] = []
@@ -56,10 +75,9 @@ def _sketch(source: _Source) -> Sequence[int]:
                 yield from _hashes(cells, source)
 
     with closing(side.records(lambda item: may_double(item, source.key), is_sample=True)) as rows:
-        sketch = array("q", nsmallest(HASHES_KEPT, as_written(rows)))
-    for item in (*first, *last):
-        sketch.extend(_hashes(side.cells(item), source))
-    return sketch
+        smallest = array("q", nsmallest(HASHES_KEPT, as_written(rows)))
+    ends = (_hashes(side.cells(item), source) for item in (*first, *last))
+    return _Sketch(smallest, array("q", chain.from_iterable(ends)))
 
 
 def _hashes(cells: Mapping[str, Any], source: _Source) -> Iterator[int]:

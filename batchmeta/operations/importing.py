@@ -16,6 +16,7 @@ from batchmeta.exceptions import (
     JobAlreadyRunning,
 )
 from batchmeta.imports import previews
+from batchmeta.imports.earlier import Upload
 from batchmeta.imports.plans import Case, Choice, Plan, plan_for
 from batchmeta.models import Job
 from batchmeta.operations import executions, jobs, permissions
@@ -23,7 +24,7 @@ from batchmeta.queue import hooks
 from batchmeta.queue.enqueue import submit
 from batchmeta.tables.table import file_in
 
-HOW_TO_CHOOSE = "Send `earlier_import` with one of: {}."
+HOW_TO_CHOOSE = "Launch or preview it by itself, with `earlier_import` set to one of: {}."
 
 
 def plan(request: Request, user: Any) -> Plan:
@@ -64,17 +65,28 @@ def start(request: Request, plan: Plan, choice: Choice | None = None) -> tuple[J
 def start_unattended(request: Request, plan: Plan, choice: Choice | None) -> tuple[Job, bool]:
     """Do `start` for a program, which is not asked. Without a choice, no row is left out.
 
-    So another file is queued whole, and the same file goes on only with an unfinished import.
+    So another file is queued whole, unless it is a corrected copy whose rows would double. The
+    same file goes on only with an unfinished import.
     """
     if plan.case is Case.NEW or choice in plan.choices:
         return start(request, plan, choice)
-    if choice is None and (
-        isinstance(request.definition, PreviewDefinition) or not plan.is_same_file
-    ):
+    if choice is None and isinstance(request.definition, PreviewDefinition):
+        return submit(request, plan.run_id)
+    if choice is None and not plan.is_same_file:
+        if _is_correction(request):
+            raise _refusal(plan)
         return submit(request, plan.run_id)
     if choice is None and plan.earlier and plan.earlier.is_unfinished:
         return start(request, plan, plan.safe)
     raise _refusal(plan)
+
+
+def refuse_correction(request: Request, user: Any) -> None:
+    """Refuse a corrected copy as `start_unattended` does, for a launch that takes no choice."""
+    if not isinstance(request.definition, PreviewDefinition) and _is_correction(request):
+        found = plan(request, user)
+        if found.case is not Case.NEW and not found.is_same_file:
+            raise _refusal(found)
 
 
 def confirm(job_id: UUID | str) -> tuple[Job, bool]:
@@ -93,6 +105,11 @@ def as_previewed(follows: list[int] | None) -> Choice | None:
     if follows is None:
         return None
     return Choice.NEW_ROWS if follows else Choice.ALL_ROWS
+
+
+def _is_correction(request: Request) -> bool:
+    upload = Upload.of(request)
+    return bool(upload and upload.is_correction())
 
 
 def _resume(request: Request, execution_id: int, files: dict[str, Any]) -> Job:

@@ -41,14 +41,17 @@ class IterableReader(StreamReader[T]):
         if is_sorted := isinstance(items, set | frozenset) and stored.get("sorted", True):
             items = self._sorted(items, resuming=bool(count))
         passed, remaining = PassedItems(self.key), iter(items)
-        # Release 0.2 stored nothing else about items that it could not compare.
-        if not self.key and isinstance(items, Sized) and len(items) < (stored.get("length") or 0):
-            raise InputChanged(f"The iterable had {stored['length']:,} items. {ADVICE}")
+        # Only the length shows that numbered items, or those that 0.2 could not compare, have left.
+        length = len(items) if isinstance(items, Sized) else None
+        if not self.key and length is not None and length < (stored.get("length") or 0):
+            advice = f"{ADVICE} {key_advice('IterableReader(items')}"
+            raise InputChanged(f"The iterable had {stored['length']:,} items. {advice}")
         if count:
             remaining = _pass_committed(remaining, passed, stored)
         for count, item in enumerate(remaining, stored["count"] + 1):
             passed.add(item)
-            yield item, {"count": count, "sorted": is_sorted, **passed.summary()}
+            place = {"count": count, "sorted": is_sorted, **passed.summary()}
+            yield item, place | {"length": length} if length and passed.may_be_numbered else place
 
     def progress(self) -> float | None:
         """Return the share that has been read, if the iterable has a length."""

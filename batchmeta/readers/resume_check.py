@@ -48,6 +48,11 @@ class PassedItems:
         columns = self._columns
         return {"identity": self._identity, "columns": columns.names, "checksums": columns.sums}
 
+    @property
+    def may_be_numbered(self) -> bool:
+        """Whether the ids count from 1, as those of `enumerate(rows, 1)` and of a new table do."""
+        return self._ids.counts_from_one
+
     def pass_over(self, items: Iterable[Any], stored: Mapping[str, Any]) -> tuple[int, str | None]:
         """Take in the items that the `stored` summary stands for.
 
@@ -103,6 +108,8 @@ class _Ids:
 
     def __init__(self) -> None:
         self.repeat = False
+        self.counts_from_one = False
+        self._count = 0
         self._first = set[str]()
         self._last: str | None = None
         self._position: int | None = 0
@@ -115,6 +122,9 @@ class _Ids:
         text = exact_text(identifier)
         self.repeat = text == self._last or text in self._first
         self._last = text
+        self._count += 1
+        if self.counts_from_one or self._count == 1:
+            self.counts_from_one = text.strip("'") == str(self._count)
         if len(self._first) < REMEMBERED_IDS:
             self._first.add(text)
         if self._position is not None and text.strip("'") == str(self._position):

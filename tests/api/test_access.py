@@ -137,6 +137,19 @@ def test_a_launcher_cannot_read_the_jobs_that_the_site_enqueued(caller, double):
     assert ok(caller("view_job").get(url))["payload"]["number"] == 1
 
 
+def test_a_repeated_key_does_not_reveal_the_job_of_another(caller, double):
+    service = caller("launch_job_double")
+    theirs = double.using(idempotency_key="k", labels={"desk": "north"}).enqueue(number=4, fail=1)
+    own = {"number": 4, "fail": 1}
+    ok(service.launch("double", own, idempotency_key="own"), 201)
+    testing.drain()
+    body = ok(service.launch("double", own, idempotency_key="k"))
+    assert (body["root_job_id"], body["state"]) == (str(theirs.job_id), "COMPLETED")
+    assert (body["result"], body["latest"]["result"], body["labels"]) == (None, None, {})
+    assert "refused" not in str(body)
+    assert ok(service.launch("double", own, idempotency_key="own"))["result"] == 8
+
+
 def test_another_repository_is_a_clear_problem(api, settings):
     settings.BATCHMETA = {"REPOSITORY": "batchmeta.repository.memory.MemoryRepository"}
     for route in NEEDS:

@@ -2,7 +2,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
-from batchmeta import testing
+from batchmeta import Table, batch_job, testing
+from batchmeta.imports import earlier, sketches
+from batchmeta.writers import ModelWriter
 from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
 from tests.imports.models import Article
 
@@ -65,7 +67,63 @@ def test_a_launch_names_an_unfinished_import_and_a_preview_is_confirmed_once(lau
     assert preview["unfinished_execution_id"] == api.get(url).json()["latest"]["execution_id"]
     assert api.get(preview_url).json()["result"]["load"]["created"] == 25
     assert launcher("launch_job_articles").post(f"{preview_url}confirm/").status_code == 403
+    assert api.post(f"{preview_url}confirm/").status_code == 409
+    _, preview_url = launch(api, GOOD, preview="true", earlier_import="all_rows")
     assert [api.post(f"{preview_url}confirm/").status_code for _ in range(2)] == [201, 200]
+
+
+def send(api, rows, **parts):
+    file = SimpleUploadedFile("a.csv", content(rows))
+    answer = api.post(f"{API}jobs/", {"type": "articles", "payload.table": file, **parts})
+    testing.drain(raise_errors=False)
+    return answer
+
+
+@pytest.fixture(params=["short files", "long files"])
+def sampling(request, monkeypatch):
+    if request.param == "long files":
+        monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
+        monkeypatch.setattr(sketches, "ROWS_AT_EACH_END", 5)
+    yield
+    sketches._sketch.cache_clear()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("first", [BROKEN, GOOD[:24]], ids=["failed", "completed"])
+def test_a_corrected_copy_needs_a_choice(launcher, sampling, first, order):
+    send(api := launcher("launch_job_articles"), first)
+    before, corrected = skus(), GOOD[::order]
+    stored = api.post(f"{API}uploads/", {"file": SimpleUploadedFile("b.csv", content(corrected))})
+    listed = {"jobs": [{"type": "articles", "payload": {"table": stored.json()["file"]}}]}
+    for answer in (api.post(f"{API}jobs/bulk/", listed, format="json"), send(api, corrected)):
+        assert (answer.status_code, skus()) == (409, before)
+        assert "new_rows" in answer.json()["detail"]
+    assert send(api, corrected, earlier_import="new_rows").status_code == 201
+    assert sorted(skus()) == sorted(SKUS)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("shared", [GOOD[:4], GOOD[11:15]], ids=["top", "bottom"])
+def test_a_daily_file_that_shares_some_rows_is_imported_whole(launcher, sampling, shared):
+    send(api := launcher("launch_job_articles"), GOOD[:15])
+    answer = send(api, [*shared, *GOOD[15:]])
+    assert (answer.json()["earlier_import"]["case"], len(skus())) == ("overlaps", 29)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("kind", ["key", "function"])
+def test_a_writer_that_may_find_its_rows_needs_no_choice(launcher, kind):
+    rows = Article.objects.all()
+    keyed = ModelWriter(Article, on_conflict="update", unique_fields=["sku"], queryset=rows)
+
+    @batch_job
+    def feed(run, table: Table):
+        run.chunks("load", reader=table, writer=keyed if kind == "key" else lambda r: keyed(r))
+
+    api = launcher("launch_job_feed")
+    assert [send(api, rows, type="feed").status_code for rows in (GOOD[:24], GOOD)] == [201, 201]
+    assert skus() == SKUS
 
 
 def test_a_launch_says_that_rows_are_loaded_and_leaves_them_out_if_asked_to(launcher):

@@ -230,6 +230,16 @@ def test_an_id_that_counts_or_repeats_is_no_id(number, count):
             resume(number(HEX), number(HEX[count:]), count)
 
 
+@pytest.mark.parametrize("spell", [int, str])
+def test_a_list_numbered_from_one_is_refused_once_items_have_left_it(spell):
+    def numbered(codes):
+        return [{"id": spell(n), "code": code} for n, code in enumerate(codes, 1)]
+
+    assert len(resume(numbered(HEX[:8]), numbered(HEX))) == 6
+    with pytest.raises(InputChanged, match="had 9 items"):
+        resume(numbered(HEX), numbered(HEX[3:]))
+
+
 def test_rows_numbered_from_one_may_be_changed_by_the_job():
     def rows(done):
         return ({"id": n, "token": HEX[n] if n <= done else None} for n in range(1, 9))

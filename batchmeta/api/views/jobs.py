@@ -84,7 +84,10 @@ class Jobs(Resource):
         vars(job)["unfinished_execution_id"] = unfinished and unfinished.id
         url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]
         headers = {"Location": request.build_absolute_uri(url)}
-        return self.answer(job, status=201 if created else 200, headers=headers)
+        response = self.answer(job, status=201 if created else 200, headers=headers)
+        if not (created or access.may_poll(request.user, job)):
+            access.withhold(response.data)
+        return response
 
     @action(["post"], detail=False, parser_classes=[media.JsonParser])
     def bulk(self, request: Request) -> Response:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from batchmeta.engine.chunks import reader_checkpoint
-from batchmeta.engine.history import KEY, LEFT_OUT, POSITION, History
+from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION, History
 from batchmeta.engine.loads import CHANGED_LINES, Load, is_same_table, loads_of
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
@@ -198,6 +198,8 @@ def _note_table(reader: Reader[Any], writers: Sequence[object], checkpoint: dict
     is_keyed = keys and None not in keys
     notes = {
         KEY: sorted({name for key in keys for name in key or ()}) if is_keyed else None,
+        # A function may find its stored rows by itself, so nothing is known of it.
+        INSERTS: any(getattr(writer, "may_double_rows", False) for writer in writers) or None,
         NOTATION: cell_options(table) or None,
     }
     for name, value in notes.items():

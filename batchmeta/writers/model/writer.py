@@ -220,6 +220,11 @@ class ModelWriter:
         return [field.name for field in optional if field.attname not in target.scope.by_name]
 
     @property
+    def may_double_rows(self) -> bool:
+        """Whether an item that is written again can become a second row."""
+        return self.columns_to_find_a_row != [] and not self._target.ignores_any_conflict
+
+    @property
     def runs_site_code(self) -> bool:
         """Whether writing an item twice, the first time rolled back, could do something twice."""
         return self._saver.runs_site_code()
