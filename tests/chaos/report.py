@@ -1,4 +1,4 @@
-"""Prints the results as the Markdown that docs/guarantees.md holds."""
+"""Prints the results as Markdown."""
 
 import math
 import os
