@@ -1,10 +1,11 @@
 """Finds the earlier imports that a new file may repeat, and what each has done."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Exists, OuterRef, QuerySet
@@ -24,7 +25,7 @@ from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
 from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
 from batchmeta.reports import contexts, undoing
-from batchmeta.repository import get_repository
+from batchmeta.repository import get_repository, rows
 from batchmeta.repository.identity import Identity, identify
 from batchmeta.repository.records import Execution
 from batchmeta.tables.table import Table, file_in
@@ -49,6 +50,26 @@ class Import:
     definition: BatchDefinition
     name: str
     key: str
+
+    @classmethod
+    def load_all(cls, definition: BatchDefinition, keys: Sequence[str]) -> list[Self]:
+        """Return imports with their `history` and `job`, in five queries for any number."""
+        name, histories = definition.name, defaultdict(list)
+        live = Job.objects.live().filter(type=name, instance_key__in=keys)
+        live_jobs = {job.instance_key: job for job in live}
+        found = JobExecution.objects.filter(
+            job_instance__job_name=name, job_instance__job_key__in=keys
+        )
+        for execution in contexts.decodable(rows.executions(found.order_by("-pk"))):
+            histories[execution.instance.key].append(execution)
+        newest = Job.objects.filter(execution__in=[each[0].id for each in histories.values()])
+        first_jobs = {job.execution_id: job for job in newest.order_by("-pk")}
+        imports = [cls(definition, name, key) for key in keys if key in histories]
+        for each in imports:
+            history = histories[each.key]
+            job = live_jobs.get(each.key) or first_jobs.get(history[0].id)
+            vars(each).update(history=history, job=job)
+        return imports
 
     @cached_property
     def history(self) -> list[Execution]:
@@ -136,10 +157,14 @@ class Import:
 
     def loads(self, parameter: str) -> list[Load]:
         """Return what it has done with each file that a parameter has had."""
-        rows = [row for step in self._steps[:1] for row in step.rows]
-        return loads_of(
-            rows, lambda id: values_in(self.definition, id).get(parameter), get_repository()
-        )
+
+        def value_in(execution_id: int) -> Any:
+            is_latest = self.job and self.job.execution_id == execution_id
+            values = self.values if is_latest else values_in(self.definition, execution_id)
+            return values.get(parameter)
+
+        steps = [row for step in self._steps[:1] for row in step.rows]
+        return loads_of(steps, value_in, get_repository())
 
     def is_keyed(self, parameter: str) -> bool:
         """Whether its writer finds every stored row by a key, so that no row can double."""
@@ -227,14 +252,14 @@ class Upload:
         """Return the import of these very files. A `run_id` numbers one after the first."""
         return Import(self.definition, *find_instance(self.definition, self._identity(run_id)))
 
-    def recent(self, launched_by: Any = None) -> Iterator[Import]:
-        """Yield the latest imports that differ only in their files, the newest first.
+    def recent(self, launched_by: Any = None) -> list[Import]:
+        """Return the latest imports that differ only in their files, the newest first.
 
         With `launched_by`, only that user's count.
         """
         recent = self._similar_executions(launched_by).order_by("-pk")[:RECENT_EXECUTIONS]
-        for key in dict.fromkeys(recent.values_list("job_instance__job_key", flat=True)):
-            yield Import(self.definition, self.definition.name, key)
+        keys = dict.fromkeys(recent.values_list("job_instance__job_key", flat=True))
+        return Import.load_all(self.definition, list(keys)) if keys else []
 
     def waiting(self) -> Iterator[Import]:
         """Yield the latest such imports that wait or run."""

@@ -1,5 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
 from batchmeta import Table, batch_job, testing
@@ -168,3 +170,21 @@ def test_an_operator_needs_the_right_to_launch_in_order_to_change_parameters(lau
     operator = launcher("view_jobexecution", "restart_jobexecution")
     assert operator.post(restart, {"payload": {"limit": 9}}, format="json").status_code == 403
     assert operator.post(restart).status_code == 200
+
+
+@pytest.mark.once
+def test_earlier_imports_by_a_key_cost_a_launch_no_statements(launcher):
+    @batch_job
+    def feed(run, table: Table):
+        rows = Article.objects.all()
+        keyed = ModelWriter(Article, on_conflict="update", unique_fields=["sku"], queryset=rows)
+        run.chunks("load", reader=table, writer=keyed)
+
+    api, counts = launcher("launch_job_feed"), []
+    for row in GOOD[:6]:
+        file = SimpleUploadedFile("a.csv", content([row]))
+        with CaptureQueriesContext(connection) as statements:
+            api.post(f"{API}jobs/", {"type": "feed", "payload.table": file})
+        counts.append(len(statements))
+        testing.drain()
+    assert (counts[2], len(skus())) == (counts[-1], 6)
