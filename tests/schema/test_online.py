@@ -103,7 +103,7 @@ def test_an_index_whose_build_was_cut_off_is_built_again(released):
 @pytest.mark.once
 def test_it_goes_on_wherever_it_was_interrupted(released):
     places = ["rate_key", "key_gate", r"DROP INDEX .*key_line", "job_children"]
-    places += ["is_missed", "jobs_debounce", r"DROP INDEX .*deadlines_key", "job_waits"]
+    places += ["is_missed", "jobs_debounce", r"DROP INDEX .*jobs_delayed", "job_waits"]
 
     def interrupt(execute, sql, *arguments):
         if places and re.match(rf"(?=ALTER|CREATE|DROP).*{places[0]}", sql):
