@@ -1,15 +1,18 @@
 import gc
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from django.db import connection
+from django.test import TransactionTestCase
 from hypothesis import settings
 
 from batchmeta.databases.mongodb import database
 from batchmeta.definitions import registry
 from batchmeta.queue import bookmarks
 from batchmeta.signals import NamedSignal
+from tests.support.flush import Flush
 from tests.support.mongodb import URL_VARIABLE, site_settings
 from tests.support.points import Points
 from tests.support.processes import Processes
@@ -32,9 +35,15 @@ def pytest_runtest_makereport():
     return report
 
 
-def pytest_collection_finish():
-    # The collector would otherwise walk every module and test, thousands of times.
-    gc.freeze()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The garbage collector would otherwise walk every module and test, thousands of times."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):
@@ -50,6 +59,18 @@ def _databases_of(item):
     if item.get_closest_marker("once") and "postgresql" not in databases:
         raise pytest.UsageError(f"CI would never run {item.nodeid}: `once` means on PostgreSQL.")
     return databases
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Replace Django's `flush`, if a selected test has made pytest-django create the database."""
+    if connection.settings_dict["NAME"] != connection.settings_dict["TEST"]["NAME"]:
+        yield
+        return
+    with django_db_blocker.unblock():
+        flush = Flush()
+    with patch.object(TransactionTestCase, "_fixture_teardown", staticmethod(flush)):
+        yield
 
 
 @pytest.fixture(autouse=True)
