@@ -9,6 +9,11 @@ SERVICES := $(CURDIR)/.services
 NEWEST := $(CURDIR)/.venv-newest
 SERVERS := $(VENV)/servers $(MYSQL_PREFIX)/bin/mysqld $(MONGODB_PREFIX)/bin/mongod
 CONDA := micromamba create --quiet --yes --override-channels -c conda-forge --prefix
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+UV := $(BIN)/uv pip install --quiet --system-certs
+INSTALL := $(UV) --python $(BIN)/python
+# uv compiles nothing, so Python must keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve test walk lint bench chaos fleet interop kubernetes docs environments
 
@@ -69,52 +74,55 @@ lint: $(VENV)/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-environments: $(needs.services) $(SERVERS) $(VENV)/packages $(NEWEST)/development $(VENV)/oldest $(VENV)/psycopg2
+environments: $(needs.services) $(SERVERS) $(VENV)/packages $(VENV)/docs $(NEWEST)/development $(VENV)/oldest $(VENV)/psycopg2
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/site: requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
+	$(PIP) -r requirements.txt
 	touch $@
 
-$(VENV)/development: requirements-dev.txt $(VENV)/site
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+$(BIN)/uv: | $(BIN)/python
+	$(PIP) uv==0.13.8
+
+$(VENV)/development: requirements.txt requirements-dev.txt | $(BIN)/uv
+	$(INSTALL) -r requirements-dev.txt
 	touch $@
 
 $(VENV)/servers: requirements-servers.txt $(VENV)/development
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-servers.txt
+	$(INSTALL) -r requirements-servers.txt
 	touch $@
 
 $(VENV)/packages: requirements-packages.txt $(VENV)/development
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-packages.txt
+	$(INSTALL) -r requirements-packages.txt
 	touch $@
 
 $(VENV)/services: requirements-services.txt $(VENV)/development
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-services.txt
+	$(INSTALL) -r requirements-services.txt
 	touch $@
 
 $(VENV)/docs: requirements-docs.txt $(VENV)/development
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements-docs.txt
+	$(INSTALL) -r requirements-docs.txt
 	touch $@
 
 $(VENV)/oldest: pyproject.toml tests/release/old_sqlite.py $(VENV)/development
 	rm -rf $@
-	$(BIN)/python -m tests.release.oldest | xargs $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target $@
+	$(BIN)/python -m tests.release.oldest | xargs $(INSTALL) --target $@
 	$(CONDA) $(abspath $@)/sqlite sqlite=3.34
 	cp tests/release/old_sqlite.py $@/sitecustomize.py
 
 # Django takes psycopg2 only if psycopg cannot be imported.
 $(VENV)/psycopg2: $(VENV)/development
 	rm -rf $@
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --target $@ psycopg2-binary==2.9.5
+	$(INSTALL) --target $@ psycopg2-binary==2.9.5
 	echo 'raise ModuleNotFoundError("Hidden to test psycopg2", name="psycopg")' >$@/psycopg.py
 
-$(NEWEST)/development: requirements.txt requirements-dev.txt requirements-newest.txt
+$(NEWEST)/development: requirements.txt requirements-dev.txt requirements-newest.txt | $(BIN)/uv
 	rm -rf $(NEWEST)
-	$(CONDA) $(NEWEST) python=3.14 pip
-	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
-	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-newest.txt
+	$(CONDA) $(NEWEST) python=3.14
+	$(UV) --python $(NEWEST)/bin/python -r requirements-dev.txt
+	$(UV) --python $(NEWEST)/bin/python -r requirements-newest.txt
 	touch $@
 
 $(MYSQL_PREFIX)/bin/mysqld:
@@ -132,7 +140,7 @@ $(SERVICES)/azurite/installed: | $(VENV)/development
 
 $(KUBERNETES_PREFIX)/keda: tests/deploy/requirements.txt | $(KUBERNETES_PREFIX)/bin/kubectl $(VENV)/development
 	rm -rf $@
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts --target $@ -r $<
+	$(INSTALL) --target $@ -r $<
 
 $(KUBERNETES_PREFIX)/bin/kubectl:
 	$(CONDA) $(KUBERNETES_PREFIX) kubernetes-server=1.34 kubernetes-client=1.34 etcd
