@@ -128,8 +128,8 @@ class RequireJob(_JobOperation):
         if missing := _fields_to_come(model):
             yield (
                 f"\nIn today's code {self.model} also has {', '.join(missing)}, which a later "
-                "migration adds. If the job fails for that reason, have it read only the fields "
-                "that it needs, with .only(), or run it from the release that has its EnqueueJob."
+                "migration adds. The command does not read those columns. If the job needs them, "
+                "or inserts rows, run it from the release that has its EnqueueJob."
             )
 
 

@@ -10,6 +10,7 @@ from django.db.models import Model
 
 from batchmeta import conf
 from batchmeta.databases import dialect, dialect_of
+from batchmeta.databases.missing_columns import columns_of
 
 APP = "batchmeta"
 
@@ -63,12 +64,7 @@ def is_current() -> bool:
 
 def missing_fields(model: type[Model]) -> set[str]:
     """Return the fields of one of batchmeta's models for which its table has no column."""
-    # Not by introspection, which in django-tenants sees only one schema of the search path.
-    connection = dialect().connection
-    table = connection.ops.quote_name(model._meta.db_table)
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT * FROM {table} WHERE 1 = 0")
-        columns = {column[0].lower() for column in cursor.description}
+    columns = columns_of(dialect().connection, model._meta.db_table)
     return {field.name for field in model._meta.concrete_fields if field.column not in columns}
 
 

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from batchmeta import conf, exceptions
 from batchmeta.databases import dialect
+from batchmeta.databases.missing_columns import deferring_missing_columns
 from batchmeta.definitions import registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.statuses import LIVE, UNCLAIMED, JobStatus
@@ -62,13 +63,14 @@ def run(request: Request, controls: Controls | None = None) -> Execution:
 def finish(job: Job, controls: Controls) -> Job:
     """Run a queued job of any kind now, with its retries, or wait for the worker that has it.
 
-    Return its last attempt.
+    Return its last attempt. A migration waits for the job, so later ones have not added their
+    columns yet.
     """
     claimed = None
     # While another job has its concurrency key, it waits its turn.
     with suppress(exceptions.ConcurrencyKeyActive, IntegrityError):
         claimed = dialect().transact(partial(_claim_if_unclaimed, job))
-    with LeaseRenewer() as leases:
+    with deferring_missing_columns(), LeaseRenewer() as leases:
         while (job := job.current()).status in LIVE:
             _work_through(job, claimed, controls, partial(_perform, leases))
             claimed = None

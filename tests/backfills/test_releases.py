@@ -149,6 +149,8 @@ def test_a_site_that_skips_releases_and_has_only_now_installed_batchmeta(databas
     shop.manage("migrate", "accounts")
     shop.add_customers(3)
     shop.release_3()
+    with (tmp_path / "accounts/models.py").open("a") as models:
+        models.write("    def save(self, **options): super().save(**options)\n")
     assert "also has phone, which a later migration adds" in (refusal := shop.refusal())
     assert shop.obey(refusal) == ["migrate batchmeta", "batch backfill backfill_domains"]
     shop.manage("migrate")
