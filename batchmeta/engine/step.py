@@ -28,9 +28,10 @@ from batchmeta.engine.history import (
 from batchmeta.engine.rerun import MustNotWrite, Rerun
 from batchmeta.engine.session import Session
 from batchmeta.engine.snapshots import Snapshot, restoring
-from batchmeta.exceptions import OwnershipLost
+from batchmeta.exceptions import InputChanged, OutputError, OwnershipLost
 from batchmeta.logs import logger
 from batchmeta.repository import contexts
+from batchmeta.repository.identity import RUN_ID, SCHEDULED_FOR
 from batchmeta.repository.outcomes import step_outcome
 from batchmeta.repository.records import StepRecord
 from batchmeta.results.counters import Counters
@@ -268,6 +269,9 @@ class StepState:
     def close(self, status: BatchStatus, error: Exception | None = None) -> None:
         """End the step without completing it. It keeps the checkpoint of its last commit."""
         failed = status == BatchStatus.FAILED
+        # Readers and writers advise a new instance, but do not know what makes one for this job.
+        if isinstance(error, InputChanged | OutputError) and "a new instance" in str(error):
+            error.add_note(self._way_to_new_instance())
         rollbacks = self.row.rollback_count + int(failed and not self.parts)
         row = replace(self.row, rollback_count=rollbacks)
         if failed and self.failure_notes:
@@ -277,6 +281,19 @@ class StepState:
         with repository.transactions.history_only(), repository.transaction():
             row = repository.save_step(row)
         self.row = row
+
+    def _way_to_new_instance(self) -> str:
+        execution = self.session.execution
+        names = {parameter.name for parameter in execution.parameters}
+        if SCHEDULED_FOR in names:
+            return "The next scheduled run is a new instance, and so is running the schedule now."
+        if RUN_ID not in names:
+            return "For a new instance, start the job with other identifying parameters."
+        # A preview's own execution is not stored.
+        id = (
+            self.earlier[-1].execution_id if self.session.dry_run and self.earlier else execution.id
+        )
+        return f"For a new instance, run `manage.py batch abandon {id}` and start the job again."
 
     def _is_stored(self, row: StepRecord) -> bool:
         # If the COMMIT was never sent, a query would still see this transaction's own writes.
