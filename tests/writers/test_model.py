@@ -205,6 +205,9 @@ def test_a_mistake_that_hits_every_row_fails_at_once(item, message):
         ({"unique_fields": ["sku"]}, "needs on_conflict="),
         ({"update_fields": ["colour"]}, "'colour', which is not one of its columns"),
         ({"update_fields": ["id"]}, "primary key"),
+        ({"unique_fields": ["brand__code"]}, "Write 'brand' there"),
+        ({"update_fields": ["brand__code"]}, "Write 'brand' there"),
+        ({"unique_fields": ["sku__iexact"]}, "not one of its columns"),
         ({"natural_keys": {"name": "code"}}, "needs a foreign key"),
     ],
 )

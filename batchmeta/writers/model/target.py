@@ -154,6 +154,12 @@ class Target:
     def field(self, option: str, name: str, *, links: bool = False) -> Field:
         """Return the column that an option names or, with `links`, the many-to-many field."""
         field = self.field_named(name)
+        start = self.field_named(name.partition(LOOKUP_SEP)[0])
+        if field is None and start and start.is_relation:
+            raise self.misconfigured(
+                f"{option}= takes fields, not lookups. Write {start.name!r} there. "
+                f"The file's column can still be {name!r}"
+            )
         if field is None or (field.many_to_many and not links):
             raise self.misconfigured(f"{option}= names {name!r}, which is not one of its columns")
         return field
