@@ -40,12 +40,14 @@ def classes():
     from batchmeta.reports.launches import Launch
     from batchmeta.repository import records
     from batchmeta.results.counters import Counters
+    from batchmeta.results.notes import WriterNotes
     from batchmeta.results.skips import Skipped, Skips
 
     exported = ("JobContext", "Run", "Step", "StepOutcome", "JobsOutcome", "ChildFailure", "File")
     return {name: getattr(batchmeta, name) for name in exported} | {
         "a definition": DecoratedBatchJob,
         "the counters": Counters,
+        "an outcome's notes": WriterNotes,
         "an outcome's skips": Skips,
         "a skip": Skipped,
         "a launch": Launch,
