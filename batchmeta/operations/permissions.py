@@ -74,7 +74,9 @@ def may_continue(user: Any, job: Job) -> bool:
     """Whether a user may confirm a preview, or restart a job with other parameters."""
     if undoing.undone_instance(job) is not None:
         imported = undoing.undone_job(job)
-        return bool(imported and may_undo(user, imported))
+        # A model admin's undo runs with the permissions of whoever launched it.
+        is_borrowed = launch_name(job) != undoing.ANY and not is_own(user, job)
+        return bool(imported and may_undo(user, imported) and not is_borrowed)
     name = launch_name(job)
     is_operator = may_follow(user, job) and user.has_perm(OPERATIONS["restart"])
     may = name in registry.definitions and may_launch(user, name)

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from django.contrib import admin
 from django.contrib.auth.models import Permission
+from django.core import checks
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -77,6 +78,30 @@ def test_a_heading_may_be_a_verbose_name(clerk, shops, verbose_names):
     load(clerk("add"), content(["A,Bolt,1.50,ac"], "Article No.,Name,UNIT  price,Maker"))
     stored = Product.objects.values_list("sku", "name", "price", "brand").get()
     assert stored == ("A", "Bolt", Decimal("1.50"), brand.pk)
+
+
+@pytest.mark.parametrize("label", ["brand", "maker"])
+def test_a_relations_name_stands_for_its_only_column(clerk, shops, verbose_names, label):
+    verbose_names(brand=label)
+    brand = Brand.objects.create(shop=shops[0], code="ac")
+    load(clerk("add"), content(["A,Bolt,ac"], "SKU,Name,Brand"))
+    assert Product.objects.get().brand == brand
+
+
+def test_a_relations_name_is_not_matched_to_one_of_two_columns(clerk, monkeypatch):
+    monkeypatch.setattr(ProductAdmin, "import_fields", ["sku", "brand__code", "brand__name"])
+    refused = preview(clerk("add"), content(["A,ac"], "SKU,Brand"))
+    assert "Choose how to read these columns: Brand." in words(refused)
+
+
+@pytest.mark.parametrize("key", ["id", "sku"])
+def test_a_file_without_the_key_is_refused_before_it_is_queued(clerk, monkeypatch, key):
+    monkeypatch.setattr(ProductAdmin, "import_fields", ["id", "sku", "name", "shop"])
+    monkeypatch.setattr(ProductAdmin, "import_key", ["shop", key])
+    shown = words(preview(clerk("add"), content(["Bolt"], "name")))
+    assert re.findall("needs a column for “(.*?)”", shown) == [key]
+    assert ("Leave its cells empty for new rows." in shown) == (key == "id")
+    assert not Job.objects.exists()
 
 
 def test_a_verbose_name_that_could_mean_another_field_is_not_matched(clerk, verbose_names):
@@ -154,6 +179,37 @@ def test_a_column_that_cannot_be_imported_fails_a_check(attributes, problem):
     kind = type("Careless", (ImportExportMixin, admin.ModelAdmin), attributes)
     careless = kind(Product, admin.AdminSite(name="other"))
     assert [message.id for message in careless.check()] == [f"batchmeta.{problem}"]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("attributes", "problem"),
+    [
+        ({"import_key": "sku"}, "import_key must be a list of names, not 'sku'."),
+        ({"export_fields": None}, "export_fields must be a list"),
+        ({"import_fields": [("sku", "name")]}, "import_fields must be a list"),
+        ({"import_missing": {"enabled": False}}, "Missing(set="),
+        ({"import_skip_limit": "10"}, "import_skip_limit must be a number"),
+        ({"import_keys": ["sku"]}, "import_keys is not an option. Did you mean import_key?"),
+    ],
+)
+def test_a_faulty_option_fails_a_check(attributes, problem):
+    others = {"import_fields": ["sku"], "report_fields": [], "export_formats": []}
+    kind = type("Careless", (ImportExportMixin, admin.ModelAdmin), others | attributes)
+    [error] = kind(Product, admin.AdminSite(name="other")).check()
+    assert (error.id, problem in error.msg) == ("batchmeta.E009", True)
+
+
+@pytest.mark.once
+def test_the_mixin_after_model_admin_fails_a_check():
+    site, kind = (
+        admin.AdminSite(name="other"),
+        type("Late", (admin.ModelAdmin, ImportExportMixin), {}),
+    )
+    site.register(Tag, kind)
+    found = checks.run_checks(tags=["batchmeta"])
+    site.unregister(Tag)
+    assert [(e.id, e.obj) for e in found if "Put it first" in e.msg] == [("batchmeta.E009", kind)]
 
 
 @pytest.mark.slow

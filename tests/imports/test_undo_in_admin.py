@@ -6,16 +6,20 @@ import pytest
 from django import forms
 from django.contrib.admin.models import CHANGE, DELETION, LogEntry
 from django.core.exceptions import ValidationError
+from django.test import Client
 
-from batchmeta import testing
+from batchmeta import operations, testing
+from batchmeta.models import JobExecution
+from batchmeta.operations import permissions
 from batchmeta.writers import Missing
 from tests.admin.pages import words
+from tests.imports.admin import ProductAdmin
 from tests.imports.clerks import Clerk
 from tests.imports.files import content
 from tests.imports.loading import tables
 from tests.imports.models import Article, Product
 from tests.imports.test_admin_code import site  # noqa: F401
-from tests.imports.test_mixin import preview
+from tests.imports.test_mixin import clerk, preview  # noqa: F401
 from tests.oracle.models import Page
 
 ALL = ("add", "change", "delete")
@@ -119,6 +123,50 @@ def test_nobody_else_can_undo_it(serve, staff):
     page = load(client, "C,C,1")
     client.force_login(staff("add_product", "change_product", "delete_product"))
     assert client.post(f"{page}undo/").status_code == 403
+
+
+def imported():
+    return JobExecution.objects.earliest("pk").pk
+
+
+def test_a_superuser_undoes_a_clerks_import_as_themselves(clerk, admin_user, monkeypatch):
+    def scope(self, request):
+        return {} if request.user.is_superuser else own_scope(self, request)
+
+    own_scope = ProductAdmin.get_batch_scope
+    monkeypatch.setattr(ProductAdmin, "get_batch_scope", scope)
+    page = load(clerk("add", "view"), "C,C,1").replace("imports/product", "batchmeta/catalogue")
+    client = Client()
+    client.force_login(admin_user)
+    for shown in undo(client, page):
+        assert "Removed 1 Restored 0 Kept 0" in shown
+    assert LogEntry.objects.get(action_flag=DELETION).user == admin_user
+
+
+def test_an_operator_borrows_no_permission_and_no_user_means_the_importer(serve, staff):
+    client = serve()
+    load(client, "A,New,2", "C,C,1")
+    before, operator = tables(), staff("undo_jobexecution")
+    assert not permissions.may_continue(operator, operations.undo(imported(), preview=True))
+    job = operations.undo(imported(), user=operator)
+    testing.drain()
+    job.refresh_from_db()
+    assert (job.result, tables()) == ({"removed": 0, "restored": 0, "kept": 2}, before)
+    operations.undo(imported())
+    testing.drain()
+    assert LogEntry.objects.get(action_flag=DELETION).user == client.user
+
+
+def test_an_undo_reaches_only_the_rows_that_its_user_sees(site, shops, staff):
+    def get_queryset(self, request):
+        return Product.objects.filter(shop__name=request.user.get_username())
+
+    client = site(Product, ALL, get_queryset=get_queryset, import_fields=["sku", "name", "shop"])
+    load(client, f"A,A,{shops[0].pk}", header="sku,name,shop")
+    job = operations.undo(imported(), user=staff("change_product", "delete_product"))
+    testing.drain()
+    job.refresh_from_db()
+    assert (job.result["kept"], Product.objects.count()) == (1, 1)
 
 
 def test_the_whole_list_is_offered_only_with_the_right_and_applies_only_if_ticked(serve):

@@ -101,7 +101,7 @@ class Limits:
 
     def _differs(self, name: str, rows: QuerySet[Any] | None) -> bool:
         limits = self._launcher.limits
-        if limits is None or (rows is not None and digest(rows) == limits[name]):
+        if not limits or (rows is not None and digest(rows) == limits[name]):
             return False
         self._require_hook(name)
         return True
@@ -139,7 +139,9 @@ def _require_same_scope(owner: Any, request: HttpRequest, scope: Mapping[str, An
     with suppress(Exception):  # get_batch_scope() may need the real request.
         now = json.loads(scope_of(owner, request))
     if now != scope and now and None not in now.values():
-        raise PermissionDenied(_("Your rights have changed. Start the import again."))
+        raise PermissionDenied(
+            _("Your rights have changed, or do not cover the rows of this import.")
+        )
 
 
 def _is_time(value: object) -> bool:

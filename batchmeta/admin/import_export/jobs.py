@@ -17,6 +17,7 @@ from batchmeta import logs
 from batchmeta.admin.import_export.edits import Edits
 from batchmeta.admin.import_export.edits_writer import EditsWriter
 from batchmeta.admin.import_export.exports import RowsById, field_of
+from batchmeta.admin.import_export.given_ids import GivenIds
 from batchmeta.admin.import_export.import_limits import Limits
 from batchmeta.admin.import_export.marks import Marks, can_mark
 from batchmeta.admin.import_export.saver import AdminSaver
@@ -24,6 +25,7 @@ from batchmeta.admin.import_export.site_middleware import SiteMiddleware
 from batchmeta.admin.import_export.worker_request import Launcher, NeedsRealRequest, RebuiltRequest
 from batchmeta.decorators.jobs import define_batch_job
 from batchmeta.definitions import registry
+from batchmeta.definitions.labels import USER
 from batchmeta.definitions.policies import Skip
 from batchmeta.engine.run import Run
 from batchmeta.exceptions import ReadError
@@ -38,8 +40,10 @@ from batchmeta.writers import CsvWriter, XlsxWriter
 from batchmeta.writers.model.constraints import Constraints
 from batchmeta.writers.model.journal.stored_rows import highest_id
 from batchmeta.writers.model.relations import id_field
+from batchmeta.writers.model.rows import Rows
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Target
+from batchmeta.writers.step import StepWrites
 
 ROW_ERRORS = (ReadError, ValidationError, IntegrityError, DataError, PermissionDenied)
 
@@ -85,7 +89,8 @@ class ModelJobs:
         who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
         with who.locale():
             request = RebuiltRequest(who, self.admin.admin_site.name)
-            self._require_rights(request, may_add=may_add, may_change=may_change)
+            if not self._has_rights(request, may_add=may_add, may_change=may_change):
+                raise PermissionDenied(_("The user who started this import may no longer do that."))
             limits = Limits(self.admin, request, who, scope)
             middleware = SiteMiddleware(who, request.user, self.admin.import_exclude_middleware)
             writer = _AdminWriter(
@@ -106,11 +111,13 @@ class ModelJobs:
     def undo(
         self, run: Run, instance_id: int, scope: str, launcher: str | None = None, number: int = 1
     ) -> dict[str, int]:
-        """Take an import back, with the rights that its user has now."""
+        """Take an import back as the user who asks for it, or else as the one who imported."""
         who = Launcher.parse(launcher) if launcher else _launcher_of_running_job()
+        who = who.as_user(_user_of_running_job() or who.user)
         with who.locale():
             request = RebuiltRequest(who, self.admin.admin_site.name)
-            self._require_rights(request, may_add=False, may_change=False)
+            if not self._has_rights(request, may_add=False, may_change=False):
+                raise PermissionDenied(_("The user of this undo may not use the admin."))
             limits = Limits(self.admin, request, who, scope)
             target = Target(self.model, scope=json.loads(scope), queryset=limits.rows)
             may_change = self.admin.has_change_permission(request)
@@ -155,17 +162,16 @@ class ModelJobs:
                 else CsvWriter(file, encoding="utf-8-sig", **options),
             )
 
-    def _require_rights(self, request: HttpRequest, *, may_add: bool, may_change: bool) -> None:
+    def _has_rights(self, request: HttpRequest, *, may_add: bool, may_change: bool) -> bool:
         admin, is_allowed = self.admin, bool(request.user and request.user.is_active)
         # A site may also ask for what only the real request has, such as a second factor.
         with suppress(NeedsRealRequest, AttributeError):
             is_allowed = is_allowed and admin.admin_site.has_permission(request)
-        if not (
+        return bool(
             is_allowed
             and (not may_add or admin.has_add_permission(request))
             and (not may_change or admin.has_change_permission(request))
-        ):
-            raise PermissionDenied(_("The user who started this import may no longer do that."))
+        )
 
     def _writer_options(self, scope: dict[str, Any], rows: models.QuerySet[Any]) -> dict[str, Any]:
         meta, fields, natural_keys = self.model._meta, [], {}
@@ -196,11 +202,21 @@ class _AdminWriter(EditsWriter):
         **kwargs: Any,
     ) -> None:
         self._middleware, self._saver_of = middleware, saver
+        self._given_ids: GivenIds | None = None
         super().__init__(edits, *args, **kwargs)
 
     @fast_path_for("__call__")
     def write_each(self, *args: Any, **kwargs: Any) -> Any:
-        return self._around(partial(super().write_each, *args, **kwargs))
+        self._given_ids = None
+        report = self._around(partial(super().write_each, *args, **kwargs))
+        if self._given_ids:
+            self._given_ids.note_jump(report.refused)
+        return report
+
+    def _admit_ids(self, rows: Rows, step: StepWrites) -> tuple[Rows, dict[int, Exception]]:
+        self._given_ids = given = GivenIds(self._target, rows, step)
+        rows, taken = super()._admit_ids(rows.without(given.errors), step)
+        return rows, taken | given.errors
 
     def _around(self, work: Callable[[], Any]) -> Any:
         return self._middleware.around(work)
@@ -211,7 +227,15 @@ class _AdminWriter(EditsWriter):
 
 def _launcher_of_running_job() -> Launcher:
     """An import that release 0.2 stored has its user only as a label."""
-    job = Job.objects.filter(job_id=str(logs.fields()["job_id"])).first()
-    if not (job and (user := job.labels.get("user"))):
+    if not (user := _user_of_running_job()):
         raise PermissionDenied(_("It is not known who started this import. Start it again."))
     return Launcher(user)
+
+
+def _user_of_running_job() -> str | None:
+    job = Job.objects.filter(job_id=str(logs.fields()["job_id"])).first()
+    user: str | None = job.labels.get(USER) if job else None
+    # See `launcher_label`: within the tenant, an outsider's id may be somebody else's.
+    if job and job.tenant and user and ":" in user:
+        raise PermissionDenied(_("Only a user of the import's own tenant can do this."))
+    return user

@@ -58,7 +58,7 @@ class ModelLaunches(LaunchViews):
         self.owner._label(form, is_whole=values["whole_list"])
 
     def form_options(self, request: HttpRequest, launch: Launch) -> dict[str, Any]:
-        return dict(self.owner._form_options())
+        return dict(self.owner._form_options(request))
 
     def title(self, launch: Launch) -> str:
         rows = {"rows": self.owner.opts.verbose_name_plural}

@@ -13,7 +13,7 @@ from django.core import checks
 from django.core.exceptions import (
     PermissionDenied,
 )
-from django.db.models import QuerySet
+from django.db.models import AutoField, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern
@@ -25,7 +25,7 @@ from django.utils.translation import gettext as _
 from batchmeta import operations
 from batchmeta.admin import audit, base
 from batchmeta.admin.import_export import export_limits, import_limits
-from batchmeta.admin.import_export.checks import check_fields
+from batchmeta.admin.import_export.checks import check_fields, check_order
 from batchmeta.admin.import_export.exports import field_of
 from batchmeta.admin.import_export.jobs import ModelJobs
 from batchmeta.admin.import_export.launches import ModelLaunches
@@ -80,7 +80,7 @@ class ImportExportMixin(base.MixinBase):
         return {}
 
     def check(self, **kwargs: Any) -> list[checks.CheckMessage]:
-        return [*super().check(**kwargs), *check_fields(self)]
+        return [*super().check(**kwargs), *check_fields(self, ImportExportMixin)]
 
     def get_urls(self) -> list[URLPattern]:
         route = partial(base.route, self)
@@ -138,7 +138,7 @@ class ImportExportMixin(base.MixinBase):
             user=request.user,
             validate=validate,
             only=["table", *["whole_list"] * self._may_remove(request)],
-            **self._form_options(),
+            **self._form_options(request),
         )
         self._label(form)
         shown = {} if form.has_new_upload else self.batch_launches.submit(request, form)
@@ -257,18 +257,37 @@ class ImportExportMixin(base.MixinBase):
         is_shared = scope != "{}" or rows == import_limits.digest(self.model._default_manager.all())
         return {"scope": scope, "rows": None if is_shared else rows, "launcher": str(launcher)}
 
-    def _form_options(self) -> dict[str, Any]:
+    def _form_options(self, request: HttpRequest) -> dict[str, Any]:
         only_exported = set(self.export_fields).difference(self.import_fields)
         matches = self._verbose_headings() | dict.fromkeys(only_exported, IGNORE)
-        return {"known": self.import_fields, "matches": matches, "takes_names": False}
+        return {
+            "known": self.import_fields,
+            "matches": matches,
+            "required": self._key_columns(request),
+            "takes_names": False,
+        }
+
+    def _key_columns(self, request: HttpRequest) -> dict[str, str]:
+        """Return the columns that every file needs, each with what to tell a user who lacks it."""
+        scoped = {field_of(self.model, name) for name in self.get_batch_scope(request)}
+        messages = {}
+        for column in self.import_key:
+            message = _("The file needs a column for “%(name)s”. Add it, or match a heading to it.")
+            if isinstance(field := field_of(self.model, column), AutoField):
+                message += " " + _("Leave its cells empty for new rows.")
+            if field not in scoped:
+                messages[column] = message % {"name": column}
+        return messages
 
     def _verbose_headings(self) -> dict[str, str]:
-        """Return the column that each verbose name stands for, unless it could mean another."""
-        columns = defaultdict(list)
+        """Return the column that a field's names stand for, unless one could mean another."""
+        columns = defaultdict(set)
         for column in self.import_fields:
             if field := field_of(self.model, column):
-                columns[column_key(str(field.verbose_name))].append(column)
-        names = {column_key(field.name) for field in self.opts.get_fields()}
+                columns[column_key(str(field.verbose_name))].add(column)
+                columns[column_key(field.name)].add(column)
+        imported = {field_of(self.model, column) for column in self.import_fields}
+        names = {column_key(f.name) for f in self.opts.get_fields() if f not in imported}
         names.update(map(column_key, self.import_fields))
         return {
             heading: first
@@ -281,6 +300,11 @@ class ImportExportMixin(base.MixinBase):
         views = self.batch_launches
         followed = (job for job in jobs if views.may_follow(request, job))
         return views.listed(Capped(followed, is_cut=jobs.is_cut))
+
+
+@checks.register("batchmeta", checks.Tags.admin)
+def _check_order(**kwargs: Any) -> list[checks.CheckMessage]:
+    return check_order(ImportExportMixin)
 
 
 def _export_action(format: str) -> Any:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from io import BytesIO
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -34,7 +34,7 @@ class Launcher:
     lacks: list[str] = field(default_factory=lambda: ["session"])
     """The attributes that the request had, and a rebuilt one has not."""
     limits: dict[str, str] | None = None
-    """See `import_limits`. None for a job that release 0.2 stored."""
+    """See `import_limits`. None for a job that release 0.2 stored, and empty after `as_user`."""
     hooked: list[str] = field(default_factory=list)
     scheme: str = "https"
     client: dict[str, str] = field(default_factory=dict)
@@ -59,6 +59,12 @@ class Launcher:
     @classmethod
     def parse(cls, text: str) -> Self:
         return cls(**json.loads(text))
+
+    def as_user(self, user: str) -> Self:
+        """Return the same for a user who may be another, of whose request nothing is known."""
+        if user == self.user:
+            return self
+        return replace(self, user=user, language=None, limits=self.limits and {}, client={})
 
     def __str__(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))

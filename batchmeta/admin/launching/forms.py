@@ -135,7 +135,7 @@ class ParameterForm(forms.Form):
 class RequestForm(ParameterForm):
     """Parameters that make a request, with the options and the first rows of each table.
 
-    `before` has values to start with. `known` and `matches` are as for `TableForm`.
+    `before` has values to start with. `known`, `matches` and `required` are as for `TableForm`.
     """
 
     job_request: Request
@@ -154,6 +154,7 @@ class RequestForm(ParameterForm):
         before: Mapping[str, Any] = {},
         known: Sequence[str] = (),
         matches: Mapping[str, str] = {},
+        required: Mapping[str, str] = {},
         takes_names: bool = True,
     ) -> None:
         earlier = {name: file_in(value) for name, value in before.items()}
@@ -170,7 +171,9 @@ class RequestForm(ParameterForm):
             if name in uploads:
                 field.initial = fields.ChosenFiles([str(uploads[name])], "")
             if definition.signature.parameters[name].is_table:
-                self.tables[name] = self._table_form(name, before.get(name), known, matches)
+                self.tables[name] = self._table_form(
+                    name, before.get(name), known, matches, required
+                )
 
     def parameters_with_tables(self) -> list[tuple[BoundField, TableForm | None]]:
         """Return the field of each parameter, with its options if it is a table."""
@@ -198,18 +201,23 @@ class RequestForm(ParameterForm):
         return replace(request, options=request.options.merge({"idempotency_key": key}))
 
     def _table_form(
-        self, name: str, before: Table | None, known: Sequence[str], matches: Mapping[str, str]
+        self,
+        name: str,
+        before: Table | None,
+        known: Sequence[str],
+        matches: Mapping[str, str],
+        required: Mapping[str, str],
     ) -> TableForm:
         """Try UTF-8 first on a file that replaces another. Unlike most, it fails if it is wrong."""
         prefix, file = self.add_prefix(name), self._file_shown(name)
         sent: Any = self.data.copy() if self.is_bound else QueryDict()  # type: ignore[attr-defined]
-        as_sent = TableForm(sent, prefix, file, before, known, matches)
+        as_sent = TableForm(sent, prefix, file, before, known, matches, required)
         encoding = as_sent.data[key := f"{prefix}-encoding"]
         is_inherited = self.has_new_upload and before and encoding == before.encoding
         if encoding == "utf-8" or not (name in self._replaced or is_inherited):
             return as_sent
         sent[key] = "utf-8"
-        as_utf8 = TableForm(sent, prefix, file, before, known, matches)
+        as_utf8 = TableForm(sent, prefix, file, before, known, matches, required)
         error, otherwise = (form.sample and form.sample.error for form in (as_utf8, as_sent))
         return as_sent if error and error != otherwise else as_utf8
 

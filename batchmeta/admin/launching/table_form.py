@@ -58,6 +58,7 @@ class TableForm(forms.Form):
 
     `before` is the table whose options it starts with. `known` are the keys that headings may be
     matched to, if anybody can tell. `matches` has the key, or `IGNORE`, that a heading starts with.
+    `required` has the error to show for each key to which no heading is matched.
     """
 
     use_required_attribute = False
@@ -70,9 +71,10 @@ class TableForm(forms.Form):
         before: Table | None = None,
         known: Sequence[str] = (),
         matches: Mapping[str, str] = {},
+        required: Mapping[str, str] = {},
     ) -> None:
         super().__init__(data.copy(), prefix=prefix)
-        self.file, self._before, self._known = file, before, known
+        self.file, self._before, self._known, self._required = file, before, known, required
         for name, field in _option_fields(before.options if before else {}).items():
             self._add(name, field)
         self.sample = None
@@ -113,13 +115,17 @@ class TableForm(forms.Form):
         return [field for field in self if field.name.startswith("column-")]
 
     def clean(self) -> None:
-        seen = set()
+        seen = set[Any]()
         for field in self.column_fields():
             if (key := self.cleaned_data.get(field.name)) in seen:
                 self.add_error(field.name, _("Another column is already matched to this field."))
             seen.update({key} - {None, "", IGNORE})
         if self.column_fields() and not (seen or self.errors):
             self.add_error(None, _("Every column is ignored."))
+        if seen and not self.errors:
+            for key, message in self._required.items():
+                if _field_in(key) not in map(_field_in, seen):
+                    self.add_error(None, message)
 
     def _add(self, name: str, field: forms.Field) -> None:
         """Add a field, which has its initial value unless the page that was sent had it."""
@@ -172,7 +178,11 @@ class TableForm(forms.Form):
         )
 
     def _names_relation(self, key: str) -> bool:
-        return key.partition("__")[0].removesuffix("_id") in self._known
+        return _field_in(key) in self._known
+
+
+def _field_in(key: str) -> str:
+    return key.partition("__")[0].removesuffix("_id")
 
 
 def _field_name(key: str) -> str:

@@ -174,7 +174,7 @@ class ModelWriter:
                 step.note_way(target.meta.label, bulk.reason)
 
         with transaction.atomic(using=target.using, savepoint=False) if rows else nullcontext():
-            rows, taken = ids.reserve_given_ids(target, rows, step) if rows else (rows, {})
+            rows, taken = self._admit_ids(rows, step) if rows else (rows, {})
             for place, error in sorted((errors | taken).items()):
                 tally.refuse(place, error)
             if rows and step.key_log:
@@ -248,6 +248,9 @@ class ModelWriter:
         except IntegrityError as error:
             self.reword(error, items)
             raise
+
+    def _admit_ids(self, rows: Rows, step: StepWrites) -> tuple[Rows, dict[int, Exception]]:
+        return ids.reserve_given_ids(self._target, rows, step)
 
     def _around(self, work: Callable[[], Any]) -> Any:
         return work()
