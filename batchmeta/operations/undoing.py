@@ -50,12 +50,15 @@ def start(execution_id: int, parameters: Mapping[str, Any], *, preview: bool, us
     imported = undoing.latest_job(state.history)
     assert imported
     earlier = undoing.undo_job(state.execution.instance, imported.tenant)
-    if earlier and not undoing.kept_everything(earlier):
-        return earlier if preview or earlier.status in LIVE else jobs.retry(earlier.job_id)
-    parameters = {
-        **parameters,
-        undoing.NUMBER: earlier.payload[undoing.NUMBER] + 1 if earlier else 1,
-    }
+    number = earlier.payload[undoing.NUMBER] if earlier else 1
+    if earlier and undoing.kept_everything(earlier):
+        number += 1
+    elif earlier and earlier.status in LIVE:
+        return earlier
+    elif earlier and earlier.labels.get(USER) == launcher_label(user, imported.tenant):
+        return earlier if preview else jobs.retry(earlier.job_id)
+    # Another user resumes a failed undo with a job of their own, and so with their own rights.
+    parameters = {**parameters, undoing.NUMBER: number}
     return submit(_request(state.execution, imported, parameters, preview, user))[0]
 
 

@@ -157,6 +157,23 @@ def test_an_operator_borrows_no_permission_and_no_user_means_the_importer(serve,
     assert LogEntry.objects.get(action_flag=DELETION).user == client.user
 
 
+@pytest.mark.parametrize("previews", [False, True])
+def test_another_user_resumes_a_failed_undo_as_themselves(serve, admin_user, previews):
+    client = serve()
+    load(client, "C,C,1")
+    client.user.is_active = False
+    client.user.save()
+    operations.undo(imported(), user=client.user)
+    testing.drain(raise_errors=False)
+    assert Product.objects.filter(sku="C").exists()
+    job = operations.undo(imported(), user=admin_user, preview=previews)
+    testing.drain()
+    if previews:
+        operations.confirm(job.job_id)
+        testing.drain()
+    assert LogEntry.objects.get(action_flag=DELETION).user == admin_user
+
+
 def test_an_undo_reaches_only_the_rows_that_its_user_sees(site, shops, staff):
     def get_queryset(self, request):
         return Product.objects.filter(shop__name=request.user.get_username())
