@@ -48,7 +48,7 @@ def work(jobs):
     from batchmeta.worker.runners import runner_for
 
     for _ in range(jobs):
-        [claimed] = claims.claim("worker-0", ["wide"], registry.runnable(), 1)
+        [claimed] = claims.Claimer("worker-0", registry.runnable()).claim(["wide"], 1, ["wide"])
         runner_for(claimed).run()
 
 

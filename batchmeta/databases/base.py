@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator,
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import tzinfo
 from functools import cache
-from itertools import count, groupby
-from operator import itemgetter
+from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import DatabaseError, transaction
@@ -15,20 +14,19 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Case, Expression, JSONField, Model, QuerySet, Value, When
 
 from batchmeta import conf
-from batchmeta.databases import internals
+from batchmeta.databases import internals, lists
 from batchmeta.exceptions import Unsupported
 from batchmeta.utils.text import causes
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 Sql = internals.Sql
-Batch = tuple[Sequence[Model], Collection[str]]
+Insert = tuple[Sequence[Model], Collection[str]]
+"""Rows to insert, and the messages that announce them."""
 
 CLAIM_ORDER = ("-priority", "queued_at", "id")
 UNLEASED = "unleased"
 """The owner of job code that runs without a lease."""
-PAGE = 100
-"""How many values to look for in one statement, where a database cannot look each up."""
 
 
 class OpenSnapshot(NamedTuple):
@@ -59,6 +57,11 @@ def db_default_fields(model: type[Model]) -> list[str]:
     """Return the fields that have a `db_default`."""
     fields: Any = model._meta.concrete_fields
     return [field.attname for field in fields if field.has_db_default()]
+
+
+def unsupported(connection: BaseDatabaseWrapper) -> Unsupported:
+    """Return the error for a database that batchmeta has no dialect for."""
+    return Unsupported(f"batchmeta cannot keep its tables in {connection.display_name}.")
 
 
 class Dialect:
@@ -312,22 +315,22 @@ class Dialect:
         for values in stored.values(key, "id", *db_default_fields(model)):
             vars(by_key[values[key]]).update(values)
 
-    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+    def insert_many(self, batches: Iterable[Insert], channel: str) -> None:
         """Do `insert` for each batch. The code that yields the batches must not write."""
         for rows, messages in batches:
             self.insert(rows, channel, messages)
 
     def claimer(
-        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+        self, queues: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
         """Return a function that applies `changes` to the first `limit` rows of locking querysets.
 
-        It returns those rows, with at least `columns` loaded.
+        There is one queryset for each queue. The rows come with at least `columns` loaded.
         """
-        rows = lines[0].model._default_manager.all()
+        rows = queues[0].model._default_manager.all()
 
         def claim(limit: int) -> list[M]:
-            found = [pk for line in lines for pk in line.values_list("pk", flat=True)[:limit]]
+            found = [pk for queue in queues for pk in queue.values_list("pk", flat=True)[:limit]]
             first = rows.filter(pk__in=found).order_by(*CLAIM_ORDER)[:limit]
             claimed = rows.filter(pk__in=list(first.values_list("pk", flat=True)))
             claimed.update(**changes)
@@ -350,9 +353,9 @@ class Dialect:
 
         return self.transact(update)
 
-    def _line_sql(self, line: QuerySet[Any]) -> Sql:
+    def _candidates_sql(self, queue: QuerySet[Any]) -> Sql:
         """Select the priority, time and id of a claim's rows, with no limit and no lock yet."""
-        rows = internals.unsliced(line, locking=False).values_list("priority", "queued_at", "id")
+        rows = internals.unsliced(queue, locking=False).values_list("priority", "queued_at", "id")
         return internals.select_sql(rows, self.connection)
 
     def _update_sql(self, model: type[Model], changes: Mapping[str, Any]) -> Sql:
@@ -375,40 +378,8 @@ class Dialect:
             cursor.execute(*update)
             return bool(cursor.rowcount)
 
-    def first_of_each(
-        self, rows: QuerySet[Any, Any], column: str, values: Collection[str], size: int
-    ) -> dict[str, list[Any]]:
-        """Return the first `size` rows with each of some values in a column, if there are any.
-
-        `rows` are tuples that start with that column and are ordered by it. It is left out of them.
-        """
-        # A subquery for each value would take fewer statements, but MariaDB answers it wrongly.
-        found: dict[str, list[Any]] = {}
-        unseen, count = list(values), PAGE
-        # MariaDB sorts all of a value's rows if the order names a column that has only that value.
-        of_one = rows.order_by(*(n for n in rows.query.order_by if n not in (column, f"-{column}")))
-        while asked := unseen[:count]:
-            limit = len(asked) * size
-            page = list((rows if asked[1:] else of_one).filter(**{f"{column}__in": asked})[:limit])
-            groups = {k: [row[1:] for row in group] for k, group in groupby(page, itemgetter(0))}
-            if len(page) == limit and len(groups[page[-1][0]]) < size:
-                groups.popitem()  # The page ends in the middle of this value's rows.
-            found |= {value: group[:size] for value, group in groups.items()}
-            done = set(groups if len(page) == limit else asked)
-            unseen = [value for value in unseen if value not in done]
-            count = min(2 * len(done), PAGE)
-        return found
-
-    def descending_values(self, rows: QuerySet[Any], column: str, limit: int) -> list[str]:
-        """Return the first distinct values of a column, by which `rows` are in descending order."""
-        found: list[str] = []
-        rest = values = rows.values_list(column, flat=True)
-        while len(found) < limit:
-            found += dict.fromkeys(page := list(rest[:PAGE]))
-            if len(page) < PAGE:
-                break
-            rest = values.filter(**{f"{column}__lt": found[-1]})
-        return found[:limit]
+    first_of_each = staticmethod(lists.first_of_each)
+    descending_values = staticmethod(lists.descending_values)
 
     def lock_first(self, rows: QuerySet[Any], limit: int) -> list[Any] | None:
         """Lock the first rows that nobody has locked, or return None if their query will do."""
@@ -426,66 +397,33 @@ class Dialect:
         """Yield messages, on a connection of its own, and None when `timeout` passes quietly."""
         yield from ()
 
-    # Spring Batch's schema
+    # Spring Batch's times and ids
 
     timestamp_type: str | None = None
     """The type of a timestamp without a zone, where Django's own has one."""
+    _zone_function: str | None = None
+    """The SQL function that converts a time from one zone to another."""
 
     def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         """Convert a time in `zone` to the form in which Django keeps its own datetimes."""
-        raise self._unsupported()
+        return self._between_zones(sql, str(zone), self.connection.timezone_name)
 
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         """Convert one of Django's datetimes to the time in `zone`."""
-        raise self._unsupported()
+        return self._between_zones(sql, self.connection.timezone_name, str(zone))
 
-    table_options = ""
-    """What follows the columns in CREATE TABLE."""
-
-    def schema_lock(self) -> AbstractContextManager[None]:
-        """Keep other processes from migrating, and wait for one that is."""
-        raise self._unsupported()
-
-    def alter_table(self, table: str, alter: Callable[[], None]) -> None:
-        """Call `alter`, which locks a table that is in use, and hold up its users only briefly."""
-        alter()
-
-    def without_blocking(self, statement: str) -> str:
-        """Reword a statement that creates or drops an index, so that writes go on meanwhile."""
-        return statement
-
-    def create_index(self, table: str, name: str, statement: str) -> None:
-        """Run the statement that creates an index, unless the table has it."""
-        if not self._has_index(table, name):
-            self._execute(statement)
-
-    def drop_index(self, table: str, name: str, statement: str) -> None:
-        """Run the statement that drops an index, if the table has it."""
-        if self._has_index(table, name):
-            self._execute(statement)
-
-    def _has_index(self, table: str, name: str) -> bool:
-        with self.connection.cursor() as cursor:
-            return name in self.connection.introspection.get_constraints(cursor, table)
-
-    def relations(self) -> list[str]:
-        """The names of the tables, views and sequences."""
-        return self.connection.introspection.table_names(include_views=True)
-
-    def create_sequence(self, name: str) -> list[str]:
-        """Return the statements that create one of Spring Batch's id sequences."""
-        raise self._unsupported()
-
-    def drop_sequence(self, name: str) -> list[str]:
-        """Return the statements that undo `create_sequence`."""
-        raise self._unsupported()
+    def _between_zones(self, sql: str, source: str, target: str) -> Sql:
+        if not self._zone_function:
+            raise unsupported(self.connection)
+        if source == target:
+            return sql, []
+        return f"{self._zone_function}({sql}, %s, %s)", [source, target]
 
     def next_id(self, sequence: str) -> int:
         """Take the next id from a sequence."""
-        raise self._unsupported()
+        raise unsupported(self.connection)
 
-    def _unsupported(self) -> Unsupported:
-        return Unsupported(f"batchmeta cannot keep its tables in {self.connection.display_name}.")
+    # Running statements
 
     def _quote(self, name: str) -> str:
         return self.connection.ops.quote_name(name)
@@ -504,7 +442,7 @@ class Dialect:
     def execute_all(self, *statements: str) -> None:
         """Run statements that take no parameters, in as few round trips as can be."""
         for sql in statements:
-            self._execute(sql)
+            self.execute(sql)
 
     def joins_statements(self, sql: object, cursor: Any) -> bool:
         """Whether the cursor takes other statements ahead of this one, in the same text."""
@@ -513,7 +451,7 @@ class Dialect:
     def skip_results(self, cursor: Any, count: int) -> None:
         """Move a cursor past the results of such statements."""
 
-    def _execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
+    def execute(self, sql: str, params: Sequence[Any] | None = None) -> Any:
         """Run one statement, and return its first value if it has one."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql, params)

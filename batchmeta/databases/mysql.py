@@ -19,7 +19,6 @@ from batchmeta.databases.base import (
     UNLEASED,
     Dialect,
     M,
-    Sql,
     silence_limit,
 )
 from batchmeta.databases.internals import force_close, unsliced
@@ -83,6 +82,8 @@ def _note_session(connection: Any, **kwargs: Any) -> None:
 class MySQL(Dialect):
     """MySQL and MariaDB, on InnoDB."""
 
+    _zone_function = "CONVERT_TZ"
+
     @property
     def platform(self) -> str:
         return "mariadb" if self._is_mariadb else "mysql"
@@ -97,7 +98,7 @@ class MySQL(Dialect):
             yield f"batchmeta needs {name} {least[0]}.{least[1]} or later."
         # CONVERT_TZ answers NULL for a zone that it does not know.
         for zone in {str(history_zone), self.connection.timezone_name} - {"UTC"}:
-            if self._execute("SELECT CONVERT_TZ(NOW(), 'UTC', %s)", [zone]) is None:
+            if self.execute("SELECT CONVERT_TZ(NOW(), 'UTC', %s)", [zone]) is None:
                 yield f"{name} does not know the time zone {zone}. Load its time zone tables."
 
     @contextmanager
@@ -105,7 +106,7 @@ class MySQL(Dialect):
         def on_connect(connection: Any, **kwargs: Any) -> None:
             if connection.alias == self.connection.alias:
                 database = MySQL(connection)
-                database._execute(f"SET {database._lifting_idle_limits()}")
+                database.execute(f"SET {database._lifting_idle_limits()}")
 
         connection_created.connect(on_connect)
         try:
@@ -139,7 +140,7 @@ class MySQL(Dialect):
             undo = f"SET {restored}, @batchmeta_owner = RELEASE_LOCK({name})"
         restore = cache(partial(self._restore, undo))
         if setup:
-            self._execute(setup)
+            self.execute(setup)
         try:
             with (
                 transaction.atomic(self.connection.alias),
@@ -150,7 +151,7 @@ class MySQL(Dialect):
                 # Whatever the site's default is, locks followed by reads need fresh snapshots.
                 level = isolation or (None if owner else "READ COMMITTED")
                 if level and level.lower() != getattr(self.connection, "isolation_level", None):
-                    self._execute(f"SET TRANSACTION ISOLATION LEVEL {level}")
+                    self.execute(f"SET TRANSACTION ISOLATION LEVEL {level}")
                 yield
         finally:
             restore()
@@ -158,7 +159,7 @@ class MySQL(Dialect):
     def _restore(self, statement: str) -> None:
         try:
             if statement:
-                self._execute(statement)
+                self.execute(statement)
         except Error:
             # The session is gone, or it is another by now. The next query gets a clean one.
             self.connection.close()
@@ -170,7 +171,7 @@ class MySQL(Dialect):
         except DatabaseError as error:
             code = _code(error)
             if code in ROLLED_BACK or (
-                code == LOCK_TIMEOUT and self._execute("SELECT @@innodb_rollback_on_timeout")
+                code == LOCK_TIMEOUT and self.execute("SELECT @@innodb_rollback_on_timeout")
             ):
                 self.connection.needs_rollback = True
             raise
@@ -218,8 +219,8 @@ class MySQL(Dialect):
         return _code(error) in FULL
 
     def connection_limit(self) -> int | None:
-        own = self._execute("SELECT @@max_user_connections")
-        return int(min(self._execute("SELECT @@max_connections"), own or math.inf))
+        own = self.execute("SELECT @@max_user_connections")
+        return int(min(self.execute("SELECT @@max_connections"), own or math.inf))
 
     def watch_writes(self) -> Callable[[], bool]:
         return self._watch_status(WRITES)
@@ -282,7 +283,7 @@ class MySQL(Dialect):
             sessions = {session for (session,) in cursor.fetchall() if session}
         for session in sessions:
             try:
-                self._execute("KILL CONNECTION %s", [session])
+                self.execute("KILL CONNECTION %s", [session])
             except DatabaseError as error:
                 if _code(error) != NO_SUCH_CONNECTION:
                     raise
@@ -312,15 +313,15 @@ class MySQL(Dialect):
     # Queries
 
     def claimer(
-        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+        self, queues: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
-        model = lines[0].model
-        # Read in this index's order, a line is not sorted, and so only its first rows are locked.
+        model = queues[0].model
+        # Read in this index's order, a queue is not sorted, and so only its first rows are locked.
         index = next(i for i in model._meta.indexes if i.fields == ["queue", *CLAIM_ORDER])
         table = f"FROM {self._quote(model._meta.db_table)}"
         selects = [
             (sql.replace(table, f"{table} FORCE INDEX ({self._quote(index.name)})"), params)
-            for sql, params in map(self._line_sql, lines)
+            for sql, params in map(self._candidates_sql, queues)
         ]
         update, values = self._update_sql(model, changes)
         fetch = f"SELECT {', '.join(map(self._quote, columns))} {table} WHERE id IN %s"
@@ -360,48 +361,11 @@ class MySQL(Dialect):
         utc = "UTC_TIMESTAMP(6)"
         return utc if zone == "UTC" else f"CONVERT_TZ({utc}, 'UTC', '{zone}')"
 
-    def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return _shift_sql(sql, str(zone), self.connection.timezone_name)
-
-    def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return _shift_sql(sql, self.connection.timezone_name, str(zone))
-
-    # Schema
-
-    @property
-    def table_options(self) -> str:  # type: ignore[override]
-        # The default collations take "a", "A" and "a " for one key.
-        collation = "utf8mb4_nopad_bin" if self._is_mariadb else "utf8mb4_0900_bin"
-        return f" ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE {collation}"
-
-    @contextmanager
-    def schema_lock(self) -> Iterator[None]:
-        name = "CONCAT('batchmeta:', LEFT(DATABASE(), 50))"
-        while not self._execute(f"SELECT GET_LOCK({name}, 60)"):
-            pass
-        try:
-            yield
-        finally:
-            with suppress(Error):
-                self._execute(f"DO RELEASE_LOCK({name})")
-
-    def create_sequence(self, name: str) -> list[str]:
-        name = self._quote(name)
-        if self._is_mariadb:
-            return [f"CREATE SEQUENCE {name} NOCACHE NOCYCLE ENGINE=InnoDB"]
-        # Spring's own script has a unique key there, which `sql_require_primary_key` refuses.
-        return [
-            f"CREATE TABLE {name} (id bigint NOT NULL, unique_key char(1) NOT NULL, "
-            "PRIMARY KEY (unique_key)) ENGINE=InnoDB",
-            f"INSERT INTO {name} VALUES (0, '0')",
-        ]
-
-    def drop_sequence(self, name: str) -> list[str]:
-        return [f"DROP {'SEQUENCE' if self._is_mariadb else 'TABLE'} {self._quote(name)}"]
+    # Sequences
 
     def next_id(self, sequence: str) -> int:
         if self._is_mariadb:
-            return int(self._execute(f"SELECT NEXTVAL({self._quote(sequence)})"))
+            return int(self.execute(f"SELECT NEXTVAL({self._quote(sequence)})"))
         # In the caller's transaction, the row's lock would hold up every other launch and step.
         with self._separate_cursor() as cursor:
             if not cursor.execute(
@@ -420,7 +384,3 @@ def _code_of(error: BaseException | None) -> int | None:
     if error and error.args and "mysql" in type(error).__module__.lower():
         return error.args[0] if isinstance(error.args[0], int) else 0
     return None
-
-
-def _shift_sql(sql: str, source: str, target: str) -> Sql:
-    return (sql, []) if source == target else (f"CONVERT_TZ({sql}, %s, %s)", [source, target])

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
@@ -15,7 +15,7 @@ from django.db.backends.signals import connection_created
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
-from batchmeta.databases.base import UNLEASED, Dialect, Sql
+from batchmeta.databases.base import Dialect
 
 # A waiting writer looks for the lock every 100 ms, and would never meet the gap between two
 # chunks. So after each turn, job code stays away for slightly longer than that.
@@ -39,6 +39,7 @@ class SQLite(Dialect):
 
     single_writer = True
     _turn = _Turn()
+    _zone_function = "batchmeta_shift"
 
     @contextmanager
     def _begin(self, owner: str | None, isolation: str | None) -> Iterator[None]:
@@ -160,24 +161,6 @@ class SQLite(Dialect):
     def update_unlocked(self, rows: QuerySet[Any], **changes: Any) -> int:
         return rows.update(**changes)
 
-    def from_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return _shift_sql(sql, str(zone), self.connection.timezone_name)
-
-    def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
-        return _shift_sql(sql, self.connection.timezone_name, str(zone))
-
-    @contextmanager
-    def schema_lock(self) -> Iterator[None]:
-        # Django's schema editor needs these checks off, which cannot be done in a transaction.
-        with self.connection.constraint_checks_disabled(), self.transaction(UNLEASED):
-            yield
-
-    def create_sequence(self, name: str) -> list[str]:
-        return [f"CREATE TABLE {self._quote(name)} (id integer PRIMARY KEY AUTOINCREMENT)"]
-
-    def drop_sequence(self, name: str) -> list[str]:
-        return [f"DROP TABLE {self._quote(name)}"]
-
     def next_id(self, sequence: str) -> int:
         table = self._quote(sequence)
         with self.connection.cursor() as cursor:
@@ -185,10 +168,6 @@ class SQLite(Dialect):
             value = int(cursor.lastrowid)
             cursor.execute(f"DELETE FROM {table} WHERE id < %s", [value])
         return value
-
-
-def _shift_sql(sql: str, source: str, target: str) -> Sql:
-    return (sql, []) if source == target else (f"batchmeta_shift({sql}, %s, %s)", [source, target])
 
 
 def _shift(text: str | None, source: str, target: str) -> str | None:

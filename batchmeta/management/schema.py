@@ -12,8 +12,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from batchmeta import conf
-from batchmeta.databases import dialect, dialect_of, offline
-from batchmeta.databases.postgresql.dialect import ALTER_LOCK_TIMEOUT
+from batchmeta.databases import dialect, offline
+from batchmeta.databases.schema import ALTER_LOCK_TIMEOUT, schema_of
 from batchmeta.management.output import Output
 from batchmeta.management.verbs import argument, flag, verb
 from batchmeta.models.schema import APP, create, missing_table, sequences
@@ -59,7 +59,7 @@ def _drop(connection: BaseDatabaseWrapper) -> list[str]:
         for model in reversed(_models()):
             editor.delete_model(model)
         for name in sequences():
-            for statement in dialect_of(connection).drop_sequence(name):
+            for statement in schema_of(connection).drop_sequence(name):
                 editor.execute(statement)
     return list(editor.collected_sql)
 
@@ -94,7 +94,7 @@ def initialize() -> None:
     mode = conf.get().INITIALIZE_SCHEMA
     wanted = mode == "always" or (mode == "embedded" and dialect().connection.vendor == "sqlite")
     if wanted and conf.has_queue() and _pending(MigrationExecutor(dialect().connection)):
-        with dialect().schema_lock():
+        with schema_of(dialect().connection).lock():
             # Another process may have migrated while this one waited.
             executor = MigrationExecutor(dialect().connection)
             if plan := _pending(executor):

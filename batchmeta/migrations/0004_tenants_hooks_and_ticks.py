@@ -7,7 +7,7 @@ from django.db import migrations, models
 from django.db.models import Q
 
 from batchmeta.conf import index, table
-from batchmeta.databases import dialect_of
+from batchmeta.databases.schema import schema_of
 from batchmeta.migrations._adoption import Adoption
 from batchmeta.migrations._base import AddColumn, AddIndexOnline, PinnedMigration, RemoveIndexOnline
 from batchmeta.models.clock import TransactionId
@@ -150,7 +150,7 @@ class SetDefault(migrations.AlterField):
             columns = connection.introspection.get_table_description(cursor, table)
         # A DBA may have set it, on a table that this role cannot alter.
         if not any(column.default for column in columns if column.name == self.name):
-            dialect_of(connection).alter_table(table, alter)
+            schema_of(connection).alter_table(table, alter)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         """The default goes with its column."""

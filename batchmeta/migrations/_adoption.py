@@ -9,7 +9,7 @@ from django.db import models
 from django.db.migrations.recorder import MigrationRecorder
 
 from batchmeta import conf
-from batchmeta.databases import dialect
+from batchmeta.databases.schema import schema_of
 
 Model = type[models.Model]
 
@@ -23,7 +23,7 @@ class Adoption:
         self.connection = schema_editor.connection
         self.recorder = MigrationRecorder(self.connection)
         # Spring's script spells its names in capitals, and some databases keep them so.
-        self.existing = {name.lower(): name for name in dialect(self.connection.alias).relations()}
+        self.existing = {name.lower(): name for name in schema_of(self.connection).relations()}
 
     def exists(self, name: str) -> bool:
         return name.lower() in self.existing

@@ -10,7 +10,8 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.migrations.operations.base import Operation
 from django.db.migrations.state import ProjectState
 
-from batchmeta.databases import dialect_of, offline
+from batchmeta.databases import offline
+from batchmeta.databases.schema import schema_of
 from batchmeta.migrations._adoption import Adoption, Model
 from batchmeta.models.schema import belongs_in
 
@@ -40,7 +41,7 @@ class PinnedMigration(migrations.Migration):
     def _apply(
         self, project_state: ProjectState, schema_editor: Any, collect_sql: bool
     ) -> ProjectState:
-        schema_editor.sql_create_table += dialect_of(schema_editor.connection).table_options
+        schema_editor.sql_create_table += schema_of(schema_editor.connection).table_options
         if collect_sql:
             return super().apply(project_state, schema_editor, collect_sql)
         adoption = Adoption(schema_editor)
@@ -122,7 +123,7 @@ class AddColumn(migrations.AddField):
         if schema_editor.collect_sql:
             add()
         else:
-            dialect_of(schema_editor.connection).alter_table(model._meta.db_table, add)
+            schema_of(schema_editor.connection).alter_table(model._meta.db_table, add)
 
 
 class _OnlineIndexChange(Operation):
@@ -137,7 +138,7 @@ class _OnlineIndexChange(Operation):
 
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
         before, after = (state.apps.get_model(app_label, self.model_name) for state in states)
-        database, table = dialect_of(schema_editor.connection), after._meta.db_table
+        database, table = schema_of(schema_editor.connection), after._meta.db_table
         if wanted := self._find(after):
             statement, change = wanted.create_sql(after, schema_editor), database.create_index
         else:
@@ -206,9 +207,9 @@ class CreateSequence(Operation):
         """No model stands for a sequence."""
 
     def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        for statement in dialect_of(schema_editor.connection).create_sequence(self.name):
+        for statement in schema_of(schema_editor.connection).create_sequence(self.name):
             schema_editor.execute(statement)
 
     def database_backwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
-        for statement in dialect_of(schema_editor.connection).drop_sequence(self.name):
+        for statement in schema_of(schema_editor.connection).drop_sequence(self.name):
             schema_editor.execute(statement)

@@ -9,8 +9,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from batchmeta import conf
-from batchmeta.databases import dialect, dialect_of
+from batchmeta.databases import dialect
 from batchmeta.databases.missing_columns import columns_of
+from batchmeta.databases.schema import schema_of
 
 APP = "batchmeta"
 
@@ -29,7 +30,7 @@ def sequences() -> list[str]:
 
 def create(editor: Any, models: Iterable[type[Model]]) -> None:
     """Create the sequences, and the tables of these models."""
-    database = dialect_of(editor.connection)
+    database = schema_of(editor.connection)
     editor.sql_create_table += database.table_options
     for name in sequences():
         for statement in database.create_sequence(name):
@@ -82,4 +83,4 @@ def _table(model: type[Model]) -> str:
 
 
 def _relations(alias: str) -> set[str]:
-    return {name.lower() for name in dialect(alias).relations()}
+    return {name.lower() for name in schema_of(connections[alias]).relations()}

@@ -18,7 +18,7 @@ from batchmeta.models.compiled import Compiled, Update
 from batchmeta.models.job_queries import JobQuerySet
 from batchmeta.queue import admission, bookmarks, bursts, transitions
 from batchmeta.queue.columns import CLAIMED
-from batchmeta.queue.fair_claims import TwoStepClaimer
+from batchmeta.queue.two_step_claims import TwoStepClaimer
 from batchmeta.queue.wake import POLL, wake
 
 MAX_CLAIM = 2000
@@ -62,13 +62,6 @@ class Claimer:
             for queue in sorted(queues)
         ]
         return dialect().claimer(by_queue, self._changes, CLAIMED)
-
-
-def claim(
-    worker_id: str, queues: Collection[str], definitions: Mapping[str, Definition], limit: int
-) -> list[Job]:
-    """Claim once. A caller that claims repeatedly keeps a `Claimer`, which compiles once."""
-    return Claimer(worker_id, definitions).claim(queues, limit, queues)
 
 
 def claim_now(job: Job, worker_id: str, definition: Definition, **columns: Any) -> Job:

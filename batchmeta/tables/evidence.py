@@ -7,7 +7,7 @@ column by column.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -18,6 +18,7 @@ from batchmeta.tables.cells.notation import POINTS, RuledOut, settled
 from batchmeta.tables.item_columns import ItemColumns, joined_texts
 from batchmeta.tables.skip_export import OPTIONS, carried_evidence
 from batchmeta.tables.table import DATE_ORDERS
+from batchmeta.utils.batches import batched
 
 BATCH = 1000
 CELL_LENGTH = 50
@@ -92,7 +93,7 @@ def survey(rows: Iterable[Row]) -> dict[str, RuledOut]:
     first = [*islice(remaining := iter(rows), BATCH)]
     keys = [key for key in {key: None for row in first for key in row} if str(key)[:1] != "_"]
     number_keys = [key for key in keys if _are_mostly_numbers(_texts(first, key))]
-    (evidence := Evidence()).add(_batches(chain(first, remaining)), number_keys, keys)
+    (evidence := Evidence()).add(batched(chain(first, remaining), BATCH), number_keys, keys)
     of_numbers = dict.fromkeys(number_keys, evidence.of_numbers(number_keys))
     return of_numbers | {key: found for key in keys if (found := evidence.of_dates(key))}
 
@@ -128,12 +129,6 @@ def _rule_out(
             for choice in choices:
                 if choice not in fits and choice not in ruled_out:
                     ruled_out[choice] = cell.strip()[:CELL_LENGTH]
-
-
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    while batch := [*islice(remaining, BATCH)]:
-        yield batch
 
 
 def _may_rule_out_point(text: str) -> bool:

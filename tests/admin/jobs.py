@@ -47,7 +47,8 @@ def ended(definition, **parameters):
 
 def claimed(definition, **parameters):
     definition.enqueue(**parameters)
-    [job] = claims.claim("w", [definition.options.queue], {definition.name: definition}, 1)
+    queues = [definition.options.queue]
+    [job] = claims.Claimer("w", {definition.name: definition}).claim(queues, 1, queues)
     return job
 
 

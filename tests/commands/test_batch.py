@@ -9,22 +9,18 @@ from enum import IntEnum
 from typing import Literal
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from batchmeta import Cron, Secret, batch_job, job, testing
 from batchmeta.models import Job, JobExecution
 from project.atlas.models import Country, Navaid, Region
 from project.atlas.samples import write_samples
+from tests.support.commands import batch
 from tests.support.processes import ROOT, database_url, wait_until
 from tests.support.queue import claim, expire
 from tests.testapp import jobs
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def batch(*arguments):
-    call_command("batch", *map(str, arguments), stdout=(output := io.StringIO()))
-    return output.getvalue()
 
 
 def test_the_real_atlas(public_data):

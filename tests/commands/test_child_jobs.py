@@ -1,17 +1,12 @@
-import io
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from tests.support.children import waiting_parent
+from tests.support.commands import batch
 
 pytestmark = pytest.mark.django_db
-
-
-def batch(*arguments):
-    call_command("batch", *map(str, arguments), stdout=(output := io.StringIO()))
-    return output.getvalue()
 
 
 def test_children_are_counted_and_listed():

@@ -49,7 +49,7 @@ def test_a_launcher_sees_a_failure_corrects_the_file_and_loads_nothing_twice(
     press(page, "Resume that import with this file")
     work()
     expect(main).to_contain_text("changed.csv, line 2, column name")
-    expect(page.get_by_role("button", name="Go on without those changes")).to_be_visible()
+    expect(page.get_by_role("button", name="Continue without those changes")).to_be_visible()
 
     page.get_by_role("link", name="Upload a corrected file").click()
     page.get_by_label("Upload").set_input_files(SAVED / "products-de.csv")

@@ -1,9 +1,7 @@
-import io
 import json
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -13,14 +11,10 @@ from batchmeta.exceptions import InvalidParameters
 from batchmeta.lifecycle import prune
 from batchmeta.models import Job, Label, LogLine
 from batchmeta.queue import enqueue
+from tests.support.commands import batch
 from tests.testapp.jobs import record
 
 pytestmark = pytest.mark.django_db
-
-
-def batch(*arguments):
-    call_command("batch", *arguments, stdout=(output := io.StringIO()))
-    return output.getvalue()
 
 
 def test_labels_merge_and_find_their_jobs():

@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 
 from batchmeta import Rate, Retry, job, operations, testing
-from batchmeta.databases import base
+from batchmeta.databases import lists
 from batchmeta.definitions.statuses import Gate
 from batchmeta.models import Job
 from batchmeta.queue import admission
@@ -101,7 +101,7 @@ def test_a_line_is_served_if_its_last_job_is_cancelled_before_any_worker_looked(
 
 
 def test_the_first_of_each_line_is_found_across_pages(monkeypatch):
-    monkeypatch.setattr(base, "PAGE", 3)
+    monkeypatch.setattr(lists, "PAGE", 3)
     sizes = {"a": 1, "b": 1, "c": 5, "d": 0, "e": 2, "f": 1}
     lines = {key: many(record.using(concurrency_key=key), size) for key, size in sizes.items()}
     Job.objects.update(gate=Gate.BLOCKED)

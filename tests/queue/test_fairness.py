@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from batchmeta import Retry, job, operations, testing
-from batchmeta.databases import base
+from batchmeta.databases import lists
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import Gate
 from batchmeta.lifecycle import recovery
@@ -164,7 +164,7 @@ KEYS = st.sampled_from(["", *"abcde"])
 def test_reading_a_line_in_pages_chooses_what_reading_all_of_it_would(
     monkeypatch, runs, wanted, last
 ):
-    monkeypatch.setattr(base, "PAGE", 3)
+    monkeypatch.setattr(lists, "PAGE", 3)
     Job.objects.all().delete()
     jobs = [
         Job.first_attempt(type="record", gate="FAIR", fair_key=key, priority=priority)

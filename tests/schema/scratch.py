@@ -7,7 +7,7 @@ import sqlparse
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
-from batchmeta.databases import dialect
+from batchmeta.databases.schema import schema_of
 from tests.support.processes import database_url
 
 
@@ -54,7 +54,7 @@ class Scratch:
         executor.migrate([("batchmeta", to)] if zero or to else latest)
 
     def relations(self):
-        names = {name.lower() for name in dialect(self.alias).relations()}
+        names = {name.lower() for name in schema_of(self.connection).relations()}
         return {name for name in names if name.startswith("batch_") and "_id_seq" not in name}
 
     def shape(self):

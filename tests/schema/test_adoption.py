@@ -2,6 +2,7 @@ import pytest
 from django.core.management.base import CommandError
 
 from batchmeta.databases import dialect
+from batchmeta.databases.schema import schema_of
 from batchmeta.models import JobInstance
 from tests.testapp.jobs import one_step
 
@@ -25,7 +26,7 @@ PARAMETERS = """
 
 
 def sequence(scratch, name):
-    scratch.sql(";".join(dialect().create_sequence(name)))
+    scratch.sql(";".join(schema_of(dialect().connection).create_sequence(name)))
     assert dialect().next_id(name) == 1
 
 

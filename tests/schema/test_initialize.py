@@ -40,15 +40,18 @@ TOGETHER = """
 import os, sys, time, django; django.setup()
 from pathlib import Path
 from django.core.management import call_command
-from batchmeta.databases import dialect
+from django.db import connection
+from batchmeta.databases.schema import schema_of
 
-def together(self, lock=type(dialect()).schema_lock):
+Schema = type(schema_of(connection))
+
+def together(self, lock=Schema.lock):
     Path(sys.argv[1], str(os.getpid())).touch()
     while not Path(sys.argv[1], "go").exists():
         time.sleep(0.005)
     return lock(self)
 
-type(dialect()).schema_lock = together
+Schema.lock = together
 call_command("batch", "worker", "--burst")
 """
 

@@ -19,7 +19,8 @@ OTHERS = "information_schema.processlist WHERE db = DATABASE() AND id <> CONNECT
 
 def claim(limit=10, worker="worker"):
     admission.promote_due()
-    return claims.claim(worker, poll().ready_queues, registry.runnable(), limit)
+    queues = poll().ready_queues
+    return claims.Claimer(worker, registry.runnable()).claim(queues, limit, queues)
 
 
 def run(job):

@@ -403,5 +403,5 @@ class TestForms:
             self.writer()([Product(sku="a")])
         with pytest.raises(ImproperlyConfigured, match="ModelForm class of that model"):
             ModelWriter(Brand, form=ProductForm)
-        with pytest.raises(ImproperlyConfigured, match="would pass over form="):
+        with pytest.raises(ImproperlyConfigured, match="would ignore form="):
             self.writer(bulk=True)

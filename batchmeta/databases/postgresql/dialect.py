@@ -1,15 +1,11 @@
 """The dialect of PostgreSQL."""
 
 import json
-import logging
 import re
 import socket
-import time
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import tzinfo
-from functools import partial
-from itertools import count
 from typing import Any
 
 from django.db import DataError, Error, InterfaceError, InternalError, OperationalError, transaction
@@ -19,8 +15,8 @@ from django.db.models.expressions import RawSQL
 
 from batchmeta.databases.base import (
     UNLEASED,
-    Batch,
     Dialect,
+    Insert,
     M,
     OpenSnapshot,
     Sql,
@@ -38,10 +34,7 @@ from batchmeta.databases.postgresql import (
 )
 from batchmeta.databases.postgresql.rows import fetch, inserts, take_generated
 
-logger = logging.getLogger("batchmeta")
-
 LIMIT = "LIMIT :limit"
-ALTER_LOCK_TIMEOUT = "250ms"
 # States of a connection, as libpq numbers them for both drivers.
 IDLE, ACTIVE, IN_ERROR = 0, 1, 3
 
@@ -51,13 +44,6 @@ CONNECTION_LIMIT = """
             - current_setting('superuser_reserved_connections')::int,
         (SELECT nullif(rolconnlimit, -1) FROM pg_roles WHERE rolname = session_user),
         (SELECT nullif(datconnlimit, -1) FROM pg_database WHERE datname = current_database())
-    )
-"""
-VISIBLE_RELATIONS = """
-    SELECT ARRAY(
-        SELECT relname::text FROM pg_class
-        WHERE relkind IN ('r', 'p', 'f', 'v', 'm', 'S') AND pg_table_is_visible(oid)
-          AND relnamespace <> 'pg_catalog'::regnamespace
     )
 """
 SLOW_TO_COMPRESS = 50_000
@@ -106,7 +92,7 @@ class PostgreSQL(Dialect):
     def shortcomings(self, history_zone: tzinfo) -> Iterator[str]:
         try:
             with transaction.atomic(self.connection.alias):
-                self._execute("SELECT now() AT TIME ZONE %s", [_zone_name(history_zone)])
+                self.execute("SELECT now() AT TIME ZONE %s", [_zone_name(history_zone)])
         except DataError:
             yield f"PostgreSQL does not know the time zone {history_zone}. Use a city's zone."
 
@@ -152,7 +138,7 @@ class PostgreSQL(Dialect):
                 raise
 
     def _refuse_lock_waits(self) -> None:
-        self._execute("SET LOCAL lock_timeout = '1ms'")
+        self.execute("SET LOCAL lock_timeout = '1ms'")
 
     def _without_time_limits(self) -> list[str]:
         """Lift the site's limits from a transaction that eviction ends if its lease is lost."""
@@ -183,7 +169,7 @@ class PostgreSQL(Dialect):
         self.connection.ensure_connection()
         prepares_all = getattr(self.connection.connection, "prepare_threshold", None) == 0
         for sql in statements if prepares_all else ["; ".join(statements)]:
-            self._execute(sql)
+            self.execute(sql)
 
     def joins_statements(self, sql: object, cursor: Any) -> bool:
         binds_on_server = self.connection.settings_dict["OPTIONS"].get("server_side_binding")
@@ -206,7 +192,7 @@ class PostgreSQL(Dialect):
         return not detail or field.column in re.findall(r"\w+", detail.partition(")=(")[0])
 
     def require_current_snapshot(self) -> None:
-        self._execute(
+        self.execute(
             "DO $$ BEGIN IF current_setting('transaction_isolation') <> 'read committed' "
             "THEN RAISE serialization_failure; END IF; END $$"
         )
@@ -216,10 +202,10 @@ class PostgreSQL(Dialect):
 
     @contextmanager
     def quick_compression(self, size: int) -> Iterator[None]:
-        usual = self._execute(COMPRESS_WITH_LZ4) if size > SLOW_TO_COMPRESS else None
+        usual = self.execute(COMPRESS_WITH_LZ4) if size > SLOW_TO_COMPRESS else None
         yield
         if usual:
-            self._execute("SELECT set_config('default_toast_compression', %s, true)", [usual])
+            self.execute("SELECT set_config('default_toast_compression', %s, true)", [usual])
 
     def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         import psycopg
@@ -270,7 +256,7 @@ class PostgreSQL(Dialect):
         return self.is_outage(error) and bool(errors.FULL.search(str(error)))
 
     def connection_limit(self) -> int | None:
-        return int(self._execute(CONNECTION_LIMIT))
+        return int(self.execute(CONNECTION_LIMIT))
 
     def is_broken(self) -> bool:
         # Django does not notice an error in a raw cursor.
@@ -317,7 +303,7 @@ class PostgreSQL(Dialect):
         self.execute_all("SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED")
 
     def evict(self, jobs: str, owner: str | None = None) -> None:
-        eviction.evict(self.connection, self._execute, jobs, owner)
+        eviction.evict(self.connection, self.execute, jobs, owner)
 
     def oldest_snapshot(self) -> OpenSnapshot | None:
         return snapshots.oldest(self.connection)
@@ -340,7 +326,7 @@ class PostgreSQL(Dialect):
                 cursor.execute(*statement)
                 take_generated(group, omitted, cursor)
 
-    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+    def insert_many(self, batches: Iterable[Insert], channel: str) -> None:
         # In a pipeline, the server stores one batch while the next is being made.
         sent = []
         self.connection.ensure_connection()
@@ -363,18 +349,18 @@ class PostgreSQL(Dialect):
             return int(cursor.rowcount)
 
     def claimer(
-        self, lines: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
+        self, queues: Sequence[QuerySet[M]], changes: Mapping[str, Any], columns: Sequence[str]
     ) -> Callable[[int], list[M]]:
         # Compiling takes longer than running, so compile once and put each limit in by hand.
         selects, params = [], []
-        for number, line in enumerate(lines):
-            sql, line_params = self._line_sql(line)
-            selects.append(f"SELECT * FROM ({sql} {LIMIT} FOR UPDATE SKIP LOCKED) AS line{number}")
-            params += line_params
+        for number, queue in enumerate(queues):
+            sql, queue_params = self._candidates_sql(queue)
+            selects.append(f"SELECT * FROM ({sql} {LIMIT} FOR UPDATE SKIP LOCKED) AS queue{number}")
+            params += queue_params
         order = "ORDER BY priority DESC, queued_at, id"
         first = f"SELECT id FROM ({' UNION ALL '.join(selects)}) AS due {order} {LIMIT}"
 
-        model = lines[0].model
+        model = queues[0].model
         update, values = self._update_sql(model, changes)
         # As an array the subquery runs once; joined, it could run again and lock more rows.
         sql, all_params = f"{update} WHERE id = ANY(ARRAY({first}))", [*values, *params]
@@ -428,19 +414,14 @@ class PostgreSQL(Dialect):
             cursor.execute(f"WITH other AS ({first[0]}) {second[0]}", [*first[1], *second[1]])
             return int(cursor.rowcount)
 
-    def first_of_each(
-        self, rows: QuerySet[Any, Any], column: str, values: Collection[str], size: int
-    ) -> dict[str, list[Any]]:
-        return lists.first_of_each(rows, column, values, size)
-
-    def descending_values(self, rows: QuerySet[Any], column: str, limit: int) -> list[str]:
-        return lists.descending_values(rows, column, limit)
+    first_of_each = staticmethod(lists.first_of_each)
+    descending_values = staticmethod(lists.descending_values)
 
     def json_by_id(self, values: Mapping[int, Any]) -> Expression:
         return RawSQL("%s::jsonb -> id::text", [json.dumps(values)], output_field=JSONField())
 
     def notify(self, channel: str, message: str) -> None:
-        self._execute("SELECT pg_notify(%s, %s)", [channel, message])
+        self.execute("SELECT pg_notify(%s, %s)", [channel, message])
 
     def listen(self, channel: str, timeout: float) -> Generator[str | None]:
         import psycopg
@@ -463,82 +444,8 @@ class PostgreSQL(Dialect):
     def to_wall_clock(self, sql: str, zone: tzinfo) -> Sql:
         return f"(({sql})::timestamptz AT TIME ZONE %s)", [_zone_name(zone)]
 
-    @contextmanager
-    def schema_lock(self) -> Iterator[None]:
-        # On another connection, so that this one can commit each change as `migrate` does.
-        with closing(self.connection.copy()) as other:
-            other.set_autocommit(False)
-            try:
-                while not type(self)(other)._try_schema_lock():
-                    # An index build waits for every transaction that it finds with a snapshot.
-                    other.rollback()
-                    time.sleep(0.1)
-                yield
-            finally:
-                with suppress(Error):
-                    other.rollback()
-
-    def _try_schema_lock(self) -> bool:
-        self._execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        is_taken = self._execute("SELECT pg_try_advisory_xact_lock(hashtext('batchmeta:schema'))")
-        # Last, as it takes no snapshot, and ends any that a prepared statement has kept.
-        self._execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        return bool(is_taken)
-
-    def alter_table(self, table: str, alter: Callable[[], None]) -> None:
-        # While ALTER waits for a long transaction, every other statement waits behind it.
-        def alter_with_lock_timeout() -> None:
-            with transaction.atomic(self.connection.alias):
-                before = self._execute("SHOW lock_timeout")
-                self._execute(f"SET LOCAL lock_timeout = '{ALTER_LOCK_TIMEOUT}'")
-                alter()
-                self._execute("SELECT set_config('lock_timeout', %s, true)", [before])
-
-        self._until_unlocked(table, alter_with_lock_timeout)
-
-    def create_index(self, table: str, name: str, statement: str) -> None:
-        def build() -> None:
-            # A concurrent build that was interrupted leaves an index that is of no use.
-            is_valid = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s)"
-            if self._execute(is_valid, [self._quote(name)]) is False:
-                self._execute(self.without_blocking(f"DROP INDEX {self._quote(name)}"))
-            Dialect.create_index(self, table, name, statement)
-
-        self._until_unlocked(table, build)
-
-    def drop_index(self, table: str, name: str, statement: str) -> None:
-        self._until_unlocked(table, partial(super().drop_index, table, name, statement))
-
-    def without_blocking(self, statement: str) -> str:
-        if self.connection.in_atomic_block:
-            return statement
-        return statement.replace(" INDEX ", " INDEX CONCURRENTLY ", 1)
-
-    def _until_unlocked(self, table: str, change: Callable[[], None]) -> None:
-        """Call `change`, and again after each lock timeout or deadlock."""
-        for tries in count():
-            try:
-                change()
-                return
-            except OperationalError as error:
-                if not self.is_contention(error) or self.is_broken():
-                    raise
-            if tries % 40 == 0:
-                logger.warning("Waiting for the transactions that use %s to end.", table)
-            time.sleep(0.5)
-
-    def relations(self) -> list[str]:
-        # All of the search path: the introspection of django-tenants lists only one schema.
-        return list(self._execute(VISIBLE_RELATIONS))
-
-    def create_sequence(self, name: str) -> list[str]:
-        return [f"CREATE SEQUENCE {self._quote(name)} MAXVALUE 9223372036854775807 NO CYCLE"]
-
-    def drop_sequence(self, name: str) -> list[str]:
-        return [f"DROP SEQUENCE {self._quote(name)}"]
-
     def next_id(self, sequence: str) -> int:
-        return int(self._execute("SELECT nextval(%s)", [self._quote(sequence)]))
+        return int(self.execute("SELECT nextval(%s)", [self._quote(sequence)]))
 
 
 def _zone_name(zone: tzinfo) -> str:

@@ -77,7 +77,7 @@ PLACED = """
 def first_of_each(
     rows: Rows, column: str, values: Collection[str], size: int
 ) -> dict[str, list[Any]]:
-    """See `Dialect.first_of_each`."""
+    """See `databases.lists.first_of_each`."""
     if not values:
         return {}
     sql, params = _sql(_where(rows, f"{column} = wanted.value")[:size])
@@ -86,7 +86,7 @@ def first_of_each(
 
 
 def descending_values(rows: Rows, column: str, limit: int) -> list[str]:
-    """See `Dialect.descending_values`."""
+    """See `databases.lists.descending_values`."""
     values = rows.values_list(column)
     first, params = _sql(values[:1])
     following, more = _sql(_where(values, f"{column} < found.value")[:1])

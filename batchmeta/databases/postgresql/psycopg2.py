@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
-from batchmeta.databases.base import Batch, Dialect, Sql
+from batchmeta.databases.base import Dialect, Insert, Sql
 from batchmeta.databases.postgresql import keepalives
 from batchmeta.databases.postgresql.dialect import ACTIVE, PostgreSQL
 
@@ -45,7 +45,7 @@ class Psycopg2(PostgreSQL):
         if driver and driver.info.transaction_status == ACTIVE:
             driver.cancel()
 
-    def insert_many(self, batches: Iterable[Batch], channel: str) -> None:
+    def insert_many(self, batches: Iterable[Insert], channel: str) -> None:
         Dialect.insert_many(self, batches, channel)
 
     def insert_large(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:

@@ -46,7 +46,7 @@ def reader_of_new_rows(
         if resumes and not (isinstance(reader, DescribedReader) or session.accepts_changes):
             raise CorrectionDiffers(
                 f"{file_in(new)} replaces {file_in(old)}, but the step has a reader of its own, so "
-                "the two cannot be compared. Go on only if the committed part is the same."
+                "the two cannot be compared. Resume only if the committed part is the same."
             )
     left_out = checkpoint.get(LEFT_OUT, {})
     return _Without(reader, LineSet(left_out["lines"])) if left_out.get("is_ahead") else reader
@@ -60,7 +60,7 @@ def require_same_file(step: str, reader: Reader[Any], session: Session) -> None:
     for _, old, new in _replaced(session, latest):
         if _with_parameter(reader, new, old):
             raise CorrectionDiffers(
-                f"Step {step!r} has already read all of {file_in(old)}. Going on would leave what "
+                f"Step {step!r} has already read all of {file_in(old)}. Resuming would leave what "
                 f"it wrote as it is, and only the remaining steps would read {file_in(new)}."
             )
 
@@ -123,12 +123,12 @@ class _LoadedRows:
             compared, line = differences[0]
             message = (
                 f"{compared.difference(line)} Records that differ: {len(differences):,} of the "
-                f"{state.totals.record_count:,} that are already done. Going on would leave those "
+                f"{state.totals.record_count:,} that are already done. Resuming would leave those "
                 "as they are, and load the other rows of the new file."
             )
             if not self._session.accepts_changes:
                 raise CorrectionDiffers(message)
-            logger.warning("Going on as asked. %s", message)
+            logger.warning("Resuming as asked. %s", message)
         return mended
 
     def _compare_followed(self) -> None:

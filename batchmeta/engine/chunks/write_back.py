@@ -12,14 +12,15 @@ from batchmeta.readers.queryset.reader import Gone
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.base import Writer
 from batchmeta.writers.isolation import Group
+from batchmeta.writers.model.target import tables_of
 
 
 def needs_locks(reader: object, writers: Sequence[Writer]) -> bool:
     """Whether the queryset asks for locks, or a `ModelWriter` writes to a table that it reads."""
     if not isinstance(reader, QuerySetReader):
         return False
-    written = (_tables(writer.model) for writer in writers if isinstance(writer, ModelWriter))
-    return reader.for_update or any(tables & _tables(reader.queryset.model) for tables in written)
+    written = (tables_of(writer.model) for writer in writers if isinstance(writer, ModelWriter))
+    return reader.for_update or any(tables & tables_of(reader.queryset.model) for tables in written)
 
 
 def passing_over_gone(processor: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
@@ -62,10 +63,6 @@ class RowLocks:
         if isinstance(item, Model):
             return [*map(vars(item).get, self._fields)]
         return [*item.values()] if isinstance(item, dict) else [item]
-
-
-def _tables(model: type[Model]) -> set[str]:
-    return {each._meta.db_table for each in (model, *model._meta.get_parent_list())}
 
 
 def _copied(values: list[Any]) -> list[Any]:

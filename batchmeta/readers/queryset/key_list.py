@@ -17,6 +17,7 @@ from batchmeta.conf import DATABASE_STORAGE
 from batchmeta.databases.read_only import is_held
 from batchmeta.exceptions import InputChanged
 from batchmeta.files import KEY_LISTS, File
+from batchmeta.utils.batches import batched
 
 ENTRIES_PER_LINE = 1000
 MAX_IN_MEMORY = 1 << 20
@@ -34,9 +35,9 @@ class KeyList:
     def of(cls, entries: Iterable[Any]) -> Self:
         """Write the entries down, without using the database."""
         stream = SpooledTemporaryFile(MAX_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
-        entries, length = iter(entries), 0
+        length = 0
         try:
-            while line := list(islice(entries, ENTRIES_PER_LINE)):
+            for line in batched(entries, ENTRIES_PER_LINE):
                 stream.write(f"{json.dumps(line, separators=(',', ':'))}\n".encode())
                 length += len(line)
         except BaseException:

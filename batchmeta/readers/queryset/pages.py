@@ -14,6 +14,7 @@ from batchmeta.readers.queryset.key_list import ENTRIES_PER_LINE, KeyList
 from batchmeta.readers.queryset.keyset import Keyset
 from batchmeta.readers.queryset.rows import SIZE, Fetcher, Key
 from batchmeta.tables.item_columns import pick
+from batchmeta.utils.batches import batched
 
 PAGES_SIZED = 10
 
@@ -153,7 +154,7 @@ class ListedPages:
 
     def _list_entries(self, found: Iterator[Any]) -> Iterator[tuple[Key, int]]:
         width, last = len(self._rows.aliases), None
-        while some := list(islice(found, ENTRIES_PER_LINE)):
+        for some in batched(found, ENTRIES_PER_LINE):
             columns = [*zip(*some, strict=True), [0] * len(some)]
             for key, size in zip(self._rows.keys(columns[:width]), columns[width], strict=True):
                 # A filter across a relation repeats a row for each match.

@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Context, Decimal
 from importlib.util import find_spec
-from itertools import islice, repeat, zip_longest
+from itertools import repeat, zip_longest
 from typing import IO, Any
 from xml.sax.saxutils import quoteattr
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 from batchmeta.tables.export_values import printed, to_cell, wall_clock
+from batchmeta.utils.batches import batched
 from batchmeta.utils.extras import missing_library
 
 MAX_ROWS = 1_048_576
@@ -132,11 +133,11 @@ def workbook(
             part.write(b"</sheetData></worksheet>")
 
 
-def write_workbook(rows: Iterable[Iterable[Any]], target: IO[bytes], sheet: str = "Sheet1") -> None:
+def write_workbook(rows: Iterable[Iterable[Any]], target: IO[bytes]) -> None:
     """Write rows that people are to read. A text that no cell could hold ends in an ellipsis."""
-    rows, first = iter(rows), 1
-    with workbook(target, sheet) as write:
-        while some := [*islice(rows, ROWS_AT_ONCE)]:
+    first = 1
+    with workbook(target, "Sheet1") as write:
+        for some in batched(rows, ROWS_AT_ONCE):
             columns = [[*map(_shortened, column)] for column in zip_longest(*some)]
             write(rows_xml(columns, first) if columns else b"")
             first += len(some)

@@ -61,7 +61,7 @@ class EngineRunner(Runner):
 
     def suspend_after_next_checkpoint(self) -> None:
         if self._is_restartable and not self._suspended_because:
-            self._suspended_because = "Its time on this worker was up. It goes on from there."
+            self._suspended_because = "Its time on this worker was up. It resumes from there."
             self.controls.halt_after_checkpoint()
 
     @property

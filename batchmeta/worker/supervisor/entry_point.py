@@ -65,7 +65,7 @@ def _work(options: WorkerOptions, worker_id: str, state: SharedState) -> None:
                 return
         status = 0
     except Exception:
-        logs.logger.exception("Worker %s cannot go on", worker_id)
+        logs.logger.exception("Worker %s cannot continue", worker_id)
         # The supervisor then pauses before it starts a replacement, which may fail the same way.
         state.working, status = False, 1
     finally:

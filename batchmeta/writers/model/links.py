@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 from django.db import models
 
+from batchmeta.utils.batches import batched
 from batchmeta.writers.model.columns import build
 from batchmeta.writers.model.rows import Column, Rows
 from batchmeta.writers.model.statements import statements_for
@@ -32,7 +32,7 @@ class Links:
         """Return each row's links: their own primary keys, by the related row's id."""
         links: dict[Any, dict[Any, Any]] = defaultdict(dict)
         source, other = self._source.attname, self._other.attname
-        for some in _slices(pks):
+        for some in batched(pks, IDS_AT_ONCE):
             rows = self._removable.filter(**{f"{source}__in": some})
             for pk, related, own in rows.values_list(source, other, "pk"):
                 links[pk][related] = own
@@ -46,7 +46,7 @@ class Links:
             for related, own in stored.get(pk, {}).items()
             if related not in ids
         )
-        for some in _slices(gone):
+        for some in batched(gone, IDS_AT_ONCE):
             self._table.filter(pk__in=some).delete()
         pks, members = list[Any](), list[Any]()
         for pk, ids in wanted.items():
@@ -63,8 +63,3 @@ class Links:
             statements_for(through).insert(rows)
         else:
             self._table.bulk_create(build(through, rows))
-
-
-def _slices(ids: Iterable[Any]) -> Iterable[list[Any]]:
-    rest = iter(ids)
-    return iter(lambda: [*islice(rest, IDS_AT_ONCE)], [])

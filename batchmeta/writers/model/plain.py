@@ -241,7 +241,7 @@ class PlainWay:
                 if self._dialect.is_broken():
                     raise TransactionBroken(
                         f"Saving a {self._target.meta.verbose_name} caught a database error and "
-                        "went on. Put atomic() around the statement that may fail."
+                        "continued. Put atomic() around the statement that may fail."
                     )
         except Exception:
             self._counts["rollback_count"] += bool(self._prefetch.writes)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import islice
 from types import NoneType
 from typing import Any
 from uuid import UUID
 
+from batchmeta.utils.batches import batched
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.columns import FieldValues, placeholders
 from batchmeta.writers.model.key_filters import array_literal
@@ -142,7 +142,7 @@ def _copy(
             if all(texts):
                 lines = map("\t".join, zip(*filter(None, texts), strict=True))
                 # In pieces, so that the server parses one while the next is being printed.
-                while piece := [*islice(lines, ROWS_PER_PIECE)]:
+                for piece in batched(lines, ROWS_PER_PIECE):
                     copy.write("\n".join(piece) + "\n")
             else:
                 for row in zip(*columns.values(), strict=True):

@@ -12,7 +12,7 @@ from django.db import models
 from batchmeta.writers.model.lookups import Found, find, is_compared_loosely, lock
 from batchmeta.writers.model.relations import find_related, only_match, references_in, resolve
 from batchmeta.writers.model.rows import Key, Reference, Rows, kinds_of
-from batchmeta.writers.model.target import Field, Target
+from batchmeta.writers.model.target import Field, Target, tables_of
 
 NOT_WRITES = ("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")
 
@@ -27,8 +27,8 @@ class Prefetch:
     def __init__(self, target: Target, rows: Rows) -> None:
         self._target, self._rows = target, rows
         self._objects = target.stored(for_instances=rows.are_instances)
-        self._own_tables = _tables(target.model)
-        watched = self._own_tables.union(*(_tables(f.related_model) for f in target.relations))
+        self._own_tables = tables_of(target.model)
+        watched = self._own_tables.union(*(tables_of(f.related_model) for f in target.relations))
         names = re.compile(rf"\b(?:{'|'.join(map(re.escape, watched))})\b")
         self._tables_in = lru_cache(16)(names.findall)
         self._written = set[str]()
@@ -74,7 +74,7 @@ class Prefetch:
 
     def related(self, field: Field, reference: Reference) -> models.Model:
         """Return the row that a relation's value names, or raise ValidationError."""
-        is_current = self._written.isdisjoint(_tables(field.related_model))
+        is_current = self._written.isdisjoint(tables_of(field.related_model))
         if is_current and field not in self._related:
             self._related[field] = self._find(field, references_in(field, self._rows))
         found = self._related[field].get(reference) if is_current else None
@@ -95,7 +95,3 @@ def with_ids_in_key(target: Target, rows: Rows) -> Rows:
             rows, unmatched = resolve(target, field, rows)
             rows = rows.without(unmatched)
     return rows
-
-
-def _tables(model: Any) -> set[str]:
-    return {each._meta.db_table for each in (model, *model._meta.get_parent_list())}

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from operator import length_hint
 from typing import Any
 
 from django.db import transaction
 
 from batchmeta.databases import dialect_of
+from batchmeta.utils.batches import batched
 from batchmeta.writers.model import postgresql
 from batchmeta.writers.model.bulk_ahead import NextPiece
 from batchmeta.writers.model.columns import (
@@ -227,12 +228,11 @@ def _slots(columns: FieldValues) -> str:
 
 
 def _batches(columns: FieldValues) -> Iterator[list[tuple[Any, ...]]]:
-    """Yield the rows in groups that fit one statement, by their values and by their length."""
+    """Return the rows in groups that fit one statement, by their values and by their length."""
     records = zip(*columns.values(), strict=True)
     longest = sum(max(map(length_hint, column)) for column in columns.values())
     size = max(min(VALUES_PER_INSERT // len(columns), CHARACTERS_PER_INSERT // (longest or 1)), 1)
-    while batch := [*islice(records, size)]:
-        yield batch
+    return batched(records, size)
 
 
 def _needs_ids() -> NeedsPlainWay:

@@ -13,7 +13,6 @@ from batchmeta.writers.model.constraints import Field as Field
 from batchmeta.writers.model.scope import Scope
 
 ForeignKey: TypeAlias = "models.ForeignKey[Any, Any]"
-ManyToMany: TypeAlias = "models.ManyToManyField[Any, Any]"
 OnConflict: TypeAlias = Literal["update", "ignore"] | None
 
 
@@ -256,3 +255,8 @@ def is_required(field: Field) -> bool:
     """Whether a new row needs to be given a value for the field."""
     may_be_blank = field.empty_strings_allowed and (field.blank or not field.editable)
     return not (field.null or may_be_blank or has_fallback(field))
+
+
+def tables_of(model: Any) -> set[str]:
+    """Return the names of a model's own table and of those that it inherits."""
+    return {each._meta.db_table for each in (model, *model._meta.get_parent_list())}

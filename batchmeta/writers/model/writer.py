@@ -105,7 +105,7 @@ class ModelWriter:
             queryset=queryset,
         )
         if form and bulk:
-            raise target.misconfigured("bulk=True would pass over form=; drop one of them")
+            raise target.misconfigured("bulk=True would ignore form=; drop one of them")
         self._saver = self._make_saver(form, clean, bulk=bulk)
         self._notation = Notation(date_format, decimal_separator)
         self._null_values = frozenset(null_values)

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from django.db import models
 from django.db.models.deletion import get_candidate_relations_to_delete
 
+from batchmeta.utils.batches import batched
 from batchmeta.writers.journal_entry import RowId
-from batchmeta.writers.model.journal.stored_rows import StoredRows, id_of, pk_of, slices
+from batchmeta.writers.model.journal.stored_rows import StoredRows, id_of, pk_of
 from batchmeta.writers.model.relations import takes_names
 
 IDS_PER_QUERY = 900
@@ -71,7 +72,7 @@ def _referring(
 ) -> Iterator[tuple[RowId, Any, RowId, Effect, Any]]:
     links = model._meta.many_to_many if without_own_links else ()
     of_names = [link.remote_field.through for link in links if takes_names(link)]
-    for some in slices(ids, IDS_PER_QUERY):
+    for some in batched(ids, IDS_PER_QUERY):
         pks, by_text = [pk_of(model, id) for id in some], {str(id): id for id in some}
         for rows, column, end, effect, field in _relations(model, pks, using):
             kind = rows.model if end == "pk" else rows.model._meta.get_field(end[:-4]).related_model

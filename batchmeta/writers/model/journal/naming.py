@@ -10,9 +10,10 @@ from unicodedata import normalize
 from django.db import models
 
 from batchmeta.tables.item_columns import ItemColumns
+from batchmeta.utils.batches import batched
 from batchmeta.writers.journal_entry import RowId
 from batchmeta.writers.model.field_mapping import ColumnNames
-from batchmeta.writers.model.journal.stored_rows import id_of, slices
+from batchmeta.writers.model.journal.stored_rows import id_of
 from batchmeta.writers.model.key_filters import key_filters
 from batchmeta.writers.model.lookups import MAX_PARAMETERS, is_compared_loosely
 from batchmeta.writers.model.relations import resolve
@@ -126,7 +127,7 @@ class Naming:
         objects = self._target.stored(for_instances=False).order_by()
         is_loose = is_compared_loosely(lookups, objects.db)
         parts, folded = {*chain(*keys)}, {*map(_folded, keys if is_loose else ())}
-        for some in slices(keys, MAX_PARAMETERS // max(len(lookups), 1)):
+        for some in batched(keys, MAX_PARAMETERS // max(len(lookups), 1)):
             rows = objects.filter(*key_filters(objects, lookups, some))
             for pk, *key in rows.values_list("pk", *(field.attname for field in lookups)):
                 # The filters also find other combinations of the parts.

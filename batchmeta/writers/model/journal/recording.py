@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.results.counters import Counters
 from batchmeta.results.notes import UNDOABLE
+from batchmeta.utils.batches import batched
 from batchmeta.writers.journal_entry import ROWS_PER_ENTRY, JournalEntry, OldRow, RowId
 from batchmeta.writers.model.journal.dependents import Dependent, dependents
-from batchmeta.writers.model.journal.stored_rows import StoredRow, StoredRows, id_of, slices
+from batchmeta.writers.model.journal.stored_rows import StoredRow, StoredRows, id_of
 from batchmeta.writers.model.journal.table_watch import TableWatch
 from batchmeta.writers.model.saver import Saver
 from batchmeta.writers.model.target import Target, is_required
@@ -95,7 +96,7 @@ class Recording:
         most = sys.maxsize if self._has_saved else ROWS_PER_ENTRY
         *full, entry = [
             self._entry(created=some, digests=[*map(digests.get, some)])
-            for some in slices(digests, most)
+            for some in batched(digests, most)
         ] or [self._entry()]
         yield from full
         entry.attached, size = self._attached(), 0

@@ -5,20 +5,18 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from itertools import islice
 from types import NoneType, SimpleNamespace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db import connections, models
 
 from batchmeta.databases.row_digest import RowDigest
+from batchmeta.utils.batches import batched
 from batchmeta.writers.journal_entry import RowId
 from batchmeta.writers.model.cleaning import native_type
 from batchmeta.writers.model.key_filters import key_filters
 from batchmeta.writers.model.relations import id_field, may_keep_order, takes_names
 from batchmeta.writers.model.target import Field, is_djangos
-
-T = TypeVar("T")
 
 IDS_PER_QUERY = 10_000
 COMPOSITE_IDS_PER_QUERY = 200
@@ -56,7 +54,7 @@ class StoredRows:
         """Yield the rows that have these ids, some at a time. `rows` stands for the table."""
         rows, field = self.table if rows is None else rows.order_by(), self.model._meta.pk
         is_composite = len(self.model._meta.pk_fields) > 1
-        for some in slices(ids, COMPOSITE_IDS_PER_QUERY if is_composite else IDS_PER_QUERY):
+        for some in batched(ids, COMPOSITE_IDS_PER_QUERY if is_composite else IDS_PER_QUERY):
             if native_type(field) is not int:
                 yield rows.filter(pk__in=[pk_of(self.model, id) for id in some])
             elif max(some) - min(some) + 1 == len(set(some)):  # type: ignore[operator]
@@ -163,12 +161,6 @@ def pk_of(model: Any, id: RowId) -> Any:
     if len(fields := model._meta.pk_fields) == 1:
         return fields[0].to_python(id)
     return tuple(f.to_python(part) for f, part in zip(fields, json.loads(str(id)), strict=True))
-
-
-def slices(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Yield the items in lists of this size."""
-    rest = iter(items)
-    return iter(lambda: [*islice(rest, size)], [])
 
 
 def _own_type(field: Field) -> Any:
