@@ -69,8 +69,9 @@ class LoopRunner(PlainRunner):
 
     def outcome_of(self, error: BaseException) -> AttemptOutcome:
         if self._timed_out:
-            # The cancellation's traceback shows what the job was waiting for.
-            where = (error.__cause__ or error).__traceback__
+            # The cancellation's traceback shows what the job was waiting for. In Python
+            # 3.11.2 it is only the context of the TimeoutError, and not its cause.
+            where = (error.__cause__ or error.__context__ or error).__traceback__
             return AttemptOutcome.timed_out(self.job, self.definition, where)
         return super().outcome_of(error)
 
