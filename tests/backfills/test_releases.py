@@ -168,8 +168,8 @@ def test_migrations_that_run_before_batchmetas_newest(database, tmp_path):
 
     shop.release_2()
     assert "is QUEUED" in shop.refusal()
-    shop.each("batch backfill backfill_domains", "migrate batchmeta 0007")
-    assert re.search(r"accounts\.0003.*batchmeta\.0008", shop.manage("migrate"), re.S)
+    shop.each("batch backfill backfill_domains", "migrate batchmeta 0004")
+    assert re.search(r"accounts\.0003.*batchmeta\.0005", shop.manage("migrate"), re.S)
     shop.assert_required(3)
 
 
