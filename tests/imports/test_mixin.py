@@ -207,7 +207,7 @@ def test_the_mixin_after_model_admin_fails_a_check():
         type("Late", (admin.ModelAdmin, ImportExportMixin), {}),
     )
     site.register(Tag, kind)
-    found = checks.run_checks(tags=["batchmeta"])
+    found = checks.run_checks(tags=["batchmeta"], databases=[])
     site.unregister(Tag)
     assert [(e.id, e.obj) for e in found if "Put it first" in e.msg] == [("batchmeta.E009", kind)]
 
