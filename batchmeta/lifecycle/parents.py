@@ -4,6 +4,8 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
+from django.db.models import Exists
+
 from batchmeta.databases import dialect
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import JobStatus
@@ -13,6 +15,7 @@ from batchmeta.lifecycle.cancel import stop_children
 from batchmeta.lifecycle.finish import end_locked
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import FanOut, Job
+from batchmeta.models.compiled import Compiled
 from batchmeta.queue.fanout import deadlocks
 
 # A next attempt that is due at once would keep the key that the others need.
@@ -25,12 +28,20 @@ def sweep() -> bool:
     That is: carry a stop on to the children, notice that a shared child has ended, make up for a
     process that died just after it ended a child, and break a deadlock.
     """
-    changed = stop_children()
-    for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
-        changed |= dialect().transact(partial(fanout.advance, pk), patience=1)
-    if not changed and (cycle := deadlocks.find_cycle()):
+    is_stopping, may_advance, may_have_cycle = Compiled.evaluate(_questions)
+    changed = bool(is_stopping) and stop_children()
+    if changed or may_advance:
+        for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
+            changed |= dialect().transact(partial(fanout.advance, pk), patience=1)
+    if may_have_cycle and not changed and (cycle := deadlocks.find_cycle()):
         return dialect().transact(partial(_break_cycle, cycle), patience=1)
     return changed
+
+
+def _questions() -> list[Exists]:
+    """Every worker asks these each second, and to build them takes longer than to answer them."""
+    stopping, ready = FanOut.objects.stopping(), FanOut.objects.ready_to_advance()
+    return [Exists(stopping), Exists(ready), deadlocks.may_have_cycle()]
 
 
 def _break_cycle(cycle: deadlocks.Cycle) -> bool:

@@ -67,6 +67,11 @@ class Cycle:
         return f"This job was failed, or parents would wait for each other for ever: {cause}."
 
 
+def may_have_cycle() -> Exists:
+    """Whether any waiting parent holds a key or shares a child. Without one there is no cycle."""
+    return Exists(_waiting().filter(Q(shares=True) | Q(waiter__concurrency_key__isnull=False)))
+
+
 def find_cycle() -> Cycle | None:
     """Return a cycle of waits. Without locks on its parents, it may already be gone."""
     graph = _Graph()
@@ -82,19 +87,21 @@ def find_cycle() -> Cycle | None:
     return Cycle(parents, needed)
 
 
+def _waiting() -> Any:
+    shared = Child.objects.filter(fan_out=OuterRef("pk"), role=ChildRole.SHARED)
+    waiting = FanOut.objects.active().filter(waiter__status=JobStatus.WAITING)
+    # Partitions have no key and no children, so their parent is in no cycle.
+    return waiting.filter(of_partitions=False).annotate(shares=Exists(shared))
+
+
 class _Graph:
     """What each waiting parent waits for."""
 
     def __init__(self) -> None:
         self.parents: dict[int, Job] = {}
         self._waits: dict[Node, Dependencies] = {}
-        shared = Child.objects.filter(fan_out=OuterRef("pk"), role=ChildRole.SHARED)
-        waiting = FanOut.objects.active().filter(waiter__status=JobStatus.WAITING)
-        # Partitions have no key and no children, so their parent is in no cycle.
-        waiting = waiting.filter(of_partitions=False).annotate(shares=Exists(shared))
-        if waiting.filter(Q(shares=True) | Q(waiter__concurrency_key__isnull=False)).exists():
-            going_on: Any = waiting.exclude(pk__in=FanOut.objects.stopping().values("pk"))
-            self._read(going_on.values_list("pk", "parent", "waiter", "shares", named=True))
+        going_on = _waiting().exclude(pk__in=FanOut.objects.stopping().values("pk"))
+        self._read(going_on.values_list("pk", "parent", "waiter", "shares", named=True))
 
     def stuck(self) -> set[Node]:
         """Return the nodes that wait for ever, by removing those that can go on until none can."""
