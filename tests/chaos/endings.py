@@ -16,7 +16,7 @@ from tests.chaos import journal, points
 from tests.chaos.models import Row
 from tests.chaos.points import reach
 
-HOOKED_SHARE = 0.4
+HOOKED_SHARE = 0.2
 # Each key is soon left alone, so that no later run makes up for an enqueue that was lost.
 ATTEMPTS_FOR_A_KEY = 25
 

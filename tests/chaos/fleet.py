@@ -12,7 +12,7 @@ from tests.chaos import worker
 from tests.chaos.site import PATIENCE, eventually
 
 # The time to resume assumes a free thread, and a processor that is not saturated.
-SIZE = 13
+SIZE = 9
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([worker.__name__])

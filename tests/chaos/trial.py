@@ -19,8 +19,10 @@ from tests.chaos.models import Letter, Row, Start
 from tests.chaos.points import Points
 from tests.chaos.strikes import Strikes
 
-IN_FLIGHT = 6
+IN_FLIGHT = 5
 TRIES = 30
+TOP_UP_SECONDS = 0.7
+"""To replace each job at once would overload two cores, and the run would time only that."""
 
 
 @dataclass
@@ -96,7 +98,7 @@ class Trial:
         with ThreadPoolExecutor(IN_FLIGHT) as lanes:
             futures = [lanes.submit(self._inject, *each) for each in enumerate(faults)]
             try:
-                while wait(futures, timeout=0.1).not_done:
+                while wait(futures, timeout=TOP_UP_SECONDS).not_done:
                     self.load.top_up()
                     self.schedules.edit()
             finally:

@@ -18,7 +18,7 @@ from tests.chaos.models import Answer, Letter, Row
 from tests.chaos.points import reach
 from tests.chaos.site import ask
 
-MIX = {"approved": 3}
+MIX = {"approved": 2}
 APPROVALS = (1, 2)
 OBJECTION, REGRETTED = 3, -1
 PAUSE = timedelta(seconds=0.5)

@@ -15,7 +15,7 @@ from tests.chaos import hooks, limits  # noqa: E402
 # As a supervised process does. A timeout ends with a collection, which would copy every page.
 gc.freeze()
 
-THREADS = 3
+THREADS = 5
 GRACE = 1
 
 
