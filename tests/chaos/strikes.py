@@ -90,16 +90,24 @@ class Strikes:
         for strike in self._strikes:
             strike.take_stock()
         for strike in filter(attrgetter("signal"), self._strikes):
-            times = (self._time(strike, t) for t in strike.taken if not _cancelled(t))
+            taken = (t for t in strike.taken if not (_cancelled(t) or self._survived(strike, t)))
+            times = (self._time(strike, t) for t in taken)
             if slowest := max(filter(None, times), key=attrgetter("seconds"), default=None):
                 yield slowest
+
+    def _survived(self, strike, tenure):
+        """Whether the worker woke with this claim intact, and lost it to a later kill or freeze."""
+        later = (each for each in self._strikes if each.signal and each.at > strike.at)
+        return any(tenure in each.taken for each in later)
 
     def _time(self, strike, tenure):
         if not (end := journal.resumed_at(tenure)):
             return None
         successors = list(journal.successors(tenure))
         later = (each.at for each in self._strikes if set(successors) & set(each.cut_short))
-        again = min(later, default=end)
+        # An outage or a lost answer also hits claims that its strike has not listed.
+        lost = (t.ended for t in successors if (t.error or "").startswith("LeaseLost"))
+        again = min([*later, *lost, end])
         until = min(end, again)
         downtime = sum(max(0, min(until, up) - max(strike.at, down)) for down, up in self._outages)
         story = "".join(
