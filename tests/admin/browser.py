@@ -63,6 +63,15 @@ def press(page, name):
         page.get_by_role("button", name=name, exact=True).click()
 
 
+def on_each(page, selector, expression):
+    """Evaluate some JavaScript for `each` element that a selector finds.
+
+    A locator finds and evaluates in two calls, between which a live page may replace the element.
+    """
+    script = f"selector => [...document.querySelectorAll(selector)].map(each => {expression})"
+    return page.evaluate(script, selector)
+
+
 def work():
     """Run what is queued, as a worker would."""
     testing.drain(raise_errors=False)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from batchmeta import File, Secret, job, operations
 from batchmeta.models import Job, JobExecution, Queue
-from tests.admin.browser import press, sign_in
+from tests.admin.browser import on_each, press, sign_in
 from tests.admin.jobs import ended, expire, running
 
 pytestmark = [
@@ -100,14 +100,14 @@ def test_a_page_keeps_up_with_what_is_so(log_in, staff, load):
     page.set_viewport_size({"width": 768, "height": 700})  # Tables scroll, and do not wrap yet.
     queues = page.locator("#batch-queues")
     page.get_by_label("Select mail").check()
-    queues.evaluate("table => table.scrollTo(40, 0)")
+    on_each(page, "#batch-queues", "each.scrollLeft = 40")
 
     load.using(queue="mail").enqueue(tag="c")
     expire(started)
     expect(queues.locator("tr", has_text="mail").locator("td").first).to_have_text("2")
     expect(page.locator("#batch-running")).to_contain_text("Worker lost")
     expect(page.get_by_label("Select mail")).to_be_checked()
-    assert queues.evaluate("table => table.scrollLeft") == 40
+    assert on_each(page, "#batch-queues", "each.scrollLeft") == [40]
 
 
 def test_people_find_what_they_look_for(log_in, staff, load):
