@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from batchmeta import File, Skip, batch_job, testing
 from batchmeta.models import Job
 from batchmeta.readers import CsvReader
+from tests.admin.browser import on_each
 from tests.admin.jobs import ended, running
 from tests.admin.pages import every_page
 from tests.testapp.models import Row
@@ -118,11 +119,11 @@ def test_nothing_lies_off_a_phones_screen(log_in, staff, load):
     failed, _ = ended(load, fail_at=15), running(load, tag="b")
     page = log_in(staff("pause_queue", "restart_jobexecution", "retry_job"))
     page.set_viewport_size({"width": 375, "height": 700})
-    assert page.locator(".batch-chart svg").first.bounding_box()["width"] > 300
-    rightmost = "all => Math.max(...all.map(each => each.getBoundingClientRect().right))"
+    assert on_each(page, ".batch-chart svg", "each.getBoundingClientRect().width")[0] > 300
     for path in (path for path in every_page(failed) if path.endswith(("change/", "overview/"))):
         page.goto(path)
-        assert page.locator("#batch-page *").evaluate_all(rightmost) <= 375, path
+        edges = on_each(page, "#batch-page *", "each.getBoundingClientRect().right")
+        assert max(edges) <= 375, path
 
 
 def test_a_viewer_can_look_but_not_act(log_in, staff, load):
