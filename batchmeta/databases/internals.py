@@ -4,8 +4,8 @@ Each saves a measured cost or has no public equivalent, and has a test in `test_
 """
 
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,9 +13,10 @@ from django.db import Error
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model, Q, QuerySet
 from django.db.models.base import ModelState
-from django.db.models.expressions import DatabaseDefault
+from django.db.models.expressions import Col, DatabaseDefault
 from django.db.models.query import FlatValuesListIterable, ValuesIterable, ValuesListIterable
 from django.db.models.sql import InsertQuery, Query, UpdateQuery
+from django.db.models.sql.compiler import SQLCompiler
 from django.db.models.utils import create_namedtuple_class
 from django.db.utils import DatabaseErrorWrapper
 
@@ -122,6 +123,33 @@ def _converted(row: Sequence[Any], converters: Any, connection: BaseDatabaseWrap
         for convert in functions:
             values[index] = convert(values[index], column, connection)
     return values
+
+
+@contextmanager
+def deferring(is_deferred: Callable[[BaseDatabaseWrapper, Any], bool]) -> Iterator[None]:
+    """Have every queryset of this process defer the fields that `is_deferred` chooses.
+
+    Django has no public hook that reaches the queries of a site's `save()` and its receivers.
+    """
+    compiler_class: Any = SQLCompiler
+    original = compiler_class.get_default_columns
+
+    def get_default_columns(compiler: Any, select_mask: Any, *args: Any, **kwargs: Any) -> Any:
+        columns = original(compiler, select_mask, *args, **kwargs)
+        _, defers = compiler.query.deferred_loading
+        # Reading a deferred field loads it with `only()`, which must still ask for its column.
+        if select_mask and not defers:
+            return columns
+        connection = compiler.connection
+        return [
+            c for c in columns if not (isinstance(c, Col) and is_deferred(connection, c.target))
+        ]
+
+    compiler_class.get_default_columns = get_default_columns
+    try:
+        yield
+    finally:
+        compiler_class.get_default_columns = original
 
 
 def chosen_alias(rows: QuerySet[Any, Any]) -> str | None:

@@ -119,6 +119,15 @@ def test_a_hooked_queryset_calls_each_hook_when_it_applies(rows):
     assert list(hooked.select_for_update(skip_locked=True)[1:2]) == [1, 2]
 
 
+def test_deferring_does_what_defer_does_within_its_block(rows):
+    expected = rows.defer("number").first().get_deferred_fields()
+    with internals.deferring(lambda connection, field: field.name == "number"):
+        last = rows.last()
+        assert last.get_deferred_fields() == expected == {"number"}
+        assert last.number == 2
+    assert rows.last().get_deferred_fields() == set()
+
+
 def test_chosen_alias_is_only_what_using_named(rows):
     assert [internals.chosen_alias(each) for each in (rows, rows.using("other"))] == [None, "other"]
 
