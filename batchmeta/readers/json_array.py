@@ -7,7 +7,7 @@ from typing import IO, Any
 from batchmeta.exceptions import InputChanged, InputError, ReadError
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike
-from batchmeta.readers.jsonlines import chosen
+from batchmeta.readers.jsonlines import CHECK_PUNCTUATION, NUMBER_TOO_LARGE, WRITE_AN_OBJECT, chosen
 from batchmeta.readers.lines import MAX_RECORD_SIZE, TextReader
 from batchmeta.readers.stream import Records
 from batchmeta.utils.extras import missing_library
@@ -55,7 +55,8 @@ class JsonArrayReader(TextReader[dict[str, Any]]):
     def _item(self, value: Any) -> dict[str, Any] | ReadError:
         if not isinstance(value, dict):
             problem = "expected an object, found another kind of value"
-            return ReadError(f"{self.source}, item {self.line}: {problem}.", item=value)
+            message = f"{self.source}, item {self.line}: {problem}. {WRITE_AN_OBJECT}."
+            return ReadError(message, item=value)
         return chosen(value, self._columns) if self._columns else value
 
     def _values(self, text: IO[str]) -> Iterator[Any]:
@@ -74,7 +75,9 @@ class JsonArrayReader(TextReader[dict[str, Any]]):
                 )
             for event, value in events:
                 if (depth := depth + NESTING.get(event, 0)) > MAX_DEPTH:
-                    raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+                    raise _PastLimit(
+                        f"its brackets are nested more than {MAX_DEPTH} deep. Remove some"
+                    )
                 if depth >= 0:
                     builder.event(event, value)
                 if depth == 0:
@@ -82,9 +85,34 @@ class JsonArrayReader(TextReader[dict[str, Any]]):
                     builder, source.pending, count = ijson.ObjectBuilder(), 0, count + 1
         except UnicodeError:
             raise
+        except _PastLimit as error:
+            raise InputError(f"{self.source}, item {count + 1}: {error}.") from None
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
-            reason = str(error).partition("\n")[0].rstrip(".")[:200]
-            raise InputError(f"{self.source}, item {count + 1}: {reason}. Correct it.") from error
+            place = _place(count, depth, getattr(builder, "key", None))
+            problem = _mistake(error, depth, is_at_end=source.is_at_end)
+            raise InputError(f"{self.source}, {place}: {problem}.") from error
+
+
+def _place(count: int, depth: int, key: str | None) -> str:
+    """Say where the parser has stopped, after `count` whole items. It counts no lines."""
+    if count and depth <= 0:
+        return f"after item {count}"
+    return f"item {count + 1}, near “{key[:50]}”" if key else f"item {count + 1}"
+
+
+def _mistake(error: Exception, depth: int, *, is_at_end: bool) -> str:
+    if depth < 0:
+        return "more text follows the ] that ends the list. Put all the objects in one list"
+    # The parser has one class for all errors, and quotes the file below its first line.
+    if "overflow" in str(error).partition("\n")[0]:
+        return NUMBER_TOO_LARGE
+    if is_at_end:
+        return "the file ends too soon. Use a complete copy, or add the missing quote or bracket"
+    return f"this is not valid JSON. {CHECK_PUNCTUATION}"
+
+
+class _PastLimit(ValueError):
+    """An item is too long or too deep."""
 
 
 class _Source:
@@ -94,10 +122,15 @@ class _Source:
         self._text = text
         self.pending = 0
         """How many characters have been read since the last item ended."""
+        self.is_at_end = False
 
     def read(self, size: int) -> bytes:
         if self.pending > MAX_RECORD_SIZE:
-            raise ValueError(f"it is longer than {MAX_RECORD_SIZE:,} characters")
+            raise _PastLimit(
+                f"it is longer than {MAX_RECORD_SIZE:,} characters. Shorten it, or add the quote "
+                "or bracket that should end it"
+            )
         text = self._text.read(size // 4)
         self.pending += len(text)
+        self.is_at_end = bool(size) and not text
         return text.encode()

@@ -10,6 +10,11 @@ from batchmeta.readers.file import FileLike
 from batchmeta.readers.lines import MAX_RECORD_SIZE, TextReader
 from batchmeta.readers.stream import Records
 
+EXPECTED = "expected one JSON object on each line"
+CHECK_PUNCTUATION = "Check the double quotes, commas and brackets there"
+NUMBER_TOO_LARGE = "a number is too large to be read. Put it in double quotes"
+WRITE_AN_OBJECT = 'Write it as names and values, such as {"name": "Ann"}'
+
 
 class JsonLinesReader(TextReader[dict[str, Any]]):
     """Reads one JSON object from each line. `parse_float=Decimal` keeps every digit."""
@@ -48,13 +53,17 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
         try:
             item = self._decoder.decode(text)
         except json.JSONDecodeError as error:
-            problem = f", column {error.colno}: expected one JSON object a line ({error.msg})"
-        except (ValueError, RecursionError) as error:
-            problem = f": {error}"
+            problem = f", column {error.colno}: {EXPECTED}, but {_mistake(text[error.pos :])}"
+        except _NotANumber as error:
+            problem = f": {error} is not a JSON number. Write a number, or null for no value"
+        except (ValueError, ArithmeticError):
+            problem = f": {NUMBER_TOO_LARGE}"
+        except RecursionError:
+            problem = ": it has too many brackets inside one another. Remove some"
         else:
             if isinstance(item, dict):
                 return item
-            problem = ": expected one JSON object a line, found another kind of value"
+            problem = f": {EXPECTED}, but found another kind of value. {WRITE_AN_OBJECT}"
         return ReadError(f"{self.source}, line {self.line}{problem}.", item=text)
 
 
@@ -77,5 +86,15 @@ def chosen(item: dict[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
     return {key: item[name] for name, key in columns.items() if name in item}
 
 
+def _mistake(unread: str) -> str:
+    if not unread:
+        return "the line ends too soon. Complete the object, and keep it on one line"
+    return f"“{unread[:20]}” cannot be read. {CHECK_PUNCTUATION}"
+
+
+class _NotANumber(ValueError):
+    """`NaN` or `Infinity`, which Python's parser accepts although JSON has neither."""
+
+
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
+    raise _NotANumber(name)

@@ -126,15 +126,17 @@ def test_a_json_array_is_read_as_json_lines_are_and_resumed(write):
     ("content", "message"),
     [
         ('{"a": 1}', r"does not begin with \["),
-        ("", "item 1: .* Correct it"),
-        ('[{"a": 1}, {"a": ', "item 2: .* Correct it"),
-        ('[{"a": 1}] [{"a": 2}]', "Correct it"),
+        ("", "item 1: the file ends too soon. Use a complete copy"),
+        ('[{"a": 1}, {"a": ', "item 2, near “a”: the file ends too soon. Use a complete copy"),
+        ('[{"a": 1}] [{"a": 2}]', "after item 1: more text follows .* in one list"),
+        ('[{"a": 1} {"a": 2}]', "after item 1: this is not valid JSON. Check the .* commas"),
+        ('[{}, {"a": 1, "b": overflow}]', "item 2, near “b”: this is not valid JSON"),
         ("[" * 200, "nested more than 100 deep"),
         ('[{"a": "' + "x" * 1_100_000 + '"}]', "longer than 1,000,000 characters"),
         (b'[{"a": "\xe9"}]', "Choose its encoding"),
-        ("[" + "9" * 5000 + "]", "item 1: .* Correct it"),
+        ("[" + "9" * 5000 + "]", "item 1: a number is too large .* double quotes"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_json_that_is_refused(write, content, message):
     with pytest.raises(InputError, match=message):

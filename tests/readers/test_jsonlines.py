@@ -22,6 +22,9 @@ def test_only_line_endings_separate_records(write):
         ("[1]", "line 2: expected one JSON object"),
         ('{"a": NaN}', "line 2: NaN is not a JSON number"),
         ("[" * 100_000, "line 2"),
+        ("{'a': 1}", "“'a': 1}” cannot be read. Check the double quotes"),
+        ('{"a": 1', "the line ends too soon. Complete the object"),
+        ('{"a": ' + "9" * 5000 + "}", "line 2: a number is too large to be read. Put it in"),
     ],
     ids=lambda value: value[:10],
 )
