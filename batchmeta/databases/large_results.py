@@ -39,22 +39,36 @@ def streamed(rows: QuerySet[Any, Any]) -> Iterator[Iterator[Any]]:
 def with_row_size(rows: QuerySet[Any, Any], alias: str) -> QuerySet[Any, Any] | None:
     """Annotate the bytes in each row's long columns. Return None if it selects no such column."""
     rows = rows.all()
-    compiler: Any = rows.query.get_compiler(rows.db)
-    # This also joins the tables of select_related().
-    selected = [column for column, _, _ in compiler.get_select()[0]]
-    if not (sizes := [_Bytes(column) for column in selected if _may_be_long(column)]):
+    if not (sizes := [_Bytes(column) for column in selected(rows) if may_be_long(column)]):
         return None
     sized: QuerySet[Any, Any] = rows.annotate(**{alias: sum(sizes[1:], sizes[0])})
     return sized
 
 
-def _may_be_long(column: Any) -> bool:
+def selected(rows: QuerySet[Any, Any]) -> list[Any]:
+    """Return the columns that a queryset selects. This adds the joins of select_related() to it."""
+    compiler: Any = rows.query.get_compiler(rows.db)
+    return [column for column, _, _ in compiler.get_select()[0]]
+
+
+def may_be_long(column: Any) -> bool:
+    """Whether a column's type leaves room for more than a short text."""
+    is_short_type = _field_of(column).get_internal_type().endswith(SHORT_TYPES)
+    return not (is_short_type or short_length(column) or isinstance(column, Value))
+
+
+def short_length(column: Any) -> int:
+    """Return the most characters of a column of short text, and 0 for any other column."""
+    field = _field_of(column)
+    length: int = field.max_length or 0
+    return length if field.get_internal_type() != "TextField" and length <= SHORT_TEXT else 0
+
+
+def _field_of(column: Any) -> Any:
     field = column.output_field
     while field.is_relation:
         field = field.target_field
-    kind = field.get_internal_type()
-    is_short_text = kind != "TextField" and 0 < (field.max_length or 0) <= SHORT_TEXT
-    return not (kind.endswith(SHORT_TYPES) or is_short_text or isinstance(column, Value))
+    return field
 
 
 class _Bytes(Func):

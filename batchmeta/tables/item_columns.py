@@ -1,6 +1,6 @@
 """`ItemColumns`: dicts with the same keys, kept as one list for each key."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain, repeat
@@ -124,6 +124,15 @@ def joined_texts(cells: Sequence[Any], separator: str = "") -> str:
     except TypeError:
         has_text = any(issubclass(kind, str) for kind in set(map(type, cells)))
         return separator.join([cell for cell in cells if isinstance(cell, str)] if has_text else ())
+
+
+def joined_rows(parts: Sequence[str | Iterable[str]], count: int) -> str:
+    """Join `count` rows. A part is a text that every row has, or a column with one for each."""
+    texts = [part if isinstance(part, str) else "" for part in parts] * count
+    for at, part in enumerate(parts):
+        if not isinstance(part, str):
+            texts[at :: len(parts)] = part
+    return "".join(texts)
 
 
 def _concatenated(parts: Sequence[Any]) -> Sequence[Sequence[Any]]:

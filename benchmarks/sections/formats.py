@@ -16,10 +16,11 @@ from benchmarks.sections.csv import DURATION, in_a_worker
 from benchmarks.shop import trades
 
 BARE = "Export: `csv.writer` over `values_list().iterator()`, no checkpoint"
+BARE_MANY = "Export: `csv.writer`, five times the rows"
 OPENPYXL = "Import: openpyxl only parsing the workbook"
 XLSXWRITER = "Export: XlsxWriter with `constant_memory`, no checkpoint"
 RUSTPY = "Export: rustpy-xlsxwriter, no checkpoint"
-ROWS, WORKBOOK_ROWS, ADMIN_ROWS = 200_000, 50_000, 1_000_000
+ROWS, WORKBOOK_ROWS, MANY_ROWS = 200_000, 50_000, 1_000_000
 
 
 def typed_rows(lab, rows):
@@ -64,7 +65,7 @@ def fill(lab, database, rows):
 
 
 def in_the_admin(format, lab):
-    rows = lab.scaled(ADMIN_ROWS)
+    rows = lab.scaled(MANY_ROWS)
     with lab.database(WITH_ADMIN) as database:
         fill(lab, database, rows)
         request = database.call("export", format, driver="mixin")
@@ -74,8 +75,8 @@ def in_the_admin(format, lab):
         return {"request": request, "rate": rows / database.value(DURATION)}
 
 
-def exporting(save, name, lab):
-    rows, path = lab.scaled(ROWS), lab.scratch / name
+def exporting(save, name, lab, rows=ROWS):
+    rows, path = lab.scaled(rows), lab.scratch / name
     with lab.database() as database:
         fill(lab, database, rows)
         seconds, cpu = save(database, path)
@@ -99,6 +100,11 @@ by_job = partial(in_a_worker, job="export_trades")
 TRIALS = {
     BARE: (partial(exporting, partial(by_script, "export"), "out.csv"), None),
     "Export: `CsvWriter`": (partial(exporting, by_job, "out.csv"), (BARE, 1.5)),
+    BARE_MANY: (partial(exporting, partial(by_script, "export"), "out.csv", rows=MANY_ROWS), None),
+    "Export: `CsvWriter`, five times the rows": (
+        partial(exporting, by_job, "out.csv", rows=MANY_ROWS),
+        (BARE_MANY, 1.5),
+    ),
     XLSXWRITER: (partial(exporting, partial(by_a_peer, "by_xlsxwriter"), "out.xlsx"), None),
     RUSTPY: (partial(exporting, partial(by_a_peer, "by_rustpy"), "out.xlsx"), None),
     "Export: batchmeta's `XlsxWriter`": (partial(exporting, by_job, "out.xlsx"), (RUSTPY, 0.8)),
@@ -125,6 +131,6 @@ def run(lab):
     report.table(["", "Rows/s", "Python CPU, µs a row", "Ratio", "Target", ""], rows)
     found = lab.medians({each: partial(in_the_admin, each, lab) for each in ("csv", "xlsx")})
     report.table(
-        [f"The mixin's export of {lab.scaled(ADMIN_ROWS):,} rows", "The request, ms", "Rows/s"],
+        [f"The mixin's export of {lab.scaled(MANY_ROWS):,} rows", "The request, ms", "Rows/s"],
         [[name, f"{f['request'] * 1000:.0f}", f"{f['rate']:,.0f}"] for name, f in found.items()],
     )

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import islice
@@ -200,3 +201,23 @@ def test_blocks_give_the_same_items_and_positions(queryset, size, monkeypatch):
     monkeypatch.setattr(key_list, "uuid4", lambda: UUID(int=0))
     assert chunks(in_blocks, size) == chunks(in_turn, size)
     assert isinstance(feed_of(QuerySetReader(queryset)).take(size).items, ItemColumns)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "pages"),
+    [
+        (["stock"], {}, [2500]),
+        (["stock"], {"page_size": 900}, [900, 900, 900]),
+        (["stock", "sku", "name", "price"], {}, [1000, 1000, 1000]),
+    ],
+    ids=["narrow", "given", "wide"],
+)
+def test_pages_of_values_grow_with_the_chunk_if_memory_allows(columns, options, pages, monkeypatch):
+    monkeypatch.setattr("batchmeta.readers.queryset.reader.MAX_BLOCK_BYTES", 500_000)
+    products.bulk_create(Product(sku=f"Q{n}", stock=n) for n in range(2500))
+    queryset = products.order_by("pk").values(*columns)
+    with CaptureQueriesContext(connection) as queries:
+        items = feed_of(QuerySetReader(queryset, **options)).take(2500).items
+    limits = [re.search(r"LIMIT (\d+)$", query["sql"]) for query in queries]
+    assert [int(limit[1]) for limit in limits if limit] == pages
+    assert list(items) == list(queryset[:2500])

@@ -17,6 +17,7 @@ from batchmeta.tables.item_columns import pick
 from batchmeta.utils.batches import batched
 
 PAGES_SIZED = 10
+MOST_SIZED = 40_000
 
 
 class Page(NamedTuple):
@@ -51,7 +52,8 @@ class IdPages:
         rows, end = self._after(self._queryset, self._mark), None
         if self._sized is not None:
             if not self._sizes:
-                self._sizes = list(self._after(self._sized, self._mark)[: PAGES_SIZED * limit])
+                count = min(PAGES_SIZED * limit, MOST_SIZED)
+                self._sizes = list(self._after(self._sized, self._mark)[:count])
             if not (ahead := self._sizes[:limit]):
                 return None
             end, _ = ahead[fitting(ahead) - 1]

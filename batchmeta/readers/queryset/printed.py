@@ -12,9 +12,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connections, models
 from django.db.models.expressions import Col
 
-from batchmeta.databases.large_results import SHORT_TEXT
-from batchmeta.readers.base import MAX_BLOCK_BYTES
-from batchmeta.tables.cells import CELL_BYTES
+from batchmeta.databases.large_results import may_be_long, selected
 from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns
 
 ROW_END = "\x1d"
@@ -61,10 +59,9 @@ class Printer:
 
     def __init__(self, columns: Sequence[Column], width: int, long: Sequence[int]) -> None:
         self._columns, self._width, self._long = columns, width, long
-        self.page_size = MAX_BLOCK_BYTES // width
 
     @classmethod
-    def of(cls, rows: models.QuerySet[Any, Any]) -> Self | None:
+    def of(cls, rows: models.QuerySet[Any, Any], width: int) -> Self | None:
         """Return None unless every column is known to come out as it would from Python."""
         connection = connections[rows.db]
         if connection.vendor != "postgresql":
@@ -72,19 +69,16 @@ class Printer:
         connection.ensure_connection()
         if not connection.connection.info.parameter_status("DateStyle").startswith("ISO"):
             return None
-        query = rows.all().query
-        compiler: Any = query.get_compiler(rows.db)
-        *selected, key = (column for column, _, _ in compiler.get_select()[0])
-        columns, width, long = list[Column](), CELL_BYTES, []
-        for each in selected:
+        *values, key = selected(rows := rows.all())
+        columns, long = list[Column](), []
+        for each in values:
             if (field := _stored_field(each)) is None or type(field) not in (*PRINTED, *LOADED):
                 return None
             is_printed = (getattr(field, "decimal_places", 0) or 0) <= MAX_PLACES
-            is_nullable = each.target.null or each.alias != query.base_table
-            if isinstance(field, models.TextField | models.CharField) and not _is_short(field):
+            is_nullable = each.target.null or each.alias != rows.query.base_table
+            if may_be_long(each):
                 long.append(len(columns))
             columns.append(Column(PRINTED.get(type(field)) if is_printed else None, is_nullable))
-            width += CELL_BYTES + (field.max_length if _is_short(field) else 0)
         if type(_stored_field(key)) not in PRINTED or len(columns) > MAX_COLUMNS:
             return None
         return cls([*columns, Column(None, False)], width, long)
@@ -109,14 +103,14 @@ class Printer:
         named = {f"c{number}": column for number, column in enumerate(self._columns)}
         printed = {name: column for name, column in named.items() if column.sql}
         nulls = (f"count(*) - count({name})" for name, c in printed.items() if c.is_nullable)
-        selected = [
+        aggregates = [
             f"string_agg({_joined([c.cell(name) for name, c in printed.items()])}, '{ROW_END}')",
             " + ".join(nulls) or "0",
             *(f"array_agg({name})" for name in named if name not in printed),
         ]
         with connections[rows.db].cursor() as cursor:
             cursor.execute(
-                f"SELECT {', '.join(selected)} FROM ({sql}) AS page ({', '.join(named)})", params
+                f"SELECT {', '.join(aggregates)} FROM ({sql}) AS page ({', '.join(named)})", params
             )
             text, null_count, *loaded, last = cursor.fetchone()
         if last is None:
@@ -136,10 +130,6 @@ def _joined(cells: Sequence[str]) -> str:
     if len(cells) > MAX_ARGUMENTS:
         cells = [_joined(cells[:MAX_ARGUMENTS]), _joined(cells[MAX_ARGUMENTS:])]
     return f"concat_ws('{SEPARATOR}', {', '.join(cells) or 'NULL'})"
-
-
-def _is_short(field: Any) -> bool:
-    return not isinstance(field, models.TextField) and 0 < (field.max_length or 0) <= SHORT_TEXT
 
 
 def _stored_field(column: Any) -> Any:

@@ -131,9 +131,10 @@ class QuerySetReader(StreamReader[Any]):
     def _opened(self, position: Position | None) -> Iterator[None]:
         self._require_usable(position)
         start = position or {"count": 0}
-        self._rows.printer = Printer.of(self._rows.queryset) if self._may_print else None
+        rows = self._rows
+        rows.printer = Printer.of(rows.queryset, rows.width) if self._may_print else None
         kind = IdPages if self._keyset.is_by_id else ListedPages
-        self._pages = pages = kind(self._rows, self._keyset, start)
+        self._pages = pages = kind(rows, self._keyset, start)
         self._page, self._taken, self._count, self._total = Page(), 0, start["count"], None
         try:
             if isinstance(pages, ListedPages) and "list" not in start:
@@ -169,16 +170,20 @@ class QuerySetReader(StreamReader[Any]):
     def _has_more(self) -> bool:
         """Whether an item is left, in this page or else in a later one, which it fetches."""
         while self._taken == len(self._page.keys):
-            limit = self.page_size
-            if self._rows.printer and limit == PAGE_SIZE:
-                limit = max(limit, self._rows.printer.page_size)
-            if self._chunk_size and self._rows.has_instances:
-                # An instance may be saved, so it is not read before its chunk begins.
-                limit = min(limit, max(self._chunk_size - len(self._chunk_keys), 1))
-            if (page := self._pages.next(limit)) is None:
+            if (page := self._pages.next(self._next_page_size())) is None:
                 return False
             self._page, self._taken = page, 0
         return True
+
+    def _next_page_size(self) -> int:
+        if not self._chunk_size:
+            return self.page_size
+        if self._rows.has_instances:
+            # An instance may be saved, so it is not read before its chunk begins.
+            return min(self.page_size, max(self._chunk_size - len(self._chunk_keys), 1))
+        if self._rows.names and self.page_size == PAGE_SIZE:
+            return max(PAGE_SIZE, min(self._chunk_size, MAX_BLOCK_BYTES // self._rows.width))
+        return self.page_size
 
 
 def flat_size(columns: Sequence[Sequence[Any]]) -> int | None:

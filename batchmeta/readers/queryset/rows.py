@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias
 from uuid import UUID
@@ -13,10 +14,10 @@ from django.db.models.expressions import Col
 from django.db.models.query import ModelIterable
 
 from batchmeta.databases import internals
-from batchmeta.databases.large_results import with_row_size
+from batchmeta.databases.large_results import selected, short_length, with_row_size
 from batchmeta.readers.queryset.keyset import unpageable
 from batchmeta.readers.queryset.printed import Printer
-from batchmeta.tables.cells import JsonString
+from batchmeta.tables.cells import CELL_BYTES, JsonString
 from batchmeta.tables.export_values import to_cell
 from batchmeta.tables.item_columns import ItemColumns, pick
 
@@ -50,6 +51,11 @@ class Fetcher:
         self.keys_per_query = 1000 if len(columns) == 1 else 200
         self.printer: Printer | None = None
         """If it is set, values may come as the text that `str` gives."""
+
+    @cached_property
+    def width(self) -> int:
+        """About the most memory that a row of `values()` takes, besides its long values."""
+        return sum(CELL_BYTES + short_length(each) for each in selected(self.queryset.all()))
 
     def fetch(self, rows: Iterable[Any]) -> tuple[Sequence[Any], Sequence[Key]]:
         """Return the items and the keys of a part of `queryset`."""

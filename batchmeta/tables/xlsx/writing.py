@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Context, Decimal
 from importlib.util import find_spec
-from itertools import repeat, zip_longest
+from itertools import zip_longest
 from typing import IO, Any
 from xml.sax.saxutils import quoteattr
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 from batchmeta.tables.export_values import printed, to_cell, wall_clock
+from batchmeta.tables.item_columns import joined_rows
 from batchmeta.utils.batches import batched
 from batchmeta.utils.extras import missing_library
 
@@ -100,13 +101,13 @@ def rows_xml(columns: Sequence[Sequence[Any]], first: int) -> bytes:
     from openpyxl.utils import get_column_letter
 
     numbers = [*map(str, range(first, first + len(columns[0])))]
-    parts: list[Iterable[str]] = [repeat('<row r="'), numbers]
+    parts: list[str | Iterable[str]] = ['<row r="', numbers]
     end = '">'
     for index, column in enumerate(columns, 1):
         opening = f'{end}<c r="{get_column_letter(index)}'
         start, cells, end = _cells(column)
-        parts += repeat(opening), numbers, repeat(f'"{start}'), cells
-    return "".join(map("".join, zip(*parts, repeat(f"{end}</row>\n")))).encode()
+        parts += opening, numbers, f'"{start}', cells
+    return joined_rows([*parts, f"{end}</row>\n"], len(numbers)).encode()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Any
 from batchmeta.exceptions import OutputError
 from batchmeta.files import File
 from batchmeta.tables.export_values import PRINTED_AS_IS, to_cells
-from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns
+from batchmeta.tables.item_columns import NULL, SEPARATOR, ItemColumns, JoinedColumns, joined_rows
 from batchmeta.tables.spreadsheet import DELIMITERS, escape_formulas, has_formula
 from batchmeta.utils.fast_paths import fast_path_for
 from batchmeta.writers.files.table import TableWriter
@@ -123,11 +123,8 @@ class CsvWriter(TableWriter):
         """Return the lines if no cell needs quotes. That takes a fifth of the time."""
         if any(special in joined for joined in map("".join, cells) for special in self._special):
             return None
-        count, step = len(cells[0]), 2 * len(cells)
-        parts = ([self.delimiter] * (step - 1) + ["\r\n"]) * count
-        for index, column in enumerate(cells):
-            parts[2 * index :: step] = column
-        return "".join(parts)
+        parts = [part for column in cells for part in (self.delimiter, column)]
+        return joined_rows([*parts[1:], "\r\n"], len(cells[0]))
 
     def _append(self, text: str) -> None:
         encoder = codecs.getincrementalencoder(self.encoding)()
