@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +19,7 @@ from batchmeta.engine.loads import Load, is_same_table, loads_of
 from batchmeta.exceptions import InputError, InvalidParameters
 from batchmeta.imports.sketches import ROWS_SEARCHED, has_most_rows, rows_in_common
 from batchmeta.models import Job, JobExecution, JobParameter
-from batchmeta.queue.instances import find_instance, live_job_of_instance, values_in
+from batchmeta.queue.instances import find_instance, values_in
 from batchmeta.queue.labels import tenant_for
 from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
 from batchmeta.readers.line_set import LineSet
@@ -44,49 +44,64 @@ class Overlap(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Instances:
+    """The executions and jobs of some instances of one job, by key, loaded when first needed."""
+
+    name: str
+    keys: Sequence[str]
+
+    @cached_property
+    def histories(self) -> dict[str, list[Execution]]:
+        found = JobExecution.objects.filter(
+            job_instance__job_name=self.name, job_instance__job_key__in=self.keys
+        )
+        histories = defaultdict(list)
+        for execution in contexts.decodable(rows.executions(found.order_by("-pk"))):
+            histories[execution.instance.key].append(execution)
+        return dict(histories)
+
+    @cached_property
+    def jobs(self) -> dict[str | None, Job]:
+        live = Job.objects.live().filter(type=self.name, instance_key__in=self.keys)
+        jobs = {job.instance_key: job for job in live}
+        others = (key for key in self.keys if key not in jobs and key in self.histories)
+        newest = {self.histories[key][0].id: key for key in others}
+        for job in Job.objects.filter(execution__in=newest).order_by("pk"):
+            jobs.setdefault(newest[job.execution_id or 0], job)
+        return jobs
+
+
+@dataclass(frozen=True)
 class Import:
     """An instance of a batch job that takes a file, from the moment that it is queued."""
 
     definition: BatchDefinition
     name: str
     key: str
+    loaded_with: _Instances | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def load_all(cls, definition: BatchDefinition, keys: Sequence[str]) -> list[Self]:
-        """Return imports with their `history` and `job`, in five queries for any number."""
-        name, histories = definition.name, defaultdict(list)
-        live = Job.objects.live().filter(type=name, instance_key__in=keys)
-        live_jobs = {job.instance_key: job for job in live}
-        found = JobExecution.objects.filter(
-            job_instance__job_name=name, job_instance__job_key__in=keys
-        )
-        for execution in contexts.decodable(rows.executions(found.order_by("-pk"))):
-            histories[execution.instance.key].append(execution)
-        newest = Job.objects.filter(execution__in=[each[0].id for each in histories.values()])
-        first_jobs = {job.execution_id: job for job in newest.order_by("-pk")}
-        imports = [cls(definition, name, key) for key in keys if key in histories]
-        for each in imports:
-            history = histories[each.key]
-            job = live_jobs.get(each.key) or first_jobs.get(history[0].id)
-            vars(each).update(history=history, job=job)
-        return imports
+        """Return those that exist, with their `history` and `job`, in five queries in all."""
+        instances = _Instances(definition.name, keys)
+        # Jobs are read first, so that one which ends meanwhile is seen as live or as ended.
+        found = (key for key in keys if key in instances.jobs or key in instances.histories)
+        return [cls(definition, definition.name, key, instances) for key in found]
 
-    @cached_property
+    @property
     def history(self) -> list[Execution]:
         """Its executions, the newest first."""
-        return contexts.decodable(get_repository().history(self.name, self.key))
+        return self._instances.histories.get(self.key, [])
 
     @property
     def execution(self) -> Execution | None:
         """Its newest execution."""
         return next(iter(self.history), None)
 
-    @cached_property
+    @property
     def job(self) -> Job | None:
         """Its waiting or running job, or else that of its newest execution."""
-        if live := live_job_of_instance(self.name, self.key):
-            return live
-        return Job.objects.filter(execution=self.execution.id).first() if self.execution else None
+        return self._instances.jobs.get(self.key)
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -213,6 +228,10 @@ class Import:
         return any(file_in(old) and is_same_table(old, table) for old in tables)
 
     @cached_property
+    def _instances(self) -> _Instances:
+        return self.loaded_with or _Instances(self.name, [self.key])
+
+    @cached_property
     def _steps(self) -> list[StepHistory]:
         return History(self.history).steps()
 
@@ -259,7 +278,7 @@ class Upload:
         """
         recent = self._similar_executions(launched_by).order_by("-pk")[:RECENT_EXECUTIONS]
         keys = dict.fromkeys(recent.values_list("job_instance__job_key", flat=True))
-        return Import.load_all(self.definition, list(keys)) if keys else []
+        return Import.load_all(self.definition, list(keys))
 
     def waiting(self) -> Iterator[Import]:
         """Yield the latest such imports that wait or run."""
