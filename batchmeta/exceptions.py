@@ -13,6 +13,8 @@ class BatchError(Exception):
 
     execution_id: int | None = None
     """Of a refusal: the execution that stands in the way, if one does."""
+    advises_new_instance = False
+    """Whether the message advises a new instance. The step then adds how its job gets one."""
 
 
 class NotFound(BatchError, LookupError):
@@ -158,9 +160,16 @@ class InputError(BatchError):
 class InputChanged(InputError):
     """The part of the source that is already committed is no longer what was read."""
 
+    def __init__(self, *args: object, advises_new_instance: bool = True) -> None:
+        super().__init__(*args)
+        self.advises_new_instance = advises_new_instance
+
 
 class CorrectionDiffers(InputChanged):
     """A corrected file differs in committed records. A restart may be told to go on regardless."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args, advises_new_instance=False)
 
 
 class ReadError(BatchError, ValueError):
@@ -177,6 +186,10 @@ class ReadError(BatchError, ValueError):
 
 class OutputError(BatchError):
     """A writer cannot write any item, or cannot resume its file. `Skip` does not apply."""
+
+    def __init__(self, *args: object, advises_new_instance: bool = False) -> None:
+        super().__init__(*args)
+        self.advises_new_instance = advises_new_instance
 
 
 class JobTimeout(BatchError, TimeoutError):

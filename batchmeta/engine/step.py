@@ -28,7 +28,7 @@ from batchmeta.engine.history import (
 from batchmeta.engine.rerun import MustNotWrite, Rerun
 from batchmeta.engine.session import Session
 from batchmeta.engine.snapshots import Snapshot, restoring
-from batchmeta.exceptions import InputChanged, OutputError, OwnershipLost
+from batchmeta.exceptions import BatchError, OwnershipLost
 from batchmeta.logs import logger
 from batchmeta.repository import contexts
 from batchmeta.repository.identity import RUN_ID, SCHEDULED_FOR
@@ -270,7 +270,7 @@ class StepState:
         """End the step without completing it. It keeps the checkpoint of its last commit."""
         failed = status == BatchStatus.FAILED
         # Readers and writers advise a new instance, but do not know what makes one for this job.
-        if isinstance(error, InputChanged | OutputError) and "a new instance" in str(error):
+        if isinstance(error, BatchError) and error.advises_new_instance:
             error.add_note(self._way_to_new_instance())
         rollbacks = self.row.rollback_count + int(failed and not self.parts)
         row = replace(self.row, rollback_count=rollbacks)

@@ -74,7 +74,10 @@ def take_back(
     def latest() -> Execution:
         if execution := get_repository().last_execution(instance_id):
             return execution
-        raise InputChanged("The import has been pruned, and with it the record of its rows.")
+        raise InputChanged(
+            "The import has been pruned, and with it the record of its rows.",
+            advises_new_instance=False,
+        )
 
     def close() -> None:
         rules.check_undo(ExecutionState(execution := latest()), is_starting=True)
@@ -148,7 +151,9 @@ def _saver(label: str, using: str | None, bulk: bool) -> Saver:
     try:
         model = apps.get_model(label)
     except LookupError:
-        raise InputChanged(f"The import wrote to {label}, which is no longer a model.") from None
+        raise InputChanged(
+            f"The import wrote to {label}, which is no longer a model.", advises_new_instance=False
+        ) from None
     # A row that is as the import left it is still in the import's scope.
     target = Target(model, using=using, queryset=models.QuerySet(model))
     return BulkSaver(target) if bulk and not target.spans_tables else Saver(target)

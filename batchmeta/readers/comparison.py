@@ -272,7 +272,8 @@ class Comparison:
                 raise InputChanged(
                     f"{self.new.reader.source} differs from the earlier file in too many records, "
                     "so there is no telling which are already done. Correct the earlier file "
-                    "again, and leave its rows in their order."
+                    "again, and leave its rows in their order.",
+                    advises_new_instance=False,
                 )
 
     def _offer(

@@ -71,7 +71,10 @@ def _pass_committed(page: list[Any], seen: PassedItems, position: Position) -> N
     """Refuse a partly committed page unless it begins with the items that it had."""
     where, count = f"The page at cursor {position['cursor']!r}", position["passed"]
     if len(page) < count:
-        raise InputChanged(f"{where} has {len(page)} items, but {count} of it are committed.")
+        raise InputChanged(
+            f"{where} has {len(page)} items, but {count} of it are committed. "
+            "Restore them to resume, or start a new instance."
+        )
     difference = seen.pass_over(page[:count], position)[1]
     if difference := difference or seen.difference_given(page[count : count + 1]):
         raise InputChanged(

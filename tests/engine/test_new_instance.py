@@ -8,6 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from batchmeta import Cron, batch_job, operations, testing
+from batchmeta.exceptions import CorrectionDiffers, InputChanged, OutputError
 from batchmeta.models import Job
 from batchmeta.readers import CsvReader
 from batchmeta.writers import CsvWriter, Missing, ModelWriter
@@ -93,6 +94,24 @@ def test_another_job_needs_other_parameters(feed):
     assert "other identifying parameters" in message
     assert "abandon" not in message
     batch("run", "feed", "day=2")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "is_advised"),
+    [
+        (InputChanged, {}, True),
+        (InputChanged, {"advises_new_instance": False}, False),
+        (CorrectionDiffers, {}, False),
+        (OutputError, {}, False),
+        (OutputError, {"advises_new_instance": True}, True),
+    ],
+)
+def test_the_advice_does_not_depend_on_the_wording(kind, options, is_advised):
+    def fail(step):
+        raise kind("Start over." if is_advised else "Do not start a new instance.", **options)
+
+    batch_job(name="feed")(lambda run: run.step("fail", fail))
+    assert ("batch abandon" in failure("run", "feed")) == is_advised
 
 
 def test_a_retry_resumes_a_tick_and_the_next_tick_starts_anew(feed):

@@ -303,7 +303,8 @@ class ChunkLoop:
         if len(positions) != len(self._files) and not self._session.dry_run:
             raise OutputError(
                 f"The checkpoint is of {len(positions)} output files, but the step now has "
-                f"{len(self._files)}. Restore its writers to resume, or start a new instance."
+                f"{len(self._files)}. Restore its writers to resume, or start a new instance.",
+                advises_new_instance=True,
             )
         paths = Counter(
             f.path.resolve() if isinstance(f.path, Path) else f.path for f in self._files

@@ -55,7 +55,8 @@ class Reversal:
         if gone := set(entry.columns) - rows.fields.keys():
             raise InputChanged(
                 f"{entry.model} no longer has the field {min(gone)}, so there is no telling which "
-                "of its rows have been edited since the import."
+                "of its rows have been edited since the import.",
+                advises_new_instance=False,
             )
 
     def run(self) -> Reversed:
