@@ -220,7 +220,8 @@ class PartWriter:
             raise OutputError(
                 f"Cannot resume {self.path}: the committed rows were written for "
                 f"{position['path']}. Restore the step's paths and their order to resume, or "
-                "start a new instance."
+                "start a new instance.",
+                advises_new_instance=True,
             ) from error
         if self.length:
             self._require_format(position)
@@ -238,7 +239,8 @@ class PartWriter:
             if before != value:
                 raise OutputError(
                     f"Cannot resume {self.path}: its {name} has changed from {before!r} to "
-                    f"{value!r}. Restore it to resume, or start a new instance."
+                    f"{value!r}. Restore it to resume, or start a new instance.",
+                    advises_new_instance=True,
                 )
 
     def _remove_earlier_parts(self, keep: Path | None = None) -> None:
