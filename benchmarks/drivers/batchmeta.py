@@ -1,6 +1,7 @@
 """Its worker is `manage.py batch worker`, with no options."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import django
 from django.core.management import call_command
@@ -14,6 +15,7 @@ django.setup()
 from batchmeta import operations  # noqa: E402
 from batchmeta.models import Schedule  # noqa: E402
 from benchmarks.shop import jobs  # noqa: E402
+from benchmarks.shop.models import Note  # noqa: E402
 
 
 def install():
@@ -23,6 +25,22 @@ def install():
 def fill(job, count):
     connection.ensure_connection()
     return timed(lambda: getattr(jobs, job).enqueue_many({"number": n} for n in range(count)))
+
+
+def insert_alone(count, threads, atomic):
+    """The work of the jobs with no worker. An atomic one also marks its row, and checks nothing."""
+
+    def insert_and_complete(number):
+        with transaction.atomic(), connection.cursor() as cursor:
+            Note.objects.create(number=number)
+            cursor.execute("UPDATE batch_jobs SET status = 'COMPLETED' WHERE id = %s", [number + 1])
+
+    def work(first):
+        for number in range(first, count, threads):
+            insert_and_complete(number) if atomic else Note.objects.create(number=number)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return timed(lambda: list(pool.map(work, range(threads))))
 
 
 def fill_tasks(count):

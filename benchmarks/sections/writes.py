@@ -10,7 +10,7 @@ from benchmarks.sections import limits
 from benchmarks.sections.drain import check_notes, trial
 from benchmarks.sections.kinds import CELERY_PREFETCH, DBOS_AT_ONCE, redis
 
-DRAMATIQ_THREADS = 4
+THREADS = 4
 
 
 def through_redis(lab, driver, count, at_once, *arguments):
@@ -25,6 +25,17 @@ def through_redis(lab, driver, count, at_once, *arguments):
 
 def in_two_processes(lab, job, count):
     return trial(lab, BATCHMETA, job, count, "--processes", "2", processes=2)
+
+
+def with_no_worker(lab, count, atomic):
+    count = lab.scaled(count)
+    with lab.database() as database:
+        database.call("fill", "insert", count)
+        database.settle()
+        seconds = database.call("insert_alone", count, THREADS, atomic)
+        check("Finished jobs", database.value(BATCHMETA.finished), count if atomic else 0)
+        check_notes(database, count)
+    return {"rate": count / seconds}
 
 
 def dbos(lab, count):
@@ -42,13 +53,15 @@ OURS = {
     "batchmeta, `atomic=True`": (trial, BATCHMETA, "atomic_insert", 3000),
     "batchmeta, two processes": (in_two_processes, "insert", 6000),
     "batchmeta, `atomic=True`, two processes": (in_two_processes, "atomic_insert", 3000),
+    "The inserts alone, on four threads": (with_no_worker, 6000, False),
+    "The same, each in `atomic()` with an update of its job": (with_no_worker, 3000, True),
 }
-TARGETS = [1.6, 0.9, None, None]
+TARGETS = [1.6, 0.9, None, None, None, None]
 PEERS = {
     "Huey on Redis, two processes": (through_redis, "huey", 4000, 2),
     "Dramatiq on Redis, two processes": (
         *(through_redis, "dramatiq", 4000),
-        *(2 * DRAMATIQ_THREADS, DRAMATIQ_THREADS),
+        *(2 * THREADS, THREADS),
     ),
     "Celery on Redis, two processes": (through_redis, "celery_django", 1000, 2, CELERY_PREFETCH),
     "pgqueuer, in a thread, batch 1,000": (trial, PGQUEUER, "insert", 4000, 1000),
