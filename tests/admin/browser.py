@@ -31,6 +31,8 @@ def browser(django_db_setup):
 def log_in(browser, settings, tmp_path):
     """Serve the site, and open it as a user. A complaint of the browser's fails the test."""
     settings.MEDIA_ROOT = tmp_path / "media"
+    # Nothing renews the lease of a job that a test runs, and a slow browser can outlast it.
+    settings.BATCHMETA = {**settings.BATCHMETA, "LEASE_SECONDS": 3600}
     settings.MIDDLEWARE = [*settings.MIDDLEWARE, "tests.admin.urls.strict_policy"]
     # Not the `live_server` fixture, which keeps the middleware that it first saw for good.
     server = LiveServer("127.0.0.1")

@@ -11,6 +11,7 @@ from batchmeta.jobs import webhooks
 from batchmeta.models import Job, LogLine
 from tests.api.conftest import ok
 from tests.hooks.conftest import HANG, HANG_UP, KEY, SECRET
+from tests.support.processes import wait_until
 from tests.support.queue import claim, finished, run
 
 pytestmark = pytest.mark.django_db
@@ -93,13 +94,18 @@ def test_a_tenant_can_name_only_its_own_endpoints(erp, api, work, configure):
 
 
 def test_it_is_retried_with_backoff_and_one_id_and_follows_no_redirect(erp, work, monkeypatch):
-    monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 0.3)
     erp.answers += [500, 302, 307, HANG_UP, HANG]
     work.using(webhook="erp").enqueue()
     run(*claim())
     pauses = []
-    for _ in range(2):
-        failed = run(*claim())
+    while erp.answers:
+        with monkeypatch.context() as patch:
+            # Only the request that gets no answer is impatient, since the others may be slow.
+            if erp.answers[0] == HANG:
+                patch.setattr(webhooks, "TIMEOUT_SECONDS", 0.3)
+            left = len(erp.answers)
+            failed = run(*claim())
+        wait_until(lambda left=left: len(erp.answers) < left)
         pauses.append((failed.current().not_before - failed.completion_time).total_seconds())
         Job.objects.live().update(not_before=failed.completion_time)
     assert 5 <= pauses[0] < 10 <= pauses[1]
@@ -107,7 +113,7 @@ def test_it_is_retried_with_backoff_and_one_id_and_follows_no_redirect(erp, work
 
     assert {path for path, _, _ in erp.received} == {"/hooks?token=t0ken"}
     assert len({(body, headers["Webhook-Id"]) for _, body, headers in erp.received}) == 1
-    assert len(events(erp)) == len(deliveries()) >= 6
+    assert len(events(erp)) == len(deliveries()) == 6
     assert deliveries()[-1].result == 204
     assert "No redirect is followed" in deliveries()[1].reason
     assert "timed out" in deliveries()[4].reason

@@ -2,6 +2,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from batchmeta import Skip, Table, batch_job
+from batchmeta.imports import sketches
 from batchmeta.writers import ModelWriter
 from tests.admin.conftest import browser, client_with, log_in, staff  # noqa: F401
 from tests.imports.models import Article, Shop
@@ -11,6 +12,12 @@ from tests.imports.models import Article, Shop
 def media(settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path / "media"
     return settings.MEDIA_ROOT
+
+
+@pytest.fixture(autouse=True)
+def _no_sketches():
+    """Tests upload the same files, but some sample them with other limits."""
+    sketches._sketch.cache_clear()
 
 
 @pytest.fixture

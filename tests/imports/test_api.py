@@ -86,8 +86,6 @@ def sampling(request, monkeypatch):
     if request.param == "long files":
         monkeypatch.setattr(earlier, "ROWS_COMPARED", 4)
         monkeypatch.setattr(sketches, "ROWS_AT_EACH_END", 5)
-    yield
-    sketches._sketch.cache_clear()
 
 
 @pytest.mark.once

@@ -31,6 +31,9 @@ UPSERT = {"on_conflict": "update", "unique_fields": ["number"]}
 def small_pieces(monkeypatch):
     monkeypatch.setattr(sizing, "FIRST_SIZE", 4)
     monkeypatch.setattr(feed, "BULK_PIECE", 5)
+    # A slow machine would end chunks early, and so read fewer pieces ahead.
+    for module, name in [(feed, "LATE_SECONDS"), (sizing, "LATE_SECONDS"), (sizing, "AIM_SECONDS")]:
+        monkeypatch.setattr(module, name, 3600)
 
 
 @pytest.fixture
