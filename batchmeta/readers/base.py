@@ -81,6 +81,14 @@ def reads_blocks(reader: object) -> TypeGuard[BlockReader]:
     return has_fast_path(reader, "read_block")
 
 
+def count_and_checksum(position: Position | None, kind: str) -> tuple[int, int]:
+    """Unpack the position of a reader that counts its records, and keeps a checksum of them."""
+    match position or (0, 0):
+        case [int(count), int(checksum)]:
+            return count, checksum
+    raise foreign_position(kind)
+
+
 def foreign_position(kind: str) -> InputChanged:
     """Return the error for a position that a reader of this kind cannot have given."""
     return InputChanged(

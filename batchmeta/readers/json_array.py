@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from batchmeta.exceptions import InputChanged, InputError, ReadError
-from batchmeta.readers.base import Position, foreign_position
+from batchmeta.readers.base import Position, count_and_checksum
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.jsonlines import CHECK_PUNCTUATION, NUMBER_TOO_LARGE, WRITE_AN_OBJECT, chosen
 from batchmeta.readers.lines import MAX_RECORD_SIZE, TextReader
@@ -28,11 +28,7 @@ class JsonArrayReader(TextReader[dict[str, Any]]):
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the objects after `position`, once those before it are found to be unchanged."""
-        match position or (0, 0):
-            case [int(committed), int(expected)]:
-                pass
-            case _:
-                raise foreign_position(KIND)
+        committed, expected = count_and_checksum(position, KIND)
         count = checksum = 0
         with self.open_text() as text:
             for value in self._values(text):

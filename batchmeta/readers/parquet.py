@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from batchmeta.exceptions import InputChanged, InputError
-from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, foreign_position
+from batchmeta.readers.base import MAX_BLOCK_BYTES, Block, Position, count_and_checksum
 from batchmeta.readers.file import FileLike, FileReader, open_file
 from batchmeta.readers.stream import Records
 from batchmeta.tables.cells import CELL_BYTES
@@ -39,11 +39,7 @@ class ParquetReader(FileReader[dict[str, Any]]):
 
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the rows after `position`, once the rows before it are found to be unchanged."""
-        match position or (0, 0):
-            case [int(committed), int(expected)]:
-                pass
-            case _:
-                raise foreign_position(KIND)
+        committed, expected = count_and_checksum(position, KIND)
         with open_file(self.file) as stream:
             self._rows = rows = _Cursor(self._batches(stream))
             while rows.count < committed and rows.take(committed - rows.count):
