@@ -1,10 +1,10 @@
 """Tells writers that the running job is a preview or a dry run, wherever it calls them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from batchmeta.exceptions import Unwind
+from batchmeta.utils.context_variables import set_to
 
 _is_rehearsal = ContextVar("batchmeta_is_rehearsal", default=False)
 
@@ -13,14 +13,9 @@ class LastingWrite(Unwind):
     """Stops a rehearsal before a write that no rollback would undo."""
 
 
-@contextmanager
-def rehearsing(is_rehearsal: bool) -> Iterator[None]:
+def rehearsing(is_rehearsal: bool) -> AbstractContextManager[None]:
     """Say whether all that the block writes to a database will be rolled back."""
-    token = _is_rehearsal.set(is_rehearsal)
-    try:
-        yield
-    finally:
-        _is_rehearsal.reset(token)
+    return set_to(_is_rehearsal, is_rehearsal)
 
 
 def is_rehearsal() -> bool:

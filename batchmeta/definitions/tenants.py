@@ -11,6 +11,8 @@ from contextvars import ContextVar
 
 from django.core.exceptions import PermissionDenied
 
+from batchmeta.utils.context_variables import set_to
+
 _confined_to: ContextVar[str] = ContextVar("batchmeta_tenant", default="")
 
 confined_to = _confined_to.get
@@ -20,11 +22,8 @@ confined_to = _confined_to.get
 @contextmanager
 def confined(tenant: str) -> Iterator[None]:
     """Confine a block to a tenant. "" confines it to nothing."""
-    token = _confined_to.set(tenant)
-    try:
+    with set_to(_confined_to, tenant):
         yield
-    finally:
-        _confined_to.reset(token)
 
 
 def unconfined() -> AbstractContextManager[None]:

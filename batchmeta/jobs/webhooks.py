@@ -4,8 +4,7 @@ import hmac
 import json
 import time
 from base64 import b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from http import HTTPStatus
 from http.client import HTTPException
@@ -25,6 +24,7 @@ from batchmeta.models import Job, clock
 from batchmeta.queue import lineages
 from batchmeta.queue.hooks import WEBHOOK
 from batchmeta.utils import text
+from batchmeta.utils.context_variables import set_to
 from batchmeta.utils.version import __version__
 from batchmeta.worker.context import JobContext
 
@@ -33,14 +33,9 @@ TIMEOUT_SECONDS = 15
 _is_sending = ContextVar("is_sending", default=True)
 
 
-@contextmanager
-def sending(really: bool) -> Iterator[None]:
+def sending(really: bool) -> AbstractContextManager[None]:
     """For tests: unless `really`, a delivery within the block completes without a request."""
-    token = _is_sending.set(really)
-    try:
-        yield
-    finally:
-        _is_sending.reset(token)
+    return set_to(_is_sending, really)
 
 
 def _deliver(context: JobContext, job_id: UUID, endpoint: str) -> int | None:

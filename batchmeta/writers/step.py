@@ -1,8 +1,8 @@
 """`StepWrites`: what a step tells its writers, and what they keep from chunk to chunk."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +14,7 @@ from batchmeta.tables.skip_export import with_carried_options
 from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
+from batchmeta.utils.context_variables import set_to
 from batchmeta.writers.inference import Inference
 from batchmeta.writers.journal_entry import JournalEntry
 from batchmeta.writers.key_log import KeyLog
@@ -73,14 +74,9 @@ class StepWrites:
         """Return the running step's, or an empty one outside a step."""
         return _current.get(None) or cls()
 
-    @contextmanager
-    def as_current(self) -> Iterator[None]:
+    def as_current(self) -> AbstractContextManager[None]:
         """Have `current` return this within the block."""
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+        return set_to(_current, self)
 
     def note_read(self, items: Sequence[Any], *, by_job_code: bool) -> Sequence[Any]:
         """Take note of a chunk's items before job code, if any, sees them. Return those to use."""

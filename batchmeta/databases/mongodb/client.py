@@ -15,6 +15,7 @@ from pymongo.errors import PyMongoError
 
 from batchmeta import conf
 from batchmeta.databases.mongodb.trace import Trace, Tracer, current
+from batchmeta.utils.context_variables import set_to
 
 Document = dict[str, Any]
 
@@ -44,12 +45,8 @@ def _connect(url: str, pid: int) -> Database[Document]:
 @contextmanager
 def bound(session: ClientSession, trace: Trace | None) -> Iterator[None]:
     """Have the block's operations use a session without being given it."""
-    token = current.set(trace)
-    try:
-        with session.bind(end_session=False):
-            yield
-    finally:
-        current.reset(token)
+    with set_to(current, trace), session.bind(end_session=False):
+        yield
 
 
 @contextmanager
