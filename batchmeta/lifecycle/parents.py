@@ -31,7 +31,9 @@ def sweep() -> bool:
     is_stopping, may_advance, may_have_cycle = Compiled.evaluate(_questions)
     changed = bool(is_stopping) and stop_children()
     if changed or may_advance:
-        for pk in FanOut.objects.ready_to_advance().values_list("pk", flat=True):
+        ready = FanOut.objects.ready_to_advance().values_list("pk", flat=True)
+        # In a bookkeeping transaction, PostgreSQL spends no time on JIT compilation.
+        for pk in dialect().transact(lambda: list(ready.all()), patience=1):
             changed |= dialect().transact(partial(fanout.advance, pk), patience=1)
     if may_have_cycle and not changed and (cycle := deadlocks.find_cycle()):
         return dialect().transact(partial(_break_cycle, cycle), patience=1)
@@ -39,7 +41,10 @@ def sweep() -> bool:
 
 
 def _questions() -> list[Exists]:
-    """Every worker asks these each second, and to build them takes longer than to answer them."""
+    """Every worker asks these each second, and to build them takes longer than to answer them.
+
+    They select no ids. With a thousand waiting parents, PostgreSQL would JIT-compile such a query.
+    """
     stopping, ready = FanOut.objects.stopping(), FanOut.objects.ready_to_advance()
     return [Exists(stopping), Exists(ready), deadlocks.may_have_cycle()]
 

@@ -26,6 +26,15 @@ def test_bookkeeping_may_be_silent_for_half_a_lease_within_limits(settings, leas
         assert cursor.fetchone()[0] == seconds
 
 
+@pytest.mark.db("postgresql")
+def test_bookkeeping_is_not_jit_compiled_and_a_job_keeps_the_sites_setting():
+    def jit(owner):
+        with dialect().transaction(owner):
+            return dialect().execute("SHOW jit")
+
+    assert (jit(None), jit("worker")) == ("off", "on")
+
+
 def test_a_worker_that_freezes_while_it_recovers_a_job_does_not_keep_it(settings):
     settings.BATCHMETA = {"LEASE_SECONDS": 2}
     queued = record.enqueue(number=1)

@@ -55,6 +55,8 @@ COMPRESS_WITH_LZ4 = """
 # A bookkeeping transaction has no lease to expire, so the server ends it if its process freezes.
 LOCK_TIMEOUT = "SET LOCAL lock_timeout = '1s'"
 IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+# The planner overestimates correlated subqueries, and compiles for a second what runs in 50 ms.
+NO_JIT = "SET LOCAL jit = off"
 FROZE = "The process fell silent in a transaction of batchmeta's own."
 
 # A transaction or a savepoint gets an id when it first writes or locks a row.
@@ -126,7 +128,7 @@ class PostgreSQL(Dialect):
                 setup.append(f"SET LOCAL application_name = 'batchmeta:{owner}'")
                 setup += self._without_time_limits() if owner != UNLEASED else []
             else:
-                setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit())]
+                setup += [LOCK_TIMEOUT, IDLE_TIMEOUT.format(silence_limit()), NO_JIT]
             # Not for bookkeeping, since no signal interrupts this call.
             if not (owner and level in (None, "READ COMMITTED") and self._begin_with(*setup)):
                 self.execute_all(*setup)
