@@ -7,8 +7,9 @@ its process dies in between, the next `parents.sweep` of any worker advances the
 Locks are taken in one order: the fan-out, its children, the job that waits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 from django.db import Error, transaction
 from django.db.models import Exists, OuterRef, Q
@@ -20,6 +21,8 @@ from batchmeta.engine.dispatcher import Part, Waiting
 from batchmeta.engine.fanout.partitions import store_totals
 from batchmeta.logs import logger
 from batchmeta.models import FanOut, Job
+from batchmeta.models.children import last_child_has_ended
+from batchmeta.models.compiled import Compiled
 from batchmeta.queue import waiting
 from batchmeta.queue.fanout import children, partitions
 from batchmeta.repository import get_repository
@@ -34,15 +37,13 @@ def wait_for_children(parent: Job, request: Waiting) -> None:
     else:
         waiting.wait(parent)
         # Child jobs were queued with the step's checkpoint, so they may all have ended by now.
-        _advance_on_commit(Q(waiter=parent.pk))
+        _advance_on_commit(_awaited, waiter=parent.pk)
 
 
 def tell_parents(ended: Iterable[Job]) -> None:
     """Once the end of these lineages has committed, advance the fan-outs that they belong to."""
     for parent_id in {job.parent_id for job in ended if job.parent_id}:
-        sibling = Job.objects.live().children_of(OuterRef("parent"))
-        has_news = Q(max_parallel__isnull=False) | Q(of_partitions=True) | ~Exists(sibling)
-        _advance_on_commit(Q(has_news, parent=parent_id))
+        _advance_on_commit(_with_news, parent=parent_id)
 
 
 def advance(fan_out_id: int) -> bool:
@@ -82,10 +83,22 @@ def _columns(part: Part, parent: Job) -> dict[str, object]:
     }
 
 
-def _advance_on_commit(which: Q) -> None:
+def _awaited(waiter: Any) -> Any:
+    return FanOut.objects.active().filter(waiter=waiter).values_list("pk")
+
+
+def _with_news(parent: Any) -> Any:
+    """Select the fan-outs of a parent for which the end of a child may change something."""
+    sibling = Job.objects.live().children_of(OuterRef("parent"))
+    is_over = Q(last_child_has_ended(), ~Exists(sibling))
+    has_news = Q(max_parallel__isnull=False) | Q(of_partitions=True) | is_over
+    return FanOut.objects.active().filter(has_news, parent=parent).values_list("pk")
+
+
+def _advance_on_commit(select: Callable[..., Any], **where: int) -> None:
     def advance_all() -> None:
         try:
-            for pk in FanOut.objects.active().filter(which).values_list("pk", flat=True):
+            for (pk,) in Compiled(FanOut, **where).rows(select):
                 dialect().transact(partial(advance, pk), patience=1)
         except Error as error:
             logger.warning("A waiting parent is left for the next sweep: %s", text.summarise(error))

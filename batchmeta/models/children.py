@@ -46,7 +46,8 @@ class FanOutQuerySet(PinnedQuerySet["FanOut"]):
         )
         live = Job.objects.live()
         is_over = Q(
-            ~Exists(live.partitions().filter(parent=OuterRef("parent"))),
+            last_child_has_ended(),
+            Q(of_partitions=False) | ~Exists(live.partitions().filter(parent=OuterRef("parent"))),
             Q(of_partitions=True) | ~Exists(live.children_of(OuterRef("parent"))),
             ~Exists(children.filter(role=ChildRole.SHARED).live()),
             waiter__status=JobStatus.WAITING,
@@ -115,6 +116,16 @@ def is_live() -> In:  # type: ignore[type-arg]
     """Return the condition that a child's lineage has not ended."""
     # Not `Exists`, for which a planner with old statistics may read every live job.
     return In(Coalesce(latest_attempt("status"), Value("")), [status.value for status in LIVE])
+
+
+def last_child_has_ended() -> Q:
+    """Return the condition that a fan-out's last child has ended, or that it has none.
+
+    Put it before a search for live children, which it usually saves. While an old snapshot is open,
+    that search reads an index entry for every child that has ended.
+    """
+    last = Child.objects.filter(fan_out=OuterRef("pk")).order_by("-position")
+    return ~Q(Coalesce(Subquery(last.values_list(is_live())[:1]), False))
 
 
 def latest_attempt(column: str, up_to: int | None = None) -> Subquery:

@@ -36,6 +36,13 @@ class Compiled(Generic[M]):
         row = self._fetch(statement)
         return row[0] if row else None
 
+    def rows(self, build: Callable[..., QuerySet[M, Any]]) -> list[Any]:
+        """Return the rows of `build(**where)`, which is a `values_list` of text or numbers."""
+        statement = _cached(self._connection, _rows, self._model, tuple(self._where), build)
+        with self._connection.cursor() as cursor:
+            cursor.execute(*self._bind(statement, [*self._where.values()]))
+            return list(cursor.fetchall())
+
     def lock(self, build: Callable[..., QuerySet[M]]) -> M | None:
         """Lock and return the row that `build(**where)` finds, or None. It may skip locked ones."""
         _require_writable()
@@ -136,6 +143,12 @@ def _placeholders(model: type[Model], names: Names) -> list[tuple[str, _Placehol
 def _get(connection: Any, model: type[Model], where: Names, name: str) -> internals.Sql:
     rows: Any = model._base_manager.filter(*_placeholders(model, where)).order_by()
     return internals.select_sql(rows.values_list(name), connection)
+
+
+def _rows(
+    connection: Any, model: type[Model], where: Names, build: Callable[..., QuerySet[Any]]
+) -> internals.Sql:
+    return internals.select_sql(build(**dict(_placeholders(model, where))), connection)
 
 
 def _lock(

@@ -4,7 +4,7 @@ import io
 import time
 from collections import Counter
 from datetime import timedelta
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -128,6 +128,21 @@ def test_results_come_in_the_order_given_and_the_parent_goes_on_once(square, mon
 def test_the_last_child_wakes_the_parent_with_no_sweep(child, step):
     first = parent_of(child, [{"number": 1}, {"number": 2}]).enqueue()
     assert [(step(), first.current().status)[1] for _ in range(3)] == ["WAITING"] * 2 + ["QUEUED"]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_whichever_child_ends_last_wakes_the_parent(
+    order, square, step, django_capture_on_commit_callbacks
+):
+    first = parent_of(square, each(range(3))).enqueue()
+    step()
+    claimed = claim()
+    for position in order:
+        assert not parents.sweep()
+        assert first.current().status == "WAITING"
+        with django_capture_on_commit_callbacks(execute=True):
+            run(claimed[position])
+    assert first.current().status == "QUEUED"
 
 
 def test_a_sweep_makes_up_for_a_process_that_died_after_ending_the_last_child(square):

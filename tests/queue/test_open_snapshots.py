@@ -11,16 +11,16 @@ from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from batchmeta import Debounce, Rate, operations
+from batchmeta import Debounce, Rate, batch_job, operations
 from batchmeta.api.metrics import Collector
 from batchmeta.definitions import registry
 from batchmeta.definitions.statuses import Gate, JobStatus
-from batchmeta.lifecycle import recovery
+from batchmeta.lifecycle import parents, recovery
 from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.lifecycle.completions import complete_many, complete_one
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
-from batchmeta.models import Job, clock
+from batchmeta.models import Child, Job, clock
 from batchmeta.queue import admission, bookmarks, claims, transitions, waiting
 from batchmeta.queue.limits import due, turns
 from batchmeta.queue.limits.lists import Lists, lists_at
@@ -29,7 +29,7 @@ from batchmeta.worker import leases
 from batchmeta.worker.heartbeat import Heartbeat
 from batchmeta.worker.maintenance import Maintenance
 from tests.support.processes import wait_until
-from tests.support.queue import elsewhere, expire, numbers
+from tests.support.queue import elsewhere, expire, numbers, run
 from tests.testapp.jobs import record
 
 pytestmark = [pytest.mark.db("postgresql"), pytest.mark.django_db(transaction=True)]
@@ -74,10 +74,12 @@ def claim(limit=10):
     return claimer.claim(found.ready_queues, limit, found.fair_queues)
 
 
-def buffers(work):
+def buffers(work, table=TABLE):
     def read():
+        if connection.pg_version < 150000:
+            pytest.skip("The server cannot be made to report its counts at once.")
         execute("SELECT pg_stat_force_next_flush()")
-        return execute(BUFFERS, TABLE)
+        return execute(BUFFERS, table)
 
     before = read()
     work()
@@ -149,8 +151,6 @@ def churn(count):
 @pytest.mark.slow
 @pytest.mark.parametrize("analysed", ["never", "before", "after"])
 def test_repeated_statements_read_about_as_much_as_on_a_fresh_table(analysed):
-    if connection.pg_version < 150000:
-        pytest.skip("The server cannot be made to report its counts at once.")
     execute(f"ALTER TABLE {TABLE} SET (autovacuum_enabled = false)")
     try:
         churn(2000)  # Or the planner would read the table whole.
@@ -167,6 +167,44 @@ def test_repeated_statements_read_about_as_much_as_on_a_fresh_table(analysed):
     finally:
         execute(f"ALTER TABLE {TABLE} RESET (autovacuum_enabled)")
     assert {name: cost for name, cost in choked.items() if cost > 3 * fresh[name]} == {}
+
+
+def waiting_parent(children, **options):
+    @batch_job
+    def parent(run):
+        run.jobs("each", record, ({"number": n} for n in range(children)), **options)
+
+    parent.enqueue()
+    waiting = run(*claim())
+    execute(f"ANALYZE {TABLE}, {Child._meta.db_table}")
+    return waiting
+
+
+@pytest.mark.slow
+def test_the_end_of_a_child_reads_no_sibling_that_has_ended():
+    def costs():
+        ending = claim(1)
+        return buffers(lambda: complete_many(ending)), buffers(parents.sweep)
+
+    parent = waiting_parent(4003)
+    with in_open_transaction(take_snapshot):
+        fresh = costs()
+        complete_many(claim(4000))
+        for before, after in zip(fresh, costs(), strict=True):
+            assert after < 2 * before
+        assert parent.current().status == "WAITING"
+        complete_many(claim())
+        assert parent.current().status == "QUEUED"
+
+
+def test_passing_a_turn_does_not_visit_each_earlier_child():
+    waiting_parent(3010, max_parallel=1)
+    with in_open_transaction(take_snapshot):
+        earlier = Child.objects.filter(position__range=(1, 3000))
+        earlier.update(role="TURN"), earlier.update(role="OWN")
+        ending = claim()
+        assert buffers(lambda: complete_many(ending), Child._meta.db_table) < 500
+        assert numbers(claim()) == [3001]
 
 
 def test_a_worker_keeps_bookmarks_only_while_an_old_snapshot_is_open(monkeypatch):

@@ -45,7 +45,10 @@ def first_role(fan_out: FanOut) -> str:
 def pass_turns(fan_out: FanOut) -> bool:
     """Let a locked fan-out's held children start, up to `max_parallel`. Say whether any may."""
     children = Child.objects.filter(fan_out=fan_out)
-    held = children.filter(role=ChildRole.HELD).order_by("position")
+    # As a range, or the planner may take the index by position, and read every earlier child.
+    held = children.filter(role__range=(ChildRole.HELD, ChildRole.HELD)).order_by(
+        "role", "position"
+    )
     turns = dict(children.filter(role=ChildRole.TURN).values_list("pk", is_live()))
     if ended := [pk for pk, live in turns.items() if not live]:
         Child.objects.filter(pk__in=ended).update(role=ChildRole.OWN)
