@@ -17,6 +17,8 @@ AUTO_EXPLAIN = {
     "auto_explain.log_timing": "off",
     "auto_explain.log_format": "json",
 }
+JUDGED_FROM = 500_000
+"""In a smaller table the planner is right to read every row, so a scan shows nothing."""
 ENTRY = re.compile(r"duration: ([\d.]+) ms  plan:\n(\t\{.*?\n\t\})", re.DOTALL)
 # The seeded rows that are running or in line belong to workers that do not exist.
 BUSY = """
@@ -113,17 +115,19 @@ def run(lab):
     lab.seeded.configure(AUTO_EXPLAIN)
     exercise(lab, lab.seeded, plans)
 
-    rows, failed = [], False
+    rows, failed, is_judged = [], False, jobs >= JUDGED_FROM
     for work, entries in plans.found.items():
         if not entries:
             raise Invalid(f"No plan was logged for {work}.")
         scanning = [plan["Query Text"] for _, plan in entries if is_scan(plan)]
-        if scanning:
+        if scanning and is_judged:
             failed = True
             print(f"{work} scans the table: {scanning[0][:3000]}", file=sys.stderr)
         most, slowest = max(rows_read(plan) for _, plan in entries), max(ms for ms, _ in entries)
         cells = len(entries), f"{most:,.0f}", f"{slowest:.1f}", len(scanning)
-        rows.append([work, *cells, report.verdict(not scanning)])
+        rows.append([work, *cells, report.verdict(not scanning) if is_judged else "not judged"])
     header = [f"On {jobs:,} rows", "Statements", "Most rows read", "Slowest, ms"]
     report.table([*header, "Scans", ""], rows)
+    if not is_judged:
+        print(f"\nPlans are judged from {JUDGED_FROM:,} rows. With fewer, a scan may be best.")
     return failed
