@@ -129,10 +129,10 @@ def check_undo(state: ExecutionState, *, is_starting: bool = False) -> None:
         )
 
 
-def may_be_undone(execution: Execution) -> bool:
+def may_be_undone(state: ExecutionState) -> bool:
     """Whether `check_undo` passes."""
     try:
-        check_undo(ExecutionState(execution))
+        check_undo(state)
     except BatchError:
         return False
     return True

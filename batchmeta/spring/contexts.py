@@ -147,6 +147,8 @@ def _decode_map(members: dict[str, Any]) -> dict[str, Any]:
 
 def _decode(value: Any) -> Any:
     match value:
+        case str() | int():  # Most values, which need not try the other patterns.
+            return value
         case Decimal():
             return float(value)
         case dict() as members if UNTRUSTED in members:

@@ -364,7 +364,9 @@ class LaunchViews:
         if not (launch.execution and launch.finished and conf.has_queue()):
             return {}
         undo = undo_job(launch.execution.instance, launch.job.tenant)
-        is_open = rules.may_be_undone(launch.execution) and not launch.successor
+        is_open = (
+            rules.may_be_undone(rules.ExecutionState(launch.execution)) and not launch.successor
+        )
         may_undo = is_open and self.may_undo(request, launch.job)
         if not (undo and (undo.status in LIVE or undo.execution_id)):
             return {"may_undo": may_undo}

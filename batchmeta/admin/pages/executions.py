@@ -95,7 +95,7 @@ class ExecutionAdmin(verbs.OperablePages):
             "execution",
             _("%(name)s, execution %(id)s") % {"name": execution.instance.name, "id": execution.id},
             execution=execution,
-            may_undo=attempt and may_undo(request.user, attempt) and rules.may_be_undone(execution),
+            may_undo=attempt and may_undo(request.user, attempt) and rules.may_be_undone(state),
             status=status,
             executions=executions[:EXECUTIONS_SHOWN],
             execution_count=len(executions),
