@@ -16,6 +16,7 @@ from django.utils.text import smart_split
 
 from batchmeta.definitions import registry
 from batchmeta.models import Job, JobParameter
+from batchmeta.models.base import Slice
 from batchmeta.reports import capped, jobs
 from batchmeta.reports.capped import Capped
 
@@ -88,6 +89,16 @@ def has_parameter(term: str, **of_row: Any) -> Q:
 def first_ids(rows: QuerySet[Any]) -> list[int]:
     """Return the ids of as many rows as a list shows, and one more to tell that it is cut."""
     return list(rows.values_list("pk", flat=True)[: MOST_LISTED + 1])
+
+
+def among_history(rows: QuerySet[Any], wanted: Q) -> list[int]:
+    """Return the ids of the first instances, executions or steps that match.
+
+    Parameters have no index, so a search reads them all, unless the first rows fill the list.
+    """
+    first = Slice(rows.values("pk")[: 2 * MOST_LISTED])
+    found = first_ids(rows.filter(wanted, pk__in=first))
+    return found if len(found) > MOST_LISTED else first_ids(rows.filter(wanted))
 
 
 def among_jobs(rows: QuerySet[Job], text: str) -> Capped[int]:

@@ -109,6 +109,15 @@ def test_odd_input_is_no_server_error(admin_client, load, model):
         )
 
 
+def test_a_search_of_history_finds_the_newest_however_old(admin_client, load, monkeypatch):
+    monkeypatch.setattr(search, "MOST_LISTED", 1)
+    rows = [rows_of(ended(load, tag=tag)) for tag in ("day-a", "day-b", "day-c")]
+    for model in MODELS[1:]:
+        assert listed(admin_client, model, q="day")[0] == rows[-1][model][0]
+        assert listed(admin_client, model, q="day-a")[0] == rows[0][model][0]
+        assert "Only the newest" in read(admin_client, f"{model}/?q=day")
+
+
 def test_the_count_is_capped(admin_client, mail, monkeypatch):
     monkeypatch.setattr(search, "MOST_LISTED", 60)
     mail.enqueue_many({} for _ in range(59))

@@ -75,7 +75,7 @@ class ListPages(Pages):
         wanted = search.condition(
             text, lambda term: search.has_name(term, self.name_path, names) | self.matching(term)
         )
-        return search.first_ids(rows.filter(wanted))
+        return search.among_history(rows, wanted)
 
     def status_holder(self, row: Any) -> statuses.Subject | None:
         """Return the job, execution or step whose status a listed row shows."""
