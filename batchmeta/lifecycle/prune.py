@@ -163,7 +163,7 @@ class Pruner:
         if self._dry_run:
             self._gone_instances.update(deletable)
         else:
-            lineages = list(attempts.filter(root_job_id__in=roots).values_list("pk", flat=True))
+            lineages = list(Job.objects.filter(root_job_id__in=roots).values_list("pk", flat=True))
             Tick.objects.keep_outcomes(roots)
             Job.objects.partitions().filter(parent__in=lineages).delete()
             Job.objects.filter(pk__in=lineages).delete()
@@ -191,7 +191,8 @@ class Pruner:
     def _prune_lineages(self, ended: Sequence[Job]) -> Pruned:
         """Delete lineages that have no history. The others go with their instance."""
         attempts = self._lock([job.root_job_id for job in ended])
-        latest = attempts.latest_attempt_numbers(job.root_job_id for job in ended)
+        # Not from `attempts`: given the list of lineages twice, the planner reads the whole table.
+        latest = Job.objects.latest_attempt_numbers(job.root_job_id for job in ended)
         roots = {
             job.root_job_id for job in ended if latest.get(job.root_job_id) == job.attempt_number
         }
