@@ -7,6 +7,7 @@ from typing import Any
 
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import DescribedReader, Position, Reader
+from batchmeta.readers.class_basis import class_basis
 from batchmeta.readers.sources import as_reader
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
 from batchmeta.tables.spreadsheet import RowGroup
@@ -64,8 +65,10 @@ class GroupedReader(StreamReader[dict[str, Any]]):
 
     def position_basis(self) -> dict[str, Any]:
         """Return that of the rows' reader, with what groups them."""
-        is_described = isinstance(self.reader, DescribedReader)
-        basis = self.reader.position_basis() if is_described else {"kind": "rows"}
+        if isinstance(self.reader, DescribedReader):
+            basis = self.reader.position_basis()
+        else:
+            basis = {"kind": "rows"} | class_basis(type(self.reader))
         return basis | {"kind": f"{basis['kind']} in groups", "grouping": ", ".join(self.by)}
 
     def progress(self) -> float | None:

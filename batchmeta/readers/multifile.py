@@ -3,11 +3,20 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from batchmeta.exceptions import InputChanged, InputError
 from batchmeta.files import File
-from batchmeta.readers.base import Block, Position, Reader, foreign_position, reads_blocks
+from batchmeta.readers.base import (
+    Block,
+    DescribedReader,
+    Position,
+    Reader,
+    foreign_position,
+    reads_blocks,
+)
+from batchmeta.readers.class_basis import class_basis
 from batchmeta.readers.csv import CsvReader
 from batchmeta.readers.file import FileLike, open_file
 from batchmeta.readers.stream import Records, StreamReader, with_bad_records
@@ -89,7 +98,10 @@ class MultiFileReader(StreamReader[Any]):
         return [f"{self.listed_files()[i].base_name}: {text}" for i in found for text in found[i]]
 
     def position_basis(self) -> dict[str, Any]:
-        """Return the kind alone: the position checks the files."""
+        """Return the kind, and the class of a custom reader. The position checks the files."""
+        made = self.reader.func if isinstance(self.reader, partial) else self.reader
+        if isinstance(made, type) and not issubclass(made, DescribedReader):
+            return {"kind": KIND} | class_basis(made)
         return {"kind": KIND}
 
     def progress(self) -> float | None:

@@ -1,18 +1,22 @@
 """A step is refused when its stored position would mean something else to its reader."""
 
+from functools import partial
 from itertools import permutations
 
 import pytest
 from django.db.models import F
 
 from batchmeta import Retry, testing
+from batchmeta.engine.chunks import reader_checkpoint
 from batchmeta.exceptions import InputChanged
 from batchmeta.readers import (
     CsvReader,
+    GroupedReader,
     JsonLinesReader,
     MultiFileReader,
     PagedReader,
     QuerySetReader,
+    StreamReader,
     XlsxReader,
 )
 from tests.engine.jobs import Boom, Counting, written
@@ -50,6 +54,60 @@ def test_no_reader_takes_the_position_of_another_kind(tmp_path):
 
 def test_a_custom_reader_does_not_take_the_count_of_a_list():
     assert_refused(NUMBERS, Counting(9), "kind has changed from 'an iterable' to 'a custom reader'")
+
+
+class Mailbox(StreamReader):
+    def __init__(self, file=None): ...
+
+    def records(self, position):
+        yield from (({"number": n}, n) for n in NUMBERS[position or 0 :])
+
+
+def custom_reader(name, base=Mailbox, **attributes):
+    return type(name, (base,), {"__module__": "shop.mail", **attributes})
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda kind: kind(),
+        lambda kind: GroupedReader(kind(), by="number", into="rows"),
+        lambda kind: MultiFileReader([__file__], partial(kind)),
+    ],
+    ids=["alone", "grouped", "for each file"],
+)
+def test_a_custom_reader_of_another_class_resumes_only_with_was(use):
+    assert_refused(use(custom_reader("Inbox")), use(custom_reader("Outbox")), 'was = "Inbox"')
+    crash(job_of(use(custom_reader("Outbox", was="Inbox")), chunk_size=3), 1)
+    testing.run(job_of(use(custom_reader("Outbox"))))
+    assert written() == NUMBERS
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "after",
+    [
+        custom_reader("Inbox", __module__="shop.post"),
+        custom_reader("LoggedInbox", custom_reader("Inbox")),
+        custom_reader("LoggedPost", custom_reader("Post", was=["Letters", "Inbox"])),
+        Mailbox,
+    ],
+    ids=["moved", "descendant", "descendant of a renamed class", "ancestor"],
+)
+def test_a_moved_or_related_class_resumes(after):
+    crash(job_of(custom_reader("Inbox")(), chunk_size=3), 1)
+    testing.run(job_of(after()))
+    assert written() == NUMBERS
+
+
+@pytest.mark.once
+def test_a_checkpoint_that_names_no_class_resumes(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(reader_checkpoint, "class_basis", lambda reader_class: {})
+        crash(job_of(custom_reader("Inbox")(), chunk_size=3), 1)
+    testing.run(job_of(custom_reader("Outbox")()))
+    assert written() == NUMBERS
 
 
 def test_another_parser_of_the_same_file(tmp_path):
