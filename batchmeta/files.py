@@ -16,8 +16,9 @@ from pydantic_core import core_schema
 
 from batchmeta import conf
 from batchmeta.conf import DATABASE_STORAGE
+from batchmeta.exceptions import InputError
 from batchmeta.logs import logger
-from batchmeta.utils import any_storage
+from batchmeta.utils import any_storage, chosen_paths
 from batchmeta.utils.text import summarise
 
 SCHEME = "storage://"
@@ -44,6 +45,12 @@ class File:
         if not self.name:
             raise ValueError("a file needs a name")
         if self.storage is None:
+            if parameter := chosen_paths.chosen_by(self.name):
+                raise InputError(
+                    f"The parameter {parameter!r} names a path on the server, which the user who "
+                    "set it may not do. That needs the permission use_any_file, and no tenant. To "
+                    "accept an upload instead, the job can annotate the parameter as File."
+                )
             return
         if self.storage not in settings.STORAGES and self.storage != DATABASE_STORAGE:
             raise ValueError(f"there is no storage {self.storage!r} in STORAGES")

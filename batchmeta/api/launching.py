@@ -15,7 +15,7 @@ from batchmeta.api import limits
 from batchmeta.api.media import body_of
 from batchmeta.api.problems import TooLarge, field_errors, within
 from batchmeta.api.serializers.requests import Launch, Restart
-from batchmeta.definitions import registry
+from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import Request
 from batchmeta.definitions.options import Options
 from batchmeta.definitions.signature import Signature
@@ -69,8 +69,8 @@ def many(request: HttpRequest) -> list[Request]:
     return validated
 
 
-def correction(request: HttpRequest, job: Job | None) -> tuple[dict[str, Any], bool]:
-    """Read the body of a restart. Return its parameters, and whether it accepts changes."""
+def correction(request: HttpRequest, job: Job | None) -> tuple[dict[str, Any], set[str], bool]:
+    """Read a restart. Return its parameters, the untrusted ones, and whether it accepts changes."""
     body, parts = _body_and_parts(request)
     restart = Restart(data=body)
     if not restart.is_valid():
@@ -80,13 +80,14 @@ def correction(request: HttpRequest, job: Job | None) -> tuple[dict[str, Any], b
         restart.validated_data["accept_changes"],
     )
     if not (job and (given or parts)):
-        return {}, accepts
+        return {}, set(), accepts
     if not may_continue(request.user, job):
         raise PermissionDenied(f"You may not launch {job.type}.")
     validated, given = _with_parts(
         request.user, job.type, given, parts, partial(corrected_request, job), job.payload
     )
-    return {name: validated.arguments.values[name] for name in given}, accepts
+    values = {name: validated.arguments.values[name] for name in given}
+    return values, labels.untrusted_among(validated.options.labels, given), accepts
 
 
 def _body_and_parts(request: HttpRequest) -> tuple[dict[str, Any], dict[str, list[Any]]]:

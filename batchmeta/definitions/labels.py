@@ -19,6 +19,9 @@ TENANT_PARAMETER = "run.tenant"
 """The parameter under which history keeps that label."""
 BACKFILL = "batchmeta.backfill"
 """The label of a job that a migration has queued. It is never pruned: a later one asks for it."""
+UNTRUSTED = "batchmeta.untrusted"
+"""Lists the text parameters that were set by a user who may not name a path on the server."""
+ALL_PARAMETERS = "*"
 
 
 def validate(labels: object) -> dict[str, str]:
@@ -53,6 +56,19 @@ def parse(pairs: Iterable[str], separator: str) -> dict[str, str]:
             raise _invalid(f"Give each label once, as name{separator}value")
         labels[name] = value
     return labels
+
+
+def untrusted_among(labels: Mapping[str, str], names: Iterable[str]) -> set[str]:
+    """Return those of a job's parameters that its label `UNTRUSTED` lists."""
+    listed = labels.get(UNTRUSTED, "").split()
+    return {name for name in names if name in listed or ALL_PARAMETERS in listed}
+
+
+def with_untrusted(labels: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    """Return the labels with these parameters added to `UNTRUSTED`."""
+    if not (listed := " ".join(sorted({*labels.get(UNTRUSTED, "").split(), *names}))):
+        return dict(labels)
+    return {**labels, UNTRUSTED: listed if len(listed) <= VALUE_LENGTH else ALL_PARAMETERS}
 
 
 def _invalid(problem: str) -> InvalidParameters:

@@ -1,7 +1,7 @@
 """Which files a user of the admin or the API may give to a job."""
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from django.core.exceptions import SuspiciousFileOperation
 
 from batchmeta import conf
+from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition
 from batchmeta.definitions.middleware import current_tenant
 from batchmeta.definitions.signature import Signature
 from batchmeta.definitions.values import walk
@@ -53,6 +54,13 @@ class FileAccess:
             is_default = references and value == signature.parameters[name].default
             if not (is_default or all(map(self._allows_reference, references))):
                 raise InvalidParameters({name: NO_SUCH_FILE})
+
+    def untrusted(self, definition: Definition, given: Iterable[str]) -> list[str]:
+        """Return the given parameters that a batch job must not use as paths on the server."""
+        if not isinstance(definition, BatchDefinition | PreviewDefinition):
+            return []
+        texts = [name for name in given if str in definition.signature.parameters[name].types]
+        return [] if not texts or self.is_unrestricted else texts
 
     def _allows_reference(self, reference: File | PurePath | str) -> bool:
         if isinstance(reference, File):

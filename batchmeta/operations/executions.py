@@ -1,10 +1,11 @@
 """The operations on an execution of a batch job. Each takes the execution's id."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from batchmeta import conf
 from batchmeta.databases import dialect
+from batchmeta.definitions import labels
 from batchmeta.definitions.statuses import RUNNING, UNSUCCESSFUL, BatchStatus
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.imports import corrections
@@ -44,6 +45,17 @@ def restart(
     attempt fails if a corrected file differs in records that are committed, unless `accept_changes`
     says to go on without loading those changes.
     """
+    return restart_with(execution_id, parameters, (), accept_changes=accept_changes)
+
+
+def restart_with(
+    execution_id: int,
+    parameters: Mapping[str, Any] | None,
+    untrusted: Collection[str],
+    *,
+    accept_changes: bool = False,
+) -> Job:
+    """Do `restart` with a user's parameters, of which the `untrusted` may not be used as paths."""
     conf.require_queue()
     state = ExecutionState(find_execution(execution_id))
     rules.EXECUTION["restart"].check(state)
@@ -54,6 +66,7 @@ def restart(
         latest = lineages.lock_latest(attempt)
         rules.JOB["retry"].check(latest)
         corrected = corrections.corrected_columns(latest, parameters) if parameters else {}
+        corrected["labels"] = labels.with_untrusted(latest.labels, untrusted)
         return lineages.start_again(latest, accepts_changes=accept_changes, **corrected)
 
     with unconfined():

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from batchmeta.databases import dialect
+from batchmeta.definitions import labels
 from batchmeta.definitions.definition import PreviewDefinition, Request
 from batchmeta.definitions.tenants import unconfined
 from batchmeta.exceptions import (
@@ -113,7 +114,8 @@ def _is_correction(request: Request) -> bool:
 
 
 def _resume(request: Request, execution_id: int, files: dict[str, Any]) -> Job:
-    job = executions.restart(execution_id, files)
+    untrusted = labels.untrusted_among(request.options.labels, files)
+    job = executions.restart_with(execution_id, files, untrusted)
     with unconfined():
         hooks.add_to(job, hooks.hooks_for(request.options, job.root_job_id))
     return job

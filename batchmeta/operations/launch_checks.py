@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 
-from batchmeta.definitions import registry, tenants
+from batchmeta.definitions import labels, registry, tenants
 from batchmeta.definitions.definition import Definition, Request
 from batchmeta.definitions.options import Options
 from batchmeta.exceptions import InvalidParameters
@@ -34,7 +34,9 @@ def definition_for(user: Any, name: str) -> Definition:
 
 
 def check_options(chosen: Options) -> None:
-    """Refuse a webhook that is not the caller's to choose. The job's own may be any."""
+    """Refuse a webhook or a label that is not the caller's to choose. The job's own may be any."""
+    if labels.UNTRUSTED in chosen.labels:
+        raise InvalidParameters({"labels": f"{labels.UNTRUSTED!r} is reserved"})
     if chosen.webhook:
         check_endpoint(chosen.webhook, tenants.confined_to())
 
@@ -47,7 +49,8 @@ def with_permitted_files(
 ) -> Request:
     """Return the request with the files that `given` names, or refuse one that `access` forbids.
 
-    A default, or a parameter `kept` from an earlier request, may name any file.
+    A default, or a parameter `kept` from an earlier request, may name any file. The request's
+    labels tell the worker which texts to refuse as paths.
     """
     stored = {}
     for name, value in request.arguments.values.items():
@@ -67,4 +70,7 @@ def with_permitted_files(
     signature = request.definition.signature
     loaded = signature.load(arguments.payload | arguments.secrets)
     access.check(signature, {name: loaded[name] for name in given})
+    if untrusted := access.untrusted(request.definition, given):
+        marked = labels.with_untrusted(request.options.labels, untrusted)
+        return replace(request, options=request.options.merge({"labels": marked}))
     return request

@@ -14,10 +14,10 @@ from batchmeta.databases import dialect
 from batchmeta.definitions import registry, tenants
 from batchmeta.definitions.cron import Cron
 from batchmeta.definitions.definition import Definition
-from batchmeta.definitions.labels import TENANT
+from batchmeta.definitions.labels import TENANT, UNTRUSTED, untrusted_among, with_untrusted
 from batchmeta.definitions.middleware import launcher_label
 from batchmeta.exceptions import BatchError, IllegalTransition, InvalidParameters, UnknownJob
-from batchmeta.imports.file_access import names_file
+from batchmeta.imports.file_access import FileAccess, names_file
 from batchmeta.models import Job, Schedule, clock
 from batchmeta.models.schedules import NAME_LENGTH, NEVER, digest, tick_after
 from batchmeta.operations.launching import request
@@ -179,6 +179,20 @@ def reusable_parameters(row: Schedule, job: str) -> dict[str, Any]:
     signature = registry.get(job).signature
     shown = ((name, value) for name, value in row.parameters.items() if name not in row.secrets)
     return {name: value for name, value in shown if not names_file(signature, name, value)}
+
+
+def labels_after_edit(
+    row: Schedule | None, job: str, params: Mapping[str, Any], chosen: Labels, access: FileAccess
+) -> dict[str, str]:
+    """Return a user's chosen labels, with one that lists the untrusted parameters after the edit.
+
+    Whoever changes a parameter decides whether it is trusted. Nobody can edit that label itself.
+    """
+    before = row.parameters if row and registry.current_name(row.type) == job else {}
+    kept = {name for name in params if name in before and params[name] == before[name]}
+    untrusted = untrusted_among(row.labels if row else {}, kept)
+    untrusted.update(access.untrusted(registry.get(job), params.keys() - kept))
+    return with_untrusted({k: v for k, v in chosen.items() if k != UNTRUSTED}, untrusted)
 
 
 def _transact(work: Callable[[datetime], T]) -> T:

@@ -1,9 +1,9 @@
 """Gives a new job its labels, and stores them where `Job.objects.labelled` can find them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from batchmeta import conf
-from batchmeta.definitions import labels, middleware, tenants
+from batchmeta.definitions import labels, middleware, registry, tenants
 from batchmeta.definitions.definition import Request
 from batchmeta.logs import logger
 from batchmeta.models import Job, Label
@@ -50,6 +50,19 @@ def _labels(request: Request, applies: Callable[[bool], bool]) -> dict[str, str]
         # A tick has no caller to tell, and must not be lost.
         logger.exception("Middleware could not label the tick of %s", request.definition.name)
         return given
+
+
+def untrusted_texts(job: Job | None) -> Iterator[tuple[str, str]]:
+    """Yield the untrusted parameters of a job and of its ancestors, with their values."""
+    while job and labels.UNTRUSTED in job.labels:
+        definition, values = registry.runnable().get(job.type), job.parameters
+        known = definition.signature.parameters if definition else {}
+        # A partition has its parent's labels, but its parameters come from the job's code.
+        for name in () if job.partition else labels.untrusted_among(job.labels, values):
+            is_default = name in known and values[name] == known[name].default
+            if isinstance(values[name], str) and not is_default:
+                yield name, values[name]
+        job = Job.objects.filter(pk=job.parent_id).first() if job.parent_id else None
 
 
 def index_labels(jobs: Iterable[Job]) -> None:

@@ -29,6 +29,7 @@ from batchmeta.operations.schedules import (
     change_schedule,
     check_name,
     check_version,
+    labels_after_edit,
     reusable_parameters,
 )
 from batchmeta.utils import durations
@@ -119,10 +120,13 @@ class ScheduleForm(ParameterForm):
         """Store the valid form's schedule, or add an error and return None."""
         own = self._options()
         try:
+            marked = labels_after_edit(
+                self.row, self.name, self._params, self._labels(), self._access
+            )
+            edit = self.name, self._cron(own), marked
             if self.row:
-                edit = self.name, self._cron(own), self._labels()
                 return change_schedule(self.row.reference, *edit, version=self.version)
-            return add_schedule(own["name"], self.name, self._cron(own), self._labels())
+            return add_schedule(own["name"], *edit)
         except BatchError as refusal:
             self.refuse(refusal, own=True)
             return None
@@ -139,9 +143,9 @@ class ScheduleForm(ParameterForm):
         expression, zone = own.get("expression", ""), own.get("zone")
         return Cron(expression, zone=zone, params=self._params, expect_within=expected)
 
-    def _labels(self) -> dict[str, str] | None:
+    def _labels(self) -> dict[str, str]:
         if _is_as_shown(self[f"{OPTION}labels"]):
-            return None
+            return self.row.labels if self.row else {}
         lines = self._options().get("labels", "").splitlines()
         return labels.validate(labels.parse(filter(None, map(str.strip, lines)), "="))
 

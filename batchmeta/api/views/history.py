@@ -21,6 +21,7 @@ from batchmeta.models import (
     StepExecution,
 )
 from batchmeta.operations import permissions
+from batchmeta.operations.executions import restart_with
 from batchmeta.reports import history as history_reports
 from batchmeta.reports import skips
 from batchmeta.repository import get_repository, rows
@@ -115,8 +116,8 @@ class Executions(History):
         operators = [self.view_permission, permissions.OPERATIONS["restart"]]
         if not (is_launcher or request.user.has_perms(operators)):
             raise PermissionDenied
-        given, accepts = launching.correction(request, latest)
-        return self.answer(operations.restart(id, given, accept_changes=accepts))
+        given, untrusted, accepts = launching.correction(request, latest)
+        return self.answer(restart_with(id, given, untrusted, accept_changes=accepts))
 
     @action(["post"], detail=True)
     def undo(self, request: Request, id: int) -> Response:

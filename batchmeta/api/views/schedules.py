@@ -24,6 +24,7 @@ from batchmeta.operations.schedules import (
     add_schedule,
     change_schedule,
     check_editable,
+    labels_after_edit,
     reusable_parameters,
 )
 from batchmeta.reports import ticks
@@ -57,7 +58,7 @@ class Schedules(Resource):
     def create(self, request: Request) -> Response:
         """Create a schedule. It starts with its next tick."""
         body = _validated(schedules.NewSchedule(data=body_of(request)))
-        row = add_schedule(body["name"], body["type"], self._cron(body, None), body.get("labels"))
+        row = add_schedule(body["name"], *self._edit(body, None, body.get("labels", {})))
         name = row.key if Schedule.objects.filter(name=row.name).count() > 1 else row.name
         url = reverse(f"{request.resolver_match.namespace}:schedule-detail", args=[name])  # type: ignore[union-attr]
         headers = {"Location": request.build_absolute_uri(url)}
@@ -72,8 +73,7 @@ class Schedules(Resource):
         # Merged, so that a client cannot drop a label of the middleware's by not knowing of it.
         merged = row.labels | body.get("labels", {})
         labels = {label: value for label, value in merged.items() if value is not None}
-        cron = self._cron(body, row)
-        change_schedule(row.reference, body["type"], cron, labels, version=row.version)
+        change_schedule(row.reference, *self._edit(body, row, labels), version=row.version)
         return self.retrieve(request, row.reference)
 
     def destroy(self, request: Request, name: str) -> Response:
@@ -110,12 +110,16 @@ class Schedules(Resource):
         launch_checks.require_permission(self.request.user, (row := find(name)).type)
         return row
 
-    def _cron(self, body: dict[str, Any], row: Schedule | None) -> Cron:
-        launch_checks.definition_for(self.request.user, body["type"])
+    def _edit(
+        self, body: dict[str, Any], row: Schedule | None, labels: dict[str, str]
+    ) -> tuple[str, Cron, dict[str, str]]:
+        user, job = self.request.user, body["type"]
+        launch_checks.definition_for(user, job)
         with within("params"):
-            params = _params(self.request.user, body["type"], body.get("params", {}), row)
+            params = _params(user, job, body.get("params", {}), row)
         times = {"zone": body.get("zone"), "expect_within": body.get("expect_within")}
-        return Cron(body["expression"], params=params, **times)
+        cron = Cron(body["expression"], params=params, **times)
+        return job, cron, labels_after_edit(row, job, params, labels, FileAccess(user))
 
 
 def _validated(serializer: Any) -> dict[str, Any]:

@@ -93,6 +93,8 @@ def _inherit_labels(parent: Job, request: Request) -> Request:
     if not parent.labels:
         return request
     inherited = {name: value for name, value in parent.labels.items() if name != labels.USER}
+    if labels.UNTRUSTED in inherited:
+        inherited[labels.UNTRUSTED] = ""  # Its names are those of the parent's parameters.
     options = request.options.model_copy(update={"labels": inherited | request.options.labels})
     return replace(request, options=options, user=parent.labels.get(labels.USER))
 
