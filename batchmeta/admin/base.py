@@ -24,7 +24,7 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from batchmeta import conf
-from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.middleware import current_tenant, tenant_of_request
 from batchmeta.definitions.tenants import confined
 from batchmeta.exceptions import NotFound
 
@@ -106,8 +106,10 @@ def route(
         request.current_app = owner.admin_site.name
         if DROPPED in request.GET:
             return _after_dropped_post(request)
+        # A model's own import pages show a user only what that user has launched.
+        tenant = tenant_of_request(request.user) if isinstance(owner, Pages) else current_tenant()
         try:
-            with confined(tenant := current_tenant()):
+            with confined(tenant):
                 response = view(request, **arguments)
         except NotFound as missing:
             return _redirect_to_list(owner, request, str(missing))

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.db import connections
+from django_tenants.routers import TenantSyncRouter
 from django_tenants.utils import (
     get_public_schema_name,
     get_tenant_database_alias,
     get_tenant_model,
+    get_tenant_types,
 )
 
 from batchmeta.definitions.labels import TENANT
@@ -27,6 +30,10 @@ class Middleware:
         if (schema := _connection().schema_name) != get_public_schema_name():
             labels[TENANT] = schema
 
+    def is_operator(self, user: Any) -> bool:
+        """Whether a user of the public schema is sure not to be just a tenant's user."""
+        return bool(getattr(user, "is_superuser", False)) or _tenants_have_own_users()
+
     @contextmanager
     def around(self, job: "Job") -> Iterator[None]:
         """Run the job as its tenant. It fails if that tenant is gone."""
@@ -37,6 +44,13 @@ class Middleware:
 
     def _around_call(self, job: "Job") -> AbstractContextManager[None]:
         return _using(vars(job)["_tenant"])
+
+
+def _tenants_have_own_users() -> bool:
+    label, public = settings.AUTH_USER_MODEL.partition(".")[0], get_public_schema_name()
+    by_type = [kind["APPS"] for name, kind in get_tenant_types().items() if name != public]
+    app_lists = by_type or [getattr(settings, "TENANT_APPS", ())]
+    return all(TenantSyncRouter().app_in_list(label, apps) for apps in app_lists)
 
 
 def _find(schema: str | None) -> Any:

@@ -1,6 +1,7 @@
 """Loads the classes of the MIDDLEWARE setting, and finds their methods.
 
-`on_enqueue` and `around` are public. The middleware in `contrib` also has these private ones:
+`on_enqueue`, `around` and `is_operator` are public. The middleware in `contrib` also has these
+private ones:
 
 - `_around_step(name)`, a context manager around each step that runs;
 - `_around_call(job)`, one around each blocking call of an `async` job that shares its thread;
@@ -15,7 +16,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from functools import cache
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied
 from django.utils.module_loading import import_string
 
 from batchmeta import conf
@@ -62,6 +63,18 @@ def current_tenant() -> str:
     for on_enqueue in _labelling_callers():
         on_enqueue(labels)
     return validate(labels).get(TENANT, "")
+
+
+def is_operator(user: Any) -> bool:
+    """Whether middleware lets a user see every tenant in a request that has none."""
+    return all(method(user) for method in methods("is_operator"))
+
+
+def tenant_of_request(user: Any) -> str:
+    """Do `current_tenant` for a user's request, which only an operator may make without one."""
+    if not ((tenant := current_tenant()) or is_operator(user)):
+        raise PermissionDenied("This request has no tenant, and only an operator may see them all.")
+    return tenant
 
 
 def may_give_tenant() -> bool:

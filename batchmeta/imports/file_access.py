@@ -10,7 +10,7 @@ from django.core.exceptions import SuspiciousFileOperation
 
 from batchmeta import conf
 from batchmeta.definitions.definition import BatchDefinition, Definition, PreviewDefinition
-from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.middleware import current_tenant, is_operator
 from batchmeta.definitions.signature import Signature
 from batchmeta.definitions.values import walk
 from batchmeta.exceptions import InvalidParameters
@@ -37,7 +37,8 @@ class FileAccess:
     @property
     def is_unrestricted(self) -> bool:
         """Whether the user may name files that are not uploads."""
-        return bool(self.user.has_perm(USE_ANY_FILE)) and not current_tenant()
+        may = self.user.has_perm(USE_ANY_FILE)
+        return bool(may) and not current_tenant() and is_operator(self.user)
 
     def find(self, name: str) -> File:
         """Return the file of a name, with or without `storage://ALIAS/`, or raise ValueError."""

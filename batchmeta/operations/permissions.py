@@ -64,7 +64,8 @@ def is_own(user: Any, job: Job) -> bool:
 
 def may_follow(user: Any, job: Job) -> bool:
     """Whether a user may see a job's error, counters, skipped items and files."""
-    if middleware.current_tenant() not in ("", job.tenant):
+    tenant = middleware.current_tenant()
+    if tenant != job.tenant and (tenant or not middleware.is_operator(user)):
         return False
     is_batch = job.instance_key is not None
     return is_own(user, job) or bool(user.has_perm(VIEW_EXECUTION if is_batch else VIEW_JOB))

@@ -3,8 +3,11 @@ import sys
 
 import pytest
 from django.utils import translation
+from rest_framework.authtoken.models import Token
 
-from batchmeta import job, testing
+from batchmeta import job, operations, testing
+from batchmeta.exceptions import NotFound
+from tests.api.conftest import caller, problem  # noqa: F401
 from tests.docs.pages import execute, module
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
@@ -21,6 +24,27 @@ def test_a_job_runs_as_the_tenant_that_enqueued_it(settings, monkeypatch):
 
     assert [each.result for each in testing.drain()] == ["Order 7 of acme", "Order 8 of globex"]
     assert [each.payload for each in page.found] == [{"order_id": 7}]
+
+
+def test_only_an_operator_sees_every_tenant(settings, monkeypatch, caller, client, admin_client):
+    page = module("howto/tenants", "class TenantMiddleware")
+    monkeypatch.setitem(sys.modules, "operators", page)
+    settings.BATCHMETA = {**settings.BATCHMETA, "MIDDLEWARE": ["operators.TenantMiddleware"]}
+    theirs = job(name="receipt")(lambda: None).using(labels={"tenant": "acme"}).enqueue()
+    api = caller("view_job", "launch_job", is_staff=True)
+    client.force_login(user := Token.objects.get(key=api.token).user)
+    pages = ["/api/v1/jobs/", "/admin/batchmeta/job/", "/admin/batchmeta/catalogue/"]
+
+    assert [client.get(url).status_code for url in pages[1:]] == [403, 403]
+    problem(api.client.get(pages[0]), 403, "permission_denied")
+    problem(api.launch("receipt", {}, labels={"tenant": "acme"}), 403, "permission_denied")
+    with pytest.raises(NotFound):
+        operations.follow(theirs.job_id, user)
+    assert "receipt" in admin_client.get(pages[1]).text
+    token = page.current_tenant.set("acme")
+    listed = api.client.get(pages[0])
+    page.current_tenant.reset(token)
+    assert len(listed.json()["results"]) == 1
 
 
 def test_a_job_runs_in_the_language_of_its_caller(settings, monkeypatch):

@@ -18,7 +18,7 @@ from batchmeta import conf
 from batchmeta.api import media, problems
 from batchmeta.api.access import Permitted
 from batchmeta.api.pagination import SinglePage
-from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.middleware import tenant_of_request
 from batchmeta.definitions.tenants import confined
 from batchmeta.exceptions import InvalidParameters, Unsupported
 from batchmeta.operations.permissions import OPERATIONS
@@ -75,7 +75,7 @@ class Resource(GenericViewSet[Any]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         # Only now, since a site may tell the tenant by the user that has just been authenticated.
-        self._until_answered.enter_context(confined(current_tenant()))
+        self._until_answered.enter_context(confined(tenant_of_request(request.user)))
         if self.needs_database and not (self.shows_history and request.method in SAFE_METHODS):
             conf.require_writable()
         if self.needs_database and not conf.has_sql_history():

@@ -7,7 +7,7 @@ from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
-from django.test import Client
+from django.test import Client, override_settings
 from django_tenants.utils import schema_context
 
 from batchmeta import Cron, operations, testing
@@ -96,6 +96,14 @@ def admin_pages():
             assert (page in listed) == (client is a)
     counts = [len(client.get("/api/v1/jobs/").json()["results"]) for client in (a, b, operator)]
     assert counts == [5, 2, 7]
+    assert a.get("/api/v1/jobs/", headers={"host": "public.example.com"}).status_code in (401, 403)
+    # With shared users, that clerk could be any tenant's.
+    with override_settings(TENANT_APPS=["tests.tenants.schemas.store"]):
+        for url in ("/api/v1/jobs/", "/admin/batchmeta/job/"):
+            assert (operator.get(url).status_code, b.get(url).status_code) == (403, 200)
+        with schema_context("public"):
+            User.objects.update(is_superuser=True)
+        assert len(operator.get("/api/v1/jobs/").json()["results"]) == 7
     connection.set_schema_to_public()
 
 
