@@ -198,7 +198,7 @@ def _note_table(reader: Reader[Any], writers: Sequence[object], checkpoint: dict
     is_keyed = keys and None not in keys
     notes = {
         KEY: sorted({name for key in keys for name in key or ()}) if is_keyed else None,
-        # A function may find its stored rows by itself, so nothing is known of it.
+        # A function may find its stored rows by itself, so `BlindInserts` has to watch it.
         INSERTS: any(getattr(writer, "may_double_rows", False) for writer in writers) or None,
         NOTATION: cell_options(table) or None,
     }

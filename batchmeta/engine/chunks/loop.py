@@ -23,6 +23,7 @@ from batchmeta.engine.chunks.reader import ChunkReader
 from batchmeta.engine.history import (
     FIELD_NAMES,
     FILES,
+    INSERTS,
     OUTPUTS,
     OVER_LIMIT,
     POSITION,
@@ -39,6 +40,7 @@ from batchmeta.results.skips import NOTATION, Skipped, brief
 from batchmeta.tables.item_columns import pick
 from batchmeta.tables.skip_export import RULED_OUT
 from batchmeta.writers.base import FileWriter, takes_columns
+from batchmeta.writers.blind_inserts import BlindInserts
 from batchmeta.writers.inference import Inference
 from batchmeta.writers.step import StepWrites
 
@@ -92,6 +94,7 @@ class ChunkLoop:
             checks_constraints=fault_policy.enabled,
             journal=state.add_to_journal,
             has_written=bool(state.totals.write_count),
+            blind_inserts=BlindInserts(watches=bool(table_of(plan.reader))),
         )
         self._missing = MissingRows.of(self._writers, state, self._writes, self._preview)
         self._processor = partial(
@@ -287,7 +290,8 @@ class ChunkLoop:
         """Return the checkpoint's entries for the step's notes and for what it has inferred."""
         self._writes.set_notices("reader", getattr(self._plan.reader, "notices", ()))
         notes = {WRITER_NOTES: copy.deepcopy(self._writes.notes)} if self._writes.notes else {}
-        return notes | self._notation()
+        inserts = {INSERTS: True} if self._writes.blind_inserts.found else {}
+        return notes | inserts | self._notation()
 
     def _notation(self) -> dict[str, Any]:
         """Return the checkpoint's entry that a download of skipped rows needs."""

@@ -304,10 +304,11 @@ class PieceProcessor:
                     )
                 )
             else:
-                for writer in self.writers:
-                    self.step.lines = lines if is_reporting_writer(writer) else None
-                    results.append(writer(_fresh(items)))
-                    self.transactions.require_intact()
+                with self.step.blind_inserts.watching():
+                    for writer in self.writers:
+                        self.step.lines = lines if is_reporting_writer(writer) else None
+                        results.append(writer(_fresh(items)))
+                        self.transactions.require_intact()
             self._check_written(items)
         except Exception as error:
             snapshot.restore()

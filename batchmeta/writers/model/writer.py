@@ -131,9 +131,13 @@ class ModelWriter:
 
         A writer that wraps this one passes the result on, so that the step counts what was created.
         """
+        step, table = StepWrites.current(), self._target.meta.db_table
         try:
-            with transaction.atomic(using=self._target.using):
-                return self.write_each(items, lambda error: False, step=StepWrites.current())
+            with (
+                step.blind_inserts.declared(table, inserts=self.may_double_rows),
+                transaction.atomic(using=self._target.using),
+            ):
+                return self.write_each(items, lambda error: False, step=step)
         except Rejected as rejected:
             error = rejected.error or rejected
         raise error
