@@ -32,6 +32,7 @@ class Reader(Protocol[T_co]):
     - `close()`: called when the step ends, however it ends.
     - `finished(position)`: called once the step has completed, to delete what a restart needed.
     - `reopens = False`: it can be read only once, so a failed read is not retried.
+    - `was`, on its class: the class's former name, or a list of them.
     """
 
     def read(self, position: Position | None) -> Iterator[T_co]:

@@ -15,6 +15,7 @@ from batchmeta.tables.spreadsheet import TableRow
 from batchmeta.tables.table import Table
 from batchmeta.utils import text
 from batchmeta.utils.context_variables import set_to
+from batchmeta.writers.blind_inserts import BlindInserts
 from batchmeta.writers.inference import Inference
 from batchmeta.writers.journal_entry import JournalEntry
 from batchmeta.writers.key_log import KeyLog
@@ -68,6 +69,8 @@ class StepWrites:
     """Whether an earlier execution of the step has committed items."""
     removal: object = None
     """Of the writer whose missing rows the step removes."""
+    blind_inserts: BlindInserts = field(default_factory=BlindInserts)
+    """Finds whether the job's own writer would double the rows of a corrected file."""
 
     @classmethod
     def current(cls) -> "StepWrites":

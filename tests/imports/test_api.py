@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -7,8 +9,9 @@ from rest_framework.test import APIClient
 from batchmeta import Table, batch_job, testing
 from batchmeta.imports import earlier, sketches
 from batchmeta.writers import ModelWriter
+from batchmeta.writers.blind_inserts import BlindInserts
 from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
-from tests.imports.models import Article
+from tests.imports.models import Article, Shop
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/"
@@ -124,6 +127,80 @@ def test_a_writer_that_may_find_its_rows_needs_no_choice(launcher, kind):
     api = launcher("launch_job_feed")
     assert [send(api, rows, type="feed").status_code for rows in (GOOD[:24], GOOD)] == [201, 201]
     assert skus() == SKUS
+
+
+def create(rows):
+    for row in rows:
+        Article.objects.create(**row)
+
+
+def create_after_a_look_elsewhere(rows):
+    Shop.objects.get_or_create(name="Corner")
+    create(rows)
+
+
+def insert_by_sql(rows):
+    sql = f"insert into {Article._meta.db_table}(sku, name, price) values (%s, %s, %s)"
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, [(row["sku"], row["name"], row["price"]) for row in rows])
+
+
+def upsert(rows):
+    for row in rows:
+        Article.objects.update_or_create(sku=row["sku"], defaults=row)
+
+
+def delete_and_insert(rows):
+    Article.objects.filter(sku__in=[row["sku"] for row in rows]).delete()
+    ModelWriter(Article)(rows)
+
+
+INSERTING = {
+    "create": create,
+    "bulk_create": lambda rows: Article.objects.bulk_create(Article(**row) for row in rows),
+    "ModelWriter": lambda rows: ModelWriter(Article)(rows),
+    "another table": create_after_a_look_elsewhere,
+    "SQL": insert_by_sql,
+}
+
+
+def feed_with(function):
+    def fields(row):
+        return {"sku": row["sku"], "name": "Named", "price": Decimal(row["price"])}
+
+    @batch_job
+    def feed(run, table: Table):
+        run.chunks("load", reader=table, processor=fields, writer=function, chunk_size=10)
+
+
+@pytest.mark.parametrize("function", INSERTING.values(), ids=INSERTING)
+@pytest.mark.parametrize("first", [BROKEN, GOOD[:24]], ids=["failed", "completed"])
+def test_a_corrected_copy_for_a_function_that_inserts_needs_a_choice(launcher, first, function):
+    feed_with(function)
+    send(api := launcher("launch_job_feed"), first, type="feed")
+    before = skus()
+    assert (send(api, GOOD, type="feed").status_code, skus()) == (409, before)
+    assert send(api, GOOD, type="feed", earlier_import="new_rows").status_code == 201
+    assert sorted(skus()) == sorted(SKUS)
+
+
+@pytest.mark.parametrize("function", [upsert, delete_and_insert])
+def test_a_function_that_looks_for_its_rows_needs_no_choice(launcher, function):
+    feed_with(function)
+    api = launcher("launch_job_feed")
+    assert [send(api, rows, type="feed").status_code for rows in (GOOD[:24], GOOD)] == [201, 201]
+    assert sorted(skus()) == sorted(SKUS)
+
+
+@pytest.mark.parametrize("updates", [False, True])
+def test_an_insert_that_handles_conflicts_is_not_blind(updates):
+    has_target = connection.features.supports_update_conflicts_with_target
+    update = {"update_conflicts": True, "update_fields": ["name"]}
+    update |= {"unique_fields": ["id"]} if has_target else {}
+    with (inserts := BlindInserts(watches=True)).watching():
+        row = Article(id=1, sku="A", name="Named", price=1)
+        Article.objects.bulk_create([row], **update if updates else {"ignore_conflicts": True})
+    assert not inserts.found
 
 
 def test_a_launch_says_that_rows_are_loaded_and_leaves_them_out_if_asked_to(launcher):

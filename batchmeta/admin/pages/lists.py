@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy
 
 from batchmeta.admin import filters
 from batchmeta.admin.base import TEMPLATES, Pages
-from batchmeta.definitions.middleware import current_tenant
+from batchmeta.definitions.middleware import tenant_of_request
 from batchmeta.definitions.tenants import confined, confined_to
 from batchmeta.exceptions import NotFound
 from batchmeta.models import JobExecution
@@ -133,7 +133,7 @@ class ListPages(Pages):
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
         # Django's autocomplete calls this too, from a view that is not ours.
-        if not confined_to() and (tenant := current_tenant()):
+        if not confined_to() and (tenant := tenant_of_request(request.user)):
             with confined(tenant):
                 queryset = queryset.filter(self.model.of_tenant(tenant))
                 return self.get_search_results(request, queryset, search_term)

@@ -17,9 +17,11 @@ from batchmeta.queue.claims import link, lock_claim
 from batchmeta.queue.fanout import child_jobs
 from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.instances import values_in
+from batchmeta.queue.labels import untrusted_texts
 from batchmeta.queue.wait_steps import StoredWaits
 from batchmeta.repository import JobRepository, get_repository
 from batchmeta.repository.records import Execution, StepRecord
+from batchmeta.utils.chosen_paths import distrusting
 from batchmeta.worker.runners.base import Runner
 
 
@@ -35,7 +37,8 @@ class EngineRunner(Runner):
 
     def execute(self, session: Session) -> ExecutionOutcome:
         """Have the engine call the function."""
-        return execute(self.definition, session)
+        with distrusting(untrusted_texts(self.job)):
+            return execute(self.definition, session)
 
     def perform(self) -> AttemptOutcome:
         session = self.open_session()
