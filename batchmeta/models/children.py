@@ -5,7 +5,7 @@ from typing import Any, Self
 from django.db import models
 from django.db.models import Exists, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce
-from django.db.models.lookups import In
+from django.db.models.lookups import In, IsNull
 
 from batchmeta import conf
 from batchmeta.definitions.statuses import LIVE, BatchStatus, JobStatus
@@ -35,7 +35,9 @@ class FanOutQuerySet(PinnedQuerySet["FanOut"]):
         """Active ones whose children are to be cancelled, as the job is stopping or has ended."""
         going_on = Job.objects.live().filter(root_job_id=OuterRef("waiter__root_job_id"))
         asked = Q(waiter__execution__status=BatchStatus.STOPPING)
-        return self.active().filter(asked | ~Exists(going_on))
+        # PostgreSQL may answer NOT EXISTS by hashing every live job, which reads dead rows too.
+        has_ended = IsNull(Subquery(going_on.values("pk")[:1]), True)
+        return self.active().filter(asked | Q(has_ended))
 
     def ready_to_advance(self) -> Self:
         """Active ones that have a turn to pass on, or a waiting job to wake."""

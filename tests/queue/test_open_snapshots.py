@@ -180,7 +180,22 @@ def waiting_parent(children, **options):
     return waiting
 
 
+@pytest.fixture
+def as_on_large_tables():
+    """The planner reads a small table whole, and the counts would include what autovacuum reads."""
+    tables = TABLE, Child._meta.db_table
+    for table in tables:
+        execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
+        execute(f"VACUUM FULL {table}")
+    execute("SET enable_seqscan = off")
+    yield
+    execute("RESET enable_seqscan")
+    for table in tables:
+        execute(f"ALTER TABLE {table} RESET (autovacuum_enabled)")
+
+
 @pytest.mark.slow
+@pytest.mark.usefixtures("as_on_large_tables")
 def test_the_end_of_a_child_reads_no_sibling_that_has_ended():
     def costs():
         ending = claim(1)
@@ -191,12 +206,13 @@ def test_the_end_of_a_child_reads_no_sibling_that_has_ended():
         fresh = costs()
         complete_many(claim(4000))
         for before, after in zip(fresh, costs(), strict=True):
-            assert after < 2 * before
+            assert after < 1.5 * before
         assert parent.current().status == "WAITING"
         complete_many(claim())
         assert parent.current().status == "QUEUED"
 
 
+@pytest.mark.usefixtures("as_on_large_tables")
 def test_passing_a_turn_does_not_visit_each_earlier_child():
     waiting_parent(3010, max_parallel=1)
     with in_open_transaction(take_snapshot):
