@@ -48,8 +48,9 @@ class File:
             if parameter := chosen_paths.chosen_by(self.name):
                 raise InputError(
                     f"The parameter {parameter!r} names a path on the server, which the user who "
-                    "set it may not do. That needs the permission use_any_file, and no tenant. To "
-                    "accept an upload instead, the job can annotate the parameter as File."
+                    "set it may not do. Launch or schedule the job anew, with other text or as a "
+                    "user who has the permission use_any_file and no tenant. To accept an upload "
+                    "instead, the job can annotate the parameter as File."
                 )
             return
         if self.storage not in settings.STORAGES and self.storage != DATABASE_STORAGE:

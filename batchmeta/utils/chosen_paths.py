@@ -25,8 +25,13 @@ def chosen_by(path: str) -> str | None:
 
 
 def _leads_to(text: str, path: str) -> bool:
-    """Allow for a job that has resolved the text, joined it to a directory or added to it."""
-    chosen, real = PurePath(os.path.expanduser(text.strip())), os.path.realpath(path)  # noqa: PTH111
+    """Allow for a job that has tidied the text, resolved it, joined it to a path or added to it."""
+    text = text.strip().strip("\"'")
+    return any(_is_from(spelling, path) for spelling in {text, text.lower(), text.upper()})
+
+
+def _is_from(text: str, path: str) -> bool:
+    chosen, real = PurePath(os.path.expanduser(text)), os.path.realpath(path)  # noqa: PTH111
     if ".." in chosen.parts:
         after = chosen.parts[len(chosen.parts) - chosen.parts[::-1].index("..") :]
         return ".." in path or str(PurePath(os.sep, *after)) in path
@@ -34,6 +39,9 @@ def _leads_to(text: str, path: str) -> bool:
         return chosen.is_absolute() and PurePath(real).parent == PurePath(os.path.realpath(chosen))
     if str(chosen) == chosen.name:
         return PurePath(path).is_relative_to(chosen) or real == os.path.realpath(chosen)
+    # Whatever the job has made of the file's name, the text has chosen its directory.
+    if chosen.parent.name and PurePath(real).parent == PurePath(os.path.realpath(chosen.parent)):
+        return True
     starts = map(os.path.realpath, (chosen, os.sep / chosen))
     rests = (real.removeprefix(start) for start in starts if real.startswith(start))
     return PurePath(path).is_relative_to(chosen) or any(

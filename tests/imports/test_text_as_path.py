@@ -70,6 +70,9 @@ def assert_read(name):
         ("{}/hr/salaries.csv", lambda text: CsvReader(Path.cwd() / "feeds" / text)),
         ("../hr", lambda text: CsvReader(Path("feeds", text).resolve() / "salaries.csv")),
         ("x/../..", lambda text: CsvReader(Path("feeds", text).resolve() / "hr/salaries.csv")),
+        ("HR/Salaries", lambda text: CsvReader(f"{text.lower()}.csv")),
+        ('"{}/hr/salaries.csv"', lambda text: CsvReader(text.strip('"'))),
+        ("{}/hr/sala ries.csv", lambda text: CsvReader(text.replace(" ", ""))),
         ("{}/hr/sal", lambda text: CsvReader(f"{text}aries.csv")),
     ],
 )
