@@ -13,7 +13,8 @@ def class_basis(reader_class: type) -> dict[str, list[str]]:
     for each in reader_class.__mro__:
         if each is reader_class or each.__module__.partition(".")[0] not in COMMON_PACKAGES:
             was = vars(each).get("was", ())
-            names += [each.__name__, *([was] if isinstance(was, str) else was)]
+            paths = [each.__name__, *([was] if isinstance(was, str) else was)]
+            names += [path.rpartition(".")[2] for path in paths]
     return {CLASS: names}
 
 

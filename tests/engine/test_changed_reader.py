@@ -90,7 +90,7 @@ def test_a_custom_reader_of_another_class_resumes_only_with_was(use):
     [
         custom_reader("Inbox", __module__="shop.post"),
         custom_reader("LoggedInbox", custom_reader("Inbox")),
-        custom_reader("LoggedPost", custom_reader("Post", was=["Letters", "Inbox"])),
+        custom_reader("LoggedPost", custom_reader("Post", was=["Letters", "shop.mail.Inbox"])),
         Mailbox,
     ],
     ids=["moved", "descendant", "descendant of a renamed class", "ancestor"],
