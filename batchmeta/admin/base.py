@@ -24,7 +24,7 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from batchmeta import conf
-from batchmeta.definitions.middleware import current_tenant, tenant_of_request
+from batchmeta.definitions.middleware import current_tenant, is_operator, tenant_of_request
 from batchmeta.definitions.tenants import confined
 from batchmeta.exceptions import NotFound
 
@@ -51,7 +51,9 @@ class Pages(ModelAdmin):
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         hidden = conf.get().READ_ONLY and not self.available
-        return not hidden and super().has_module_permission(request)
+        if hidden or not super().has_module_permission(request):
+            return False
+        return is_operator(request.user) or bool(current_tenant())
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -26,7 +26,9 @@ def test_a_job_runs_as_the_tenant_that_enqueued_it(settings, monkeypatch):
     assert [each.payload for each in page.found] == [{"order_id": 7}]
 
 
-def test_only_an_operator_sees_every_tenant(settings, monkeypatch, caller, client, admin_client):
+def test_only_an_operator_sees_every_tenant(
+    settings, monkeypatch, caller, client, admin_client, admin_user
+):
     page = module("howto/tenants", "class TenantMiddleware")
     monkeypatch.setitem(sys.modules, "operators", page)
     settings.BATCHMETA = {**settings.BATCHMETA, "MIDDLEWARE": ["operators.TenantMiddleware"]}
@@ -40,7 +42,11 @@ def test_only_an_operator_sees_every_tenant(settings, monkeypatch, caller, clien
     problem(api.launch("receipt", {}, labels={"tenant": "acme"}), 403, "permission_denied")
     with pytest.raises(NotFound):
         operations.follow(theirs.job_id, user)
+    assert "/batchmeta/" not in client.get("/admin/").text
+    assert admin_client.get(pages[1]).status_code == 403
+    admin_user.groups.create(name="Operators")
     assert "receipt" in admin_client.get(pages[1]).text
+    assert pages[1] in admin_client.get("/admin/").text
     token = page.current_tenant.set("acme")
     listed = api.client.get(pages[0])
     page.current_tenant.reset(token)
