@@ -13,6 +13,8 @@ class BatchError(Exception):
 
     execution_id: int | None = None
     """Of a refusal: the execution that stands in the way, if one does."""
+    plan: Any = None
+    """Of a refused import: how its file stands to an earlier one, and what may be chosen."""
     advises_new_instance = False
     """Whether the message advises a new instance. The step then adds how its job gets one."""
 

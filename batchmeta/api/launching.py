@@ -13,7 +13,7 @@ from rest_framework.request import Request as HttpRequest
 from batchmeta import operations
 from batchmeta.api import limits
 from batchmeta.api.media import body_of
-from batchmeta.api.problems import TooLarge, field_errors, within
+from batchmeta.api.problems import TooLarge, advising, field_errors, within
 from batchmeta.api.serializers.requests import Launch, Restart
 from batchmeta.definitions import labels, registry
 from batchmeta.definitions.definition import Request
@@ -65,7 +65,8 @@ def many(request: HttpRequest) -> list[Request]:
             job = {**job, "idempotency_key": f"{key}:{number}"}
         with within(f"jobs.{number}"):
             validated.append(_validate(request.user, job, {}))
-        importing.refuse_correction(validated[-1], request.user)
+        with advising(f"Send jobs.{number} by itself to `jobs/`"):
+            importing.refuse_correction(validated[-1], request.user)
     return validated
 
 

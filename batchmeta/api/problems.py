@@ -77,7 +77,10 @@ def respond(error: Exception, context: Any = None) -> JsonResponse | None:
     # DRF turns a 401 into a 403 where the authentication class has no challenge to offer.
     status = getattr(error, "status_code", kind[0])
     headers = {"WWW-Authenticate": challenge} if challenge else {}
-    return _response(status, kind[1], detail, errors, headers)
+    plan = error.plan if isinstance(error, exceptions.BatchError) else None
+    earlier = plan and {"case": plan.case, "safe": plan.safe, "choices": plan.choices}
+    more = {"earlier_import": earlier} if earlier else {}
+    return _response(status, kind[1], detail, errors, headers, **more)
 
 
 @contextmanager
@@ -87,6 +90,17 @@ def within(prefix: str) -> Iterator[None]:
         yield
     except exceptions.InvalidParameters as error:
         raise type(error)({f"{prefix}.{f}": m for f, m in error.errors.items()}) from None
+
+
+@contextmanager
+def advising(how: str) -> Iterator[None]:
+    """Add to the refusal of an import in the block how its sender can make a choice."""
+    try:
+        yield
+    except exceptions.BatchError as error:
+        if error.plan and (choices := ", ".join(error.plan.choices)):
+            error.args = (f"{error} {how}, with `earlier_import` set to one of: {choices}.",)
+        raise
 
 
 def field_errors(detail: Any, path: str = "") -> dict[str, str]:
@@ -104,7 +118,12 @@ def _errors(error: Exception) -> Mapping[str, str]:
 
 
 def _response(
-    status: int, code: str, detail: str, errors: dict[str, str], headers: dict[str, str]
+    status: int,
+    code: str,
+    detail: str,
+    errors: dict[str, str],
+    headers: dict[str, str],
+    **more: Any,
 ) -> JsonResponse:
     body = {
         "type": "about:blank",
@@ -113,5 +132,6 @@ def _response(
         "code": code,
         "detail": text.clean(detail, 1000),
         "errors": errors,
+        **more,
     }
     return JsonResponse(body, status=status, headers=headers, content_type=MEDIA_TYPE)

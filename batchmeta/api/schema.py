@@ -142,7 +142,7 @@ class Operation(openapi.AutoSchema):
         responses: dict[Any, Any] = {}
         if self.action == "read":
             responses[200, "text/plain"] = OpenApiResponse(str, "The metrics.")
-        elif self.action == "download":
+        elif self.action in ("download", "changed"):
             # A file has its own type, but generators know bytes only by the first of these.
             types = ("application/octet-stream", "*/*")
             responses[200, *types] = OpenApiResponse(OpenApiTypes.BINARY, "The file.")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION
+from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION, READ_AS
+from batchmeta.files import File
 from batchmeta.readers.comparison import Side
 from batchmeta.readers.line_set import LineSet
 from batchmeta.repository import JobRepository
@@ -41,6 +42,12 @@ class Load:
         """The line of each record that it has skipped, with the id of the step's row."""
         ids = [row.id for row in self.rows if row.skip_count]
         return {skip.line: id for id in ids for skip in self.repository.skips([id])}
+
+    def as_table(self, value: File | Table) -> Table:
+        """Return a table as it is, or a file with the options that this load's reader had."""
+        if isinstance(value, Table):
+            return value
+        return Table(value, **{"footer_rows": 0} | self.rows[-1].checkpoint.get(READ_AS, {}))
 
     def side(self, reader: Any) -> Side:
         """Return what a `Comparison` needs of it, given a reader of its file."""

@@ -17,6 +17,7 @@ from batchmeta.definitions.statuses import CLOSED, LIVE, RESTARTABLE, BatchStatu
 from batchmeta.engine.history import History, StepHistory
 from batchmeta.engine.loads import Load, is_same_table, loads_of
 from batchmeta.exceptions import InputError, InvalidParameters
+from batchmeta.files import File
 from batchmeta.imports.sketches import ROWS_SEARCHED, has_most_rows, rows_in_common
 from batchmeta.models import Job, JobExecution, JobParameter
 from batchmeta.queue.instances import find_instance, values_in
@@ -207,12 +208,13 @@ class Import:
                         further_down += found if old.position is not None else 0
         return Overlap(shared, len(loaded) + further_down)
 
-    def is_corrected_by(self, parameter: str, table: Table, *, searches: bool) -> bool:
-        """Whether a table has most of the rows that it has inserted, which would then double."""
+    def is_corrected_by(self, parameter: str, file: File | Table, *, searches: bool) -> bool:
+        """Whether a file has most of the rows that it has inserted, which would then double."""
         for load in (each for each in self.loads(parameter) if each.inserts):
-            with suppress(InputError, ImproperlyConfigured, OldFileUnreadable):
-                old, loaded = load.side(TableReader(Table.of(load.value))), LineSet()
-                new = Side(TableReader(table))
+            # A `Table` raises `ValueError` for some options that a reader takes.
+            with suppress(InputError, ImproperlyConfigured, OldFileUnreadable, ValueError):
+                old, loaded = load.side(TableReader(load.as_table(load.value))), LineSet()
+                new = Side(TableReader(table := load.as_table(file)))
                 compared = Comparison(old, new, loaded, key=load.key, limit=ROWS_COMPARED)
                 if searches and compared.is_cut_short:
                     has_most = has_most_rows(old.table, table, load.key)
@@ -262,10 +264,9 @@ class Upload:
 
     @property
     def parameter(self) -> str | None:
-        """The name of its only file, if that is an uploaded table, whose rows can be compared."""
-        (name, value), *others = self.files.items()
-        is_table = isinstance(value, Table) and value.file.upload_directory
-        return name if is_table and not (others or self.definition.repeatable) else None
+        """The name of its only file, if that is an uploaded table, whose rows can be left out."""
+        name = self._only_upload
+        return name if name and isinstance(self.values[name], Table) else None
 
     def instance(self, run_id: int | None = None) -> Import:
         """Return the import of these very files. A `run_id` numbers one after the first."""
@@ -297,15 +298,21 @@ class Upload:
                 return None if each.key == self.instance().key else each
         return None
 
-    def is_correction(self) -> bool:
-        """Whether it has most rows of a recent import with no key. Daily files may share a few."""
-        name, searched = self.parameter or "", 0
+    def corrected(self) -> Import | None:
+        """Return a recent import with no key, most of whose rows it has. Daily files share few."""
+        name, searched = self._only_upload or "", 0
         for each in self.recent() if name else ():
             searches = searched < ROWS_SEARCHED
             if each.written and each.is_corrected_by(name, self.values[name], searches=searches):
-                return True
+                return each
             searched += each.written
-        return False
+        return None
+
+    @property
+    def _only_upload(self) -> str | None:
+        (name, value), *others = self.files.items()
+        is_upload = Table.of(value).file.upload_directory
+        return name if is_upload and not (others or self.definition.repeatable) else None
 
     def _identity(self, run_id: int | None = None) -> Identity:
         return identify(self.definition, self.values, tenant=self.tenant, run_id=run_id)

@@ -149,6 +149,8 @@ class _Planner:
             return Plan(Case.UNDER_WAY, undoing)
         if own and not self._parameter:
             return self._of_uncompared_file(own, run_id)
+        if not self._parameter and (corrected := self._upload.corrected()):
+            return self._of_corrected_file(corrected)
         if live := next((each for each in self._overlaps if each.is_live), None):
             return self._under_way(live)
         if own and own.is_unfinished and not own.can_be_followed:
@@ -217,6 +219,13 @@ class _Planner:
         """Leave it to the queue, which resumes an instance, and refuses one that is closed."""
         is_void = not (own.is_live or own.is_unfinished or own.is_complete or own.written)
         return Plan(run_id=self._next_run_id if is_void else run_id)
+
+    def _of_corrected_file(self, earlier: Import) -> Plan:
+        """Only a restart leaves out the loaded rows of a `File`."""
+        if earlier.is_live or earlier.is_being_undone:
+            return Plan(Case.UNDER_WAY, earlier)
+        safe = Choice.RESUME if self._may_resume(earlier) else None
+        return Plan(Case.OVERLAPS, earlier, safe, others=(Choice.ALL_ROWS,))
 
     def _under_way(self, live: Import) -> Plan:
         assert live.job

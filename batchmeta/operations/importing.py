@@ -25,8 +25,6 @@ from batchmeta.queue import hooks
 from batchmeta.queue.enqueue import submit
 from batchmeta.tables.table import file_in
 
-HOW_TO_CHOOSE = "Launch or preview it by itself, with `earlier_import` set to one of: {}."
-
 
 def plan(request: Request, user: Any) -> Plan:
     """Return the plan for a user who launches from the catalogue or the API."""
@@ -90,14 +88,18 @@ def refuse_correction(request: Request, user: Any) -> None:
             raise _refusal(found)
 
 
-def confirm(job_id: UUID | str) -> tuple[Job, bool]:
+def confirm(job_id: UUID | str, user: Any = None) -> tuple[Job, bool]:
     """Launch the job that a completed preview tried. Return it, and whether it is new.
 
-    However often a preview is confirmed, it launches one job.
+    However often a preview is confirmed, it launches one job. A refusal has the `user`'s choices.
     """
     if isinstance(request := previews.to_confirm(job_id), Job):
         return request, False
-    now = plan_for(request, may_see=lambda job: False, may_continue=lambda job: False)
+    now = plan_for(
+        request,
+        may_see=lambda job: False,
+        may_continue=lambda job: user is not None and permissions.may_continue(user, job),
+    )
     return start_unattended(request, now, as_previewed(request.follows))
 
 
@@ -110,7 +112,7 @@ def as_previewed(follows: list[int] | None) -> Choice | None:
 
 def _is_correction(request: Request) -> bool:
     upload = Upload.of(request)
-    return bool(upload and upload.is_correction())
+    return bool(upload and upload.corrected())
 
 
 def _resume(request: Request, execution_id: int, files: dict[str, Any]) -> Job:
@@ -136,9 +138,11 @@ def _refusal(plan: Plan) -> BatchError:
     problem = "This file, or some of its rows, has been imported before."
     if plan.case is Case.UNDER_WAY:
         kind, problem = JobAlreadyRunning, "Another import of these rows is under way."
+    elif plan.case is Case.UNFINISHED:
+        kind, problem = IllegalTransition, "An import of another file is unfinished."
     elif plan.earlier and not plan.earlier.is_complete:
         kind = IllegalTransition if plan.earlier.is_unfinished else JobAbandoned
-    advice = HOW_TO_CHOOSE.format(", ".join(plan.choices)) if plan.choices else "Wait for its end."
-    refusal = kind(f"{problem} {advice}")
+    refusal = kind(problem if plan.choices else f"{problem} Wait for its end.")
+    refusal.plan = plan
     refusal.execution_id = plan.earlier and plan.earlier.execution and plan.earlier.execution.id  # type: ignore[assignment]
     return refusal

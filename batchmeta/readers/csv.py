@@ -89,6 +89,10 @@ class CsvReader(TextReader[dict[str, Any]]):
         dialect = self._dialect
         return bool(dialect and dialect.delimiter == "," and dialect.header.headings[1:])
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return {"encoding": self.encoding, "delimiter": self.delimiter} | self._rule.table_options
+
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which lines are records."""
         if (dialect := self._dialect) is None:

@@ -61,6 +61,11 @@ class FileReader(StreamReader[T]):
         """Sentences that tell the file's author how rows were read, where that may surprise."""
         return []
 
+    @property
+    def table_options(self) -> dict[str, Any] | None:
+        """The options with which a `Table` of its file has the same rows, if one can."""
+        return None
+
     def position_basis(self) -> dict[str, Any]:
         """Return what its positions rely on, as `DescribedReader` says."""
         return {"kind": "a file"}

@@ -44,6 +44,10 @@ class JsonArrayReader(TextReader[dict[str, Any]]):
                 "already committed. Restore that to resume, or start a new instance."
             )
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return {"encoding": self.encoding}
+
     def position_basis(self) -> dict[str, Any]:
         """Return the kind alone: no option changes what a position means."""
         return {"kind": KIND}

@@ -45,6 +45,10 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
                     yield self._parse(text.rstrip("\r\n")), lines.position()
                 lines.record.clear()
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return {"encoding": self.encoding}
+
     def position_basis(self) -> dict[str, Any]:
         """Return the kind alone: no option changes what a position means."""
         return {"kind": "a JSON Lines file"}

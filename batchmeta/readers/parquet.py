@@ -69,6 +69,10 @@ class ParquetReader(FileReader[dict[str, Any]]):
             self.line, self._position = rows.count, rows.position()
         return block
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return self._rule.table_options
+
     def position_basis(self) -> dict[str, Any]:
         """Return the kind alone: the checksum notices other columns."""
         return {"kind": KIND}

@@ -114,6 +114,10 @@ class TableReader(FileReader[dict[str, Any]]):
             self.close()
             raise
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return self.table.options
+
     def position_basis(self) -> dict[str, Any]:
         """Return that of the format's reader. The footer does not change what a position means."""
         return self.rows.position_basis()

@@ -123,6 +123,10 @@ class WorkbookReader(FileReader[dict[str, Any]]):
         more = f" and {rest:,} more" if (rest := count - len(self._hidden_lines)) else ""
         return [f"Lines {lines}{more} are hidden in the sheet. They are imported too."]
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        return {"sheet": self.sheet} | self._rule.table_options
+
     def position_basis(self) -> dict[str, Any]:
         """Return what decides which rows are records."""
         return dict(self._basis)

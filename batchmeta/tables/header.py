@@ -135,6 +135,11 @@ class HeaderRule:
         self.audience = Audience.PROGRAMMER
         self.fields: set[str] | None = None
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        """The same as options of a `Table`, which always has a header."""
+        return {} if self.line == 0 else {"columns": self.columns, "header_line": self.line}
+
     def addressed_to(self, audience: Audience, fields: Iterable[str] | None = None) -> Self:
         """Return the same rule for an audience, and any `fields` that headings may name."""
         rule = copy.copy(self)

@@ -56,7 +56,10 @@ NEEDS = {
     "GET metrics/": ["view_queue"],
 }
 BY_LAUNCHER = [
-    *(f"GET jobs/{{job_id}}/{part}/" for part in ("outcomes", "skips", "files", "files/{number}")),
+    *(
+        f"GET jobs/{{job_id}}/{part}/"
+        for part in ("outcomes", "skips", "changed-rows", "files", "files/{number}")
+    ),
     "POST jobs/{job_id}/confirm/",
 ]
 """Who may call these depends on the job. See `tests.imports.test_api`."""

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -6,11 +7,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
-from batchmeta import Table, batch_job, testing
+from batchmeta import File, Table, batch_job, testing
 from batchmeta.imports import earlier, sketches
+from batchmeta.readers import CsvReader, GroupedReader
 from batchmeta.writers import ModelWriter
 from batchmeta.writers.blind_inserts import BlindInserts
-from tests.imports.files import BROKEN, GOOD, SKUS, content, skus
+from tests.imports.files import BROKEN, GOOD, HEADER, SKUS, content, skus
 from tests.imports.models import Article, Shop
 
 pytestmark = pytest.mark.django_db
@@ -164,10 +166,11 @@ INSERTING = {
 }
 
 
-def feed_with(function):
-    def fields(row):
-        return {"sku": row["sku"], "name": "Named", "price": Decimal(row["price"])}
+def fields(row):
+    return {"sku": row["sku"], "name": "Named", "price": Decimal(row["price"])}
 
+
+def feed_with(function):
     @batch_job
     def feed(run, table: Table):
         run.chunks("load", reader=table, processor=fields, writer=function, chunk_size=10)
@@ -201,6 +204,120 @@ def test_an_insert_that_handles_conflicts_is_not_blind(updates):
         row = Article(id=1, sku="A", name="Named", price=1)
         Article.objects.bulk_create([row], **update if updates else {"ignore_conflicts": True})
     assert not inserts.found
+
+
+def feed_of_a_file(writer, reader=CsvReader):
+    @batch_job
+    def feed(run, file: File):
+        run.chunks("load", reader=reader(file), processor=fields, writer=writer, chunk_size=10)
+
+
+def send_file(api, data, name="a.csv", **parts):
+    file = SimpleUploadedFile(name, data if isinstance(data, bytes) else content(data))
+    answer = api.post(f"{API}jobs/", {"type": "feed", "payload.file": file, **parts})
+    testing.drain(raise_errors=False)
+    return answer
+
+
+@pytest.mark.parametrize("writer", [create, ModelWriter(Article)], ids=["function", "no key"])
+def test_a_corrected_file_has_to_resume_its_import(launcher, sampling, writer):
+    feed_of_a_file(writer)
+    send_file(api := launcher("launch_job_feed"), BROKEN)
+    refused = send_file(api, GOOD)
+    assert (refused.status_code, skus()) == (409, SKUS[:20])
+    advice = {"case": "overlaps", "safe": "resume", "choices": ["resume", "all_rows"]}
+    assert refused.json()["earlier_import"] == advice
+    preview = send_file(api, GOOD, preview="true").json()["job_id"]
+    assert api.post(f"{API}jobs/{preview}/confirm/").json()["earlier_import"] == advice
+    assert send_file(api, GOOD, earlier_import="new_rows").status_code == 409
+    assert (send_file(api, GOOD, earlier_import="resume").status_code, skus()) == (201, SKUS)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("writer", [create, ModelWriter(Article)], ids=["function", "no key"])
+def test_a_corrected_file_after_a_completed_import_needs_a_choice(launcher, sampling, writer):
+    feed_of_a_file(writer)
+    send_file(api := launcher("launch_job_feed"), GOOD[:24])
+    refused = send_file(api, GOOD)
+    assert (refused.status_code, skus()) == (409, SKUS[:24])
+    assert refused.json()["earlier_import"]["choices"] == ["all_rows"]
+    assert (send_file(api, GOOD, earlier_import="all_rows").status_code, len(skus())) == (201, 49)
+
+
+READERS = {
+    "encoding": (partial(CsvReader, encoding="cp1252"), "cp1252", HEADER),
+    "table": (partial(Table, encoding="cp1252"), "cp1252", HEADER),
+    "groups": (lambda file: GroupedReader(CsvReader(file), "sku", "rows"), "utf-8", HEADER),
+    "header": (partial(CsvReader, header_line=2), "utf-8", f"a,b,c,d\n{HEADER}"),
+    "no header": (partial(CsvReader, header_line=0, columns=HEADER.split(",")), "utf-8", "A,B,1,"),
+}
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(("reader", "encoding", "header"), READERS.values(), ids=READERS)
+def test_files_are_compared_as_the_job_reads_them(launcher, reader, encoding, header):
+    feed_of_a_file(create, reader)
+    api = launcher("launch_job_feed")
+    files = [content(rows, header).decode().encode(encoding) for rows in (BROKEN, GOOD)]
+    assert [send_file(api, file).status_code for file in files] == [201, 409]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("first", [[*GOOD[:14], BROKEN[-1]], GOOD[:15]], ids=["failed", "done"])
+@pytest.mark.parametrize(("writer", "rows"), [(create, [*GOOD[:2], *GOOD[15:]]), (upsert, GOOD)])
+def test_a_daily_file_or_one_that_is_upserted_needs_no_choice(launcher, first, writer, rows):
+    feed_of_a_file(writer)
+    api = launcher("launch_job_feed")
+    assert [send_file(api, each).status_code for each in (first, rows)] == [201, 201]
+    assert "C25" in skus()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json", "a.zip", "a.csv.gz", "a.png", "a"])
+def test_a_file_that_is_no_table_is_not_compared(launcher, name):
+    feed_of_a_file(create)
+    api, files = launcher("launch_job_feed"), (GOOD[:9], b"\x89PNG\0\xff", GOOD[9:])
+    answers = map(partial(send_file, api), files, ("a.csv", name, "a.csv"))
+    assert ([each.status_code for each in answers], skus()) == ([201] * 3, SKUS)
+
+
+@pytest.mark.once
+def test_a_refusal_has_the_choices_and_says_where_to_send_one(launcher):
+    send(api := launcher("launch_job_articles"), BROKEN)
+    stored = api.post(f"{API}uploads/", {"file": SimpleUploadedFile("b.csv", content(GOOD))})
+    listed = {"jobs": [{"type": "articles", "payload": {"table": stored.json()["file"]}}]}
+    _, preview_url = launch(api, GOOD, preview="true")
+    answers = {
+        "Send the request again": send(api, GOOD),
+        "Send jobs.0 by itself to `jobs/`": api.post(f"{API}jobs/bulk/", listed, format="json"),
+        "Send the file to `jobs/` again": api.post(f"{preview_url}confirm/"),
+    }
+    choices = ["new_rows", "resume", "all_rows"]
+    for how, answer in answers.items():
+        body = answer.json()
+        assert body["earlier_import"] == {
+            "case": "overlaps",
+            "safe": "new_rows",
+            "choices": choices,
+        }
+        assert (
+            f"{how}, with `earlier_import` set to one of: {', '.join(choices)}." in body["detail"]
+        )
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("first", [BROKEN, GOOD[:20]], ids=["failed", "completed"])
+def test_an_edit_that_is_left_out_is_reported_and_can_be_downloaded(launcher, first):
+    _, first_url = launch(api := launcher("launch_job_articles"), first)
+    edited = [*GOOD[:2], GOOD[2].replace("3.50", "9.99"), *GOOD[3:]]
+    _, url = launch(api, edited, earlier_import="new_rows")
+    [outcome] = api.get(f"{url}outcomes/").json()["results"]
+    assert outcome["left_out"] == {"count": 20, "changed": 1, "lines": [4]}
+    _, row = api.get(f"{url}changed-rows/").getvalue().decode().splitlines()
+    assert edited[2] in row
+    assert launcher("launch_job_articles").get(f"{url}changed-rows/").status_code == 404
+    assert "left_out" not in api.get(f"{first_url}outcomes/").json()["results"][0]
+    assert api.get(f"{first_url}changed-rows/").status_code == 404
 
 
 def test_a_launch_says_that_rows_are_loaded_and_leaves_them_out_if_asked_to(launcher):

@@ -83,12 +83,21 @@ class PartitionOutcome(Counters):
     context = Context()  # type: ignore[assignment]
 
 
+class LeftOut(BaseSerializer):
+    """The rows that an import has left out because earlier imports wrote them."""
+
+    count = Long()
+    changed = Long(help_text="Those that have other values now. `changed-rows/` has them.")
+    lines = serializers.ListField(child=Long(), help_text="Where the first 10 of those are.")
+
+
 class Outcome(PartitionOutcome):
     """A step's totals over all executions of the instance, up to this one."""
 
     partitions = serializers.DictField(
         child=PartitionOutcome(), help_text="The last step of each partition that began, by key."
     )
+    left_out = LeftOut(required=False, help_text="Only among a job's outcomes, with `new_rows`.")
 
 
 class Execution(BaseRecord):

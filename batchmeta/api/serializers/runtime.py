@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from batchmeta.api.problems import CODES
 from batchmeta.api.serializers.fields import BaseSerializer, Moment, Object, Seconds
+from batchmeta.api.serializers.jobs import EarlierImport
 
 
 def _names(help_text: str) -> serializers.ListField:
@@ -81,3 +82,4 @@ class Problem(BaseSerializer):
     errors = serializers.DictField(  # type: ignore[assignment]
         child=serializers.CharField(), help_text="What is wrong with each field, by its path."
     )
+    earlier_import = EarlierImport(required=False)

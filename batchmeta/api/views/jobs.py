@@ -15,9 +15,11 @@ from batchmeta import operations
 from batchmeta.api import access, launching, media
 from batchmeta.api.filters import ChildFilter, JobFilter
 from batchmeta.api.pagination import JobPages, OldestFirst, SinglePage
+from batchmeta.api.problems import advising
 from batchmeta.api.serializers import history, jobs, requests
 from batchmeta.api.views.base import Resource
 from batchmeta.databases import dialect
+from batchmeta.imports.changed_rows import changed_rows
 from batchmeta.imports.plans import Case
 from batchmeta.models import Job, LogLine, SkippedItem
 from batchmeta.operations import importing, messages, permissions
@@ -58,7 +60,7 @@ class Jobs(Resource):
             return access.may_launch_any(user)
         if self.action in ("list", "log"):
             return bool(user.has_perm(permissions.VIEW_JOB))
-        is_report = self.action in ("outcomes", "skips", "files", "download")
+        is_report = self.action in ("outcomes", "skips", "changed", "files", "download")
         return access.may_poll_any(user) or (
             is_report and user.has_perm(permissions.VIEW_EXECUTION)
         )
@@ -79,7 +81,8 @@ class Jobs(Resource):
         validated, choice = launching.one(request)
         unfinished = operations.unfinished_import(validated, request.user)
         plan = importing.plan(validated, request.user)
-        job, created = importing.start_unattended(validated, plan, choice)
+        with advising("Send the request again"):
+            job, created = importing.start_unattended(validated, plan, choice)
         vars(job)["earlier_import"] = None if plan.case is Case.NEW else plan
         vars(job)["unfinished_execution_id"] = unfinished and unfinished.id
         url = reverse(f"{request.resolver_match.namespace}:job-detail", args=[job.job_id])  # type: ignore[union-attr]
@@ -134,7 +137,16 @@ class Jobs(Resource):
     @action(["get"], detail=True, filterset_class=None, pagination_class=SinglePage)
     def outcomes(self, request: Request, job_id: UUID) -> Response:
         """List each step's totals, over all executions of the job so far."""
-        return self.listing(operations.follow(job_id, request.user).steps)
+        launch = operations.follow(job_id, request.user)
+        if launch.left_out:
+            vars(launch.steps[0])["left_out"] = launch.left_out
+        return self.listing(launch.steps)
+
+    @action(["get"], True, "changed-rows", filterset_class=None, pagination_class=None)
+    def changed(self, request: Request, job_id: UUID) -> HttpResponseBase:
+        """Download as CSV the rows that an import has left out as edits of imported ones."""
+        found = changed_rows(operations.follow(job_id, request.user))
+        return downloads.table_response(found.rows(), "changed-rows", "csv")
 
     @action(["get"], detail=True, filterset_class=None, pagination_class=OldestFirst)
     def skips(self, request: Request, job_id: UUID) -> Response:
@@ -163,7 +175,8 @@ class Jobs(Resource):
         """Enqueue the job that a completed preview tried. A repeat gives 200 and the same job."""
         if not permissions.may_continue(request.user, self._find(job_id)):
             raise PermissionDenied
-        job, created = operations.confirm(job_id)
+        with advising("Send the file to `jobs/` again"):
+            job, created = operations.confirm(job_id, request.user)
         return self.answer(job, status=201 if created else 200)
 
     @action(["post"], detail=True)

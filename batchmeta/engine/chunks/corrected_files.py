@@ -1,20 +1,23 @@
 """Has a step leave out the rows that it, or an import that it follows, loaded from other files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
 from batchmeta.engine.chunks import reader_checkpoint
-from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION, History
+from batchmeta.engine.history import INSERTS, KEY, LEFT_OUT, POSITION, READ_AS, History
 from batchmeta.engine.loads import CHANGED_LINES, Load, is_same_table, loads_of
 from batchmeta.engine.session import Session
 from batchmeta.engine.step import StepState
 from batchmeta.exceptions import CorrectionDiffers, InputError, ReadError
+from batchmeta.files import File
 from batchmeta.logs import logger
 from batchmeta.readers import Position, Reader, StreamReader
 from batchmeta.readers.base import DescribedReader
 from batchmeta.readers.comparison import Comparison, OldFileUnreadable, Side
+from batchmeta.readers.file import FileReader
+from batchmeta.readers.grouped import GroupedReader
 from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.sources import table_of
 from batchmeta.readers.stream import with_bad_records
@@ -37,7 +40,7 @@ def reader_of_new_rows(
     session, checkpoint = state.session, state.checkpoint
     committed = [row for row in state.earlier if row.commit_count]
     resumes = bool(committed) and checkpoint.get(POSITION) is not None
-    _note_table(reader, writers, checkpoint)
+    _note_table(reader, writers, state)
     files = _replaced(session, committed[-1].execution_id) if resumes else _followed(session)
     for name, old, new in files:
         if _with_parameter(reader, new, old):
@@ -190,9 +193,10 @@ class _Without:
         return getattr(self._reader, name)
 
 
-def _note_table(reader: Reader[Any], writers: Sequence[object], checkpoint: dict[str, Any]) -> None:
+def _note_table(reader: Reader[Any], writers: Sequence[object], state: StepState) -> None:
     """Keep what a later upload, and the download of skipped rows, must know of this step."""
-    if not (table := table_of(reader)):
+    table, options = table_of(reader), _options_of_upload(reader, state.session.values.values())
+    if not table and options is None:
         return
     keys = [getattr(writer, "columns_to_find_a_row", None) for writer in writers]
     is_keyed = keys and None not in keys
@@ -200,12 +204,20 @@ def _note_table(reader: Reader[Any], writers: Sequence[object], checkpoint: dict
         KEY: sorted({name for key in keys for name in key or ()}) if is_keyed else None,
         # A function may find its stored rows by itself, so `BlindInserts` has to watch it.
         INSERTS: any(getattr(writer, "may_double_rows", False) for writer in writers) or None,
-        NOTATION: cell_options(table) or None,
+        NOTATION: (table and cell_options(table)) or None,
+        READ_AS: options,
     }
     for name, value in notes.items():
-        checkpoint.pop(name, None)
+        state.checkpoint.pop(name, None)
         if value is not None:
-            checkpoint[name] = value
+            state.checkpoint[name] = value
+
+
+def _options_of_upload(reader: Reader[Any], values: Iterable[Any]) -> dict[str, Any] | None:
+    """Return how a reader reads an uploaded `File`, which a launch cannot tell from the job."""
+    rows = reader.reader if isinstance(reader, GroupedReader) else reader
+    uploads = [value for value in values if isinstance(value, File) and value.upload_directory]
+    return rows.table_options if isinstance(rows, FileReader) and rows.file in uploads else None
 
 
 def _replaced(session: Session, execution_id: int) -> Iterator[tuple[str, Any, Any]]:

@@ -28,6 +28,7 @@ from batchmeta.engine.history import (
     OVER_LIMIT,
     POSITION,
     PROGRESS,
+    READ_AS,
 )
 from batchmeta.engine.step import Advance, StepState
 from batchmeta.exceptions import OutputError, SkipLimitExceeded
@@ -94,7 +95,9 @@ class ChunkLoop:
             checks_constraints=fault_policy.enabled,
             journal=state.add_to_journal,
             has_written=bool(state.totals.write_count),
-            blind_inserts=BlindInserts(watches=bool(table_of(plan.reader))),
+            blind_inserts=BlindInserts(
+                watches=bool(table_of(plan.reader)) or READ_AS in state.checkpoint
+            ),
         )
         self._missing = MissingRows.of(self._writers, state, self._writes, self._preview)
         self._processor = partial(
