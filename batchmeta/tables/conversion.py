@@ -16,6 +16,7 @@ from batchmeta.tables.cells.kinds import parser
 from batchmeta.tables.cells.money import currency_of
 from batchmeta.tables.cells.notation import Notation, invalid
 from batchmeta.tables.cells.numbers import SEPARATED
+from batchmeta.tables.cells.text import COLLECTIONS, refuse_collection
 from batchmeta.tables.export_values import to_json
 
 Field: TypeAlias = "models.Field[Any, Any]"
@@ -41,7 +42,7 @@ def converter(
     to_python = field.to_python
     if not to_python.__module__.startswith("django."):
         parse = partial(_parse_if_known, parse) if parse else None
-        to_python = to_python if finishes else lambda value: value
+        to_python = to_python if finishes else partial(_left_to_model, field)
 
     def convert(value: Any) -> Any:
         try:
@@ -74,13 +75,21 @@ def check_text(text: str) -> None:
         raise ValidationError("Null characters are not allowed.", "invalid")
 
 
+def _left_to_model(field: Field, value: Any) -> Any:
+    """Return the value as it is, unless the field's own `to_python` would only print it."""
+    is_text = isinstance(field, models.CharField | models.TextField)
+    if is_text and isinstance(value, COLLECTIONS) and field.to_python(value) == str(value):
+        refuse_collection(value)
+    return value
+
+
 def _refuse_printed_object(given: Any, text: str) -> None:
     """A text field takes anything, and would store what `str` prints of it."""
     if hasattr(given, "resolve_expression"):
         raise invalid(text, "is an expression. Set it on an instance, and write that")
-    if (isinstance(given, bytes | bytearray | memoryview) or callable(given)) and text == str(
-        given
-    ):
+    is_object = isinstance(given, (bytes, bytearray, memoryview, *COLLECTIONS)) or callable(given)
+    if is_object and text == str(given):
+        refuse_collection(given)
         raise invalid(text, "is not text")
 
 

@@ -147,6 +147,11 @@ def test_taggit(job, column):
     compare(job(models.Tagged, rows), lambda: save_each(models.Tagged, by_hand))
 
 
+def test_an_object_is_not_the_name_of_a_tag():
+    with pytest.raises(ValidationError, match="is an object, not text"):
+        ModelWriter(models.Tagged)([{"code": "a", "name": "a", "tags": [{"name": "red"}]}])
+
+
 @pytest.mark.parametrize("key", [None, "code"])
 def test_treebeard_is_refused_without_its_form(job, key):
     with pytest.raises(OutputError, match=r"needs a column for 'path', 'depth'.* form="):

@@ -1,6 +1,7 @@
 """Cells of text, truth values, enumerations, file names and bytes."""
 
 import base64
+import json
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 from typing import Any
@@ -13,6 +14,16 @@ from batchmeta.tables.cells import (
     words,
 )
 from batchmeta.tables.cells.notation import TRUTH, Notation, invalid
+
+COLLECTIONS = (dict, list, tuple, set, frozenset)
+
+
+def refuse_collection(value: Any) -> None:
+    """Refuse a list or an object where text is needed, since `str` gives Python's spelling."""
+    if isinstance(value, COLLECTIONS):
+        shown = json.dumps(value, ensure_ascii=False, skipkeys=True, default=str)
+        kind = "an object" if isinstance(value, dict) else "a list"
+        raise invalid(shown[:100], f"is {kind}, not text. Write one text in its place")
 
 
 def read_text(field: Any, notation: Notation, value: Any) -> Any:
@@ -32,6 +43,7 @@ def write_choice(value: Enum) -> Any:
 
 
 def read_file_name(field: Any, notation: Notation, value: Any) -> Any:
+    refuse_collection(value)
     return cell_text(value) if isinstance(value, int | float | date | time | timedelta) else value
 
 

@@ -13,6 +13,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from batchmeta.tables.cells.notation import Notation, invalid
+from batchmeta.tables.cells.text import refuse_collection
 from batchmeta.tables.conversion import converter
 from batchmeta.tables.spreadsheet import LIST_SEPARATOR, column_key
 from batchmeta.writers.model.cleaning import UNSET, Cleaner, empty, native_type
@@ -86,6 +87,7 @@ def members_cleaner(link: Field, by: Field, notation: Notation) -> Cleaner:
 
     def reference(member: Any) -> Any:
         if takes_names(link):
+            refuse_collection(member)
             return member if isinstance(member, models.Model) else str(member)
         if isinstance(member, models.Model):
             return Reference((id_field(link),), (_id_of(link, member),))
