@@ -12,10 +12,8 @@ from itertools import islice
 from typing import IO, Any, Self, TypeVar
 
 from batchmeta.exceptions import InputError
-from batchmeta.files import File
 from batchmeta.readers.base import Position, foreign_position
 from batchmeta.readers.file import FileLike, FileReader, changed, open_file
-from batchmeta.tables.table import Audience
 
 T = TypeVar("T")
 
@@ -30,24 +28,22 @@ OTHER_LINE_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # To `splitlines`, but n
 READ_AHEAD = 8192  # Of a TextIOWrapper.
 
 
-def encoding_advice(audience: Audience) -> str:
-    """Say what to do about a file that cannot be decoded."""
-    return audience.advice(
-        'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".',
-        "The file has another encoding. Choose its encoding, or save it as CSV UTF-8.",
-    )
+def undecoded(error: UnicodeEncodeError) -> str:
+    """Name the byte that decoding has left in a text, where encoding that text failed."""
+    return f"cannot decode the byte 0x{ord(error.object[error.start]) & 0xFF:02X}"
 
 
 class Lines:
     """Iterates over lines with their endings. Call `record.clear()` where a record ends."""
 
-    def __init__(self, file: File, text: IO[str], max_record_size: int, audience: Audience) -> None:
-        self._audience = audience
+    def __init__(self, reader: "TextReader[Any]", text: IO[str]) -> None:
+        self._audience = reader.audience
+        self._encoding_advice = reader.encoding_advice()
         self.number = 0
         self.record: list[str] = []
-        self._file = file
+        self._file = reader.file
         self._text = text
-        self._limit = max_record_size
+        self._limit = reader.max_record_size
         self._ahead: deque[str] = deque()
         self._error: Exception | None = None
         """What reading raised just after the lines that are ahead."""
@@ -86,8 +82,8 @@ class Lines:
             return line.encode()
         except UnicodeEncodeError as error:
             raise InputError(
-                f"{self._file}, line {number}, column {error.start + 1}: cannot decode the byte "
-                f"0x{ord(line[error.start]) & 0xFF:02X}. {encoding_advice(self._audience)}"
+                f"{self._file}, line {number}, column {error.start + 1}: {undecoded(error)}. "
+                + self._encoding_advice
             ) from None
 
     def count_blank(self) -> None:
@@ -182,6 +178,9 @@ def _split_lines(text: str) -> list[str]:
 class TextReader(FileReader[T]):
     """A reader of a text file, which is decompressed if its name ends in `.gz`."""
 
+    name_of_utf8 = "UTF-8"
+    """What the programs that save such a file call that choice."""
+
     def __init__(self, file: FileLike, encoding: str, max_record_size: int) -> None:
         super().__init__(file)
         codec = codecs.lookup(encoding).name
@@ -204,11 +203,19 @@ class TextReader(FileReader[T]):
             done = max(self._lines.position()[0], done - READ_AHEAD)
         return min(done / self._size, 1.0)
 
+    def encoding_advice(self) -> str:
+        """Say what to do about a file that cannot be decoded."""
+        tried = "UTF-8" if self.encoding == "utf-8-sig" else self.encoding
+        return self.audience.advice(
+            'Set encoding= to the file\'s own, such as "cp1252" or "utf-16".',
+            f"The file is not {tried}. Choose its encoding, or save it as {self.name_of_utf8}.",
+        )
+
     @contextmanager
     def open_lines(self) -> Iterator[Lines]:
         """Open the file as lines. Bad bytes that the block meets become an `InputError`."""
         with self.open_text() as text:
-            self._lines = Lines(self.file, text, self.max_record_size, self.audience)
+            self._lines = Lines(self, text)
             yield self._lines
 
     @contextmanager
@@ -234,8 +241,7 @@ class TextReader(FileReader[T]):
                 with io.TextIOWrapper(binary, encoding, "surrogateescape", newline="") as text:
                     yield text
             except UnicodeError as error:
-                advice = encoding_advice(self.audience)
-                raise InputError(f"{self._where()}: {error}. {advice}") from error
+                raise InputError(f"{self._where()}: {error}. {self.encoding_advice()}") from error
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(f"{self._where()}: cannot decompress it: {error}.") from error
 

@@ -53,6 +53,10 @@ class ZippedReader(FileReader[dict[str, Any]]):
     def expects_point(self) -> bool:
         return bool(self.inner and self.inner.expects_point)
 
+    @property
+    def unit(self) -> str:
+        return self.inner.unit if self.inner else super().unit
+
     def records(self, position: Position | None) -> Records[dict[str, Any]]:
         """Yield the table's records after `position`."""
         with self._unpacked() as member, closing(format_reader(self.table, member)) as inner:

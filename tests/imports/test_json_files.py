@@ -12,6 +12,7 @@ from batchmeta.tables.conversion import converter
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Specimen
 from tests.engine.jobs import one_step, outcome
+from tests.readers.test_formats import zipped
 
 pytestmark = [pytest.mark.django_db, pytest.mark.once]
 
@@ -53,3 +54,15 @@ class TrimmedField(models.CharField):
 def test_other_fields_that_would_print_a_list_refuse_it(kind, finishes):
     with pytest.raises(ValidationError, match="is a list, not text"):
         converter(kind(), Notation((), None), finishes=finishes)(["x"])
+
+
+@pytest.mark.parametrize(
+    ("name", "place"), [("in.json", "item 3"), ("in.zip", "item 3"), ("in.jsonl", "line 3")]
+)
+def test_an_error_says_what_its_number_counts(tmp_path, name, place):
+    path = saved(tmp_path / name.replace("zip", "json"), [{"key": 1}, {"key": 2}, {"key": "x"}])
+    if name == "in.zip":
+        path = zipped(tmp_path / name, {"in.json": path.read_text()})
+    with pytest.raises(ValidationError) as raised:
+        testing.run(one_step(reader=Table(path), writer=ModelWriter(Specimen)))
+    assert f"at {place} of {path}" in raised.value.__notes__

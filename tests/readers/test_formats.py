@@ -143,6 +143,36 @@ def test_json_that_is_refused(write, content, message):
         shown(write(content, "in.json"))
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "place"),
+    [
+        ("in.json", '[{"a": 1}, {"a": "Zoë"}]', "item 2, near “a”"),
+        ("in.json", "ë", "item 1"),
+        ("in.jsonl", '{"a": 1}\n{"a": "Zoë"}', "line 2, column 10"),
+    ],
+    ids=range(3),
+)
+def test_json_in_another_encoding(write, name, content, place):
+    advice = r"The file is not UTF-8\. Choose its encoding, or save it as UTF-8\.$"
+    with pytest.raises(InputError, match=f"{place}: cannot decode the byte 0xEB. {advice}"):
+        shown(write(content.encode("cp1252"), name))
+
+
+def test_a_json_array_resumes_once_its_encoding_is_chosen(write):
+    path = write('[{"a": 1}, {"a": "Zoë"}]'.encode("cp1252"), "in.json")
+    position = position_after(as_reader(Table(path)), 1)
+    assert read_all(as_reader(Table(path, encoding="cp1252")), position) == [{"a": "Zoë"}]
+
+
+@pytest.mark.parametrize("bad", ['{"a": 1, "b": {}, "a": 2}', '{"b": [{"a": 1, "a": 1}]}'])
+def test_an_item_with_a_repeated_key_is_a_bad_record(write, bad):
+    good = '{"a": {"a": 1, "b": 2}, "b": [{"a": 1}, {"a": 2}]}'
+    path = write(f"[{good}, {bad}, {good}]", "in.json")
+    first, error, last = read_all(as_reader(Table(path)))
+    assert first == last == json.loads(good)
+    assert str(error).endswith("item 2: “a” occurs twice in one object. Remove or rename one.")
+
+
 def test_a_zip_of_one_table(tmp_path):
     rows = "".join(f"A{n};é\n" for n in range(50))
     files = {"x/in.csv": f"sku;name\n{rows}".encode("cp1252"), "README.txt": "Hello"}

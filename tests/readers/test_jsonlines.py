@@ -37,3 +37,18 @@ def test_bad_lines_are_passed(write, line, message):
 def test_a_line_past_the_limit_is_refused(write):
     with pytest.raises(InputError, match=r"line 1: .* max_record_size="):
         read_all(JsonLinesReader(write(" " * 99), max_record_size=50))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['[{"a": 1}]', '\n[\r\n  {"a": 1},\r\n  {"a": 2}\r\n]', "[" + '{"a": 1}, ' * 20 + "{}]"],
+    ids=["one line", "indented", "past the limit"],
+)
+def test_an_array_is_refused_whole(write, content):
+    with pytest.raises(InputError, match=r"in\.jsonl is one JSON array.* extension \.json\b"):
+        read_all(JsonLinesReader(write(content, "in.jsonl"), max_record_size=50))
+
+
+def test_another_first_line_in_brackets_is_only_a_bad_line(write):
+    error, item = read_all(JsonLinesReader(write('[INFO] Started\n{"a": 1}')))
+    assert (error.item, item) == ("[INFO] Started", {"a": 1})

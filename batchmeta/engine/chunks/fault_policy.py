@@ -41,6 +41,7 @@ class FaultPolicy:
         *,
         skip_count: int,
         on_retry: Callable[..., None],
+        unit: Callable[[], str] = lambda: "line",
         preview: StepPreview | None = None,
         atomic: bool = False,
     ) -> None:
@@ -60,6 +61,8 @@ class FaultPolicy:
         self._retry = retry
         self._skip_count = skip_count
         self._on_retry = on_retry
+        self._unit = unit
+        """Gives the word for what the reader's `line` counts."""
 
     def may_retry(self, error: Exception, failures: int = 1) -> bool:
         return bool(self._retry and self._retry.allows(error, failures) and self._tolerable(error))
@@ -78,10 +81,14 @@ class FaultPolicy:
         self._session.wait(self._retry.pause(failures))
         return True
 
+    def fail(self, error: Exception, records: Sequence[FailedItem]) -> NoReturn:
+        """Raise an error with a note of where in the source it happened."""
+        raise self._located(error, records)
+
     def require_skippable(self, error: Exception, records: Sequence[FailedItem]) -> None:
         """Raise the error, with the records' place, unless `Skip` takes its kind."""
         if not self.may_skip(error):
-            fail(error, records)
+            self.fail(error, records)
 
     def skip(self, phase: Phase, error: Exception, record: FailedItem) -> Skipped:
         """Return what history keeps of a skipped record, or raise what ends the step."""
@@ -101,11 +108,11 @@ class FaultPolicy:
         self.uncommitted.append(skipped)
         if failure := self._failure(error):
             if not self._lists_all:
-                fail(failure, [record])
+                self.fail(failure, [record])
             if not self._preview:
                 self._fatal[id(skipped)] = error, record
             elif not self._preview.failure:
-                self._preview.failure = text.summarise(_located(failure, [record]))
+                self._preview.failure = text.summarise(self._located(failure, [record]))
         self._skip_count += 1
         return skipped
 
@@ -120,7 +127,7 @@ class FaultPolicy:
         settled = dict.fromkeys(map(id, skips))
         for key in filter(self._fatal.__contains__, settled):
             error, record = self._fatal.pop(key)
-            self.postponed = self.postponed or _located(error, [record])
+            self.postponed = self.postponed or self._located(error, [record])
         self.uncommitted = [each for each in self.uncommitted if id(each) not in settled]
 
     def needs_new_transaction(self, error: Exception) -> bool:
@@ -152,17 +159,13 @@ class FaultPolicy:
             return False
         return not self.needs_new_transaction(error)
 
-
-def fail(error: Exception, records: Sequence[FailedItem]) -> NoReturn:
-    """Raise an error with a note of where in the source it happened."""
-    raise _located(error, records)
-
-
-def _located(error: Exception, records: Sequence[FailedItem]) -> Exception:
-    first, last = records[0], records[-1]
-    unit = "record" if first.source is None else "line"
-    place = f"{unit} {first.line}" if len(records) == 1 else f"{unit}s {first.line} to {last.line}"
-    files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
-    if f"{files}, {place}" not in str(error):
-        error.add_note(f"at {place} of {files}" if files else f"at {place}")
-    return error
+    def _located(self, error: Exception, records: Sequence[FailedItem]) -> Exception:
+        first, last = records[0], records[-1]
+        unit = "record" if first.source is None else self._unit()
+        place = (
+            f"{unit} {first.line}" if len(records) == 1 else f"{unit}s {first.line} to {last.line}"
+        )
+        files = " and ".join(dict.fromkeys(filter(None, [first.source, last.source])))
+        if f"{files}, {place}" not in str(error):
+            error.add_note(f"at {place} of {files}" if files else f"at {place}")
+        return error

@@ -17,7 +17,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 
 from batchmeta.databases.transactions import Transactions, Watch
-from batchmeta.engine.chunks.fault_policy import FaultPolicy, fail
+from batchmeta.engine.chunks.fault_policy import FaultPolicy
 from batchmeta.engine.chunks.piece import Piece
 from batchmeta.engine.chunks.write_back import RowLocks
 from batchmeta.engine.session import CallAgain
@@ -157,7 +157,7 @@ class PieceProcessor:
         else:
             return None
         if rejected.error and self.fault_policy.needs_new_transaction(rejected.error):
-            fail(rejected.error, self.piece.ends(group))
+            self.fault_policy.fail(rejected.error, self.piece.ends(group))
         self._counters += Counters(rollback_count=1)
         return rejected
 
@@ -187,7 +187,7 @@ class PieceProcessor:
         ends = self.piece.ends(group)
         self.fault_policy.require_skippable(error, ends)
         if not self.transactions.has_savepoints:
-            fail(_cannot_isolate(error), ends)
+            self.fault_policy.fail(_cannot_isolate(error), ends)
         if len(group) == 1:
             self._skip(phase, error, group[0])
             return []
