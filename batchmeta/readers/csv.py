@@ -7,7 +7,7 @@ from typing import Any
 from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Block, Position
 from batchmeta.readers.file import FileLike
-from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader, encoding_advice
+from batchmeta.readers.lines import MAX_RECORD_SIZE, Lines, TextReader
 from batchmeta.readers.stream import Records
 from batchmeta.tables.cells import CELL_BYTES
 from batchmeta.tables.csv.dialect import Dialect
@@ -24,6 +24,8 @@ class CsvReader(TextReader[dict[str, Any]]):
     headings to keys. The delimiter and the header's line are found unless given. The apostrophe
     that `CsvWriter` puts before a formula is removed, unless `unescape_formulas` is False.
     """
+
+    name_of_utf8 = "CSV UTF-8"
 
     def __init__(
         self,
@@ -159,7 +161,7 @@ class CsvReader(TextReader[dict[str, Any]]):
         lines.encode(first, 1)
         if "\0" in first:
             where = f"{self.source}, line 1, column {first.index(chr(0)) + 1}"
-            raise InputError(f"{where}: found NUL. {encoding_advice(self.audience)}")
+            raise InputError(f"{where}: found NUL. {self.encoding_advice()}")
 
     def _bad_quotes(self, lines: Lines, line: int, error: csv.Error) -> ReadError:
         reason = f"a quote is misplaced or not closed ({error}); correct it"

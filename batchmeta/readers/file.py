@@ -57,6 +57,11 @@ class FileReader(StreamReader[T]):
         return False
 
     @property
+    def unit(self) -> str:
+        """What `line` counts, once the file is open."""
+        return "line"
+
+    @property
     def notices(self) -> list[str]:
         """Sentences that tell the file's author how rows were read, where that may surprise."""
         return []

@@ -1,10 +1,11 @@
 """`JsonLinesReader`."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from batchmeta.exceptions import ReadError
+from batchmeta.exceptions import InputError, ReadError
 from batchmeta.readers.base import Position
 from batchmeta.readers.file import FileLike
 from batchmeta.readers.lines import MAX_RECORD_SIZE, TextReader
@@ -14,6 +15,8 @@ EXPECTED = "expected one JSON object on each line"
 CHECK_PUNCTUATION = "Check the double quotes, commas and brackets there"
 NUMBER_TOO_LARGE = "a number is too large to be read. Put it in double quotes"
 WRITE_AN_OBJECT = 'Write it as names and values, such as {"name": "Ann"}'
+ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
+FIRST_LINES = 5
 
 
 class JsonLinesReader(TextReader[dict[str, Any]]):
@@ -37,6 +40,12 @@ class JsonLinesReader(TextReader[dict[str, Any]]):
         with self.open_lines() as lines:
             if position is not None:
                 lines.resume(position)
+            elif ARRAY_OF_OBJECTS.match("".join(lines.buffered(FIRST_LINES))):
+                # As bad lines, they could be skipped, and the array's last object read alone.
+                raise InputError(
+                    f"{self.source} is one JSON array, not one object on each line. Give it the "
+                    f"extension .json{self.audience.advice(', and read it as a Table', '')}."
+                )
             for text in lines:
                 if text.isspace():
                     lines.count_blank()

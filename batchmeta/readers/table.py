@@ -73,6 +73,10 @@ class TableReader(FileReader[dict[str, Any]]):
         return self.rows.expects_point
 
     @property
+    def unit(self) -> str:
+        return self.rows.unit
+
+    @property
     def quotechar(self) -> str | None:
         """That of the format's reader. Of a format without quotes, it is an `AttributeError`."""
         return self.rows.quotechar  # type: ignore[attr-defined,no-any-return]
@@ -213,8 +217,8 @@ class TableReader(FileReader[dict[str, Any]]):
 
     def _subtotal_error(self, row: Row, line: int | None) -> ReadError:
         return ReadError(
-            f"{self.source}, line {line}: this row is a subtotal. If it is to be imported, set "
-            "“Rows to leave out at the end” (footer_rows) to 0.",
+            f"{self.source}, {self.unit} {line}: this row is a subtotal. If it is to be imported, "
+            "set “Rows to leave out at the end” (footer_rows) to 0.",
             item=row,
             rows=[row],
         )
@@ -223,9 +227,9 @@ class TableReader(FileReader[dict[str, Any]]):
         first, count = self.footer[0], len(self.footer)
         cells = (cell_text(cell) for cell in first.row.values() if cell not in (None, ""))
         return InputError(
-            f"{self.source}, line {first.line}: “{'; '.join(islice(cells, 6))[:100]}” looks like a "
-            f"row of totals. Set “Rows to leave out at the end” (footer_rows) to {count}, or to 0 "
-            "if it is to be imported."
+            f"{self.source}, {self.unit} {first.line}: “{'; '.join(islice(cells, 6))[:100]}” looks "
+            f"like a row of totals. Set “Rows to leave out at the end” (footer_rows) to {count}, "
+            "or to 0 if it is to be imported."
         )
 
 

@@ -64,6 +64,7 @@ class ChunkLoop:
         self._writers = [writer for writer in plan.writers if not isinstance(writer, FileWriter)]
         preview = session.preview
         self._preview = preview.of_step(state.step.name, session.partition) if preview else None
+        rows = plan.reader.reader if isinstance(plan.reader, GroupedReader) else plan.reader
         self._fault_policy = fault_policy = FaultPolicy(
             session,
             state.contention,
@@ -71,6 +72,7 @@ class ChunkLoop:
             plan.retry,
             skip_count=state.totals.skip_count,
             on_retry=partial(self._emit, signals.item_retried),
+            unit=lambda: rows.unit if isinstance(rows, FileReader) else "line",
             preview=self._preview,
             atomic=plan.atomic,
         )
@@ -80,7 +82,6 @@ class ChunkLoop:
         self._reader = ChunkReader(source, position, state.totals.record_count, fault_policy)
         self._locks_rows = write_back.needs_locks(plan.reader, self._writers)
         self._feed = Feed(plan, state, self._reader, locks_rows=self._locks_rows)
-        rows = plan.reader.reader if isinstance(plan.reader, GroupedReader) else plan.reader
         self._writes = StepWrites(
             notes=copy.deepcopy(state.checkpoint.get(WRITER_NOTES, {})),
             room=self._preview.room if self._preview else Counter(),
