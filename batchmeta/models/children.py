@@ -33,11 +33,9 @@ class FanOutQuerySet(PinnedQuerySet["FanOut"]):
 
     def stopping(self) -> Self:
         """Active ones whose children are to be cancelled, as the job is stopping or has ended."""
-        going_on = Job.objects.live().filter(root_job_id=OuterRef("waiter__root_job_id"))
-        asked = Q(waiter__execution__status=BatchStatus.STOPPING)
-        # PostgreSQL may answer NOT EXISTS by hashing every live job, which reads dead rows too.
-        has_ended = IsNull(Subquery(going_on.values("pk")[:1]), True)
-        return self.active().filter(asked | Q(has_ended))
+        going_on = Job.objects.live().filter(root_job_id=OuterRef("root_job_id"))
+        is_stopping = Q(execution__status=BatchStatus.STOPPING) | ~_has_row(going_on)
+        return self.active().filter(_waiter_is(is_stopping))
 
     def ready_to_advance(self) -> Self:
         """Active ones that have a turn to pass on, or a waiting job to wake."""
@@ -52,9 +50,22 @@ class FanOutQuerySet(PinnedQuerySet["FanOut"]):
             Q(of_partitions=False) | ~Exists(live.partitions().filter(parent=OuterRef("parent"))),
             Q(of_partitions=True) | ~Exists(live.children_of(OuterRef("parent"))),
             ~Exists(children.filter(role=ChildRole.SHARED).live()),
-            waiter__status=JobStatus.WAITING,
+            _waiter_is(Q(status=JobStatus.WAITING)),
         )
         return self.active().filter(has_free_turn | is_over)
+
+
+def _waiter_is(condition: Q) -> Q:
+    return _has_row(Job.objects.filter(condition, pk=OuterRef("waiter")))
+
+
+def _has_row(jobs: JobQuerySet) -> Q:
+    """Return `Exists` in a form that PostgreSQL must answer with a look-up for each outer row.
+
+    It takes a table that is too small ever to be analysed for one of hundreds of rows. It may then
+    answer a join or EXISTS by reading every job, and every dead row that an old snapshot keeps.
+    """
+    return Q(IsNull(Subquery(jobs.values("pk")[:1]), False))
 
 
 def _reference(model: type[models.Model] | str) -> Any:

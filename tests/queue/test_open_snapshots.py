@@ -20,7 +20,7 @@ from batchmeta.lifecycle.cancel import release_unstarted
 from batchmeta.lifecycle.completions import complete_many, complete_one
 from batchmeta.lifecycle.finish import end_owned
 from batchmeta.lifecycle.outcomes import AttemptOutcome
-from batchmeta.models import Child, Job, clock
+from batchmeta.models import Child, FanOut, Job, clock
 from batchmeta.queue import admission, bookmarks, claims, transitions, waiting
 from batchmeta.queue.limits import due, turns
 from batchmeta.queue.limits.lists import Lists, lists_at
@@ -181,29 +181,31 @@ def waiting_parent(children, **options):
 
 
 @pytest.fixture
-def as_on_large_tables():
-    """The planner reads a small table whole, and the counts would include what autovacuum reads."""
+def without_autovacuum():
+    """The counts would include what it reads, and the dead rows of earlier tests."""
     tables = TABLE, Child._meta.db_table
     for table in tables:
         execute(f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
         execute(f"VACUUM FULL {table}")
-    execute("SET enable_seqscan = off")
     yield
-    execute("RESET enable_seqscan")
     for table in tables:
         execute(f"ALTER TABLE {table} RESET (autovacuum_enabled)")
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("as_on_large_tables")
-def test_the_end_of_a_child_reads_no_sibling_that_has_ended():
+@pytest.mark.usefixtures("without_autovacuum")
+@pytest.mark.parametrize("fan_outs_analysed", [False, True])
+def test_the_end_of_a_child_reads_no_sibling_that_has_ended(fan_outs_analysed):
     def costs():
         ending = claim(1)
         return buffers(lambda: complete_many(ending)), buffers(parents.sweep)
 
     parent = waiting_parent(4003)
+    if fan_outs_analysed:
+        execute(f"ANALYZE {FanOut._meta.db_table}")
     with in_open_transaction(take_snapshot):
         fresh = costs()
+        assert max(fresh) < 500
         complete_many(claim(4000))
         for before, after in zip(fresh, costs(), strict=True):
             assert after < 1.5 * before
@@ -212,7 +214,7 @@ def test_the_end_of_a_child_reads_no_sibling_that_has_ended():
         assert parent.current().status == "QUEUED"
 
 
-@pytest.mark.usefixtures("as_on_large_tables")
+@pytest.mark.usefixtures("without_autovacuum")
 def test_passing_a_turn_does_not_visit_each_earlier_child():
     waiting_parent(3010, max_parallel=1)
     with in_open_transaction(take_snapshot):
