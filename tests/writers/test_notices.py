@@ -117,8 +117,12 @@ def test_a_preview_names_keys_that_only_look_alike(load, keys, order):
     [notice] = load(lines, writer, preview=True, chunk_size=2)["notices"]
     assert notice.startswith("Lines 2 and 4 seem to have the same sku")
     Stock.objects.create(sku=second)
-    [notice] = load(lines[:3], writer, preview=True)["notices"]
-    assert notice.startswith(f"Line 2 would add sku “{first}”, which differs from a stored one")
+    report = load(lines[:3], writer, preview=True)
+    if Stock.objects.filter(sku=first).exists():  # MySQL's collation takes them for one key.
+        assert (report["created"], report["updated"], report["notices"]) == (1, 1, [])
+    else:
+        [notice] = report["notices"]
+        assert notice.startswith(f"Line 2 would add sku “{first}”, which differs from a stored one")
 
 
 @pytest.mark.once
