@@ -25,7 +25,7 @@ CELL_LENGTH = 50
 THREE_PLACES = re.compile(r"[.,\uff0e\uff0c]\d\d\d")
 OPEN_NUMBER = re.compile(r"(?<!\d)[1-9\uff11-\uff19]\d{0,2}[.,\uff0e\uff0c]\d{3}(?![.,]?\d)")
 SHAPES = str.maketrans("123456789,", "000000000.")
-TWO_POINTS = re.compile(r"\.\d{2,3}\.")
+GROUPING = {point: re.compile(rf"[{point}]\d{{2,3}}[{point}]") for point in POINTS}
 OPEN_DATE = re.compile(r"\0\s*\d\d? ?[./\-\uff0d-\uff0f]")
 
 Row = Mapping[str, Any]
@@ -65,8 +65,8 @@ class Evidence:
         """Take in these columns of some batches of rows."""
         for batch in batches:
             for key in number_keys:
-                found = self._of_numbers[key]
-                if "," not in found or _may_rule_out_point(_joined(_cells(batch, key))):
+                found, text = self._of_numbers[key], _joined(_cells(batch, key))
+                if any(_may_rule_out(point, text) for point in POINTS if point not in found):
                     _rule_out(found, _texts(batch, key), POINTS, numbers.points_of)
             for key in (key for key in date_keys if has_open_date(_cells(batch, key))):
                 _rule_out(self._of_dates[key], _texts(batch, key), DATE_ORDERS, dates.orders_of)
@@ -131,8 +131,10 @@ def _rule_out(
                     ruled_out[choice] = cell.strip()[:CELL_LENGTH]
 
 
-def _may_rule_out_point(text: str) -> bool:
-    return "," in text or not text.isascii() or bool(TWO_POINTS.search(text))
+def _may_rule_out(point: str, text: str) -> bool:
+    """Whether some cell has the other separator, or has this one between groups of digits."""
+    other = "," if point == "." else "."
+    return other in text or not text.isascii() or bool(GROUPING[point].search(text))
 
 
 def _cells(rows: Sequence[Row], key: str) -> Sequence[Any]:

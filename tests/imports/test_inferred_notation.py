@@ -3,6 +3,7 @@
 import io
 from datetime import date
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -15,6 +16,8 @@ from batchmeta.readers import GroupedReader
 from batchmeta.readers.comparison import Comparison, Side
 from batchmeta.readers.line_set import LineSet
 from batchmeta.readers.table import TableReader
+from batchmeta.tables.cells.numbers import points_of
+from batchmeta.tables.evidence import Evidence
 from batchmeta.writers import ModelWriter
 from tests.catalog.models import Specimen
 from tests.engine.jobs import one_step, outcome
@@ -117,6 +120,17 @@ def test_only_an_ambiguous_cell_costs_a_pass_over_the_file(monkeypatch, row, pas
     monkeypatch.setattr(TableReader, "records", lambda *args: readers.append(1) or records(*args))
     load(table("ratio;day", [row, row, "0.5;"]), chunk_size=1)
     assert (len(stored("key")), len(readers)) == (3, 1 + passes)
+
+
+@pytest.mark.parametrize("first", ["1", "1.5", "1,5"])
+def test_passing_over_batches_gives_what_looking_at_each_cell_gives(first):
+    groups = ["", *map("".join, product(".,' \uff0c", ["12", "123", "1234", "-"]))]
+    parts = ["", "-", "Rs. "], ["0", "1", "1234"], groups, groups, ["", " €", "e3"]
+    for second in map("".join, product(*parts)):
+        (evidence := Evidence()).add([[{"n": first}], [{"n": second}]], ["n"], [])
+        fitting = [(cell, points_of(cell)) for cell in (second, first)]
+        each = {p: cell for cell, points in fitting for p in ".," if points and p not in points}
+        assert evidence.of_numbers(["n"]) == each
 
 
 def test_the_file_does_not_decide_for_text_that_a_processor_has_made():
