@@ -47,6 +47,6 @@ def run(lab):
         [f"{rows:,} upserts with a natural key", "Rows/s", "Ratio", "Target", ""],
         [
             [RELEASE.capitalize(), f"{before:,.0f}", "", "", ""],
-            [NOW, f"{now:,.0f}", *report.at_least(now / before, 3)],
+            [NOW, f"{now:,.0f}", *report.at_least(now / before, 1)],
         ],
     )

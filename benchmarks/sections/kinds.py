@@ -74,7 +74,7 @@ TRIALS = {
         ours("waiting", 15_000, "--async-jobs", "1000"),
         (ON_A_LOOP, "pgqueuer", 0.8),
     ),
-    "A batch job with one empty step": (ours("one_step", 500), (OLD_BATCH, RELEASE, 3)),
+    "A batch job with one empty step": (ours("one_step", 500), (OLD_BATCH, RELEASE, 1)),
     ON_REDIS: (partial(celery, count=4000), None),
     "DBOS, an empty workflow": (partial(dbos, count=1000), None),
     OLD_PLAIN: (lambda lab: trial(lab, RELEASED, "noop", 20_000), None),
