@@ -191,6 +191,8 @@ def test_a_column_that_cannot_be_imported_fails_a_check(attributes, problem):
         ({"import_missing": {"enabled": False}}, "Missing(set="),
         ({"import_skip_limit": "10"}, "import_skip_limit must be a number"),
         ({"import_keys": ["sku"]}, "import_keys is not an option. Did you mean import_key?"),
+        ({"import_id_fields": ["sku"]}, "Did you mean import_key?"),
+        ({"import_fields": ["skew"], "import_key": ["sku"]}, "'skew'"),
     ],
 )
 def test_a_faulty_option_fails_a_check(attributes, problem):

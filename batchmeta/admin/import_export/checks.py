@@ -18,6 +18,8 @@ from batchmeta.writers import Missing
 from batchmeta.writers.model.relations import name_field, takes_names
 
 LISTS = ("import_fields", "import_key", "export_fields", "import_exclude_middleware")
+SYNONYMS = {"import_id_fields": "import_key"}
+"""django-import-export's names for the options."""
 
 
 def check_order(mixin: type) -> list[checks.CheckMessage]:
@@ -40,6 +42,8 @@ def check_fields(owner: Any, mixin: type) -> Iterator[checks.CheckMessage]:
     try:
         _check_spelling(owner, mixin)
         _check_types(owner)
+        for name in owner.import_fields:
+            _check_imported(owner, name)
         if missing := set(owner.import_key).difference(owner.import_fields):
             raise FieldError(f"import_key has {min(missing)!r}, which import_fields lacks.")
         if owner.import_missing and not owner.import_key:
@@ -51,8 +55,6 @@ def check_fields(owner: Any, mixin: type) -> Iterator[checks.CheckMessage]:
                 raise FieldError(
                     f"import_key has {name!r}, which is not one of the model's columns."
                 )
-        for name in owner.import_fields:
-            _check_imported(owner, name)
         for name in owner.export_fields:
             if field_of(owner.model, name) or not hasattr(owner.model, name):
                 owner.model._base_manager.values(name)
@@ -65,7 +67,7 @@ def _check_spelling(owner: Any, mixin: type) -> None:
     options = [name for name in mixin.__annotations__ if getattr(owner, name) == vars(mixin)[name]]
     for name in sorted({*dir(owner)} - {*dir(mixin)}):
         if name.startswith(("import", "export")):
-            for meant in get_close_matches(name, options, n=1, cutoff=0.9):
+            for meant in get_close_matches(SYNONYMS.get(name, name), options, n=1, cutoff=0.9):
                 raise FieldError(f"{name} is not an option. Did you mean {meant}?")
 
 
