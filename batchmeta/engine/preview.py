@@ -16,6 +16,7 @@ from batchmeta.repository.records import StepRecord
 from batchmeta.results.jsonable import to_json
 from batchmeta.results.outcome import StepOutcome
 from batchmeta.results.skips import Skipped, brief
+from batchmeta.writers.id_set import IdSet
 from batchmeta.writers.journal_entry import RowId
 from batchmeta.writers.key_log import KeyLog
 from batchmeta.writers.reporting import Change
@@ -44,6 +45,8 @@ class StepPreview:
     """What would end the real step, if anything."""
     going: list[str] = field(default_factory=list)
     """The first rows that would be deleted or deactivated."""
+    missing: IdSet | None = None
+    """The rows that the input lacks. Confirming the preview removes no others."""
     extras: dict[str, Any] = field(default_factory=dict)
     """What only a step that removes rows reports."""
 

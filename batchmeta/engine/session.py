@@ -1,7 +1,7 @@
 """The state of one execution that its steps share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -16,6 +16,7 @@ from batchmeta.exceptions import InvalidContext, OwnershipLost, Stopped, Unwind
 from batchmeta.repository import JobRepository, contexts
 from batchmeta.repository.records import Execution, StepRecord
 from batchmeta.results.children import ReadChildren
+from batchmeta.writers.journal_entry import RowId
 
 
 class CallAgain(Unwind):
@@ -55,6 +56,8 @@ class Session:
     """Whether to go on in a corrected file even if its committed records differ."""
     follows: Sequence[int] = ()
     """An execution of each earlier import whose rows are to be left out."""
+    missing_in_preview: Callable[[str], Iterable[RowId] | None] = lambda step: None
+    """If the job confirms a preview, gives the rows that were missing in one of its steps."""
     retries: int = 0
     """In a partition, how often its `Retry` has started it again."""
     look_ahead: LookAhead | None = None

@@ -17,7 +17,8 @@ from batchmeta.exceptions import (
 from batchmeta.imports.corrections import corrected_request, given_parameters
 from batchmeta.models import Job
 from batchmeta.queue import lineages
-from batchmeta.reports.launches import Launch, confirmation_key
+from batchmeta.queue.confirmations import confirmation_key
+from batchmeta.reports.launches import Launch
 from batchmeta.tables.table import file_in
 
 

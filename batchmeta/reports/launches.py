@@ -16,6 +16,7 @@ from batchmeta.engine.history import FIELD_NAMES, LEFT_OUT, OVER_LIMIT, REFUSED
 from batchmeta.exceptions import BadItems, CorrectionDiffers
 from batchmeta.files import File
 from batchmeta.models import Job
+from batchmeta.queue.confirmations import confirmation_key
 from batchmeta.queue.instances import live_job_of_instance
 from batchmeta.reports import capped, contexts, downloads
 from batchmeta.reports.capped import Capped
@@ -187,11 +188,6 @@ def _refused(steps: list[dict[str, Any]]) -> Iterator[Skipped]:
         with JobFile(File.of(step[REFUSED])).open() as stream:
             for line in stream:
                 yield Skipped.from_stored(json.loads(line)).read_with(step.get(NOTATION))
-
-
-def confirmation_key(preview: Job) -> str:
-    """Return the idempotency key of the job that confirming a preview launches."""
-    return f"confirmed:{preview.root_job_id}"
 
 
 def over_limit(execution: Execution) -> list[dict[str, Any]]:

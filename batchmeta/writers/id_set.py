@@ -24,6 +24,9 @@ class IdSet:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM ids").fetchone()[0])
 
+    def __iter__(self) -> Iterator[RowId]:
+        return (id for (id,) in self._database.execute("SELECT id FROM ids"))
+
     def __contains__(self, id: object) -> bool:
         return bool(self._database.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone())
 

@@ -9,10 +9,11 @@ from django.core.exceptions import ValidationError
 from django.test import Client
 
 from batchmeta import operations, testing
-from batchmeta.models import JobExecution
+from batchmeta.models import Job, JobExecution
 from batchmeta.operations import permissions
 from batchmeta.writers import Missing
 from tests.admin.pages import words
+from tests.catalog import models as catalog
 from tests.imports.admin import ProductAdmin
 from tests.imports.clerks import Clerk
 from tests.imports.files import content
@@ -259,6 +260,31 @@ def test_a_row_that_is_newer_than_the_file_is_not_missing(serve, shops, since):
     add_if("preview")
     assert "newer than it, and so not missing: 1" in words(client.get(confirm(client, page)))
     assert sorted(Product.objects.values_list("sku", flat=True)) == ["A", "N"]
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_whatever_its_id_a_row_that_the_preview_did_not_count_stays(site, is_pruned):
+    catalog.Article.objects.bulk_create(catalog.Article(title=title) for title in "AB")
+    options = {"import_fields": ["title"], "import_key": ["title"]}
+    client = site(catalog.Article, ALL, import_missing=Missing(delete=True, limit=1.0), **options)
+    page = preview(client, content(["A"], "title"), **{"job-whole_list": "on"}).url
+    catalog.Article.objects.create(title="N")
+    page = client.post(f"{page}do/confirm/").url
+    if is_pruned:
+        Job.objects.filter(type__startswith="preview:").delete()
+    testing.drain()
+    left = ["A", "B", "N"] if is_pruned else ["A", "N"]
+    assert sorted(catalog.Article.objects.values_list("title", flat=True)) == left
+    assert f"the preview did not count them: {len(left) - 1}" in words(client.get(page))
+
+
+def test_a_row_that_is_activated_after_the_preview_is_not_deactivated(serve):
+    client = serve(import_missing=Missing(set={"name": "Gone"}, limit=1.0))
+    Product.objects.filter(sku="B").update(name="Gone")
+    page = preview(client, content(["A,A,2"], HEADER), **{"job-whole_list": "on"}).url
+    Product.objects.filter(sku="B").update(name="Back")
+    confirm(client, page)
+    assert sorted(Product.objects.values_list("name", flat=True)) == ["A", "Back"]
 
 
 def test_a_correction_shows_the_whole_list_and_can_untick_it(serve):

@@ -104,7 +104,9 @@ class MissingRows:
             self._say([_("No missing rows are removed, because %(reason)s.") % {"reason": doubt}])
             return
         self._load()
-        newer = self._spare_newer_rows()
+        spared = [*self._spare_newer_rows(), *self._spare_rows_not_previewed()]
+        if self._preview:
+            self._preview.missing = self._left
         if not self._is_within_limit():
             return
         warnings = self._removal.cannot_undo() if len(self._left) else []
@@ -122,7 +124,7 @@ class MissingRows:
             if not (kept_count and removed_count) or self._state.session.dry_run:
                 break
         lost = [*self._about_cascade(cascade), *warnings]
-        self._say([*newer, *self._about_kept(examples, kept_count)], lost)
+        self._say([*spared, *self._about_kept(examples, kept_count)], lost)
 
     def _spare_newer_rows(self) -> list[str]:
         self._writes.note_highest_id(self._removal.highest_id)
@@ -133,6 +135,17 @@ class MissingRows:
             _("Not in the file, but newer than it, and so not missing: %(count)s.")
             % {"count": f"{count:,}"}
         ]
+
+    def _spare_rows_not_previewed(self) -> list[str]:
+        state = self._state
+        if not len(self._left) or (ids := state.session.missing_in_preview(state.row.name)) is None:
+            return []
+        before, previewed = len(self._left), IdSet()
+        previewed.add(ids)
+        for some in self._left.newest_first(ROWS_PER_ENTRY):
+            self._left.discard(id for id in some if id not in previewed)
+        message = _("Not in the file, but kept, as the preview did not count them: %(count)s.")
+        return [message % {"count": f"{count:,}"}] if (count := before - len(self._left)) else []
 
     def _remove_some(self, ids: list[RowId], commit: Commit) -> Removed:
         tries: list[Removed] = []

@@ -14,6 +14,7 @@ from batchmeta.exceptions import OwnershipLost, Stopped
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import Job, clock
 from batchmeta.queue.claims import link, lock_claim
+from batchmeta.queue.confirmations import missing_in_preview
 from batchmeta.queue.fanout import child_jobs
 from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.instances import values_in
@@ -104,6 +105,7 @@ class BatchRunner(EngineRunner):
             values_in=partial(values_in, self.definition),
             accepts_changes=job.accepts_changes,
             follows=job.follows or (),
+            missing_in_preview=partial(missing_in_preview, job),
             **arguments,
         )
 

@@ -21,6 +21,7 @@ from batchmeta.engine.session import Session
 from batchmeta.files import UPLOADS, File
 from batchmeta.lifecycle.outcomes import AttemptOutcome
 from batchmeta.models import clock
+from batchmeta.queue.confirmations import MISSING_FILE
 from batchmeta.queue.fanout.results import StoredChildren
 from batchmeta.queue.instances import values_in
 from batchmeta.repository.memory import MemoryRepository, Store
@@ -67,9 +68,11 @@ class PreviewRunner(EngineRunner):
         try:
             outcome, report = super().perform(), self._report()
             if report and self._refused and self._refused.tell():
-                file = self._store(self._refused)
+                file = _store(self._refused, "refused")
                 for step in report.values():
                     step |= {REFUSED: str(file)} if step["skipped"] else {}
+            for name, step in (report or {}).items():
+                step |= self._store_missing(name)
         finally:
             if self._refused:
                 self._refused.close()
@@ -99,12 +102,22 @@ class PreviewRunner(EngineRunner):
             for step in History(session.repository.executions()).steps()
         }
 
-    def _store(self, refused: IO[bytes]) -> File:
-        """Keep the refused rows beside the uploads, which are pruned once no job names them."""
-        file = File(f"{UPLOADS}/refused-{uuid4().hex}/rows.jsonl", conf.get().UPLOAD_STORAGE)
-        refused.seek(0)
-        file.backend.save(file.name, DjangoFile(refused))
-        return file
+    def _store_missing(self, step: str) -> dict[str, str]:
+        preview = self._session.preview if self._session else None
+        if not (preview and (ids := preview.of_step(step, None).missing)):
+            return {}
+        with SpooledTemporaryFile(SPOOL_IN_MEMORY) as lines:
+            for id in ids:
+                lines.write(f"{json.dumps(id)}\n".encode())
+            return {MISSING_FILE: str(_store(lines, "missing"))}
+
+
+def _store(lines: IO[bytes], kind: str) -> File:
+    """Keep some rows beside the uploads, which are pruned once no job names them."""
+    file = File(f"{UPLOADS}/{kind}-{uuid4().hex}/rows.jsonl", conf.get().UPLOAD_STORAGE)
+    lines.seek(0)
+    file.backend.save(file.name, DjangoFile(lines))
+    return file
 
 
 class _SpooledSkips(MemoryRepository):
