@@ -222,6 +222,18 @@ def test_the_admins_queryset_needs_no_hook(site, shops):
     assert stored("name") == [("New",), ("New",)]
 
 
+def test_a_preview_counts_a_repeat_of_a_row_that_only_save_model_puts_in_the_queryset(site, shops):
+    def get_queryset(self, request):
+        return Product.objects.filter(shop=own_shop(request))
+
+    client = site(get_queryset=get_queryset, exclude=["shop"], save_model=save_with_shop)
+    Shop.objects.filter(name=client.user.get_username()).update(name="Another")
+    Shop.objects.create(name=client.user.get_username())
+    rows, counts = ["A,x", "B,x", "A,y", "A,y"], "Created 2 Updated 1 Unchanged 1"
+    assert counts in words(client.get(preview(client, content(rows, "sku,name")).url))
+    assert counts in load(client, "sku,name", *rows)
+
+
 @pytest.mark.parametrize("source", SOURCES)
 class TestWhatAWorkerLacks:
     @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, models
 
 from batchmeta.databases import dialect_of
+from batchmeta.databases.rehearsal import is_rehearsal
 from batchmeta.databases.savepoints import Savepoints
 from batchmeta.exceptions import TransactionBroken
 from batchmeta.writers.model import ids, refusals
@@ -50,6 +51,8 @@ class PlainWay:
         self._savepoints = Savepoints(self._connection)
         self._counts, self._deferred = Counter[str](), list[Any]()
         self._id, self._gave_ids = ids.automatic_id(target), False
+        self._rehearsed: dict[Key, Row] = {}
+        """The last item for each key that a rehearsal has created."""
         self._place = 0
         """The place of the row that is being written."""
 
@@ -82,12 +85,25 @@ class PlainWay:
                     self._write_in_order(rows.only(others))
                 continue
             for place, each in written.items():
+                if each.effect == "created_count" and is_rehearsal():
+                    each = self._unless_repeated(place, each)
                 self._counts[each.effect] += 1
                 self._deferred += each.deferred
                 if self._recording and each.instance and each.effect != "unchanged_count":
                     self._recording.saved(each.instance.pk, is_new=each.effect == "created_count")
                 if each.change:
                     tally.add_change(place, each.change)
+
+    def _unless_repeated(self, place: int, created: Written) -> Written:
+        """A rehearsal does not find its own row if only the site's code puts it in the queryset."""
+        target, row = self._target, self._rows[place]
+        if (key := self._keys[place]) is None:
+            return created
+        earlier, self._rehearsed[key] = self._rehearsed.get(key), row
+        if earlier is None:
+            return created
+        is_same = not target.updates or (target.skip_unchanged and earlier.values == row.values)
+        return Written("unchanged_count" if is_same else "updated_count")
 
     def _write_one(self) -> Written:
         row, key = self._rows[self._place], self._key()
