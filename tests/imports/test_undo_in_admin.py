@@ -278,13 +278,15 @@ def test_whatever_its_id_a_row_that_the_preview_did_not_count_stays(site, is_pru
     assert f"the preview did not count them: {len(left) - 1}" in words(client.get(page))
 
 
-def test_a_row_that_is_activated_after_the_preview_is_not_deactivated(serve):
+@pytest.mark.parametrize("sent", [{}, {"atomic": "on"}])
+def test_a_row_that_is_activated_after_the_preview_is_not_deactivated(serve, sent):
     client = serve(import_missing=Missing(set={"name": "Gone"}, limit=1.0))
+    Product.objects.create(shop=Product.objects.first().shop, sku="C", name="Lacking")
     Product.objects.filter(sku="B").update(name="Gone")
     page = preview(client, content(["A,A,2"], HEADER), **{"job-whole_list": "on"}).url
     Product.objects.filter(sku="B").update(name="Back")
-    confirm(client, page)
-    assert sorted(Product.objects.values_list("name", flat=True)) == ["A", "Back"]
+    confirm(client, page, **sent)
+    assert sorted(Product.objects.values_list("name", flat=True)) == ["A", "Back", "Gone"]
 
 
 def test_a_correction_shows_the_whole_list_and_can_untick_it(serve):
