@@ -42,6 +42,15 @@ class IdSet:
         """Remove the higher ids, and return how many there were."""
         return self._database.execute("DELETE FROM ids WHERE id > ?", [highest]).rowcount
 
+    def keep_only(self, ids: Iterable[RowId]) -> int:
+        """Remove all other ids, and return how many there were."""
+        database = self._database
+        database.execute("CREATE TABLE kept (id UNIQUE)")
+        database.executemany("INSERT OR IGNORE INTO kept VALUES (?)", zip(ids))
+        count = database.execute("DELETE FROM ids WHERE id NOT IN kept").rowcount
+        database.execute("DROP TABLE kept")
+        return count
+
     def newest_first(self, size: int) -> Iterator[list[RowId]]:
         """Yield its members, some at a time. It may be changed in between."""
         query = "SELECT rowid, id FROM ids WHERE rowid < ? ORDER BY rowid DESC LIMIT ?"

@@ -140,12 +140,8 @@ class MissingRows:
         state = self._state
         if not len(self._left) or (ids := state.session.missing_in_preview(state.row.name)) is None:
             return []
-        before, previewed = len(self._left), IdSet()
-        previewed.add(ids)
-        for some in self._left.newest_first(ROWS_PER_ENTRY):
-            self._left.discard(id for id in some if id not in previewed)
         message = _("Not in the file, but kept, as the preview did not count them: %(count)s.")
-        return [message % {"count": f"{count:,}"}] if (count := before - len(self._left)) else []
+        return [message % {"count": f"{count:,}"}] if (count := self._left.keep_only(ids)) else []
 
     def _remove_some(self, ids: list[RowId], commit: Commit) -> Removed:
         tries: list[Removed] = []
